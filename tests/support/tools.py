@@ -51,6 +51,6 @@ def unavailable(reason):
 
 
 def path_with(*names):
-    """A PATH that holds these tools, the project's Node and the system's programs, and nothing of the user's."""
+    """A PATH with these tools, the pinned Node and the system's programs, and nothing of the user's."""
     folders = [str(tool(name).parent) for name in (*names, "node")]
     return os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))

@@ -1,0 +1,54 @@
+"""The workflow file that a repository installs, and what the server relies on in it."""
+
+import json
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+
+from bot.core.errors import InputError
+
+ACTION_FOLDER = ".github/actions/ralph"
+MODEL_KEYS = (
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "GEMINI_API_KEY",
+    "FACTORY_API_KEY",
+    "CURSOR_API_KEY",
+)
+
+_ACTION = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(?P<folder>(/[\w.-]+)*)@(?P<ref>[\w./+-]+)", re.ASCII)
+_SERVER = re.compile(r"https?://[^\s{}?#]+")
+
+
+def run_title(launch: str) -> str:
+    """The `display_title` of the Actions run that serves a launch."""
+    return f"Ralph {launch}"
+
+
+def action_reference(action: str) -> str:
+    """The `uses:` value for RALPH_ACTION, which may leave out the action's folder."""
+    found = _ACTION.fullmatch(action.strip())
+    if not found:
+        raise InputError(
+            f"RALPH_ACTION is {action!r}. Set it to OWNER/REPOSITORY@COMMIT, naming your copy of Ralph on GitHub."
+        )
+    return f"{found['repository']}{found['folder'] or '/' + ACTION_FOLDER}@{found['ref']}"
+
+
+def render_workflow(action: str, server_url: str, secrets: Iterable[str] = ()) -> str:
+    """`secrets` are the names in the repository's config."""
+    server = server_url.strip().rstrip("/")
+    if not _SERVER.fullmatch(server):
+        raise InputError(
+            f"RALPH_URL is {server_url!r}. Set it to the server's public address, from https:// on."
+        )
+    names = dict.fromkeys([*MODEL_KEYS, *secrets])
+    values = {
+        "run_name": run_title("${{ inputs.launch }}"),
+        "action": action_reference(action),
+        "server": json.dumps(server),
+        "secrets": "\n".join(f"          {name}: ${{{{ secrets.{name} }}}}" for name in names),
+    }
+    template = files("bot.core").joinpath("workflow.yml").read_text(encoding="utf-8")
+    return re.sub(r"@(\w+)@", lambda slot: values[slot[1]], template)
