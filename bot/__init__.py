@@ -1,0 +1,1 @@
+"""Ralph: label an issue, get a draft pull request that comes with proof."""

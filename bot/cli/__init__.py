@@ -1,0 +1,1 @@
+"""One module per subcommand. Each keeps its heavy imports inside its function."""

@@ -1,0 +1,33 @@
+"""The `ralph` command."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from bot.core.errors import Halt, InputError
+from bot.core.outcomes import USAGE_EXIT_CODE
+
+SUBCOMMANDS: list[str] = []
+"""Each is a module in this package, with a function of the same name."""
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Label an issue; get a draft pull request that comes with proof.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for name in SUBCOMMANDS:
+        app.command(name)(getattr(import_module(f"bot.cli.{name}"), name))
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(USAGE_EXIT_CODE)
+    except Halt as halt:
+        print(f"{halt}\n{halt.log}".strip(), file=sys.stderr)
+        sys.exit(halt.outcome.exit_code)

@@ -1,0 +1,1 @@
+"""Types and pure rules that every other package shares."""

@@ -1,0 +1,215 @@
+"""The keys of `.github/ralph.yml`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from bot.core.model import Model
+
+CONFIG_PATH = ".github/ralph.yml"
+WORKFLOW_PATH = ".github/workflows/ralph.yml"
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_written(value: object) -> object:
+    """YAML reads `test: true` and `DEBUG: false` as booleans; here they are words."""
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_written)]
+Keyword = Annotated[str, BeforeValidator(_lowered)]
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+def normal_key(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")
+
+
+class Section(Model):
+    """A mapping that people write by hand. Letter case in its keys and empty values don't matter."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        if isinstance(data, bool) and "enabled" in cls.model_fields:
+            return {"enabled": data}
+        if not isinstance(data, dict):
+            return cls.from_shorthand(data)
+        tidy = {normal_key(key): value for key, value in data.items()}
+        if len(tidy) < len(data):
+            raise ValueError("the same key is spelled in two ways; keep one")
+        return {key: value for key, value in tidy.items() if value not in (None, "")}
+
+    @classmethod
+    def from_shorthand(cls, value: object) -> object:
+        return value
+
+
+class Project(Section):
+    name: str | None = None
+    language: str | None = None
+    framework: str | None = None
+    description: str | None = None
+
+
+class Commands(Section):
+    """Shell commands, run from the repository's root. Those left out are detected."""
+
+    setup: Text | None = None
+    test: Text | None = None
+    test_fast: Text | None = None
+    """Run on each attempt in place of `test`, which then runs on the final tree."""
+    lint: Text | None = None
+    typecheck: Text | None = None
+    build: Text | None = None
+    dev: Text | None = None
+    reset: Text | None = None
+    """Run before each use of the services in `network.ports`."""
+
+
+class Boundaries(Section):
+    never_touch: Texts = []
+    """Gitignore patterns for paths that no change may touch."""
+
+
+class Agents(Section):
+    """Roles, chosen by words in a task's title, each with an optional file of instructions."""
+
+    enabled: bool = False
+    coder: str | None = None
+    tester: str | None = None
+    reviewer: str | None = None
+    documenter: str | None = None
+    browser: str | None = None
+
+
+class Skills(Section):
+    enabled: bool = False
+    path: str = ".claude/skills"
+
+
+class Codemap(Section):
+    enabled: bool = False
+
+
+class QualityGates(Section):
+    """A run with a gate switched off is never `verified`."""
+
+    enabled: bool = True
+    test: bool = True
+    lint: bool = True
+    typecheck: bool = True
+    build: bool = True
+    junit: str | None = None
+    """The JUnit XML files that `commands.test` writes, as a glob, for a runner that Ralph doesn't know."""
+
+
+class EngineConfig(Section):
+    name: Keyword = "claude"
+    model: str | None = None
+    command: Texts = []
+    """The program and its arguments, for the `command` and `acp` engines."""
+    base_url: str | None = None
+    """Another address for the model's API."""
+
+    @classmethod
+    def from_shorthand(cls, value: object) -> object:
+        return {"name": value} if isinstance(value, str) else value
+
+
+class Critic(Section):
+    enabled: bool = True
+    engine: EngineConfig | None = None
+    """By default, the workers' engine."""
+
+
+class Network(Section):
+    allow: Texts = []
+    """Further hosts that sandboxes may reach."""
+    ports: Annotated[list[Port], BeforeValidator(_as_list)] = []
+    """Services on the runner's loopback that sandboxes may use, one at a time."""
+
+
+class Limits(Section):
+    max_retries: int = Field(3, ge=0)
+    """Further attempts per task."""
+    max_parallel: PositiveInt = 3
+    """Tasks at once."""
+    max_runs: PositiveInt = 3
+    """Runs at once per repository."""
+    max_open_prs: PositiveInt = 10
+    ci_repairs: int = Field(2, ge=0)
+    calls_per_hour: PositiveInt = 100
+    """Engine calls per repository."""
+    usd_per_run: PositiveFloat = 10
+    usd_per_day: PositiveFloat = 50
+    """Per repository, over the last 24 hours."""
+    tokens_per_run: PositiveInt = 20_000_000
+    """The cap for models whose price is unknown."""
+    attempt_timeout: PositiveFloat = 1800
+    idle_timeout: PositiveFloat = 900
+    """Seconds that an agent may stay silent."""
+    gate_timeout: PositiveFloat = 1800
+    session_expiry_hours: PositiveFloat = 24
+
+
+class Config(Section):
+    project: Project = Project()
+    commands: Commands = Commands()
+    rules: Texts = []
+    boundaries: Boundaries = Boundaries()
+    agents: Agents = Agents()
+    skills: Skills = Skills()
+    codemap: Codemap = Codemap()
+    quality_gates: QualityGates = QualityGates()
+    label: str = "ralph"
+    base_branch: str | None = None
+    """By default, the repository's default branch."""
+    prompt: str = ""
+    """Extra instructions for every worker."""
+    task: str | None = None
+    """The task of `ralph run --config FILE`."""
+    engine: EngineConfig = EngineConfig()
+    critique: Critic = Critic()
+    pm_mode: bool = False
+    notes: bool = False
+    """Also commit the working notes."""
+    branch_per_task: bool = False
+    approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(_lowered)] = "outsiders"
+    sandbox: bool = True
+    env: dict[VariableName, Text] = {}
+    secrets: Annotated[list[VariableName], BeforeValidator(_as_list)] = []
+    """Names of variables that are handed on to the repository's commands, and masked everywhere."""
+    network: Network = Network()
+    limits: Limits = Limits()
+
+    def changed(self, changes: dict[str, Any]) -> "Config":
+        """A copy with values replaced, each named by its dotted key."""
+        data = self.model_dump(exclude_unset=True)
+        for dotted, value in changes.items():
+            *parents, key = dotted.split(".")
+            section = data
+            for parent in parents:
+                section = section.setdefault(parent, {})
+            section[key] = value
+        return Config.model_validate(data)
+
+    def with_engine(self, name: str | None, model: str | None) -> "Config":
+        """Another engine doesn't inherit this one's model, command or address."""
+        changes: dict[str, Any] = {}
+        if name and name.lower() != self.engine.name:
+            changes["engine"] = {"name": name}
+        if model:
+            changes["engine.model"] = model
+        return self.changed(changes)

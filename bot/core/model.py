@@ -1,0 +1,12 @@
+"""The base of every value that is stored or sent."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
+
+
+class Model(BaseModel):
+    # Unknown keys are ignored, so a server and a runner of different versions can still talk.
+    model_config = ConfigDict(frozen=True, defer_build=True)

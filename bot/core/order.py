@@ -1,0 +1,66 @@
+"""Everything that a run needs, fixed when it was authorised."""
+
+from bot.core.checkpoint import Checkpoint
+from bot.core.config import Config
+from bot.core.model import Model, Sha
+from bot.core.spend import Spend
+from bot.core.tasks import Task
+
+
+class Remark(Model):
+    author: str
+    text: str
+    trusted: bool = True
+    """Whether the author had write access."""
+
+
+class ReviewThread(Model):
+    id: int
+    """The id of the thread's first comment."""
+    path: str
+    start_line: int | None = None
+    line: int | None = None
+    diff_hunk: str = ""
+    comments: list[Remark]
+
+
+class Brief(Model):
+    """The frozen text of a request."""
+
+    title: str
+    body: str = ""
+    trusted: bool = True
+    """Whether the title and body are by someone with write access."""
+    issue: int | None = None
+    comments: list[Remark] = []
+    instructions: list[Remark] = []
+    """Guidance of a retry, an instruction, a review's body or the answer to a question."""
+    threads: list[ReviewThread] = []
+    ci_failure: str = ""
+    """The name and the end of the log of each job that failed."""
+    images: list[str] = []
+    """File names. The host puts the files in one folder."""
+
+    @property
+    def has_outsider_text(self) -> bool:
+        threads = [comment for thread in self.threads for comment in thread.comments]
+        remarks = [*self.comments, *self.instructions, *threads]
+        return not (self.trusted and all(remark.trusted for remark in remarks))
+
+
+class Order(Model):
+    run_id: str
+    brief: Brief
+    config: Config
+    base: Sha
+    """What the proof compares with. If `start` doesn't contain it, it is merged in first."""
+    start: Sha
+    """Where the work begins, and the new commit's first parent: `base`, or the pull request's head."""
+    tasks: list[Task] = []
+    """Empty if the brief is the only task."""
+    notes: str = ""
+    """Working notes inherited from earlier runs."""
+    spend: Spend = Spend()
+    """What earlier launches of this run have spent."""
+    checkpoint: Checkpoint | None = None
+    """If it has another `start`, its work is replayed on this one and proven again."""

@@ -1,0 +1,54 @@
+"""What a run hands back. All text here is plain, and already masked."""
+
+from typing import Literal
+
+from bot.core.changes import Change
+from bot.core.critique import Critique
+from bot.core.errors import Halt
+from bot.core.model import Model
+from bot.core.outcomes import Outcome
+from bot.core.proof import Proof
+from bot.core.spend import Spend
+from bot.core.tasks import TaskResult
+
+
+class RunResult(Model):
+    outcome: Outcome
+    reason_code: str
+    reason: str
+    """For `needs_review`, the point to check. For an agent's `blocked`, its question."""
+    fix: str = ""
+    """The next step, where there is a better one than a retry."""
+    log: str = ""
+    summary: str = ""
+    """The agent's own account. Nothing has checked it."""
+    attempts: int = 0
+    spend: Spend = Spend()
+    tasks: list[TaskResult] = []
+    change: Change | None = None
+    """The work, if any passed the guards."""
+    offered: bool = False
+    """Whether `change` is proven and belongs in a pull request, as it may even if some tasks failed."""
+    proof: Proof | None = None
+    critique: Critique | None = None
+    replies: dict[int, str] = {}
+    """The agent's answer to each review thread, by its id."""
+    notes: str = ""
+
+    @classmethod
+    def of(cls, halt: Halt) -> "RunResult":
+        return cls(
+            outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=halt.fix, log=halt.log
+        )
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for change in (self.change, *(task.change for task in self.tasks)) if change]
+
+
+class Wait(Model):
+    """A run that has saved a checkpoint and given up its runner."""
+
+    reason: Literal["paused", "usage_limit", "call_limit", "time_limit"]
+    until: float | None = None
+    """Seconds since the epoch. `paused` waits for a person instead, and `time_limit` doesn't wait."""

@@ -1,0 +1,39 @@
+"""A task, and how far it has come."""
+
+from typing import Literal
+
+from bot.core.changes import Change
+from bot.core.config import Keyword, Section, Texts
+from bot.core.critique import Critique
+from bot.core.model import Model
+from bot.core.outcomes import Outcome
+from bot.core.proof import Proof
+
+
+class Task(Section):
+    title: str
+    id: str = ""
+    description: str = ""
+    depends_on: Texts = []
+    agent: Keyword | None = None
+    """A role, in place of the one that the title would choose."""
+    skills: Texts = []
+    model: str | None = None
+
+
+class TaskState(Model):
+    id: str
+    title: str
+    depends_on: list[str] = []
+    status: Literal["pending", "running", "merging", "ended", "skipped"] = "pending"
+    attempts: int = 0
+    outcome: Outcome | None = None
+    reason: str = ""
+
+
+class TaskResult(TaskState):
+    summary: str = ""
+    change: Change | None = None
+    """Work that gets a branch of its own: that of a failed task, or of every task with `branch_per_task`."""
+    proof: Proof | None = None
+    critique: Critique | None = None

@@ -1,0 +1,142 @@
+"""Reads hand-written YAML into a model, with errors that give the line."""
+
+import difflib
+import typing
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bot.core.config import Config, normal_key
+from bot.core.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+"""Counted with every alias written out."""
+SHOWN_PROBLEMS = 10
+
+M = TypeVar("M", bound=BaseModel)
+Place = tuple[int | str, ...]
+
+
+def parse_config(content: bytes | str, name: str) -> Config:
+    return parse_yaml(Config, content, name)
+
+
+def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of 1 MB.")
+    try:
+        _check_shape(content, name)
+        root = yaml.compose(content, yaml.CSafeLoader)
+        if root is None:
+            return model.model_validate({})
+        _check_repeats(root, name)
+        data = yaml.constructor.SafeConstructor().construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = " Indent with spaces, not tabs, and quote a value that starts with a symbol or holds ': '."
+        raise InputError(f"{name}, line {line}: this is not valid YAML ({error.problem}).{hint}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{name} can't be read as YAML in UTF-8: {str(error).splitlines()[0]}.") from None
+    try:
+        return model.model_validate({} if data is None else data)
+    except ValidationError as error:
+        problems = error.errors()[:SHOWN_PROBLEMS]
+        lines = [f"{name}, line {_line(root, item['loc'])}: {_explain(model, item)}" for item in problems]
+        raise InputError("\n".join(lines)) from None
+
+
+def _check_shape(content: bytes | str, name: str) -> None:
+    """Works on the event stream, so that deep nesting and alias bombs are refused before they are built."""
+    sizes: dict[str, int] = {}
+    open_nodes: list[tuple[str | None, int]] = []
+    values = 0
+    for event in yaml.parse(content, yaml.CSafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            is_cycle = any(anchor == event.anchor for anchor, _ in open_nodes)
+            values += MAX_VALUES if is_cycle else sizes.get(event.anchor or "", 1)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            sizes[anchor or ""] = values - before
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, values))
+            values += 1
+        else:
+            values += 1
+        if len(open_nodes) > MAX_DEPTH:
+            raise InputError(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels.")
+        if values > MAX_VALUES:
+            raise InputError(f"{name} holds more than the limit of {MAX_VALUES:,} values, aliases included.")
+
+
+def _check_repeats(node: yaml.Node, name: str) -> None:
+    """YAML lets the last of two equal keys win, which would silently drop a rule."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_repeats(item, name)
+    elif isinstance(node, yaml.MappingNode):
+        seen: dict[str, int] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if (text := str(key.value)) in seen:
+                raise InputError(
+                    f"{name}, line {line}: '{text}' is already set on line {seen[text]}. Keep one."
+                )
+            seen[text] = line
+            _check_repeats(value, name)
+
+
+def _line(node: yaml.Node, place: Place) -> int:
+    mark = node.start_mark
+    for part in place:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if normal_key(key.value) == normal_key(part):
+                    mark, node = key.start_mark, value
+                    break
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            node = node.value[part]
+            mark = node.start_mark
+    return int(mark.line) + 1
+
+
+def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
+    key = _dotted(problem["loc"])
+    subject = f"'{key}'" if key else "the file"
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"unknown key {subject}. The nearest known key is '{_nearest_key(model, key)}'."
+        case "missing":
+            return f"{subject} is missing."
+        case "model_type" | "dict_type":
+            return f"{subject} must hold 'key: value' lines, not {problem['input']!r:.60}."
+        case "value_error":
+            return f"in {subject}, {problem['ctx']['error']}."
+        case "string_type" if isinstance(problem["input"], dict):
+            return f"{subject} must be text. Put quotes around a value that holds ': '."
+        case _:
+            return f"{subject} {problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}."
+
+
+def _dotted(place: Place) -> str:
+    return ".".join(part for part in place if isinstance(part, str) and part != "[key]")
+
+
+def _nearest_key(model: type[BaseModel], key: str) -> str:
+    known = list(dotted_keys(model))
+    misplaced = [candidate for candidate in known if candidate.split(".")[-1] == key.split(".")[-1]]
+    return difflib.get_close_matches(key, misplaced or known, n=1, cutoff=0)[0]
+
+
+def dotted_keys(annotation: Any) -> Iterator[str]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield name
+            yield from (f"{name}.{inner}" for inner in dotted_keys(field.annotation))
+    else:
+        for argument in typing.get_args(annotation):
+            yield from dotted_keys(argument)
