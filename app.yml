@@ -1,0 +1,23 @@
+# The GitHub App's manifest: the least that Ralph needs.
+# There is no `workflows` permission, so GitHub itself refuses any change by Ralph to a workflow.
+name: Ralph
+description: Label an issue; get a draft pull request that comes with proof.
+public: false
+
+default_permissions:
+  actions: write # dispatch and cancel Ralph's workflow; read the log of a failed CI job
+  checks: write # report progress, proof and critique
+  contents: write # read the config; write commits to ralph/* branches and refs/ralph/*
+  issues: write # read the issue; comment and react
+  metadata: read # ask who has write access, and what the rulesets allow
+  pull_requests: write # open the draft, keep its description true, answer review threads
+
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - issues
+  - pull_request
+  - pull_request_review
+  - push
+  - workflow_run
