@@ -1,0 +1,1 @@
+"""GitHub's API: authentication, a typed client and webhook payloads."""

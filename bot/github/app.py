@@ -1,0 +1,130 @@
+"""The two ways in: as the App, or with a person's token."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+import aiohttp
+from cachetools import LRUCache
+from gidgethub.apps import get_jwt
+
+from bot.github.errors import NoAccess, Refused
+from bot.github.models import AppIdentity, InstallationToken, User
+from bot.github.repository import Repository
+from bot.github.transport import API_URL, Allowance, Transport
+
+JWT_REUSE_SECONDS = 6 * 60
+TOKEN_MARGIN_SECONDS = 5 * 60
+"""A token this close to its end is replaced."""
+CACHED_TOKENS = 4096
+
+
+@dataclass
+class _AppJwt:
+    app_id: str
+    private_key: str = field(repr=False)
+    value: str = field(default="", repr=False)
+    good_until: float = 0
+
+    async def authorization(self) -> str:
+        if time.time() >= self.good_until:
+            self.value = f"Bearer {get_jwt(app_id=self.app_id, private_key=self.private_key)}"
+            self.good_until = time.time() + JWT_REUSE_SECONDS
+        return self.value
+
+    def rejected(self, authorization: str) -> bool:
+        self.good_until = 0
+        return True
+
+
+@dataclass
+class _RepositoryToken:
+    """An installation token for one repository, made when a call needs it."""
+
+    as_app: Transport
+    installation_id: int
+    repository_id: int
+    value: str = field(default="", repr=False)
+    good_until: float = 0
+    making: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def authorization(self) -> str:
+        async with self.making:
+            if time.time() >= self.good_until:
+                made = await self._make()
+                self.value = f"Bearer {made.token}"
+                self.good_until = made.expires_at.timestamp() - TOKEN_MARGIN_SECONDS
+            return self.value
+
+    def rejected(self, authorization: str) -> bool:
+        if authorization == self.value:
+            self.good_until = 0
+        return True
+
+    async def _make(self) -> InstallationToken:
+        path = "/app/installations/{id}/access_tokens"
+        scope = {"repository_ids": [self.repository_id]}
+        try:
+            made = await self.as_app.write("POST", path, scope, id=self.installation_id)
+        except Refused as error:
+            if error.status == 401:
+                raise
+            raise NoAccess(error.status, error.message, f"installation {self.installation_id}") from error
+        return InstallationToken.model_validate(made)
+
+
+@dataclass(frozen=True)
+class _UserToken:
+    token: str = field(repr=False)
+
+    async def authorization(self) -> str:
+        return f"Bearer {self.token}"
+
+    def rejected(self, authorization: str) -> bool:
+        return False
+
+
+class App:
+    def __init__(
+        self, session: aiohttp.ClientSession, app_id: int | str, private_key: str, api_url: str = API_URL
+    ) -> None:
+        self.session = session
+        self.api_url = api_url
+        self._jwt = _AppJwt(str(app_id), private_key)
+        self._identity: AppIdentity | None = None
+        self._tokens: LRUCache[tuple[int, int], _RepositoryToken] = LRUCache(CACHED_TOKENS)
+        self._allowances: LRUCache[int, Allowance] = LRUCache(CACHED_TOKENS)
+
+    def transport(self) -> Transport:
+        """For calls as the App. Each has its own queue, so no installation waits for another's token."""
+        return Transport(self.session, self.api_url, self._jwt)
+
+    async def identity(self) -> AppIdentity:
+        if self._identity is None:
+            self._identity = AppIdentity.model_validate(await self.transport().get("/app"))
+        return self._identity
+
+    async def login(self) -> str:
+        """The account under which the App's comments and workflow runs appear."""
+        return f"{(await self.identity()).slug}[bot]"
+
+    def repository(self, installation_id: int, repository_id: int, full_name: str) -> Repository:
+        """Makes no call, so ask for one whenever it is needed."""
+        token = self._tokens.setdefault(
+            (installation_id, repository_id),
+            _RepositoryToken(self.transport(), installation_id, repository_id),
+        )
+        allowance = self._allowances.setdefault(installation_id, Allowance())
+        return Repository(Transport(self.session, self.api_url, token, allowance), full_name, self.login)
+
+
+def user_repository(
+    session: aiohttp.ClientSession, token: str, full_name: str, api_url: str = API_URL
+) -> Repository:
+    """The same client for a person's token. GitHub lets only Apps write check runs."""
+    transport = Transport(session, api_url, _UserToken(token))
+
+    async def login() -> str:
+        return User.model_validate(await transport.get("/user")).login
+
+    return Repository(transport, full_name, login)

@@ -1,0 +1,24 @@
+"""Check runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bot.github.models import CheckRun
+from bot.github.transport import Transport
+
+
+@dataclass(frozen=True)
+class Checks:
+    api: Transport
+
+    async def on_commit(self, sha: str, which: Literal["latest", "all"] = "latest") -> list[CheckRun]:
+        """Of every app. `latest` leaves out those that a later run of the same name has replaced."""
+        pages = self.api.pages("/commits/{sha}/check-runs{?filter}", key="check_runs", sha=sha, filter=which)
+        return [CheckRun.model_validate(check) async for check in pages]
+
+    async def create(self, fields: Mapping[str, Any]) -> CheckRun:
+        return CheckRun.model_validate(await self.api.write("POST", "/check-runs", fields))
+
+    async def update(self, check_id: int, fields: Mapping[str, Any]) -> CheckRun:
+        return CheckRun.model_validate(await self.api.write("PATCH", "/check-runs/{id}", fields, id=check_id))

@@ -1,0 +1,59 @@
+"""The Git Data API. Refs are given in full, from `refs/` on."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.github.models import Comparison, GitCommit, GitObject, TreeEntry
+from bot.github.transport import Transport
+
+
+@dataclass(frozen=True)
+class Git:
+    api: Transport
+
+    async def ref(self, ref: str) -> str | None:
+        """The commit that it points to."""
+        found = await self.api.find("/git/ref{/ref*}", ref=_segments(ref))
+        return GitObject.model_validate(found["object"]).sha if found else None
+
+    async def branch_head(self, branch: str) -> str | None:
+        return await self.ref(f"refs/heads/{branch}")
+
+    async def create_ref(self, ref: str, sha: str) -> None:
+        await self.api.write("POST", "/git/refs", {"ref": ref, "sha": sha})
+
+    async def fast_forward(self, ref: str, sha: str) -> None:
+        await self.api.write("PATCH", "/git/refs{/ref*}", {"sha": sha, "force": False}, ref=_segments(ref))
+
+    async def commit(self, sha: str) -> GitCommit:
+        return GitCommit.model_validate(await self.api.get("/git/commits/{sha}", sha=sha))
+
+    async def tree(self, sha: str) -> list[TreeEntry]:
+        """One folder's entries."""
+        tree = await self.api.get("/git/trees/{sha}", sha=sha)
+        return [TreeEntry.model_validate(entry) for entry in tree["tree"]]
+
+    async def compare(self, base: str, head: str) -> Comparison:
+        """Takes commit ids. The list of files comes only with the first page, so this asks for the second."""
+        found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
+        return Comparison.model_validate(found)
+
+    async def create_blob(self, content: bytes) -> str:
+        blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
+        return GitObject.model_validate(await self.api.write("POST", "/git/blobs", blob)).sha
+
+    async def create_tree(self, base_tree: str, entries: Sequence[Mapping[str, str | None]]) -> str:
+        made = await self.api.write("POST", "/git/trees", {"base_tree": base_tree, "tree": entries})
+        return GitObject.model_validate(made).sha
+
+    async def create_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:
+        """It names no author or committer, which is what makes GitHub sign an App's commit."""
+        made = await self.api.write(
+            "POST", "/git/commits", {"message": message, "tree": tree, "parents": parents}
+        )
+        return GitObject.model_validate(made).sha
+
+
+def _segments(ref: str) -> list[str]:
+    return ref.removeprefix("refs/").split("/")

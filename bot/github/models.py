@@ -1,0 +1,225 @@
+"""The fields of GitHub's objects that Ralph uses. REST and webhooks share these shapes."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AliasPath, Field, model_validator
+
+from bot.core.model import Model
+
+Lowered = Annotated[str, AfterValidator(str.lower)]
+LONG_AGO = datetime.fromtimestamp(0, UTC)
+
+
+class Shape(Model):
+    """A null counts as absent: GitHub sends it for an empty body or a deleted account."""
+
+    model_config = {"populate_by_name": True}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None} if type(data) is dict else data
+        )
+
+
+class Identified(Shape):
+    id: int
+
+
+class Numbered(Shape):
+    number: int
+
+
+class User(Shape):
+    login: str = "ghost"
+    id: int = 0
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+class AppIdentity(Shape):
+    id: int = 0
+    slug: str = ""
+    html_url: str = ""
+
+
+class InstallationToken(Shape):
+    token: str = Field(repr=False)
+    expires_at: datetime
+
+
+class RepositoryInfo(Shape):
+    id: int
+    full_name: str
+    default_branch: str = ""
+    html_url: str = ""
+    private: bool = False
+    archived: bool = False
+
+
+class Label(Shape):
+    name: str
+
+
+class Issue(Shape):
+    number: int
+    title: str = ""
+    body: str = ""
+    state: str = "open"
+    user: User = User()
+    labels: list[Label] = []
+    pull_request: Shape | None = None
+    """Present if this is the conversation of a pull request."""
+
+    def has_label(self, name: str) -> bool:
+        return any(label.name.casefold() == name.casefold() for label in self.labels)
+
+
+class Comment(Shape):
+    id: int
+    body: str = ""
+    user: User = User()
+    html_url: str = ""
+    created_at: datetime = LONG_AGO
+    updated_at: datetime = LONG_AGO
+
+
+class ReviewComment(Comment):
+    path: str = ""
+    diff_hunk: str = ""
+    start_line: int | None = None
+    line: int | None = None
+    original_start_line: int | None = None
+    original_line: int | None = None
+    in_reply_to_id: int | None = None
+    pull_request_review_id: int | None = None
+
+
+class Review(Shape):
+    id: int
+    body: str = ""
+    state: Lowered = ""
+    """`approved`, `changes_requested`, `commented` or `dismissed`."""
+    user: User = User()
+    submitted_at: datetime = LONG_AGO
+
+
+class Branch(Shape):
+    ref: str
+    sha: str
+    repo: Identified | None = None
+    """None if the fork has been deleted."""
+
+
+class PullRequest(Shape):
+    number: int
+    title: str = ""
+    body: str = ""
+    state: str = "open"
+    draft: bool = False
+    user: User = User()
+    html_url: str = ""
+    head: Branch
+    base: Branch
+    merged_at: datetime | None = None
+    mergeable: bool | None = None
+    """None in lists, and while GitHub is still working it out."""
+
+
+class GitCommit(Shape):
+    sha: str
+    tree: str = Field(validation_alias=AliasPath("tree", "sha"))
+    parent_commits: list["GitObject"] = Field([], validation_alias="parents")
+    message: str = ""
+
+    @property
+    def parents(self) -> list[str]:
+        return [parent.sha for parent in self.parent_commits]
+
+
+class GitObject(Shape):
+    sha: str
+
+
+class TreeEntry(GitObject):
+    path: str
+    mode: str
+    type: str
+
+
+class Comparison(Shape):
+    status: str
+    """`identical`, `ahead`, `behind` or `diverged`: where the head stands against the base."""
+    merge_base: str = Field(validation_alias=AliasPath("merge_base_commit", "sha"))
+
+    @property
+    def head_contains_base(self) -> bool:
+        return self.status in ("identical", "ahead")
+
+
+class Rule(Shape):
+    type: str
+    ruleset_id: int | None = None
+    parameters: dict[str, Any] = {}
+
+
+class CheckOutput(Shape):
+    title: str = ""
+    summary: str = ""
+    text: str = ""
+    annotations_count: int = 0
+
+
+class CheckSuite(Shape):
+    id: int = 0
+    head_sha: str = ""
+    head_branch: str = ""
+    conclusion: str | None = None
+    app: AppIdentity = AppIdentity()
+    pull_requests: list[Numbered] = []
+
+
+class CheckRun(Shape):
+    id: int
+    name: str = ""
+    head_sha: str = ""
+    external_id: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    html_url: str = ""
+    output: CheckOutput = CheckOutput()
+    app: AppIdentity = AppIdentity()
+    check_suite: CheckSuite = CheckSuite()
+    pull_requests: list[Numbered] = []
+
+    @property
+    def is_red(self) -> bool:
+        return self.conclusion in ("failure", "timed_out")
+
+
+class Workflow(Shape):
+    id: int
+    path: str
+    state: str
+    """`active`, or why it is not."""
+
+
+class WorkflowRun(Shape):
+    id: int
+    name: str = ""
+    run_attempt: int = 1
+    event: str = ""
+    path: str = ""
+    display_title: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    head_sha: str = ""
+    head_branch: str = ""
+    html_url: str = ""
+    actor: User = User()
+    triggering_actor: User = User()

@@ -1,0 +1,74 @@
+"""Webhooks, cut down to the fields that Ralph uses."""
+
+from contextlib import suppress
+
+from gidgethub import ValidationFailure, sansio
+from pydantic import AliasPath, Field
+
+from bot.github.models import (
+    CheckRun,
+    CheckSuite,
+    Identified,
+    Issue,
+    Label,
+    PullRequest,
+    RepositoryInfo,
+    Review,
+    ReviewComment,
+    Shape,
+    User,
+    WorkflowRun,
+)
+
+EVENTS = frozenset(
+    {
+        "check_run",
+        "check_suite",
+        "installation",
+        "installation_repositories",
+        "issue_comment",
+        "issues",
+        "pull_request",
+        "pull_request_review",
+        "pull_request_review_comment",
+        "push",
+        "repository",
+        "workflow_run",
+    }
+)
+
+
+class Payload(Shape):
+    """Each event fills in its own parts."""
+
+    action: str = ""
+    installation: Identified | None = None
+    repository: RepositoryInfo | None = None
+    sender: User = User()
+    issue: Issue | None = None
+    label: Label | None = None
+    comment: ReviewComment | None = None
+    """Of an issue or of a review. The former has no path or lines."""
+    pull_request: PullRequest | None = None
+    review: Review | None = None
+    check_run: CheckRun | None = None
+    check_suite: CheckSuite | None = None
+    button: str = Field("", validation_alias=AliasPath("requested_action", "identifier"))
+    workflow_run: WorkflowRun | None = None
+    ref: str = ""
+    after: str = ""
+    """With `ref`, where a push has left it."""
+
+
+def is_signed(body: bytes, signature: str, secret: str) -> bool:
+    """`signature` is the X-Hub-Signature-256 header. gidgethub alone would take SHA-1 too."""
+    if secret and signature.isascii() and signature.startswith("sha256="):
+        with suppress(ValidationFailure):
+            sansio.validate_event(body, signature=signature, secret=secret)
+            return True
+    return False
+
+
+def parse_payload(event: str, body: bytes) -> Payload | None:
+    """None for an event that Ralph has no use for. Raises ValueError if the body is not a payload."""
+    return Payload.model_validate_json(body) if event in EVENTS else None

@@ -1,0 +1,47 @@
+"""Pull requests and their reviews."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.github.issues import Reaction
+from bot.github.models import PullRequest, ReviewComment
+from bot.github.transport import Transport
+
+
+@dataclass(frozen=True)
+class Pulls:
+    api: Transport
+    owner: str
+
+    async def get(self, number: int) -> PullRequest:
+        return PullRequest.model_validate(await self.api.get("/pulls/{number}", number=number))
+
+    async def from_branch(self, branch: str, state: Literal["open", "all"] = "open") -> list[PullRequest]:
+        """Those from this repository's own branch, newest first."""
+        pages = self.api.pages("/pulls{?head,state}", head=f"{self.owner}:{branch}", state=state)
+        pulls = [PullRequest.model_validate(pull) async for pull in pages]
+        # GitHub ignores a filter whose owner it doesn't know, as after a transfer.
+        return [pull for pull in pulls if pull.head.ref == branch and pull.head.repo == pull.base.repo]
+
+    async def create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        pull = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
+        return PullRequest.model_validate(await self.api.write("POST", "/pulls", pull))
+
+    async def edit(self, number: int, **fields: str) -> PullRequest:
+        """Takes `title`, `body` and `base`."""
+        return PullRequest.model_validate(await self.api.write("PATCH", "/pulls/{n}", fields, n=number))
+
+    async def review_comments(self, number: int) -> list[ReviewComment]:
+        """Every inline comment, of all reviews, oldest first."""
+        pages = self.api.pages("/pulls/{number}/comments", number=number)
+        return [ReviewComment.model_validate(comment) async for comment in pages]
+
+    async def reply(self, number: int, thread: int, body: str) -> ReviewComment:
+        """`thread` is the id of the thread's first comment."""
+        path = "/pulls/{number}/comments/{thread}/replies"
+        made = await self.api.write("POST", path, {"body": body}, number=number, thread=thread)
+        return ReviewComment.model_validate(made)
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        """To an inline comment."""
+        await self.api.write("POST", "/pulls/comments/{id}/reactions", {"content": reaction}, id=comment_id)

@@ -1,0 +1,61 @@
+"""The client for one repository."""
+
+import base64
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from urllib.parse import quote
+
+from bot.github.actions import Actions
+from bot.github.checks import Checks
+from bot.github.errors import Refused
+from bot.github.git import Git
+from bot.github.issues import Issues
+from bot.github.models import RepositoryInfo, Rule
+from bot.github.pulls import Pulls
+from bot.github.transport import Transport
+
+
+class Repository:
+    def __init__(self, transport: Transport, full_name: str, login: Callable[[], Awaitable[str]]) -> None:
+        self.full_name = full_name
+        self.login = login
+        """The account that this client writes as."""
+        self.api = replace(transport, prefix=f"/repos/{quote(full_name)}")
+        self.issues = Issues(self.api)
+        self.pulls = Pulls(self.api, owner=full_name.partition("/")[0])
+        self.git = Git(self.api)
+        self.checks = Checks(self.api)
+        self.actions = Actions(self.api)
+
+    async def info(self) -> RepositoryInfo:
+        return RepositoryInfo.model_validate(await self.api.get(""))
+
+    async def can_write(self, login: str) -> bool:
+        """GitHub reports `maintain` as `write` here, and `triage` as `read`."""
+        found = await self.api.find("/collaborators/{login}/permission", login=login)
+        return found is not None and found["permission"] in ("admin", "maintain", "write")
+
+    async def file(self, path: str, ref: str) -> bytes | None:
+        """None if there is no such file at that branch or commit."""
+        found = await self.api.find("/contents{/path*}{?ref}", path=path.split("/"), ref=ref)
+        if not isinstance(found, dict) or found["type"] != "file":
+            return None
+        if found["encoding"] != "base64":
+            raise Refused(413, f"{path} is larger than 1 MB")
+        return base64.b64decode(found["content"])
+
+    async def file_names(self, folder: str, ref: str) -> list[str]:
+        found = await self.api.find(
+            "/contents{/path*}{?ref}", path=folder.split("/") if folder else [], ref=ref
+        )
+        return [item["name"] for item in found if item["type"] == "file"] if isinstance(found, list) else []
+
+    async def branch_rules(self, branch: str) -> list[Rule]:
+        """The rules that hold for a branch, which need not exist yet."""
+        try:
+            return [
+                Rule.model_validate(rule) async for rule in self.api.pages("/rules/branches/{b}", b=branch)
+            ]
+        except Refused:
+            # The plan or the server's version has no rulesets.
+            return []

@@ -1,0 +1,214 @@
+"""One authenticated line to GitHub: timeouts, retries, rate limits, paging and the queue of writes."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import aiohttp
+from gidgethub import sansio
+from yarl import URL
+
+from bot.github.errors import GitHubError, NotFound, RateLimited, Refused, Unavailable
+
+API_URL = "https://api.github.com"
+API_VERSION = "2022-11-28"
+JSON = "application/vnd.github+json"
+USER_AGENT = "ralph-github-app"
+
+TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=20)
+READ_RETRY_PAUSES = (0.25, 1.0, 2.0)
+LONGEST_WAIT = 5.0
+"""Seconds that a call waits out a rate limit. Its caller can put a longer wait to better use."""
+UNSTATED_WAIT = 60.0
+
+T = TypeVar("T")
+
+
+class Credential(Protocol):
+    async def authorization(self) -> str:
+        """The value of the Authorization header."""
+
+    def rejected(self, authorization: str) -> bool:
+        """Forget a value that got a 401, and say whether a new one can be had."""
+
+
+@dataclass
+class Allowance:
+    """What every call under one rate limit shares."""
+
+    writing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    reads_resume_at: float = 0
+    writes_resume_at: float = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    data: Any
+    next_page: str | None = None
+
+
+async def _read_json(response: aiohttp.ClientResponse) -> Reply:
+    data, _, next_page = sansio.decipher_response(response.status, response.headers, await response.read())
+    return Reply(data, next_page)
+
+
+@dataclass(frozen=True)
+class Transport:
+    """Paths are URI templates, filled in from keyword arguments, so a value can't alter the route."""
+
+    session: aiohttp.ClientSession
+    api_url: str
+    credential: Credential
+    allowance: Allowance = field(default_factory=Allowance)
+    prefix: str = ""
+
+    async def get(self, template: str, /, accept: str = JSON, **values: Any) -> Any:
+        return (await self._call("GET", self._url(template, values), _read_json, accept=accept)).data
+
+    async def find(self, template: str, /, **values: Any) -> Any:
+        """Like `get`, with None for a 404."""
+        try:
+            return await self.get(template, **values)
+        except NotFound:
+            return None
+
+    async def stream(
+        self, template: str, read: Callable[[aiohttp.ClientResponse], Awaitable[T]], /, **values: Any
+    ) -> T:
+        """For a body that is not JSON, or too long to hold."""
+        return await self._call("GET", self._url(template, values), read)
+
+    async def pages(
+        self, template: str, /, key: str | None = None, accept: str = JSON, **values: Any
+    ) -> AsyncIterator[Any]:
+        """Every item of a list. `key` names the list where GitHub wraps it in an object."""
+        url: URL | None = self._url(template, values).update_query(per_page=100)
+        while url:
+            reply = await self._call("GET", url, _read_json, accept=accept)
+            for item in reply.data[key] if key else reply.data:
+                yield item
+            url = URL(reply.next_page, encoded=True) if reply.next_page else None
+
+    async def write(
+        self, method: str, template: str, data: Mapping[str, Any] | None, /, **values: Any
+    ) -> Any:
+        return (await self._call(method, self._url(template, values), _read_json, data)).data
+
+    def _url(self, template: str, values: Mapping[str, Any]) -> URL:
+        return URL(sansio.format_url(self.prefix + template, values, base_url=self.api_url), encoded=True)
+
+    async def _call(
+        self,
+        method: str,
+        url: URL,
+        read: Callable[[aiohttp.ClientResponse], Awaitable[T]],
+        data: Mapping[str, Any] | None = None,
+        accept: str = JSON,
+    ) -> T:
+        call = f"{method} {url.path}"
+        if url.origin() != URL(self.api_url).origin():
+            raise GitHubError(0, f"{url.origin()} is not the API's address, so it gets no token", call)
+        writes = method != "GET"
+        headers = {"User-Agent": USER_AGENT, "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
+        pauses = [] if writes else list(READ_RETRY_PAUSES)
+        limits_met = 0
+        renewed = False
+        async with self.allowance.writing if writes else nullcontext():
+            while True:
+                await self._wait_for_allowance(writes, call)
+                headers["Authorization"] = await self.credential.authorization()
+                try:
+                    return await self._once(method, url, headers, data, read, call)
+                except RateLimited:
+                    # A refusal means that nothing was done, so even a write may be repeated.
+                    limits_met += 1
+                    if limits_met == 3:
+                        raise
+                except Unavailable:
+                    if not pauses:
+                        raise
+                    await asyncio.sleep(pauses.pop(0))
+                except Refused as error:
+                    if (
+                        error.status != 401
+                        or renewed
+                        or not self.credential.rejected(headers["Authorization"])
+                    ):
+                        raise
+                    renewed = True
+
+    async def _once(
+        self,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        data: Mapping[str, Any] | None,
+        read: Callable[[aiohttp.ClientResponse], Awaitable[T]],
+        call: str,
+    ) -> T:
+        try:
+            # aiohttp follows redirects, and drops the Authorization header when one leaves the host.
+            async with self.session.request(
+                method, url, headers=headers, json=data, timeout=TIMEOUT
+            ) as response:
+                if response.status < 300:
+                    return await read(response)
+                message = _message(await response.text(errors="replace")) or response.reason or ""
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unavailable(0, type(error).__name__, call) from error
+        if response.status >= 500:
+            raise Unavailable(response.status, message, call)
+        if retry_at := _retry_at(response, message):
+            self.allowance.writes_resume_at = retry_at
+            # A limit on creating content leaves reading free.
+            if method == "GET" or response.headers.get("x-ratelimit-remaining") == "0":
+                self.allowance.reads_resume_at = retry_at
+            raise RateLimited(retry_at, call)
+        raise (NotFound if response.status in (404, 410) else Refused)(response.status, message, call)
+
+    async def _wait_for_allowance(self, writes: bool, call: str) -> None:
+        resume_at = self.allowance.writes_resume_at if writes else self.allowance.reads_resume_at
+        wait = resume_at - time.time()
+        if wait > LONGEST_WAIT:
+            raise RateLimited(resume_at, call)
+        if wait > 0:
+            await asyncio.sleep(wait)
+
+
+def _message(body: str) -> str:
+    try:
+        error = json.loads(body)
+    except ValueError:
+        return ""
+    if not isinstance(error, dict):
+        return ""
+    details = error.get("errors") or []
+    parts = [error.get("message"), *([details] if isinstance(details, str) else map(_detail, details))]
+    return ": ".join(str(part) for part in parts if part)
+
+
+def _detail(detail: object) -> object:
+    if isinstance(detail, dict):
+        return detail.get("message") or f"{detail.get('field')} is {detail.get('code')}"
+    return detail
+
+
+def _retry_at(response: aiohttp.ClientResponse, message: str) -> float | None:
+    """When to come back, if this refusal is one of the two rate limits."""
+    if response.status not in (403, 429):
+        return None
+    headers = response.headers
+    if (seconds := headers.get("retry-after", "")).isdecimal():
+        return time.time() + int(seconds)
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and (reset := headers.get("x-ratelimit-reset", "")).isdecimal()
+    ):
+        return max(float(reset), time.time() + 1)
+    if response.status == 429 or "rate limit" in message.lower():
+        return time.time() + UNSTATED_WAIT
+    return None
