@@ -3,8 +3,8 @@
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
 from bot.core.model import Model, Sha
+from bot.core.plan import Plan
 from bot.core.spend import Spend
-from bot.core.tasks import Task
 
 
 class Remark(Model):
@@ -56,8 +56,15 @@ class Order(Model):
     """What the proof compares with. If `start` doesn't contain it, it is merged in first."""
     start: Sha
     """Where the work begins, and the new commit's first parent: `base`, or the pull request's head."""
-    tasks: list[Task] = []
-    """Empty if the brief is the only task."""
+    plan: Plan | None = None
+    """Without one, the tasks are those that an issue lists, or else the brief is the only task."""
+    strict: bool = False
+    """Stop at the first task that fails."""
+    retry_delay: float = 0
+    dry_run: bool = False
+    """End as soon as there is a plan."""
+    after_stall: bool = False
+    """The last run stalled, so one more attempt without progress is enough to stop."""
     notes: str = ""
     """Working notes inherited from earlier runs."""
     spend: Spend = Spend()

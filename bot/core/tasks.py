@@ -1,6 +1,7 @@
 """A task, and how far it has come."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Self
 
 from bot.core.changes import Change
 from bot.core.config import Keyword, Section, Texts
@@ -19,6 +20,9 @@ class Task(Section):
     """A role, in place of the one that the title would choose."""
     skills: Texts = []
     model: str | None = None
+
+    def after(self, dependencies: Iterable[str]) -> Self:
+        return self.model_copy(update={"depends_on": list(dict.fromkeys(dependencies))})
 
 
 class TaskState(Model):

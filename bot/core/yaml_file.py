@@ -26,9 +26,13 @@ def parse_config(content: bytes | str, name: str) -> Config:
     return parse_yaml(Config, content, name)
 
 
-def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
+def check_file_size(content: bytes | str, name: str) -> None:
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of 1 MB.")
+
+
+def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
+    check_file_size(content, name)
     try:
         _check_shape(content, name)
         root = yaml.compose(content, yaml.CSafeLoader)

@@ -1,0 +1,96 @@
+"""Markdown checklists as task lists."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.core.plan import Plan, check_size, linked, without
+from bot.core.tasks import Task
+
+_BOX = re.compile(r"\[ {0,3}([xX]?) {0,3}\](?![(\[])\s*(?=\S)")
+_OPEN_BOX = re.compile(r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[ {0,3}\](?![(\[])")
+_TASKS_HEADING = re.compile(r"(sub ?)?tasks?( ?list)?|to ?dos?( list)?|(implementation )?plan|work items")
+_BELOW_ANY_HEADING = 7
+
+
+@dataclass
+class _Item:
+    task: Task
+    ticked: bool
+    lines: range
+
+
+def blocks(text: str) -> list[SyntaxTreeNode]:
+    return SyntaxTreeNode(MarkdownIt().disable("inline").parse(text)).children
+
+
+def read_checklist(text: str, *, under_heading: bool = False) -> Plan | None:
+    """The unticked items, or None if there is no checklist. Boxes within an item are part of its task."""
+    items = _items(text, under_heading)
+    if not items:
+        return None
+    ticked = {item.task.id for item in items if item.ticked}
+    return Plan(tasks=without((item.task for item in items), ticked), ordering="written")
+
+
+def tick_checklist(text: str, finished: set[str]) -> str:
+    lines = _lines(text)
+    for item in _items(text, under_heading=False):
+        if item.task.id in finished:
+            for number in item.lines:
+                lines[number] = _OPEN_BOX.sub(r"\1[x]", lines[number])
+    return "".join(lines)
+
+
+def _items(text: str, under_heading: bool) -> list[_Item]:
+    lines = _lines(text)
+    nodes = blocks(text)
+    items = [
+        item for node in (_task_sections(nodes) if under_heading else nodes) for item in _boxes(node, lines)
+    ]
+    waiting = [item for item in items if not item.ticked]
+    check_size(len(waiting))
+    # Ids count only waiting items, so a long history of ticked ones isn't held against the limit.
+    for item, task in zip(waiting, linked([item.task for item in waiting]), strict=True):
+        item.task = task
+    return items
+
+
+def _lines(text: str) -> list[str]:
+    """Split where Markdown does, which `splitlines` doesn't."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
+def _task_sections(nodes: list[SyntaxTreeNode]) -> Iterator[SyntaxTreeNode]:
+    """An issue also has a template's boxes and acceptance criteria, which are not tasks."""
+    section_level: int | None = None
+    for node in nodes:
+        words = node.children[0].content if node.type in ("heading", "paragraph") else ""
+        is_label = node.type == "paragraph" and re.fullmatch(r"\*\*[^\n]*\*\*:?|[^\n]{1,40}:", words)
+        if node.type == "heading" or is_label:
+            level = _BELOW_ANY_HEADING if is_label else int(node.tag[1])
+            name = " ".join(re.findall(r"[a-z]+", words.lower()))
+            if _TASKS_HEADING.fullmatch(name):
+                section_level = level
+            elif section_level is not None and (level <= section_level or "criteria" in name):
+                section_level = None
+        elif section_level is not None:
+            yield node
+
+
+def _boxes(node: SyntaxTreeNode, lines: list[str]) -> Iterator[_Item]:
+    first = node.children[0] if node.type == "list_item" and node.children else None
+    words = first.children[0].content if first and first.type == "paragraph" else ""
+    if first and first.map and node.map and (box := _BOX.match(words)):
+        details = textwrap.dedent("\n".join(line.rstrip() for line in lines[first.map[1] : node.map[1]]))
+        task = Task(title=" ".join(words[box.end() :].split()), description=details.strip())
+        yield _Item(task, bool(box[1]), range(*node.map))
+        if not box[1]:
+            return
+    if node.type != "blockquote":
+        for child in node.children:
+            yield from _boxes(child, lines)
