@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Installs what `ralph work` needs, then becomes it. The engine comes later, when the order has named it.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
+cache=$RUNNER_TOOL_CACHE/ralph
+
+# Only on GitHub's throwaway machines: a self-hosted runner's system is its owner's to change.
+prepare_sandbox() {
+  [[ ${RUNNER_ENVIRONMENT:-} == github-hosted ]] || return 0
+  # Ubuntu's AppArmor policy refuses the user namespaces that bubblewrap needs.
+  sudo -n sysctl --quiet --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+  command -v bwrap >/dev/null && return
+  local install=(sudo -n apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends bubblewrap)
+  # The image's package lists are usually fresh enough, and updating them takes longer than the install.
+  "${install[@]}" >/dev/null || { sudo -n apt-get -qq update && "${install[@]}" >/dev/null; }
+}
+
+# An earlier step may have put an older Python first on PATH for the repository's own use.
+find_python() {
+  local name check='import sys, pip; assert sys.version_info >= (3, 11); print(sys.executable)'
+  for name in python3 /usr/bin/python3 python3.{14,13,12,11}; do
+    "$name" -E -c "$check" 2>/dev/null && return
+  done
+  echo "::error::Ralph needs Python 3.11 or newer, with pip. Add actions/setup-python before this step." >&2
+  return 1
+}
+
+install_libraries() {
+  local python locked=(--quiet --require-hashes --only-binary :all:)
+  python=$(find_python)
+  echo "Installing Ralph's libraries"
+  rm -rf "$venv" "$venv.installer"
+  "$python" -E -m pip install "${locked[@]}" --disable-pip-version-check --no-warn-script-location \
+    --target "$venv.installer" -r "$checkout/requirements/installer.txt"
+  "$python" -E -m venv --without-pip "$venv"
+  "$venv.installer/bin/uv" pip install "${locked[@]}" --no-cache --python "$venv" -r "$checkout/requirements/runner.txt"
+  rm -rf "$venv.installer"
+  touch "$venv/.installed"
+}
+
+prepare_sandbox &
+sandbox=$!
+
+# A runner that outlives the job keeps the libraries until the lock changes.
+venv=$cache/$(sha256sum <"$checkout/requirements/runner.txt" | cut -c1-16)
+mkdir -p "$cache"
+cd "$cache"
+(
+  flock 9
+  [[ -e $venv/.installed && -x $venv/bin/python ]] || install_libraries
+) 9>"$venv.lock"
+
+# Without a sandbox Ralph refuses to work, and says so on the issue.
+wait "$sandbox" || echo "::warning::Could not set up bubblewrap."
+
+# -I keeps out PYTHON* variables and the working folder, which are the repository's.
+exec "$venv/bin/python" -I -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import bot.__main__' "$checkout" work
