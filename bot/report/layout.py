@@ -1,0 +1,107 @@
+"""Blocks of Markdown that fit a size. What doesn't fit is left out whole, so no fence or fold is ever cut open."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Literal
+
+from bot.report.escape import ELLIPSIS, fence, printable, prose
+
+MAX_BYTES = 60_000
+"""GitHub takes 65,535 bytes in a description or a check. The rest is room for markers."""
+LEFT_OUT = "_Some details were left out to fit GitHub's size limit._"
+_NOTE_BYTES = 80
+
+
+def size(markdown: str) -> int:
+    return len(markdown.encode())
+
+
+def document(blocks: Iterable[str], budget: int = MAX_BYTES) -> str:
+    """Earlier blocks have the first claim on the room."""
+    kept: list[str] = []
+    room = budget - _NOTE_BYTES
+    complete = True
+    for block in filter(None, blocks):
+        if size(block) + 2 <= room:
+            kept.append(block)
+            room -= size(block) + 2
+        else:
+            complete = False
+    return "\n\n".join(kept if complete else [*kept, LEFT_OUT])
+
+
+def section(heading: str, *blocks: str) -> str:
+    body = "\n\n".join(filter(None, blocks))
+    return f"### {heading}\n\n{body}" if body else ""
+
+
+def fold(summary: str, *blocks: str, budget: int = 16_000) -> str:
+    """`summary` is Ralph's own wording: it stands in HTML, where Markdown's escapes don't hold."""
+    body = document(blocks, budget)
+    return f"<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
+
+
+def alert(kind: Literal["NOTE", "IMPORTANT", "WARNING"], *paragraphs: str) -> str:
+    return f"> [!{kind}]\n> " + "\n>\n> ".join(filter(None, paragraphs))
+
+
+def bullets(items: Sequence[str], budget: int = 6000, most: int = 20) -> str:
+    shown = _first(islice(items, most), budget)
+    if left := len(items) - len(shown):
+        shown.append(f"and {left:,} more")
+    return "\n".join(f"- {item}" for item in shown)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], budget: int = 12_000) -> str:
+    if not rows:
+        return ""
+    shown = _first(map(_row, rows), budget)
+    lines = [_row(header), _row([":--"] * len(header)), *shown]
+    if left := len(rows) - len(shown):
+        lines.append(f"\nAnd {left:,} more.")
+    return "\n".join(lines)
+
+
+def quote(value: str, budget: int = 6000) -> str:
+    """Several lines by a user or an agent."""
+    lines = printable(value).strip().split("\n")
+    shown = _first((f"> {prose(line, budget // 8)}".rstrip() for line in lines), budget)
+    return (
+        "\n".join(shown if len(shown) == len(lines) else [*shown, f"> {ELLIPSIS}"]) if value.strip() else ""
+    )
+
+
+def excerpt(value: str, language: str = "text", budget: int = 4000) -> str:
+    """The start of a file or a diff."""
+    whole = printable(value).encode()
+    start = whole[:budget].decode(errors="ignore")
+    return fence(start if len(whole) <= budget else f"{start}\n{ELLIPSIS}", language) if whole.strip() else ""
+
+
+def log_tail(value: str, budget: int = 4000) -> str:
+    whole = printable(value).encode()
+    end = whole[-budget:].decode(errors="ignore")
+    return fence(end if len(whole) <= budget else f"{ELLIPSIS}\n{end}") if whole.strip() else ""
+
+
+def link(label: str, url: str) -> str:
+    """`url` is one that Ralph made."""
+    return f"[{label}]({url})" if url else ""
+
+
+def dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _first(lines: Iterable[str], budget: int) -> list[str]:
+    kept = []
+    for line in lines:
+        budget -= size(line) + 3
+        if budget < 0:
+            break
+        kept.append(line)
+    return kept

@@ -1,0 +1,80 @@
+"""All that Ralph says about a run comes from one `Report`."""
+
+from typing import Literal
+
+from bot.core.config import Limits
+from bot.core.events import Progress
+from bot.core.model import Model, Sha
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult
+from bot.core.spend import Spend
+from bot.core.tasks import TaskResult
+
+State = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
+WaitReason = Literal[
+    "paused", "usage_limit", "call_limit", "time_limit", "runner_lost", "overtaken", "rate_limit", "approval"
+]
+
+
+class Report(Model):
+    """Times are in seconds since the epoch."""
+
+    run_id: str
+    title: str
+    repository_url: str
+    """The repository's page, such as https://github.com/OWNER/NAME."""
+    issue: int | None = None
+    state: State = "done"
+    wait: WaitReason | None = None
+    """Why the run is waiting, or is queued again."""
+    until: float | None = None
+    requested_by: str = ""
+    """The login of the writer who asked for the run."""
+    engine: str = ""
+    limits: Limits = Limits()
+    started_at: float | None = None
+    updated_at: float | None = None
+    """Now, or when the run ended."""
+    log_url: str = ""
+    progress: Progress | None = None
+    result: RunResult | None = None
+    """Set once the run is done, and while its work waits for approval."""
+    commit: Sha | None = None
+    """GitHub's commit of `result.change`, on the branch or under refs/ralph/."""
+    ref: str = ""
+    """Where `commit` is kept, from `refs/` on."""
+    task_commits: dict[str, Sha] = {}
+    """GitHub's commit of each task's own change, by the task's id."""
+    pull_request: int | None = None
+    stale_head: Sha | None = None
+    """The branch's head, if a person has pushed since `commit`."""
+
+    @property
+    def spend(self) -> Spend:
+        source = self.result or self.progress
+        return source.spend if source else Spend()
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None or self.updated_at is None:
+            return None
+        return max(0, self.updated_at - self.started_at)
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.state == "waiting" and self.wait == "approval"
+
+    @property
+    def ending(self) -> RunResult:
+        if self.result is None:
+            raise ValueError(f"run {self.run_id} has no result to report")
+        return self.result
+
+    @property
+    def missing_tasks(self) -> list[TaskResult]:
+        """The parts of a plan that the change lacks."""
+        return [task for task in self.ending.tasks if not (task.outcome or Outcome.FAILED).is_success]
+
+    @property
+    def is_partial(self) -> bool:
+        return self.ending.offered and not self.ending.outcome.is_success

@@ -1,0 +1,77 @@
+"""Names and figures, worded the same wherever they appear. All plain text."""
+
+from datetime import UTC, datetime
+
+from bot.core.events import Phase
+from bot.core.outcomes import Outcome
+from bot.core.proof import Status, StepName
+from bot.core.spend import Spend
+
+OUTCOMES = {
+    Outcome.VERIFIED: "Verified",
+    Outcome.NEEDS_REVIEW: "Needs review",
+    Outcome.NO_CHANGE: "No change needed",
+    Outcome.BLOCKED: "Blocked",
+    Outcome.FAILED: "Failed",
+    Outcome.STALLED: "Stalled",
+    Outcome.OUT_OF_BUDGET: "Out of budget",
+    Outcome.CANCELLED: "Cancelled",
+    Outcome.ERROR: "Error",
+}
+PHASES: dict[Phase, str] = {
+    "setting_up": "Setting up",
+    "planning": "Planning",
+    "working": "Working",
+    "proving": "Proving",
+    "merging": "Merging",
+}
+STEPS: dict[StepName, str] = {
+    "guards": "Guards",
+    "setup": "Set-up",
+    "test": "Tests",
+    "lint": "Lint",
+    "typecheck": "Types",
+    "build": "Build",
+    "fails_before": "Fails before, passes after",
+    "base_tests": "The base's own tests",
+    "canary": "Canary",
+    "browser": "Browser",
+}
+STATUSES: dict[Status, str] = {
+    "passed": "passed",
+    "failed": "failed",
+    "needs_review": "needs review",
+    "not_applicable": "doesn't apply",
+    "not_run": "not run",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.5:
+        return f"{max(1, round(seconds))} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def moment(at: float) -> str:
+    when = datetime.fromtimestamp(at, UTC)
+    return f"{when:%H:%M} UTC on {when.day} {when:%B}"
+
+
+def dollars(usd: float) -> str:
+    return "under $0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+
+
+def cost(spend: Spend) -> str:
+    """Never passes off an unknown cost as a known one."""
+    if spend.cost_usd is not None:
+        return dollars(spend.usd)
+    return f"at least {dollars(spend.usd)}" if spend.usd >= 0.005 else "cost unknown"
+
+
+def place(path: str | None, line: int | None) -> str:
+    return f"{path}:{line}" if path and line else path or ""
