@@ -122,6 +122,10 @@ class EngineConfig(Section):
     """The program and its arguments, for the `command` and `acp` engines."""
     base_url: str | None = None
     """Another address for the model's API."""
+    login: bool = False
+    """Use the login that the agent program has on this machine, in place of a key."""
+    secrets: Annotated[list[VariableName], BeforeValidator(_as_list)] = []
+    """Names of variables that the agent program gets directly, so that the agent can read them."""
 
     @classmethod
     def from_shorthand(cls, value: object) -> object:
