@@ -1,0 +1,1 @@
+"""Everything that must outlive a process. Queries are plain functions that take a connection."""

@@ -1,0 +1,188 @@
+"""The connection to the database, and the few things that SQLite and PostgreSQL spell differently."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Double,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    literal_column,
+    make_url,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from bot.core.errors import InputError
+from bot.core.home import ralph_home
+from bot.store.tables import REVISION
+
+READERS = 2
+POSTGRES_WRITERS = 4
+BUSY_SECONDS = 30
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Database:
+    """Runs each query function in one transaction, off the event loop."""
+
+    def __init__(self, url: URL) -> None:
+        is_sqlite = url.get_backend_name() == "sqlite"
+        writers = 1 if is_sqlite else POSTGRES_WRITERS
+        self._writing = _sqlite(url, "BEGIN IMMEDIATE") if is_sqlite else _postgres(url, writers)
+        self._reading = _sqlite(url, "BEGIN") if is_sqlite else _postgres(url, READERS, "REPEATABLE READ")
+        self._writers = ThreadPoolExecutor(writers, "store-write")
+        self._readers = ThreadPoolExecutor(READERS, "store-read")
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """The query sees one moment of the database."""
+        return await _run(self._readers, self._reading, lambda db: query(db, *args, **kwargs))
+
+    async def write(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Returns once the transaction is on disk."""
+        return await _run(self._writers, self._writing, lambda db: query(db, *args, **kwargs))
+
+    def close(self) -> None:
+        for threads, engine in ((self._readers, self._reading), (self._writers, self._writing)):
+            threads.shutdown()
+            engine.dispose()
+
+
+@asynccontextmanager
+async def open_database(url: str | None = None, home: Path | None = None) -> AsyncIterator[Database]:
+    """Migrates it if need be. Without a URL, it is SQLite in Ralph's state folder."""
+    address = (
+        _address(url) if url else URL.create("sqlite", database=str((home or ralph_home()) / "ralph.db"))
+    )
+    try:
+        database = Database(address)
+    except (OSError, ImportError) as error:
+        raise _unusable(address, error) from error
+    try:
+        try:
+            if await database.read(_revision) != REVISION:
+                # Alembic is slow to import, and most starts don't need it.
+                from bot.store.migrations import upgrade
+
+                await database.write(upgrade)
+        except DBAPIError as error:
+            raise _unusable(address, error.orig) from error
+        yield database
+    finally:
+        await asyncio.to_thread(database.close)
+
+
+class GroupCommit(Generic[T]):
+    """Items that arrive while one transaction commits share the next, and so share its wait for the disk."""
+
+    def __init__(self, database: Database, query: Callable[[Connection, Sequence[T]], None]) -> None:
+        self._database = database
+        self._query = query
+        self._waiting: list[T] = []
+        self._next: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
+
+    async def add(self, item: T) -> None:
+        """Returns once the item is on disk."""
+        self._waiting.append(item)
+        self._next = self._next or asyncio.create_task(self._commit())
+        await asyncio.shield(self._next)
+
+    async def _commit(self) -> None:
+        async with self._turn:
+            items, self._waiting, self._next = self._waiting, [], None
+            await self._database.write(self._query, items)
+
+
+def upsert(db: Connection, table: Table) -> Any:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
+
+
+def clock(db: Connection) -> ColumnElement[float]:
+    """Seconds since the epoch by the database, which is the one clock that all replicas share."""
+    if db.dialect.name == "sqlite":
+        return literal_column("((julianday('now') - 2440587.5) * 86400)", Double())
+    return literal_column("CAST(extract(epoch FROM clock_timestamp()) AS double precision)", Double())
+
+
+def take_turns(db: Connection, name: str) -> None:
+    """Other transactions that give this name wait for this one to end. SQLite's writers always do."""
+    if db.dialect.name == "postgresql":
+        db.execute(text("SELECT pg_advisory_xact_lock(hashtext(:name))"), {"name": name})
+
+
+async def _run(threads: ThreadPoolExecutor, engine: Engine, query: Callable[[Connection], T]) -> T:
+    def in_transaction() -> T:
+        with engine.begin() as db:
+            return query(db)
+
+    return await asyncio.get_running_loop().run_in_executor(threads, in_transaction)
+
+
+def _revision(db: Connection) -> str | None:
+    if not inspect(db).has_table("alembic_version"):
+        return None
+    return db.execute(text("SELECT version_num FROM alembic_version")).scalar()
+
+
+def _address(url: str) -> URL:
+    wrong = InputError("DATABASE_URL must look like sqlite:///path/ralph.db or postgresql://user@host/name.")
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        raise wrong from None
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        return address.set(drivername="postgresql+psycopg")
+    if address.get_backend_name() != "sqlite" or address.database in (None, "", ":memory:"):
+        raise wrong
+    return address.set(drivername="sqlite")
+
+
+def _unusable(address: URL, cause: BaseException | None) -> InputError:
+    return InputError(f"The database {address} can't be opened: {cause}. Check DATABASE_URL and RALPH_HOME.")
+
+
+def _sqlite(url: URL, begin: str) -> Engine:
+    # It holds private code and transcripts, and SQLite gives its side files the same mode.
+    path = Path(str(url.database))
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    engine = create_engine(
+        url, hide_parameters=True, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def start(db: Connection) -> None:
+        db.exec_driver_sql(begin)
+
+    return engine
+
+
+def _postgres(url: URL, size: int, isolation: str = "READ COMMITTED") -> Engine:
+    return create_engine(
+        url, hide_parameters=True, pool_size=size, pool_pre_ping=True, isolation_level=isolation
+    )

@@ -1,0 +1,150 @@
+"""Jobs: what wakes them, what they have been asked, and who holds each one's lease."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_, update
+
+from bot.store.database import clock, take_turns, upsert
+from bot.store.records import Job, Request
+from bot.store.tables import jobs, launches, requests, runs
+
+
+class Outdated(Exception):
+    """A row is no longer as it was read: the lease has passed on, or a runner got there first."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What one webhook means to Ralph. It names its jobs in one of three ways."""
+
+    repository_id: int
+    installation_id: int
+    repository: str
+    number: int | None = None
+    """Of an issue or of its pull request."""
+    base_branch: str | None = None
+    launch_id: str | None = None
+    request: Request | None = None
+    key: str = ""
+    """The same for every copy of the request."""
+    opens_job: bool = False
+    """Otherwise it is dropped unless Ralph already knows the issue."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_id: int
+    installation_id: int
+    fence: int
+    failures: int
+
+
+def take_notices(db: Connection, notices: Sequence[Notice]) -> None:
+    # Two batches could otherwise lock the same jobs in opposite orders.
+    take_turns(db, "jobs")
+    now = time.time()
+    for notice in notices:
+        found = _jobs_named(db, notice)
+        if found and notice.request:
+            row = {"key": notice.key, "job_id": found[0], "body": notice.request}
+            db.execute(upsert(db, requests).on_conflict_do_nothing(), row)
+        if found:
+            fresh = {"installation_id": notice.installation_id, "repository": notice.repository}
+            woken = {"hinted_at": now, "due_at": _due_by(now)}
+            db.execute(update(jobs).where(jobs.c.id.in_(found)).values(fresh | woken))
+
+
+def wake_for_run(db: Connection, run_id: str) -> None:
+    its_job = select(runs.c.job_id).where(runs.c.id == run_id).scalar_subquery()
+    db.execute(update(jobs).where(jobs.c.id == its_job).values(due_at=_due_by(time.time())))
+
+
+def get(db: Connection, job_id: int) -> Job:
+    return Job.model_validate(dict(db.execute(select(jobs).where(jobs.c.id == job_id)).mappings().one()))
+
+
+def next_request(db: Connection, job_id: int) -> Request | None:
+    pending = select(requests).where(requests.c.job_id == job_id, requests.c.consumed_at.is_(None))
+    row = db.execute(pending.order_by(requests.c.id).limit(1)).first()
+    return row.body.model_copy(update={"id": row.id}) if row else None
+
+
+def consume(db: Connection, request_id: int) -> None:
+    db.execute(update(requests).where(requests.c.id == request_id).values(consumed_at=time.time()))
+
+
+def change(db: Connection, job: Job, /, **fields: Any) -> None:
+    """Begin each transaction on a job with this: it fails unless the lease is still the caller's."""
+    ours = update(jobs).where(jobs.c.id == job.id, jobs.c.fence == job.fence)
+    if not db.execute(ours.values(fence=job.fence, **fields)).rowcount:
+        raise Outdated
+
+
+def lease_due(
+    db: Connection, seconds: float, limit: int, busy_installations: Collection[int] = ()
+) -> list[Lease]:
+    """Takes jobs that are due, or whose holder has gone silent, longest wait first."""
+    is_due = (jobs.c.due_at <= time.time()) & jobs.c.leased_until.is_(None)
+    is_free = is_due | (jobs.c.leased_until < clock(db))
+    chosen = (
+        select(jobs.c.id)
+        .where(is_free, jobs.c.installation_id.not_in(busy_installations))
+        .order_by(func.coalesce(jobs.c.due_at, 0))
+        .limit(limit)
+        .with_for_update(skip_locked=True, key_share=True)
+    )
+    if not (ids := db.scalars(chosen).all()):
+        return []
+    # A wake-up during the lease sets due_at again, and so is not lost.
+    taken = update(jobs).where(jobs.c.id.in_(ids), is_free)
+    taken = taken.values(due_at=None, leased_until=clock(db) + seconds, fence=jobs.c.fence + 1)
+    rows = db.execute(taken.returning(jobs.c.id, jobs.c.installation_id, jobs.c.fence, jobs.c.failures))
+    return [Lease(*row) for row in rows]
+
+
+def renew(db: Connection, leases: Collection[Lease], seconds: float) -> set[int]:
+    """Returns the ids of the jobs that are still the caller's."""
+    take_turns(db, "jobs")
+    held = tuple_(jobs.c.id, jobs.c.fence).in_([(lease.job_id, lease.fence) for lease in leases])
+    renewed = update(jobs).where(held, jobs.c.leased_until.is_not(None))
+    return set(db.scalars(renewed.values(leased_until=clock(db) + seconds).returning(jobs.c.id)))
+
+
+def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any) -> None:
+    if due_at is not None:
+        fields["due_at"] = _due_by(due_at)
+    ours = update(jobs).where(jobs.c.id == lease.job_id, jobs.c.fence == lease.fence)
+    db.execute(ours.values(leased_until=None, **fields))
+
+
+def next_due(db: Connection) -> float | None:
+    """The next timer that has not yet run out."""
+    return db.scalar(select(func.min(jobs.c.due_at)).where(jobs.c.due_at > time.time()))
+
+
+def _due_by(moment: float) -> ColumnElement[float]:
+    return case((jobs.c.due_at < moment, jobs.c.due_at), else_=moment)
+
+
+def _jobs_named(db: Connection, notice: Notice) -> Sequence[int]:
+    ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
+    if notice.launch_id:
+        its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
+        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
+    if notice.base_branch:
+        return db.scalars(ours.where(jobs.c.base_branch == notice.base_branch)).all()
+    for column in (jobs.c.pull_number, jobs.c.number):
+        if found := db.scalars(ours.where(column == notice.number)).all():
+            return found
+    if not notice.opens_job:
+        return []
+    opened = upsert(db, jobs).values(
+        repository_id=notice.repository_id,
+        number=notice.number,
+        installation_id=notice.installation_id,
+        repository=notice.repository,
+    )
+    return [db.execute(opened.returning(jobs.c.id)).scalar_one()]

@@ -1,0 +1,119 @@
+"""Launches, and what a runner may write. Each write checks, in its transaction, that it is not fenced."""
+
+import time
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from bot.core.config import Limits
+from bot.core.host import Grant
+from bot.core.result import RunResult
+from bot.core.wire import EventBatch, Finish, Reservation, SavedCheckpoint
+from bot.store import blobs, budget, jobs, runs, tables
+from bot.store.records import Launch
+from bot.store.tables import launches
+
+
+class Fenced(Exception):
+    """The launch no longer serves its run."""
+
+
+class OutOfOrder(Exception):
+    """The runner left out something that had to come first. The message says what."""
+
+
+def create(db: Connection, launch: Launch) -> None:
+    db.execute(insert(launches).values(dict(launch)))
+
+
+def find(db: Connection, launch_id: str) -> Launch | None:
+    row = db.execute(select(launches).where(launches.c.id == launch_id)).mappings().first()
+    return Launch.model_validate(dict(row)) if row else None
+
+
+def change(db: Connection, launch: Launch, /, **fields: Any) -> None:
+    """Fails if a runner has claimed or finished the launch since it was read."""
+    unchanged = update(launches).where(launches.c.id == launch.id, launches.c.state == launch.state)
+    if not db.execute(unchanged.values(fields)).rowcount:
+        raise jobs.Outdated
+
+
+def claim(db: Connection, launch: Launch, actions_run: int, attempt: int, token_hash: str) -> Launch:
+    """Binds the launch to the first runner that asks. Only that runner may ask again."""
+    jobs.wake_for_run(db, launch.run_id)
+    sent = select(tables.runs.c.signal_count).where(tables.runs.c.id == launch.run_id).scalar_subquery()
+    unclaimed = update(launches).where(
+        launches.c.id == launch.id, launches.c.state.in_(["new", "dispatched"])
+    )
+    bound = {"actions_run": actions_run, "actions_attempt": attempt, "token_hash": token_hash}
+    db.execute(unclaimed.values(state="claimed", inbox_after=sent, inbox_read=sent, **bound))
+    row = _live(db, launch.id)._mapping
+    if any(row[name] != value for name, value in bound.items()):
+        raise Fenced
+    return Launch.model_validate(dict(row))
+
+
+def heard_from(db: Connection, launch_ids: Sequence[str]) -> None:
+    db.execute(update(launches).where(launches.c.id.in_(launch_ids)).values(heard_at=time.time()))
+
+
+def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
+    """The number of the newest signal for each of these launches that is still live."""
+    sizes = select(launches.c.id, tables.runs.c.signal_count).join(tables.runs)
+    rows = db.execute(sizes.where(launches.c.id.in_(launch_ids), launches.c.state == "claimed"))
+    return {row.id: row.signal_count for row in rows}
+
+
+def add_events(db: Connection, launch: Launch, batch: EventBatch) -> None:
+    if any(event.progress for event in batch.events):
+        jobs.wake_for_run(db, launch.run_id)
+    stored = _live(db, launch.id).event_count
+    if batch.first > stored:
+        raise OutOfOrder(f"The next event is number {stored}, not {batch.first}.")
+    new = batch.events[stored - batch.first :]
+    runs.append_events(db, launch.run_id, new)
+    _set(db, launch, event_count=stored + len(new))
+
+
+def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> None:
+    if saved.number <= _live(db, launch.id).checkpoint_number:
+        return
+    bundle = blobs.BUNDLES + saved.bundle if saved.bundle else None
+    if bundle and not blobs.exists(db, launch.run_id, bundle):
+        raise OutOfOrder("Upload the bundle before its checkpoint.")
+    runs.save_checkpoint(db, launch.run_id, saved.checkpoint, bundle)
+    _set(db, launch, checkpoint_number=saved.number)
+
+
+def reserve(db: Connection, launch: Launch, reservation: Reservation, limits: Limits) -> Grant:
+    counted = reservation.number <= _live(db, launch.id).reservation_number
+    grant = budget.reserve(db, launch.run_id, reservation.spend, limits, counted=counted)
+    if not counted and grant.retry_at is None:
+        _set(db, launch, reservation_number=reservation.number)
+    return grant
+
+
+def finish(db: Connection, launch: Launch, last_word: Finish) -> None:
+    jobs.wake_for_run(db, launch.run_id)
+    read = max(_live(db, launch.id).inbox_read, last_word.inbox_read)
+    ending = last_word.ending
+    if isinstance(ending, RunResult):
+        needed = {entry.sha for change in ending.changes for entry in change.entries if entry.has_blob}
+        if missing := needed - blobs.names(db, launch.run_id, blobs.FILES):
+            raise OutOfOrder(f"Upload each file before the result. Not here: {len(missing)} of them.")
+        budget.record(db, launch.run_id, ending.spend)
+    _set(db, launch, state="finished", ending=ending, inbox_read=read)
+
+
+def _live(db: Connection, launch_id: str) -> Row[Any]:
+    """Also locks the row. Every transaction locks in the order job, launch, run."""
+    live = update(launches).where(launches.c.id == launch_id, launches.c.state == "claimed")
+    row = db.execute(live.values(heard_at=time.time()).returning(launches)).first()
+    if row is None:
+        raise Fenced
+    return row
+
+
+def _set(db: Connection, launch: Launch, **fields: Any) -> None:
+    db.execute(update(launches).where(launches.c.id == launch.id).values(fields))

@@ -1,0 +1,84 @@
+"""A run that has no job: one that a terminal or the Python API drives."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.checkpoint import Checkpoint
+from bot.core.events import Event
+from bot.core.host import Grant, Signal
+from bot.core.order import Order
+from bot.core.result import RunResult, Wait
+from bot.core.spend import Spend
+from bot.store import blobs, budget, runs
+from bot.store.database import Database
+from bot.store.records import Run
+
+INBOX_POLL_SECONDS = 0.25
+
+
+@dataclass
+class LocalRun:
+    database: Database
+    order: Order
+    _inbox_read: int = 0
+
+    @classmethod
+    async def create(cls, database: Database, order: Order, repository: str) -> "LocalRun":
+        """`repository` is what the limits count by, such as the checkout's path."""
+        run = Run(
+            id=order.run_id,
+            repository=repository,
+            title=order.brief.title,
+            state="running",
+            order=order,
+            created_at=time.time(),
+        )
+        await database.write(runs.create, run)
+        return cls(database, order)
+
+    @property
+    def id(self) -> str:
+        return self.order.run_id
+
+    async def append(self, events: Sequence[Event]) -> None:
+        await self.database.write(runs.append_events, self.id, events)
+
+    async def save(self, checkpoint: Checkpoint, bundle: Path | None) -> None:
+        name = None
+        if bundle:
+            with bundle.open("rb") as source:
+                digest = await asyncio.to_thread(hashlib.file_digest, source, "sha256")
+                name = blobs.BUNDLES + digest.hexdigest()
+                source.seek(0)
+                await blobs.put(self.database, self.id, name, source)
+        await self.database.write(runs.save_checkpoint, self.id, checkpoint, name)
+
+    async def reserve(self, spend: Spend) -> Grant:
+        return await self.database.write(budget.reserve, self.id, spend, self.order.config.limits)
+
+    async def send(self, signal: Signal) -> None:
+        await self.database.write(runs.send, self.id, signal)
+
+    async def next_signal(self) -> Signal:
+        """Polls, since another process may be the sender."""
+        while not (sent := await self.database.read(runs.signals_after, self.id, self._inbox_read)):
+            await asyncio.sleep(INBOX_POLL_SECONDS)
+        self._inbox_read = sent[0].number
+        return sent[0].signal
+
+    async def finish(self, ending: RunResult | Wait) -> None:
+        if isinstance(ending, RunResult):
+            await self.database.write(runs.end, self.id, ending)
+        elif ending.reason != "time_limit":
+            await self.database.write(
+                runs.change, self.id, state="waiting", waiting_for=ending.reason, until=ending.until
+            )
+
+    async def resume(self) -> Run:
+        """Ends a wait. The run that it returns has the checkpoint and the spend to go on from."""
+        await self.database.write(runs.change, self.id, state="running", waiting_for=None, until=None)
+        return await self.database.read(runs.get, self.id)

@@ -1,0 +1,185 @@
+"""What the rows mean. Times are seconds since the epoch."""
+
+from typing import Literal
+
+from bot.core.checkpoint import Checkpoint
+from bot.core.events import Progress
+from bot.core.host import Signal
+from bot.core.model import Model
+from bot.core.order import Order, Remark, ReviewThread
+from bot.core.result import RunResult, Wait
+from bot.core.spend import Spend
+
+RunState = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
+WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"]
+LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
+Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict"]
+
+
+class IssueText(Model):
+    title: str
+    body: str
+    author: str
+
+
+class Request(Model):
+    """A label, comment, review or click, as it was when its webhook came."""
+
+    id: int = 0
+    kind: Literal["label", "comment", "review", "button"]
+    sender: str
+    place: int
+    """The number of the issue or pull request where it was made."""
+    at: float
+    received_at: float
+    text: str = ""
+    """The label's name, the body of the comment or review, or the button's identifier."""
+    issue: IssueText | None = None
+    source_id: int = 0
+    """The id of the comment or review."""
+    wants_changes: bool = False
+    run_id: str | None = None
+    """The run whose check has the button."""
+
+
+class Ask(Model):
+    """A reason to run, already authorised. All those that are waiting form the next run."""
+
+    cause: Cause
+    sender: str = ""
+    place: int
+    at: float
+    issue: IssueText | None = None
+    """Set if the issue's text is to be frozen afresh."""
+    instruction: Remark | None = None
+    threads: list[ReviewThread] = []
+    ci_failure: str = ""
+    engine: str | None = None
+    model: str | None = None
+    base: str | None = None
+    approved: bool = False
+    paused: bool = False
+
+
+class Reaction(Model):
+    comment_id: int
+    content: Literal["eyes", "confused"]
+
+
+class Reply(Model):
+    key: str
+    place: int
+    body: str
+
+
+class Memory(Model):
+    """What a job knows that GitHub can't tell it."""
+
+    asks: list[Ask] = []
+    outbox: list[Reaction | Reply] = []
+    stopped_at: float = 0
+    """When a writer last said stop. Nothing starts by itself until one asks again."""
+    told_outsider: bool = False
+    status_comment: int | None = None
+    shown: str = ""
+    """What the status comment last said, less the parts that change all the time."""
+    shown_at: float = 0
+    proven: str | None = None
+    """The last commit that Ralph put on the branch."""
+    proven_by: str | None = None
+    marked_stale: str | None = None
+    ci_seen: str | None = None
+    ci_repairs: int = 0
+    conflict_seen: str | None = None
+
+
+class Job(Model):
+    id: int
+    repository_id: int
+    number: int
+    installation_id: int
+    repository: str
+    pull_number: int | None = None
+    base_branch: str | None = None
+    """That of its pull request, while that is open."""
+    run_id: str | None = None
+    """The newest run."""
+    memory: Memory = Memory()
+    hinted_at: float = 0
+    """When a webhook last said that something about it has changed."""
+    looked_at: float = 0
+    fence: int = 0
+    """Rises with each lease, so that an earlier holder's writes fail."""
+    failures: int = 0
+
+
+class Terms(Model):
+    """How the server is handling a run. A local run leaves these as they are."""
+
+    cause: Cause = "label"
+    sender: str = ""
+    place: int = 0
+    asked_at: float = 0
+    label: str | None = None
+    """The label whose removal stops the run."""
+    workflow_branch: str = ""
+    base_branch: str = ""
+    branch_head: str | None = None
+    """Where the branch must still be when the run publishes. None if it doesn't exist."""
+    pull_number: int | None = None
+    """The pull request whose closing stops the run."""
+    outsider_text: bool = False
+    approved: bool = False
+    paused: bool = False
+    stop_code: str = ""
+    losses: int = 0
+    log_url: str = ""
+    checks_on: str | None = None
+    """The commit on which the progress check is open."""
+    commit: str | None = None
+    """GitHub's copy of the work."""
+    announced: bool = False
+
+
+class Run(Model):
+    id: str
+    job_id: int | None = None
+    repository: str
+    """What the hourly and daily limits count by: GitHub's id of the repository, or a checkout's path."""
+    title: str
+    state: RunState = "queued"
+    waiting_for: WaitReason | None = None
+    until: float | None = None
+    """When a wait ends, or how long a runner has to stop."""
+    launch_id: str | None = None
+    terms: Terms = Terms()
+    order: Order | None = None
+    """None if the run ended before it could be put together."""
+    checkpoint: Checkpoint | None = None
+    bundle: str | None = None
+    progress: Progress | None = None
+    spend: Spend = Spend()
+    result: RunResult | None = None
+    created_at: float
+    ended_at: float | None = None
+
+
+class Launch(Model):
+    id: str
+    run_id: str
+    state: LaunchState = "new"
+    created_at: float
+    heard_at: float
+    """When it was last dispatched, claimed or heard from."""
+    actions_run: int | None = None
+    actions_attempt: int | None = None
+    token_hash: str | None = None
+    inbox_after: int = 0
+    inbox_read: int = 0
+    ending: RunResult | Wait | None = None
+
+
+class SentSignal(Model):
+    number: int
+    sender: str
+    signal: Signal

@@ -1,0 +1,93 @@
+"""Runs, with their events, checkpoints and inboxes: the same for the server and for a terminal."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from bot.core.checkpoint import Checkpoint
+from bot.core.events import Event
+from bot.core.host import Signal
+from bot.core.result import RunResult
+from bot.store import blobs, budget
+from bot.store.records import Run, SentSignal
+from bot.store.tables import events, runs, signals
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+def create(db: Connection, run: Run) -> None:
+    # PostgreSQL refuses NUL in text.
+    fields = dict(run) | {"title": run.title.replace("\0", "")}
+    db.execute(insert(runs).values(active_job_id=run.job_id, **fields))
+
+
+def find(db: Connection, run_id: str) -> Run | None:
+    row = db.execute(select(runs).where(runs.c.id == run_id)).mappings().first()
+    return Run.model_validate(dict(row)) if row else None
+
+
+def get(db: Connection, run_id: str) -> Run:
+    return Run.model_validate(dict(db.execute(select(runs).where(runs.c.id == run_id)).mappings().one()))
+
+
+def change(db: Connection, run_id: str, /, **fields: Any) -> None:
+    db.execute(update(runs).where(runs.c.id == run_id).values(fields))
+
+
+def end(db: Connection, run_id: str, result: RunResult) -> None:
+    total = budget.record(db, run_id, result.spend)
+    change(
+        db,
+        run_id,
+        state="done",
+        result=result.model_copy(update={"spend": total}),
+        outcome=result.outcome.value,
+        ended_at=time.time(),
+        active_job_id=None,
+        waiting_for=None,
+        until=None,
+    )
+
+
+def append_events(db: Connection, run_id: str, batch: Sequence[Event]) -> None:
+    """Numbers them from 1 within the run, and keeps its progress and spend up to date."""
+    if not batch:
+        return
+    counted = update(runs).where(runs.c.id == run_id).values(event_count=runs.c.event_count + len(batch))
+    last = db.execute(counted.returning(runs.c.event_count)).scalar_one()
+    numbered = enumerate(batch, last - len(batch) + 1)
+    db.execute(insert(events), [{"run_id": run_id, "number": n, "body": event} for n, event in numbered])
+    if progress := next((event.progress for event in reversed(batch) if event.progress), None):
+        change(db, run_id, progress=progress)
+        budget.record(db, run_id, progress.spend)
+
+
+def events_after(db: Connection, run_id: str, after: int = 0, limit: int = 1000) -> list[Event]:
+    """Events are numbered without gaps, so the first of these has the number `after + 1`."""
+    later = select(events.c.body).where(events.c.run_id == run_id, events.c.number > after)
+    return list(db.scalars(later.order_by(events.c.number).limit(limit)))
+
+
+def save_checkpoint(db: Connection, run_id: str, checkpoint: Checkpoint, bundle: str | None) -> None:
+    """`bundle` is the name of a blob that is already stored. The bundle before it is deleted."""
+    earlier = db.scalar(select(runs.c.bundle).where(runs.c.id == run_id))
+    change(db, run_id, checkpoint=checkpoint, bundle=bundle)
+    if earlier and earlier != bundle:
+        blobs.remove(db, run_id, earlier)
+
+
+def send(db: Connection, run_id: str, signal: Signal, sender: str = "") -> None:
+    counted = update(runs).where(runs.c.id == run_id).values(signal_count=runs.c.signal_count + 1)
+    number = db.execute(counted.returning(runs.c.signal_count)).scalar_one()
+    db.execute(insert(signals).values(run_id=run_id, number=number, sender=sender, signal=signal))
+
+
+def signals_after(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
+    later = select(signals).where(signals.c.run_id == run_id, signals.c.number > after)
+    rows = db.execute(later.order_by(signals.c.number)).mappings()
+    return [SentSignal.model_validate(dict(row)) for row in rows]
