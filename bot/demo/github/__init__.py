@@ -1,0 +1,36 @@
+"""A stateful stand-in for GitHub, served over loopback HTTP, with real git behind it.
+
+Programs reach it through the REST API, as they would a GitHub Enterprise Server. People are played
+through the Python objects, and both cause the webhooks that GitHub would send:
+
+    async with StandIn(folder) as github:
+        github.webhooks.url = "http://127.0.0.1:8080/webhook"
+        shop = github.create_repository("acme/shop", {"README.md": "A shop"})
+        shop.open_issue("Totals are wrong").label("ralph")
+        [pull] = await github.until(lambda: shop.pulls)
+"""
+
+from bot.demo.github.actions import WorkflowRun
+from bot.demo.github.checks import CheckRun
+from bot.demo.github.common import Refusal
+from bot.demo.github.git import File
+from bot.demo.github.issues import Comment, Issue
+from bot.demo.github.pulls import PullRequest
+from bot.demo.github.repository import Repository
+from bot.demo.github.reviews import Inline
+from bot.demo.github.standin import StandIn
+from bot.demo.github.web import Exchange
+
+__all__ = [
+    "CheckRun",
+    "Comment",
+    "Exchange",
+    "File",
+    "Inline",
+    "Issue",
+    "PullRequest",
+    "Refusal",
+    "Repository",
+    "StandIn",
+    "WorkflowRun",
+]

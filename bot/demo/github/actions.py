@@ -1,0 +1,255 @@
+"""Workflow runs. Each has one job, which `StandIn.on_dispatch` or the caller plays."""
+
+import asyncio
+import secrets
+import signal
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.demo.github import oidc
+from bot.demo.github.accounts import Token
+from bot.demo.github.checks import CheckRun, pulls_at
+from bot.demo.github.common import Json, Refusal, identity, node_id, timestamp
+from bot.demo.github.shapes import simple_commit
+
+if TYPE_CHECKING:
+    from bot.demo.github.repository import Repository
+
+# How long a cancelled job's process has after each signal.
+CANCEL_SIGNALS = ((signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, None))
+
+
+def workflow_json(repo: "Repository", path: str, name: str) -> Json:
+    number = zlib.crc32(f"{repo.id}/{path}".encode())
+    disabled = Path(path).name in repo.disabled_workflows
+    return {
+        **identity("Workflow", number),
+        "name": name,
+        "path": path,
+        "state": "disabled_manually" if disabled else "active",
+        "url": f"{repo.url}/actions/workflows/{number}",
+        "html_url": f"{repo.html_url}/blob/{repo.default_branch}/{path}",
+        "badge_url": f"{repo.html_url}/workflows/{number}/badge.svg",
+        "created_at": repo.created_at,
+        "updated_at": repo.created_at,
+    }
+
+
+class WorkflowRun:
+    def __init__(
+        self, repo: "Repository", path: str, name: str, job: str, event: str, branch: str, sha: str, by: str
+    ) -> None:
+        self.repo, self.github = repo, repo.github
+        self.id = self.github.next_id()
+        self.number = len(repo.runs) + len(repo.ci_runs) + 1
+        self.path, self.name, self.job_name, self.event = path, name, job, event
+        self.branch, self.sha = branch, sha
+        self.actor = self.triggering_actor = self.github.account(by)
+        self.title = name
+        self.inputs: dict[str, str] = {}
+        self.permissions = {"contents": "read"}
+        self.created_at = self.updated_at = timestamp()
+        self.attempt = 0
+        self.status = "queued"
+        self.conclusion: str | None = None
+        self.log = ""
+        self.job_id = self.suite_id = self.github.next_id()
+        self.request_token = ""
+        self.token = ""
+        self.process: asyncio.subprocess.Process | None = None
+        self._check: CheckRun | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    def __repr__(self) -> str:
+        return f"<WorkflowRun {self.title}: {self.conclusion or self.status}>"
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/actions/runs/{self.id}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.repo.html_url}/actions/runs/{self.id}"
+
+    @property
+    def workflow_ref(self) -> str:
+        return f"{self.repo.full_name}/{self.path}@refs/heads/{self.branch}"
+
+    def queue(self) -> None:
+        self.attempt += 1
+        self.conclusion, self.log = None, ""
+        self._enter("queued", "requested")
+        if self.event != "workflow_dispatch":
+            self._check = CheckRun(self.repo, self.github.actions_app, self.job_name, self.sha)
+            self.job_id, self.suite_id = self._check.id, self._check.suite_id
+            self._check.update({"details_url": f"{self.html_url}/job/{self.job_id}"})
+        elif self.github.on_dispatch:
+            self._task = self.github.spawn(self._play())
+
+    def rerun(self, *, by: str = "maintainer") -> None:
+        self.triggering_actor = self.github.account(by)
+        self.queue()
+
+    async def _play(self) -> None:
+        assert self.github.on_dispatch
+        self.start()
+        try:
+            conclusion = await self.github.on_dispatch(self)
+        except asyncio.CancelledError:
+            conclusion = "cancelled"
+        self._task = None
+        if conclusion:
+            self.finish(conclusion)
+
+    def start(self) -> None:
+        """Give the job a runner, and with it its tokens."""
+        if self.status == "queued":
+            readable = {name: "read" for name in ("metadata", *self.permissions) if name != "id-token"}
+            token = Token(self.github.actions_app.bot, permissions=readable, repositories=[self.repo])
+            self.token, self.request_token = self.github.issue_token("ghs", token), secrets.token_hex(20)
+            self._enter("in_progress", "in_progress")
+
+    def finish(self, conclusion: str = "success") -> None:
+        if self.status != "completed":
+            self.conclusion, self.request_token = conclusion, ""
+            self.github.tokens.pop(self.token, None)
+            if self._check:
+                self._check.update({"conclusion": conclusion})
+            self._enter("completed", "completed")
+
+    def cancel(self) -> None:
+        if self.status == "completed":
+            raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+        if self._task:
+            self._task.cancel()
+        if not self._task or self.status == "queued":
+            self.finish("cancelled")
+
+    def _enter(self, status: str, action: str) -> None:
+        self.status, self.updated_at = status, timestamp()
+        workflow = workflow_json(self.repo, self.path, self.name)
+        self.repo.announce(
+            "workflow_run", action, self.actor.login, workflow=workflow, workflow_run=self.json()
+        )
+
+    def environment(self) -> dict[str, str]:
+        """The variables that a runner gives the job, which this starts if it is still queued."""
+        self.start()
+        github = self.github
+        variables = {
+            "CI": "true",
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_SERVER_URL": github.url,
+            "GITHUB_API_URL": github.api_url,
+            "GITHUB_GRAPHQL_URL": f"{github.url}/api/graphql",
+            "GITHUB_REPOSITORY": self.repo.full_name,
+            "GITHUB_REPOSITORY_ID": str(self.repo.id),
+            "GITHUB_RUN_ID": str(self.id),
+            "GITHUB_RUN_ATTEMPT": str(self.attempt),
+            "GITHUB_EVENT_NAME": self.event,
+            "GITHUB_ACTOR": self.actor.login,
+            "GITHUB_REF": f"refs/heads/{self.branch}",
+            "GITHUB_SHA": self.sha,
+            "GITHUB_WORKFLOW_REF": self.workflow_ref,
+            "GITHUB_TOKEN": self.token,
+        }
+        if self.permissions.get("id-token") == "write":
+            variables["ACTIONS_ID_TOKEN_REQUEST_URL"] = f"{github.url}{oidc.REQUEST_PATH}?run={self.id}"
+            variables["ACTIONS_ID_TOKEN_REQUEST_TOKEN"] = self.request_token
+        return variables
+
+    def oidc_token(self, audience: str, *, forged: bool = False, **overrides: object) -> str:
+        """The job's identity token. Overrides replace claims; a forged one is signed with a foreign key."""
+        self.start()
+        return oidc.sign({**oidc.claims(self, audience), **overrides}, forged)
+
+    async def execute(self, command: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> str:
+        """Run a program as the job's step, with its output in `log`, and give the conclusion."""
+        self.process = process = await asyncio.create_subprocess_exec(
+            *command,
+            env={**self.environment(), **env},
+            cwd=cwd,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+            start_new_session=True,
+            limit=2**24,
+        )
+        logging = asyncio.create_task(self._log_until_exit(process))
+        try:
+            return "failure" if await asyncio.shield(logging) else "success"
+        finally:
+            for number, seconds in CANCEL_SIGNALS:
+                if process.returncode is None:
+                    with suppress(ProcessLookupError):
+                        process.send_signal(number)
+                    await asyncio.wait([logging], timeout=seconds)
+
+    async def _log_until_exit(self, process: asyncio.subprocess.Process) -> int:
+        assert process.stdout
+        async for line in process.stdout:
+            self.log += line.decode(errors="replace")
+        return await process.wait()
+
+    def json(self) -> Json:
+        workflow = workflow_json(self.repo, self.path, self.name)
+        links = ("jobs", "logs", "cancel", "rerun", "artifacts")
+        return {
+            **identity("WorkflowRun", self.id),
+            **{f"{link}_url": f"{self.url}/{link}" for link in links},
+            **dict.fromkeys(("repository", "head_repository"), self.repo.json()),
+            "url": self.url,
+            "html_url": self.html_url,
+            "name": self.title,  # Like GitHub, which puts `run-name` in both.
+            "display_title": self.title,
+            "path": self.path,
+            "event": self.event,
+            "status": self.status,
+            "conclusion": self.conclusion,
+            "run_number": self.number,
+            "run_attempt": self.attempt,
+            "previous_attempt_url": f"{self.url}/attempts/{self.attempt - 1}" if self.attempt > 1 else None,
+            "actor": self.actor.json(),
+            "triggering_actor": self.triggering_actor.json(),
+            "head_branch": self.branch,
+            "head_sha": self.sha,
+            "head_commit": simple_commit(self.repo.git.commit(self.sha)),
+            "pull_requests": pulls_at(self.repo, self.sha),
+            "workflow_id": workflow["id"],
+            "workflow_url": workflow["url"],
+            "check_suite_id": self.suite_id,
+            "check_suite_node_id": node_id("CheckSuite", self.suite_id),
+            "check_suite_url": f"{self.repo.url}/check-suites/{self.suite_id}",
+            "created_at": self.created_at,
+            "run_started_at": self.created_at,
+            "updated_at": self.updated_at,
+        }
+
+    def job_json(self) -> Json:
+        progress = {
+            "status": self.status,
+            "conclusion": self.conclusion,
+            "started_at": self.created_at,
+            "completed_at": self.updated_at if self.conclusion else None,
+        }
+        return {
+            **identity("CheckRun", self.job_id),
+            **progress,
+            **dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name")),
+            "name": self.job_name,
+            "run_id": self.id,
+            "run_attempt": self.attempt,
+            "run_url": self.url,
+            "url": f"{self.repo.url}/actions/jobs/{self.job_id}",
+            "html_url": f"{self.html_url}/job/{self.job_id}",
+            "check_run_url": f"{self.repo.url}/check-runs/{self.job_id}",
+            "workflow_name": self.name,
+            "head_branch": self.branch,
+            "head_sha": self.sha,
+            "labels": ["ubuntu-24.04"],
+            "created_at": self.created_at,
+            "steps": [{"name": f"Run {self.job_name}", "number": 1, **progress}],
+        }

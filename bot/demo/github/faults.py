@@ -1,0 +1,123 @@
+"""Failures on demand.
+
+A pattern is a regular expression, searched for in a line such as `POST /repos/acme/shop/pulls`.
+Each fault lets `skip` matching requests pass and then strikes `times` times; None means for ever.
+"""
+
+import asyncio
+import inspect
+import re
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bot.demo.github.common import Refusal
+
+ANY_WRITE = r"^(POST|PATCH|PUT|DELETE) /repo"
+
+
+class Disconnect(Exception):
+    """The connection closes with no response."""
+
+
+@dataclass
+class Fault:
+    pattern: str
+    effect: Callable[[], Awaitable[None]]
+    after: bool
+    times: int | None
+    skip: int
+    strikes: int = 0
+
+    def is_due(self, line: str) -> bool:
+        if self.strikes == self.times or not re.search(self.pattern, line):
+            return False
+        if self.skip:
+            self.skip -= 1
+            return False
+        self.strikes += 1
+        return True
+
+
+class Faults:
+    def __init__(self) -> None:
+        self._faults: list[Fault] = []
+
+    def fail(
+        self,
+        pattern: str,
+        status: int = 502,
+        message: str = "Server Error",
+        *,
+        after: bool = False,
+        times: int | None = 1,
+        skip: int = 0,
+    ) -> Fault:
+        """Answer with an error. With `after`, the request takes effect first."""
+
+        async def effect() -> None:
+            raise Refusal(status, message)
+
+        return self._add(Fault(pattern, effect, after, times, skip))
+
+    def hang(
+        self, pattern: str, seconds: float = 0, *, after: bool = False, times: int | None = 1, skip: int = 0
+    ) -> Fault:
+        """Say nothing for a while, then close the connection."""
+
+        async def effect() -> None:
+            await asyncio.sleep(seconds)
+            raise Disconnect
+
+        return self._add(Fault(pattern, effect, after, times, skip))
+
+    def rate_limit(
+        self,
+        pattern: str = "",
+        status: int = 403,
+        *,
+        secondary: bool = True,
+        seconds: int = 1,
+        times: int | None = 1,
+        skip: int = 0,
+    ) -> Fault:
+        async def effect() -> None:
+            if secondary:
+                message = "You have exceeded a secondary rate limit. Please wait a few minutes."
+                raise Refusal(status, message, headers={"retry-after": str(seconds)})
+            headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) + seconds)}
+            raise Refusal(status, "API rate limit exceeded for installation.", headers=headers)
+
+        return self._add(Fault(pattern, effect, False, times, skip))
+
+    def before(
+        self, pattern: str, callback: Callable[[], object], *, times: int | None = 1, skip: int = 0
+    ) -> Fault:
+        """Call a function or coroutine function just before a request takes effect."""
+        return self._add(Fault(pattern, _calling(callback), False, times, skip))
+
+    def after(
+        self, pattern: str, callback: Callable[[], object], *, times: int | None = 1, skip: int = 0
+    ) -> Fault:
+        """Call it once the request has taken effect, before the response is sent."""
+        return self._add(Fault(pattern, _calling(callback), True, times, skip))
+
+    def clear(self) -> None:
+        self._faults.clear()
+
+    def _add(self, fault: Fault) -> Fault:
+        self._faults.append(fault)
+        return fault
+
+    async def strike(self, line: str, *, after: bool) -> None:
+        for fault in list(self._faults):
+            if fault.after == after and fault.is_due(line):
+                await fault.effect()
+
+
+def _calling(callback: Callable[[], object]) -> Callable[[], Awaitable[None]]:
+    async def effect() -> None:
+        if inspect.isawaitable(result := callback()):
+            await result
+
+    return effect

@@ -1,0 +1,209 @@
+"""A bare git repository. Calls block, which makes each API request atomic."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.demo.github.common import Json, timestamp
+
+NO_OBJECT = "0" * 40
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+class GitError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class File:
+    """Content with a mode other than a plain file's. A submodule's content is its commit."""
+
+    content: str | bytes
+    mode: str = "100755"
+
+
+Files = Mapping[str, str | bytes | File | None]
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    type: str
+    sha: str
+    size: int | None
+    path: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: list[str]
+    author: Json
+    committer: Json
+    message: str
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    status: str
+    additions: int
+    deletions: int
+
+
+class Git:
+    def __init__(self, path: Path, default_branch: str) -> None:
+        self.path = path
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "GIT_DIR": str(path),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_LITERAL_PATHSPECS": "1",
+        }
+        self.refs: dict[str, str] = {}
+        self._commits: dict[str, Commit] = {}
+        self._trees: dict[str, dict[str, Entry]] = {}
+        self._blobs: dict[str, bytes] = {}
+        path.mkdir(parents=True)
+        self.run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
+
+    def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = subprocess.run(
+            ["git", *arguments],
+            input=stdin,
+            capture_output=True,
+            cwd=self.path,
+            env={**self.environment, **(env or {})},
+        )
+        if done.returncode:
+            raise GitError(done.stderr.decode(errors="replace").strip())
+        return done.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """Run a command whose failure means "no"."""
+        try:
+            return self.text(*arguments)
+        except GitError:
+            return None
+
+    def resolve(self, name: str, kind: str = "commit") -> str | None:
+        for ref in (name, f"refs/{name}", f"refs/heads/{name}", f"refs/tags/{name}"):
+            name = self.refs.get(ref, name)
+        if name in self._commits and kind == "commit":
+            return name
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
+
+    def kind(self, sha: str) -> str | None:
+        is_full = len(sha) == len(NO_OBJECT) and sha.isalnum()
+        return "commit" if sha in self._commits else self.ask("cat-file", "-t", sha) if is_full else None
+
+    def set_ref(self, ref: str, sha: str | None) -> None:
+        if sha is None:
+            self.run("update-ref", "-d", ref)
+            del self.refs[ref]
+        else:
+            self.run("update-ref", ref, sha)
+            self.refs[ref] = sha
+
+    def blob(self, sha: str) -> bytes:
+        if sha not in self._blobs:
+            self._blobs[sha] = self.run("cat-file", "blob", sha)
+        return self._blobs[sha]
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        """Every file and folder under a tree, by path."""
+        if tree not in self._trees:
+            found = {}
+            for line in self.text("ls-tree", "-r", "-t", "-l", "-z", tree).split("\0")[:-1]:
+                details, path = line.split("\t", 1)
+                mode, kind, sha, size = details.split()
+                found[path] = Entry(mode, kind, sha, int(size) if size.isdigit() else None, path)
+            self._trees[tree] = found
+        return self._trees[tree]
+
+    def entries_at(self, commit: str) -> dict[str, Entry]:
+        return self.entries(self.commit(commit).tree)
+
+    def commit(self, sha: str) -> Commit:
+        if sha not in self._commits:
+            layout = "%x00".join(["%T", "%P", "%an", "%ae", "%at", "%cn", "%ce", "%ct", "%B"])
+            tree, parents, *people, message = self.text("log", "-1", f"--format={layout}", sha).split("\0")
+            author, committer = (
+                {"name": name, "email": email, "date": timestamp(int(seconds))}
+                for name, email, seconds in (people[:3], people[3:])
+            )
+            self._commits[sha] = Commit(sha, tree, parents.split(), author, committer, message.rstrip("\n"))
+        return self._commits[sha]
+
+    def write_blob(self, content: str | bytes) -> str:
+        data = content.encode() if isinstance(content, str) else content
+        return self.text("hash-object", "-w", "--stdin", stdin=data)
+
+    def write_tree(self, base: str | None, changes: Iterable[tuple[str, str, str | None]]) -> str:
+        """Apply (path, mode, sha) to a tree; a sha of None deletes."""
+        lines = "".join(f"{mode if sha else 0} {sha or NO_OBJECT}\t{path}\0" for path, mode, sha in changes)
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": f"{folder}/index"}
+            if base:
+                self.run("read-tree", base, env=env)
+            self.run("update-index", "-z", "--index-info", stdin=lines.encode(), env=env)
+            return self.text("write-tree", env=env)
+
+    def write_files(self, base: str | None, files: Files) -> str:
+        changes: list[tuple[str, str, str | None]] = []
+        for path, value in files.items():
+            if value is None:
+                changes.append((path, "0", None))
+                continue
+            file = value if isinstance(value, File) else File(value, "100644")
+            sha = str(file.content) if file.mode == "160000" else self.write_blob(file.content)
+            changes.append((path, file.mode, sha))
+        return self.write_tree(base, changes)
+
+    def write_commit(
+        self, tree: str, parents: Sequence[str], message: str, author: Json, committer: Json
+    ) -> str:
+        env = {
+            f"GIT_{role}_{key.upper()}": value
+            for role, person in (("AUTHOR", author), ("COMMITTER", committer))
+            for key, value in person.items()
+        }
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self.commit(self.text("commit-tree", tree, *options, stdin=message.encode(), env=env)).sha
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.ask("merge-base", one, other)
+
+    def commits_between(self, base: str | None, head: str) -> list[Commit]:
+        """Commits of `head` that `base` lacks, oldest first."""
+        shas = self.text("rev-list", "--reverse", "--topo-order", head, *([f"^{base}"] if base else []))
+        return [self.commit(sha) for sha in shas.split()]
+
+    def merged_tree(self, one: str, other: str) -> str | None:
+        """The tree of a merge, or None when it conflicts."""
+        return self.ask("merge-tree", "--write-tree", "--no-messages", one, other)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        before, after = self.entries_at(old), self.entries_at(new)
+        found = []
+        for line in self.text("diff", "--numstat", "--no-renames", "-z", old, new).split("\0")[:-1]:
+            added, removed, path = line.split("\t", 2)
+            status = "added" if path not in before else "modified" if path in after else "removed"
+            found.append(Change(path, status, int(added.replace("-", "0")), int(removed.replace("-", "0"))))
+        return found
+
+    def diff(self, old: str, new: str, *paths: str) -> str:
+        return self.text("diff", "--no-renames", old, new, "--", *paths)
+
+    def hunks(self, old: str, new: str, path: str) -> str:
+        """One file's diff without its heading, as GitHub's `patch` fields hold it."""
+        _, marker, rest = self.diff(old, new, path).partition("\n@@")
+        return marker.lstrip() + rest

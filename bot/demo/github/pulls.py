@@ -1,0 +1,207 @@
+"""Pull requests, whose commits, changes and conflicts come from git."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bot.demo.github.common import MAINTAINER, Json, Refusal, identity, invalid, timestamp
+from bot.demo.github.git import Commit
+from bot.demo.github.issues import Issue
+from bot.demo.github.reviews import Inline, Review, ReviewComment
+
+if TYPE_CHECKING:
+    from bot.demo.github.repository import Repository
+
+CLOSING_KEYWORD = r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
+
+
+class PullRequest(Issue):
+    page = "pull"
+
+    def __init__(
+        self, repo: "Repository", title: str, body: str | None, by: str, head: str, base: str, draft: bool
+    ) -> None:
+        super().__init__(repo, title, body, by)
+        for field, branch in (("head", head), ("base", base)):
+            if branch not in repo.branches:
+                raise invalid("PullRequest", code="invalid", field=field)
+        if any((pull.head, pull.base, pull.state) == (head, base, "open") for pull in repo.pulls):
+            raise invalid("PullRequest", f"A pull request already exists for {repo.owner.login}:{head}.")
+        if draft and not repo.allows_drafts:
+            raise invalid("PullRequest", "Draft pull requests are not supported in this repository.")
+        self.head, self.head_sha = head, repo.head(head)
+        self.base, self.base_sha = base, repo.head(base)
+        if not repo.git.merge_base(self.base_sha, self.head_sha):
+            raise invalid("PullRequest", f"The {head} branch has no history in common with {base}")
+        if not self.commits:
+            raise invalid("PullRequest", f"No commits between {base} and {head}")
+        self.draft = draft
+        self.merged_by: str | None = None
+        self.merge_commit_sha: str | None = None
+        self.reviews: list[Review] = []
+        self.review_comments: list[ReviewComment] = []
+        self._mergeability_asked: tuple[str, str] | None = None
+        repo.git.set_ref(f"refs/pull/{self.number}/head", self.head_sha)
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/pulls/{self.number}"
+
+    @property
+    def merged(self) -> bool:
+        return self.merged_by is not None
+
+    @property
+    def commits(self) -> list[Commit]:
+        return self.repo.git.commits_between(self.base_sha, self.head_sha)
+
+    @property
+    def fork_point(self) -> str:
+        return self.repo.git.merge_base(self.base_sha, self.head_sha) or self.base_sha
+
+    @property
+    def diff(self) -> str:
+        return self.repo.git.diff(self.fork_point, self.head_sha)
+
+    @property
+    def mergeable(self) -> bool:
+        return self.repo.git.merged_tree(self.repo.head(self.base), self.head_sha) is not None
+
+    def ask_mergeable(self) -> bool | None:
+        """GitHub starts working it out when first asked, and again after either branch moves."""
+        if self.state != "open":
+            return None
+        asked, self._mergeability_asked = self._mergeability_asked, (self.repo.head(self.base), self.head_sha)
+        return self.mergeable if asked == self._mergeability_asked else None
+
+    def follow(self, branch: str, sha: str | None, by: str) -> None:
+        """React to a branch that moved or was deleted. `base_sha` lags the base, as it does on GitHub."""
+        if sha is None and branch in (self.head, self.base):
+            self.close(by=by)
+        elif sha and branch == self.head:
+            before, self.head_sha, self.base_sha = self.head_sha, sha, self.repo.head(self.base)
+            self.repo.git.set_ref(f"refs/pull/{self.number}/head", sha)
+            self.announce("synchronize", by, before=before, after=sha)
+
+    def retarget(self, base: str, *, by: str = MAINTAINER) -> None:
+        if base not in self.repo.branches:
+            raise invalid("PullRequest", f"Proposed base branch '{base}' was not found", field="base")
+        changes = {"base": {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}}
+        self.base, self.base_sha = base, self.repo.head(base)
+        self.announce("edited", by, changes=changes)
+
+    def mark_ready(self, *, by: str = MAINTAINER) -> None:
+        self.draft = False
+        self.announce("ready_for_review", by)
+
+    def review(
+        self, state: str, body: str | None = None, comments: Sequence[Inline] = (), *, by: str = MAINTAINER
+    ) -> Review:
+        """Submit a review: `changes_requested`, `commented` or `approved`."""
+        review = Review(self, state, body, by)
+        review.submit([ReviewComment(review, inline) for inline in comments])
+        return review
+
+    def merge(self, *, by: str = MAINTAINER, squash: bool = False, delete_branch: bool = False) -> str:
+        repo, base = self.repo, self.repo.head(self.base)
+        tree = repo.git.merged_tree(base, self.head_sha)
+        if tree is None or self.state != "open":
+            raise Refusal(405, "Pull Request is not mergeable")
+        texts = [self.body, *(commit.message for commit in self.commits)]
+        person = self.github.account(by).signature
+        parents = [base] if squash else [base, self.head_sha]
+        sha = repo.git.write_commit(tree, parents, f"{self.title} (#{self.number})", person, person)
+        self.draft, self.merged_by, self.merge_commit_sha = False, by, sha
+        self.close(by=by)
+        repo.move_ref(f"refs/heads/{self.base}", sha, by)
+        if self.base == repo.default_branch:
+            for issue in (issue for text in texts for issue in self.referenced(text, CLOSING_KEYWORD)):
+                if issue.state == "open":
+                    issue.close(by=by)
+        if delete_branch:
+            for pull in repo.pulls:
+                if (pull.base, pull.state) == (self.head, "open"):
+                    pull.retarget(self.base, by=by)
+            repo.delete_branch(self.head, by=by)
+        return sha
+
+    def announce(self, action: str, by: str, **details: object) -> None:
+        self.updated_at = timestamp()
+        self.repo.announce(
+            "pull_request", action, by, number=self.number, pull_request=self.json(), **details
+        )
+
+    def issue_json(self) -> Json:
+        links = {"url": self.url, "html_url": self.html_url, **self._diff_links()}
+        merged_at = self.closed_at if self.merged else None
+        return {
+            **super().issue_json(),
+            "draft": self.draft,
+            "pull_request": {**links, "merged_at": merged_at},
+        }
+
+    def _diff_links(self) -> Json:
+        return {"diff_url": f"{self.html_url}.diff", "patch_url": f"{self.html_url}.patch"}
+
+    def minimal_json(self) -> Json:
+        repo = {"id": self.repo.id, "url": self.repo.url, "name": self.repo.name}
+        return {
+            "id": self.id,
+            "number": self.number,
+            "url": self.url,
+            "head": {"ref": self.head, "sha": self.head_sha, "repo": repo},
+            "base": {"ref": self.base, "sha": self.base_sha, "repo": repo},
+        }
+
+    def simple_json(self) -> Json:
+        """The shape in lists and review webhooks, which says nothing of merging or size."""
+
+        def side(branch: str, sha: str) -> Json:
+            owner = self.repo.owner
+            label = f"{owner.login}:{branch}"
+            return {"label": label, "ref": branch, "sha": sha, "user": owner.json(), "repo": self.repo.json()}
+
+        links = {
+            "html": self.html_url,
+            "issue": self.issue_url,
+            "comments": f"{self.issue_url}/comments",
+            "commits": f"{self.url}/commits",
+            "review_comments": f"{self.url}/comments",
+            "review_comment": f"{self.repo.url}/pulls/comments{{/number}}",
+            "statuses": f"{self.repo.url}/statuses/{self.head_sha}",
+        }
+        issue = self.issue_json()
+        shared = """number title body state locked user author_association labels assignee assignees
+            milestone active_lock_reason created_at updated_at closed_at draft"""
+        return {
+            **identity("PullRequest", self.id),
+            **{key: issue[key] for key in shared.split()},
+            **{f"{name}_url": link for name, link in links.items()},
+            **self._diff_links(),
+            "_links": {name: {"href": link} for name, link in {**links, "self": self.url}.items()},
+            "url": self.url,
+            "head": side(self.head, self.head_sha),
+            "base": side(self.base, self.base_sha),
+            "merged_at": issue["pull_request"]["merged_at"],
+            "merge_commit_sha": self.merge_commit_sha,
+            "auto_merge": None,
+            "requested_reviewers": [],
+            "requested_teams": [],
+        }
+
+    def json(self, mergeable: bool | None = None) -> Json:
+        changes = self.repo.git.changes(self.fork_point, self.head_sha)
+        states = {None: "unknown", False: "dirty", True: "draft" if self.draft else "clean"}
+        return {
+            **self.simple_json(),
+            "mergeable": mergeable,
+            "mergeable_state": states[mergeable],
+            "merged": self.merged,
+            "merged_by": self.github.account(self.merged_by).json() if self.merged_by else None,
+            "maintainer_can_modify": False,
+            "comments": len(self.comments),
+            "review_comments": len(self.review_comments),
+            "commits": len(self.commits),
+            "changed_files": len(changes),
+            "additions": sum(change.additions for change in changes),
+            "deletions": sum(change.deletions for change in changes),
+        }

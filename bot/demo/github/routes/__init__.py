@@ -1,0 +1,19 @@
+"""The REST routes, by subject."""
+
+from bot.demo.github.common import Refusal
+from bot.demo.github.routes import actions, apps, checks, gitdata, issues, pulls, repositories
+from bot.demo.github.web import Call, Route
+
+
+def _unknown(call: Call) -> None:
+    raise Refusal(501, f"The stand-in has no route for {call.request.method} {call.request.path}")
+
+
+ROUTES = [
+    *(
+        route
+        for subject in (apps, repositories, gitdata, issues, pulls, checks, actions)
+        for route in subject.route
+    ),
+    Route("*", "/{path:.*}", "token", _unknown),
+]

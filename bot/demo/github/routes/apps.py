@@ -1,0 +1,144 @@
+"""The App, its installations, tokens and webhook deliveries, and users."""
+
+import time
+
+from bot.demo.github.accounts import LEVELS, Account, Installation, Token
+from bot.demo.github.common import Json, Refusal, first, not_found, timestamp
+from bot.demo.github.repository import Repository
+from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.webhooks import Delivery
+
+route = Routes()
+
+
+def _installation(call: Call) -> Installation:
+    return first(found for found in call.github.installations.values() if found.id == call.number("id"))
+
+
+def _delivery(call: Call) -> Delivery:
+    return first(found for found in call.github.webhooks.deliveries if found.id == call.number("id"))
+
+
+@route("GET /app", "jwt")
+def get_app(call: Call) -> Json:
+    return {**call.github.app.json(), "installations_count": len(call.github.installations)}
+
+
+@route("GET /app/installations", "jwt")
+def list_installations(call: Call) -> Reply:
+    return call.page(list(call.github.installations.values()), Installation.json)
+
+
+@route("GET /app/installations/{id}", "jwt")
+def get_installation(call: Call) -> Json:
+    return _installation(call).json()
+
+
+@route("GET ~/installation", "jwt")
+def get_repository_installation(call: Call) -> Json:
+    if not call.repo.installed:
+        raise not_found()
+    return call.repo.installation.json()
+
+
+@route("POST /app/installations/{id}/access_tokens", "jwt")
+def create_token(call: Call) -> Reply:
+    installation, wanted = _installation(call), call.body or {}
+    if installation.suspended_at:
+        raise Refusal(403, "This installation has been suspended")
+    permissions = {"metadata": "read", **(wanted.get("permissions") or installation.permissions)}
+    if any(
+        LEVELS[level] > LEVELS[installation.permissions.get(name, "none")]
+        for name, level in permissions.items()
+    ):
+        raise Refusal(422, "The permissions requested are not granted to this installation.")
+    keys = {*wanted.get("repository_ids", []), *wanted.get("repositories", [])}
+    chosen = [repo for repo in installation.repositories if {repo.id, repo.name} & keys]
+    if keys - {key for repo in chosen for key in (repo.id, repo.name)}:
+        problem = "There is at least one repository that does not exist or is not accessible"
+        raise Refusal(422, f"{problem} to the parent installation.")
+    expires_at = time.time() + call.github.token_lifetime
+    token = Token(call.github.app.bot, expires_at, permissions, chosen or None, installation)
+    body = {
+        "token": call.github.issue_token("ghs", token),
+        "expires_at": timestamp(expires_at),
+        "permissions": permissions,
+        "repository_selection": "selected",
+        **({"repositories": [repo.json() for repo in chosen]} if chosen else {}),
+    }
+    return Reply(body, 201)
+
+
+@route("DELETE /installation/token", "token")
+def revoke_token(call: Call) -> Reply:
+    call.token.expires_at = 0
+    return Reply(status=204)
+
+
+@route("GET /installation/repositories", "token")
+def list_repositories(call: Call) -> Reply:
+    covered = [repo for repo in call.github.repositories if call.token.covers(repo)]
+    return call.page(covered, Repository.json, "repositories")
+
+
+@route("GET /app/hook/config", "jwt")
+def get_hook_config(call: Call) -> Json:
+    return {
+        "url": call.github.webhooks.url or "",
+        "content_type": "json",
+        "insecure_ssl": "0",
+        "secret": "********",
+    }
+
+
+@route("GET /app/hook/deliveries", "jwt")
+def list_deliveries(call: Call) -> Reply:
+    cursor, status = float(call.query.get("cursor", "inf")), call.query.get("status")
+    found = [
+        delivery
+        for delivery in reversed(call.github.webhooks.deliveries)
+        if delivery.id <= cursor and status in (None, "success" if delivery.succeeded else "failure")
+    ]
+    shown, rest = found[: call.page_size], found[call.page_size :]
+    headers = {"Link": f'<{call.request.url.update_query(cursor=rest[0].id)}>; rel="next"'} if rest else {}
+    return Reply([delivery.json() for delivery in shown], headers=headers)
+
+
+@route("GET /app/hook/deliveries/{id}", "jwt")
+def get_delivery(call: Call) -> Json:
+    delivery = _delivery(call)
+    request = {"headers": {"X-GitHub-Event": delivery.webhook.event}, "payload": delivery.webhook.payload}
+    return {**delivery.json(), "request": request, "response": {"headers": {}, "payload": None}}
+
+
+@route("POST /app/hook/deliveries/{id}/attempts", "jwt")
+def redeliver(call: Call) -> Reply:
+    call.github.webhooks.deliver(_delivery(call).webhook, redelivery=True)
+    return Reply({}, 202)
+
+
+def known_account(call: Call) -> Account:
+    return first(
+        account for key, account in call.github.accounts.items() if key == call.path["login"].lower()
+    )
+
+
+def _profile(account: Account) -> Json:
+    return {
+        **account.json(),
+        **dict.fromkeys(("bio", "blog", "company", "email", "hireable", "location", "name")),
+        **dict.fromkeys(("followers", "following", "public_gists", "public_repos"), 0),
+        **dict.fromkeys(("created_at", "updated_at"), account.github.app.created_at),
+    }
+
+
+@route("GET /users/{login}", "token")
+def get_user(call: Call) -> Json:
+    return _profile(known_account(call))
+
+
+@route("GET /user", "token")
+def get_own_user(call: Call) -> Json:
+    if call.token.permissions is not None:
+        raise Refusal(403, "Resource not accessible by integration")
+    return _profile(call.token.actor)

@@ -1,0 +1,97 @@
+"""What stops a token from moving a branch: rulesets, and the protection of workflow files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from bot.demo.github.accounts import Token
+from bot.demo.github.common import Json, Refusal
+
+if TYPE_CHECKING:
+    from bot.demo.github.repository import Repository
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: int
+    type: str
+    branches: str
+    parameters: Json
+
+    def accepts(self, text: str) -> bool:
+        pattern = self.parameters["pattern"]
+        matches = {
+            "starts_with": lambda: text.startswith(pattern),
+            "ends_with": lambda: text.endswith(pattern),
+            "contains": lambda: pattern in text,
+            "regex": lambda: re.search(pattern, text) is not None,
+        }[self.parameters["operator"]]()
+        return matches != bool(self.parameters.get("negate"))
+
+    def json(self, repo: "Repository") -> Json:
+        source = {
+            "ruleset_source_type": "Repository",
+            "ruleset_source": repo.full_name,
+            "ruleset_id": self.id,
+        }
+        return {"type": self.type, **source, **({"parameters": self.parameters} if self.parameters else {})}
+
+
+def rules_for(repo: "Repository", branch: str) -> list[Rule]:
+    return [rule for rule in repo.rules if fnmatchcase(branch, rule.branches)]
+
+
+def check_ref_change(repo: "Repository", token: Token, ref: str, new: str | None) -> None:
+    if not ref.startswith("refs/heads/"):
+        return
+    branch = ref.removeprefix("refs/heads/")
+    if new and not token.allows(repo, "workflows", "write"):
+        for path in _changed_workflows(repo, repo.refs.get(ref), new):
+            action = f"create or update workflow `{path}` without `workflows` permission"
+            raise Refusal(403, f"refusing to allow a GitHub App to {action}")
+    if violations := list(_violations(repo, branch, repo.refs.get(ref), new)):
+        raise Refusal(422, "\n\n".join(["Repository rule violations found", *violations]))
+
+
+def _workflows(repo: "Repository", commit: str) -> dict[str, str]:
+    entries = repo.git.entries_at(commit).values()
+    return {e.path: e.sha for e in entries if e.type == "blob" and e.path.startswith(".github/workflows/")}
+
+
+def _changed_workflows(repo: "Repository", old: str | None, new: str) -> list[str]:
+    """GitHub lets a workflow file through when some branch already has it, with that content."""
+    known = {item for head in repo.branches.values() for item in _workflows(repo, head).items()}
+    wanted = _workflows(repo, new)
+    start = old or repo.git.merge_base(repo.head(), new)
+    kept_on_default = (
+        _workflows(repo, start).keys() & _workflows(repo, repo.head()).keys() if start else set()
+    )
+    return sorted({path for path, _ in wanted.items() - known} | (kept_on_default - wanted.keys()))
+
+
+def _violations(repo: "Repository", branch: str, old: str | None, new: str | None) -> Iterator[str]:
+    for rule in rules_for(repo, branch):
+        if new is None:
+            if rule.type == "deletion":
+                yield "Cannot delete this branch"
+            continue
+        commits = repo.git.commits_between(repo.head(), new)
+        match rule.type:
+            case "creation" if old is None:
+                yield "Cannot create ref due to creations being restricted."
+            case "update" if old:
+                yield "Cannot update this protected ref."
+            case "pull_request" if old:
+                yield "Changes must be made through a pull request."
+            case "non_fast_forward" if old and repo.git.merge_base(old, new) != old:
+                yield "Cannot force-push to this branch"
+            case "required_signatures" if any(c.sha not in repo.signed_commits for c in commits):
+                yield "Commits must have verified signatures."
+            case "required_linear_history" if any(len(c.parents) > 1 for c in commits):
+                yield "This branch must not contain merge commits."
+            case "branch_name_pattern" if not rule.accepts(branch):
+                yield f"Branch name must match a given pattern: {rule.parameters['pattern']}"
+            case "commit_message_pattern" if not all(rule.accepts(c.message) for c in commits):
+                yield f"Commit message must match a given pattern: {rule.parameters['pattern']}"

@@ -1,0 +1,212 @@
+"""The stand-in itself: its accounts and repositories, and the HTTP server in front of them."""
+
+import asyncio
+import itertools
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import yaml
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from bot.demo.github.accounts import Account, App, Installation, Token
+from bot.demo.github.actions import WorkflowRun
+from bot.demo.github.common import MAINTAINER, Json, Refusal, first
+from bot.demo.github.faults import Faults
+from bot.demo.github.git import Files
+from bot.demo.github.repository import Repository
+from bot.demo.github.routes import ROUTES
+from bot.demo.github.site import Site
+from bot.demo.github.web import API_PATH, Exchange, answer
+from bot.demo.github.webhooks import Webhooks
+
+T = TypeVar("T")
+
+MAX_REQUEST_BYTES = 100 * 2**20
+
+
+def shipped_manifest() -> Json:
+    manifest: Json = yaml.safe_load((package_files("bot.core") / "app.yml").read_text())
+    return manifest
+
+
+class StandIn:
+    """A GitHub with one App, whose permissions and events come from a manifest: Ralph's, by default."""
+
+    def __init__(self, folder: Path, manifest: Json | None = None) -> None:
+        manifest = manifest or shipped_manifest()
+        self.folder = folder.absolute()
+        self.url = ""
+        self.next_id = itertools.count(1001).__next__
+        self.accounts: dict[str, Account] = {}
+        self.app = App(self, "ralph", manifest["default_permissions"], manifest["default_events"])
+        self.actions_app = App(self, "github-actions", {"checks": "write"}, [])
+        self.installations: dict[str, Installation] = {}
+        self.repositories: list[Repository] = []
+        self.tokens: dict[str, Token] = {}
+        self.token_lifetime = 3600.0
+        self.max_page_size = 100
+        # GitHub Enterprise Server doesn't say which run a dispatch started.
+        self.returns_run_details = True
+        # Plays each dispatched job and gives its conclusion; None leaves the job running.
+        self.on_dispatch: Callable[[WorkflowRun], Awaitable[str | None]] | None = None
+        self.webhooks = Webhooks(self)
+        self.faults = Faults()
+        self.site = Site(self)
+        self.requests: list[Exchange] = []
+        self.observers: list[Callable[[Exchange, Any], None]] = []
+        self.crashes: list[BaseException] = []
+        self._tasks: list[asyncio.Task[None]] = []
+        for login in (MAINTAINER, "triager", "outsider"):
+            self.account(login)
+
+    async def __aenter__(self) -> Self:
+        app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[self._note_crashes])
+        for route in ROUTES:
+            app.router.add_route(route.method, API_PATH + route.path, partial(answer, self, route))
+        app.add_routes(self.site.routes())
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.spawn(self.webhooks.deliver_forever())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.on_dispatch = None
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._runner.cleanup()
+        self._raise_crash()
+
+    @web.middleware
+    async def _note_crashes(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            return await handler(request)
+        except (web.HTTPException, ConnectionError):
+            raise
+        except Exception as error:
+            self.crashes.append(error)
+            raise
+
+    def _raise_crash(self) -> None:
+        if self.crashes:
+            raise self.crashes.pop(0)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def note_end(task: asyncio.Task[None]) -> None:
+            self._tasks.remove(task)
+            if not task.cancelled() and (error := task.exception()):
+                self.crashes.append(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(note_end)
+        self._tasks.append(task)
+        return task
+
+    @property
+    def api_url(self) -> str:
+        return self.url + API_PATH
+
+    def settings(self) -> dict[str, str]:
+        """The environment that points a Ralph server here."""
+        return {
+            "GITHUB_APP_ID": str(self.app.id),
+            "GITHUB_PRIVATE_KEY": self.app.private_key,
+            "GITHUB_WEBHOOK_SECRET": self.app.webhook_secret,
+            "GITHUB_API_URL": self.api_url,
+            "GITHUB_SERVER_URL": self.url,
+        }
+
+    @property
+    def writes(self) -> list[Exchange]:
+        """The requests that changed a repository."""
+        return [
+            r for r in self.requests if r.took_effect and r.method != "GET" and r.path.startswith("/repo")
+        ]
+
+    async def until(self, condition: Callable[[], T | None], timeout: float = 60) -> T:
+        """Wait for a condition to give something true, and return that."""
+        deadline = time.monotonic() + timeout
+        while not (result := condition()):
+            self._raise_crash()
+            if time.monotonic() > deadline:
+                recent = "".join(f"\n  {request.status} {request.line}" for request in self.requests[-15:])
+                raise TimeoutError(f"Still waiting after {timeout:g} s. The last requests to GitHub:{recent}")
+            await asyncio.sleep(0.01)
+        return result
+
+    def account(self, login: str, kind: str = "User") -> Account:
+        """The account of that name, which is made when first named."""
+        if login.lower() not in self.accounts:
+            kind = "Bot" if login.endswith("[bot]") else kind
+            self.accounts[login.lower()] = Account(self, self.next_id(), login, kind)
+        return self.accounts[login.lower()]
+
+    def create_repository(
+        self,
+        full_name: str = "acme/shop",
+        files: Files | None = None,
+        *,
+        default_branch: str = "main",
+        private: bool = True,
+        installed: bool = True,
+    ) -> Repository:
+        """A repository of one commit, where `maintainer` may write, `triager` label, `outsider` neither."""
+        owner, name = full_name.split("/")
+        repo = Repository(self, self.account(owner, "Organization"), name, default_branch, private)
+        self.repositories.append(repo)
+        repo.push(default_branch, files or {"README.md": f"# {name}\n"}, "Initial commit")
+        if installed:
+            self.install(repo)
+        return repo
+
+    def install(self, repo: Repository) -> None:
+        """Give the App a repository. Each owner has one installation."""
+        repo.installed = True
+        if installation := self.installations.get(repo.owner.login):
+            change = {"repositories_added": [repo.brief()], "repositories_removed": [], "requester": None}
+            installation.announce(
+                "installation_repositories", "added", repository_selection="selected", **change
+            )
+        else:
+            installation = self.installations[repo.owner.login] = Installation(self, repo.owner)
+            installation.announce("installation", "created", repositories=[repo.brief()])
+
+    def repository(self, full_name: str) -> Repository:
+        """The repository that has a name, or else had it."""
+        name = full_name.lower()
+        current = (repo for repo in self.repositories if repo.full_name.lower() == name)
+        former = (repo for repo in self.repositories if name in map(str.lower, repo.former_names))
+        return first(itertools.chain(current, former))
+
+    def attach(self, content: bytes, content_type: str = "image/png") -> str:
+        """Upload a file as a person does, and give the address to put in an issue or comment."""
+        return self.site.attach(content, content_type)
+
+    def issue_token(self, prefix: str, token: Token) -> str:
+        secret = f"{prefix}_{secrets.token_hex(18)}"
+        self.tokens[secret] = token
+        return secret
+
+    def personal_token(self, login: str = MAINTAINER) -> str:
+        return self.issue_token("ghp", Token(self.account(login)))
+
+    def expire_tokens(self) -> None:
+        for token in self.tokens.values():
+            if token.installation:
+                token.expires_at = 0
+
+    def authenticate(self, secret: str) -> Token:
+        token = self.tokens.get(secret)
+        if token is None or token.expires_at <= time.time():
+            raise Refusal(401, "Bad credentials")
+        if token.installation and token.installation.suspended_at:
+            raise Refusal(403, "This installation has been suspended")
+        return token
