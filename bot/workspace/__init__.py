@@ -1,0 +1,29 @@
+"""Git, worktrees and the sandbox: where the repository's code and the agents run."""
+
+from bot.workspace.bridge import free_port
+from bot.workspace.errors import GitError, HostileTree, SandboxUnavailable, SetUpFailed, TooLarge
+from bot.workspace.folder import Folder
+from bot.workspace.output import Completed
+from bot.workspace.process import Process
+from bot.workspace.repository import File, Merge, Repository
+from bot.workspace.sandbox import Mount
+from bot.workspace.workspace import Workspace
+from bot.workspace.worktree import Worktree
+
+__all__ = [
+    "Completed",
+    "File",
+    "Folder",
+    "GitError",
+    "HostileTree",
+    "Merge",
+    "Mount",
+    "Process",
+    "Repository",
+    "SandboxUnavailable",
+    "SetUpFailed",
+    "TooLarge",
+    "Workspace",
+    "Worktree",
+    "free_port",
+]

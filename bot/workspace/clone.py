@@ -1,0 +1,65 @@
+"""Makes what `git clone --shared` would, with the objects at the path where commands will see them."""
+
+import os
+from pathlib import Path
+
+from bot.core.changes import SUBMODULE_MODE
+from bot.workspace.errors import GitError, HostileTree
+from bot.workspace.git import make_git_folder
+from bot.workspace.repository import Repository
+from bot.workspace.sources import USER_HOOK
+
+_CONFIG = """\
+[core]
+bare = false
+quotePath = false
+compression = 1
+bigFileThreshold = 16m
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
+BRANCH = "work"
+
+
+def make_borrowing_git_folder(folder: Path, repository: Repository, objects: Path, commit: str) -> None:
+    files = {
+        "HEAD": f"ref: refs/heads/{BRANCH}\n",
+        f"refs/heads/{BRANCH}": f"{commit}\n",
+        "config": _CONFIG,
+        "objects/info/alternates": f"{objects}\n",
+    }
+    if (shallow := repository.folder / "shallow").exists():
+        files["shallow"] = shallow.read_text()
+    make_git_folder(folder, files)
+
+
+async def clone(repository: Repository, objects: Path, commit: str, folder: Path) -> None:
+    """`folder` is new and no sandbox has seen it, so git may write it from outside."""
+    await _check_out(repository, objects, commit, folder)
+    if (repository.folder / "refs/tags").is_dir():
+        tags = await repository.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        (folder / ".git/packed-refs").write_text(f"{tags}\n" if tags else "")
+    if (hook := repository.folder / USER_HOOK).exists():
+        (folder / ".git/hooks/pre-commit").write_bytes(hook.read_bytes())
+        (folder / ".git/hooks/pre-commit").chmod(0o755)
+
+
+async def _check_out(repository: Repository, objects: Path, commit: str, folder: Path) -> None:
+    make_borrowing_git_folder(folder / ".git", repository, objects, commit)
+    places = {
+        "GIT_DIR": str(repository.folder),
+        "GIT_WORK_TREE": str(folder),
+        "GIT_INDEX_FILE": f"{folder}/.git/index",
+    }
+    workers = f"checkout.workers={min(os.cpu_count() or 1, 4)}"
+    try:
+        await repository.git(
+            "-c", workers, "-C", str(folder), "read-tree", "--reset", "-u", commit, env=places
+        )
+    except GitError as error:
+        raise HostileTree(f"Git can't check out {commit}: {error.message.strip()}", "") from None
+    for file in await repository.files(commit):
+        if file.mode == SUBMODULE_MODE and await repository.has(file.sha):
+            await _check_out(repository, objects, file.sha, folder / file.path)

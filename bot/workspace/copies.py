@@ -1,0 +1,110 @@
+"""Private copies of a large folder that are cheap to use again.
+
+Copying 500 MB of dependencies takes seconds; finding what a test run changed in them takes a `stat` of each file.
+No unprivileged code can set a file's change time, so a file whose inode and change time are as recorded is untouched.
+"""
+
+import asyncio
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+Stamp = tuple[int, int, int, int]
+
+
+@dataclass
+class _Directory:
+    mode: int
+    entries: dict[str, "Stamp | _Directory"]
+
+
+class Copy:
+    def __init__(self, path: Path, original: Path) -> None:
+        """`path` and `original` are equal now, and nothing will ever write to `original`."""
+        self.path = path
+        self._original = original
+        self._record = _record_directory(str(path))
+
+    def restore(self) -> None:
+        """Makes the copy equal to the original again. Nothing may be running in it."""
+        _restore(str(self.path), str(self._original), self._record)
+
+
+def copy_tree(source: Path | str, target: Path | str) -> None:
+    """With links as links and times kept, which compiled caches depend on."""
+    done = subprocess.run(["cp", "-a", source, target], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise OSError(f"A worktree can't be copied: {done.stderr[-500:].strip()}")
+
+
+def remove_tree(path: Path | str) -> None:
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):  # read-only folders, such as Go's module cache, or very deep ones
+        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
+        subprocess.run(["rm", "-rf", path], capture_output=True, check=True)
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """A thread can't be cancelled. This waits for it, so that its folder is not removed under it."""
+    running = asyncio.get_running_loop().run_in_executor(None, function)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        raise
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
+def _record_directory(path: str) -> _Directory:
+    with os.scandir(path) as found:
+        entries = {
+            entry.name: _record_directory(entry.path)
+            if entry.is_dir(follow_symlinks=False)
+            else _stamp(entry.stat(follow_symlinks=False))
+            for entry in found
+        }
+    return _Directory(stat.S_IMODE(os.lstat(path).st_mode), entries)
+
+
+def _restore(path: str, original: str, record: _Directory) -> None:
+    # Strings, because making a Path for each of 50,000 files would double the time.
+    mode = stat.S_IMODE(os.lstat(path).st_mode)
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        mode |= stat.S_IRWXU
+        Path(path).chmod(mode)
+    missing = set(record.entries)
+    for entry in list(os.scandir(path)):
+        known = record.entries.get(entry.name)
+        if not entry.is_dir(follow_symlinks=False):
+            if known == _stamp(entry.stat(follow_symlinks=False)):
+                missing.remove(entry.name)
+            else:
+                Path(entry.path).unlink()
+        elif isinstance(known, _Directory):
+            _restore(entry.path, f"{original}/{entry.name}", known)
+            missing.remove(entry.name)
+        else:
+            remove_tree(entry.path)
+    for name in missing:
+        record.entries[name] = _copy_back(f"{original}/{name}", f"{path}/{name}")
+    if mode != record.mode:
+        Path(path).chmod(record.mode)
+
+
+def _copy_back(source: str, target: str) -> Stamp | _Directory:
+    mode = os.lstat(source).st_mode
+    if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+        shutil.copy2(source, target, follow_symlinks=False)
+    else:
+        copy_tree(source, target)
+    return _record_directory(target) if stat.S_ISDIR(mode) else _stamp(os.lstat(target))

@@ -1,0 +1,109 @@
+"""JavaScript and TypeScript projects: npm, pnpm, Yarn and Bun."""
+
+import re
+
+from bot.workspace.detection.project import Findings, Found, Project, table
+
+_LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+_SCRIPTS = {
+    "test": ("test", "test:unit"),
+    "lint": ("lint",),
+    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "tsc"),
+    "build": ("build",),
+    "dev": ("dev", "start"),
+}
+_INSTALL_SCRIPTS = {"preinstall", "install", "postinstall", "prepublish", "prepare"}
+_DEPENDENCY_KEYS = (
+    "dependencies",
+    "devDependencies",
+    "optionalDependencies",
+    "peerDependencies",
+    "workspaces",
+)
+_INPUTS = (
+    "package.json",
+    *_LOCK_FILES,
+    "pnpm-workspace.yaml",
+    ".npmrc",
+    ".yarn*",
+    ".pnpmfile.*",
+    "*.patch",
+    "*.tgz",
+)
+_TEST_FILE = re.compile(r"([._-]test|(^|/)test(-[^/]*)?|(^|/)test/.*)\.[cm]?js$")
+
+
+def detect(project: Project) -> Findings | None:
+    tests = [path for path in project.ending(".js", ".mjs", ".cjs") if _TEST_FILE.search(path)]
+    if "package.json" not in project.paths:
+        named = [path for path in tests if ".test." in path]
+        return (
+            Findings("JavaScript", {"test": Found("node --test", named[0])}, declared=False)
+            if named
+            else None
+        )
+    package = project.data("package.json")
+    scripts = {
+        name: text for name, text in table(package, "scripts").items() if "no test specified" not in str(text)
+    }
+    declared, _, version = str(package.get("packageManager", "")).partition("@")
+    lock = next(
+        (name for name, tool in _LOCK_FILES.items() if name in project.paths and declared in ("", tool)), None
+    )
+    manager = declared if declared in _LOCK_FILES.values() else _LOCK_FILES.get(lock or "", "npm")
+    language = "TypeScript" if "tsconfig.json" in project.paths else "JavaScript"
+    findings = Findings(language, registry_probe="npm config get registry 2>/dev/null")
+
+    for name, candidates in _SCRIPTS.items():
+        if script := next((candidate for candidate in candidates if candidate in scripts), None):
+            # `bun test` would start Bun's own runner in place of the script.
+            verb = "test" if script == "test" and manager != "bun" else f"run {script}"
+            findings.commands[name] = Found(f"{manager} {verb}", "package.json")
+    dependencies = table(package, "dependencies") | table(package, "devDependencies")
+    execute = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}[manager]
+    if "typescript" in dependencies and "tsconfig.json" in project.paths:
+        findings.commands.setdefault("typecheck", Found(f"{execute} tsc --noEmit", "tsconfig.json"))
+    for runner, command in (("vitest", "vitest run"), ("jest", "jest")):
+        if runner in dependencies:
+            findings.commands.setdefault("test", Found(f"{execute} {command}", "package.json"))
+    if tests:
+        findings.commands.setdefault(
+            "test", Found("bun test" if manager == "bun" else "node --test", tests[0])
+        )
+
+    if lock or manager != "npm" or any(package.get(key) for key in _DEPENDENCY_KEYS):
+        install = _install(project, manager, version.partition("+")[0], locked=lock is not None)
+        findings.commands["setup"] = Found(install, lock or "package.json")
+    if not _builds_on_install(project):
+        findings.set_up_inputs = _INPUTS
+    return findings
+
+
+def _install(project: Project, manager: str, version: str, locked: bool) -> str:
+    if manager == "npm":
+        return "npm ci" if locked else "npm install --no-package-lock"
+    modern_yarn = manager == "yarn" and (version[:2] not in ("", "1.") or ".yarnrc.yml" in project.paths)
+    flag = "--immutable" if modern_yarn else "--frozen-lockfile"
+    if modern_yarn and version:
+        package = "corepack"  # Yarn 2 and later come through it
+    else:
+        package = f"{manager}@{version}" if re.fullmatch(r"[\w.-]+", version) else manager
+    install = f"{manager} install {flag}" if locked else f"{manager} install"
+    return f"({manager} --version || npm install --global {package}) && {install}"
+
+
+def _builds_on_install(project: Project) -> bool:
+    """Whether installing reads the project's sources, so that any change can make its result stale."""
+    for path in project.ending("package.json"):
+        scripts = table(project.data(path), "scripts")
+        hooks = [str(scripts[name]) for name in _INSTALL_SCRIPTS & scripts.keys()]
+        if any(hook not in ("husky", "husky install") for hook in hooks) or '"file:' in project.text(path):
+            return True
+    return bool(project.ending("binding.gyp"))

@@ -1,0 +1,41 @@
+"""What can go wrong in a workspace, each with its cause and its fix."""
+
+from bot.core.errors import Halt
+from bot.core.outcomes import Outcome
+from bot.workspace.output import Completed
+
+
+class GitError(Halt):
+    def __init__(self, action: str, message: str, fix: str = "") -> None:
+        super().__init__(Outcome.ERROR, "git_failed", f"`git {action}` failed: {message.strip()}", fix)
+        self.message = message
+
+
+class HostileTree(Halt):
+    """The work can't be stored as it is. `reason` and `fix` are fit to be fed back to the agent."""
+
+    def __init__(self, reason: str, fix: str = "Remove or rename it.", log: str = "") -> None:
+        super().__init__(Outcome.FAILED, "unusable_tree", reason, fix, log)
+
+
+class TooLarge(Halt):
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(Outcome.BLOCKED, "too_large", f"{what} is larger than {limit:,} bytes.")
+
+
+class SandboxUnavailable(Halt):
+    def __init__(self, cause: str, fix: str) -> None:
+        fix += " Or set `sandbox: false` (`--no-sandbox`), which gives the agent all of your own access."
+        super().__init__(Outcome.ERROR, "no_sandbox", f"The sandbox can't start: {cause}", fix)
+
+
+class SetUpFailed(Halt):
+    def __init__(self, command: str, result: Completed, blocked_hosts: list[str]) -> None:
+        ending = "timed out" if result.timed_out else f"ended with exit code {result.exit_code}"
+        fix = "Set `commands.setup` in .github/ralph.yml to a command that works on a fresh clone."
+        if blocked_hosts:
+            fix += f" These hosts were blocked: {', '.join(blocked_hosts)}; see `network` in that file."
+        reason = f"The set-up command `{command}` {ending}."
+        super().__init__(Outcome.BLOCKED, "setup_failed", reason, fix, result.output[-8000:])
+        self.command = command
+        self.result = result

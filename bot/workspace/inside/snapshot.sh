@@ -1,0 +1,35 @@
+# Usage: snapshot.sh START [HOOK]
+# Bundles the files in the current folder as a child of START. GIT_DIR is Ralph's own, so it doesn't matter what
+# the agent did to the worktree's .git.
+set -e
+start=$1 hook=$2 list=$GIT_DIR/untracked
+
+stage() {
+    while :; do
+        git ls-files --others --exclude-standard >"$list"
+        grep -qE '/$|/pyvenv\.cfg$|/CACHEDIR\.TAG$' "$list" || break
+        # Virtual environments and caches declare themselves, whatever their names.
+        sed -nE 's,[][*?\\],\\&,g; s,^(.*/)(pyvenv\.cfg|CACHEDIR\.TAG)$,/\1,p' "$list" |
+            grep -vxFf "$GIT_DIR/tracked-folders" >>"$GIT_DIR/info/exclude" || :
+        grep -q '/$' "$list" || break
+        # Git would record a nested repository as a submodule, unless the index already has a file in it.
+        empty=$(git hash-object -w --stdin </dev/null)
+        sed -n "s,.*/\$,100644 $empty	&.ralph-placeholder,p" "$list" | git update-index --index-info
+    done
+    git add --all
+}
+
+git read-tree "$start"
+stage
+if [ -n "$hook" ] && [ -f "$hook" ] && ! git diff-index --cached --quiet "$start"; then
+    if [ -x "$hook" ]; then set -- "$hook"; else set -- sh -e "$hook"; fi
+    # A formatter fails when it has changed something. Only a second failure is a complaint.
+    if ! "$@" >/dev/null 2>&1 </dev/null; then
+        stage
+        "$@" >"$GIT_DIR/hook.log" 2>&1 </dev/null || mv "$GIT_DIR/hook.log" "$GIT_DIR/hook-failed.log"
+    fi
+    stage
+fi
+tree=$(git write-tree)
+git commit-tree -p "$start" -m Snapshot "$tree" >"$GIT_DIR/refs/snapshot"
+git bundle create --quiet "$GIT_DIR/bundle" "$start..refs/snapshot"

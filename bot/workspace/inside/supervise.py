@@ -1,0 +1,54 @@
+"""Usage: supervise.py LIFELINE COMMAND...
+
+Without a sandbox, this ends all that the command started: when it exits, or when Ralph closes the lifeline or dies.
+"""
+
+import ctypes
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def end_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def end_orphans() -> None:
+    """On Linux, daemons that left the group have become this process's children."""
+    with suppress(OSError):
+        while True:
+            with open(f"/proc/self/task/{os.getpid()}/children") as children:  # noqa: PTH123
+                for child in children.read().split():
+                    os.kill(int(child), signal.SIGKILL)
+            os.wait()
+
+
+def main(lifeline: str, *command: str) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    os.set_inheritable(int(lifeline), False)
+    argv = ["sh", "-c", 'exec "$@"', "sh", *command]
+    leader = os.posix_spawn(
+        "/bin/sh", argv, os.environ, setpgroup=0, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ)
+    )
+
+    def watch() -> None:
+        os.read(int(lifeline), 1)
+        end_group(leader)
+
+    threading.Thread(target=watch, daemon=True).start()
+    while (ended := os.wait())[0] != leader:
+        pass
+    end_group(leader)
+    end_orphans()
+    code = os.waitstatus_to_exitcode(ended[1])
+    os._exit(code if code >= 0 else 128 - code)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,208 @@
+"""Runs commands in one worktree's folders."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from bot.workspace.bridge import Handler, Stream, join, to_socket
+from bot.workspace.folder import Folder
+from bot.workspace.output import LOG_HEAD_BYTES, Completed, Output
+from bot.workspace.process import Process
+from bot.workspace.sandbox import Launch, Mount
+from bot.workspace.site import PROXY_PORT, Site
+from bot.workspace.system import HOME_INSIDE
+
+Command = str | Sequence[str | Path]
+"""Text for the shell, or a program and its arguments."""
+
+TIMED_OUT = 124
+_SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"  # people write `source`, as in a workflow
+PYTHON_LAYER = ".ralph/python"
+_PROGRAMS_IN_HOME = (f"{PYTHON_LAYER}/bin", ".local/bin", ".cargo/bin", "go/bin")
+
+
+class Shell:
+    """`path`, `home` and `scratch` are where Ralph sees the folders; the `inside` ones, where commands do."""
+
+    def __init__(self, site: Site, folder: Path) -> None:
+        self._site = site
+        self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
+        self._temporary = folder / "tmp"
+        self.inside = Path("/workspace") if site.sandboxed else self.path
+        self.home_inside = HOME_INSIDE if site.sandboxed else self.home
+        self.scratch_inside = Path("/scratch") if site.sandboxed else self.scratch
+        self.files, self.home_files, self.scratch_files = map(Folder, (self.path, self.home, self.scratch))
+        self._turn_users = 0
+        self._turn_changing = asyncio.Lock()
+
+    def make_folders(self) -> None:
+        for folder in (self.path, self.home, self.scratch, self._temporary):
+            folder.mkdir(parents=True)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What every command gets, but for `secrets`."""
+        search_path = [
+            self.inside / ".venv/bin",
+            *(self.home_inside / name for name in _PROGRAMS_IN_HOME),
+            *self._site.search_path,
+            self.inside / "node_modules/.bin",
+        ]
+        own = {
+            "HOME": str(self.home_inside),
+            "USER": "ralph",
+            "TMPDIR": "/tmp" if self._site.sandboxed else str(self._temporary),
+            "PATH": os.pathsep.join(map(str, search_path)),
+            "npm_config_prefix": str(self.home_inside / ".local"),
+        }
+        return self._site.variables | own | self._site.config.env
+
+    async def run(
+        self,
+        command: Command,
+        *,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        stdin: bytes | str = b"",
+        read_only: bool = False,
+        mounts: Sequence[Mount] = (),
+        services: Mapping[int, Path] | None = None,
+        log: Path | None = None,
+        learn_hosts: bool = False,
+        network: bool = True,
+        shared: bool = True,
+        reset: bool = True,
+    ) -> Completed:
+        """Runs a command to its end, or for `timeout` seconds (by default `limits.gate_timeout`).
+
+        `learn_hosts` is for the base commit's own commands: any host that they reach stays open for the run.
+        With `network.ports`, this first waits for its turn and runs `commands.reset`. A command that
+        needs no such service says `shared=False`; one that needs no network at all, `network=False`.
+        """
+        handlers = self._services(services, learn_hosts, shared) if network else {}
+        launch = self._launch(command, env, read_only, mounts, handlers, merge_stderr=True)
+        async with AsyncExitStack() as stack:
+            if network and shared and self._site.config.network.ports:
+                failure = await stack.enter_async_context(self._turn(reset))
+                if failure:
+                    return failure
+            return await self._complete(launch, timeout, stdin, log)
+
+    @asynccontextmanager
+    async def spawn(
+        self,
+        command: Command,
+        *,
+        env: Mapping[str, str] | None = None,
+        read_only: bool = False,
+        mounts: Sequence[Mount] = (),
+        services: Mapping[int, Path] | None = None,
+        merge_stderr: bool = False,
+    ) -> AsyncIterator[Process]:
+        """A command with open streams, which are not masked. Leaving the block ends all that it started.
+
+        It takes its turn at `network.ports` when it first connects, so agents that never do run side by side.
+        """
+        async with AsyncExitStack() as held:
+            taking, taken = asyncio.Lock(), False
+
+            async def in_turn(port: int, client: Stream) -> None:
+                nonlocal taken
+                async with taking:
+                    if not taken:
+                        await held.enter_async_context(self._turn(reset=True))
+                        taken = True
+                await _to_port(port, client)
+
+            handlers = self._services(services, learn_hosts=False)
+            if self._site.sandboxed:
+                handlers |= {port: partial(in_turn, port) for port in self._site.config.network.ports}
+            launch = self._launch(command, env, read_only, mounts, handlers, merge_stderr)
+            async with self._site.launcher.start(launch) as process:
+                yield process
+
+    def _services(
+        self, services: Mapping[int, Path] | None, learn_hosts: bool, shared: bool = True
+    ) -> dict[int, Handler]:
+        handlers: dict[int, Handler] = {}
+        if self._site.sandboxed:
+            handlers[PROXY_PORT] = partial(self._site.proxy.handle, learn=learn_hosts)
+        if self._site.sandboxed and shared:
+            handlers |= {port: partial(_to_port, port) for port in self._site.config.network.ports}
+        return handlers | {port: to_socket(path) for port, path in (services or {}).items()}
+
+    def _launch(
+        self,
+        command: Command,
+        env: Mapping[str, str] | None,
+        read_only: bool,
+        mounts: Sequence[Mount],
+        services: Mapping[int, Handler],
+        merge_stderr: bool,
+    ) -> Launch:
+        own = [
+            Mount(self._temporary, Path("/tmp"), writable=True),
+            Mount(self.path, self.inside, writable=not read_only),
+            Mount(self.home, self.home_inside, writable=True),
+            Mount(self.scratch, self.scratch_inside, writable=True),
+        ]
+        argv = [_SHELL, "-c", command] if isinstance(command, str) else list(map(str, command))
+        variables = {**self.environment, **self._site.secrets, **(env or {})}
+        return Launch(
+            argv, self.inside, variables, [*own, *self._site.mounts, *mounts], services, merge_stderr
+        )
+
+    async def _complete(
+        self, launch: Launch, timeout: float | None = None, stdin: bytes | str = b"", log: Path | None = None
+    ) -> Completed:
+        output = Output(self._site.mask, LOG_HEAD_BYTES if log else 0)
+        started, exit_code = time.monotonic(), None
+        async with self._site.launcher.start(launch) as process:
+            process.send_all(stdin.encode() if isinstance(stdin, str) else stdin)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(
+                    self._site.config.limits.gate_timeout if timeout is None else timeout
+                ):
+                    while chunk := await process.stdout.read(2**20):
+                        output.add(chunk)
+                    exit_code = await process.wait()
+        seconds = time.monotonic() - started
+        if log:
+            log.parent.mkdir(parents=True, exist_ok=True)
+            log.write_text(output.log(), encoding="utf-8")
+        return Completed(
+            TIMED_OUT if exit_code is None else exit_code, exit_code is None, seconds, output.tail()
+        )
+
+    @asynccontextmanager
+    async def _turn(self, reset: bool) -> AsyncIterator[Completed | None]:
+        """Holds the shared services, and gives the result of `commands.reset` if that failed.
+
+        Commands of one worktree share its turn: a dev server and the browser that visits it, say.
+        """
+        failure, counted = None, False
+        try:
+            async with self._turn_changing:
+                if first := not self._turn_users:
+                    await self._site.turn.acquire()
+                self._turn_users += 1
+                counted = True
+                if first and reset and (command := self._site.commands.reset):
+                    services = self._services(None, learn_hosts=False)
+                    done = await self._complete(self._launch(command, None, False, (), services, True))
+                    if not done.ok:
+                        text = f"{done.output}\nThe reset command `{command}` failed."
+                        failure = Completed(done.exit_code, done.timed_out, done.seconds, text)
+            yield failure
+        finally:
+            self._turn_users -= counted
+            if counted and not self._turn_users:
+                self._site.turn.release()
+
+
+async def _to_port(port: int, client: Stream) -> None:
+    await join(client, await asyncio.open_connection("localhost", port))

@@ -1,0 +1,92 @@
+"""What all worktrees of a run share: the sandbox, the environment and the network."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from bot.core.config import Config
+from bot.core.masking import Mask
+from bot.workspace import environment, inside
+from bot.workspace.detection import Detection
+from bot.workspace.git import IDENTITY
+from bot.workspace.proxy import Proxy
+from bot.workspace.repository import Repository
+from bot.workspace.sandbox import PYTHON, SCRIPTS_INSIDE, Bubblewrap, Launcher, Mount, NoSandbox
+from bot.workspace.system import system_arguments
+from bot.workspace.toolchains import Toolchains
+
+PROXY_PORT = 31280
+OBJECTS_INSIDE = Path("/run/ralph/objects")
+
+
+class Site:
+    def __init__(
+        self,
+        repository: Repository,
+        config: Config,
+        detection: Detection,
+        folder: Path,
+        environ: Mapping[str, str],
+        mask: Mask,
+        find_registries: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.repository = repository
+        self.config = config
+        self.commands = detection.commands
+        self._detection = detection
+        self.mask = mask
+        self.sandboxed = config.sandbox
+        self.proxy = Proxy(config.network.allow, environ, find_registries)
+        self.turn = asyncio.Lock()
+        self.scripts = SCRIPTS_INSIDE if self.sandboxed else inside.FOLDER
+        self.objects = OBJECTS_INSIDE if self.sandboxed else repository.folder / "objects"
+        self._home = environment.home_of(environ)
+        state = Path(environ["RALPH_HOME"]) if environ.get("RALPH_HOME") else folder
+        self._private = [path.resolve() for path in (self._home, state, folder, repository.folder)]
+
+        tools = self._toolchains()
+        folders = map(Path, environ.get("PATH", os.defpath).split(os.pathsep))
+        self.search_path = list(dict.fromkeys(path for path in folders if tools.is_usable(path)))
+        inherited = environment.inherited(environ)
+        if self.sandboxed:
+            network = environment.through_proxy(PROXY_PORT)
+        else:
+            network = {name: environ[name] for name in environment.PROXY_VARIABLES if name in environ}
+        self.variables = inherited | network | IDENTITY
+        self.secrets = {name: environ[name] for name in config.secrets if environ.get(name)}
+
+        self.mounts: list[Mount] = []
+        self.launcher: Launcher = (
+            self._sandbox(tools, inherited, folder / "etc") if self.sandboxed else NoSandbox()
+        )
+
+    async def needs_set_up(self, set_up_on: str, commit: str) -> bool:
+        if not self.commands.setup or commit == set_up_on:
+            return False
+        changes = await self.repository.changes(set_up_on, commit)
+        return self._detection.needs_set_up(entry.path for entry in changes)
+
+    def mounts_for(self, program: Path) -> list[Mount]:
+        tools = self._toolchains()
+        tools.add_program(program)
+        tools.add_program(program.resolve())
+        return [Mount(path) for path in tools.paths]
+
+    def _toolchains(self) -> Toolchains:
+        return Toolchains(self._home, self._private, self.repository.checkout)
+
+    def _sandbox(self, tools: Toolchains, inherited: Mapping[str, str], etc: Path) -> Bubblewrap:
+        for folder in (*self.search_path, PYTHON.parent):
+            tools.add_programs(folder)
+        named = [Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited]
+        for path in named:
+            tools.add(path)
+        self.mounts = [*map(Mount, tools.paths), Mount(self.repository.folder / "objects", OBJECTS_INSIDE)]
+        hidden = [*self._private, *filter(None, [self.repository.checkout])]
+        certificates = [
+            Path(inherited[name]) for name in environment.CERTIFICATE_VARIABLES if name in inherited
+        ]
+        return Bubblewrap(
+            os.pathsep.join(map(str, self.search_path)), system_arguments(etc, hidden, certificates)
+        )

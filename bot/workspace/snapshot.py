@@ -1,0 +1,114 @@
+"""Takes the files of a worktree into the trusted repository, trusting nothing that comes out."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.changes import SUBMODULE_MODE, Entry
+from bot.workspace import leftovers
+from bot.workspace.clone import make_borrowing_git_folder
+from bot.workspace.copies import in_thread, remove_tree
+from bot.workspace.errors import GitError, HostileTree
+from bot.workspace.folder import Folder
+from bot.workspace.output import TAIL_BYTES
+from bot.workspace.repository import File, Repository
+from bot.workspace.sandbox import Mount
+from bot.workspace.shell import Shell
+from bot.workspace.site import Site
+
+MAX_BUNDLE_BYTES = 2**30
+GIT_INSIDE = Path("/run/ralph/git")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: str
+    hook_failure: str | None
+
+
+async def take_snapshot(
+    site: Site, shell: Shell, start: str, folder: Path, from_set_up: list[str], hook: str | None
+) -> Snapshot:
+    """`start` is the commit that the work began from. `folder` is for the snapshot's own git folder."""
+    repository = site.repository
+    files = await repository.files(start)
+    tracked = [file.path for file in files]
+    make_borrowing_git_folder(folder, repository, site.objects, start)
+    try:
+        (folder / "info/exclude").write_bytes(os.fsencode(leftovers.exclusions(tracked, from_set_up)))
+        spared = "".join(f"/{name}/\n" for name in leftovers.folders_of(tracked))
+        (folder / "tracked-folders").write_bytes(os.fsencode(spared))
+        git_folder = GIT_INSIDE if site.sandboxed else folder
+        done = await shell.run(
+            ["sh", site.scripts / "snapshot.sh", start, hook or ""],
+            env={
+                "GIT_DIR": str(git_folder),
+                "GIT_WORK_TREE": str(shell.inside),
+                "GIT_CONFIG_GLOBAL": os.devnull,
+            },
+            mounts=[Mount(folder, git_folder, writable=True)],
+            network=hook is not None,
+            shared=False,
+        )
+        if not done.ok:
+            reason = "it took too long" if done.timed_out else done.output[-1000:].strip()
+            raise HostileTree(f"Git can't store the worktree's files: {reason}", log=done.output)
+        tree = await _import(repository, folder / "bundle")
+        strays = await _strays(repository, shell.files, start, files, tree)
+        if strays:
+            tree = await repository.tree_with(tree, await repository.entries_at(start, strays))
+        return Snapshot(tree, _hook_failure(site, Folder(folder)))
+    finally:
+        await in_thread(lambda: remove_tree(folder))
+
+
+async def _import(repository: Repository, bundle: Path) -> str:
+    if bundle.is_file() and bundle.lstat().st_size > MAX_BUNDLE_BYTES:
+        raise HostileTree(
+            f"The changed files take more than {MAX_BUNDLE_BYTES:,} bytes.", "Remove the large ones."
+        )
+    heads = await repository.unbundle(bundle)
+    try:
+        return await repository.tree_of(heads["refs/snapshot"])
+    except (KeyError, GitError):
+        raise HostileTree("The bundle doesn't hold the worktree's files.", "") from None
+
+
+async def _strays(
+    repository: Repository, disk: Folder, start: str, files: list[File], tree: str
+) -> list[str]:
+    """Changes that git made up: moved submodules, and line endings converted in files that nobody touched."""
+    before = {file.path: file for file in files}
+    changes = await repository.changes(start, tree)
+    declared = any(entry.path == ".gitmodules" for entry in changes)
+    converts = any(path.endswith(".gitattributes") for path in before)
+
+    def is_stray(entry: Entry) -> bool:
+        if entry.mode == SUBMODULE_MODE:
+            return entry.sha is not None or not declared
+        old = before.get(entry.path)
+        return converts and old is not None and old.mode == entry.mode and _is_on_disk(disk, old)
+
+    return await in_thread(lambda: [entry.path for entry in changes if is_stray(entry)])
+
+
+def _is_on_disk(disk: Folder, file: File) -> bool:
+    opened = disk.open(file.path)
+    if opened is None:
+        return False
+    with opened:
+        if os.fstat(opened.fileno()).st_size != file.size:
+            return False
+        digest = hashlib.sha1(b"blob %d\0" % file.size, usedforsecurity=False)
+        while chunk := opened.read(2**20):
+            digest.update(chunk)
+    return digest.hexdigest() == file.sha
+
+
+def _hook_failure(site: Site, folder: Folder) -> str | None:
+    log = folder.open("hook-failed.log")
+    if log is None:
+        return None
+    with log:
+        return site.mask(log.read(TAIL_BYTES).decode(errors="replace"))[: TAIL_BYTES // 8]

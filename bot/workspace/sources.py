@@ -1,0 +1,147 @@
+"""Fills the trusted repository from a local checkout or from GitHub."""
+
+import base64
+import os
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from bot.core.changes import SUBMODULE_MODE
+from bot.core.errors import InputError
+from bot.workspace.environment import CERTIFICATE_VARIABLES, PROXY_VARIABLES
+from bot.workspace.errors import GitError
+from bot.workspace.git import run_git, try_git
+
+if TYPE_CHECKING:
+    from bot.workspace.repository import Repository
+
+HISTORY_DEPTH = 200
+"""Enough for an agent's `git log`, and mostly for a version that is counted from the last tag."""
+USER_HOOK = "user-pre-commit"
+
+
+def _settings(**settings: str) -> dict[str, str]:
+    """Git settings as environment variables, which neither the disk nor the process list shows."""
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for index, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
+
+
+# The user named this checkout, and their own `safe.directory` setting is not read.
+_ANY_OWNER = _settings(**{"safe.directory": "*"})
+
+
+async def checkout_root(checkout: Path) -> Path:
+    root = await try_git(checkout, "rev-parse", "--show-toplevel", env=_ANY_OWNER)
+    if not root:
+        await run_git(Path("/"), "version")  # says so if git itself is what is missing
+        raise InputError(f"{checkout} is not in a git checkout. Run `git init` there and commit the files.")
+    return Path(root)
+
+
+async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
+    name = f"{revision}^{{commit}}"
+    commit = await try_git(checkout, "rev-parse", "--verify", "--end-of-options", name, env=_ANY_OWNER)
+    if commit is None and revision == "HEAD":
+        raise InputError(f"{checkout} has no commit yet. Commit the files first.")
+    if commit is None:
+        raise InputError(f"{checkout} has no branch or commit `{revision}`. Check the name, or fetch it.")
+    if len(commit) != 40:
+        raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
+    # A partial clone lacks old blobs, and would download them into the checkout.
+    partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=_ANY_OWNER)
+    await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", 1 if partial else HISTORY_DEPTH)
+    return commit
+
+
+async def _fetch_local(folder: Path, checkout: Path, refspec: str, depth: int, *flags: str) -> None:
+    upload = "--upload-pack=git -c safe.directory='*' -c pack.compression=1 upload-pack"
+    await run_git(folder, "fetch", "-q", f"--depth={depth}", upload, *flags, "--", str(checkout), refspec)
+
+
+async def fetch_local_submodules(repository: "Repository", checkout: Path, commit: str) -> None:
+    """Submodules that the checkout hasn't got stay empty folders, as they are there."""
+    for file in await repository.files(commit):
+        if file.mode == SUBMODULE_MODE and (checkout / file.path / ".git").exists():
+            with suppress(GitError):
+                await _fetch_local(repository.folder, checkout / file.path, file.sha, 1, "--no-tags")
+                await fetch_local_submodules(repository, checkout / file.path, file.sha)
+
+
+async def copy_hook(checkout: Path, folder: Path) -> None:
+    """A hook that the user installed by hand is in no commit."""
+    found = await try_git(checkout, "rev-parse", "--git-common-dir", env=_ANY_OWNER)
+    hook = checkout / (found or ".git") / "hooks/pre-commit"
+    if hook.is_file() and os.access(hook, os.X_OK):
+        (folder / USER_HOOK).write_bytes(hook.read_bytes())
+
+
+def _remote_environment(url: str, token: str | None) -> dict[str, str]:
+    environment = {
+        name: os.environ[name] for name in (*CERTIFICATE_VARIABLES, *PROXY_VARIABLES) if name in os.environ
+    }
+    settings = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
+    address = urlsplit(url)
+    if token and address.netloc:
+        login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        settings[f"http.{address.scheme}://{address.netloc}/.extraHeader"] = f"Authorization: Basic {login}"
+    return environment | _settings(**settings)
+
+
+async def fetch_remote(folder: Path, url: str, commits: Sequence[str], token: str | None) -> list[str]:
+    environment = _remote_environment(url, token)
+    refs = [f"refs/sources/{index}" for index in range(len(commits))]
+    refspecs = [f"+{commit}:{ref}" for commit, ref in zip(commits, refs, strict=True)]
+
+    async def fetch(depth: str) -> None:
+        try:
+            await run_git(folder, "fetch", "-q", depth, "--", url, *refspecs, env=environment)
+        except GitError as error:
+            fix = "Check that the commit still exists and that the job has `contents: read`."
+            raise GitError("fetch", error.message, fix) from None
+
+    await fetch(f"--depth={HISTORY_DEPTH}")
+    if len(refs) > 1 and (folder / "shallow").exists() and not await _can_merge(folder, refs):
+        await fetch("--unshallow")
+    return (await run_git(folder, "rev-parse", *refs)).decode().split()
+
+
+async def _can_merge(folder: Path, refs: list[str]) -> bool:
+    """Whether all history since the commits forked is here. A cut in it could hide a nearer fork."""
+    fork = await try_git(folder, "merge-base", "--octopus", *refs)
+    if not fork:
+        return False
+    since = (await run_git(folder, "rev-list", *refs, f"^{fork}")).decode().split()
+    return set(since).isdisjoint((folder / "shallow").read_text().split())
+
+
+async def fetch_remote_submodules(repository: "Repository", url: str, commit: str, token: str | None) -> None:
+    """Those on the same server that the token may read. The others stay empty folders."""
+    wanted = {file.path: file.sha for file in await repository.files(commit) if file.mode == SUBMODULE_MODE}
+    if not wanted:
+        return
+    listing = await try_git(repository.folder, "config", "-z", "--list", "--blob", f"{commit}:.gitmodules")
+    settings = dict(line.partition("\n")[::2] for line in (listing or "").split("\0"))
+    for key, path in settings.items():
+        if not key.endswith(".path") or path not in wanted:
+            continue
+        if address := submodule_url(url, settings.get(f"{key.removesuffix('.path')}.url", "")):
+            with suppress(GitError):
+                args = ("fetch", "-q", "--depth=1", "--no-tags", "--", address, wanted[path])
+                await repository.git(*args, env=_remote_environment(url, token))
+                await fetch_remote_submodules(repository, address, wanted[path], token)
+
+
+def submodule_url(parent: str, url: str) -> str | None:
+    """Where to fetch a submodule, if it is on its parent's server."""
+    server = urlsplit(parent)
+    if url.startswith(("./", "../")):
+        return server._replace(path=posixpath.normpath(f"{server.path}/{url}")).geturl()
+    address = urlsplit(url if "://" in url else "ssh://" + url.replace(":", "/", 1))
+    if address.hostname and address.hostname == server.hostname:
+        return server._replace(path=address.path).geturl()
+    return None

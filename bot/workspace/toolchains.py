@@ -1,0 +1,133 @@
+"""Finds the narrow folders that make the tools on the caller's PATH work inside a sandbox."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+SYSTEM_FOLDERS = tuple(
+    map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))
+)
+
+_SYSTEM_PREFIXES = (
+    *(f"{folder}/" for folder in SYSTEM_FOLDERS),
+    "/etc/",
+    "/proc/",
+    "/dev/",
+    "/run/",
+    "/sys/",
+)
+_PARTS_OF_A_PREFIX = frozenset(
+    {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "ssl", "conda-meta", "Cellar", "opt"}
+    | {"conf", "boot", "jmods", "release", "pkg", "VERSION", "go.env"}
+)
+_PARTS_OF_A_VERSION_MANAGER = frozenset(
+    {
+        "shims",
+        "bin",
+        "libexec",
+        "versions",
+        "version",
+        "plugins",
+        "installs",
+        "pyenv.d",
+        "rbenv.d",
+        "nodenv.d",
+    }
+)
+
+
+class Toolchains:
+    """Collects paths to mount. It never takes a `private` folder, nor one that holds a private folder."""
+
+    def __init__(self, home: Path, private: Iterable[Path], checkout: Path | None) -> None:
+        self._home = home.resolve()
+        self._checkout = checkout
+        shared = [self._home / name for name in (".local/share", ".config", ".cache", ".ssh")]
+        self._private = [*shared, *(path.resolve() for path in private), *([checkout] if checkout else [])]
+        self._seen: set[Path] = set()
+        self._paths: set[Path] = set()
+
+    @property
+    def paths(self) -> list[Path]:
+        return sorted(path for path in self._paths if self._paths.isdisjoint(path.parents))
+
+    def add(self, path: Path) -> None:
+        """A file or folder, as it is."""
+        if not path.is_absolute() or not path.exists():
+            return
+        real = path.resolve()
+        if not any(folder.is_relative_to(real) for folder in self._private):
+            self._paths.update(each for each in (Path(os.path.normpath(path)), real) if not is_system(each))
+
+    def is_usable(self, folder: Path) -> bool:
+        """A tool in the user's checkout would run the checkout's code in place of the worktree's."""
+        if not folder.is_absolute():
+            return False
+        in_checkout = self._checkout is not None and folder.resolve().is_relative_to(self._checkout)
+        return not in_checkout or (folder.parent / "pyvenv.cfg").exists()
+
+    def add_programs(self, folder: Path) -> None:
+        """A folder of programs, with the installation around it and the ones that its links lead to."""
+        if folder in self._seen or not folder.is_dir() or not self.is_usable(folder):
+            return
+        self._seen.add(folder)
+        self.add_programs(folder.resolve())
+        if not is_system(folder):
+            for path in self._installation(folder):
+                self.add(path)
+        for target in _link_targets(folder):
+            self.add_program(target)
+
+    def add_program(self, program: Path) -> None:
+        if is_system(program) or program in self._seen or not program.is_file():
+            return
+        self._seen.add(program)
+        if not self.is_usable(program.parent):
+            return
+        if program.parent.name == "bin" or "node_modules" in program.parts:
+            self.add_programs(program.parent)
+        elif program.is_relative_to("/opt"):
+            self.add(program.parent)
+        self.add(program)
+
+    def _installation(self, folder: Path) -> Iterator[Path]:
+        yield folder
+        prefix = folder.parent
+        if "node_modules" in folder.parts:
+            yield Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+        elif prefix.resolve() in (self._home, self._home / ".local"):
+            return
+        elif folder.name == "shims":
+            yield from (prefix / name for name in _PARTS_OF_A_VERSION_MANAGER)
+        elif folder.name == "bin":
+            yield from (prefix / name for name in _PARTS_OF_A_PREFIX)
+            self._add_base_python(prefix)
+            if (prefix / "pkg/tool").is_dir():
+                yield prefix / "src"  # Go compiles its standard library from source
+            if (prefix / "conda-meta").is_dir():
+                yield from (
+                    path for path in prefix.iterdir() if path.name not in ("envs", "pkgs", ".condarc")
+                )
+
+    def _add_base_python(self, prefix: Path) -> None:
+        with suppress(OSError):
+            for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
+                key, _, value = line.partition("=")
+                if key.strip() == "home":
+                    self.add_programs(Path(value.strip()))
+
+
+def is_system(path: Path) -> bool:
+    return f"{path}/".startswith(_SYSTEM_PREFIXES)
+
+
+def _link_targets(folder: Path) -> list[Path]:
+    targets = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                target = os.path.normpath(folder / os.readlink(entry))  # noqa: PTH115
+                if not target.startswith(_SYSTEM_PREFIXES):
+                    targets.append(Path(target))
+    return targets

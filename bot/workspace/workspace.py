@@ -1,0 +1,146 @@
+"""One run's worktrees, and the set-up that they share."""
+
+import asyncio
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from bot.core.config import Commands, Config
+from bot.core.masking import Mask
+from bot.workspace.copies import in_thread, remove_tree
+from bot.workspace.detection import Detection, detect_at
+from bot.workspace.proxy import host_pattern
+from bot.workspace.repository import Repository
+from bot.workspace.sandbox import Bubblewrap, Mount
+from bot.workspace.site import Site
+from bot.workspace.stock import Stock
+from bot.workspace.worktree import Worktree
+
+REGISTRY_SECONDS = 30
+LONGEST_SOCKET_FOLDER = 70
+"""A socket's whole path must fit in about 104 bytes."""
+
+
+class Workspace:
+    detection: Detection
+    commands: Commands
+    """Configured or, where not, detected on the base."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        base: str,
+        config: Config,
+        folder: Path,
+        environ: Mapping[str, str],
+        mask: Mask,
+    ) -> None:
+        """The workspace makes a folder of its own under `folder`, and removes it at the end."""
+        self.repository = repository
+        self.base = base
+        self.config = config
+        self.environ = environ
+        self.mask = Mask([*mask.secrets, *(environ.get(name, "") for name in config.secrets)])
+        self.sandboxed = config.sandbox
+        self.folder = folder.resolve()
+        self.set_up_log = self.folder / "setup.log"
+        self._numbers = itertools.count()
+        self._sockets: Path | None = None
+        self._finding_registries: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        if not re.fullmatch("[0-9a-f]{40}", self.base):
+            self.base = await self.repository.resolve(self.base)
+        self.detection = await detect_at(self.repository, self.base, self.config.commands)
+        self.commands = self.detection.commands
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._own = Path(tempfile.mkdtemp(prefix="worktrees-", dir=self.folder))
+        try:
+            self._site = Site(
+                self.repository,
+                self.config,
+                self.detection,
+                self._own,
+                self.environ,
+                self.mask,
+                self._find_registries,
+            )
+            if isinstance(self._site.launcher, Bubblewrap):
+                await self._site.launcher.probe()
+        except BaseException:
+            remove_tree(self._own)
+            raise
+        self._stock = Stock(self._site, self.base, self._own, self.set_up_log)
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._finding_registries:
+            self._finding_registries.cancel()
+            await asyncio.gather(self._finding_registries, return_exceptions=True)
+        if self._sockets:
+            remove_tree(self._sockets)
+        await in_thread(lambda: remove_tree(self._own))
+
+    @property
+    def blocked_hosts(self) -> list[str]:
+        return [self.mask(host) for host in self._site.proxy.blocked]
+
+    @property
+    def learned_hosts(self) -> list[str]:
+        """Keep these with a cached baseline, and give them to `allow_hosts` when it is used again."""
+        return sorted(self._site.proxy.learned)
+
+    def allow_hosts(self, hosts: Iterable[str]) -> None:
+        self._site.proxy.learned.update(hosts)
+
+    def mounts_for(self, program: Path) -> list[Mount]:
+        """What a program that is not on the caller's PATH needs in order to run inside."""
+        return self._site.mounts_for(program)
+
+    def socket_path(self) -> Path:
+        """A new path that is short enough for a Unix socket, in a folder that only this user can enter."""
+        if self._sockets is None:
+            short = len(os.fsencode(self._own)) < LONGEST_SOCKET_FOLDER
+            self._sockets = Path(tempfile.mkdtemp(prefix="ralph-", dir=self._own if short else "/tmp"))
+        return self._sockets / f"{next(self._numbers)}.sock"
+
+    @asynccontextmanager
+    async def worktree(
+        self, commit: str, setup: bool = True, *, exact: bool = False
+    ) -> AsyncIterator[Worktree]:
+        """A clone at `commit` that holds nothing from any earlier use. Raises `SetUpFailed`.
+
+        With `setup`, it has what set-up made on the base. With `exact`, it is as after `Worktree.set_up`,
+        which runs only once for all the worktrees of that commit.
+        """
+        set_up_on = self.base if setup else None
+        if commit != self.base:
+            commit = await self.repository.resolve(commit)
+            if exact and await self._site.needs_set_up(self.base, commit):
+                set_up_on = commit
+        async with self._stock.worktree(set_up_on) as tree:
+            await tree.check_out(commit)
+            yield tree
+
+    async def _find_registries(self) -> None:
+        """Most runs never ask for an unknown host, so the package managers are asked only when one does."""
+        if self._finding_registries is None:
+            self._finding_registries = asyncio.create_task(self._ask_package_managers())
+        await asyncio.shield(self._finding_registries)
+
+    async def _ask_package_managers(self) -> None:
+        if not self.detection.registry_probes:
+            return
+        async with self.worktree(self.base, setup=False) as tree:
+            for probe in self.detection.registry_probes:
+                answer = await tree.run(probe, timeout=REGISTRY_SECONDS, learn_hosts=True, shared=False)
+                if answer.ok:
+                    self.allow_hosts(map(host_pattern, re.findall(r"https?://[^\s,|]+", answer.output)))

@@ -1,0 +1,149 @@
+"""A private clone with its own HOME, where an agent works or a gate runs."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.workspace import leftovers
+from bot.workspace.clone import BRANCH
+from bot.workspace.errors import HostileTree, SetUpFailed
+from bot.workspace.output import Completed
+from bot.workspace.shell import PYTHON_LAYER, Shell
+from bot.workspace.site import Site
+from bot.workspace.snapshot import take_snapshot
+
+_HOOKS_BY_CONVENTION = (".husky/pre-commit", ".githooks/pre-commit")
+
+# After set-up: put back tracked files that it rewrote, then list what it added and where it wants hooks.
+_SURVEY = """
+git reset -q --hard
+git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$1/added"
+git rev-parse --git-path hooks/pre-commit >"$1/hook"
+"""
+# The folder is an untouched copy, so the index is right though every inode differs. Git writes only the
+# files that change, with the current time: build tools that compare times then see just those as new.
+_CHECK_OUT = (
+    'touch .git/index && exec git -c core.checkStat=minimal -c core.trustctime=false reset -q --hard "$1"'
+)
+_RESET = f"""
+set -e
+git symbolic-ref HEAD refs/heads/{BRANCH}
+git reset -q --hard "$1"
+git clean -qffd
+find . '(' -name .git -o -name node_modules -o -name .venv ')' -prune -o -name __pycache__ -prune -exec rm -rf {{}} +
+"""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The state of a folder that worktrees are copied from."""
+
+    commit: str
+    is_set_up: bool = False
+    added: list[str] = field(default_factory=list)
+    """The paths that set-up made and that nothing ignores."""
+    hook: str | None = None
+
+
+class Worktree(Shell):
+    def __init__(self, site: Site, folder: Path, prepared: Prepared) -> None:
+        super().__init__(site, folder)
+        self.commit = prepared.commit
+        """The commit that was last checked out. A snapshot is the difference from it."""
+        self.hook_failure: str | None = None
+        """What the pre-commit hook printed, if it rejected the last snapshot."""
+        self._prepared = prepared
+        self._snapshotting = asyncio.Lock()
+
+    async def prepare(self, *, set_up: bool, log: Path | None) -> Prepared:
+        """Makes this worktree fit to be copied."""
+        tracked = [file.path for file in await self._site.repository.files(self.commit)]
+        added, hook = self._prepared.added, self._prepared.hook or ".git/hooks/pre-commit"
+        if set_up and not self._prepared.is_set_up:
+            await self._add_python_layer(tracked)
+        if set_up and (command := self._site.commands.setup):
+            is_base = self.commit == self._prepared.commit and not self._prepared.is_set_up
+            done = await self.run(command, log=log, learn_hosts=is_base, reset=False)
+            if not done.ok:
+                raise SetUpFailed(command, done, self._site.proxy.blocked)
+            await self._git_script(_SURVEY, self.scratch_inside)
+            added = [*added, *self._take_note("added").split("\0")[:-1]]
+            hook = self._take_note("hook").strip()
+            self._drop_bytecode(tracked)
+        with suppress(OSError):  # set-up may have done anything to .git
+            self.files.write(".git/info/exclude", os.fsencode(leftovers.exclusions(tracked, added)))
+        hooks = [path for path in (hook, *_HOOKS_BY_CONVENTION) if (self.path / path).is_file()]
+        self._prepared = Prepared(self.commit, set_up, added, hooks[0] if hooks else None)
+        return self._prepared
+
+    async def check_out(self, commit: str) -> None:
+        """Moves an untouched copy to `commit`."""
+        if commit != self.commit:
+            await self._git_script(_CHECK_OUT, commit)
+            self.commit = commit
+
+    async def set_up(self, log: Path | None = None) -> None:
+        """Brings dependencies and generated files up to date with `commit`. Raises `SetUpFailed`.
+
+        A detected command is skipped if the files that it reads are as they were. Tracked files are reset.
+        """
+        if not self._prepared.is_set_up or await self._site.needs_set_up(self._prepared.commit, self.commit):
+            await self.prepare(set_up=True, log=log)
+
+    async def snapshot(self) -> str:
+        """The tree of the files as they are now, committed or not, after the pre-commit hook.
+
+        Raises `HostileTree` if they can't be stored.
+        """
+        async with self._snapshotting:
+            taken = await take_snapshot(
+                self._site,
+                self,
+                self.commit,
+                self._snapshot_folder,
+                self._prepared.added,
+                self._prepared.hook,
+            )
+        self.hook_failure = taken.hook_failure
+        return taken.tree
+
+    async def reset_to(self, commit: str) -> None:
+        """Makes the files those of `commit`. Ignored files, dependencies and HOME stay."""
+        commit = await self._site.repository.resolve(commit)
+        await self._git_script(_RESET, commit)
+        self.commit = commit
+
+    async def _changed_paths(self) -> list[str]:
+        if self.commit == self._base:
+            return []
+        return [entry.path for entry in await self._site.repository.changes(self._base, self.commit)]
+
+    async def _drop_stale_bytecode(self) -> None:
+        """Python takes a cached file as current if the source has the same size and the same second."""
+        for path in await self._changed_paths():
+            if path.endswith(".py"):
+                source = Path(path)
+                for cached in self.files.walk(str(source.parent / "__pycache__")):
+                    if Path(cached).name.startswith(f"{source.stem}."):
+                        self.files.remove(cached)
+
+    async def _add_python_layer(self, tracked: list[str]) -> None:
+        """If there is no working Python, the command that needs one will say so."""
+        if any(path.endswith((".py", "pyproject.toml", "requirements.txt")) for path in tracked):
+            script = self._site.scripts / "python_layer.py"
+            await self.run(["python3", "-IB", script, self.home_inside / PYTHON_LAYER], network=False)
+
+    async def _run_set_up(self, log: Path | None, learn_hosts: bool) -> Completed | None:
+        command = self._site.commands.setup
+        if not command:
+            return None
+        done = await self.run(command, log=log, learn_hosts=learn_hosts, reset=False)
+        if not done.ok:
+            raise SetUpFailed(command, done, self._site.proxy.blocked)
+        return done
+
+    async def _git_script(self, script: str, argument: str | Path) -> None:
+        done = await self.run(["sh", "-c", script, "sh", argument], network=False)
+        if not done.ok:
+            raise HostileTree(f"Git failed in the worktree: {done.output[-1000:].strip()}", "", done.output)
