@@ -1,7 +1,7 @@
 """Private copies of a large folder that are cheap to use again.
 
-Copying 500 MB of dependencies takes seconds; finding what a test run changed in them takes a `stat` of each file.
-No unprivileged code can set a file's change time, so a file whose inode and change time are as recorded is untouched.
+Copying 500 MB of dependencies takes seconds; finding what a test run changed in them takes a `stat` of each
+file. No unprivileged code can set a file's change time, so one with its recorded inode and time is untouched.
 """
 
 import asyncio

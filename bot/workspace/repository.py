@@ -140,6 +140,11 @@ class Repository:
             if await process.wait():
                 raise GitError("cat-file", (await process.stderr.read()).decode(errors="replace"))
 
+    async def save(self, sha: str, file: Path) -> None:
+        with file.open("wb") as output:
+            async for chunk in self.stream(sha):
+                output.write(chunk)
+
     async def blobs(self, shas: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
         """Many blobs from one process, each whole: choose them by their size."""
         if not (wanted := list(shas)):
@@ -237,7 +242,7 @@ class Repository:
     async def bundle(
         self, heads: Mapping[str, str] | Sequence[str], excluding: Sequence[str], file: Path
     ) -> None:
-        """Writes a git bundle. `heads` maps ref names to commits, or lists commits. It may hold no objects."""
+        """Writes a git bundle, even an empty one. `heads` maps ref names to commits, or lists commits."""
         named = heads if isinstance(heads, Mapping) else {f"refs/ralph/{head}": head for head in heads}
         revisions = "".join([*(f"{head}\n" for head in named.values()), *(f"^{old}\n" for old in excluding)])
         walked = await self.git("rev-list", "--boundary", "--stdin", stdin=revisions.encode())

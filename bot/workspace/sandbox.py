@@ -60,7 +60,7 @@ class Launch:
 
     @property
     def buffer_bytes(self) -> int:
-        """Merged output is read in pieces. An agent's is read by the line, and one line can hold a whole file."""
+        """Merged output is read in pieces; an agent's by the line, and a line can hold a whole file."""
         return 2**18 if self.merge_stderr else LONGEST_LINE_BYTES
 
 

@@ -30,6 +30,7 @@ class Shell:
 
     def __init__(self, site: Site, folder: Path) -> None:
         self._site = site
+        self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
         self._temporary = folder / "tmp"
         self.inside = Path("/workspace") if site.sandboxed else self.path
@@ -175,7 +176,11 @@ class Shell:
             log.parent.mkdir(parents=True, exist_ok=True)
             log.write_text(output.log(), encoding="utf-8")
         return Completed(
-            TIMED_OUT if exit_code is None else exit_code, exit_code is None, seconds, output.tail()
+            TIMED_OUT if exit_code is None else exit_code,
+            exit_code is None,
+            seconds,
+            output.tail(),
+            output.is_cut,
         )
 
     @asynccontextmanager

@@ -28,10 +28,10 @@ class Snapshot:
 
 
 async def take_snapshot(
-    site: Site, shell: Shell, start: str, folder: Path, from_set_up: list[str], hook: str | None
+    site: Site, shell: Shell, start: str, from_set_up: list[str], hook: str | None
 ) -> Snapshot:
-    """`start` is the commit that the work began from. `folder` is for the snapshot's own git folder."""
-    repository = site.repository
+    """`start` is the commit that the work began from."""
+    repository, folder = site.repository, shell.folder / "snapshot"
     files = await repository.files(start)
     tracked = [file.path for file in files]
     make_borrowing_git_folder(folder, repository, site.objects, start)

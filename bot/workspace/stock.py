@@ -55,7 +55,7 @@ class Stock:
             await in_thread(copy.restore)
             return copy, prepared
         if kind.set_up_on and not self._site.sandboxed:
-            # Each copy is at another path, where a copied virtual environment would test the first one's code.
+            # At another path, a copied virtual environment would still test the first folder's code.
             return await self._prepare(kind)
         async with kind.preparing:
             if not kind.originals:

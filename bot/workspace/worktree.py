@@ -2,13 +2,13 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.workspace import leftovers
 from bot.workspace.clone import BRANCH
 from bot.workspace.errors import HostileTree, SetUpFailed
-from bot.workspace.output import Completed
 from bot.workspace.shell import PYTHON_LAYER, Shell
 from bot.workspace.site import Site
 from bot.workspace.snapshot import take_snapshot
@@ -23,15 +23,17 @@ git rev-parse --git-path hooks/pre-commit >"$1/hook"
 """
 # The folder is an untouched copy, so the index is right though every inode differs. Git writes only the
 # files that change, with the current time: build tools that compare times then see just those as new.
-_CHECK_OUT = (
-    'touch .git/index && exec git -c core.checkStat=minimal -c core.trustctime=false reset -q --hard "$1"'
-)
+_CHECK_OUT = """
+touch .git/index
+exec git -c core.checkStat=minimal -c core.trustctime=false reset -q --hard "$1"
+"""
 _RESET = f"""
 set -e
 git symbolic-ref HEAD refs/heads/{BRANCH}
 git reset -q --hard "$1"
 git clean -qffd
-find . '(' -name .git -o -name node_modules -o -name .venv ')' -prune -o -name __pycache__ -prune -exec rm -rf {{}} +
+find . '(' -name .git -o -name node_modules -o -name .venv ')' -prune \\
+    -o -name __pycache__ -prune -exec rm -rf {{}} +
 """
 
 
@@ -101,7 +103,6 @@ class Worktree(Shell):
                 self._site,
                 self,
                 self.commit,
-                self._snapshot_folder,
                 self._prepared.added,
                 self._prepared.hook,
             )
@@ -114,34 +115,22 @@ class Worktree(Shell):
         await self._git_script(_RESET, commit)
         self.commit = commit
 
-    async def _changed_paths(self) -> list[str]:
-        if self.commit == self._base:
-            return []
-        return [entry.path for entry in await self._site.repository.changes(self._base, self.commit)]
+    def _take_note(self, name: str) -> str:
+        note = os.fsdecode(self.scratch_files.read(name) or b"")
+        self.scratch_files.remove(name)
+        return note
 
-    async def _drop_stale_bytecode(self) -> None:
-        """Python takes a cached file as current if the source has the same size and the same second."""
-        for path in await self._changed_paths():
-            if path.endswith(".py"):
-                source = Path(path)
-                for cached in self.files.walk(str(source.parent / "__pycache__")):
-                    if Path(cached).name.startswith(f"{source.stem}."):
-                        self.files.remove(cached)
+    def _drop_bytecode(self, tracked: list[str]) -> None:
+        """Python would take it as current for any later source of the same size and the same second."""
+        for folder in {Path(path).parent for path in tracked if path.endswith(".py")}:
+            for cached in self.files.walk(str(folder / "__pycache__")):
+                self.files.remove(cached)
 
     async def _add_python_layer(self, tracked: list[str]) -> None:
         """If there is no working Python, the command that needs one will say so."""
         if any(path.endswith((".py", "pyproject.toml", "requirements.txt")) for path in tracked):
             script = self._site.scripts / "python_layer.py"
             await self.run(["python3", "-IB", script, self.home_inside / PYTHON_LAYER], network=False)
-
-    async def _run_set_up(self, log: Path | None, learn_hosts: bool) -> Completed | None:
-        command = self._site.commands.setup
-        if not command:
-            return None
-        done = await self.run(command, log=log, learn_hosts=learn_hosts, reset=False)
-        if not done.ok:
-            raise SetUpFailed(command, done, self._site.proxy.blocked)
-        return done
 
     async def _git_script(self, script: str, argument: str | Path) -> None:
         done = await self.run(["sh", "-c", script, "sh", argument], network=False)

@@ -21,11 +21,15 @@ def _from(source: str, **commands: str) -> dict[str, Found]:
 def go(project: Project) -> Findings | None:
     if "go.mod" not in project.paths:
         return None
-    commands = _from("go.mod", setup="go mod download", test="go test ./...", lint="go vet ./...")
-    # With one main package, `go build ./...` would leave its program in the worktree.
-    commands |= _from("go.mod", build="go build -o /dev/null ./...")
-    if "vendor/modules.txt" in project.paths:
-        del commands["setup"]
+    download = "" if "vendor/modules.txt" in project.paths else "go mod download && "
+    commands = _from(
+        "go.mod",
+        # Compiling now fills the cache that all worktrees copy. Code that fails to is the gates' matter.
+        setup=f"{download}(go test -exec true ./... >/dev/null 2>&1 || true)",
+        test="go test ./...",
+        lint="go vet ./...",
+        build="go build -o /dev/null ./...",  # with one main package, it would leave a program in the tree
+    )
     probe = "go env GOPROXY && echo https://$(go env GOSUMDB)"
     return Findings("Go", commands, ("go.mod", "go.sum", "go.work*"), probe)
 
@@ -35,6 +39,7 @@ def rust(project: Project) -> Findings | None:
         return None
     scope = " --workspace" if "workspace" in project.data("Cargo.toml") else ""
     setup = "cargo fetch --locked" if "Cargo.lock" in project.paths else "cargo fetch"
+    setup += f" && (cargo test{scope} --no-run >/dev/null 2>&1 || true)"
     commands = _from(
         "Cargo.toml", setup=setup, test=f"cargo test{scope} --no-fail-fast", build=f"cargo build{scope}"
     )
@@ -51,7 +56,7 @@ def maven(project: Project) -> Findings | None:
     program = "./mvnw -B" if "mvnw" in project.paths else "mvn -B"
     commands = _from(
         "pom.xml",
-        setup=f"{program} -q test-compile",
+        setup=f"{program} -q -DskipTests test",
         test=f"{program} test",
         build=f"{program} -DskipTests package",
     )

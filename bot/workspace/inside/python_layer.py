@@ -1,7 +1,8 @@
 """Usage: python3 python_layer.py FOLDER
 
-Makes a writable virtual environment on top of the Python that runs this, whose own folders are read-only. What is
-installed there stays usable, and `pip install` works. `python -m venv` takes seconds, and can't stack on another venv.
+Makes a writable virtual environment on top of the Python that runs this, whose own folders are read-only.
+What is installed there stays usable, and `pip install` works. `python -m venv` takes seconds, and can't stack
+on another virtual environment.
 """
 
 import os
@@ -29,7 +30,7 @@ def main(folder: Path) -> None:
     (folder / "lib64").symlink_to("lib")
     base = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     (folder / "pyvenv.cfg").write_text(f"home = {base.parent}\ninclude-system-site-packages = false\n")
-    # Plain lines don't run those folders' own .pth files, so an editable install of the user's checkout stays out.
+    # Plain lines don't run those folders' .pth files, so an editable install of the checkout stays out.
     (packages / "inherited.pth").write_text("".join(f"{path}\n" for path in site.getsitepackages()))
     for name in ("python", "python3", version):
         (programs / name).symlink_to(base)

@@ -1,6 +1,6 @@
 """Usage: supervise.py LIFELINE COMMAND...
 
-Without a sandbox, this ends all that the command started: when it exits, or when Ralph closes the lifeline or dies.
+Without a sandbox, this ends all that the command started: when it exits, or when the lifeline closes.
 """
 
 import ctypes
