@@ -59,3 +59,7 @@ class Repository:
         except Refused:
             # The plan or the server's version has no rulesets.
             return []
+
+    async def may_bypass(self, ruleset_id: int) -> bool:
+        ruleset = await self.api.find("/rulesets/{id}", id=ruleset_id) or {}
+        return ruleset.get("current_user_can_bypass") in ("always", "exempt")

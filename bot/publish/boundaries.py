@@ -1,0 +1,64 @@
+"""The path rules, applied again to what a runner sends, against GitHub's own copy of the parents."""
+
+from collections.abc import Iterable, Sequence
+
+from bot.core.changes import Entry
+from bot.core.paths import forbidden_paths
+from bot.github.git import Git
+from bot.github.models import TreeEntry
+
+
+class _Folders:
+    """Reads each folder at most once, and only those that a path leads through."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._read: dict[str, dict[str, TreeEntry]] = {}
+
+    async def entries(self, tree: str) -> dict[str, TreeEntry]:
+        if tree not in self._read:
+            self._read[tree] = {entry.path: entry for entry in await self._git.tree(tree)}
+        return self._read[tree]
+
+    async def find(self, tree: str, path: str) -> TreeEntry | None:
+        *folders, name = path.split("/")
+        for folder in folders:
+            entry = (await self.entries(tree)).get(folder)
+            if entry is None or entry.type != "tree":
+                return None
+            tree = entry.sha
+        return (await self.entries(tree)).get(name)
+
+    async def files_under(self, tree: str, path: str) -> list[str]:
+        files = []
+        for name, entry in (await self.entries(tree)).items():
+            inner = f"{path}/{name}"
+            files += await self.files_under(entry.sha, inner) if entry.type == "tree" else [inner]
+        return files
+
+
+async def forbidden_entries(
+    git: Git, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
+) -> dict[str, str]:
+    """`entries` are applied to `tree`. What a merge takes unchanged from another parent is not the agent's."""
+    folders = _Folders(git)
+    touched: dict[str, list[Entry]] = {}
+    for entry in entries:
+        touched.setdefault(entry.path, []).append(entry)
+        # An entry that names a folder would delete all that is in it.
+        if (old := await folders.find(tree, entry.path)) and old.type == "tree":
+            for path in await folders.files_under(old.sha, entry.path):
+                touched.setdefault(path, []).append(Entry(path=path))
+    forbidden = forbidden_paths(touched, never_touch)
+    for other in other_trees:
+        for path in list(forbidden):
+            theirs = await folders.find(other, path)
+            if all(_same(entry, theirs) for entry in touched[path]):
+                del forbidden[path]
+    return forbidden
+
+
+def _same(entry: Entry, theirs: TreeEntry | None) -> bool:
+    if theirs is None:
+        return entry.sha is None
+    return (entry.sha, entry.mode) == (theirs.sha, theirs.mode)

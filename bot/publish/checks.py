@@ -1,0 +1,55 @@
+"""Check runs, known again by their name and by the run's id in `external_id`."""
+
+from typing import Any
+
+from bot.github.models import CheckRun
+from bot.github.repository import Repository
+from bot.publish.refs import Overtaken, advance, work_ref
+from bot.report.checks import Check, checks_for
+from bot.report.commit import CARRIER_MESSAGE
+from bot.report.model import Report
+
+
+async def carrier(repo: Repository, run_id: str, base: str) -> str:
+    """An empty commit on no branch, so that a run with no pull request yet puts no check on the base."""
+    ref = work_ref(run_id, "checks")
+    if existing := await repo.git.ref(ref):
+        return existing
+    tree = (await repo.git.commit(base)).tree
+    # The run's id keeps two carriers made in the same second from being one commit.
+    commit = await repo.git.create_commit(f"{CARRIER_MESSAGE}\n\nRalph-Run: {run_id}", tree, [base])
+    moved = await advance(repo, ref, commit)
+    return moved.head if isinstance(moved, Overtaken) else moved.commit
+
+
+async def show_checks(repo: Repository, sha: str, report: Report) -> None:
+    """Bring the run's checks on a commit up to date. One that already says the same costs no write."""
+    slug = (await repo.login()).removesuffix("[bot]")
+    found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
+    own = {
+        check.name: check for check in found if (check.external_id, check.app.slug) == (report.run_id, slug)
+    }
+    for check in checks_for(report, sha):
+        shown = own.get(check.name)
+        fields = _fields(check, report)
+        # A completed check run can't be opened again.
+        if shown is None or (shown.conclusion and not check.conclusion):
+            await repo.checks.create({**fields, "head_sha": sha})
+        elif not _says_the_same(shown, check):
+            if shown.output.annotations_count:
+                # GitHub would add them to those that it has.
+                del fields["output"]["annotations"]
+            await repo.checks.update(shown.id, fields)
+
+
+def _fields(check: Check, report: Report) -> dict[str, Any]:
+    return {
+        **check.model_dump(exclude_none=True),
+        "status": "completed" if check.conclusion else "in_progress",
+        "external_id": report.run_id,
+        **({"details_url": report.log_url} if report.log_url else {}),
+    }
+
+
+def _says_the_same(shown: CheckRun, check: Check) -> bool:
+    return (shown.conclusion, shown.output.title) == (check.conclusion, check.output.title)

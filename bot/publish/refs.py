@@ -1,0 +1,115 @@
+"""The only refs that Ralph writes, and the only way that it moves them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bot.github.errors import Refused, Unavailable
+from bot.github.models import Rule
+from bot.github.repository import Repository
+from bot.report import messages
+
+_OWN_REFS = ("refs/heads/ralph/", "refs/ralph/")
+_FORBIDDING = {
+    "creation": "a ruleset restricts creating it.",
+    "update": "a ruleset restricts updating it.",
+    "pull_request": "a ruleset wants a pull request for every change to it.",
+    "merge_queue": "a ruleset wants every change to it to pass a merge queue.",
+}
+
+
+@dataclass(frozen=True)
+class Published:
+    commit: str
+    head: str
+    """Where the ref is now. It differs from `commit` if a person has already pushed on top."""
+
+
+@dataclass(frozen=True)
+class Overtaken:
+    """The ref holds a commit that the work doesn't build on. It was left as it is."""
+
+    head: str
+
+
+def issue_branch(number: int) -> str:
+    return f"ralph/issue-{number}"
+
+
+def work_ref(run_id: str, name: str = "work") -> str:
+    """Keeps a commit without a branch, so no CI runs on it."""
+    return f"refs/ralph/{run_id}/{name}"
+
+
+def require_own(ref: str) -> None:
+    if not ref.startswith(_OWN_REFS) or ".." in ref:
+        raise ValueError(f"{ref} is not one of Ralph's refs")
+
+
+async def advance(repo: Repository, ref: str, commit: str) -> Published | Overtaken:
+    """Create `ref` at `commit`, or fast-forward it there."""
+    require_own(ref)
+    head = await repo.git.ref(ref)
+    if head and (standing := await _standing(repo, head, commit)):
+        return standing
+    try:
+        await (repo.git.fast_forward if head else repo.git.create_ref)(ref, commit)
+    except Refused as error:
+        now = await repo.git.ref(ref)
+        if now == head:
+            raise _refusal(ref, error) from error
+        return await advance(repo, ref, commit)
+    return Published(commit, commit)
+
+
+async def check_branch_rules(repo: Repository, branch: str) -> None:
+    """Raises Halt if a ruleset would refuse the branch, so that nothing is spent on it."""
+    for rule in await repo.branch_rules(branch):
+        why = _FORBIDDING.get(rule.type)
+        if rule.type == "branch_name_pattern" and not _name_allowed(branch, rule.parameters):
+            why = "a ruleset doesn't allow that name."
+        if rule.type == "creation" and await repo.git.branch_head(branch):
+            continue
+        if why and not await _may_bypass(repo, rule):
+            raise messages.branch_forbidden(branch, why)
+
+
+async def _standing(repo: Repository, head: str, commit: str) -> Published | Overtaken | None:
+    """None if the ref can be fast-forwarded."""
+    if head == commit:
+        return Published(commit, head)
+    status = (await repo.git.compare(head, commit)).status
+    if status == "ahead":
+        return None
+    return Published(commit, head) if status == "behind" else Overtaken(head)
+
+
+def _refusal(ref: str, error: Refused) -> Exception:
+    if error.says("fast forward", "fast-forward", "already exists"):
+        # The read that said otherwise lagged behind a push. The next try will see it.
+        return Unavailable(error.status, error.message)
+    if error.says("to create or update workflow", "`workflows`"):
+        return messages.workflow_moved(error.message)
+    if error.says("rule", "protected"):
+        return messages.branch_forbidden(ref.removeprefix("refs/heads/"), error.message)
+    return messages.write_refused(f"to move `{ref}`", error.message)
+
+
+def _name_allowed(branch: str, pattern: Mapping[str, Any]) -> bool:
+    text = str(pattern.get("pattern", ""))
+    literal = {
+        "starts_with": branch.startswith,
+        "ends_with": branch.endswith,
+        "contains": branch.__contains__,
+    }
+    try:
+        matches = literal.get(pattern.get("operator", ""), lambda regex: re.search(regex, branch))(text)
+    except re.error:
+        # GitHub's dialect is not Python's. It gives its own verdict at the push.
+        return True
+    return bool(matches) != bool(pattern.get("negate"))
+
+
+async def _may_bypass(repo: Repository, rule: Rule) -> bool:
+    return rule.ruleset_id is not None and await repo.may_bypass(rule.ruleset_id)

@@ -1,0 +1,92 @@
+"""Rebuilds a change's tree on GitHub, in few writes and with one file in memory beyond a batch."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from bot.core.changes import SUBMODULE_MODE, Entry
+from bot.github.errors import Refused
+from bot.github.git import Git
+from bot.report import messages
+
+# GitHub gives up on a request after 10 s, which larger trees exceed.
+BATCH_ENTRIES = 100
+BATCH_BYTES = 2**20
+INLINE_BYTES = 2**18
+_ABOUT_CONTENT = (400, 409, 413, 422)
+
+ReadBlob = Callable[[str], Awaitable[bytes]]
+_Item = dict[str, str | None]
+
+
+async def build_tree(git: Git, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
+    """Raises Halt, naming the file, if GitHub refuses one."""
+    deleted = [entry for entry in entries if entry.sha is None]
+    written = [entry for entry in entries if entry.sha is not None]
+    # GitHub doesn't say what it makes of a path that is both a file and a folder in one request.
+    swapped = _paths(deleted) & _folders(written) or _paths(written) & _folders(deleted)
+    for group in [deleted, written] if swapped else [deleted + written]:
+        async for batch in _batches(git, group, read_blob):
+            tree = await _apply(git, tree, batch)
+    return tree
+
+
+async def _batches(git: Git, entries: Sequence[Entry], read_blob: ReadBlob) -> AsyncIterator[list[_Item]]:
+    batch: list[_Item] = []
+    size = 0
+    uploaded: set[str] = set()
+    for entry in entries:
+        kind = "commit" if entry.mode == SUBMODULE_MODE else "blob"
+        item: _Item = {"path": entry.path, "mode": entry.mode, "type": kind, "sha": entry.sha}
+        if entry.sha and entry.has_blob and entry.sha not in uploaded:
+            content = await read_blob(entry.sha)
+            if inline := _as_text(content):
+                del item["sha"]
+                item["content"] = inline
+                size += len(content)
+            else:
+                await _upload(git, entry.path, content)
+                uploaded.add(entry.sha)
+        batch.append(item)
+        if len(batch) == BATCH_ENTRIES or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _as_text(content: bytes) -> str | None:
+    if len(content) <= INLINE_BYTES and b"\0" not in content:
+        with suppress(UnicodeDecodeError):
+            return content.decode()
+    return None
+
+
+async def _upload(git: Git, path: str, content: bytes) -> None:
+    try:
+        await git.create_blob(content)
+    except Refused as error:
+        if error.status not in _ABOUT_CONTENT:
+            raise
+        raise messages.file_refused(path, error.message) from error
+
+
+async def _apply(git: Git, tree: str, batch: list[_Item]) -> str:
+    try:
+        return await git.create_tree(tree, batch)
+    except Refused as error:
+        if error.status not in _ABOUT_CONTENT:
+            raise
+        if len(batch) == 1:
+            raise messages.file_refused(str(batch[0]["path"]), error.message) from error
+    # GitHub doesn't name the entry that it refused. Halving finds it.
+    half = len(batch) // 2
+    return await _apply(git, await _apply(git, tree, batch[:half]), batch[half:])
+
+
+def _paths(entries: Sequence[Entry]) -> set[str]:
+    return {entry.path for entry in entries}
+
+
+def _folders(entries: Sequence[Entry]) -> set[str]:
+    return {str(folder) for entry in entries for folder in PurePosixPath(entry.path).parents}

@@ -1,0 +1,155 @@
+"""The three check runs. The field names are GitHub's."""
+
+from typing import Literal
+
+from bot.core.critique import Critique
+from bot.core.model import Model
+from bot.core.outcomes import Outcome
+from bot.core.proof import Proof
+from bot.report.ending import final_comment
+from bot.report.escape import one_line, plain
+from bot.report.evidence import findings, logs, not_checked, point_table, step_table, verdict
+from bot.report.layout import document, dotted, link, quote, section
+from bot.report.model import Report
+from bot.report.pull_request import notes_fold, ran_on, reproduce_fold, stale_notice
+from bot.report.words import OUTCOMES, STEPS, count
+
+PROGRESS = "Ralph / progress"
+PROOF = "Ralph / proof"
+CRITIQUE = "Ralph / critique"
+MAX_ANNOTATIONS = 50
+"""What one request takes. The check's text lists the findings too."""
+
+Level = Literal["notice", "warning", "failure"]
+
+
+class Button(Model):
+    identifier: str
+    label: str
+    description: str
+
+
+RETRY = Button(identifier="retry", label="Retry", description="Start a new run with a new budget")
+APPROVE = Button(identifier="approve", label="Approve", description="Put this commit on the branch")
+
+
+class Annotation(Model):
+    path: str
+    start_line: int
+    end_line: int
+    annotation_level: Level
+    title: str
+    message: str
+
+
+class Output(Model):
+    title: str
+    summary: str
+    annotations: list[Annotation] = []
+
+
+class Check(Model):
+    name: str
+    output: Output
+    conclusion: str | None = None
+    """None while it is in progress."""
+    actions: list[Button] = []
+
+
+def checks_for(report: Report, sha: str) -> list[Check]:
+    """A proof and a critique are about one tree, so they go on its commit and on no other."""
+    if sha == report.stale_head:
+        output = Output(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
+        return [Check(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]
+    checks = [_progress(report)]
+    if report.result and sha == report.commit:
+        if report.result.proof:
+            checks.append(_proof(report, report.result.proof))
+        checks.append(_critique(report.result.critique))
+    return checks
+
+
+def _progress(report: Report) -> Check:
+    if report.awaits_approval:
+        output = Output(title="Waiting for approval", summary=final_comment(report))
+        return Check(name=PROGRESS, conclusion="action_required", output=output, actions=[APPROVE])
+    if report.state != "done":
+        issue = f"{report.repository_url}/issues/{report.issue}" if report.issue else ""
+        links = dotted(link("Status", issue), link("Live log", report.log_url))
+        return Check(
+            name=PROGRESS, output=Output(title="In progress", summary=f"Ralph is at work. {links}".strip())
+        )
+    result = report.ending
+    title = plain(f"{OUTCOMES[result.outcome]}: {result.reason}".replace("`", ""), 120)
+    output = Output(title=title, summary=final_comment(report))
+    return Check(name=PROGRESS, conclusion=result.outcome.conclusion, output=output, actions=[RETRY])
+
+
+def _proof(report: Report, proof: Proof) -> Check:
+    result = report.ending
+    failed, to_review = proof.having("failed"), proof.having("needs_review")
+    if failed or to_review:
+        steps = ", ".join(dict.fromkeys(STEPS[step.name] for step in failed or to_review))
+        title = f"{'Failed' if failed else 'Needs review'}: {steps}"
+    else:
+        title = f"{count(len(proof.having('passed')), 'step')} passed"
+        if result.outcome is not Outcome.VERIFIED:
+            title += f", but the outcome is: {OUTCOMES[result.outcome].lower()}"
+    summary = document(
+        [
+            ran_on(report, proof),
+            step_table(proof.steps),
+            section("Findings", findings([*failed, *to_review])),
+            section("Not checked", not_checked(result, proof)),
+            *logs(failed),
+            notes_fold(proof),
+            reproduce_fold(report, proof),
+        ]
+    )
+    annotations = [
+        _annotation(finding.path, finding.line, finding.level, STEPS[step.name], finding.message)
+        for step in proof.steps
+        for finding in step.findings
+        if finding.path
+    ]
+    output = Output(title=title, summary=summary, annotations=_most_serious(annotations))
+    conclusion = "failure" if failed else "neutral" if report.is_partial else result.outcome.conclusion
+    return Check(name=PROOF, conclusion=conclusion, output=output)
+
+
+def _critique(critique: Critique | None) -> Check:
+    if critique is None:
+        output = Output(title="Not run", summary="No critic read this commit.")
+        return Check(name=CRITIQUE, conclusion="skipped", output=output)
+    source = (
+        "A fresh, read-only agent compared the change with the request. It can veto, but it proves nothing."
+    )
+    annotations = [
+        _annotation(point.path, point.line, "failure", f"Not met: {point.point}", point.note or point.point)
+        for point in critique.points
+        if point.path and not point.met
+    ]
+    output = Output(
+        title=verdict(critique),
+        summary=document([quote(critique.reason), point_table(critique), f"<sub>{source}</sub>"]),
+        annotations=_most_serious(annotations),
+    )
+    return Check(name=CRITIQUE, conclusion="success" if critique.approves else "failure", output=output)
+
+
+def _annotation(path: str, line: int | None, level: Level, title: str, message: str) -> Annotation:
+    # GitHub shows annotations as plain text, and refuses the whole check for a line that can't be.
+    line = line if line and 0 < line < 2**31 else 1
+    return Annotation(
+        path=one_line(path, 1000).removeprefix("./") or ".",
+        start_line=line,
+        end_line=line,
+        annotation_level=level,
+        title=one_line(title, 60),
+        message=one_line(message, 2000) or one_line(title),
+    )
+
+
+def _most_serious(annotations: list[Annotation]) -> list[Annotation]:
+    order = ["failure", "warning", "notice"]
+    return sorted(annotations, key=lambda note: order.index(note.annotation_level))[:MAX_ANNOTATIONS]

@@ -1,0 +1,134 @@
+"""The comment that ends a run. It is a new one, since an edit notifies nobody."""
+
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult
+from bot.report.escape import prose
+from bot.report.evidence import (
+    account_fold,
+    blocked_hosts,
+    critique_fold,
+    findings,
+    logs,
+    not_checked,
+    step_table,
+    steps_that_ran,
+)
+from bot.report.facts import figures, task_line, work_link
+from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
+from bot.report.messages import WORKFLOW_MISSING
+from bot.report.model import Report
+from bot.report.words import OUTCOMES
+
+QUESTION = "question"
+"""The reason code of a run whose agent has asked something."""
+
+_GUIDE = "Comment `/ralph retry` with a hint, and Ralph tries again from its notes."
+_NEXT = {
+    Outcome.VERIFIED: "Review it. If you request changes, Ralph makes them.",
+    Outcome.NEEDS_REVIEW: "Check that point as you review. If you request changes, Ralph makes them.",
+    Outcome.NO_CHANGE: "If something does need to change, comment `/ralph retry` and say what.",
+    Outcome.BLOCKED: "Once that is settled, comment `/ralph retry`.",
+    Outcome.FAILED: _GUIDE,
+    Outcome.STALLED: _GUIDE,
+    Outcome.OUT_OF_BUDGET: "Comment `/ralph retry` for a new budget, or first raise it under `limits` in "
+    "`.github/ralph.yml`.",
+    Outcome.CANCELLED: "Comment `/ralph retry` to start again.",
+    Outcome.ERROR: "Comment `/ralph retry`. If it happens again, tell whoever runs this Ralph server.",
+}
+
+
+def final_comment(report: Report) -> str:
+    """The outcome, its reason and the next step. Where a pull request holds the details, no more."""
+    if report.awaits_approval:
+        return _approval_request(report)
+    result = report.ending
+    offered = result.offered and report.pull_request is not None
+    return document(
+        [
+            outcome_lines(result),
+            _whereabouts(report),
+            missing_work(report) if len(result.tasks) > 1 else "",
+            f"**Next:** {next_step(result)}",
+            *([] if offered else details(result)),
+            footer(report),
+        ]
+    )
+
+
+def job_summary(result: RunResult) -> str:
+    """For the page of the Actions run."""
+    steps = step_table(result.proof.steps, result.critique) if result.proof else ""
+    return document(
+        [outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
+    )
+
+
+def outcome_lines(result: RunResult) -> str:
+    name = OUTCOMES[result.outcome]
+    if result.reason_code == QUESTION:
+        return f"**{name}.** The agent asks:\n\n{quote(result.reason, 16_000)}"
+    first, _, rest = result.reason.strip().partition("\n")
+    return f"**{name}.** {prose(first, 2000)}\n\n{quote(rest)}".rstrip()
+
+
+def next_step(result: RunResult) -> str:
+    if result.reason_code == QUESTION:
+        return (
+            "Answer in a comment, and Ralph goes on from its notes. Only people with write access are heard."
+        )
+    if not result.fix:
+        return _NEXT[result.outcome]
+    fix = prose(result.fix, 2000)
+    return fix if result.outcome.is_proven or "/ralph" in fix else f"{fix} Then comment `/ralph retry`."
+
+
+def missing_work(report: Report) -> str:
+    return section(
+        "Not done", bullets([task_line(report, task) for task in report.missing_tasks], 12_000, 50)
+    )
+
+
+def details(result: RunResult) -> list[str]:
+    """What went wrong, for a run whose work is in no pull request."""
+    if result.reason_code == WORKFLOW_MISSING:
+        return [excerpt(result.log, "yaml", 16_000)]
+    blocks = []
+    if proof := result.proof:
+        failed = proof.having("failed")
+        blocks += [findings(failed, 8000), blocked_hosts(proof)]
+        blocks += [fold("What Ralph ran", step_table(steps_that_ran(proof))), *logs(failed)]
+    return [*blocks, fold("Log", log_tail(result.log)), critique_fold(result.critique), account_fold(result)]
+
+
+def footer(report: Report) -> str:
+    line = figures(report)
+    return f"<sub>{line}</sub>" if line else ""
+
+
+def _whereabouts(report: Report) -> str:
+    if report.ending.offered and report.pull_request:
+        return f"{'The part that is proven' if report.is_partial else 'The change'} is in #{report.pull_request}."
+    if report.commit:
+        return f"The work so far is kept as {work_link(report)}, on no branch."
+    return ""
+
+
+def _approval_request(report: Report) -> str:
+    result = report.ending
+    proof = result.proof
+    return document(
+        [
+            f"**Waiting for approval.** The change is ready to read: {work_link(report)}.",
+            "It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph asks first "
+            "when the agent has read text by someone without write access, or when `approval` is `always`.",
+            "**Next:** Read the change, then comment `/ralph approve` or press **Approve** on its check. "
+            "`/ralph stop` drops it.",
+            fold(
+                f"What Ralph ran: {OUTCOMES[result.outcome].lower()}",
+                prose(result.reason, 2000),
+                step_table(steps_that_ran(proof), result.critique) if proof else "",
+                f"Not checked:\n\n{not_checked(result, proof)}" if proof else "",
+            ),
+            footer(report),
+        ]
+    )

@@ -1,0 +1,123 @@
+"""The blocks that show what Ralph ran and found. Comments, descriptions and checks share them."""
+
+from collections.abc import Sequence
+
+from bot.core.critique import Critique
+from bot.core.proof import Finding, Proof, Status, Step
+from bot.core.result import RunResult
+from bot.report.escape import code, prose
+from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
+from bot.report.words import STATUSES, STEPS, place
+
+MARKS: dict[Status, str] = {
+    "passed": "✅",
+    "failed": "❌",
+    "needs_review": "⚠️",
+    "not_applicable": "\N{HEAVY MINUS SIGN}",
+    "not_run": "\N{HEAVY MINUS SIGN}",
+}
+SHOWN_DIFFS = 5
+
+
+def names(values: Sequence[str], most: int = 3) -> str:
+    """Tests or hosts, as part of a sentence."""
+    shown = [code(value, 120) for value in values[:most]]
+    if left := len(values) - len(shown):
+        shown.append(f"{left:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:
+    rows = [[f"{MARKS[step.status]} {STEPS[step.name]}", _step_result(step)] for step in steps]
+    if critique:
+        rows.append([f"{_met_mark(critique.approves)} Critic", f"{verdict(critique)}, in a model's reading."])
+    return table(["Step", "Result"], rows)
+
+
+def steps_that_ran(proof: Proof) -> list[Step]:
+    return [step for step in proof.steps if step.status not in ("not_run", "not_applicable")]
+
+
+def findings(steps: Sequence[Step], budget: int = 16_000) -> str:
+    """What the steps found, with both versions of each edited test."""
+    found = [finding for step in steps for finding in step.findings]
+    diffs = list(dict.fromkeys(finding.diff for finding in found if finding.diff))
+    blocks = [bullets([_finding(finding) for finding in found], budget // 3)]
+    blocks += [excerpt(diff, "diff", budget // 8) for diff in diffs[:SHOWN_DIFFS]]
+    return document(blocks, budget)
+
+
+def logs(steps: Sequence[Step]) -> list[str]:
+    return [fold(f"{STEPS[step.name]}: end of the output", log_tail(step.log)) for step in steps]
+
+
+def not_checked(result: RunResult, proof: Proof) -> str:
+    """Every gap in the proof."""
+    gaps = [
+        f"**{STEPS[step.name]}:** {prose(step.summary)} {prose(step.fix)}".rstrip()
+        for step in proof.steps
+        if step.status in ("not_run", "not_applicable")
+    ]
+    if proof.failing_on_base:
+        gaps.append(f"**Already failing on the base:** {names(proof.failing_on_base)}.")
+    if proof.flaky:
+        gaps.append(f"**Flaky, so no evidence either way:** {names(proof.flaky)}.")
+    if result.critique is None:
+        gaps.append("**Critic:** no second agent compared the change with the request.")
+    if proof.blocked_hosts:
+        gaps.append(blocked_hosts(proof))
+    if not proof.sandboxed:
+        gaps.append("**No sandbox:** the agent and these commands had full access to the machine.")
+    gaps.append("Design, and any behaviour that no test covers.")
+    return bullets(gaps, budget=10_000)
+
+
+def blocked_hosts(proof: Proof) -> str:
+    if not proof.blocked_hosts:
+        return ""
+    return f"**Blocked hosts:** {names(proof.blocked_hosts, 10)}. List those you trust under `network.allow`."
+
+
+def verdict(critique: Critique) -> str:
+    total = len(critique.points)
+    met = sum(point.met for point in critique.points)
+    if not total or (met == total and not critique.done):
+        return "The request is met" if critique.approves else "The request is not met"
+    return f"{met} of {total} {'point' if total == 1 else 'points'} met"
+
+
+def point_table(critique: Critique) -> str:
+    rows = [
+        [
+            f"{_met_mark(point.met)} {prose(point.point, 300)}",
+            f"{prose(point.note)} {code(place(point.path, point.line))}".strip(),
+        ]
+        for point in critique.points
+    ]
+    return table(["Point", "Finding"], rows)
+
+
+def critique_fold(critique: Critique | None, summary: str = "Critique") -> str:
+    if critique is None:
+        return ""
+    heading = f"{summary}: {verdict(critique).lower()}"
+    return fold(heading, quote(critique.reason, 2000), point_table(critique))
+
+
+def account_fold(result: RunResult) -> str:
+    return fold("The agent's account (unverified)", quote(result.summary, 12_000))
+
+
+def _met_mark(met: bool) -> str:
+    return MARKS["passed" if met else "failed"]
+
+
+def _step_result(step: Step) -> str:
+    summary = prose(step.summary, 300) or STATUSES[step.status].capitalize()
+    return f"{code(step.command, 60)}: {summary}" if step.command and step.command.strip() else summary
+
+
+def _finding(finding: Finding) -> str:
+    subject = finding.test or place(finding.path, finding.line)
+    named = not subject or subject in finding.message
+    return prose(finding.message) if named else f"{code(subject)}: {prose(finding.message)}"

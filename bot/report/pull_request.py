@@ -1,0 +1,130 @@
+"""The title and description of a pull request."""
+
+from bot.core.outcomes import Outcome
+from bot.core.proof import Proof
+from bot.report.ending import footer, missing_work
+from bot.report.escape import code, plain, prose, text
+from bot.report.evidence import (
+    account_fold,
+    critique_fold,
+    findings,
+    names,
+    not_checked,
+    step_table,
+    steps_that_ran,
+)
+from bot.report.facts import commit_link
+from bot.report.layout import MAX_BYTES, alert, bullets, document, excerpt, fold, section, table
+from bot.report.model import Report
+from bot.report.words import OUTCOMES, cost, count
+
+
+def pull_request_title(report: Report) -> str:
+    title = plain(report.title, 120) or "Change by Ralph"
+    return f"{title} (in part)" if report.is_partial else title
+
+
+def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool = False) -> str:
+    """`incomplete` says that an earlier run left tasks undone."""
+    result = report.ending
+    proof = result.proof
+    blocks = [
+        _lead(report),
+        _issue_line(report, incomplete),
+        missing_work(report) if report.is_partial else "",
+    ]
+    if proof:
+        ran = step_table(steps_that_ran(proof), result.critique)
+        blocks += [
+            section("What needs a look", _points_to_review(report, proof)),
+            section("What Ralph ran", ran_on(report, proof), ran),
+            section("Not checked", not_checked(result, proof)),
+        ]
+    blocks += [account_fold(result), critique_fold(result.critique)]
+    if proof:
+        blocks += [notes_fold(proof), reproduce_fold(report, proof)]
+    return document([*blocks, _cost_fold(report), footer(report)], budget)
+
+
+def ran_on(report: Report, proof: Proof) -> str:
+    subject = commit_link(report, report.commit) if report.commit else f"the tree `{proof.tree[:7]}`"
+    return f"On {subject}, against the base {commit_link(report, proof.base)}."
+
+
+def stale_notice(report: Report, head: str) -> str:
+    proven = commit_link(report, report.commit) if report.commit else "an earlier commit"
+    return (
+        f"Ralph checked {proven}, and the branch has since moved to {commit_link(report, head)}. "
+        "Comment `/ralph retry` to have the new head proven."
+    )
+
+
+def notes_fold(proof: Proof) -> str:
+    tests = (
+        bullets([code(test) for test in proof.fail_to_pass], most=50) if len(proof.fail_to_pass) > 3 else ""
+    )
+    return fold(
+        "Notes from the proof",
+        findings(proof.having("passed"), 8000),
+        f"These fail before and pass after:\n\n{tests}" if tests else "",
+    )
+
+
+def reproduce_fold(report: Report, proof: Proof) -> str:
+    commands = list(dict.fromkeys(step.command.strip() for step in steps_that_ran(proof) if step.command))
+    if report.commit is None or not commands:
+        return ""
+    checkout = [f"git fetch origin {report.commit}", "git switch --detach FETCH_HEAD"]
+    return fold("Run it yourself", excerpt("\n".join([*checkout, *commands]), "sh"))
+
+
+def _lead(report: Report) -> str:
+    """The one thing that a reviewer must check."""
+    result = report.ending
+    if report.stale_head:
+        return alert("WARNING", f"**The proof is stale.** {stale_notice(report, report.stale_head)}")
+    if report.is_partial:
+        done = f"{len(result.tasks) - len(report.missing_tasks)} of {count(len(result.tasks), 'task')}"
+        return alert(
+            "WARNING", f"**Partly done: {done}.** Check first that this part is of use without the rest."
+        )
+    if result.outcome is not Outcome.VERIFIED:
+        return alert(
+            "IMPORTANT", f"**{OUTCOMES[result.outcome]}.** Check this first: {prose(result.reason, 2000)}"
+        )
+    tests = result.proof.fail_to_pass if result.proof else []
+    if not tests:
+        check = "Check first that the diff does what was asked, since no test fails without it."
+    elif len(tests) == 1:
+        check = f"Check first that {names(tests)} tests what was asked. It fails before this change and passes after."
+    else:
+        check = f"Check first that {names(tests)} test what was asked. They fail before this change and pass after."
+    return alert("NOTE", f"**Verified.** {check}")
+
+
+def _issue_line(report: Report, incomplete: bool) -> str:
+    if report.issue is None:
+        return ""
+    if report.is_partial:
+        return f"Part of #{report.issue}, which stays open."
+    if incomplete:
+        return f"Part of #{report.issue}, which stays open: an earlier run left some of its tasks undone."
+    return f"Closes #{report.issue}."
+
+
+def _points_to_review(report: Report, proof: Proof) -> str:
+    steps = proof.having("needs_review")
+    fixes = [prose(fix) for fix in dict.fromkeys([*(step.fix for step in steps), report.ending.fix]) if fix]
+    return document([findings(steps), *([] if report.is_partial else fixes)], 20_000)
+
+
+def _cost_fold(report: Report) -> str:
+    spend = report.spend
+    rows = [
+        ["Engine", text(report.engine, 100)],
+        ["Engine calls", f"{spend.calls:,}"],
+        ["Tokens", f"{spend.input_tokens:,} in, {spend.output_tokens:,} out" if spend.input_tokens else ""],
+        ["Run", code(report.run_id)],
+    ]
+    summary = f"Cost: {cost(spend).removeprefix('cost ')}"
+    return fold(summary, table(["This run", ""], [row for row in rows if row[1]]))

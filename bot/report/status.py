@@ -1,0 +1,106 @@
+"""The status comment, which is edited in place while a run goes on."""
+
+from bot.core.events import Phase, Progress
+from bot.report.escape import prose
+from bot.report.evidence import critique_fold
+from bot.report.facts import checklist, figures, graph
+from bot.report.layout import document
+from bot.report.model import Report, WaitReason
+from bot.report.words import OUTCOMES, PHASES, moment
+
+_DOING: dict[Phase, str] = {
+    "setting_up": "Installing dependencies and checking how the base fares.",
+    "planning": "Splitting the work into tasks.",
+    "working": "The agent is making the change.",
+    "proving": "Ralph is running its own checks on the agent's change.",
+    "merging": "Merging finished tasks and checking them together.",
+}
+_WAITS: dict[WaitReason, tuple[str, str]] = {
+    "paused": ("Paused", "The work so far is saved, and no runner is held."),
+    "usage_limit": ("Waiting", "The model's usage limit is reached. The work so far is saved."),
+    "call_limit": (
+        "Waiting",
+        "This repository has used its engine calls for the hour (`limits.calls_per_hour`).",
+    ),
+    "rate_limit": ("Waiting", "GitHub's rate limit is reached."),
+    "time_limit": ("Continuing", "The job neared its time limit, so the saved work moves to a new runner."),
+    "runner_lost": ("Continuing", "The runner was lost. A new one goes on from the last saved attempt."),
+    "overtaken": (
+        "Continuing",
+        "Someone pushed to the branch, so Ralph proves its work again on top of that.",
+    ),
+    "approval": (
+        "Waiting for approval",
+        "The change is proven, and stays off the branch until a writer approves.",
+    ),
+}
+_STEER = "`/ralph <instruction>` to steer, `/ralph pause` or `/ralph stop`"
+
+
+def status_comment(report: Report) -> str:
+    heading, sentence = headline(report)
+    live = report.progress if report.result is None else None
+    tasks = report.result.tasks if report.result else live.tasks if live else []
+    return document(
+        [
+            f"**{heading}.** {sentence}",
+            figures(report),
+            f"The last attempt was sent back: {prose(live.last_feedback)}"
+            if live and live.last_feedback
+            else "",
+            checklist(report, tasks),
+            graph(tasks),
+            critique_fold(live.last_critique, "Last critique") if live else "",
+            _choices(report),
+        ]
+    )
+
+
+def milestone(report: Report) -> str:
+    """Changes when the status comment deserves an edit. Time and spend alone don't: writes are rationed."""
+    progress = report.progress or Progress(phase="setting_up")
+    tasks = [(task.id, task.outcome, task.status == "pending") for task in progress.tasks]
+    plan = tasks if len(tasks) > 1 else progress.attempt
+    if report.state in ("queued", "starting"):
+        return repr((report.run_id, headline(report)))
+    return repr((report.run_id, headline(report), plan))
+
+
+def headline(report: Report) -> tuple[str, str]:
+    """The state in a word or two, and a sentence of Markdown."""
+    if report.state == "done":
+        where = (
+            f"The change is in #{report.pull_request}. "
+            if report.pull_request and report.ending.offered
+            else ""
+        )
+        return OUTCOMES[report.ending.outcome], f"{where}Ralph's last comment has the details."
+    if report.state == "stopping":
+        return "Stopping", "The work so far will be saved, and nothing published."
+    if report.state in ("running", "publishing"):
+        return _activity(report)
+    if report.wait:
+        heading, reason = _WAITS[report.wait]
+        return (
+            heading,
+            f"{reason} Ralph goes on by itself at {moment(report.until)}." if report.until else reason,
+        )
+    return "Starting", "Waiting for a GitHub Actions runner."
+
+
+def _activity(report: Report) -> tuple[str, str]:
+    progress = report.progress or Progress(phase="setting_up")
+    if progress.attempt > 1 and len(progress.tasks) < 2:
+        return "Trying again", "The agent works on the feedback, then Ralph checks the change again."
+    phase = "proving" if report.state == "publishing" else progress.phase
+    return PHASES[phase], _DOING[phase]
+
+
+def _choices(report: Report) -> str:
+    if report.state in ("done", "stopping"):
+        return ""
+    if report.awaits_approval:
+        return "Comment `/ralph approve` to publish it, or `/ralph stop` to drop it."
+    if report.wait == "paused" and report.state == "waiting":
+        return "Comment `/ralph resume` to go on, or `/ralph stop` to end the run."
+    return f"Comment {_STEER}."
