@@ -73,6 +73,8 @@ class Issue(Shape):
     state: str = "open"
     user: User = User()
     labels: list[Label] = []
+    updated_at: datetime = LONG_AGO
+    """In a `labeled` webhook, when the label was applied."""
     pull_request: Shape | None = None
     """Present if this is the conversation of a pull request."""
 

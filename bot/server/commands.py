@@ -1,0 +1,193 @@
+"""Reads a `/ralph` command out of a comment. One counts at the start of a line, outside quotations and code."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, get_args
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from bot.github.freeze import freeze
+from bot.report import messages
+
+Keyword = Literal["retry", "stop", "pause", "resume", "approve", "status", "help"]
+KEYWORDS: dict[str, Keyword] = {keyword: keyword for keyword in get_args(Keyword)}
+OPTIONS = ("--engine", "--model", "--base")
+
+_OTHER_WORDS = {
+    "abort": "stop",
+    "cancel": "stop",
+    "continue": "resume",
+    "unpause": "resume",
+    "lgtm": "approve",
+    "rerun": "retry",
+    "restart": "retry",
+    "run": "retry",
+    "start": "retry",
+}
+
+_MARKDOWN = MarkdownIt("commonmark").disable(["link", "image", "emphasis"])
+_PREFIX = re.compile(r"[^\S\n]*(/[a-z]{4,6})(?:[:,]|(?=\s)|$)", re.I)
+_FIRST_WORD = re.compile(r"-{0,2}([^\W\d_]+)(?![\w'/-]|\.\w)")
+_NOTHING_MORE = re.compile(
+    r"(?:\s+(?:please|now|it|this|thanks))*\s*(?:$|[^\w\s`\"'/#@<\[.-]|[.-]+(?:\s|$))", re.I
+)
+# Phones turn two hyphens into a dash.
+_OPTION = r"""(?:--|[\u2013\u2014])([a-z][\w-]*)(?:(?:=|[^\S\n]+)(?!--|[\u2013\u2014])(\S+))?"""
+_LEADING_OPTION = re.compile(rf"\s*{_OPTION}", re.I)
+_TRAILING_OPTION = re.compile(rf"(?<=\s){_OPTION}$", re.I)
+_QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.I)
+
+_FORWARDED = re.compile(
+    r"^(?:-{3,} ?Original Message ?-{3,}|(?:_{20,}\n+)?From: .*\n(?:Sent|Date): )", re.I | re.M
+)
+_SIGN_OFF = re.compile(
+    r"^(?:-- ?$|Sent from my |Get Outlook for |(?:> ?)?On .{1,200}(?:\n.{0,200})?wrote: *$)", re.M
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: Keyword | Literal["instruction"]
+    text: str = ""
+    """A retry's guidance, or the instruction. It is frozen."""
+    engine: str | None = None
+    model: str | None = None
+    base: str | None = None
+
+
+@dataclass(frozen=True)
+class Mistake:
+    answer: str
+    """Markdown that says what was probably meant."""
+
+
+def parse_command(body: str) -> Command | Mistake | None:
+    """None if the comment doesn't speak to Ralph."""
+    lines = freeze(body).split("\n")
+    starts = {number: found for number, line in enumerate(lines) if (found := _addresses_ralph(line))}
+    if not starts:
+        return None
+    blocks = _parse_with_marks(lines, starts)
+    # The same lines with code blanked, so that a pasted mail or diff doesn't end the text.
+    outside_code = list(lines)
+    for block in blocks:
+        if block.type in ("fence", "code_block") and block.map:
+            outside_code[slice(*block.map)] = [""] * len(lines[slice(*block.map)])
+    end = _first_line(_FORWARDED, outside_code, 0, len(lines))
+    spoken = [number for number in _marks_in_prose(blocks) if number in starts and number < end]
+
+    parsed = []
+    for number, following in zip(spoken, [*spoken[1:], end], strict=False):
+        last = _first_line(_SIGN_OFF, outside_code, number + 1, following)
+        prefix = starts[number]
+        rest = "\n".join([lines[number][prefix.end() :], *lines[number + 1 : last]]).strip()
+        if prefix[1].lower() != "/ralph":
+            return Mistake(messages.did_you_mean(prefix[1], rest.split()[0].lower()))
+        parsed.append(_read(rest))
+    return _only_one(parsed)
+
+
+def _addresses_ralph(line: str) -> re.Match[str] | None:
+    """A misspelt name counts only before a command, since other bots have commands too."""
+    found = _PREFIX.match(line)
+    if found is None or found[1].lower() == "/ralph":
+        return found
+    word = "".join(line[found.end() :].lower().split()[:1])
+    return found if word in KEYWORDS and get_close_matches(found[1].lower(), ["/ralph"], cutoff=0.8) else None
+
+
+def _parse_with_marks(lines: list[str], starts: dict[int, re.Match[str]]) -> list[Token]:
+    """Inline tokens have no positions, so each candidate carries its line's number through the parser."""
+    marked = list(lines)
+    for number, found in starts.items():
+        # Frozen text holds no control character, so a comment can't forge a mark.
+        marked[number] = f"{lines[number][: found.end(1)]}\x02{number}\x03{lines[number][found.end(1) :]}"
+    return _MARKDOWN.parse("\n".join(marked))
+
+
+def _marks_in_prose(blocks: list[Token]) -> list[int]:
+    numbers = []
+    depth = 0
+    for token in (token for block in blocks for token in block.children or [block]):
+        if token.type.startswith("blockquote"):
+            depth += token.nesting
+        elif token.type.startswith("html"):
+            for closing in _QUOTING_TAG.findall(token.content):
+                depth = max(0, depth + (-1 if closing else 1))
+        elif token.type == "text" and depth <= 0:
+            numbers += map(int, re.findall(r"\x02(\d+)\x03", token.content))
+    return numbers
+
+
+def _first_line(pattern: re.Pattern[str], lines: list[str], start: int, end: int) -> int:
+    text = "\n".join(lines[start:end])
+    found = pattern.search(text)
+    return start + text.count("\n", 0, found.start()) if found else end
+
+
+def _only_one(parsed: list[Command | Mistake]) -> Command | Mistake | None:
+    commands = list(dict.fromkeys(each for each in parsed if isinstance(each, Command)))
+    if mistake := next((each for each in parsed if isinstance(each, Mistake)), None):
+        return mistake
+    if len(commands) < 2:
+        return commands[0] if commands else None
+    if all(command.name == "instruction" for command in commands):
+        return Command("instruction", "\n\n".join(command.text for command in commands))
+    return Mistake(messages.several_commands(list(dict.fromkeys(command.name for command in commands))))
+
+
+def _read(rest: str) -> Command | Mistake:
+    line = rest.partition("\n")[0]
+    if not re.search(r"\w", rest):
+        return Command("help")
+    if (option := _LEADING_OPTION.match(line)) and f"--{option[1].lower()}" in OPTIONS:
+        return Mistake(messages.option_needs_retry(f"--{option[1].lower()}"))
+    if first := _FIRST_WORD.match(line):
+        word = first[1].lower()
+        # "stop" is a command, and "stop logging passwords" an instruction.
+        alone = _NOTHING_MORE.match(line, first.end()) is not None
+        if word == "retry":
+            return _retry(rest[first.end() :])
+        if word in KEYWORDS and alone:
+            return Command(KEYWORDS[word])
+        if word not in KEYWORDS and (meant := _near_miss(word, alone)):
+            return Mistake(messages.did_you_mean(first[1], meant))
+    elif line.lower().split()[0] in ("re-try", "re-run"):
+        return Mistake(messages.did_you_mean(line.split()[0], "retry"))
+    return Command("instruction", rest)
+
+
+def _near_miss(word: str, alone: bool) -> str | None:
+    """Only `retry` is followed by words, so "parse the date" is no slip for `pause`."""
+    if alone:
+        return _OTHER_WORDS.get(word) or next(iter(get_close_matches(word, KEYWORDS, 1, 0.7)), None)
+    return "retry" if word.startswith("r") and get_close_matches(word, ["retry"], cutoff=0.8) else None
+
+
+def _retry(rest: str) -> Command | Mistake:
+    """Options stand before the guidance, or at the end of its first line."""
+    values: dict[str, str] = {}
+    rest = rest.lstrip(":,.! \t")
+    while found := _LEADING_OPTION.match(rest):
+        option = f"--{found[1].lower()}"
+        if option not in OPTIONS:
+            nearest = next(iter(get_close_matches(option, OPTIONS, 1, 0.75)), None)
+            return Mistake(messages.unknown_option(option, nearest))
+        if not _unquoted(found[2]):
+            return Mistake(messages.option_without_value(option))
+        values[option] = _unquoted(found[2])
+        rest = rest[found.end() :]
+    line, newline, more = rest.strip().partition("\n")
+    for _ in OPTIONS:
+        found = _TRAILING_OPTION.search(line.rstrip())
+        if found and f"--{found[1].lower()}" in OPTIONS and _unquoted(found[2]):
+            values[f"--{found[1].lower()}"] = _unquoted(found[2])
+            line = line[: found.start()].rstrip()
+    engine, model, base = map(values.get, OPTIONS)
+    return Command("retry", line + newline + more, engine and engine.lower(), model, base)
+
+
+def _unquoted(value: str | None) -> str:
+    return (value or "").rstrip(",").strip("`'\"\u201c\u201d\u2018\u2019")
