@@ -6,6 +6,8 @@ import re
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.github"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -10,9 +10,12 @@ from bot.core.errors import InputError
 ACTION_FOLDER = ".github/actions/ralph"
 MODEL_KEYS = (
     "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "OPENAI_API_KEY",
     "GEMINI_API_KEY",
+    "DASHSCOPE_API_KEY",
+    "OPENROUTER_API_KEY",
     "FACTORY_API_KEY",
     "CURSOR_API_KEY",
 )

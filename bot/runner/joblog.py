@@ -1,0 +1,84 @@
+"""The Actions job's log. Whatever an agent prints stays text there."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+from bot.core.events import Event
+from bot.core.masking import Mask
+from bot.core.result import RunResult, Wait
+from bot.report.ending import job_summary
+from bot.report.escape import printable
+from bot.report.plain import event_line, result_summary
+
+_WAITS = {
+    "paused": "Paused. The work is saved.",
+    "usage_limit": "The model's usage limit is reached. The work is saved and goes on at the reset.",
+    "call_limit": "This hour's engine calls are used up. The work is saved and goes on when there are more.",
+    "time_limit": "The work is saved and goes on in a new job.",
+}
+
+
+class JobLog:
+    """Workflow commands are switched off while it is open, and no line that it writes could be one anyway."""
+
+    def __init__(self, stream: TextIO, reads_commands: bool) -> None:
+        self._stream = stream
+        self._reads_commands = reads_commands
+        self._started = time.monotonic()
+        self._resume = ""
+        self._progress: str | None = None
+        self.mask = Mask()
+
+    def hide(self, values: Iterable[str]) -> None:
+        """Also switches commands off. GitHub ignores `add-mask` while they are, so it comes first."""
+        self.close()
+        known = self.mask.secrets
+        self.mask = Mask([*known, *values])
+        if self._reads_commands:
+            for value in sorted(self.mask.secrets - known):
+                for line in value.splitlines():
+                    self._write(f"::add-mask::{line.replace('%', '%25')}")
+            self._resume = secrets.token_hex(16)
+            self._write(f"::stop-commands::{self._resume}")
+
+    def close(self) -> None:
+        if self._resume:
+            self._write(f"::{self._resume}::")
+            self._resume = ""
+
+    def say(self, text: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        # `::` is a command only at the start of a line; the older `##[` is one anywhere.
+        margin = f"{minutes:3}:{seconds:02} "
+        # Masked after cleaning, which could join a secret's halves.
+        for line in self.mask(printable(text)).strip().splitlines():
+            self._write(f"{margin}{line}".replace("##[", "## [").rstrip())
+            margin = "     | "
+
+    def event(self, event: Event) -> None:
+        line = event_line(event)
+        if event.progress:
+            if line != self._progress:
+                self.say(f"== {line}")
+            self._progress = line
+        elif line:
+            self.say(line)
+
+    def ending(self, ending: RunResult | Wait) -> None:
+        text = (
+            _WAITS[ending.reason] if isinstance(ending, Wait) else f"{result_summary(ending)}\n{ending.log}"
+        )
+        self.say(f"== {text}")
+
+    def _write(self, line: str) -> None:
+        self._stream.write(f"{line}\n")
+        self._stream.flush()
+
+
+def write_summary(ending: RunResult | Wait, file: Path) -> None:
+    """What the page of the Actions run shows."""
+    with file.open("a", encoding="utf-8") as summary:
+        print(_WAITS[ending.reason] if isinstance(ending, Wait) else job_summary(ending), file=summary)
