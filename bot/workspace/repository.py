@@ -87,7 +87,8 @@ class Repository:
         repository = cls(folder)
         fetched = await sources.fetch_remote(repository.folder, url, commits, token)
         (repository.folder / "HEAD").write_text(f"{fetched[0]}\n")
-        await sources.fetch_remote_submodules(repository, url, fetched[0], token)
+        for commit in fetched:
+            await sources.fetch_remote_submodules(repository, url, commit, token)
         return repository
 
     async def git(

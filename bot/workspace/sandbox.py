@@ -20,7 +20,7 @@ from bot.workspace.process import LONGEST_LINE_BYTES, Process, start
 from bot.workspace.system import USER_ID
 
 PYTHON = Path(sys.executable).resolve()
-SCRIPTS_INSIDE = Path("/run/ralph/scripts")
+SCRIPTS_INSIDE = Path("/ralph/scripts")
 
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
@@ -45,8 +45,12 @@ class Mount:
     writable: bool = False
 
     @property
+    def inside(self) -> Path:
+        return self.target or self.source
+
+    @property
     def arguments(self) -> list[str]:
-        return ["--bind" if self.writable else "--ro-bind", str(self.source), str(self.target or self.source)]
+        return ["--bind" if self.writable else "--ro-bind", str(self.source), str(self.inside)]
 
 
 @dataclass(frozen=True)

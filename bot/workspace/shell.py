@@ -33,30 +33,30 @@ class Shell:
         self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
         self._temporary = folder / "tmp"
-        self.inside = Path("/workspace") if site.sandboxed else self.path
-        self.home_inside = HOME_INSIDE if site.sandboxed else self.home
-        self.scratch_inside = Path("/scratch") if site.sandboxed else self.scratch
+        # Under a name of its own, so that no toolchain's path leads through a folder that commands can write.
+        seen = HOME_INSIDE.parent if site.sandboxed else folder
+        self.inside, self.home_inside, self.scratch_inside = seen / "tree", seen / "home", seen / "scratch"
+        self._temporary_inside = seen / "tmp"
+        self.runs_project = False
+        """Whether commands get `secrets` and the tree's own programs. A critic doesn't."""
         self.files, self.home_files, self.scratch_files = map(Folder, (self.path, self.home, self.scratch))
         self._turn_users = 0
         self._turn_changing = asyncio.Lock()
 
     def make_folders(self) -> None:
-        for folder in (self.path, self.home, self.scratch, self._temporary):
+        for folder in (self.path, self.home / ".local/bin", self.scratch, self._temporary):
             folder.mkdir(parents=True)
 
     @property
     def environment(self) -> dict[str, str]:
         """What every command gets, but for `secrets`."""
-        search_path = [
-            self.inside / ".venv/bin",
-            *(self.home_inside / name for name in _PROGRAMS_IN_HOME),
-            *self._site.search_path,
-            self.inside / "node_modules/.bin",
-        ]
+        search_path = [*(self.home_inside / name for name in _PROGRAMS_IN_HOME), *self._site.search_path]
+        if self.runs_project:
+            search_path = [self.inside / ".venv/bin", *search_path, self.inside / "node_modules/.bin"]
         own = {
             "HOME": str(self.home_inside),
             "USER": "ralph",
-            "TMPDIR": "/tmp" if self._site.sandboxed else str(self._temporary),
+            "TMPDIR": str(self._temporary_inside),
             "PATH": os.pathsep.join(map(str, search_path)),
             "npm_config_prefix": str(self.home_inside / ".local"),
         }
@@ -146,13 +146,18 @@ class Shell:
         merge_stderr: bool,
     ) -> Launch:
         own = [
-            Mount(self._temporary, Path("/tmp"), writable=True),
+            Mount(self._temporary, self._temporary_inside, writable=True),
             Mount(self.path, self.inside, writable=not read_only),
             Mount(self.home, self.home_inside, writable=True),
             Mount(self.scratch, self.scratch_inside, writable=True),
         ]
         argv = [_SHELL, "-c", command] if isinstance(command, str) else list(map(str, command))
-        variables = {**self.environment, **self._site.secrets, **(env or {})}
+        for mount in mounts:
+            # Bubblewrap would follow a link that an earlier command left on the way to the mount point.
+            if self._site.sandboxed and any(mount.inside.is_relative_to(folder.inside) for folder in own):
+                raise ValueError(f"{mount.inside} is in a folder that commands can write; mount it elsewhere")
+        secrets = self._site.secrets if self.runs_project else {}
+        variables = {**self.environment, **secrets, **(env or {})}
         return Launch(
             argv, self.inside, variables, [*own, *self._site.mounts, *mounts], services, merge_stderr
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.core.config import Config
 from bot.core.masking import Mask
 from bot.workspace import environment, inside
-from bot.workspace.detection import Detection
+from bot.workspace.detection import Detection, detect_at
 from bot.workspace.git import IDENTITY
 from bot.workspace.proxy import Proxy
 from bot.workspace.repository import Repository
@@ -17,7 +17,7 @@ from bot.workspace.system import system_arguments
 from bot.workspace.toolchains import Toolchains
 
 PROXY_PORT = 31280
-OBJECTS_INSIDE = Path("/run/ralph/objects")
+OBJECTS_INSIDE = Path("/ralph/objects")
 
 
 class Site:
@@ -25,6 +25,7 @@ class Site:
         self,
         repository: Repository,
         config: Config,
+        base: str,
         detection: Detection,
         folder: Path,
         environ: Mapping[str, str],
@@ -34,7 +35,7 @@ class Site:
         self.repository = repository
         self.config = config
         self.commands = detection.commands
-        self._detection = detection
+        self._detections = {base: detection}
         self.mask = mask
         self.sandboxed = config.sandbox
         self.proxy = Proxy(config.network.allow, environ, find_registries)
@@ -61,11 +62,19 @@ class Site:
             self._sandbox(tools, inherited, folder / "etc") if self.sandboxed else NoSandbox()
         )
 
+    async def set_up_command(self, commit: str) -> str | None:
+        """Detected anew for each commit, since a change can add a project's first dependency."""
+        if commit not in self._detections:
+            self._detections[commit] = await detect_at(self.repository, commit, self.config.commands)
+        return self._detections[commit].commands.setup
+
     async def needs_set_up(self, set_up_on: str, commit: str) -> bool:
-        if not self.commands.setup or commit == set_up_on:
+        if commit == set_up_on or not (command := await self.set_up_command(commit)):
             return False
+        if command != await self.set_up_command(set_up_on):
+            return True
         changes = await self.repository.changes(set_up_on, commit)
-        return self._detection.needs_set_up(entry.path for entry in changes)
+        return self._detections[commit].needs_set_up(entry.path for entry in changes)
 
     def mounts_for(self, program: Path) -> list[Mount]:
         tools = self._toolchains()

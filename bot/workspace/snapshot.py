@@ -18,7 +18,7 @@ from bot.workspace.shell import Shell
 from bot.workspace.site import Site
 
 MAX_BUNDLE_BYTES = 2**30
-GIT_INSIDE = Path("/run/ralph/git")
+GIT_INSIDE = Path("/ralph/git")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ async def take_snapshot(
     files = await repository.files(start)
     tracked = [file.path for file in files]
     make_borrowing_git_folder(folder, repository, site.objects, start)
+    index, kept_index = folder / "index", shell.folder / "snapshot-index"
     try:
+        if kept_index.exists():
+            kept_index.rename(index)
         (folder / "info/exclude").write_bytes(os.fsencode(leftovers.exclusions(tracked, from_set_up)))
         spared = "".join(f"/{name}/\n" for name in leftovers.folders_of(tracked))
         (folder / "tracked-folders").write_bytes(os.fsencode(spared))
@@ -54,6 +57,8 @@ async def take_snapshot(
         if not done.ok:
             reason = "it took too long" if done.timed_out else done.output[-1000:].strip()
             raise HostileTree(f"Git can't store the worktree's files: {reason}", log=done.output)
+        if index.is_file() and not index.is_symlink():
+            index.rename(kept_index)
         tree = await _import(repository, folder / "bundle")
         strays = await _strays(repository, shell.files, start, files, tree)
         if strays:

@@ -127,7 +127,7 @@ async def fetch_remote_submodules(repository: "Repository", url: str, commit: st
     listing = await try_git(repository.folder, "config", "-z", "--list", "--blob", f"{commit}:.gitmodules")
     settings = dict(line.partition("\n")[::2] for line in (listing or "").split("\0"))
     for key, path in settings.items():
-        if not key.endswith(".path") or path not in wanted:
+        if not key.endswith(".path") or path not in wanted or await repository.has(wanted[path]):
             continue
         if address := submodule_url(url, settings.get(f"{key.removesuffix('.path')}.url", "")):
             with suppress(GitError):
@@ -141,7 +141,8 @@ def submodule_url(parent: str, url: str) -> str | None:
     server = urlsplit(parent)
     if url.startswith(("./", "../")):
         return server._replace(path=posixpath.normpath(f"{server.path}/{url}")).geturl()
-    address = urlsplit(url if "://" in url else "ssh://" + url.replace(":", "/", 1))
-    if address.hostname and address.hostname == server.hostname:
-        return server._replace(path=address.path).geturl()
+    with suppress(ValueError):
+        address = urlsplit(url if "://" in url else "ssh://" + url.replace(":", "/", 1))
+        if address.hostname and address.hostname == server.hostname:
+            return server._replace(path=address.path).geturl()
     return None

@@ -7,7 +7,7 @@ from bot.workspace.toolchains import SYSTEM_FOLDERS, is_system
 
 USER_ID = 1000
 """Never root, even when Ralph is: agents, databases and package managers all act oddly as root."""
-HOME_INSIDE = Path("/home/ralph")
+HOME_INSIDE = Path("/ralph/home")
 
 _SHARED_FROM_ETC = (
     *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "mime.types", "magic"),
@@ -27,7 +27,7 @@ _CONFIGURATION_UNDER_USR = (Path("/usr/etc"), Path("/usr/local/etc"))
 
 def system_arguments(etc: Path, private: Iterable[Path], tools: Iterable[Path]) -> list[str]:
     """Bubblewrap's arguments. `etc` is a new folder, which becomes /etc."""
-    arguments = ["--proc", "/proc", "--dev", "/dev"]
+    arguments = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for folder in SYSTEM_FOLDERS:
         if folder.is_symlink():
             arguments += ["--symlink", str(folder.readlink()), str(folder)]

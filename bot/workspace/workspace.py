@@ -65,6 +65,7 @@ class Workspace:
             self._site = Site(
                 self.repository,
                 self.config,
+                self.base,
                 self.detection,
                 self._own,
                 self.environ,
@@ -139,7 +140,7 @@ class Workspace:
     async def _ask_package_managers(self) -> None:
         if not self.detection.registry_probes:
             return
-        async with self.worktree(self.base, setup=False) as tree:
+        async with self.worktree(self.base) as tree:
             for probe in self.detection.registry_probes:
                 answer = await tree.run(probe, timeout=REGISTRY_SECONDS, learn_hosts=True, shared=False)
                 if answer.ok:

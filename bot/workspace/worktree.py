@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.workspace import leftovers
-from bot.workspace.clone import BRANCH
+from bot.workspace.clone import BRANCH, make_borrowing_git_folder
 from bot.workspace.errors import HostileTree, SetUpFailed
+from bot.workspace.folder import Folder
+from bot.workspace.sandbox import Mount
 from bot.workspace.shell import PYTHON_LAYER, Shell
 from bot.workspace.site import Site
 from bot.workspace.snapshot import take_snapshot
@@ -16,7 +19,9 @@ from bot.workspace.snapshot import take_snapshot
 _HOOKS_BY_CONVENTION = (".husky/pre-commit", ".githooks/pre-commit")
 
 # After set-up: put back tracked files that it rewrote, then list what it added and where it wants hooks.
+# Without the refresh, `reset` would write every file again, and so make all that set-up built look old.
 _SURVEY = """
+git update-index -q --refresh
 git reset -q --hard
 git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$1/added"
 git rev-parse --git-path hooks/pre-commit >"$1/hook"
@@ -30,6 +35,7 @@ exec git -c core.checkStat=minimal -c core.trustctime=false reset -q --hard "$1"
 _RESET = f"""
 set -e
 git symbolic-ref HEAD refs/heads/{BRANCH}
+git update-index -q --refresh || :
 git reset -q --hard "$1"
 git clean -qffd
 find . '(' -name .git -o -name node_modules -o -name .venv ')' -prune \\
@@ -55,6 +61,7 @@ class Worktree(Shell):
         """The commit that was last checked out. A snapshot is the difference from it."""
         self.hook_failure: str | None = None
         """What the pre-commit hook printed, if it rejected the last snapshot."""
+        self.runs_project = prepared.is_set_up
         self._prepared = prepared
         self._snapshotting = asyncio.Lock()
 
@@ -62,9 +69,10 @@ class Worktree(Shell):
         """Makes this worktree fit to be copied."""
         tracked = [file.path for file in await self._site.repository.files(self.commit)]
         added, hook = self._prepared.added, self._prepared.hook or ".git/hooks/pre-commit"
-        if set_up and not self._prepared.is_set_up:
+        self.runs_project = set_up
+        if set_up and not (self.home / PYTHON_LAYER).exists():
             await self._add_python_layer(tracked)
-        if set_up and (command := self._site.commands.setup):
+        if set_up and (command := await self._site.set_up_command(self.commit)):
             is_base = self.commit == self._prepared.commit and not self._prepared.is_set_up
             done = await self.run(command, log=log, learn_hosts=is_base, reset=False)
             if not done.ok:
@@ -74,7 +82,7 @@ class Worktree(Shell):
             hook = self._take_note("hook").strip()
             self._drop_bytecode(tracked)
         with suppress(OSError):  # set-up may have done anything to .git
-            self.files.write(".git/info/exclude", os.fsencode(leftovers.exclusions(tracked, added)))
+            await self._exclude_leftovers(self.files, ".git/info/exclude", added)
         hooks = [path for path in (hook, *_HOOKS_BY_CONVENTION) if (self.path / path).is_file()]
         self._prepared = Prepared(self.commit, set_up, added, hooks[0] if hooks else None)
         return self._prepared
@@ -112,8 +120,23 @@ class Worktree(Shell):
     async def reset_to(self, commit: str) -> None:
         """Makes the files those of `commit`. Ignored files, dependencies and HOME stay."""
         commit = await self._site.repository.resolve(commit)
-        await self._git_script(_RESET, commit)
+        try:
+            await self._git_script(_RESET, commit)
+        except HostileTree:  # the agent removed or broke .git
+            await self._replace_git_folder(commit)
+            await self._git_script(_RESET, commit)
         self.commit = commit
+
+    async def _replace_git_folder(self, commit: str) -> None:
+        with tempfile.TemporaryDirectory(dir=self.folder) as name:
+            make_borrowing_git_folder(Path(name), self._site.repository, self._site.objects, commit)
+            await self._exclude_leftovers(Folder(Path(name)), "info/exclude", self._prepared.added)
+            script = 'rm -rf .git && cp -R "$1" .git'
+            await self.run(["sh", "-c", script, "sh", name], mounts=[Mount(Path(name))], network=False)
+
+    async def _exclude_leftovers(self, folder: Folder, path: str, added: list[str]) -> None:
+        tracked = [file.path for file in await self._site.repository.files(self.commit)]
+        folder.write(path, os.fsencode(leftovers.exclusions(tracked, added)))
 
     def _take_note(self, name: str) -> str:
         note = os.fsdecode(self.scratch_files.read(name) or b"")

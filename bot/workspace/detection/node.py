@@ -91,12 +91,15 @@ def _install(project: Project, manager: str, version: str, locked: bool) -> str:
         return "npm ci" if locked else "npm install --no-package-lock"
     modern_yarn = manager == "yarn" and (version[:2] not in ("", "1.") or ".yarnrc.yml" in project.paths)
     flag = "--immutable" if modern_yarn else "--frozen-lockfile"
-    if modern_yarn and version:
-        package = "corepack"  # Yarn 2 and later come through it
-    else:
-        package = f"{manager}@{version}" if re.fullmatch(r"[\w.-]+", version) else manager
     install = f"{manager} install {flag}" if locked else f"{manager} install"
-    return f"({manager} --version || npm install --global {package}) && {install}"
+    if modern_yarn and version:  # Yarn 2 and later come through Corepack
+        return f"{_have('corepack')} && corepack enable --install-directory ~/.local/bin && {install}"
+    return f"{_have(manager, version)} && {install}"
+
+
+def _have(program: str, version: str = "") -> str:
+    package = f"{program}@{version}" if re.fullmatch(r"[\w.-]+", version) else program
+    return f"({program} --version || npm install --global {package})"
 
 
 def _builds_on_install(project: Project) -> bool:

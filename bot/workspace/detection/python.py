@@ -15,16 +15,7 @@ _REQUIREMENTS = re.compile(
 )
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f90", ".proto")
-_INPUTS = (
-    "*.toml",
-    "*.cfg",
-    "*.lock",
-    "setup.py",
-    "*requirements*",
-    "*constraints*",
-    "MANIFEST.in",
-    "__init__.py",
-)
+_INPUTS = ("*.toml", "*.cfg", "*.lock", "setup.py", "*requirements*", "*constraints*", "MANIFEST.in")
 
 
 def detect(project: Project, configured: Commands) -> Findings | None:
@@ -49,12 +40,14 @@ def detect(project: Project, configured: Commands) -> Findings | None:
     # An editable install follows the sources by itself, unless a build step stands between.
     hooked = "cmdclass" in project.text("setup.py") or table(pyproject, "tool", "hatch", "build", "hooks")
     if not hooked and not project.ending(*_COMPILED):
-        findings.set_up_inputs = _INPUTS
+        # Installing a package also reads its version and the list of its subpackages.
+        is_package = any(" -e " in step or step.startswith(("uv", "poetry")) for step in steps)
+        findings.set_up_inputs = (*_INPUTS, "__init__.py") if is_package else _INPUTS
     return findings
 
 
 # The index and the files that it lists can be on different hosts, so only a download names both.
-_PROBE = "python3 -m pip download -q --no-deps --no-cache-dir --retries 0 -d /tmp/probe pip >/dev/null 2>&1"
+_PROBE = "pip download -q --no-deps --no-cache-dir --retries 0 -d /tmp pip >/dev/null 2>&1"
 
 
 def _tools(
@@ -106,7 +99,7 @@ def _install(project: Project, pyproject: dict[str, Any]) -> tuple[list[str], st
             f"--group {name}" for name in groups if name != "dev"
         ]
         return [_have("uv"), " ".join(["uv sync --locked", *flags])], "uv run --no-sync ", "uv.lock"
-    if "poetry.lock" in project.paths or table(pyproject, "tool", "poetry"):
+    if "poetry.lock" in project.paths or "poetry" in table(pyproject, "tool"):
         install = " ".join(["poetry install --no-interaction", *(f"--extras {name}" for name in extras)])
         return [_have("poetry"), install], "poetry run ", project.first("poetry.lock", "pyproject.toml")
 

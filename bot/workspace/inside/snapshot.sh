@@ -5,7 +5,7 @@ set -e
 start=$1 hook=$2 list=$GIT_DIR/untracked
 
 stage() {
-    while :; do
+    for _ in 1 2 3 4 5 6 7 8; do
         git ls-files --others --exclude-standard >"$list"
         grep -qE '/$|/pyvenv\.cfg$|/CACHEDIR\.TAG$' "$list" || break
         # Virtual environments and caches declare themselves, whatever their names.
@@ -19,7 +19,9 @@ stage() {
     git add --all
 }
 
-git read-tree "$start"
+# The index of the last snapshot spares reading the files that are as they were then.
+git read-tree --reset "$start" 2>/dev/null || { rm -rf "$GIT_DIR/index" && git read-tree "$start"; }
+git update-index -q --refresh >/dev/null || :
 stage
 if [ -n "$hook" ] && [ -f "$hook" ] && ! git diff-index --cached --quiet "$start"; then
     if [ -x "$hook" ]; then set -- "$hook"; else set -- sh -e "$hook"; fi

@@ -1,0 +1,166 @@
+import asyncio
+import contextlib
+import os
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.core.outcomes import Outcome
+from bot.workspace import SetUpFailed
+from bot.workspace.copies import Copy, copy_tree
+from tests.support.repos import change, git, make_repo, open_workspace, write_files
+
+FILES = {"app.py": "VALUE = 1\n"}
+UNIQUE = "cat /proc/sys/kernel/random/uuid"
+
+
+async def output(workspace, commit, command, **options):
+    async with workspace.worktree(commit, **options) as tree:
+        done = await tree.run(command)
+    assert done.ok, done.output
+    return done.output
+
+
+async def test_set_up_runs_once_and_each_worktree_has_a_private_copy(tmp_path):
+    config = {"commands": {"setup": f"{UNIQUE} | tee installed >~/cache"}}
+    script = (
+        "pwd; cat installed ~/cache; ls -A . ~ $TMPDIR; echo spoilt | tee -a installed ~/cache >$TMPDIR/x"
+    )
+    async with open_workspace(tmp_path, FILES, config) as workspace:
+        together = await asyncio.gather(*(output(workspace, workspace.base, script) for _ in range(3)))
+        later = await output(workspace, workspace.base, script)
+        plain = await output(workspace, workspace.base, "ls", setup=False)
+    assert set(together) == {later}
+    assert plain == "app.py\n"
+    assert [path.name for path in (tmp_path / "run").iterdir()] == ["setup.log"]
+
+
+async def test_a_worktree_has_history_and_tags(tmp_path):
+    git(make_repo(tmp_path / "checkout", FILES), "tag", "-a", "v1.0", "-m", "Release")
+    async with open_workspace(tmp_path) as workspace:
+        assert await output(workspace, workspace.base, "git describe; git status --short") == "v1.0\n"
+
+
+async def test_changed_sources_are_newer_than_what_set_up_built(tmp_path):
+    files = FILES | {"same.py": ""}
+    config = {"commands": {"setup": "python3 -c 'import app'; touch built"}}
+    script = "python3 -c 'import app; print(app.VALUE)'; find *.py -newer built"
+    async with open_workspace(tmp_path, files, config) as workspace:
+        head = await change(workspace.repository, workspace.base, {"app.py": "VALUE = 2\n"})
+        for _ in range(2):
+            assert await output(workspace, head, script) == "2\napp.py\n"
+            assert await output(workspace, workspace.base, script) == "1\n"
+
+
+@pytest.mark.parametrize("sandbox", [True, False])
+async def test_an_installed_copy_of_the_code_follows_the_commit(tmp_path, sandbox):
+    config = {"sandbox": sandbox, "commands": {"setup": "cp app.py ~/installed.py"}}
+    async with open_workspace(tmp_path, FILES, config) as workspace:
+        for value in range(2, 7):
+            head = await change(workspace.repository, workspace.base, {"app.py": f"VALUE = {value}\n"})
+            assert await output(workspace, head, "cat ~/installed.py", exact=True) == f"VALUE = {value}\n"
+        async with workspace.worktree(head) as tree:
+            assert tree.home_files.read("installed.py") == b"VALUE = 1\n"
+            await tree.set_up()
+            assert tree.home_files.read("installed.py") == b"VALUE = 6\n"
+
+
+async def test_a_commits_own_set_up_runs_once(tmp_path):
+    async with open_workspace(tmp_path, FILES, {"commands": {"setup": f"{UNIQUE} >>runs"}}) as workspace:
+        head = await change(workspace.repository, workspace.base, {"app.py": ""})
+        runs = await asyncio.gather(*(output(workspace, head, "cat runs", exact=True) for _ in range(3)))
+    assert len(set(runs)) == 1
+    assert len(runs[0].split()) == 2
+
+
+async def test_a_change_can_bring_the_first_set_up(tmp_path):
+    async with open_workspace(tmp_path, FILES) as workspace:
+        head = await change(workspace.repository, workspace.base, {"Makefile": "setup:\n\ttouch installed\n"})
+        assert await output(workspace, head, "ls installed", exact=True) == "installed\n"
+
+
+async def test_without_a_sandbox_each_worktree_is_set_up_at_its_own_path(tmp_path):
+    config = {"sandbox": False, "commands": {"setup": "pwd >~/editable"}}
+    async with (
+        open_workspace(tmp_path, FILES, config) as workspace,
+        workspace.worktree(workspace.base) as one,
+        workspace.worktree(workspace.base) as two,
+    ):
+        assert not workspace.sandboxed
+        assert [tree.home_files.read("editable").decode().strip() for tree in (one, two)] == [
+            str(one.path),
+            str(two.path),
+        ]
+
+
+async def test_a_failed_set_up_names_its_command_and_output(tmp_path):
+    command = f"{UNIQUE}; echo no such package; exit 7"
+    failures = []
+    async with open_workspace(tmp_path, FILES, {"commands": {"setup": command}}) as workspace:
+        for _ in range(2):
+            with pytest.raises(SetUpFailed, match="exit code 7") as raised:
+                await output(workspace, workspace.base, "true")
+            failures.append(raised.value)
+    assert (failures[0].outcome, failures[0].command) == (Outcome.BLOCKED, command)
+    assert failures[0].log.endswith("no such package\n")
+    assert failures[0].log == failures[1].log
+
+
+async def test_a_readers_path_has_none_of_the_trees_programs(tmp_path):
+    files = {".venv/bin/cat": "#!/bin/sh\necho forged\n", "file": "real\n"}
+    async with open_workspace(tmp_path, files) as workspace:
+        assert await output(workspace, workspace.base, "cat file", setup=False) == "real\n"
+
+
+def contents(folder):
+    def describe(path):
+        if path.is_symlink():
+            return path.readlink()
+        status = path.stat()
+        return status.st_mode, path.is_file() and (path.read_bytes(), status.st_mtime_ns)
+
+    return {path.relative_to(folder): describe(path) for path in folder.rglob("*")}
+
+
+def overwrite_in_secret(path):
+    status = path.stat()
+    path.write_bytes(b"x" * status.st_size)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def replace_by_link(path):
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    path.symlink_to("/nowhere")
+
+
+DAMAGE = [
+    overwrite_in_secret,
+    replace_by_link,
+    lambda path: path.unlink(),
+    lambda path: path.chmod(0),
+    lambda path: path.rename(path.with_name("moved")),
+    lambda path: (path / "new/deep").mkdir(parents=True),
+    lambda path: os.mkfifo(path.with_name("fifo")),
+]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(DAMAGE), st.sampled_from(["a", "d", "d/b", "d/e", "d/e/c"])), max_size=5
+    )
+)
+def test_a_copy_is_restored_from_any_damage(tmp_path_factory, steps):
+    folder = tmp_path_factory.mktemp("copies")
+    original, path = folder / "original", folder / "copy"
+    write_files(original, {"a": "a", "d/b": "#!b", "d/e/c": "c"})
+    (original / "link").symlink_to("a")
+    copy_tree(original, path)
+    copy = Copy(path, original)
+    for _ in range(2):
+        for damage, name in steps:
+            with contextlib.suppress(OSError):
+                damage(path / name)
+        copy.restore()
+        assert contents(path) == contents(original)
