@@ -20,6 +20,15 @@ EngineEventKind = Literal[
 EventKind = Literal[EngineEventKind, "progress", "step", "critique", "feedback"]
 
 
+class Breaker(Model):
+    """How near the work is to `stalled`: attempts in a row, each with the count that opens the breaker."""
+
+    without_new_tree: int
+    max_without_new_tree: int
+    with_same_error: int
+    max_with_same_error: int
+
+
 class Progress(Model):
     """The whole state of a live run, so a reader needs only the newest one."""
 
@@ -29,6 +38,7 @@ class Progress(Model):
     """The highest attempt among the tasks now running."""
     max_attempts: int = 0
     spend: Spend = Spend()
+    breaker: Breaker | None = None
     last_critique: Critique | None = None
     last_feedback: str = ""
     """One line on why the last attempt was sent back."""
