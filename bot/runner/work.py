@@ -1,0 +1,138 @@
+"""One Actions job, from the claim to the ending."""
+
+import asyncio
+import signal
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
+
+import aiohttp
+
+from bot.core import wire
+from bot.core.errors import Halt
+from bot.core.host import Signal
+from bot.core.order import Order
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult, Wait
+from bot.loop.run import Site, run_order
+from bot.runner.connection import Connection, Disconnected, Fenced, Refused
+from bot.runner.host import HttpHost
+from bot.runner.job import Job
+from bot.runner.joblog import JobLog, write_summary
+from bot.runner.prepare import prepare
+from bot.runner.waiting import unless
+from bot.workspace import Repository
+
+GRACE_SECONDS = 9.5
+"""GitHub kills a cancelled job ten seconds after its first signal."""
+SIGNALS = {
+    # GitHub cancels with SIGINT. A SIGTERM that comes first is the machine shutting down.
+    signal.SIGINT: Signal(
+        kind="stop", text="The Actions job was cancelled, or reached its `timeout-minutes`."
+    ),
+    signal.SIGTERM: Signal(kind="time_limit"),
+}
+FAILED = Outcome.ERROR.exit_code
+
+
+async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
+    """Gives the exit code. The job fails only if Ralph did: the work's outcome is in the check runs."""
+    log = JobLog(output, job.reads_commands)
+    log.hide(job.tokens)
+    try:
+        async with aiohttp.ClientSession(trust_env=True) as session:
+            connection = Connection(session, job, log.say)
+            claim = await connection.claim()
+            log.hide([claim.token])
+            log.say(f"== {claim.repository}#{claim.order.brief.issue}: {claim.order.brief.title}")
+            ending = await _serve(job, claim, connection, log, environ)
+    except Fenced as fenced:
+        log.say(f"== This job has nothing more to do. {fenced}")
+        return 0
+    except (Refused, Disconnected) as error:
+        log.say(f"== {error}")
+        return FAILED
+    else:
+        log.ending(ending)
+        if job.summary:
+            write_summary(ending, job.summary)
+        return FAILED if isinstance(ending, RunResult) and ending.outcome is Outcome.ERROR else 0
+    finally:
+        log.close()
+
+
+async def _serve(
+    job: Job, claim: wire.Claim, connection: Connection, log: JobLog, environ: Mapping[str, str]
+) -> RunResult | Wait:
+    with TemporaryDirectory(prefix="ralph-", dir=job.temp, ignore_cleanup_errors=True) as temp:
+        folder = Path(temp)
+        repository = Repository(folder / "repository")
+        held = [*job.tokens, claim.token]
+        site = Site(folder=folder / "run", environ=environ, held=held, images=folder / "images")
+        async with HttpHost(connection, claim, log, repository) as host:
+
+            async def run() -> None:
+                interruption = host.inbox.interruption
+                try:
+                    await unless(interruption, prepare(job, claim, connection, repository, site, host.emit))
+                    if interruption.done():
+                        await host.finish(_interrupted(claim.order, interruption.result()))
+                    else:
+                        await run_order(claim.order, repository, host, site)
+                except Exception as error:
+                    await host.finish(log.mask.model(_ended_early(claim.order, _as_halt(error))))
+
+            with _signals_to(host, connection, job.hand_back_seconds):
+                await unless(connection.lost, run())
+    if host.ending is None:
+        raise connection.lost.result()
+    return host.ending
+
+
+@contextmanager
+def _signals_to(host: HttpHost, connection: Connection, hand_back_seconds: float) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    timers = [loop.call_later(hand_back_seconds, host.inbox.put, Signal(kind="time_limit"))]
+
+    def wind_up(reason: Signal) -> None:
+        if len(timers) == 1:
+            host.inbox.put(reason)
+            too_late = Disconnected("The job was ended before it could report. The last checkpoint stands.")
+            timers.append(loop.call_later(GRACE_SECONDS, connection.give_up, too_late))
+
+    for number, reason in SIGNALS.items():
+        loop.add_signal_handler(number, wind_up, reason)
+    try:
+        yield
+    finally:  # the handlers stay until the loop closes, so that a late SIGTERM can't cut the summary short
+        for timer in timers:
+            timer.cancel()
+
+
+def _as_halt(error: Exception) -> Halt:
+    if isinstance(error, Halt):
+        return error
+    fix = "Try again. If it recurs, report it with the job's log."
+    if isinstance(error, Refused):
+        return Halt(
+            Outcome.ERROR, "server_refused", f"The server refused one of the runner's calls: {error}", fix
+        )
+    log = "".join(traceback.format_exception(error))[-4000:]
+    return Halt(
+        Outcome.ERROR, "runner_failed", f"The runner failed: {type(error).__name__}: {error}", fix, log
+    )
+
+
+def _interrupted(order: Order, reason: Signal) -> RunResult | Wait:
+    if reason.kind == "stop":
+        return _ended_early(order, Halt(Outcome.CANCELLED, "stopped", reason.text or "The run was stopped."))
+    return Wait(reason="paused" if reason.kind == "pause" else "time_limit", spend=order.spend)
+
+
+def _ended_early(order: Order, halt: Halt) -> RunResult:
+    """What earlier launches have spent and learned still counts."""
+    notes = order.checkpoint.notes if order.checkpoint else order.notes
+    return RunResult.of(halt).model_copy(update={"spend": order.spend, "notes": notes})
