@@ -1,0 +1,129 @@
+"""An agent program while it runs, and what it needs in order to start in the sandbox."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from bot.core.errors import Halt
+from bot.core.home import ralph_home
+from bot.core.outcomes import Outcome
+from bot.engines.base import Call, Failure
+from bot.engines.install import BROWSER, own_program
+from bot.engines.lines import lines_of, tail
+from bot.engines.watch import Watch
+from bot.workspace import Mount, Process
+from bot.workspace.environment import home_of
+from bot.workspace.toolchains import Toolchains
+
+STDERR_KEPT = 2000
+EXIT_SECONDS = 3
+"""How long a program that has finished may take to save its session and exit."""
+
+
+class Child:
+    def __init__(self, process: Process, watch: Watch, show_stderr: bool) -> None:
+        self.process = process
+        self.watch = watch
+        self._stderr = ""
+        self._reading_stderr = asyncio.create_task(self._read_stderr(show_stderr))
+
+    def lines(self) -> AsyncIterator[str]:
+        return lines_of(self.process.stdout, self.watch.heard)
+
+    def write(self, text: str) -> None:
+        """Never waits, and never fails: the program may not read its input at all."""
+        if not self.process.stdin.is_closing():
+            self.process.stdin.write(text.encode(errors="replace"))
+
+    def end_input(self) -> None:
+        self.process.stdin.close()
+
+    async def let_exit(self) -> None:
+        self.end_input()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(EXIT_SECONDS):
+                await self.process.wait()
+                await asyncio.shield(self._reading_stderr)
+
+    def crash(self, name: str, said: str = "") -> Failure:
+        code = self.process.exit_code
+        how = f"exited with code {code}" if code else "failed" if said else "ended without a result"
+        return Failure(
+            kind="crashed",
+            message=f"{name} {how}. {tail(said, STDERR_KEPT) or self._stderr.strip()}".strip(),
+            fix="Check the `engine` settings against that message.",
+        )
+
+    def close(self) -> None:
+        self._reading_stderr.cancel()
+
+    async def _read_stderr(self, show: bool) -> None:
+        async for line in lines_of(self.process.stderr, self.watch.heard):
+            self._stderr = tail(f"{self._stderr}\n{line}", STDERR_KEPT)
+            if show:
+                self.watch.say("status", line)
+
+
+class Starter:
+    """Starts a program with the files and variables that the user's settings give it."""
+
+    def __init__(self, environ: Mapping[str, str], secret_names: Sequence[str]) -> None:
+        if missing := [name for name in secret_names if not environ.get(name, "").strip()]:
+            raise Halt(
+                Outcome.BLOCKED,
+                "missing_key",
+                f"`engine.secrets` names {', '.join(missing)}, which is not set.",
+                "Set it. On GitHub, add an Actions secret and list it under `env` in the workflow.",
+            )
+        self.secrets = {name: environ[name].strip() for name in secret_names}
+        self._home = home_of(environ)
+        self._browser = own_program(BROWSER)
+
+    def mounts(self, programs: Iterable[Path], files: Iterable[Path] = ()) -> list[Mount]:
+        tools = Toolchains(self._home, [self._home, ralph_home()], None)
+        for program in (*programs, *filter(None, [self._browser])):
+            tools.add_program(program)
+            tools.add_program(program.resolve())
+        for file in files:
+            tools.add(file)
+        return [Mount(path) for path in tools.paths]
+
+    @asynccontextmanager
+    async def start(
+        self,
+        argv: Sequence[str],
+        call: Call[Any],
+        watch: Watch,
+        *,
+        mounts: Sequence[Mount],
+        env: Mapping[str, str],
+        services: Mapping[int, Path] | None = None,
+        show_stderr: bool = False,
+    ) -> AsyncIterator[Child]:
+        title = call.title.replace("\0", "")[:10_000].encode(errors="replace").decode()
+        env = {**self.secrets, "RALPH_ROLE": call.role, "RALPH_TASK": title, **env}
+        if self._browser:
+            env["PATH"] = f"{call.worktree.environment['PATH']}:{self._browser.parent}"
+        async with call.worktree.spawn(
+            argv, env=env, read_only=call.read_only, mounts=mounts, services=services
+        ) as process:
+            child = Child(process, watch, show_stderr)
+            try:
+                yield child
+            finally:
+                child.close()
+
+
+def prompt_with_images(call: Call[Any]) -> tuple[str, list[str]]:
+    """Copies the call's images to where the agent can read them, and names them in the prompt."""
+    paths = []
+    for number, image in enumerate(call.images, start=1):
+        name = f"images/{number}/{image.name}"
+        call.worktree.scratch_files.write(name, image.read_bytes())
+        paths.append(str(call.worktree.scratch_inside / name))
+    listing = "".join(f"\n- {path}" for path in paths)
+    return call.prompt + (
+        f"\n\nLook at these images, which belong to the task:{listing}" if paths else ""
+    ), paths

@@ -1,0 +1,65 @@
+"""The `command` engine: any program, with the prompt on stdin and the answer as the last line of stdout."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from bot.core.config import EngineConfig, Limits
+from bot.core.masking import Mask
+from bot.core.spend import Spend
+from bot.engines.answers import read_answer, request_for
+from bot.engines.base import A, Call, Engine, Failure, Reply
+from bot.engines.child import Starter, prompt_with_images
+from bot.engines.loose import Loose
+from bot.engines.own_command import OwnCommand
+from bot.engines.watch import Watch
+
+LINGER_SECONDS = 5
+"""An answer followed by this much silence is the last line, even if the program never exits."""
+
+
+class CommandEngine(Engine):
+    def __init__(
+        self, config: EngineConfig, environ: Mapping[str, str], *, limits: Limits, root: Path | None
+    ) -> None:
+        self._command = OwnCommand(config, environ, root)
+        self._starter = Starter(environ, config.secrets)
+        self._limits = limits
+        self._model = config.model
+        self.secrets = list(self._starter.secrets.values())
+        self.steering = self._command.steering
+
+    async def call(self, call: Call[A]) -> Reply[A]:
+        watch = Watch(call, self._limits, Mask(self.secrets))
+        last = [""]
+        try:
+            failure = await watch.over(self._run(call, watch, last))
+        finally:
+            cost = Loose.parse(last[0])["cost_usd"].amount
+            watch.charge(Spend(unmetered_calls=1) if cost is None else Spend(usd=cost))
+        answer = read_answer(last[0], call.answer)
+        if failure and failure.kind == "idle" and not isinstance(answer, Failure):
+            failure = None
+        return watch.reply(failure or answer)
+
+    async def _run(self, call: Call[A], watch: Watch, last: list[str]) -> Failure | None:
+        argv, mounts = self._command.launch(call.worktree, self._starter)
+        model = call.model or self._model
+        env = {"RALPH_MODEL": model} if model else {}
+        prompt, _ = prompt_with_images(call)
+        async with self._starter.start(argv, call, watch, mounts=mounts, env=env, show_stderr=True) as child:
+            child.write(f"{prompt}\n\n{request_for(call.answer)}\nPut it all on one line.\n")
+            child.end_input()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as linger:
+                    async for last[0] in child.lines():
+                        watch.say("message", last[0])
+                        is_answer = last[0].endswith("}") and not isinstance(
+                            read_answer(last[0], call.answer), Failure
+                        )
+                        now = asyncio.get_running_loop().time()
+                        linger.reschedule(now + LINGER_SECONDS if is_answer else None)
+                    await child.process.wait()
+                    await child.let_exit()
+            return child.crash("The command") if child.process.exit_code else None

@@ -1,0 +1,128 @@
+"""Claude Code."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+from bot.engines.access import login_account
+from bot.engines.child import Child
+from bot.engines.loose import Loose
+from bot.engines.program import PLACEHOLDER_KEY, TOOL_SECONDS, Program, Setup, Transcript, Turn, option
+from bot.engines.providers import ANTHROPIC, BEARER, SUBSCRIPTION_TOKEN, Account, address_of
+
+LOGIN = ".claude/.credentials.json"
+ANSWER_TOOL = "StructuredOutput"
+
+
+def setup(turn: Turn) -> Setup:
+    assert turn.route
+    call = turn.call
+    arguments = [
+        *("--print", "--verbose", "--dangerously-skip-permissions"),
+        *("--input-format", "stream-json", "--output-format", "stream-json", "--replay-user-messages"),
+        *("--json-schema", json.dumps(call.answer.model_json_schema())),
+        *("--mcp-config", json.dumps({"mcpServers": turn.servers()})),
+        *(("--setting-sources", "user", "--strict-mcp-config") if call.is_critic else ()),
+        *(("--disallowed-tools", "Write,Edit,NotebookEdit") if call.read_only else ()),
+        *option("--model", turn.model),
+        *option("--resume", turn.resume),
+    ]
+    env = {
+        "ANTHROPIC_BASE_URL": turn.route.url,
+        SUBSCRIPTION_TOKEN if turn.route.is_subscription else "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
+        "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would outlive the result
+        "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
+        "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": str(TOOL_SECONDS * 1000),
+    }
+    return Setup(arguments, env)
+
+
+def read(event: Loose, transcript: Transcript) -> None:
+    """Qwen Code's events have the same shape."""
+    kind = event["type"].text
+    if kind == "system" and event["subtype"].text == "init":
+        transcript.session = event["session_id"].text
+    elif kind in ("assistant", "user") and not event["is_api_error_message"]:
+        for block in event["message"]["content"].items:
+            _read_block(block, transcript, kind)
+    elif kind == "result":
+        transcript.finished = True
+        structured = event["structured_output"]
+        transcript.answer = json.dumps(structured.value) if structured else event["result"].text
+        if event["is_error"]:  # the subtype can be "success" all the same
+            errors = " ".join(error.text for error in event["errors"].items)
+            transcript.error = (
+                event["result"].text or event["error"]["message"].text or errors or "It failed."
+            )
+
+
+def _read_block(block: Loose, transcript: Transcript, author: str) -> None:
+    match block["type"].text:
+        case "text" if author == "assistant":
+            transcript.message(block["text"].text)
+        case "thinking":
+            transcript.watch.say("thinking", block["thinking"].text)
+        case "tool_use" if block["name"].text != ANSWER_TOOL:
+            transcript.tool_use(block["name"].text, block["input"].shown)
+        case "tool_result":
+            transcript.watch.say("tool_result", block["content"].shown)
+
+
+async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
+    """People's messages go in as they come. The program echoes each when it takes it up."""
+    queue = turn.call.messages or asyncio.Queue()
+    untaken: dict[str, str] = {}
+
+    def send(text: str, uuid: str) -> None:
+        line = {"type": "user", "uuid": uuid, "message": {"role": "user", "content": text}}
+        child.write(json.dumps(line) + "\n")
+
+    async def forward() -> None:
+        while True:
+            text, uuid = await queue.get(), str(uuid4())
+            untaken[uuid] = text
+            send(f"A message from the person who started this task:\n{text}", uuid)
+
+    send(turn.prompt, str(uuid4()))
+    forwarding = asyncio.create_task(forward())
+    try:
+        async for line in child.lines():
+            event = Loose.parse(line)
+            untaken.pop(event["uuid"].text, None)
+            read(event, transcript)
+            if transcript.finished:
+                if transcript.error or not untaken:
+                    return
+                transcript.finished = False  # a message came too late for this turn, and starts another
+    finally:
+        forwarding.cancel()
+        for text in [*untaken.values(), *(queue.get_nowait() for _ in range(queue.qsize()))]:
+            queue.put_nowait(text)
+
+
+def login(home: Path, environ: Mapping[str, str]) -> Account:
+    return login_account(
+        ANTHROPIC,
+        address_of(ANTHROPIC, environ),
+        home / LOGIN,
+        "claude",
+        lambda saved: {BEARER: f"Bearer {saved['claudeAiOauth']['accessToken'].text}"},
+    )
+
+
+PROGRAM = Program(
+    title="Claude Code",
+    executable="claude",
+    providers=[replace(ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER})],
+    setup=setup,
+    converse=converse,
+    steering=["CLAUDE.local.md", ".claude-plugin"],
+    cheap_models={"anthropic": "haiku"},
+    login_files=[LOGIN],
+    proxied_login=login,
+)

@@ -1,0 +1,181 @@
+"""The model proxy. It adds the key, allows only the model's routes, meters spend and classes errors."""
+
+import json
+import re
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from aiohttp import web
+from yarl import URL
+
+from bot.core.masking import Mask
+from bot.engines.base import Failure
+from bot.engines.loose import Loose
+from bot.engines.metering import Meter
+from bot.engines.providers import Account, Wire
+from bot.engines.refusals import classify
+from bot.engines.watch import Watch
+
+ROUTES: dict[Wire, str] = {
+    "messages": r"v1/messages(?P<free>/count_tokens)?",
+    "responses": r"responses(/compact)?",
+    "chat": r"chat/completions",
+    "gemini": r"v1(beta|alpha)?/models/(?P<model>\w[\w.-]*)"
+    r":(generateContent|streamGenerateContent|(?P<free>countTokens))",
+}
+LARGEST_REQUEST = 64 * 2**20
+LARGEST_ERROR = 2**16
+FINAL = ("bad_key", "no_credit", "usage_limit")
+"""No retry by the program can clear these."""
+FAILURES_IN_A_ROW = 6
+
+QUERY = ("beta", "alt")
+_PER_CONNECTION = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding"}
+NOT_SENT = _PER_CONNECTION | {"host", "upgrade", "te", "expect", "accept-encoding", "cookie"}
+NOT_SENT |= {"authorization", "proxy-authorization", "x-api-key", "api-key", "x-goog-api-key"}
+NOT_SENT |= {"x-http-method-override", "openai-organization", "openai-project"}
+NOT_RETURNED = _PER_CONNECTION | {"set-cookie", "location"}
+
+OVER_BUDGET = Failure(
+    kind="over_budget",
+    message="The budget ran out while the agent was working.",
+    fix="Raise the cap under `limits`, then retry.",
+)
+
+
+class ModelProxy:
+    def __init__(self, account: Account, watch: Watch) -> None:
+        self.prefix = f"/{secrets.token_hex(16)}"
+        """Starts every path. With the sandbox off, the port is open to the whole machine."""
+        self.failure: Failure | None = None
+        """Why the latest request failed, if it did."""
+        self._account = account
+        self._watch = watch
+        self._failures = 0
+
+    @asynccontextmanager
+    async def serving(self, socket: Path) -> AsyncIterator[None]:
+        app = web.Application(client_max_size=LARGEST_REQUEST)
+        app.router.add_post(self.prefix + "/{route:.*}", self._handle)
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
+        timeout = aiohttp.ClientTimeout(total=None, sock_connect=20)
+        async with aiohttp.ClientSession(
+            timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()
+        ) as self._client:
+            await runner.setup()
+            try:
+                await web.UnixSite(runner, socket).start()
+                yield
+            finally:
+                await runner.cleanup()
+
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        route = request.match_info["route"]
+        for wire in self._account.provider.wires:
+            if match := re.fullmatch(ROUTES[wire], route, re.ASCII):
+                break
+        else:
+            return _error(404, "Ralph's proxy passes on requests to the model only.")
+        if self._watch.over_budget():
+            self._watch.cut_short(OVER_BUDGET)
+            return _error(402, OVER_BUDGET.message)
+
+        self._watch.heard()
+        body = await request.read()
+        asked = Loose.parse(body)
+        if wire == "chat" and asked["stream"]:  # this format reports usage only on request
+            options = {**asked["stream_options"].fields, "include_usage": True}
+            body = json.dumps({**asked.fields, "stream_options": options}).encode()
+        try:
+            async with self._send(request, route, body) as upstream:
+                is_free = bool(match.groupdict().get("free"))
+                if upstream.status >= 300 or is_free:
+                    return await self._pass_whole(upstream, is_free)
+                meter = Meter(
+                    wire,
+                    match.groupdict().get("model") or asked["model"].text,
+                    self._account.provider.name,
+                    streamed=upstream.content_type == "text/event-stream",
+                    request_bytes=len(body),
+                )
+                return await self._pass_stream(request, upstream, meter)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            self._unreachable(error)
+            return _error(502, "Ralph's proxy could not reach the model provider.")
+
+    def _send(self, request: web.Request, route: str, body: bytes) -> aiohttp.client._RequestContextManager:
+        base = URL(self._account.base_url)
+        # People write the address with and without the version that some formats put in the route.
+        path = base.path.rstrip("/").removesuffix("/" + route.partition("/")[0])
+        query = {**base.query, **{key: request.query[key] for key in QUERY if key in request.query}}
+        headers = {
+            key.lower(): value for key, value in request.headers.items() if key.lower() not in NOT_SENT
+        }
+        is_direct = base.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(base.host or "")
+        return self._client.post(
+            base.with_path(f"{path}/{route}").with_query(query),
+            data=body,
+            headers={**headers, **self._account.headers()},
+            allow_redirects=False,
+            proxy=None if is_direct else getproxies().get(base.scheme),
+        )
+
+    async def _pass_whole(self, upstream: aiohttp.ClientResponse, is_free: bool) -> web.Response:
+        body = b""
+        while len(body) < LARGEST_ERROR and (chunk := await upstream.content.readany()):
+            body += chunk
+        text = Mask(self._account.secrets)(body.decode(errors="replace"))  # some errors quote the key
+        if not is_free:
+            error = Loose.parse(text) or Loose(text)
+            self._failed(classify(upstream.status, upstream.headers, error, self._account.renewal))
+        return web.Response(status=upstream.status, headers=_returned(upstream), body=text.encode())
+
+    async def _pass_stream(
+        self, request: web.Request, upstream: aiohttp.ClientResponse, meter: Meter
+    ) -> web.StreamResponse:
+        response = web.StreamResponse(status=upstream.status, headers=_returned(upstream))
+        # Cleared first: a program may hang up as soon as it has read the last event.
+        self.failure, failures, self._failures = None, self._failures, 0
+        try:
+            with suppress(ConnectionResetError):
+                await response.prepare(request)
+                async for chunk in upstream.content.iter_any():
+                    self._watch.heard()
+                    meter.feed(chunk)
+                    await response.write(chunk)
+        except aiohttp.ClientError as error:
+            self._failures = failures
+            self._unreachable(error)
+            if request.transport:  # the program must see that the answer is incomplete
+                request.transport.abort()
+        finally:
+            self._watch.charge(meter.close())
+            if meter.error:
+                self._failures = failures
+                self._failed(classify(200, {}, meter.error, self._account.renewal))
+        return response
+
+    def _unreachable(self, error: Exception) -> None:
+        host = URL(self._account.base_url).host
+        message = f"The connection to {host} failed ({str(error) or type(error).__name__})."
+        self._failed(Failure(kind="overloaded", message=message, fix="Check the address, or retry later."))
+
+    def _failed(self, failure: Failure) -> None:
+        self.failure = failure
+        self._failures += 1
+        if failure.kind in FINAL or self._failures >= FAILURES_IN_A_ROW:
+            self._watch.cut_short(failure)
+        else:
+            self._watch.say("status", failure.message)
+
+
+def _returned(upstream: aiohttp.ClientResponse) -> list[tuple[str, str]]:
+    return [(key, value) for key, value in upstream.headers.items() if key.lower() not in NOT_RETURNED]
+
+
+def _error(status: int, message: str) -> web.Response:
+    return web.json_response({"type": "error", "error": {"type": "proxy", "message": message}}, status=status)

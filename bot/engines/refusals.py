@@ -1,0 +1,81 @@
+"""Classing a provider's errors, from its status, headers and body alone."""
+
+import re
+import time
+from collections.abc import Mapping
+
+from bot.engines.base import Failure
+from bot.engines.lines import head
+from bot.engines.loose import Loose
+
+LONGEST_RETRY = 60
+"""Seconds. A longer wait is a usage limit, for which the run gives up its runner."""
+
+BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error")
+NO_CREDIT = re.compile(r"insufficient_quota|billing_(error|hard_limit)|credit balance is too low|Arrearage")
+TOO_LONG = re.compile(
+    r"context_length_exceeded|prompt is too long|request_too_large|maximum context length"
+    r"|exceeds the (context window|maximum number of tokens)"
+)
+
+
+def classify(status: int, headers: Mapping[str, str], body: Loose, renewal: str) -> Failure:
+    """`status` is 200 for an error that came in the middle of a stream."""
+    error = (body.items or [body])[0]
+    error = error["error"] or error
+    whole = error.shown[:10_000]
+    said = f"{status}: {head(error['message'].text or whole, 500)}".removeprefix("200: ").rstrip(": ")
+
+    if status == 402 or NO_CREDIT.search(whole):
+        return Failure(
+            kind="no_credit",
+            message=f"The model provider says that the account is out of credit ({said}).",
+            fix="Add credit or raise the account's spending limit, then retry.",
+        )
+    if status in (401, 403) or BAD_KEY.search(whole):
+        return Failure(kind="bad_key", message=f"The model provider refused the key ({said}).", fix=renewal)
+    if status == 429 or "rate_limit" in whole or "usage_limit_reached" in whole:
+        return _limit(headers, error, said)
+    if status == 413 or TOO_LONG.search(whole):
+        return Failure(
+            kind="context_too_long",
+            message=f"The conversation is too long for the model ({said}).",
+            fix="Split the task, or choose a model with a larger context.",
+        )
+    if 300 <= status < 500 and status not in (408, 409):
+        return Failure(
+            kind="crashed",
+            message=f"The model provider refused the request ({said}).",
+            fix="Check `engine.model` and the provider's address.",
+        )
+    return Failure(
+        kind="overloaded",
+        message=f"The model provider is overloaded or failing ({said}).",
+        fix="Retry later.",
+    )
+
+
+def _limit(headers: Mapping[str, str], error: Loose, said: str) -> Failure:
+    def header(name: str) -> float | None:
+        return Loose.parse(headers.get(name, "")).amount
+
+    delays = [Loose.parse(each["retryDelay"].text.rstrip("s")).amount for each in error["details"].items]
+    wait = error["resets_in_seconds"].amount or header("retry-after") or next(filter(None, delays), None)
+    after_wait = time.time() + wait if wait else None
+    if (
+        headers.get("anthropic-ratelimit-unified-status") == "rejected"
+        or error["type"].text == "usage_limit_reached"
+        or (wait or 0) > LONGEST_RETRY
+    ):
+        return Failure(
+            kind="usage_limit",
+            message=f"The account's usage limit is reached ({said}).",
+            fix="Wait for the limit to reset, or use another key.",
+            reset_at=header("anthropic-ratelimit-unified-reset") or error["resets_at"].amount or after_wait,
+        )
+    return Failure(
+        kind="rate_limit",
+        message=f"The model provider is limiting the rate of requests ({said}).",
+        fix="Retry later, or lower `limits.max_parallel`.",
+        reset_at=after_wait,
+    )

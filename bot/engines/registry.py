@@ -1,0 +1,61 @@
+"""Engines by name: the built-in ones, and those that users add."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from bot.core.config import EngineConfig, Limits
+from bot.core.errors import InputError
+from bot.engines.base import Engine
+
+ENTRY_POINT_GROUP = "ralph.engines"
+PROGRAMS = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot", "acp")
+"""Each is a module of `bot.engines.programs`, imported only when it is used."""
+
+
+class EngineFactory(Protocol):
+    def __call__(
+        self, config: EngineConfig, environ: Mapping[str, str], /, *, limits: Limits, root: Path | None
+    ) -> Engine: ...
+
+
+_registered: dict[str, EngineFactory] = {}
+
+
+def register_engine(name: str, factory: EngineFactory) -> None:
+    """Makes `engine: NAME` work in this process."""
+    _registered[name.strip().lower()] = factory
+
+
+def open_engine(
+    config: EngineConfig, environ: Mapping[str, str], *, limits: Limits, root: Path | None = None
+) -> Engine:
+    """Raises `Halt` if the engine is not installed or has no key, and `InputError` if it is unknown."""
+    return _factory(config.name)(config, environ, limits=limits, root=root)
+
+
+def _factory(name: str) -> EngineFactory:
+    if name in _registered:
+        return _registered[name]
+    if name == "command":
+        from bot.engines.command import CommandEngine
+
+        return CommandEngine
+    if name in PROGRAMS:
+        from bot.engines.agent import AgentEngine
+
+        return partial(AgentEngine, import_module(f"bot.engines.programs.{name}").PROGRAM)
+
+    from importlib.metadata import entry_points
+
+    plugins = {point.name.lower(): point for point in entry_points(group=ENTRY_POINT_GROUP)}
+    if name in plugins:
+        factory: EngineFactory = plugins[name].load()
+        return factory
+    known = sorted({*PROGRAMS, "command", *_registered, *plugins})
+    nearest = get_close_matches(name, known, n=1)
+    hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+    raise InputError(f"There is no engine called `{name}`.{hint} The engines are: {', '.join(known)}.")

@@ -1,0 +1,29 @@
+"""Opening and calling engines in a few words."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.core.config import EngineConfig, Limits
+from bot.engines.base import Call
+from bot.engines.registry import open_engine
+from tests.support.tools import path_with
+
+DONE = {"status": "done", "summary": "Finished."}
+
+
+class Work(BaseModel):
+    status: Literal["done", "continue", "blocked", "no_change"]
+    summary: str = ""
+
+
+def real_engine(name, environ, limits=None, **config):
+    """One of the project's own pinned programs."""
+    environ = {"PATH": path_with(name), **environ}
+    return open_engine(EngineConfig(name=name, **config), environ, limits=Limits(**limits or {}))
+
+
+def call(tree, **changes):
+    return Call(
+        **{"prompt": "Do it.", "role": "coder", "title": "A task", "answer": Work, **changes}, worktree=tree
+    )
