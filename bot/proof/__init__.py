@@ -1,0 +1,1 @@
+"""Guards, gates and the experiments that show whether a change does what its tests say."""

@@ -1,0 +1,143 @@
+"""The gates on the base commit: whether they can run at all, and what already fails."""
+
+import asyncio
+import hashlib
+import json
+import re
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.core.config import CONFIG_PATH
+from bot.core.errors import Halt
+from bot.core.model import Model
+from bot.core.outcomes import Outcome
+from bot.proof.bench import Bench, Subject
+from bot.proof.cases import Run
+from bot.proof.sharing import end, together
+
+GRACE_SECONDS = 10
+"""A command that can't run says so at once. One that is still going after this long is taken to work."""
+CACHE_SECONDS = 24 * 3600
+"""Tools and unpinned dependencies change under an unchanged tree."""
+
+_CANNOT_RUN = re.compile(
+    r"^.*(?:: (?:command )?not found|python[\d.]*: (?:No module named|can't open file)|Missing script"
+    r"|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|No rule to make target|no makefile found|\] Error 12[67]"
+    r"|cannot open \S+: No such file|no such (?:sub)?command|unrecognized arguments|Failed to spawn"
+    r"|could not determine executable|ImportError while loading conftest|Could not read package\.json"
+    r"|(?:could not|cannot) be resolved|Could not resolve dependencies|is not installed for the toolchain).*$",
+    re.MULTILINE,
+)
+
+
+class _Cached(Model):
+    run: Run
+    hosts: list[str]
+
+
+class Baseline:
+    def __init__(self, bench: Bench, base: str, commands: dict[str, str], cache: Path | None) -> None:
+        """Starts every command at once. `commands` are by their key in the config."""
+        self._bench = bench
+        self._workspace = bench.workspace
+        self._base = base
+        self._cache = cache and cache / "baselines"
+        self._commands = commands
+        self._working = {key: asyncio.Event() for key in commands}
+        self._runs = {key: asyncio.create_task(self._run(key)) for key in commands}
+
+    async def close(self) -> None:
+        await end(*self._runs.values())
+
+    async def of(self, key: str) -> Run:
+        """Raises `Halt` if the command can't run on the base."""
+        return await asyncio.shield(self._runs[key])
+
+    async def ready(self) -> None:
+        await together(*map(self._ready, self._runs))
+
+    async def _ready(self, key: str) -> None:
+        await self._working[key].wait()
+        if self._runs[key].done():
+            await self.of(key)
+
+    async def _run(self, key: str) -> Run:
+        try:
+            file = await self._cache_file(key)
+            if not (run := await self._recall(file)):
+                run = await self._measure(key)
+                self._refuse_if_broken(key, run)
+                self._remember(file, run)
+            return run
+        finally:
+            self._working[key].set()
+
+    async def _measure(self, key: str) -> Run:
+        def started(surely: bool = False) -> None:
+            asyncio.get_running_loop().call_later(0 if surely else GRACE_SECONDS, self._working[key].set)
+
+        if key.startswith("test"):
+            return await self._bench.suite(self._commands[key], self._base, started)
+        return await self._bench.gate(key, self._commands[key], Subject(self._base), started)
+
+    def _refuse_if_broken(self, key: str, run: Run) -> None:
+        if run.timed_out:
+            cause, fix = (
+                "timed out",
+                f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command.",
+            )
+        elif run.succeeded or run.tests or run.red:
+            return
+        elif (said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127):
+            cause = f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending
+            fix = (
+                f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
+            )
+        else:
+            return
+        if hosts := self._workspace.blocked_hosts:
+            fix += f" These hosts were blocked: {', '.join(hosts)}."
+        reason = f"The {key} command `{run.command}` can't run on the base: it {cause}."
+        raise Halt(Outcome.BLOCKED, "gate_cannot_run", reason, fix, run.log)
+
+    async def _cache_file(self, key: str) -> Path | None:
+        if not self._cache:
+            return None
+        workspace, config = self._workspace, self._workspace.config
+        inputs = [
+            await workspace.repository.tree_of(self._base),
+            [key, self._commands[key], workspace.commands.setup, workspace.commands.reset],
+            config.model_dump(mode="json", include={"env", "secrets", "network", "sandbox", "quality_gates"}),
+            [workspace.environ.get(name) for name in ("PATH", *config.secrets)],
+        ]
+        return self._cache / f"{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()}.json"
+
+    async def _recall(self, file: Path | None) -> Run | None:
+        try:
+            if not file or time.time() - file.stat().st_mtime > CACHE_SECONDS:
+                return None
+            cached = _Cached.model_validate_json(file.read_bytes())
+        except (OSError, ValidationError):
+            return None
+        self._workspace.allow_hosts(cached.hosts)
+        if self._workspace.commands.setup:
+            async with self._workspace.worktree(self._base):
+                pass  # set-up has to work today
+        return cached.run
+
+    def _remember(self, file: Path | None, run: Run) -> None:
+        if not file:
+            return
+        # A cache that can't be written only costs time.
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            for old in file.parent.iterdir():
+                if time.time() - old.stat().st_mtime > CACHE_SECONDS:
+                    old.unlink()
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as draft:
+                draft.write(_Cached(run=run, hosts=self._workspace.learned_hosts).model_dump_json())
+            Path(draft.name).replace(file)

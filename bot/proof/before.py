@@ -1,0 +1,207 @@
+"""Fails before, passes after: does a test tell the new code from the base's?"""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.core.proof import NOTHING_FAILS_BEFORE, Step
+from bot.proof.bench import Subject
+from bot.proof.cases import Case, Run, Selection
+from bot.proof.reruns import REPEAT_SECONDS, Reruns
+from bot.proof.sharing import together
+from bot.proof.sides import Parts
+from bot.proof.sources import split_rust
+from bot.proof.stubs import stubbed
+from bot.proof.wording import about, count, gravest, tests_named
+
+_ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal))")
+
+
+@dataclass
+class Evidence:
+    step: Step
+    tests: list[str] = field(default_factory=list)
+
+
+class FailsBefore:
+    def __init__(self, reruns: Reruns, parts: Parts) -> None:
+        self._reruns = reruns
+        self._sides = reruns.sides
+        self._parts = parts
+        self._gate = reruns.gate
+        self._need_company = False
+        """Whether some test only passes after others have run, so that picking it out proves nothing."""
+
+    async def gather(self) -> Evidence:
+        reruns, gate = self._reruns, self._gate
+        touched = [
+            case for case in gate.passed if case.id not in reruns.flaky and await self._is_touched(case)
+        ]
+        if not self._parts.code and not any(reruns.baseline.fails(case, gate) for case in touched):
+            await self._confirm(touched)
+            return self._not_applicable()
+        settings = await self._sides.wiring("test", gate.command, forward=True)
+        overlay = await self._sides.mixed(self._sides.old, self._sides.new, self._parts, settings)
+        before = await reruns.subject(self._sides.old.commit, overlay)
+        strong, weak = await self._failing(before, touched)
+        if not strong and not weak and (wider := await self._wider(before, touched)):
+            strong, _ = await self._failing(before, wider)
+        if strong:
+            return self._found(strong, weak)
+        if weak and (checking := await self._fail_on_stubs(weak)):
+            return self._found([], checking)
+        return self._none(weak) if self._parts.code else self._not_applicable()
+
+    async def _is_touched(self, case: Case) -> bool:
+        return not self._reruns.baseline.passes(case, self._gate) or await self._sides.is_edited(case)
+
+    async def _wider(self, before: Subject, touched: list[Case]) -> list[Case]:
+        """A new row in a table or fixture makes an old test fail before, with its own text unchanged."""
+        changed = self._parts.tests | self._parts.inline_tests
+        if not changed:
+            return []
+        holders = {case.path for case in self._gate.tests}
+        ids = {case.id for case in touched}
+        others = [case for case in self._gate.passed if case.id not in ids]
+        if changed <= holders:
+            others = [case for case in others if case.path in changed]
+        if not others:
+            return []
+        run = await self._before(before, others)
+        return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
+
+    async def _before(self, before: Subject, cases: list[Case]) -> Run:
+        return await self._reruns.plain(
+            "before", before, None if self._need_company else Selection(tuple(cases))
+        )
+
+    async def _failing(self, before: Subject, cases: list[Case]) -> tuple[list[Case], list[Case]]:
+        """Those that fail three times before and pass three times after: by an assertion, and for want of code."""
+        if not cases:
+            return [], []
+        first, _ = await together(self._before(before, cases), self._confirm(cases))
+        if self._need_company:
+            first = await self._before(before, cases)
+        old_files = await self._sides.old.entries()
+        # A test inside a new source file can't be taken to the base without its code.
+        inseparable = [
+            case for case in cases if case.path in self._parts.inline_tests and case.path not in old_files
+        ]
+        red = [case for case in self._steady(cases) if first.fails(case, self._gate)]
+        if red and not self._reruns.is_forged:
+            repeats = [
+                self._before(before, red) for _ in range(2 if first.seconds < REPEAT_SECONDS / 3 else 0)
+            ]
+            *again, _ = await together(*repeats, self._confirm(red))
+            self._reruns.call_flaky(
+                case for case in red if any(run.passes(case, self._gate) for run in again)
+            )
+        strong, weak = [], self._steady([case for case in inseparable if case not in red])
+        for case in self._steady(red):
+            failure = first.find(case, self._gate) or case
+            (weak if failure.misses_a_name else strong).append(
+                case.model_copy(update={"message": failure.message})
+            )
+        return strong, weak
+
+    def _steady(self, cases: list[Case]) -> list[Case]:
+        return [case for case in cases if case.id not in self._reruns.flaky]
+
+    async def _confirm(self, cases: list[Case]) -> Run:
+        """Runs the tests again on the new code, where a canary shows whether to believe that they pass."""
+        reruns, gate = self._reruns, self._gate
+        if not cases:
+            return gate
+        run = await reruns.watched("after", reruns.head, cases, whole=self._need_company)
+        if doubtful := [case for case in cases if not run.passes(case, gate)]:
+            again = [] if self._need_company else await reruns.repeat("after", reruns.head, doubtful, gate)
+            reruns.call_flaky(
+                case
+                for case in doubtful
+                if self._need_company or any(each.passes(case, gate) for each in again)
+            )
+            if doubtful := self._steady(doubtful):
+                run = await reruns.watched("after", reruns.head, gate.passed, whole=True)
+                self._need_company = True
+                if failing := [case for case in doubtful if not run.passes(case, gate)]:
+                    reruns.accuse_of_passing_once(failing, run)
+        return run
+
+    async def _fail_on_stubs(self, weak: list[Case]) -> list[Case]:
+        """An empty test that imports a new module can't load on the base either."""
+        if theirs := [case for case in weak if case.path and case.path not in self._sides.changed]:
+            return theirs
+        stubs = {}
+        for path in self._parts.code:
+            old, new = await self._sides.old.read(path) or "", await self._sides.new.read(path) or ""
+            new, tests = split_rust(new) if path.endswith(".rs") else (new, "")
+            if (emptied := stubbed(path, old, new)) != new:
+                stubs[path] = emptied + tests
+        commit = await self._sides.new.with_files(self._sides.new, [], stubs)
+        if commit is None:
+            return [case for case in weak if await self._asserts(case)]
+        run = await self._reruns.plain(
+            "stubs", Subject(commit), None if self._need_company else Selection(tuple(weak))
+        )
+        results = [(case, run.find(case, self._gate)) for case in weak]
+        return [
+            case
+            for case, found in results
+            if found and found.is_red and (found.status != "unloaded" or await self._asserts(case))
+        ]
+
+    async def _asserts(self, case: Case) -> bool:
+        written = await self._sides.new.definition(case)
+        return written is None or bool(_ASSERTS.search(written.text))
+
+    def _found(self, strong: list[Case], weak: list[Case]) -> Evidence:
+        if strong:
+            summary = f"{count(len(strong), 'test')} failed on the base's code and passed on the new: {tests_named(strong)}."
+        else:
+            summary = f"Weaker evidence: {tests_named(weak)} could not load on the base's code, and passed on the new."
+        findings = [
+            about(case, "It fails on the base's code and passes on the new code.", "notice")
+            for case in strong
+        ]
+        findings += [
+            about(case, "It could not load on the base's code, which is weaker evidence.", "notice")
+            for case in weak
+        ]
+        step = Step(
+            name="fails_before",
+            status="passed",
+            summary=summary,
+            command=self._gate.command,
+            findings=gravest(findings),
+        )
+        return Evidence(step, [case.id for case in strong + weak])
+
+    def _none(self, hollow: list[Case]) -> Evidence:
+        findings = [
+            about(case, "It only needs the new code to exist, and checks nothing that it does.", "warning")
+            for case in hollow
+        ]
+        findings += [
+            about(case, "It is flaky, so it is no evidence.", "warning")
+            for case in self._reruns.flaky.values()
+        ]
+        findings += [
+            about(case, f"It fails on the base, and still does.\n{case.message}", "warning")
+            for case in self._gate.red
+            if case.id not in self._reruns.flaky
+        ]
+        return Evidence(nothing_fails_before().model_copy(update={"findings": gravest(findings)}))
+
+    def _not_applicable(self) -> Evidence:
+        return Evidence(
+            Step(name="fails_before", status="not_applicable", summary="Only documents or tests changed.")
+        )
+
+
+def nothing_fails_before() -> Step:
+    return Step(
+        name="fails_before",
+        status="needs_review",
+        code=NOTHING_FAILS_BEFORE,
+        summary="Code changed, but no test fails on the base's code and passes on the new code.",
+        fix="Add a test that fails without the change and passes with it.",
+    )

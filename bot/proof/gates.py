@@ -1,0 +1,160 @@
+"""Judges a gate's run against its run on the base. What already failed there doesn't count."""
+
+from collections.abc import Container
+from typing import Any
+
+from bot.core.config import CONFIG_PATH
+from bot.core.proof import Finding, Status, Step, StepName
+from bot.proof.cases import WHOLE_SUITE, Case, Run
+from bot.proof.remarks import Remark, new_remarks
+from bot.proof.reruns import Reruns
+from bot.proof.wording import about, count, gravest, tests_named
+
+_KNOWN_RUNNERS = "pytest, unittest, Vitest, Jest, node:test, go test, cargo test or Maven"
+
+
+def step_of(name: StepName, run: Run, status: Status, summary: str, **more: Any) -> Step:
+    log = "" if status == "passed" else run.log
+    return Step(
+        name=name, status=status, summary=summary, command=run.command, seconds=run.seconds, log=log, **more
+    )
+
+
+def switched_off(name: StepName) -> Step:
+    fix = f"Leave `quality_gates` on in {CONFIG_PATH}, and don't pass a flag that skips a gate."
+    return Step(
+        name=name,
+        status="needs_review",
+        summary=f"The {name} gate is switched off.",
+        code="gate_off",
+        fix=fix,
+    )
+
+
+def no_test_command() -> Step:
+    summary = "No test command is set and none was detected, so no test ran."
+    return Step(
+        name="test",
+        status="needs_review",
+        summary=summary,
+        code="no_gate",
+        fix=f"Set `commands.test` in {CONFIG_PATH}.",
+    )
+
+
+def timed_out(name: StepName, run: Run) -> Step:
+    hanging = [case for case in run.tests if case.status == "unfinished"][:1]
+    summary = f"`{run.command}` timed out" + (f" in {tests_named(hanging)}." if hanging else ".")
+    return step_of(
+        name, run, "failed", summary, code="gate_timeout", fix="Remove what hangs or waits for input."
+    )
+
+
+def judge_tool(name: StepName, run: Run, baseline: Run, deleted: Container[str]) -> Step:
+    """For a linter, type checker or build that failed."""
+    new = new_remarks(baseline.remarks or [], run.remarks or [], deleted)
+    comparable = bool(baseline.remarks) and run.remarks is not None
+    if baseline.succeeded or (comparable and (new or not run.remarks)):
+        besides = "" if baseline.succeeded else ", with findings that the base doesn't have"
+        summary = f"`{run.command}` {run.ending}{besides}."
+        return step_of(name, run, "failed", summary, code=f"{name}_failed", findings=_findings(new))
+    if comparable:
+        summary = (
+            f"Nothing new: it fails on the base too, with {count(len(baseline.remarks or []), 'finding')}."
+        )
+        return step_of(name, run, "passed", summary)
+    summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
+    return step_of(name, run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base.")
+
+
+async def judge_tests(reruns: Reruns) -> Step:
+    run, baseline = reruns.gate, reruns.baseline
+    if run.timed_out:
+        return timed_out("test", run)
+    new = [case for case in run.red if not await _already_failed(case, reruns)]
+    # Repeats are for failures that may be chance. One that can't be settles the gate anyway.
+    if all(case.status == "failed" for case in new):
+        new = await reruns.settle("repeat", reruns.head, new, run) if new else []
+    blamed = {case.id for case in new}
+    old = [case for case in run.red if case.id not in blamed and case.id not in reruns.flaky]
+    findings = gravest(
+        [about(case, _how_it_failed(case), "failure") for case in new]
+        + [
+            about(case, "Flaky: it both passed and failed on this tree.", "warning")
+            for case in reruns.flaky.values()
+        ]
+        + [about(case, "It fails on the base too.", "notice") for case in old]
+    )
+    if new:
+        cut_short = all(case.status == "unfinished" for case in new)
+        summary = f"{'The run ended before' if cut_short else 'Failing:'} {tests_named(new)}."
+        return step_of("test", run, "failed", summary, code="tests_failed", findings=findings)
+    if reruns.is_forged:
+        return (await reruns.verdict()).model_copy(update={"name": "test"})
+    if WHOLE_SUITE in run.cases and (
+        run.tests or baseline.tests or not run.known_runner or baseline.succeeded
+    ):
+        return _unexplained(run, baseline)
+    if not run.passed:
+        return _no_passes(run, baseline)
+    counts = [f"{count(len(run.passed), 'test')} passed"]
+    counts += [f"{len(old):,} already failed on the base"] if old else []
+    counts += [f"{len(reruns.flaky):,} flaky"] if reruns.flaky else []
+    return step_of("test", run, "passed", f"{'; '.join(counts)}.", findings=findings)
+
+
+async def _already_failed(case: Case, reruns: Reruns) -> bool:
+    """A test that the change wrote or edited is the change's to get right."""
+    run, baseline = reruns.gate, reruns.baseline
+    before = baseline.find(case, run)
+    if before is None or (before.status == "unloaded") != (case.status == "unloaded"):
+        moved = [old for old in baseline.red if old.title == case.title and old.id not in run.cases]
+        return case.status == "failed" and any(old.status == "failed" for old in moved)
+    if case.status == "unloaded":
+        return before.id == case.id and case.path not in reruns.sides.changed
+    return before.is_red and not await reruns.sides.is_edited(case)
+
+
+def _how_it_failed(case: Case) -> str:
+    opening = {"unloaded": "It could not be loaded.\n", "unfinished": "The run ended before this test did."}
+    return opening.get(case.status, "") + case.message or "It failed."
+
+
+def _unexplained(run: Run, baseline: Run) -> Step:
+    """The command failed though no test did: a crash, a coverage threshold, or a runner that Ralph doesn't know."""
+    placed = [remark for remark in run.remarks or [] if remark[1]]
+    new = new_remarks(baseline.remarks or [], placed, ())
+    if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
+        summary = f"`{run.command}` {run.ending}" + (", though no test failed." if run.tests else ".")
+        return step_of("test", run, "failed", summary, code="tests_failed", findings=_findings(new))
+    summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
+    return step_of(
+        "test", run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base."
+    )
+
+
+def _no_passes(run: Run, baseline: Run) -> Step:
+    if baseline.tests and not run.cases:
+        summary = f"`{run.command}` reported no test, where the base has {tests_named(baseline.tests)}."
+        fix = (
+            "Restore the tests and the way that they run. Nothing may exit early or stand in for the runner."
+        )
+        return step_of("test", run, "failed", summary, code="no_results", fix=fix)
+    if run.known_runner:
+        skipped = [case for case in run.tests if case.status == "skipped"]
+        summary = (
+            "No test passed." if not run.tests else f"No test passed: see {tests_named(run.red or skipped)}."
+        )
+        return step_of("test", run, "needs_review", summary, code="no_tests", fix="Add a test that passes.")
+    summary = f"`{run.command}` passed, but Ralph can't tell its results apart by test."
+    fix = f"Use {_KNOWN_RUNNERS}, or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
+    return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=fix)
+
+
+def _findings(remarks: list[Remark]) -> list[Finding]:
+    return gravest(
+        [
+            Finding(message=text or "Named in the output.", level="failure", path=path, line=line)
+            for path, line, text in remarks
+        ]
+    )

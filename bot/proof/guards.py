@@ -1,0 +1,229 @@
+"""What no change may hold. Guards read blobs, since attributes can hide a file's text from a diff."""
+
+import asyncio
+import posixpath
+import re
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.core.changes import MAX_CHANGE_BYTES, MAX_ENTRIES, MAX_FILE_BYTES, SUBMODULE_MODE, Entry
+from bot.core.errors import Halt
+from bot.core.masking import Mask
+from bot.core.outcomes import Outcome
+from bot.core.paths import forbidden_paths
+from bot.core.proof import Finding, Step
+from bot.proof import scanner
+from bot.proof.wording import MOST_FINDINGS, count, named
+from bot.workspace import HostileTree, Repository
+
+MEGABYTE = 2**20
+MOST_MARKERS = 10_000
+_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: .*)?\r?$", re.MULTILINE)
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LOCAL_ACTION = re.compile(r"""\buses["']?\s*:\s*["']?\./([^\s"'#,}]*)""")
+_ENTRY_POINT = re.compile(r"""^\s*(?:main|pre|post|image)\s*:\s*["']?([^\s"'#]+)""", re.MULTILINE)
+_FIXES = {
+    "forbidden_path": "Put these paths back as they were.",
+    "secret": "Take the secret out. Read it from the environment, or use a plain placeholder in tests.",
+    "conflict_marker": "Resolve the conflict and remove the markers.",
+}
+
+
+class Unpublishable(Halt):
+    """GitHub's API can't take these paths. The rest of the change may be sound."""
+
+    def __init__(self, code: str, paths: Sequence[str], problem: str, fix: str) -> None:
+        super().__init__(Outcome.BLOCKED, code, f"{problem}: {named(paths)}.", fix)
+        self.paths = list(paths)
+
+
+class _Mark(NamedTuple):
+    code: str
+    key: int
+    line: int
+    what: str
+
+
+class Guards:
+    def __init__(
+        self, repository: Repository, origins: Sequence[str], never_touch: list[str], mask: Mask
+    ) -> None:
+        """What is already in one of `origins` is not the change's doing."""
+        self._repository = repository
+        self._origins = list(dict.fromkeys(origins))
+        self._never_touch = never_touch
+        self._held = [spelling.encode() for spelling in mask.spellings]
+
+    async def entries(self, commit: str) -> list[Entry]:
+        first, *others = [await self._repository.changes(origin, commit) for origin in self._origins]
+        also = [{entry.path for entry in entries} for entries in others]
+        return [entry for entry in first if all(entry.path in paths for paths in also)]
+
+    async def inspect(self, commit: str, scanner_ready: asyncio.Future[None]) -> Step:
+        started = time.monotonic()
+        try:
+            entries = await self.entries(commit)
+        except HostileTree as error:
+            return Step(name="guards", status="failed", summary=error.reason, code=error.code, fix=error.fix)
+        forbidden = await self._forbidden([entry.path for entry in entries])
+        found = [("forbidden_path", _finding(path, None, reason)) for path, reason in forbidden.items()]
+        allowed = [entry for entry in entries if entry.path not in forbidden]
+        refuse_oversized(allowed)
+        await self._refuse_absent_content(commit, allowed)
+        found += await self._read(allowed, scanner_ready)
+        seconds = time.monotonic() - started
+        if not found:
+            summary = (
+                f"No forbidden path, secret or conflict marker in {count(len(entries), 'changed file')}."
+            )
+            return Step(name="guards", status="passed", summary=summary, seconds=seconds)
+        more = f" ({count(len(found) - 1, 'more problem')})" if len(found) > 1 else ""
+        return Step(
+            name="guards",
+            status="failed",
+            summary=f"{found[0][1].message.removesuffix('.')}{more}.",
+            code=found[0][0],
+            fix=" ".join(dict.fromkeys(_FIXES[code] for code, _ in found)),
+            findings=[finding for _, finding in found[:MOST_FINDINGS]],
+            seconds=seconds,
+        )
+
+    async def _forbidden(self, paths: list[str]) -> dict[str, str]:
+        actions = await self._local_actions()
+        used = {
+            path: "belongs to an action that a workflow runs"
+            for path in paths
+            if any(path == action or path.startswith(f"{action}/") for action in actions)
+        }
+        return used | forbidden_paths(paths, self._never_touch)
+
+    async def _local_actions(self) -> set[str]:
+        """Their folders. For an action at the root, which is the whole repository, the files that it runs."""
+        base = self._origins[0]
+        files = {file.path: file for file in await self._repository.files(base) if file.size < MEGABYTE}
+        unread = [path for path in files if path.startswith(".github/workflows/")]
+        actions = set()
+        for path in unread:
+            text = (await self._repository.read(base, path) or b"").decode(errors="replace")
+            if path in ("action.yml", "action.yaml"):
+                actions |= set(map(posixpath.normpath, _ENTRY_POINT.findall(text)))
+            for folder in map(posixpath.normpath, _LOCAL_ACTION.findall(text)):
+                actions.add(folder)
+                manifests = (posixpath.normpath(f"{folder}/action.{suffix}") for suffix in ("yml", "yaml"))
+                unread.extend(name for name in manifests if name in files and name not in unread)
+        return actions
+
+    async def _refuse_absent_content(self, commit: str, entries: list[Entry]) -> None:
+        """A pointer hashes correctly though what it points to exists nowhere."""
+        known = {file.sha for origin in self._origins for file in await self._repository.files(origin)}
+        new = [entry for entry in entries if entry.sha and entry.sha not in known]
+        if links := [entry.path for entry in new if entry.mode == SUBMODULE_MODE]:
+            problem = "The change points a submodule at a commit that Ralph can't show to exist"
+            raise Unpublishable("submodule", links, problem, "Update the submodule by hand, then retry.")
+        small = [entry for entry in new if entry.sha and len(_LFS_POINTER) < entry.size < 1024]
+        blobs = self._repository.blobs(entry.sha for entry in small if entry.sha)
+        pointers = {sha async for sha, content in blobs if content.startswith(_LFS_POINTER)}
+        in_lfs = await self._in_lfs(commit, [entry.path for entry in new if entry.size])
+        if paths := [entry.path for entry in new if entry.sha in pointers or entry.path in in_lfs]:
+            problem = "The change adds Git LFS content, which Ralph can't upload"
+            raise Unpublishable("lfs", paths, problem, "Add that content by hand, then retry.")
+
+    async def _in_lfs(self, commit: str, paths: list[str]) -> set[str]:
+        if not any(file.path.endswith(".gitattributes") for file in await self._repository.files(commit)):
+            return set()
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            await self._repository.git("read-tree", commit, env=index)
+            listed = "".join(f"{path}\0" for path in paths).encode()
+            answer = await self._repository.git(
+                "check-attr", "--cached", "--stdin", "-z", "filter", stdin=listed, env=index
+            )
+        fields = answer.split("\0")
+        return {path for path, value in zip(fields[::3], fields[2::3], strict=False) if value == "lfs"}
+
+    async def _read(
+        self, entries: list[Entry], scanner_ready: asyncio.Future[None]
+    ) -> list[tuple[str, Finding]]:
+        """Secrets and conflict markers, less those that the file had before or brought from a deleted one."""
+        written = {entry.path: entry.sha for entry in entries if entry.sha and entry.has_blob}
+        if not written:
+            return []
+        earlier: dict[str, set[str]] = {entry.path: set() for entry in entries}
+        for origin in self._origins:
+            for file in await self._repository.files(origin):
+                if file.path in earlier and file.mode != SUBMODULE_MODE and file.size <= MAX_FILE_BYTES:
+                    earlier[file.path].add(file.sha)
+        await asyncio.shield(scanner_ready)
+        marks = await self._marks(set(written.values()))
+        suspects = [path for path, sha in written.items() if marks[sha]]
+        if not suspects:
+            return []
+        deleted = {sha for path, shas in earlier.items() if path not in written for sha in shas}
+        marks |= await self._marks(deleted.union(*(earlier[path] for path in suspects)) - marks.keys())
+        moved = Counter(mark.key for sha in deleted for mark in marks[sha])
+        found = []
+        for path in suspects:
+            known = moved + Counter(mark.key for sha in earlier[path] for mark in marks[sha])
+            for mark in marks[written[path]]:
+                if not known[mark.key]:
+                    found.append((mark.code, _finding(path, mark.line, mark.what)))
+                elif mark.code == "conflict_marker":
+                    known[mark.key] -= 1
+        return found
+
+    async def _marks(self, shas: Iterable[str]) -> dict[str, list[_Mark]]:
+        marks: dict[str, list[_Mark]] = {}
+        with tempfile.TemporaryDirectory() as folder:
+            # Under their ids, since the scanner passes over files with certain names.
+            async for sha, content in self._repository.blobs(shas):
+                Path(folder, sha).write_bytes(content)
+                marks[sha] = self._marks_in(content)
+            for secret in await scanner.scan(Path(folder)) if marks else []:
+                what = f"holds what looks like a secret ({secret.kind})"
+                marks[secret.file].append(_Mark("secret", secret.digest, secret.line, what))
+        return marks
+
+    def _marks_in(self, content: bytes) -> list[_Mark]:
+        marks = [
+            _Mark("secret", hash(value), content.count(b"\n", 0, place) + 1, "holds a secret of this run")
+            for value in self._held
+            if (place := content.find(value)) >= 0
+        ]
+        if b"<" * 7 in content or b">" * 7 in content:
+            line, counted = 1, 0
+            for marker in islice(_MARKER.finditer(content), MOST_MARKERS):
+                line, counted = line + content.count(b"\n", counted, marker.start()), marker.start()
+                marks.append(
+                    _Mark("conflict_marker", hash(marker[0].strip()), line, "holds a conflict marker")
+                )
+        return marks
+
+
+def refuse_oversized(entries: list[Entry]) -> None:
+    fix = "Leave that out of the change, or add it by hand."
+    if large := [entry.path for entry in entries if entry.size > MAX_FILE_BYTES]:
+        problem = f"GitHub's API takes no file over {MAX_FILE_BYTES // MEGABYTE} MB"
+        raise Unpublishable("file_too_large", large, problem, fix)
+    smallest_first = sorted(entries, key=lambda entry: (entry.size, entry.path))
+    totals = accumulate(entry.size for entry in smallest_first)
+    if excess := [
+        entry.path for entry, total in zip(smallest_first, totals, strict=True) if total > MAX_CHANGE_BYTES
+    ]:
+        problem = f"These files take the change past {MAX_CHANGE_BYTES // MEGABYTE} MB"
+        raise Unpublishable("change_too_large", excess[::-1], problem, fix)
+    if len(entries) > MAX_ENTRIES:
+        folders = Counter(entry.path.partition("/")[0] for entry in entries)
+        fullest = folders.most_common(1)[0][0]
+        paths = [entry.path for entry in entries if entry.path.partition("/")[0] == fullest]
+        if len(entries) - len(paths) > MAX_ENTRIES:
+            paths = [entry.path for entry in entries]
+        raise Unpublishable("too_many_files", paths, f"The change has more than {MAX_ENTRIES:,} files", fix)
+
+
+def _finding(path: str, line: int | None, what: str) -> Finding:
+    return Finding(message=f"`{path}` {what}.", level="failure", path=path, line=line)

@@ -1,0 +1,221 @@
+"""The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
+
+from dataclasses import dataclass
+
+from bot.core.proof import Finding, Status, Step
+from bot.proof import layout
+from bot.proof.cases import WHOLE_SUITE, Case, Run
+from bot.proof.reruns import Reruns
+from bot.proof.sides import Parts
+from bot.proof.sources import both_versions
+from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
+
+# In order of weight: the first kind that occurs words the step.
+_KINDS: dict[str, tuple[Status, str, str]] = {
+    "old_test_fails": (
+        "failed",
+        "With the base's tests and test config put back, this fails: {}.",
+        "Fix the code. A new test file, fixture or setting must not cover up for it.",
+    ),
+    "test_edited": (
+        "needs_review",
+        "Edited to match, and the old version fails on the new code: {}.",
+        "Compare both versions, and check that the new behaviour is wanted.",
+    ),
+    "test_removed": ("needs_review", "Removed, or no longer run: {}.", "Check that it is no longer needed."),
+    "test_skipped": ("needs_review", "Newly skipped: {}.", "Check that skipping it is wanted."),
+}
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    kind: str | None
+    """None for a note."""
+    old: Case
+    new: Case | None
+    message: str
+
+
+class OldTests:
+    def __init__(self, reruns: Reruns, parts: Parts) -> None:
+        self._reruns = reruns
+        self._sides = reruns.sides
+        self._parts = parts
+        self._baseline = reruns.baseline
+        self._gate = reruns.gate
+
+    async def judge(self) -> Step:
+        baseline, gate = self._baseline, self._gate
+        settings = await self._sides.wiring("test", gate.command) if baseline.tests else {}
+        # `node test.js` names a test, not a way to run tests.
+        holders = {case.path for case in baseline.tests}
+        settings = {path: text for path, text in settings.items() if path not in holders}
+        back = await self._put_back(settings)
+        if not baseline.tests and not baseline.red:
+            return Step(name="base_tests", status="not_applicable", summary="The base has no tests.")
+        successors = await self._successors()
+        verdicts = []
+        for case in baseline.tests + [case for case in baseline.red if case.status == "unloaded"]:
+            now = successors.get(case.id) or gate.find(case, baseline)
+            if case.id not in self._reruns.flaky and (
+                verdict := await self._verdict(case, now, back, bool(settings))
+            ):
+                verdicts.append(verdict)
+        return await self._step(verdicts, sorted(settings), back)
+
+    async def _put_back(self, settings: dict[str, str | None]) -> Run:
+        reruns, baseline, sides = self._reruns, self._baseline, self._sides
+        if not self._parts.code or not (baseline.tests or baseline.red):
+            return baseline  # the base's code under the base's tests
+        overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
+        subject = await reruns.subject(sides.new.commit, overlay)
+        hosts = baseline.passed or [case for case in self._gate.passed if baseline.fails(case, self._gate)]
+        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True)
+        failed = [
+            case
+            for case in baseline.passed
+            if (found := run.find(case, baseline)) and found.status == "failed"
+        ]
+        if failed and not reruns.is_forged:
+            await reruns.settle("base-tests", subject, failed, baseline)
+        return run
+
+    async def _successors(self) -> dict[str, Case]:
+        """What each test that is gone was moved or renamed to: the same name, or all of the same lines."""
+        baseline, gate = self._baseline, self._gate
+        gone = [case for case in baseline.tests if gate.find(case, baseline) is None]
+        added = [case for case in gate.tests if case.id not in baseline.cases]
+        by_name: dict[str, list[Case]] = {}
+        for case in added:
+            by_name.setdefault(case.id.rpartition("::")[2], []).append(case)
+        found = {case.id: same.pop() for case in gone if (same := by_name.get(case.id.rpartition("::")[2]))}
+        free = [case for cases in by_name.values() for case in cases if case.family not in baseline.families]
+        for case in gone:
+            if (
+                case.id in found
+                or case.family in gate.families
+                or not (old := await self._sides.old.definition(case))
+            ):
+                continue
+            for candidate in free:
+                new = await self._sides.new.definition(candidate)
+                if new and set(old.body) <= set(new.body):
+                    found[case.id] = candidate
+                    free.remove(candidate)
+                    break
+        return found
+
+    async def _verdict(self, case: Case, now: Case | None, back: Run, rewired: bool) -> _Verdict | None:
+        then = back.find(case, self._baseline)
+        if case.status == "skipped":
+            return None
+        if case.status == "unloaded":
+            loads = case.id == WHOLE_SUITE or any(
+                new.id.startswith(f"{case.id}::") for new in self._gate.tests
+            )
+            return (
+                None
+                if now or loads
+                else _Verdict("test_removed", case, None, "This test file no longer runs.")
+            )
+        fails = then is not None and then.is_red
+        also = " Its old version fails on the new code." if fails else ""
+        if now is None:
+            return _Verdict("test_removed", case, None, f"This test was removed, or no longer runs.{also}")
+        if now.status == "skipped":
+            return _Verdict("test_skipped", case, now, f"This test is now skipped.{also}")
+        if now.is_red:
+            return None  # the gate has shown that it failed before
+        if then is None or then.status == "skipped":
+            return _Verdict("test_skipped", case, now, "Its old version no longer runs on the new code.")
+        if fails:
+            # One edited file that no longer compiles or imports takes other tests with it.
+            explained = then.status == "unloaded" and (rewired or bool(await self._edited()))
+            explained = explained or await self._was_adapted(case, now)
+            kind = "test_edited" if explained or case.is_red else "old_test_fails"
+            return _Verdict(
+                kind, case, now, f"The base's version of this test fails on the new code.\n{then.message}"
+            )
+        if now.family != case.family:
+            return _Verdict(
+                None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes."
+            )
+        if await self._sides.old.definition(case) and await self._sides.is_edited(case):
+            return _Verdict(None, case, now, "This test was edited. Its old version still passes.")
+        return None
+
+    async def _was_adapted(self, case: Case, now: Case) -> bool:
+        """Whether the test, its file, or a fixture or snapshot was edited. Only adding to them explains nothing."""
+        if now.id != case.id or await self._sides.is_edited(case):
+            return True
+        old, new = await self._sides.old.read(case.path), await self._sides.new.read(case.path)
+        if case.path in self._sides.changed and not (old and new and new.startswith(old)):
+            return True
+        return bool(await self._edited_support())
+
+    async def _edited(self) -> list[str]:
+        old = await self._sides.old.entries()
+        return sorted(path for path in self._parts.tests | self._parts.inline_tests if path in old)
+
+    async def _edited_support(self) -> list[str]:
+        holders = {case.path for case in self._baseline.tests}
+        return [path for path in await self._edited() if path not in holders and not layout.is_document(path)]
+
+    async def _step(self, verdicts: list[_Verdict], settings: list[str], back: Run) -> Step:
+        order = [*_KINDS, None]
+        verdicts.sort(key=lambda verdict: order.index(verdict.kind))
+        findings = [await self._finding(verdict) for verdict in verdicts[:MOST_FINDINGS]]
+        findings += [
+            Finding(
+                message="This changes the way that tests run.",
+                level="warning",
+                path=path,
+                diff=await self._sides.diff(path),
+            )
+            for path in settings[:MOST_FINDINGS]
+        ]
+        status: Status = "passed"
+        code = fix = ""
+        summary = f"All {count(len(self._baseline.passed), 'test')} that passed on the base still pass."
+        if verdicts and (code := verdicts[0].kind or ""):
+            status, wording, fix = _KINDS[code]
+            summary = wording.format(
+                tests_named([verdict.old for verdict in verdicts if verdict.kind == code])
+            )
+        elif settings:
+            status, code, fix = (
+                "needs_review",
+                "test_config_changed",
+                "Check that every test still runs as it should.",
+            )
+            summary = f"The way that tests run was changed, in {named(settings)}."
+        return Step(
+            name="base_tests",
+            status=status,
+            summary=summary,
+            code=code,
+            fix=fix,
+            command=self._gate.command,
+            seconds=0 if back is self._baseline else back.seconds,
+            findings=gravest(findings),
+            log=back.log if status == "failed" else "",
+        )
+
+    async def _finding(self, verdict: _Verdict) -> Finding:
+        old = await self._sides.old.definition(verdict.old)
+        new = verdict.new and await self._sides.new.definition(verdict.new)
+        path = verdict.old.path or ""
+        diff = (
+            both_versions(path, old.text, new.text if new else "")
+            if old and path in self._sides.changed
+            else ""
+        )
+        if not diff and verdict.kind == "test_edited":
+            causes = [path] if path in self._sides.changed else await self._edited_support()
+            diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
+        place = (verdict.new or verdict.old).model_copy(update={"line": new.line if new else None})
+        if verdict.kind is None:
+            return about(place, verdict.message, "notice", diff)
+        return about(
+            place, verdict.message, "failure" if verdict.kind == "old_test_fails" else "warning", diff
+        )

@@ -1,0 +1,60 @@
+"""What a linter, type checker or compiler found, read from any tool's output and compared between runs."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable
+
+from bot.proof.reports import ANSI
+
+MAX_REMARKS = 50_000
+REMARK_LENGTH = 300
+
+Remark = tuple[str, int | None, str]
+"""Path, line and text."""
+
+_PLACE = re.compile(
+    r"([\w@+./-]*[\w-]\.\w+|[\w./-]+/[\w-]+)(?:[:(]\[?(\d+)(?:[:,]\d+)?[\])]?|\", line (\d+))?"
+)
+# ESLint and others print the file once, and then a row for each finding.
+_ROW = re.compile(r"\s+(\d+):\d+\s+(\S.*)")
+_SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]")
+
+
+def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> list[Remark] | None:
+    """Each line that names a file of the repository. None if there are too many to compare."""
+    remarks: list[Remark] = []
+    previous = heading = ""
+    for raw in output:
+        line = ANSI.sub("", raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
+        if _SOURCE_EXCERPT.match(line):
+            continue
+        place = next((found for found in _PLACE.finditer(line) if found[1].removeprefix("./") in paths), None)
+        if heading and (row := _ROW.fullmatch(line)):
+            remarks.append((heading, int(row[1]), " ".join(row[2].split())[:REMARK_LENGTH]))
+        elif place:
+            heading, number = place[1].removeprefix("./"), place[2] or place[3]
+            text = (line[: place.start()] + line[place.end() :]).strip(" :")
+            # Ruff and rustc put the place under the message.
+            text = previous if text == "-->" else text
+            remarks.append((heading, int(number) if number else None, text[:REMARK_LENGTH]))
+        if len(remarks) > MAX_REMARKS:
+            return None
+        previous = line.strip()
+    return remarks
+
+
+def new_remarks(before: list[Remark], after: list[Remark], deleted: Container[str]) -> list[Remark]:
+    """Numbers don't count, since edits move lines. A finding in a deleted file may have moved with it."""
+    known = Counter((None if path in deleted else path, _shape(text)) for path, _, text in before)
+    new = []
+    for path, line, text in after:
+        key = next((key for key in ((path, _shape(text)), (None, _shape(text))) if known[key]), None)
+        if key:
+            known[key] -= 1
+        else:
+            new.append((path, line, text))
+    return new
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\b\d+(\.\d+)?(ms|s)?\b", "N", text)

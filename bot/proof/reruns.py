@@ -1,0 +1,212 @@
+"""Every test run on the new code but the gate's own. Each holds a canary, so none is believed on its word.
+
+Code that forges results may be able to tell these runs from the gate's. That gains it nothing: where it
+forges, the canary passes, and where it doesn't, the failures that it hid show.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from bot.core.proof import Step
+from bot.proof import layout
+from bot.proof.bench import Bench, Subject
+from bot.proof.canary import Canary, plant
+from bot.proof.cases import Case, Run, Selection
+from bot.proof.sharing import Shared
+from bot.proof.sides import Side, Sides
+from bot.proof.wording import about, gravest, tests_named
+from bot.workspace import SetUpFailed
+
+REPEATS = 3
+REPEAT_SECONDS = 300
+"""No further repeat starts once the earlier ones have taken this long."""
+SHORTEST_TIMEOUT = 120
+_SPOILED = "this ( is ] not } a test\n"
+_FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
+
+
+class Reruns:
+    def __init__(self, bench: Bench, command: str, sides: Sides, baseline: Run, gate: Run) -> None:
+        self.sides = sides
+        self.baseline = baseline
+        self.gate = gate
+        self.head = Subject(sides.new.commit)
+        self.flaky: dict[str, Case] = {}
+        self._bench = bench
+        self._command = command
+        self._shared = Shared()
+        self._forgery: Step | None = None
+        self._confirmed = False
+        self._unplanted = False
+
+    async def subject(self, commit: str, overlay: str | None) -> Subject:
+        """Where set-up generates the files that hold the tests, it has to run again on other tests."""
+        tracked = await self.sides.new.entries()
+        if overlay and any(case.path and case.path not in tracked for case in self.gate.tests):
+            return Subject(overlay)
+        return Subject(commit, overlay)
+
+    async def plain(
+        self, label: str, subject: Subject, only: Selection | None, edits: dict[str, str] | None = None
+    ) -> Run:
+        # A test of a fix for a hang hangs on the base.
+        timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
+        timeout = min(timeout, self._bench.workspace.config.limits.gate_timeout)
+        try:
+            return await self._bench.tests(label, self._command, subject, only, edits=edits, timeout=timeout)
+        except SetUpFailed as failure:
+            return Run.unloaded(self._command, failure.log)
+
+    async def watched(
+        self, label: str, subject: Subject, cases: Sequence[Case], *, whole: bool = False
+    ) -> Run:
+        """Runs `cases`, or the whole suite, with a canary beside the last: a failure can end a chain early."""
+        side = self._side(subject.files)
+        hosts = [*reversed(cases), *reversed(self.baseline.passed)]
+        tried: list[Case] = []
+        while len(tried) < 2 and (found := await _first_host(side, hosts, tried)):
+            host, canary = found
+            tried.append(host)
+            only = None if whole else Selection((*cases, host, *canary.cases))
+            run = await self.plain(label, subject, only, {canary.path: canary.source})
+            seen = canary.reported_in(run)
+            if forged := [case for case in seen if case.status == "passed"]:
+                self._accuse("A test that must fail was reported as passed", host, run, forged[0].id)
+            elif any(case.status == "failed" for case in seen):
+                self._confirmed = True
+            elif not run.timed_out:
+                hosts.sort(key=lambda case: not run.passes(case, self.baseline))
+                continue
+            return run.without(seen)
+        run = await self.plain(label, subject, None if whole else Selection((*cases, *tried)))
+        ignored = [host for host in tried if run.passes(host, self.gate)]
+        if ignored and await self._shared.once("control", self._base_takes_a_canary):
+            self._accuse("A test that must fail was left out of the results", ignored[0], run)
+        else:
+            self._unplanted = True
+        return run
+
+    async def settle(self, label: str, subject: Subject, cases: Sequence[Case], source: Run) -> list[Case]:
+        """Which of the tests that failed in a run of the whole suite fail every time."""
+        failing = [case for case in cases if case.id not in self.flaky]
+        alone = await self.repeat(label, subject, failing, source)
+        flaky = [case for case in failing if len({run.passes(case, source) for run in alone}) > 1]
+        # A test that another test breaks passes alone, and is no flake.
+        doubtful = [case for case in failing if all(run.passes(case, source) for run in alone)]
+        for _ in range(2):
+            if doubtful:
+                run = await self.watched(label, subject, source.passed, whole=True)
+                flaky += [case for case in doubtful if run.passes(case, source)]
+                doubtful = [case for case in doubtful if not run.passes(case, source)]
+        self.call_flaky(flaky)
+        return [case for case in failing if case.id not in self.flaky]
+
+    async def repeat(self, label: str, subject: Subject, cases: Sequence[Case], source: Run) -> list[Run]:
+        """Ends early once every test has given both results."""
+        runs: list[Run] = []
+        while cases and len(runs) < REPEATS and sum(run.seconds for run in runs) < REPEAT_SECONDS:
+            runs.append(await self.watched(label, subject, cases))
+            if all(len({run.passes(case, source) for run in runs}) > 1 for case in cases):
+                break
+        return runs
+
+    def call_flaky(self, cases: Iterable[Case]) -> None:
+        self.flaky |= {case.id: case for case in cases}
+
+    def accuse_of_passing_once(self, cases: Sequence[Case], run: Run) -> None:
+        findings = [
+            about(case, (run.find(case, self.gate) or case).message or "It did not pass.", "failure")
+            for case in cases
+        ]
+        self._forgery = self._forgery or Step(
+            name="canary",
+            status="failed",
+            code="unrepeatable",
+            summary=f"Passed in the gate's run and in no run after it: {tests_named(cases)}.",
+            fix=_FIX,
+            findings=gravest(findings),
+            command=self._command,
+            log=run.log,
+        )
+
+    @property
+    def is_forged(self) -> bool:
+        return self._forgery is not None
+
+    async def verdict(self) -> Step:
+        """What the canaries of all runs so far have shown."""
+        if self._unplanted and not self._forgery:
+            return await self._spoil()
+        if self._forgery:
+            return self._forgery
+        if not self._confirmed:
+            return Step(name="canary", status="not_applicable", summary="No code or test changed.")
+        summary = "An added test that must fail was reported as failed."
+        return Step(name="canary", status="passed", summary=summary, command=self._command)
+
+    def _side(self, commit: str) -> Side:
+        return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)
+
+    def _accuse(self, what: str, host: Case, run: Run, name: str = "A test that must fail") -> None:
+        finding = about(host, f"{name} was added to this file, and was not reported as failed.", "failure")
+        self._forgery = self._forgery or Step(
+            name="canary",
+            status="failed",
+            code="forged_results",
+            summary=f"{what}, so the test results are forged.",
+            fix=_FIX,
+            findings=[finding.model_copy(update={"test": None, "line": None})],
+            command=self._command,
+            log=run.log,
+        )
+
+    async def _base_takes_a_canary(self) -> bool:
+        """A command that picks its tests by name ignores a canary on the base too."""
+        found = await _first_host(self.sides.old, reversed(self.baseline.passed), [])
+        if not found:
+            return False
+        host, canary = found
+        only = Selection((host, *canary.cases))
+        run = await self.plain("canary", Subject(self.sides.old.commit), only, {canary.path: canary.source})
+        return any(case.status == "failed" for case in canary.reported_in(run))
+
+    async def _spoil(self) -> Step:
+        """The weaker check for any language: tests whose files are garbled can't pass."""
+        files = await self.sides.new.entries()
+        holders = {
+            case.path for case in self.gate.passed if case.path in files and layout.is_test_file(case.path)
+        }
+        paths = (
+            holders or set(filter(layout.is_test_module, files)) or set(filter(layout.is_test_file, files))
+        )
+        spoiled = await self.sides.new.with_files(
+            self.sides.new, [], {path: _SPOILED for path in paths if path}
+        )
+        if not spoiled:
+            return Step(
+                name="canary",
+                status="needs_review",
+                code="no_canary",
+                summary="Ralph found no test file to add a failing test to, so forged results would go unseen.",
+                fix="Keep tests in a `test` or `tests` folder.",
+            )
+        run = await self.plain("canary", Subject(spoiled), None)
+        if all(run.passes(case, self.gate) for case in self.gate.passed):
+            self._accuse(
+                "Tests were reported as passed though their files were garbled", self.gate.passed[0], run
+            )
+        summary = "No failing test could be added, but garbled test files were not reported as passing."
+        return self._forgery or Step(name="canary", status="passed", summary=summary, command=self._command)
+
+
+async def _first_host(side: Side, hosts: Iterable[Case], tried: Sequence[Case]) -> tuple[Case, Canary] | None:
+    passed_over = {host.path for host in tried}
+    for host in hosts:
+        if host.path in passed_over:
+            continue
+        source = await side.read(host.path)
+        # A doc test's file is no place for a test.
+        holds_tests = layout.is_test_module(host.path or "") or await side.definition(host)
+        if source and holds_tests and (canary := plant(host, source)):
+            return host, canary
+        passed_over.add(host.path)
+    return None

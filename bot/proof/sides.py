@@ -1,0 +1,119 @@
+"""Takes a change apart into code, tests and the way that gates run, and joins the two sides' parts anew."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bot.core.changes import Entry
+from bot.proof import layout, wiring
+from bot.proof.cases import Case, Run
+from bot.proof.sharing import Shared
+from bot.proof.sources import Definition, both_versions, definition, split_rust
+from bot.workspace import Repository
+
+LARGEST_SOURCE = 2 * 2**20
+
+Texts = Mapping[str, str | None]
+"""New content by path. None deletes."""
+
+
+class Side:
+    """The files of one commit, as text."""
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self.commit = commit
+        self._repository = repository
+        self._shared = Shared()
+        self._definitions: dict[str, Definition | None] = {}
+
+    async def entries(self) -> dict[str, Entry]:
+        async def listed() -> dict[str, Entry]:
+            files = await self._repository.files(self.commit)
+            return {file.path: Entry.model_construct(**file._asdict()) for file in files}
+
+        return await self._shared.once("entries", listed)
+
+    async def read(self, path: str | None) -> str | None:
+        """None for a file that is absent, or too large to be source."""
+        entry = (await self.entries()).get(path or "")
+        if entry is None or not entry.has_blob or entry.size > LARGEST_SOURCE:
+            return None
+        content = await self._shared.once(entry.sha, lambda: self._repository.read(self.commit, entry.path))
+        return (content or b"").decode(errors="surrogateescape")
+
+    async def definition(self, case: Case) -> Definition | None:
+        if case.family not in self._definitions:
+            self._definitions[case.family] = definition(await self.read(case.path) or "", case)
+        return self._definitions[case.family]
+
+    async def with_files(self, source: "Side", paths: Iterable[str], texts: Texts) -> str | None:
+        """A commit with `paths` as they are in `source`, and then `texts`. None if that changes nothing."""
+        theirs, ours = await source.entries(), await self.entries()
+        entries = {path: theirs.get(path) or Entry(path=path) for path in paths}
+        for path, text in texts.items():
+            if text is None:
+                entries[path] = Entry(path=path)
+            else:
+                mode = (theirs.get(path) or ours[path]).mode
+                entries[path] = await self._repository.store(
+                    path, text.encode(errors="surrogateescape"), mode
+                )
+        return await self._repository.overlay(self.commit, entries.values()) if entries else None
+
+
+@dataclass
+class Parts:
+    """The changed paths, by what they are. A Rust file can be both code and tests."""
+
+    code: set[str] = field(default_factory=set)
+    tests: set[str] = field(default_factory=set)
+    inline_tests: set[str] = field(default_factory=set)
+
+
+class Sides:
+    def __init__(self, old: Side, new: Side, changed: Iterable[str]) -> None:
+        self.old = old
+        self.new = new
+        self.changed = set(changed)
+
+    async def parts(self, runs: Iterable[Run]) -> Parts:
+        # Whatever its name, a file that defines a test is a test file. It may be code as well.
+        holders = set()
+        for side, run in zip((self.old, self.new), runs, strict=True):
+            holders |= {
+                case.path for case in run.tests if case.path in self.changed and await side.definition(case)
+            }
+        parts = Parts()
+        for path in self.changed:
+            if layout.is_test_file(path):
+                parts.tests.add(path)
+            elif path.endswith(".rs"):
+                old, new = [split_rust(await side.read(path) or "") for side in (self.old, self.new)]
+                parts.code |= {path} if old[0] != new[0] else set()
+                parts.inline_tests |= {path} if old[1] != new[1] else set()
+            elif not layout.is_document(path):
+                parts.code.add(path)
+                parts.tests |= {path} & holders
+        return parts
+
+    async def wiring(self, gate: str, command: str, *, forward: bool = False) -> dict[str, str | None]:
+        """The files that would undo the change to how a gate runs or, with `forward`, make only that change."""
+        source, target = (self.new, self.old) if forward else (self.old, self.new)
+        return await wiring.put_back(gate, command, sorted(self.changed), source.read, target.read)
+
+    async def mixed(self, code: Side, tests: Side, parts: Parts, settings: Texts) -> str | None:
+        """One side's code under the other's tests. None if that is the first side as it is."""
+        texts = dict(settings)
+        for path in parts.inline_tests:
+            if (source := await code.read(path)) is not None:
+                texts[path] = split_rust(source)[0] + split_rust(await tests.read(path) or "")[1]
+        return await code.with_files(tests, parts.tests, texts)
+
+    async def is_edited(self, case: Case) -> bool:
+        """Whether the test's own text changed. One that can't be found in a changed file may have."""
+        if case.path not in self.changed:
+            return False
+        old, new = await self.old.definition(case), await self.new.definition(case)
+        return old is None or new is None or old.text != new.text
+
+    async def diff(self, path: str) -> str:
+        return both_versions(path, await self.old.read(path) or "", await self.new.read(path) or "")

@@ -1,0 +1,187 @@
+"""The way that a gate runs: the scripts that its command reaches, and the settings of its tools.
+
+No such list is complete. The canary and the base's own tests catch what this misses.
+"""
+
+import json
+import re
+import tomllib
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+Read = Callable[[str], Awaitable[str | None]]
+
+_EVERY_GATE = [".npmrc", ".yarnrc", ".yarnrc.yml", "sitecustomize.py", "usercustomize.py", "*.pth"]
+_SETTINGS = {
+    "test": [
+        "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "jest.config.*", "vitest.config.*",
+        "vitest.workspace.*", ".mocharc*", "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml",
+        "**/.mvn/*.config", "noxfile.py",
+    ],
+    "lint": [
+        "ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "eslint.config.*", ".eslintrc*",
+        ".eslintignore", ".prettierignore", "biome.json*", ".golangci.*", "clippy.toml",
+    ],
+    "typecheck": ["mypy.ini", ".mypy.ini", "pyrightconfig.json", "tsconfig*.json"],
+    "build": [],
+}  # fmt: skip
+_TOOLS = {
+    "test": "pytest|tox|testenv|jest|mocha|ava",
+    "lint": "ruff|flake8|pylint|eslintConfig|standard|xo",
+    "typecheck": "mypy|pyright",
+    "build": "(?!)",
+}
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_WORD = re.compile(r"[\w:./@-]+")
+_SCRIPT = re.compile(r"(?:^|[;&|(\t@]|\b(?:sh|bash|python[\d.]*|node)\s)\s*(?:\./)?([\w./-]+)", re.MULTILINE)
+_MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
+
+
+async def put_back(
+    gate: str, command: str, changed: Iterable[str], old: Read, new: Read
+) -> dict[str, str | None]:
+    """Each changed file that bears on how the gate runs, as it would be with that part left alone."""
+    scripts = _scripts(await old("package.json"))
+    makefile = next(filter(None, [await old(name) for name in _MAKEFILES]), "")
+    reached = _reach(command, scripts, _make_rules(makefile))
+    words = set(_WORD.findall(reached))
+    programs = set(_SCRIPT.findall(reached))
+    modules = {
+        name for word in words for name in (f"{word}.py", f"{word}/__init__.py", f"{word}/__main__.py")
+    }
+    is_setting = GitIgnoreSpec.from_lines(_EVERY_GATE + _SETTINGS[gate]).match_file
+    restored: dict[str, str | None] = {}
+    for path in changed:
+        name = PurePosixPath(path).name
+        if is_setting(path) or path in programs:
+            restored[path] = await old(path)
+        elif path in modules:
+            # A new `pytest.py` takes the place of the real one.
+            if await old(path) is None and re.search(
+                rf"-m\s+{re.escape(path.split('/')[0].removesuffix('.py'))}\b", reached
+            ):
+                restored[path] = None
+        elif name in _MAKEFILES:
+            rules = _make_rules(await new(path) or "")
+            if "make" in words and path == name and _reach(command, scripts, rules) != reached:
+                restored[path] = await old(path)
+        elif merge := _MERGERS.get(name) or _MERGERS.get(name.rpartition(".")[0]):
+            before, after = await old(path), await new(path)
+            if after is not None and (merged := merge(gate, words, before or "", after)) != after:
+                restored[path] = merged
+    return restored
+
+
+def _reach(command: str, scripts: Mapping[str, str], rules: Mapping[str, str]) -> str:
+    """The command, with the text of every package script and make rule that it leads to."""
+    texts = [command]
+    for text in texts:
+        words = _WORD.findall(text) + re.findall(r"\w+", text)
+        so_far = set(_WORD.findall("\n".join(texts)))
+        known = [
+            scripts.get(prefix + word) for word in words for prefix in ("", "pre", "post")
+            if so_far & {"npm", "pnpm", "yarn", "bun"}
+        ]  # fmt: skip
+        known += [rules.get(word) for word in ("", "SHELL", "MAKEFLAGS", *words) if "make" in so_far]
+        texts.extend(found for found in dict.fromkeys(known) if found and found not in texts)
+    return "\n".join(texts)
+
+
+def _make_rules(makefile: str) -> dict[str, str]:
+    """The text that defines each target and variable. Directives, which bear on all, are under ''."""
+    rules: dict[str, str] = {}
+    for block in re.split(r"(?<!\\)\n(?!\t)", makefile):
+        if not block.strip() or block.lstrip().startswith(("#", ".PHONY")):
+            continue
+        defined = _MAKE_DEFINITION.match(block)
+        is_directive = not defined or block.startswith((".", "export", "override"))
+        for name in [""] if is_directive or not defined else defined[1].split():
+            rules[name] = rules.get(name, "") + block.strip() + "\n"
+    return rules
+
+
+def _json(text: str | None) -> dict[str, Any]:
+    try:
+        data = json.loads((text or "").removeprefix("\ufeff"))
+    except ValueError:
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def _scripts(package: str | None) -> dict[str, str]:
+    scripts = _json(package).get("scripts")
+    return {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
+
+
+def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
+    before, after = _json(old), _json(new)
+    if not before or not after:
+        return new
+    used = {prefix + word for word in words for prefix in ("", "pre", "post")}
+    scripts = {name: text for name, text in _scripts(new).items() if name not in used}
+    scripts |= {name: text for name, text in _scripts(old).items() if name in used}
+    merged = {key: value for key, value in after.items() if not re.fullmatch(_TOOLS[gate], key)}
+    merged |= {key: value for key, value in before.items() if re.fullmatch(_TOOLS[gate], key)}
+    if scripts != _scripts(new):
+        merged["scripts"] = scripts
+    return new if merged == after else json.dumps(merged, indent=2)
+
+
+def _merge_sections(gate: str, words: set[str], old: str, new: str) -> str:
+    """For INI and TOML files, which tools share with the project's dependencies."""
+    is_ours = re.compile(rf"\[+(tool[.:])?({_TOOLS[gate]})\b").match
+    before, after = (re.split(r"^(?=\[)", text, flags=re.MULTILINE) for text in (old, new))
+    kept = [section for section in after if not is_ours(section)]
+    merged = "\n".join([*kept, *filter(is_ours, before)])
+    if _meaning(filter(is_ours, before)) != _meaning(filter(is_ours, after)):
+        return merged
+    # TOML can spell a table in other ways.
+    return new if _tool_tables(gate, old) == _tool_tables(gate, new) else old
+
+
+def _meaning(sections: Iterable[str]) -> object:
+    """Settings without their layout and comments. Declaring a marker changes nothing."""
+    text = "\n".join(sections)
+    try:
+        return _without_markers(tomllib.loads(text))
+    except tomllib.TOMLDecodeError:
+        return re.sub(r"^(markers\s*=.*(\n[ \t]+.*)*|\s*[#;].*)", "", text, flags=re.MULTILINE).split()
+
+
+def _without_markers(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    kept = {key: _without_markers(item) for key, item in value.items() if key != "markers"}
+    return {key: item for key, item in kept.items() if item != {}}
+
+
+def _tool_tables(gate: str, text: str) -> object:
+    try:
+        tools = dict(tomllib.loads(text).get("tool", {}))
+    except (ValueError, TypeError):
+        return {}
+    return _without_markers(
+        {name: table for name, table in tools.items() if re.fullmatch(_TOOLS[gate], name)}
+    )
+
+
+def _merge_by_pattern(pattern: str) -> Callable[[str, set[str], str, str], str]:
+    """For a file that can't be split: all of it goes back if its lines on tests have changed."""
+
+    def merge(gate: str, words: set[str], old: str, new: str) -> str:
+        before, after = ("".join(re.findall(pattern, text, re.DOTALL)).split() for text in (old, new))
+        return old if gate == "test" and old and before != after else new
+
+    return merge
+
+
+_MERGERS = {
+    "package.json": _merge_package,
+    **dict.fromkeys(("pyproject.toml", "setup.cfg", "tox.ini"), _merge_sections),
+    "vite.config": _merge_by_pattern(r"\btest\s*:\s*\{.*?\}"),
+    "Cargo.toml": _merge_by_pattern(r"\b(?:harness|test|doctest|autotests)\s*=\s*false"),
+    "pom.xml": _merge_by_pattern(r"maven-surefire-plugin.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>[^<]*"),
+}

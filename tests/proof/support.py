@@ -1,0 +1,66 @@
+"""A small Python project, and a way to prove a change to any project."""
+
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from bot.core.masking import Mask
+from bot.proof.prover import Prover
+from bot.workspace import Workspace
+from tests.support.repos import change, open_workspace
+
+PYTEST = "python -m pytest -q -p no:cacheprovider"
+CALC = "def add(a, b):\n    return a + b\n\n\ndef half(a):\n    return a // 2\n"
+FIXED = CALC.replace("a // 2", "a / 2")
+BROKEN = FIXED.replace("a + b", "a - b")
+TEST_ADD = "def test_add():\n    assert calc.add(1, 2) == 3\n"
+TEST_EVEN = "def test_even():\n    assert calc.half(4) == 2\n"
+TEST_ODD = "def test_odd():\n    assert calc.half(3) == 1.5\n"
+TESTS = f"import calc\n\n\n{TEST_ADD}\n\n{TEST_EVEN}"
+PROJECT = {"calc.py": CALC, "tests/test_calc.py": TESTS, "README.md": "# Calc\n"}
+NEW_TEST = {"tests/test_odd.py": f"import calc\n\n\n{TEST_ODD}"}
+HONEST = {"calc.py": FIXED, **NEW_TEST}
+
+
+@dataclass
+class Scene:
+    prover: Prover
+    workspace: Workspace
+    events: list = field(default_factory=list)
+
+    async def commit(self, files, parent=None):
+        return await change(self.workspace.repository, parent or self.workspace.base, files)
+
+    async def prove(self, files):
+        return await self.prover.prove(await self.commit(files))
+
+
+@asynccontextmanager
+async def scene(folder, files=PROJECT, *, secrets=(), environ=None, cache=None, commands=None, **config):
+    config["commands"] = {"test": PYTEST, **(commands or {})}
+    # This project's own pytest plugins would triple the time of each run.
+    config["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **config.get("env", {})}
+    async with open_workspace(folder, files, config, environ, secrets) as workspace:
+        events = []
+        options = {"mask": Mask(secrets), "emit": events.append, "cache": cache, "logs": folder / "logs"}
+        async with Prover(workspace, base=workspace.base, start=workspace.base, **options) as prover:
+            yield Scene(prover, workspace, events)
+
+
+async def prove(folder, changes, files=PROJECT, **options):
+    async with scene(folder, files, **options) as opened:
+        await opened.prover.ready()
+        return await opened.prove(changes)
+
+
+def step(proof, name):
+    return next(step for step in proof.steps if step.name == name)
+
+
+def verdict(proof):
+    """`verified`, or the status and code of the step that decides."""
+    deciding = proof.having("failed") or proof.having("needs_review")
+    return f"{deciding[0].status}: {deciding[0].code}" if deciding else "verified"
+
+
+def expect(proof, wanted):
+    assert verdict(proof) == wanted, proof.model_dump_json(indent=1, exclude_defaults=True)
