@@ -32,11 +32,11 @@ def _settings(**settings: str) -> dict[str, str]:
 
 
 # The user named this checkout, and their own `safe.directory` setting is not read.
-_ANY_OWNER = _settings(**{"safe.directory": "*"})
+ANY_OWNER = _settings(**{"safe.directory": "*"})
 
 
 async def checkout_root(checkout: Path) -> Path:
-    root = await try_git(checkout, "rev-parse", "--show-toplevel", env=_ANY_OWNER)
+    root = await try_git(checkout, "rev-parse", "--show-toplevel", env=ANY_OWNER)
     if not root:
         await run_git(Path("/"), "version")  # says so if git itself is what is missing
         raise InputError(f"{checkout} is not in a git checkout. Run `git init` there and commit the files.")
@@ -45,7 +45,7 @@ async def checkout_root(checkout: Path) -> Path:
 
 async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
     name = f"{revision}^{{commit}}"
-    commit = await try_git(checkout, "rev-parse", "--verify", "--end-of-options", name, env=_ANY_OWNER)
+    commit = await try_git(checkout, "rev-parse", "--verify", "--end-of-options", name, env=ANY_OWNER)
     if commit is None and revision == "HEAD":
         raise InputError(f"{checkout} has no commit yet. Commit the files first.")
     if commit is None:
@@ -53,7 +53,7 @@ async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
     if len(commit) != 40:
         raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
     # A partial clone lacks old blobs, and would download them into the checkout.
-    partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=_ANY_OWNER)
+    partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=ANY_OWNER)
     await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", 1 if partial else HISTORY_DEPTH)
     return commit
 
@@ -74,7 +74,7 @@ async def fetch_local_submodules(repository: "Repository", checkout: Path, commi
 
 async def copy_hook(checkout: Path, folder: Path) -> None:
     """A hook that the user installed by hand is in no commit."""
-    found = await try_git(checkout, "rev-parse", "--git-common-dir", env=_ANY_OWNER)
+    found = await try_git(checkout, "rev-parse", "--git-common-dir", env=ANY_OWNER)
     hook = checkout / (found or ".git") / "hooks/pre-commit"
     if hook.is_file() and os.access(hook, os.X_OK):
         (folder / USER_HOOK).write_bytes(hook.read_bytes())

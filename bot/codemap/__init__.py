@@ -1,0 +1,1 @@
+"""Where things are defined, and which file imports which."""

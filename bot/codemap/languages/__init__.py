@@ -1,0 +1,51 @@
+"""One module for each language: how to read a file, and where its imports lead."""
+
+import posixpath
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from bot.codemap.languages import go, java, javascript, python, rust
+from bot.codemap.layout import Layout
+from bot.codemap.outline import Import, Outline
+from bot.codemap.syntax import Reader
+
+
+class Resolver(Protocol):
+    def resolve(self, path: str, imported: Import) -> list[str]:
+        """The project's files that an import in `path` leads to. None, if it is of a library."""
+
+
+class Language(NamedTuple):
+    grammar: str
+    read: Callable[[Reader], Outline]
+    resolver: Callable[[Layout], Resolver]
+
+
+def _scripts(grammar: str, read: Callable[[Reader], Outline], *suffixes: str) -> dict[str, Language]:
+    return dict.fromkeys(suffixes, Language(grammar, read, javascript.Resolver))
+
+
+BY_SUFFIX = {
+    **dict.fromkeys((".py", ".pyi"), Language("python", python.read, python.Resolver)),
+    **_scripts("javascript", javascript.read, ".js", ".jsx", ".mjs", ".cjs"),
+    **_scripts("typescript", javascript.read_typed, ".ts", ".mts", ".cts"),
+    **_scripts("tsx", javascript.read_typed, ".tsx"),
+    ".go": Language("go", go.read, go.Resolver),
+    ".rs": Language("rust", rust.read, rust.Resolver),
+    ".java": Language("java", java.read, java.Resolver),
+}
+_MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg")
+
+
+def suffix_of(path: str) -> str:
+    return path[path.rfind(".") :]
+
+
+def is_manifest(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name in _MANIFESTS or (name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"))
+
+
+def read_outline(suffix: str, content: bytes) -> Outline:
+    language = BY_SUFFIX[suffix]
+    return language.read(Reader(content.decode("utf-8-sig", errors="replace"), language.grammar))
