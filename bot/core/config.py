@@ -1,5 +1,6 @@
 """The keys of `.github/ralph.yml`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
@@ -54,6 +55,14 @@ class Section(Model):
     @classmethod
     def from_shorthand(cls, value: object) -> object:
         return value
+
+    def chosen(self, *, defaults: bool = False) -> Iterator[tuple[str, Any]]:
+        """Each value that was set, with its dotted key."""
+        for name, value in self:
+            if isinstance(value, Section):
+                yield from ((f"{name}.{key}", inner) for key, inner in value.chosen(defaults=defaults))
+            elif defaults or name in self.model_fields_set:
+                yield name, value
 
 
 class Project(Section):
@@ -209,6 +218,11 @@ class Config(Section):
             section[key] = value
         return Config.model_validate(data)
 
+    def overlaid(self, other: "Config") -> "Config":
+        """A copy with every value that `other` sets."""
+        base = self.with_engine(other.engine.name, None) if "name" in other.engine.model_fields_set else self
+        return base.changed(dict(other.chosen()))
+
     def with_engine(self, name: str | None, model: str | None) -> "Config":
         """Another engine doesn't inherit this one's model, command or address."""
         changes: dict[str, Any] = {}
@@ -217,3 +231,14 @@ class Config(Section):
         if model:
             changes["engine.model"] = model
         return self.changed(changes)
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It also allows the short forms that the validators expand."""
+    schema = Config.model_json_schema()
+    for name, section in schema["$defs"].items():
+        short = (
+            "string" if name == "EngineConfig" else "boolean" if "enabled" in section["properties"] else None
+        )
+        section["type"] = ["object", "null", *([short] if short else [])]
+    return schema

@@ -2,6 +2,9 @@
 
 from bot.core.outcomes import Outcome
 
+BAD_INPUT = "bad_input"
+"""The reason code of a run that an `InputError` ended."""
+
 
 class InputError(Exception):
     """A config, task list or flag is wrong. The message names the place, the cause and the fix."""

@@ -1,6 +1,6 @@
 """The base of every value that is stored or sent."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -10,3 +10,7 @@ Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
 class Model(BaseModel):
     # Unknown keys are ignored, so a server and a runner of different versions can still talk.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these fields replaced."""
+        return self.model_copy(update=changes)

@@ -60,6 +60,11 @@ class Order(Model):
     """Without one, the tasks are those that an issue lists, or else the brief is the only task."""
     strict: bool = False
     """Stop at the first task that fails."""
+    max_tasks: int | None = None
+    read_only: bool = False
+    """No agent may write, so the run can only report."""
+    reopen: bool = False
+    """The checkpoint is that of a run that has ended. Its unfinished tasks get fresh attempts."""
     retry_delay: float = 0
     dry_run: bool = False
     """End as soon as there is a plan."""

@@ -24,6 +24,9 @@ class Plan(Model):
     file: str | None = None
     """The task list's path in the repository, where finished tasks are ticked."""
 
+    def first(self, count: int | None) -> "Plan":
+        return self.model_copy(update={"tasks": in_order(self.tasks)[:count]}) if count else self
+
 
 def slug(text: str) -> str:
     """Safe in a branch or file name."""

@@ -7,6 +7,7 @@ from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
+from bot.core.plan import Plan
 from bot.core.proof import Proof
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
@@ -24,9 +25,13 @@ class RunResult(Model):
     """The agent's own account. Nothing has checked it."""
     attempts: int = 0
     spend: Spend = Spend()
+    plan: Plan | None = None
+    """Only from a dry run."""
     tasks: list[TaskResult] = []
     change: Change | None = None
     """The work, if any passed the guards."""
+    diff: str = ""
+    """The beginning of the work as a patch against the base, for reading."""
     offered: bool = False
     """Whether `change` is proven and belongs in a pull request, as it may even if some tasks failed."""
     proof: Proof | None = None

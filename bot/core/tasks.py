@@ -10,6 +10,9 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
 
+WHOLE_REQUEST = "task"
+"""The id of the task that a request is when it lists none."""
+
 
 class Task(Section):
     title: str
@@ -25,11 +28,16 @@ class Task(Section):
         return self.model_copy(update={"depends_on": list(dict.fromkeys(dependencies))})
 
 
+def request_as_task(title: str) -> Task:
+    return Task(id=WHOLE_REQUEST, title=title or "The request")
+
+
 class TaskState(Model):
     id: str
     title: str
     depends_on: list[str] = []
     status: Literal["pending", "running", "merging", "ended", "skipped"] = "pending"
+    merged: bool = False
     attempts: int = 0
     outcome: Outcome | None = None
     reason: str = ""

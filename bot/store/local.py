@@ -78,6 +78,12 @@ class LocalRun:
                 runs.change, self.id, state="waiting", waiting_for=ending.reason, until=ending.until
             )
 
+    async def must_wait(self) -> bool:
+        """False once someone has resumed the run, or has sent a stop, which stays in the inbox."""
+        unread = await self.database.read(runs.signals_after, self.id, self._inbox_read)
+        is_stopped = any(sent.signal.kind == "stop" for sent in unread)
+        return not is_stopped and (await self.database.read(runs.get, self.id)).state == "waiting"
+
     async def resume(self) -> Run:
         """Ends a wait. The run that it returns has the checkpoint and the spend to go on from."""
         await self.database.write(runs.change, self.id, state="running", waiting_for=None, until=None)

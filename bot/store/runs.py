@@ -27,8 +27,7 @@ def create(db: Connection, run: Run) -> None:
 
 
 def find(db: Connection, run_id: str) -> Run | None:
-    row = db.execute(select(runs).where(runs.c.id == run_id)).mappings().first()
-    return Run.model_validate(dict(row)) if row else None
+    return get(db, run_id) if db.scalar(select(runs.c.id).where(runs.c.id == run_id)) else None
 
 
 def get(db: Connection, run_id: str) -> Run:
@@ -91,3 +90,13 @@ def signals_after(db: Connection, run_id: str, after: int = 0) -> list[SentSigna
     later = select(signals).where(signals.c.run_id == run_id, signals.c.number > after)
     rows = db.execute(later.order_by(signals.c.number)).mappings()
     return [SentSignal.model_validate(dict(row)) for row in rows]
+
+
+def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
+    return [sent for sent in signals_after(db, run_id, after) if sent.signal.kind == "message"]
+
+
+def last_ordered(db: Connection, job_id: int) -> Run | None:
+    ordered = select(runs.c.id).where(runs.c.job_id == job_id, runs.c.order.is_not(None))
+    run_id = db.scalar(ordered.order_by(runs.c.created_at.desc()).limit(1))
+    return get(db, run_id) if run_id else None

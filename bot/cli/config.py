@@ -1,0 +1,44 @@
+"""`ralph config`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def config(
+    add_rule: Annotated[
+        str | None, Option("--add-rule", metavar="TEXT", help="Add a rule to the file.")
+    ] = None,
+    cwd: Annotated[Path, Option("--cwd", "--repo", help="The checkout.")] = Path(),
+    as_json: Annotated[bool, Option("--json", help="Print each key's value and source as JSON.")] = False,
+    schema: Annotated[bool, Option("--schema", help="Print the file's JSON Schema, for editors.")] = False,
+) -> None:
+    """Show each setting and where it comes from."""
+    import asyncio
+
+    from bot.core.config import CONFIG_PATH, json_schema
+    from bot.local import settings
+    from bot.local.request import find_checkout
+
+    if schema:
+        print(json.dumps(json_schema(), indent=2))
+    elif add_rule is not None:
+        added = settings.add_rule(find_checkout(cwd), add_rule)
+        print(f"Added the rule to {CONFIG_PATH}." if added else f"{CONFIG_PATH} already has that rule.")
+    else:
+        _show(asyncio.run(settings.explained(find_checkout(cwd))), as_json)
+
+
+def _show(settings: dict[str, tuple[Any, str]], as_json: bool) -> None:
+    from bot.report.escape import one_line
+
+    if as_json:
+        entries = {key: {"value": value, "source": source} for key, (value, source) in settings.items()}
+        print(json.dumps(entries, indent=2))
+        return
+    width = max(map(len, settings))
+    for key, (value, source) in sorted(settings.items(), key=lambda item: item[1][1] == "default"):
+        text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+        print(f"{key:<{width}}  {one_line(text, 2000):<32}  ({source})")

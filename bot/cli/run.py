@@ -1,0 +1,161 @@
+"""`ralph run`: its flags."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+
+class SandboxMode(StrEnum):
+    READ_ONLY = "read-only"
+    WORKSPACE_WRITE = "workspace-write"
+    FULL_ACCESS = "danger-full-access"
+
+
+def run(
+    sentence: Annotated[str | None, Argument(metavar="[TASK]", help="What to do.")] = None,
+    task: Annotated[str | None, Option("--task", help="The same as TASK.")] = None,
+    prd: Annotated[
+        Path | None, Option("--prd", help="A Markdown checklist, or free-form requirements.")
+    ] = None,
+    yaml: Annotated[Path | None, Option("--yaml", help="A YAML task list.")] = None,
+    continues: Annotated[
+        str | None, Option("--continue", metavar="RUN", help="Take up an ended run. TASK is then guidance.")
+    ] = None,
+    prompt: Annotated[str | None, Option("--prompt", help="Extra instructions for every worker.")] = None,
+    cwd: Annotated[Path, Option("--cwd", "--repo", help="The checkout to work on.")] = Path(),
+    config: Annotated[Path | None, Option("--config", help="Settings to lay over .github/ralph.yml.")] = None,
+    engine: Annotated[
+        str | None, Option("--engine", "--client", "--agent", help="The agent program.")
+    ] = None,
+    model: Annotated[str | None, Option("--model", help="The engine's model.")] = None,
+    codex: Annotated[bool, Option("--codex", help="--engine codex")] = False,
+    opencode: Annotated[bool, Option("--opencode", help="--engine opencode")] = False,
+    cursor: Annotated[bool, Option("--cursor", help="--engine cursor")] = False,
+    qwen: Annotated[bool, Option("--qwen", help="--engine qwen")] = False,
+    droid: Annotated[bool, Option("--droid", help="--engine droid")] = False,
+    agents: Annotated[bool, Option("--agents", help="Choose a role by each task's title.")] = False,
+    skills: Annotated[bool, Option("--skills", help="Add the skills that match each task.")] = False,
+    codemap: Annotated[
+        bool, Option("--codemap", "--argus", "--argus-refresh", help="Give agents the code map.")
+    ] = False,
+    notes: Annotated[bool, Option("--notes", help="Also commit the working notes.")] = False,
+    pm_mode: Annotated[bool, Option("--pm-mode", help="A read-only lead delegates to workers.")] = False,
+    quality_gates: Annotated[
+        bool, Option("--quality-gates", help="Run gates that the config has off.")
+    ] = False,
+    gate_test: Annotated[bool, Option("--gate-test", help="Run the tests.")] = False,
+    gate_lint: Annotated[bool, Option("--gate-lint", help="Run the linter.")] = False,
+    gate_typecheck: Annotated[bool, Option("--gate-typecheck", help="Run the type checker.")] = False,
+    no_tests: Annotated[bool, Option("--no-tests", help="Skip the tests. Never verified.")] = False,
+    no_lint: Annotated[bool, Option("--no-lint", help="Skip the linter. Never verified.")] = False,
+    fast: Annotated[bool, Option("--fast", help="Skip all gates. Never verified.")] = False,
+    parallel: Annotated[bool, Option("--parallel", help="Run a list's independent tasks at once.")] = False,
+    max_parallel: Annotated[
+        int | None,
+        Option("--max-parallel", "--concurrency", min=1, help="Tasks at once. Implies --parallel."),
+    ] = None,
+    base_branch: Annotated[
+        str | None, Option("--base-branch", help="Start from this, not from HEAD.")
+    ] = None,
+    branch_per_task: Annotated[
+        bool, Option("--branch-per-task", help="Prove and keep each task apart.")
+    ] = False,
+    merge: Annotated[bool, Option("--merge", help="Fast-forward the current branch to proven work.")] = False,
+    no_commit: Annotated[
+        bool, Option("--no-commit", help="Put proven work in your files, uncommitted.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+    max_iterations: Annotated[int, Option("--max-iterations", min=0, help="Do only the first N tasks.")] = 0,
+    max_retries: Annotated[
+        int | None, Option("--max-retries", "--retries", min=0, help="Further attempts per task.")
+    ] = None,
+    retry_delay: Annotated[float, Option("--retry-delay", min=0, help="Seconds between attempts.")] = 0,
+    strict: Annotated[bool, Option("--strict", help="Start no task after one has failed.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the plan and run no worker.")] = False,
+    save_plan: Annotated[
+        Path | None, Option("--save-plan", help="A dry run that writes the plan as YAML.")
+    ] = None,
+    no_sandbox: Annotated[bool, Option("--no-sandbox", help="Give agents all of your own access.")] = False,
+    sandbox: Annotated[SandboxMode | None, Option("--sandbox", case_sensitive=False)] = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Also show thinking and tool results.")] = False,
+) -> None:
+    """Run the loop on a local checkout. The work lands on a new branch."""
+    from bot.cli.running import carry_out, one_of
+    from bot.local.request import Request, find_checkout, load_config, read_work
+
+    shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
+    one_of({"--engine": engine} | {f"--{name}": given for name, given in shortcuts.items()})
+    one_of({"TASK": sentence, "--task": task, "--prd": prd, "--yaml": yaml})
+    one_of({"--continue": continues, "a task file or a dry run": prd or yaml or dry_run or save_plan})
+    one_of({"--merge": merge, "--no-commit": no_commit, "--branch-per-task": branch_per_task})
+    one_of({"--no-sandbox": no_sandbox, "--sandbox": sandbox and sandbox != SandboxMode.FULL_ACCESS})
+    one_of({"--gate-test": gate_test, "--no-tests": no_tests})
+    one_of({"--gate-lint": gate_lint, "--no-lint": no_lint})
+    one_of(
+        {
+            "--fast": fast,
+            "--quality-gates or a --gate flag": quality_gates or gate_test or gate_lint or gate_typecheck,
+        }
+    )
+
+    switched_on = {
+        "agents.enabled": agents,
+        "skills.enabled": skills,
+        "codemap.enabled": codemap,
+        "notes": notes,
+        "pm_mode": pm_mode,
+        "quality_gates.enabled": quality_gates or gate_test or gate_lint or gate_typecheck,
+        "quality_gates.test": gate_test,
+        "quality_gates.lint": gate_lint,
+        "quality_gates.typecheck": gate_typecheck,
+        "branch_per_task": branch_per_task,
+        "sandbox": sandbox is not None,
+    }
+    switched_off = {
+        "quality_gates.enabled": fast,
+        "quality_gates.test": no_tests,
+        "quality_gates.lint": no_lint,
+        "sandbox": no_sandbox or sandbox == SandboxMode.FULL_ACCESS,
+    }
+    values = {
+        "prompt": prompt,
+        "base_branch": base_branch,
+        "limits.max_parallel": max_parallel,
+        "limits.max_retries": max_retries,
+    }
+    checkout = find_checkout(cwd)
+    settings = load_config(checkout, config).changed(
+        {key: True for key, given in switched_on.items() if given}
+        | {key: False for key, given in switched_off.items() if given}
+        | {key: value for key, value in values.items() if value is not None}
+    )
+    settings = settings.with_engine(
+        engine or next((name for name in shortcuts if shortcuts[name]), None), model
+    )
+    brief, plan = read_work(
+        checkout,
+        settings,
+        text=task if sentence is None else sentence,
+        file=prd or yaml,
+        as_yaml=yaml is not None,
+        parallel=parallel,
+        is_guidance=continues is not None,
+    )
+    request = Request(
+        checkout=checkout,
+        config=settings,
+        brief=brief,
+        plan=plan,
+        revision=base_branch or "HEAD",
+        continues=continues,
+        strict=strict,
+        max_tasks=max_iterations or None,
+        retry_delay=retry_delay,
+        read_only=sandbox == SandboxMode.READ_ONLY,
+        dry_run=dry_run or save_plan is not None,
+        delivery="merge" if merge else "files" if no_commit else "branch",
+    )
+    raise typer.Exit(carry_out(request, as_json=as_json, verbose=verbose, save_plan=save_plan))

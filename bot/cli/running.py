@@ -1,0 +1,73 @@
+"""`ralph run`: carrying out a request and printing what came of it."""
+
+import json
+import sys
+from pathlib import Path
+
+from bot.core.errors import InputError
+from bot.core.plan import Plan, in_order
+from bot.core.tasks import Task, request_as_task
+from bot.local.request import Request
+from bot.local.result import Result, plan_as_json
+from bot.report.escape import one_line
+
+
+def one_of(flags: dict[str, object]) -> None:
+    given = [name for name, value in flags.items() if value]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} and {given[1]} can't be used together. Leave one out.")
+
+
+def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path | None) -> int:
+    """Gives the exit code."""
+    if save_plan and save_plan.exists():
+        raise InputError(f"{save_plan} already exists. Give --save-plan a new name.")
+    plan = request.plan or Plan(tasks=[request_as_task(request.brief.title)])
+    if request.dry_run and (plan.tasks or plan.ordering != "planner"):
+        return _show_plan(plan.first(request.max_tasks), as_json, save_plan)
+
+    import asyncio
+
+    from bot.local.terminal import watch
+
+    result = asyncio.run(watch(request, verbose=verbose))
+    if result.details.plan and request.dry_run:
+        return _show_plan(result.details.plan, as_json, save_plan)
+    return show_result(result, as_json=as_json)
+
+
+def show_result(result: Result, *, as_json: bool) -> int:
+    from bot.local.terminal import ending_text
+
+    print(f"\n{ending_text(result)}", file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(json.dumps(result.as_json(), indent=2))
+    return result.outcome.exit_code
+
+
+def _show_plan(plan: Plan, as_json: bool, save_to: Path | None) -> int:
+    tasks = in_order(plan.tasks)
+    if save_to:
+        _save(tasks, save_to)
+    if as_json:
+        print(json.dumps(plan_as_json(tasks), indent=2))
+        return 0
+    numbers = {task.id: str(number) for number, task in enumerate(tasks, 1)}
+    for task in tasks:
+        after = f"  (after {', '.join(numbers[name] for name in task.depends_on)})" if task.depends_on else ""
+        print(f"{numbers[task.id]:>3}. {one_line(task.title)}{after}")
+    if not tasks:
+        print("Every task is already ticked.")
+    elif plan.ordering == "planner":
+        print("When the run starts, the planner will find which of these can go at once.")
+    return 0
+
+
+def _save(tasks: list[Task], path: Path) -> None:
+    from bot.core.yaml_plan import write_yaml_plan
+
+    try:
+        path.write_text(write_yaml_plan(tasks), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}.") from None
+    print(f"Saved. Edit it, then: ralph run --yaml {path}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The loop on a local checkout: `ralph run` and the Python API."""

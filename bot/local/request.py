@@ -1,0 +1,134 @@
+"""What a local run is asked to do, put together from files and arguments. No model is called here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bot.core.config import CONFIG_PATH, Config
+from bot.core.errors import InputError
+from bot.core.order import Brief, Remark
+from bot.core.plan import Plan
+from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
+
+DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
+MAX_TITLE = 200
+
+Delivery = Literal["branch", "merge", "files"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    checkout: Path
+    config: Config
+    brief: Brief
+    plan: Plan | None = None
+    revision: str = "HEAD"
+    images: dict[str, bytes] | None = None
+    continues: str | None = None
+    """The id of an ended run whose work this one takes up."""
+    strict: bool = False
+    max_tasks: int | None = None
+    retry_delay: float = 0
+    read_only: bool = False
+    dry_run: bool = False
+    delivery: Delivery = "branch"
+
+
+def find_checkout(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    folder = folder.resolve()
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
+    raise InputError(f"{folder} is not in a git checkout. Run `git init` there and commit the files.")
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from None
+
+
+def load_config(checkout: Path, extra: Path | None = None) -> Config:
+    """`extra` is laid over the repository's own file, whose boundaries therefore still hold."""
+    own = checkout / CONFIG_PATH
+    config = parse_config(read_file(own), CONFIG_PATH) if own.exists() else Config()
+    return config.overlaid(parse_config(read_file(extra), str(extra))) if extra else config
+
+
+def brief_of(text: str) -> Brief:
+    """The first line is the title."""
+    check_file_size(text, "The task")
+    text = text.replace("\r\n", "\n").strip()
+    if not text:
+        raise InputError('The task is empty. Say what to do, as in: ralph run "add a search box"')
+    first, _, rest = text.partition("\n")
+    title = first.lstrip("# ").strip() or first
+    if len(title) > MAX_TITLE:
+        return Brief(title=title[: MAX_TITLE - 1] + "…", body=text)
+    return Brief(title=title, body=rest.strip())
+
+
+def read_work(
+    checkout: Path,
+    config: Config,
+    *,
+    text: str | None = None,
+    file: Path | None = None,
+    as_yaml: bool = False,
+    parallel: bool = False,
+    is_guidance: bool = False,
+) -> tuple[Brief, Plan | None]:
+    """The first that there is of `text`, `file`, the config's task and a task file with a usual name."""
+    if is_guidance:
+        return Brief(title="", instructions=[Remark(author="a maintainer", text=text)] if text else []), None
+    if text is not None or (file is None and config.task):
+        return brief_of(config.task or "" if text is None else text), None
+    parallel = parallel or (
+        "max_parallel" in config.limits.model_fields_set and config.limits.max_parallel > 1
+    )
+    if file and not file.exists() and (checkout / file).exists():
+        file = checkout / file
+    return _read_task_file(file or _default_task_file(checkout), checkout, as_yaml=as_yaml, parallel=parallel)
+
+
+def _default_task_file(checkout: Path) -> Path:
+    for name in DEFAULT_TASK_FILES:
+        wanted = checkout / name
+        for path in sorted(wanted.parent.glob("*.[mM][dD]")):
+            if path.name.lower() == wanted.name.lower():
+                return path
+    raise InputError(
+        'There is no task. Give one, as in: ralph run "add a search box". '
+        f"Or list tasks in {', '.join(DEFAULT_TASK_FILES)} or a file named with --prd or --yaml."
+    )
+
+
+def _read_task_file(path: Path, checkout: Path, *, as_yaml: bool, parallel: bool) -> tuple[Brief, Plan]:
+    from bot.core.task_lists import is_yaml, plan_in_document, task_text
+    from bot.core.yaml_plan import read_yaml_plan
+
+    text = task_text(read_file(path), str(path))
+    if not text.strip():
+        raise InputError(f"{path} is empty. List tasks in it, or describe what is wanted.")
+    if as_yaml or is_yaml(path.name):
+        plan = read_yaml_plan(text, str(path))
+        brief = Brief(title=f"Tasks in {path.name}")
+        if parallel:
+            plan = plan.model_copy(update={"ordering": "declared"})
+    elif listed := plan_in_document(text, str(path)):
+        heading = brief_of(text).title if text.lstrip().startswith("# ") else f"Tasks in {path.name}"
+        brief = Brief(title=heading, body=text.replace("\r\n", "\n"))
+        could_overlap = parallel and listed.ordering == "written" and len(listed.tasks) > 1
+        plan = listed.model_copy(update={"ordering": "planner"}) if could_overlap else listed
+    else:
+        return brief_of(text), Plan(ordering="planner")
+    if len(plan.tasks) == 1:
+        brief = brief.model_copy(update={"title": plan.tasks[0].title})
+    inside = path.resolve().is_relative_to(checkout)
+    return brief, plan.model_copy(
+        update={"file": path.resolve().relative_to(checkout).as_posix() if inside else None}
+    )

@@ -1,0 +1,1 @@
+"""The one loop: plan, attempt, prove, critique, merge."""

@@ -1,0 +1,32 @@
+"""What each role is asked to answer. The critic's answer is `core.critique.Critique`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bot.core.config import Texts
+from bot.core.model import Model
+
+
+class ThreadReply(Model):
+    thread: int
+    reply: str
+
+
+class WorkerAnswer(Model):
+    status: Literal["done", "continue", "blocked", "no_change"]
+    summary: str = Field("", description="What you did. With `blocked`, your question.")
+    notes: str = Field("", description="What a later attempt should know")
+    replies: list[ThreadReply] = Field([], description="One for each review thread, if there are any")
+
+
+class PlannedTask(Model, coerce_numbers_to_str=True):
+    id: str
+    title: str = Field(min_length=1)
+    description: str = ""
+    depends_on: Texts = []
+    trivial: bool = Field(False, description="True if a small, cheap model could do it")
+
+
+class PlannerAnswer(Model):
+    tasks: list[PlannedTask]

@@ -1,0 +1,52 @@
+"""The parts of a run that its stages share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.config import Config
+from bot.core.order import Order
+from bot.engines.base import Engine
+from bot.loop.crew import Crew
+from bot.loop.guidance import Guidance
+from bot.loop.journal import Journal
+from bot.loop.site import Site
+from bot.loop.state import RunState
+from bot.proof.prover import Prover
+from bot.workspace.repository import Repository
+from bot.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    order: Order
+    site: Site
+    state: RunState
+    journal: Journal
+    crew: Crew
+    engine: Engine
+    critic_engine: Engine
+    workspace: Workspace
+    guidance: Guidance
+
+    @property
+    def config(self) -> Config:
+        return self.order.config
+
+    @property
+    def repository(self) -> Repository:
+        return self.workspace.repository
+
+    @property
+    def images(self) -> list[Path]:
+        return [self.site.images / name for name in self.order.brief.images] if self.site.images else []
+
+    def prover(self, base: str, start: str) -> Prover:
+        return Prover(
+            self.workspace,
+            base=base,
+            start=start,
+            mask=self.journal.mask,
+            emit=self.journal.emit,
+            cache=self.site.cache,
+            logs=self.site.folder / "gates",
+        )

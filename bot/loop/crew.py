@@ -1,0 +1,73 @@
+"""Calls agents: within the budget, on the record, and with people's messages."""
+
+import asyncio
+import dataclasses
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bot.core.errors import Halt
+from bot.core.events import Event
+from bot.core.outcomes import Outcome
+from bot.core.result import Wait
+from bot.core.tasks import Task
+from bot.engines.base import A, Call, Engine, Failure, Reply
+from bot.loop.budget import Budget, Suspend
+from bot.loop.journal import Journal
+from bot.loop.state import RunState
+
+UNSTATED_RESET_SECONDS = 3600
+SHORTEST_WAIT_SECONDS = 5
+
+
+class Crew:
+    def __init__(self, state: RunState, budget: Budget, journal: Journal) -> None:
+        self._state = state
+        self._budget = budget
+        self._journal = journal
+        self._listeners: list[asyncio.Queue[str]] = []
+
+    def tell(self, message: str) -> None:
+        self._state.messages.append(message)
+        self._journal.emit(Event(kind="status", role="maintainer", text=f"Message: {message}"))
+        for queue in self._listeners:
+            queue.put_nowait(message)
+
+    @contextmanager
+    def listening(self) -> Iterator[asyncio.Queue[str]]:
+        """For a call whose prompt holds the messages so far. The queue gets later ones."""
+        queue: asyncio.Queue[str] = asyncio.Queue()
+        self._listeners.append(queue)
+        try:
+            yield queue
+        finally:
+            self._listeners.remove(queue)
+        heard = len(self._state.messages) - queue.qsize()
+        self._state.messages_heard = max(self._state.messages_heard, heard)
+
+    async def call(self, engine: Engine, task: Task, call: Call[A]) -> Reply[A]:
+        """Raises for a failure that another attempt can't mend."""
+        await self._budget.reserve_call()
+        self._journal.keep_prompt(task, call.role, call.prompt)
+
+        def emit(event: Event) -> None:
+            if event.kind == "usage" and event.spend:
+                self._budget.spend += event.spend.model_copy(update={"calls": 0})
+            self._journal.emit(event.model_copy(update={"task": task.id, "role": call.role}))
+
+        reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))
+        if reply.failure:
+            self._raise_if_lasting(reply.failure)
+        return reply
+
+    def _raise_if_lasting(self, failure: Failure) -> None:
+        match failure.kind:
+            case "bad_key" | "no_credit":
+                raise Halt(Outcome.BLOCKED, failure.kind, failure.message, failure.fix)
+            case "usage_limit":
+                reset_at = failure.reset_at or time.time() + UNSTATED_RESET_SECONDS
+                raise Suspend(
+                    Wait(reason="usage_limit", until=max(reset_at, time.time() + SHORTEST_WAIT_SECONDS))
+                )
+            case "over_budget":
+                self._budget.check()

@@ -1,0 +1,66 @@
+"""A second opinion, from a fresh agent that can't write and that the worker can't instruct."""
+
+from pathspec import GitIgnoreSpec
+
+from bot.core.critique import Critique
+from bot.core.events import Event
+from bot.engines.base import Call
+from bot.loop.assignment import Assignment
+from bot.loop.context import Run
+from bot.loop.prompts import render
+from bot.loop.site import Submission
+
+MAX_DIFF = 200_000
+TRIES = 2
+
+
+def is_on(run: Run, assignment: Assignment) -> bool:
+    """A merge gets no critic of its own: the final tree's critic sees its result."""
+    return (run.config.critique.enabled or run.site.critic is not None) and assignment.kind != "merge"
+
+
+async def criticise(
+    run: Run, assignment: Assignment, commit: str, claim: str | None = None
+) -> Critique | None:
+    """None if no answer could be read. `claim` is the agent's reason for changing nothing."""
+    diff = await run.repository.diff(assignment.compared_with, commit, MAX_DIFF)
+    if run.site.critic:
+        critique: Critique | None = await run.site.critic(Submission(run.order.brief, assignment.task, diff))
+    else:
+        critique = await _ask_agent(run, assignment, commit, diff, claim)
+    if critique:
+        event = Event(kind="critique", task=assignment.task.id, text=critique.reason, critique=critique)
+        run.journal.emit(event)
+    return critique
+
+
+async def _ask_agent(
+    run: Run, assignment: Assignment, commit: str, diff: str, claim: str | None
+) -> Critique | None:
+    changed = [entry.path for entry in await run.repository.changes(run.order.base, commit)]
+    steering = list(GitIgnoreSpec.from_lines(run.critic_engine.steering).match_files(changed))
+    view = await run.repository.restore(commit, run.order.base, steering) if steering else commit
+    prompt = render(
+        "critic",
+        brief=run.order.brief,
+        config=run.config,
+        messages=run.state.messages,
+        scope=assignment.scope,
+        diff=diff,
+        claim=claim,
+        restored=steering,
+    )
+    async with run.workspace.worktree(view, setup=False) as worktree:
+        call = Call(
+            prompt=prompt,
+            role="critic",
+            title=assignment.task.title,
+            worktree=worktree,
+            answer=Critique,
+            read_only=True,
+            images=run.images,
+        )
+        for _ in range(TRIES):
+            if critique := (await run.crew.call(run.critic_engine, assignment.task, call)).answer:
+                return critique
+    return None

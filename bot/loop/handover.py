@@ -1,0 +1,152 @@
+"""Turns the loop's state into the run's result."""
+
+from bot.core.changes import Change
+from bot.core.order import Order
+from bot.core.outcomes import Outcome, worst
+from bot.core.plan import Plan, in_order
+from bot.core.result import RunResult
+from bot.core.spend import Spend
+from bot.core.tasks import Task, TaskResult
+from bot.loop.state import Ending, Record, RunState
+from bot.workspace.repository import Repository
+
+MAX_DIFF = 300_000
+
+NOTHING_TO_DO = Ending(outcome=Outcome.NO_CHANGE, code="no_tasks", reason="Every task is already ticked.")
+SKIPPED = Ending(
+    outcome=Outcome.BLOCKED,
+    code="skipped",
+    reason="It was not started, because an earlier task did not succeed.",
+)
+
+
+class Handover:
+    def __init__(self, order: Order, state: RunState, repository: Repository, ending: Ending | None) -> None:
+        """`ending` is that of the final tree's proof, or whatever cut the run short."""
+        self._order = order
+        self._state = state
+        self._repository = repository
+        self._ending = ending
+        self._plan = state.plan or Plan()
+        self._changes: dict[str, Change] = {}
+
+    async def result(self, spend: Spend) -> RunResult:
+        state = self._state
+        tasks = {task.id: await self._task_result(task) for task in in_order(self._plan.tasks)}
+        ending = self._worst_ending()
+        main = self._main_record()
+        commit = main.commit if main and main.commit and main is not state.verdict else state.head
+        change = await self._change(commit, await self._parents(commit), self._title())
+        is_proven = main is state.verdict and main is not None and main.has_succeeded
+        return RunResult(
+            outcome=ending.outcome,
+            reason_code=ending.code,
+            reason=ending.reason,
+            fix=ending.fix,
+            log=ending.log,
+            summary=self._summary(),
+            attempts=sum(record.attempts for record in state.records),
+            spend=spend,
+            plan=state.plan if self._order.dry_run else None,
+            tasks=list(tasks.values()),
+            change=change,
+            diff=await self._repository.diff(self._order.base, commit, MAX_DIFF) if change else "",
+            offered=bool(change and is_proven and self._ending and self._ending.outcome.is_proven),
+            proof=main.proof if main else None,
+            critique=main.critique if main else None,
+            replies=state.replies,
+            notes=state.notes,
+        )
+
+    def _worst_ending(self) -> Ending:
+        unmerged = [(task, self._state.tasks[task.id]) for task in self._plan.tasks]
+        endings = [self._ending] if self._ending else []
+        for task, record in unmerged:
+            if record.ending and not record.merged:
+                reason = (
+                    f"{task.title}: {record.ending.reason}" if len(unmerged) > 1 else record.ending.reason
+                )
+                endings.append(record.ending.model_copy(update={"reason": reason}))
+        if not endings:
+            return NOTHING_TO_DO
+        outcome = worst(ending.outcome for ending in endings)
+        return next(ending for ending in endings if ending.outcome is outcome)
+
+    def _main_record(self) -> Record | None:
+        """The one whose work and evidence stand for the whole run."""
+        state = self._state
+        if record := state.verdict or state.repairs.get(state.head):
+            return record
+        only = next(iter(state.tasks.values())) if len(state.tasks) == 1 else None
+        return only if only and not only.merged else None
+
+    async def _task_result(self, task: Task) -> TaskResult:
+        record = self._state.tasks[task.id]
+        was_cut_short = self._ending is not None and not self._ending.outcome.is_success
+        if record.merged or (record.status != "ended" and was_cut_short and not self._state.verdict):
+            ending = self._ending or SKIPPED
+        else:
+            ending = record.ending or SKIPPED
+        stands_alone = (
+            len(self._plan.tasks) > 1 and not record.merged and ending.outcome is not Outcome.NO_CHANGE
+        )
+        if stands_alone and record.commit:
+            parents = [self._changes[name].commit for name in record.builds_on] or [self._order.start]
+            if change := await self._change(record.commit, parents, task.title, against=parents[0]):
+                self._changes[task.id] = change
+        return TaskResult(
+            id=task.id,
+            title=task.title,
+            depends_on=task.depends_on,
+            status="skipped" if record.status == "pending" else "ended",
+            merged=record.merged,
+            attempts=record.attempts,
+            outcome=ending.outcome,
+            reason=ending.reason,
+            summary=record.summary,
+            change=self._changes.get(task.id),
+            proof=record.proof if stands_alone else None,
+            critique=record.critique if stands_alone else None,
+        )
+
+    async def _parents(self, commit: str) -> list[str]:
+        order, is_ancestor = self._order, self._repository.is_ancestor
+        if order.base == order.start or await is_ancestor(order.base, order.start):
+            return [order.start]
+        return [order.start, order.base] if await is_ancestor(order.base, commit) else [order.start]
+
+    async def _change(
+        self, work: str, parents: list[str], title: str, against: str | None = None
+    ) -> Change | None:
+        """One commit with the work's tree, or None if that would be empty."""
+        repository, against = self._repository, against or parents[-1]
+        if work == parents[0]:
+            return None
+        tree = await repository.tree_of(work)
+        entries = await repository.changes(against, work)
+        if not entries and len(parents) == 1:
+            return None
+        commit = await repository.commit(tree, parents, title)
+        return Change(
+            commit=commit, tree=tree, parents=parents, against=against, entries=entries, title=title
+        )
+
+    def _title(self) -> str:
+        brief = self._order.brief
+        if self._order.start == self._order.base:
+            return brief.title
+        if brief.threads:
+            return "Address the review"
+        if brief.ci_failure:
+            return "Repair the failing checks"
+        return f"Follow up: {brief.title}" if self._plan.tasks else "Merge the base branch"
+
+    def _summary(self) -> str:
+        state = self._state
+        several = len(state.tasks) > 1
+        parts = [
+            f"{task.title}: {summary}" if several else summary
+            for task in self._plan.tasks
+            if (summary := state.tasks[task.id].summary)
+        ]
+        return "\n\n".join([*parts, *(record.summary for record in state.repairs.values() if record.summary)])

@@ -1,0 +1,161 @@
+"""Runs an order to its end, whatever happens on the way."""
+
+import asyncio
+import traceback
+
+from bot.core.errors import BAD_INPUT, Halt, InputError
+from bot.core.host import Host
+from bot.core.masking import Mask
+from bot.core.order import Order
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult, Wait
+from bot.engines.base import Engine
+from bot.engines.registry import open_engine
+from bot.loop.budget import Budget, Suspend
+from bot.loop.conductor import Conductor
+from bot.loop.context import Run
+from bot.loop.crew import Crew
+from bot.loop.guidance import Guidance
+from bot.loop.handover import Handover
+from bot.loop.journal import Journal
+from bot.loop.planner import ask_planner, first_plan
+from bot.loop.schedule import cancel_all
+from bot.loop.site import Site
+from bot.loop.state import Ending, RunState
+from bot.workspace.repository import Repository
+from bot.workspace.workspace import Workspace
+
+__all__ = ["Site", "run_order"]
+
+STOPPED = Ending(outcome=Outcome.CANCELLED, code="stopped", reason="The run was stopped.")
+PLANNED = Ending(outcome=Outcome.NO_CHANGE, code="dry_run", reason="This was a dry run.")
+
+
+async def run_order(order: Order, repository: Repository, host: Host, site: Site) -> RunResult | Wait:
+    ending = await _Launch(order, repository, host, site).run()
+    await host.finish(ending)
+    return ending
+
+
+class _Launch:
+    def __init__(self, order: Order, repository: Repository, host: Host, site: Site) -> None:
+        self._order = order
+        self._repository = repository
+        self._host = host
+        self._site = site
+        fresh = RunState(start=order.start, head=order.start, notes=order.notes)
+        self._state = RunState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
+        if order.reopen:
+            self._state.reopen()
+        self._budget = Budget(order.config.limits, host, order.spend)
+        self._journal = Journal(order, self._state, repository, host, self._budget, site.folder)
+        self._journal.mask = Mask(
+            [*site.held, *(site.environ.get(name, "") for name in order.config.secrets)]
+        )
+        self._crew = Crew(self._state, self._budget, self._journal)
+
+    async def run(self) -> RunResult | Wait:
+        working, listening = asyncio.ensure_future(self._work()), asyncio.ensure_future(self._listen())
+        ending: Ending | Wait | None
+        try:
+            await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
+            ending = (listening if listening.done() else working).result()
+        except Exception as error:
+            ending = _ending_of(error)
+        finally:
+            await cancel_all(working, listening)
+        try:
+            await self._journal.save()
+        except Exception as error:
+            # A result carries its own work. Only a run that is to go on can't do without its checkpoint.
+            ending = _ending_of(error) if isinstance(ending, Wait) else ending
+        if isinstance(ending, Wait):
+            self._journal.progress()  # tells the host what has been spent
+            return ending
+        try:
+            result = await Handover(self._order, self._state, self._repository, ending).result(
+                self._budget.spend
+            )
+        except Exception as error:
+            result = RunResult.of(_fault(error)).model_copy(update={"spend": self._budget.spend})
+        return self._journal.mask.model(result)
+
+    async def _listen(self) -> Ending | Wait:
+        while True:
+            signal = await self._host.next_signal()
+            match signal.kind:
+                case "message":
+                    self._crew.tell(signal.text)
+                case "stop":
+                    return STOPPED.model_copy(update={"reason": signal.text or STOPPED.reason})
+                case "pause":
+                    return Wait(reason="paused")
+                case "time_limit":
+                    return Wait(reason="time_limit")
+
+    async def _work(self) -> Ending | None:
+        order, site, state, journal = self._order, self._site, self._state, self._journal
+        journal.progress("setting_up")
+        engine, critic_engine = self._open_engines()
+        journal.mask = Mask([*journal.mask.secrets, *engine.secrets, *critic_engine.secrets])
+        has_base = order.base == order.start or await self._repository.is_ancestor(order.base, order.start)
+        plan = state.plan or first_plan(order, must_merge_base=not has_base)
+        guidance = await Guidance.read(self._repository, order.base, order.config)
+        for task in plan.tasks:
+            await guidance.check(task)
+        folder = site.folder / "work"
+        async with Workspace(
+            self._repository, order.base, order.config, folder, site.environ, journal.mask
+        ) as workspace:
+            run = Run(
+                order=order,
+                site=site,
+                state=state,
+                journal=journal,
+                crew=self._crew,
+                engine=engine,
+                critic_engine=critic_engine,
+                workspace=workspace,
+                guidance=guidance,
+            )
+            if order.dry_run:
+                state.adopt((await ask_planner(run, plan)).first(order.max_tasks))
+                return PLANNED
+            async with run.prover(order.base, order.start) as prover:
+                await prover.ready()
+                if plan.ordering == "planner":
+                    plan = await ask_planner(run, plan)
+                plan = plan.first(order.max_tasks)
+                state.adopt(plan)
+                return await Conductor(run, plan, prover).conduct()
+
+    def _open_engines(self) -> tuple[Engine, Engine]:
+        config, site = self._order.config, self._site
+        engine = open_engine(config.engine, site.environ, limits=config.limits, root=site.checkout)
+        if config.pm_mode and not engine.has_tools:
+            raise InputError(
+                f"pm_mode needs an engine that takes MCP tools, and '{config.engine.name}' doesn't."
+            )
+        if not (config.critique.enabled and config.critique.engine) or site.critic:
+            return engine, engine
+        return engine, open_engine(
+            config.critique.engine, site.environ, limits=config.limits, root=site.checkout
+        )
+
+
+def _ending_of(error: Exception) -> Ending | Wait:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return error.wait if isinstance(error, Suspend) else Ending.of(_fault(error))
+
+
+def _fault(error: Exception) -> Halt:
+    if isinstance(error, Halt):
+        return error
+    if isinstance(error, InputError):
+        return Halt(Outcome.BLOCKED, BAD_INPUT, str(error))
+    reason = f"Ralph itself failed: {type(error).__name__}: {error}"
+    log = "".join(traceback.format_exception(error))[-4000:]
+    return Halt(
+        Outcome.ERROR, "internal_error", reason, "Try again. If it recurs, report it with the log.", log
+    )

@@ -1,0 +1,38 @@
+"""What a run's surroundings give it, besides the host."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.critique import Critique
+from bot.core.order import Brief
+from bot.core.tasks import Task
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What a critic judges."""
+
+    brief: Brief
+    task: Task
+    diff: str
+
+
+Critic = Callable[[Submission], Awaitable[Critique]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    folder: Path
+    """Gets the run's prompts, events and gate output, and holds its worktrees meanwhile."""
+    environ: Mapping[str, str]
+    held: Sequence[str] = ()
+    """Further secret values to mask."""
+    images: Path | None = None
+    """The folder with the brief's images."""
+    cache: Path | None = None
+    """Outlives the run."""
+    checkout: Path | None = None
+    """The user's own, which no sandbox may see."""
+    critic: Critic | None = None
+    """In place of an agent."""

@@ -1,0 +1,113 @@
+"""The loop's memory. All of it goes into each checkpoint."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.core.critique import Critique
+from bot.core.errors import Halt
+from bot.core.model import Model
+from bot.core.outcomes import Outcome
+from bot.core.plan import Plan
+from bot.core.proof import Proof
+
+MAX_NOTES = 20_000
+
+
+class Ending(Model):
+    outcome: Outcome
+    code: str
+    reason: str
+    fix: str = ""
+    log: str = ""
+
+    @classmethod
+    def of(cls, halt: Halt) -> "Ending":
+        return cls(outcome=halt.outcome, code=halt.code, reason=halt.reason, fix=halt.fix, log=halt.log)
+
+
+class Feedback(Model):
+    code: str
+    headline: str
+    details: str = ""
+
+
+class Record(BaseModel, defer_build=True):
+    """The attempts at one piece of work: a task, a merge, or the repair of the final tree."""
+
+    attempts: int = 0
+    origin: str | None = None
+    """The commit that the work started from."""
+    commit: str | None = None
+    """The newest work that passed the guards."""
+    summary: str = ""
+    session: str | None = None
+    feedback: Feedback | None = None
+    trees: list[str] = []
+    """Every tree so far, beginning with that of `origin`."""
+    attempts_without_new_tree: int = 0
+    attempts_with_same_error: int = 0
+    extra_attempts: int = 0
+    """Those that a person's message caused, which don't count against the limit."""
+    asked_for_test: bool = False
+    proves_whole: bool = False
+    """Whether `proof` has every step, and `critique` covers the whole request."""
+    proof: Proof | None = None
+    critique: Critique | None = None
+    ending: Ending | None = None
+
+    @property
+    def has_succeeded(self) -> bool:
+        return self.ending is not None and self.ending.outcome.is_success
+
+
+class TaskRecord(Record):
+    status: Literal["pending", "running", "merging", "ended", "skipped"] = "pending"
+    merged: bool = False
+    builds_on: list[str] = []
+    """With a branch per task: the tasks whose commits are its parents."""
+
+
+class RunState(BaseModel, defer_build=True):
+    start: str
+    head: str
+    """All the work that has been merged."""
+    plan: Plan | None = None
+    tasks: dict[str, TaskRecord] = {}
+    repairs: dict[str, Record] = {}
+    messages: list[str] = []
+    messages_heard: int = 0
+    replies: dict[int, str] = {}
+    notes: str = ""
+
+    @property
+    def records(self) -> list[Record]:
+        return [*self.tasks.values(), *self.repairs.values()]
+
+    @property
+    def commits(self) -> set[str]:
+        kept = (commit for record in self.records for commit in (record.origin, record.commit))
+        return {self.head, *filter(None, kept)}
+
+    @property
+    def has_unheard_message(self) -> bool:
+        return self.messages_heard < len(self.messages)
+
+    @property
+    def verdict(self) -> Record | None:
+        """The record in which the merged work got its whole proof, if it has."""
+        ended = (record for record in reversed(self.records) if record.proves_whole and record.ending)
+        return next((record for record in ended if record.commit == self.head), None)
+
+    def adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
+
+    def reopen(self) -> None:
+        self.repairs = {key: record for key, record in self.repairs.items() if record.has_succeeded}
+        for name, old in self.tasks.items():
+            if not old.has_succeeded:
+                self.tasks[name] = TaskRecord(origin=old.origin, commit=old.commit, feedback=old.feedback)
+
+    def note(self, text: str) -> None:
+        self.notes = f"{self.notes}\n\n{text}".strip()[-MAX_NOTES:]

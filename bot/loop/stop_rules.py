@@ -1,0 +1,62 @@
+"""When to give up on a piece of work."""
+
+from bot.core.config import Limits
+from bot.core.outcomes import Outcome
+from bot.loop.state import Ending, Feedback, Record
+
+MAX_WITHOUT_NEW_TREE = 3
+MAX_WITH_SAME_ERROR = 5
+
+
+def count_tree(record: Record, tree: str) -> None:
+    """Going back to an earlier tree is no progress either."""
+    if tree in record.trees:
+        record.attempts_without_new_tree += 1
+    else:
+        record.trees.append(tree)
+        record.attempts_without_new_tree = 0
+
+
+def count_feedback(record: Record, feedback: Feedback) -> None:
+    # A critic never says the same thing twice in the same words, so only its code is compared.
+    last = record.feedback
+    is_same = (
+        last is not None
+        and last.code == feedback.code
+        and (last.headline == feedback.headline or feedback.code == "critic")
+    )
+    record.attempts_with_same_error = record.attempts_with_same_error + 1 if is_same else 1
+    if feedback.code == "unfinished":
+        record.attempts_with_same_error = 0
+    record.feedback = feedback
+
+
+def may_go_on(record: Record, limits: Limits) -> bool:
+    return _attempts_left(record, limits) > 0 and record.attempts_without_new_tree < MAX_WITHOUT_NEW_TREE
+
+
+def half_open(record: Record) -> None:
+    record.attempts_without_new_tree = MAX_WITHOUT_NEW_TREE - 1
+
+
+def _attempts_left(record: Record, limits: Limits) -> int:
+    return 1 + limits.max_retries + record.extra_attempts - record.attempts
+
+
+def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
+    if record.feedback is None or record.attempts == 0:
+        return None
+    if record.attempts_without_new_tree >= MAX_WITHOUT_NEW_TREE:
+        outcome, code, cause = Outcome.STALLED, "no_progress", "The agent has stopped making changes."
+    elif record.attempts_with_same_error >= MAX_WITH_SAME_ERROR:
+        outcome, code = Outcome.STALLED, "same_error"
+        cause = f"{MAX_WITH_SAME_ERROR} attempts in a row ended in the same way."
+    elif _attempts_left(record, limits) <= 0:
+        outcome, code = Outcome.FAILED, "out_of_attempts"
+        cause = (
+            "The only attempt failed." if record.attempts == 1 else f"All {record.attempts} attempts failed."
+        )
+    else:
+        return None
+    reason = f"{cause} {record.feedback.headline}"
+    return Ending(outcome=outcome, code=code, reason=reason, log=record.feedback.details[-4000:])

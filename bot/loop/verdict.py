@@ -1,0 +1,127 @@
+"""From evidence to an ending, or to feedback for another attempt. Pure."""
+
+from bot.core.critique import Critique
+from bot.core.outcomes import Outcome
+from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Proof, Step
+from bot.engines.base import Failure
+from bot.loop.state import Ending, Feedback
+
+SHOWN_FINDINGS = 30
+
+ASK_FOR_TEST = Feedback(
+    code="no_test",
+    headline="No test fails without the change.",
+    details="Add a test that fails on the old code and passes on the new, through the behaviour that "
+    "the task asks for. If no such test can be written, say why in your summary and answer `done`.",
+)
+CHANGED_NOTHING = Feedback(
+    code="changed_nothing",
+    headline="The agent said that it was done, but changed no file that git tracks.",
+    details="Make the change, in files that are not ignored. If nothing needs changing, answer `no_change`.",
+)
+UNFINISHED = Feedback(
+    code="unfinished",
+    headline="The agent had not finished.",
+    details="Your work so far is in place. Go on, and answer `done` when the task is complete.",
+)
+NEW_MESSAGE = Feedback(
+    code="message",
+    headline="A maintainer sent a message.",
+    details="Your work so far is in place. Take the newest message into account.",
+)
+NO_CRITIQUE = Ending(
+    outcome=Outcome.NEEDS_REVIEW,
+    code="critic_unreadable",
+    reason="The critic gave no answer that could be read, so nothing has checked that the request is met.",
+)
+
+
+def judge(
+    proof: Proof, critique: Critique | None, *, critic_on: bool, may_ask_for_test: bool
+) -> Ending | Feedback:
+    if failed := proof.having("failed"):
+        return step_feedback(failed)
+    if critique and not critique.approves:
+        return critic_feedback(critique)
+    doubts = proof.having("needs_review")
+    if may_ask_for_test and [step.code for step in doubts] == [NOTHING_FAILS_BEFORE]:
+        return ASK_FOR_TEST
+    if doubts:
+        # A lack of evidence matters less than a test that was removed or edited.
+        step = min(doubts, key=lambda step: step.code == NOTHING_FAILS_BEFORE)
+        return Ending(
+            outcome=Outcome.NEEDS_REVIEW, code=step.code or step.name, reason=step.summary, fix=step.fix
+        )
+    if critic_on and critique is None:
+        return NO_CRITIQUE
+    return Ending(
+        outcome=Outcome.VERIFIED, code="verified", reason="Every step of the proof that applies has passed."
+    )
+
+
+def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool) -> Ending | Feedback:
+    if critique and not critique.approves:
+        return critic_feedback(critique)
+    if critic_on and critique is None:
+        return Feedback(
+            code=NO_CRITIQUE.code, headline=NO_CRITIQUE.reason, details="Check again, and answer again."
+        )
+    checked = "the critic agrees" if critique else "no critic checked that"
+    reason = f"The agent found nothing to change, and {checked}. {critique.reason if critique else summary}"
+    return Ending(outcome=Outcome.NO_CHANGE, code="no_change", reason=reason.strip())
+
+
+def excused(proof: Proof, critique: Critique | None) -> Proof:
+    """No test can fail before a change that is meant to keep behaviour as it is."""
+    if critique is None or critique.changes_behaviour:
+        return proof
+    lifted = Step(
+        name="fails_before",
+        status="not_applicable",
+        summary="The critic found that the request asks for no change of behaviour.",
+    )
+    steps = [lifted if step.code == NOTHING_FAILS_BEFORE else step for step in proof.steps]
+    return proof.model_copy(update={"steps": steps})
+
+
+def step_feedback(failed: list[Step]) -> Feedback:
+    details = "\n\n".join(_describe(step) for step in failed)
+    return Feedback(code=failed[0].code or failed[0].name, headline=failed[0].summary, details=details)
+
+
+def failure_feedback(failure: Failure) -> Feedback:
+    return Feedback(
+        code=failure.kind, headline=failure.message, details=f"{failure.fix}\n{UNFINISHED.details}".strip()
+    )
+
+
+def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
+    failed = proof.having("failed")
+    results = step_feedback(failed).details if failed else "No gate fails on your work so far."
+    return feedback.model_copy(update={"details": f"{feedback.details}\n\n{results}"})
+
+
+def critic_feedback(critique: Critique) -> Feedback:
+    unmet = [
+        f"- {_place(point.path, point.line)}{point.point} {point.note}".rstrip()
+        for point in critique.points
+        if not point.met
+    ]
+    headline = f"The critic objects: {critique.reason or 'a point of the request is not met.'}"
+    return Feedback(code="critic", headline=headline, details="\n".join(unmet))
+
+
+def _describe(step: Step) -> str:
+    lines = [f"{step.name}: {step.summary}", *map(_finding, step.findings[:SHOWN_FINDINGS]), step.fix]
+    if step.log:
+        lines += [f"$ {step.command}" if step.command else "", step.log]
+    return "\n".join(filter(None, lines))
+
+
+def _finding(finding: Finding) -> str:
+    test = f"{finding.test}: " if finding.test else ""
+    return f"- {_place(finding.path, finding.line)}{test}{finding.message}"
+
+
+def _place(path: str | None, line: int | None) -> str:
+    return f"{path}:{line}: " if path and line else f"{path}: " if path else ""

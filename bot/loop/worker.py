@@ -1,0 +1,91 @@
+"""One call of a worker, with its prompt and tools."""
+
+import asyncio
+import dataclasses
+
+from pydantic import BaseModel, Field
+
+from bot.engines.base import Call, Reply, Tool
+from bot.loop.answers import WorkerAnswer
+from bot.loop.assignment import Assignment
+from bot.loop.context import Run
+from bot.loop.guidance import ROLES
+from bot.loop.prompts import render
+from bot.workspace.worktree import Worktree
+
+
+class Delegation(BaseModel, defer_build=True):
+    instructions: str = Field(description="One self-contained piece of work")
+    role: str = Field("coder", description=f"One of: {', '.join(ROLES)}")
+
+
+class Worker:
+    def __init__(self, run: Run, assignment: Assignment, worktree: Worktree) -> None:
+        self._run = run
+        self._assignment = assignment
+        self._worktree = worktree
+        self._delegating = asyncio.Lock()
+
+    async def attempt(self) -> Reply[WorkerAnswer]:
+        run, assignment = self._run, self._assignment
+        role = "resolver" if assignment.kind == "merge" else run.guidance.role_of(assignment.task)
+        leads = run.config.pm_mode and assignment.kind != "merge"
+        with run.crew.listening() as messages:
+            call = await self._call("lead" if leads else role)
+            call = dataclasses.replace(call, session=assignment.record.session, messages=messages)
+            if leads:
+                tool = Tool(
+                    "delegate",
+                    "Have a worker change the files, and get its report.",
+                    Delegation,
+                    self._delegate,
+                )
+                call = dataclasses.replace(call, read_only=True, tools=[*call.tools, tool])
+            return await run.crew.call(run.engine, assignment.task, call)
+
+    async def _delegate(self, delegation: Delegation) -> str:
+        if delegation.role not in ROLES:
+            return f"There is no such role. Use one of: {', '.join(ROLES)}."
+        async with self._delegating:
+            call = await self._call(delegation.role, delegation.instructions)
+            reply = await self._run.crew.call(self._run.engine, self._assignment.task, call)
+        if reply.answer:
+            return f"{reply.answer.status}: {reply.answer.summary}"
+        return f"The worker failed. {reply.failure.message if reply.failure else ''}"
+
+    async def _call(self, role: str, delegated: str = "") -> Call[WorkerAnswer]:
+        run, assignment = self._run, self._assignment
+        task = assignment.task.model_copy(update={"agent": role}) if delegated else assignment.task
+        excerpt, tools = await self._code_map()
+        prompt = render(
+            "worker",
+            brief=run.order.brief,
+            config=run.config,
+            commands=run.workspace.commands,
+            messages=run.state.messages,
+            notes=run.state.notes,
+            assignment=assignment,
+            role=role,
+            delegated=delegated,
+            instructions=[
+                *run.guidance.instructions,
+                *filter(None, [await run.guidance.role_instructions(task)]),
+            ],
+            skills=await run.guidance.skills_for(task),
+            excerpt=excerpt,
+            is_follow_up=run.order.start != run.order.base,
+        )
+        return Call(
+            prompt=prompt,
+            role=role,
+            title=task.title,
+            worktree=self._worktree,
+            answer=WorkerAnswer,
+            read_only=run.order.read_only,
+            model=task.model,
+            images=run.images,
+            tools=tools,
+        )
+
+    async def _code_map(self) -> tuple[str, list[Tool]]:
+        return "", []
