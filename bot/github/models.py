@@ -75,6 +75,7 @@ class Issue(Shape):
     labels: list[Label] = []
     updated_at: datetime = LONG_AGO
     """In a `labeled` webhook, when the label was applied."""
+    updated_at: datetime = LONG_AGO
     pull_request: Shape | None = None
     """Present if this is the conversation of a pull request."""
 

@@ -11,8 +11,7 @@ from bot.github.repository import Repository
 from bot.report import messages
 
 _OWN_REFS = ("refs/heads/ralph/", "refs/ralph/")
-_FORBIDDING = {
-    "creation": "a ruleset restricts creating it.",
+_FORBID_UPDATES = {
     "update": "a ruleset restricts updating it.",
     "pull_request": "a ruleset wants a pull request for every change to it.",
     "merge_queue": "a ruleset wants every change to it to pass a merge queue.",
@@ -35,6 +34,11 @@ class Overtaken:
 
 def issue_branch(number: int) -> str:
     return f"ralph/issue-{number}"
+
+
+def issue_of_branch(branch: str) -> int | None:
+    found = re.fullmatch(r"ralph/issue-([1-9][0-9]{0,8})", branch)
+    return int(found[1]) if found else None
 
 
 def work_ref(run_id: str, name: str = "work") -> str:
@@ -66,13 +70,19 @@ async def advance(repo: Repository, ref: str, commit: str) -> Published | Overta
 async def check_branch_rules(repo: Repository, branch: str) -> None:
     """Raises Halt if a ruleset would refuse the branch, so that nothing is spent on it."""
     for rule in await repo.branch_rules(branch):
-        why = _FORBIDDING.get(rule.type)
-        if rule.type == "branch_name_pattern" and not _name_allowed(branch, rule.parameters):
-            why = "a ruleset doesn't allow that name."
-        if rule.type == "creation" and await repo.git.branch_head(branch):
-            continue
-        if why and not await _may_bypass(repo, rule):
+        why = await _objection(repo, branch, rule)
+        if why and not (rule.ruleset_id and await repo.may_bypass(rule.ruleset_id)):
             raise messages.branch_forbidden(branch, why)
+
+
+async def _objection(repo: Repository, branch: str, rule: Rule) -> str | None:
+    if rule.type == "branch_name_pattern" and not _name_allowed(branch, rule.parameters):
+        return "a ruleset doesn't allow that name."
+    if rule.type == "creation" and not await repo.git.branch_head(branch):
+        return "a ruleset restricts creating it."
+    if rule.type in _FORBID_UPDATES and await repo.git.branch_head(branch):
+        return _FORBID_UPDATES[rule.type]
+    return None
 
 
 async def _standing(repo: Repository, head: str, commit: str) -> Published | Overtaken | None:
@@ -109,7 +119,3 @@ def _name_allowed(branch: str, pattern: Mapping[str, Any]) -> bool:
         # GitHub's dialect is not Python's. It gives its own verdict at the push.
         return True
     return bool(matches) != bool(pattern.get("negate"))
-
-
-async def _may_bypass(repo: Repository, rule: Rule) -> bool:
-    return rule.ruleset_id is not None and await repo.may_bypass(rule.ruleset_id)

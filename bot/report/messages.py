@@ -1,4 +1,4 @@
-"""Short answers to commands, in Markdown, and the endings that the server itself gives a run, in plain text."""
+"""Short answers to commands, in Markdown, and the endings that the server gives a run, in plain text."""
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.errors import Halt
@@ -128,3 +128,56 @@ def tree_mismatch(proven: str, built: str) -> Halt:
         f"Nothing was published: GitHub built the tree `{built[:7]}`, and Ralph had proven `{proven[:7]}`."
     )
     return Halt(Outcome.ERROR, "tree_mismatch", reason)
+
+
+_STOPS = {
+    "stopped": "A writer stopped the run.",
+    "replaced": "A newer request took the run's place.",
+    "label_removed": "The label was removed.",
+    "issue_closed": "The issue was closed.",
+    "pull_request_closed": "The pull request was closed.",
+}
+
+
+def stopped(cause: str) -> Halt:
+    return Halt(Outcome.CANCELLED, cause, f"{_STOPS[cause]} Nothing was published.")
+
+
+def runners_lost(times: int, claimed: bool) -> Halt:
+    if claimed:
+        reason = f"The run lost its runner {times} times."
+        fix = "The job's log may say why, such as too little memory or disk."
+    else:
+        reason = f"The run lost its runner {times} times, and the last one never reached this Ralph server."
+        fix = f"Read the job's log, and check the action and the server's address in `{WORKFLOW_PATH}`."
+    return Halt(Outcome.ERROR, "runner_lost", reason, fix)
+
+
+def set_aside(cause: str) -> Halt:
+    reason = f"The Ralph server kept failing at this, and has set it aside: {cause}"
+    return Halt(Outcome.ERROR, "set_aside", reason)
+
+
+def request_set_aside(cause: str) -> str:
+    return (
+        f"The Ralph server kept failing at this, and has set it aside: {code(cause)}. "
+        "Ask again, or tell whoever runs the server."
+    )
+
+
+def base_is_fixed(pull_request: int, base: str) -> Halt:
+    reason = f"Pull request {pull_request} is already built on `{base}`."
+    fix = "Change its base on GitHub, or close it and delete its branch to start afresh."
+    return Halt(Outcome.BLOCKED, "base_is_fixed", reason, fix)
+
+
+def base_is_red(checks: list[str]) -> str:
+    names = ", ".join(code(name, 60) for name in checks[:10])
+    return f"{names} fails on the base too, so Ralph leaves it alone. Once that is fixed, `/ralph retry`."
+
+
+def repairs_used_up(limit: int) -> str:
+    return (
+        f"CI is red, and Ralph has used the repairs that `limits.ci_repairs` allows ({limit}). "
+        "Comment `/ralph retry` with a hint to go on."
+    )

@@ -18,7 +18,7 @@ class Outdated(Exception):
 
 @dataclass(frozen=True)
 class Notice:
-    """What one webhook means to Ralph. It names its jobs in one of three ways."""
+    """What one webhook means to Ralph. It names its jobs by whatever the webhook knows."""
 
     repository_id: int
     installation_id: int
@@ -27,6 +27,9 @@ class Notice:
     """Of an issue or of its pull request."""
     base_branch: str | None = None
     launch_id: str | None = None
+    run_id: str | None = None
+    commit: str | None = None
+    """One that carries a job's newest check runs."""
     request: Request | None = None
     key: str = ""
     """The same for every copy of the request."""
@@ -40,6 +43,7 @@ class Lease:
     installation_id: int
     fence: int
     failures: int
+    failing_since: float | None
 
 
 def take_notices(db: Connection, notices: Sequence[Notice]) -> None:
@@ -101,16 +105,18 @@ def lease_due(
     # A wake-up during the lease sets due_at again, and so is not lost.
     taken = update(jobs).where(jobs.c.id.in_(ids), is_free)
     taken = taken.values(due_at=None, leased_until=clock(db) + seconds, fence=jobs.c.fence + 1)
-    rows = db.execute(taken.returning(jobs.c.id, jobs.c.installation_id, jobs.c.fence, jobs.c.failures))
-    return [Lease(*row) for row in rows]
+    columns = jobs.c["id", "installation_id", "fence", "failures", "failing_since"]
+    return [Lease(*row) for row in db.execute(taken.returning(*columns))]
 
 
-def renew(db: Connection, leases: Collection[Lease], seconds: float) -> set[int]:
-    """Returns the ids of the jobs that are still the caller's."""
+def renew(db: Connection, leases: Collection[Lease], seconds: float) -> list[Lease]:
+    """Returns those that are still the caller's."""
     take_turns(db, "jobs")
     held = tuple_(jobs.c.id, jobs.c.fence).in_([(lease.job_id, lease.fence) for lease in leases])
     renewed = update(jobs).where(held, jobs.c.leased_until.is_not(None))
-    return set(db.scalars(renewed.values(leased_until=clock(db) + seconds).returning(jobs.c.id)))
+    rows = db.execute(renewed.values(leased_until=clock(db) + seconds).returning(jobs.c.id, jobs.c.fence))
+    kept = {tuple(row) for row in rows}
+    return [lease for lease in leases if (lease.job_id, lease.fence) in kept]
 
 
 def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any) -> None:
@@ -120,9 +126,9 @@ def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any
     db.execute(ours.values(leased_until=None, **fields))
 
 
-def next_due(db: Connection) -> float | None:
-    """The next timer that has not yet run out."""
-    return db.scalar(select(func.min(jobs.c.due_at)).where(jobs.c.due_at > time.time()))
+def next_timer(db: Connection, after: float) -> float | None:
+    soonest: float | None = db.scalar(select(func.min(jobs.c.due_at)).where(jobs.c.due_at > after))
+    return soonest
 
 
 def _due_by(moment: float) -> ColumnElement[float]:
@@ -134,8 +140,15 @@ def _jobs_named(db: Connection, notice: Notice) -> Sequence[int]:
     if notice.launch_id:
         its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
         return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
+    if notice.run_id:
+        its_job = select(runs.c.job_id).where(runs.c.id == notice.run_id)
+        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
+    if notice.number is None and notice.commit:
+        return db.scalars(ours.where(jobs.c.checks_on == notice.commit)).all()
     if notice.base_branch:
         return db.scalars(ours.where(jobs.c.base_branch == notice.base_branch)).all()
+    if notice.number is None:
+        return []
     for column in (jobs.c.pull_number, jobs.c.number):
         if found := db.scalars(ours.where(column == notice.number)).all():
             return found

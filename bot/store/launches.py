@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
 
-from bot.core.config import Limits
+from bot.core.events import Progress
 from bot.core.host import Grant
 from bot.core.result import RunResult
 from bot.core.wire import EventBatch, Finish, Reservation, SavedCheckpoint
@@ -65,15 +65,17 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
     return {row.id: row.signal_count for row in rows}
 
 
-def add_events(db: Connection, launch: Launch, batch: EventBatch) -> None:
-    if any(event.progress for event in batch.events):
-        jobs.wake_for_run(db, launch.run_id)
+def add_events(db: Connection, launch: Launch, batch: EventBatch) -> bool:
+    """Says whether the run has got further, as opposed to having only talked or spent."""
     stored = _live(db, launch.id).event_count
     if batch.first > stored:
         raise OutOfOrder(f"The next event is number {stored}, not {batch.first}.")
     new = batch.events[stored - batch.first :]
+    reported = [event.progress for event in new if event.progress]
+    got_further = bool(reported) and _stage(reported[-1]) != _stage(_column(db, launch, "progress"))
     runs.append_events(db, launch.run_id, new)
     _set(db, launch, event_count=stored + len(new))
+    return got_further
 
 
 def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> None:
@@ -86,8 +88,9 @@ def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> N
     _set(db, launch, checkpoint_number=saved.number)
 
 
-def reserve(db: Connection, launch: Launch, reservation: Reservation, limits: Limits) -> Grant:
+def reserve(db: Connection, launch: Launch, reservation: Reservation) -> Grant:
     counted = reservation.number <= _live(db, launch.id).reservation_number
+    limits = _column(db, launch, "order").config.limits
     grant = budget.reserve(db, launch.run_id, reservation.spend, limits, counted=counted)
     if not counted and grant.retry_at is None:
         _set(db, launch, reservation_number=reservation.number)
@@ -96,6 +99,8 @@ def reserve(db: Connection, launch: Launch, reservation: Reservation, limits: Li
 
 def finish(db: Connection, launch: Launch, last_word: Finish) -> None:
     jobs.wake_for_run(db, launch.run_id)
+    if db.scalar(select(launches.c.state).where(launches.c.id == launch.id)) == "finished":
+        return
     read = max(_live(db, launch.id).inbox_read, last_word.inbox_read)
     ending = last_word.ending
     if isinstance(ending, RunResult):
@@ -117,3 +122,11 @@ def _live(db: Connection, launch_id: str) -> Row[Any]:
 
 def _set(db: Connection, launch: Launch, **fields: Any) -> None:
     db.execute(update(launches).where(launches.c.id == launch.id).values(fields))
+
+
+def _column(db: Connection, launch: Launch, name: str) -> Any:
+    return db.scalar(select(tables.runs.c[name]).where(tables.runs.c.id == launch.run_id))
+
+
+def _stage(progress: Progress | None) -> object:
+    return progress and (progress.phase, progress.attempt, progress.tasks)

@@ -1,6 +1,6 @@
 """What the rows mean. Times are seconds since the epoch."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Progress
@@ -14,6 +14,7 @@ RunState = Literal["queued", "starting", "running", "waiting", "stopping", "publ
 WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"]
 LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
 Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict"]
+StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
 
 
 class IssueText(Model):
@@ -28,8 +29,8 @@ class Request(Model):
     id: int = 0
     kind: Literal["label", "comment", "review", "button"]
     sender: str
-    place: int
-    """The number of the issue or pull request where it was made."""
+    place: int = 0
+    """The number of the issue or pull request where it was made. A click has none."""
     at: float
     received_at: float
     text: str = ""
@@ -40,6 +41,10 @@ class Request(Model):
     wants_changes: bool = False
     run_id: str | None = None
     """The run whose check has the button."""
+
+    @property
+    def names_ralph(self) -> bool:
+        return "ralph" in self.text.lower() if self.kind == "label" else "/ralph" in self.text.lower()
 
 
 class Ask(Model):
@@ -72,25 +77,38 @@ class Reply(Model):
     body: str
 
 
+class Cancellation(Model):
+    """Of the Actions job of a launch that has been fenced."""
+
+    launch_id: str
+
+
+Errand = Reaction | Reply | Cancellation
+
+
 class Memory(Model):
     """What a job knows that GitHub can't tell it."""
 
     asks: list[Ask] = []
-    outbox: list[Reaction | Reply] = []
+    unmet: list[Ask] = []
+    """Those of a run that could not be put together. The next one takes them up."""
+    outbox: list[Errand] = []
+    halted: bool = False
+    """A writer has said stop, so nothing starts by itself until one asks again."""
     stopped_at: float = 0
-    """When a writer last said stop. Nothing starts by itself until one asks again."""
     told_outsider: bool = False
-    status_comment: int | None = None
     shown: str = ""
-    """What the status comment last said, less the parts that change all the time."""
+    """The milestone that the status comment shows."""
     shown_at: float = 0
     proven: str | None = None
     """The last commit that Ralph put on the branch."""
     proven_by: str | None = None
     marked_stale: str | None = None
-    ci_seen: str | None = None
+    ci_seen: list[int] = []
+    """The red checks that have been dealt with."""
     ci_repairs: int = 0
     conflict_seen: str | None = None
+    """The head whose conflict has been dealt with."""
 
 
 class Job(Model):
@@ -111,6 +129,7 @@ class Job(Model):
     fence: int = 0
     """Rises with each lease, so that an earlier holder's writes fail."""
     failures: int = 0
+    """In a row."""
 
 
 class Terms(Model):
@@ -119,25 +138,31 @@ class Terms(Model):
     cause: Cause = "label"
     sender: str = ""
     place: int = 0
+    """Where it was asked for, and so where its ending is told."""
     asked_at: float = 0
+    engine: str | None = None
+    model: str | None = None
     label: str | None = None
     """The label whose removal stops the run."""
+    issue_open: bool = True
+    """If so, closing the issue stops the run."""
+    pull_number: int | None = None
     workflow_branch: str = ""
     base_branch: str = ""
     branch_head: str | None = None
-    """Where the branch must still be when the run publishes. None if it doesn't exist."""
-    pull_number: int | None = None
-    """The pull request whose closing stops the run."""
+    """Where the branch was when the work began. None if it did not exist."""
     outsider_text: bool = False
     approved: bool = False
     paused: bool = False
-    stop_code: str = ""
+    stopped_by: StopCause | None = None
     losses: int = 0
+    relaunched_for: Literal["time_limit", "runner_lost", "overtaken"] | None = None
     log_url: str = ""
-    checks_on: str | None = None
-    """The commit on which the progress check is open."""
+    checks_on: list[str] = []
+    """The commits that carry its check runs."""
     commit: str | None = None
     """GitHub's copy of the work."""
+    ref: str = ""
     announced: bool = False
 
 
@@ -163,6 +188,15 @@ class Run(Model):
     created_at: float
     ended_at: float | None = None
 
+    @property
+    def ordered(self) -> Order:
+        if self.order is None:
+            raise ValueError(f"run {self.id} has no order")
+        return self.order
+
+    def under(self, **terms: Any) -> "Run":
+        return self.but(terms=self.terms.but(**terms))
+
 
 class Launch(Model):
     id: str
@@ -183,3 +217,7 @@ class SentSignal(Model):
     number: int
     sender: str
     signal: Signal
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(author=self.sender, text=self.signal.text)

@@ -52,8 +52,8 @@ async def test_a_silent_holder_is_replaced_and_can_write_no_more(database):
     with pytest.raises(jobs.Outdated):
         await database.write(jobs.change, as_it_was, pull_number=7)
     await database.write(jobs.release, stalled, 0)
-    assert await database.write(jobs.renew, [stalled], 600) == set()
-    assert await database.write(jobs.renew, [successor], 600) == {successor.job_id}
+    assert await database.write(jobs.renew, [stalled], 600) == []
+    assert await database.write(jobs.renew, [stalled, successor], 600) == [successor]
 
 
 async def test_a_busy_installation_is_passed_over(database):

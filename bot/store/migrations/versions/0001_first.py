@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("repository", sa.Text(), nullable=False),
         sa.Column("pull_number", sa.Integer()),
         sa.Column("base_branch", sa.Text()),
+        sa.Column("checks_on", sa.Text()),
         sa.Column("run_id", sa.Text()),
         sa.Column("memory", sa.Text(), nullable=False),
         sa.Column("hinted_at", sa.Double(), nullable=False),
@@ -34,6 +35,7 @@ def upgrade() -> None:
         sa.Column("leased_until", sa.Double()),
         sa.Column("fence", sa.BigInteger(), nullable=False),
         sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failing_since", sa.Double()),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
     )

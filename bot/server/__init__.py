@@ -1,0 +1,1 @@
+"""The GitHub App: takes webhooks, decides what follows, and serves the runners."""

@@ -1,0 +1,221 @@
+"""What follows from one label, command, review or click."""
+
+import math
+from dataclasses import dataclass, replace
+
+from bot.core.host import Signal
+from bot.core.order import Remark
+from bot.github.freeze import freeze
+from bot.report import messages
+from bot.report.status import status_comment
+from bot.server.commands import Command, Mistake
+from bot.server.facts import Facts
+from bot.server.steps import Forward, Record, Rest, Step, moved, with_errands
+from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run, StopCause
+
+
+def answer(facts: Facts, request: Request) -> Step:
+    heard = facts.heard
+    if heard.home:
+        return Forward(request, heard.home)
+    if not heard.meant:
+        return Record(consumed=request)
+    if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
+        # Either it has been removed again, or GitHub's answer is older than its webhook.
+        settled_at = request.received_at + facts.timing.settle
+        return Rest(settled_at) if facts.now < settled_at else Record(consumed=request)
+    answering = _Answering(facts, request)
+    return replace(answering.writer() if heard.by_writer else answering.outsider(), consumed=request)
+
+
+def stop(facts: Facts, run: Run, cause: StopCause) -> Record:
+    """A runner gets some time to save its work."""
+    if run.terms.stopped_by:
+        return Record(run.under(stopped_by=cause))
+    stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
+    return Record(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
+
+
+@dataclass(frozen=True)
+class _Answering:
+    facts: Facts
+    request: Request
+
+    def outsider(self) -> Record:
+        addressed = self.request.kind == "label" or self.facts.heard.command
+        if self.facts.memory.told_outsider or not addressed:
+            return Record()
+        reply = Reply(key="no-write-access", place=self._place, body=messages.NO_WRITE_ACCESS)
+        return Record(memory=with_errands(self.facts.memory, reply).but(told_outsider=True))
+
+    def writer(self) -> Record:
+        if self.facts.issue and self.facts.issue.pull_request:
+            return self._reply(messages.NOT_RALPHS_PULL_REQUEST)
+        command = self.facts.heard.command
+        match self.request.kind:
+            case "label":
+                return self._label()
+            case "button":
+                return self._button()
+            case "review" if self._asks_for_work(command):
+                return self._review()
+        if isinstance(command, Mistake):
+            return self._acknowledged(self._reply(command.answer), understood=False)
+        if command is None:
+            return (
+                Record()
+                if self.facts.is_closed
+                else self._acknowledged(self._ask("answer", freeze(self.request.text)))
+            )
+        return self._acknowledged(self._command(command))
+
+    def _command(self, command: Command) -> Record:
+        match command.name:
+            case "retry":
+                options = {"engine": command.engine, "model": command.model, "base": command.base}
+                return self._ask("retry", command.text, replacing=True, **options)
+            case "stop":
+                return self._stop()
+            case "pause" | "resume":
+                return self._pause() if command.name == "pause" else self._resume()
+            case "approve":
+                return self._approve()
+            case "status":
+                run = self.facts.run
+                return self._reply(
+                    status_comment(self.facts.report(run)) if run else messages.NOTHING_RUNNING
+                )
+            case "help":
+                return self._reply(messages.HELP)
+        return self._instruct(command.text)
+
+    def _label(self) -> Record:
+        run = self._live
+        if run and not run.terms.label:
+            return Record(run.under(label=self.request.text))
+        return self._ask("label", replacing=True)
+
+    def _button(self) -> Record:
+        """A button of an older run does nothing, so a double click starts one run."""
+        run = self.facts.run
+        if not run or self.request.run_id not in (None, run.id):
+            return Record()
+        if self.request.text == "approve":
+            return Record(run.under(approved=True)) if self._live else Record()
+        if self.request.text != "retry" or (self._live and run.waiting_for != "approval"):
+            return Record()
+        return self._ask("retry", replacing=True)
+
+    def _asks_for_work(self, command: Command | Mistake | None) -> bool:
+        if not isinstance(command, Command):
+            return command is None or self.request.wants_changes
+        # A bare "/ralph" is a call for help in a comment, and "see to this" in a review.
+        has_content = self.request.wants_changes or self.facts.heard.threads or self.request.text.split()[1:]
+        is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
+        return command.name == "instruction" or (is_bare and bool(has_content))
+
+    def _review(self) -> Record:
+        pull = self.facts.open_pull
+        if not pull or pull.number != self.request.place:
+            return self._reply(messages.CLOSED)
+        return self._ask("review", freeze(self.request.text))
+
+    def _instruct(self, text: str) -> Record:
+        run = self._live
+        if run and run.result is None:
+            return Record(signal=Signal(kind="message", text=text))
+        # Work that waits for approval has just been found wanting.
+        return self._ask("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
+
+    def _stop(self) -> Record:
+        facts = self.facts
+        memory = facts.memory.but(
+            asks=[], unmet=[], halted=True, stopped_at=max(facts.memory.stopped_at, self.request.at)
+        )
+        if facts.active:
+            return replace(stop(facts, facts.active, "stopped"), memory=memory)
+        if facts.memory.asks:
+            return Record(memory=memory)
+        return Record(memory=with_errands(memory, self._said(messages.NOTHING_RUNNING)))
+
+    def _pause(self) -> Record:
+        run = self._live
+        if run and run.result is None:
+            signal = Signal(kind="pause") if run.launch_id and not run.terms.paused else None
+            return Record(run.under(paused=True), signal=signal)
+        return self._for_next_run(messages.NOTHING_RUNNING, paused=True)
+
+    def _resume(self) -> Record:
+        run = self._live
+        if run and run.result is None and (run.terms.paused or run.state == "waiting"):
+            return Record((moved(run, "queued") if run.state == "waiting" else run).under(paused=False))
+        if not any(ask.paused for ask in self.facts.memory.asks):
+            return self._reply(messages.NOT_PAUSED)
+        return self._for_next_run(messages.NOT_PAUSED, paused=False)
+
+    def _approve(self) -> Record:
+        """An approval that was delayed on its way can't count for a run that was asked for after it."""
+        run, asks = self._live, self.facts.memory.asks
+        asked_at = run.terms.asked_at if run else max((ask.at for ask in asks), default=0)
+        if self.request.at < math.floor(asked_at):
+            return self._reply(messages.NOTHING_TO_APPROVE)
+        if run:
+            return Record(run.under(approved=True))
+        return self._for_next_run(messages.NOTHING_TO_APPROVE, approved=True)
+
+    def _ask(self, cause: Cause, text: str = "", replacing: bool = False, **options: str | None) -> Record:
+        facts, request, memory = self.facts, self.request, self.facts.memory
+        if request.at < memory.stopped_at:
+            return Record()
+        if facts.is_closed:
+            return self._reply(messages.CLOSED)
+        ask = Ask(
+            cause=cause,
+            sender=request.sender,
+            place=self._place,
+            at=request.at,
+            issue=request.issue or self._issue_now,
+            instruction=Remark(author=request.sender, text=text) if text else None,
+            threads=facts.heard.threads,
+        ).but(**options)
+        memory = memory.but(asks=[*memory.asks, ask], halted=False)
+        if replacing and (run := self._live):
+            return replace(stop(facts, run, "replaced"), memory=memory)
+        return Record(memory=memory)
+
+    def _for_next_run(self, otherwise: str, **changes: bool) -> Record:
+        memory = self.facts.memory
+        if not memory.asks:
+            return self._reply(otherwise)
+        return Record(memory=memory.but(asks=[ask.but(**changes) for ask in memory.asks]))
+
+    def _acknowledged(self, record: Record, understood: bool = True) -> Record:
+        if self.request.kind != "comment":
+            return record
+        memory = record.memory or self.facts.memory
+        reaction = Reaction(comment_id=self.request.source_id, content="eyes" if understood else "confused")
+        return replace(record, memory=memory.but(outbox=[reaction, *memory.outbox]))
+
+    def _reply(self, body: str) -> Record:
+        return Record(memory=with_errands(self.facts.memory, self._said(body)))
+
+    def _said(self, body: str) -> Reply:
+        request = self.request
+        return Reply(
+            key=f"{request.kind}:{request.source_id or request.received_at}", place=self._place, body=body
+        )
+
+    @property
+    def _live(self) -> Run | None:
+        run = self.facts.active
+        return None if run is None or run.terms.stopped_by else run
+
+    @property
+    def _place(self) -> int:
+        pull = self.facts.open_pull
+        return self.request.place or (pull.number if pull else self.facts.job.number)
+
+    @property
+    def _issue_now(self) -> IssueText | None:
+        issue = self.facts.issue
+        return IssueText(title=issue.title, body=issue.body, author=issue.user.login) if issue else None

@@ -1,0 +1,71 @@
+"""Hands a launch to the one Actions job that Ralph itself started for it."""
+
+import hashlib
+
+from sqlalchemy import Connection
+
+from bot.core import wire
+from bot.core.config import WORKFLOW_PATH
+from bot.core.order import Remark
+from bot.core.workflow import run_title
+from bot.github.errors import Unavailable
+from bot.github.oidc import BadToken, JobClaims
+from bot.server.services import Services
+from bot.store import blobs, jobs, launches, runs
+from bot.store.records import Job, Launch, Run
+
+
+def token_hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+async def claim(services: Services, launch_id: str, request: wire.ClaimRequest) -> wire.Claim:
+    """Raises BadToken for a stranger, and Fenced for a job that is too late."""
+    claims = await services.oidc.verify(request.oidc_token, wire.audience(launch_id))
+    launch, run, job = await services.database.read(_launched, launch_id)
+    await _check(services, claims, launch, run, job)
+    # The token follows from the runner's secret, so a repeated claim gets it again though it isn't stored.
+    token = token_hash(f"{launch.id} {request.nonce}")
+    answer = await services.database.write(_bind, launch, claims, token)
+    services.jobs_due.ring()
+    return answer
+
+
+async def _check(services: Services, claims: JobClaims, launch: Launch, run: Run, job: Job) -> None:
+    ref = f"refs/heads/{run.terms.workflow_branch}"
+    if claims.repository_id != job.repository_id:
+        raise BadToken("The OIDC token is from another repository.")
+    if claims.ref != ref or claims.workflow_ref != f"{claims.repository}/{WORKFLOW_PATH}@{ref}":
+        raise BadToken(f"The OIDC token is not from {WORKFLOW_PATH} on the default branch.")
+    actions_run = await services.repository(job).actions.run(claims.run_id)
+    if actions_run is None:
+        raise Unavailable(404, "GitHub does not show this Actions run yet")
+    dispatched = claims.event_name == actions_run.event == "workflow_dispatch"
+    if not dispatched or actions_run.actor.login != await services.github.login():
+        raise BadToken("Ralph did not start this Actions run. To start a run, label an issue.")
+    if actions_run.display_title != run_title(launch.id):
+        raise BadToken(f"This Actions run is not titled for this launch. Keep `run-name` in {WORKFLOW_PATH}.")
+
+
+def _launched(db: Connection, launch_id: str) -> tuple[Launch, Run, Job]:
+    launch = launches.find(db, launch_id)
+    run = runs.get(db, launch.run_id) if launch else None
+    if not (launch and run and run.job_id):
+        raise BadToken("This server has no such launch. To start a run, label an issue.")
+    return launch, run, jobs.get(db, run.job_id)
+
+
+def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire.Claim:
+    launch = launches.claim(db, launch, claims.run_id, claims.run_attempt, token_hash(token))
+    run = runs.get(db, launch.run_id)
+    told: list[Remark] = [
+        sent.remark for sent in runs.messages(db, run.id) if sent.number <= launch.inbox_after
+    ]
+    brief = run.ordered.brief.but(instructions=[*run.ordered.brief.instructions, *told])
+    return wire.Claim(
+        token=token,
+        order=run.ordered.but(brief=brief, spend=run.spend, checkpoint=run.checkpoint),
+        repository=claims.repository,
+        bundle=run.bundle and run.bundle.removeprefix(blobs.BUNDLES),
+        inbox_after=launch.inbox_after,
+    )

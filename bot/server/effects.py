@@ -1,0 +1,153 @@
+"""Carries out a step. Each effect looks before it acts and is recorded last, so it is safe to repeat."""
+
+import logging
+import secrets
+import time
+
+from sqlalchemy import Connection
+
+from bot.core.config import WORKFLOW_PATH
+from bot.core.errors import Halt
+from bot.core.workflow import render_workflow
+from bot.github.briefs import read_ci_failure
+from bot.github.errors import NotFound, Refused
+from bot.github.models import CheckRun
+from bot.publish.comments import say
+from bot.report import messages
+from bot.server.facts import Facts
+from bot.server.looking import Looking
+from bot.server.orders import start_run
+from bot.server.publishing import publish
+from bot.server.recording import record, write
+from bot.server.showing import dispensable, mark_stale, show
+from bot.server.steps import (
+    Dispatch,
+    Forward,
+    MarkStale,
+    Publish,
+    Record,
+    Repair,
+    Send,
+    Show,
+    Start,
+    Step,
+    halted,
+    moved,
+)
+from bot.store import jobs, launches
+from bot.store.records import Ask, Cancellation, Errand, Launch, Reaction, Reply, Request, Run
+
+log = logging.getLogger(__name__)
+
+
+async def apply(looking: Looking, facts: Facts, step: Step) -> None:
+    change: Record | None = None
+    match step:
+        case Record():
+            change = step
+        case Forward(request, issue):
+            await looking.services.database.write(_forward, facts, request, issue)
+        case Send(errand):
+            with dispensable(facts):
+                await _send(looking, errand)
+            change = Record(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
+        case Start():
+            await start_run(looking, facts)
+        case Dispatch(run):
+            change = await _dispatch(looking, facts, run)
+        case Publish(run, result):
+            change = await publish(looking, facts, run, result)
+        case Show(run):
+            change = await show(looking, facts, run)
+        case MarkStale(proven_by, head):
+            change = await mark_stale(looking, facts, proven_by, head)
+        case Repair(checks):
+            change = await _ask_for_repair(looking, facts, checks)
+    if change:
+        await record(looking, facts, change)
+        if change.run and facts.run and change.run.state != facts.run.state:
+            run, job = change.run, facts.job
+            state = run.result.outcome if run.result and run.state == "done" else run.state
+            log.info("%s#%d, run %s: %s", job.repository, job.number, run.id, state)
+
+
+def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
+    job = facts.job
+    notice = jobs.Notice(
+        job.repository_id,
+        job.installation_id,
+        job.repository,
+        number=issue,
+        request=request,
+        key=f"forwarded {request.id}",
+        opens_job=True,
+    )
+    jobs.take_notices(db, [notice])
+    write(db, facts, Record(consumed=request))
+
+
+async def _send(looking: Looking, errand: Errand) -> None:
+    repo = looking.repo
+    match errand:
+        case Reaction():
+            try:
+                await repo.issues.react(errand.comment_id, errand.content)
+            except NotFound:
+                log.info("Comment %d was deleted before Ralph could react", errand.comment_id)
+        case Reply():
+            await say(repo, errand.place, errand.key, errand.body)
+        case Cancellation():
+            launch = await looking.services.database.read(launches.find, errand.launch_id)
+            for job in await looking.actions_runs(launch) if launch else []:
+                if job.status != "completed":
+                    await repo.actions.cancel(job.id)
+
+
+async def _dispatch(looking: Looking, facts: Facts, run: Run) -> Record | None:
+    """The launch is stored first and only its id is sent, so a doubled dispatch is harmless."""
+    database, launch = looking.services.database, facts.launch
+    if launch is None:
+        now = time.time()
+        launch = Launch(id=secrets.token_hex(10), run_id=run.id, created_at=now, heard_at=now)
+        run = moved(run.but(launch_id=launch.id), "starting")
+        run = run.under(workflow_branch=(await looking.info()).default_branch)
+        await database.write(_store_launch, facts, run, launch)
+    elif await looking.actions_runs(launch):
+        await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
+        return None
+    try:
+        await looking.repo.actions.dispatch(WORKFLOW_PATH, run.terms.workflow_branch, {"launch": launch.id})
+    except Refused as error:
+        if error.status == 401:
+            raise
+        await database.write(launches.change, launch, state="fenced")
+        return Record(halted(run, _why_refused(looking, run, error)))
+    await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
+    return None
+
+
+def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> None:
+    write(db, facts, Record(run))
+    launches.create(db, launch)
+
+
+def _why_refused(looking: Looking, run: Run, error: Refused) -> Halt:
+    if error.says("disabled workflow"):
+        return messages.disabled_workflow()
+    if not isinstance(error, NotFound):
+        return messages.dispatch_refused(error.message)
+    settings = looking.services.settings
+    workflow = ""
+    if settings.ralph_action and settings.ralph_url:
+        workflow = render_workflow(settings.ralph_action, settings.ralph_url, run.ordered.config.secrets)
+    return messages.missing_workflow(run.terms.workflow_branch, workflow)
+
+
+async def _ask_for_repair(looking: Looking, facts: Facts, checks: list[CheckRun]) -> Record:
+    memory = facts.memory
+    failure = await read_ci_failure(looking.repo, checks)
+    ask = Ask(
+        cause="red_ci", place=facts.job.pull_number or facts.job.number, at=facts.now, ci_failure=failure
+    )
+    seen = [check.id for check in facts.branch.red] if facts.branch else []
+    return Record(memory=memory.but(asks=[*memory.asks, ask], ci_seen=seen, ci_repairs=memory.ci_repairs + 1))

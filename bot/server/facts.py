@@ -1,0 +1,112 @@
+"""All that a decision may depend on."""
+
+from dataclasses import dataclass, field
+
+from bot.core.order import ReviewThread
+from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
+from bot.report.model import Report
+from bot.server.commands import Command, Mistake
+from bot.server.settings import Timing
+from bot.store.records import Job, Launch, Memory, Request, Run, SentSignal, StopCause
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What a request turns out to say, and who said it. The default means nothing to Ralph."""
+
+    meant: bool = False
+    """It is Ralph's label, a command, a click, a review that asks for work, or an answer to a question."""
+    by_writer: bool = False
+    command: Command | Mistake | None = None
+    threads: list[ReviewThread] = field(default_factory=list)
+    home: int | None = None
+    """If it was filed under one of Ralph's pull requests, the issue that it belongs to."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The head of an open pull request, between runs."""
+
+    head: str
+    red: list[CheckRun] = field(default_factory=list)
+    ci_pending: bool = False
+    red_on_base: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Facts:
+    now: float
+    timing: Timing
+    site: str
+    listening_since: float
+    """When this server started. Runners couldn't be heard before."""
+    job: Job
+    run: Run | None = None
+    """The job's newest."""
+    launch: Launch | None = None
+    unread: list[SentSignal] = field(default_factory=list)
+    """Messages that the launch's loop has not taken."""
+    request: Request | None = None
+    """The oldest that has not been consumed."""
+
+    # From GitHub, each only where the situation calls for it.
+    heard: Heard = Heard()
+    issue: Issue | None = None
+    pull: PullRequest | None = None
+    actions_runs: list[WorkflowRun] | None = None
+    branch: Branch | None = None
+
+    @property
+    def memory(self) -> Memory:
+        return self.job.memory
+
+    @property
+    def active(self) -> Run | None:
+        return self.run if self.run and self.run.state != "done" else None
+
+    @property
+    def open_pull(self) -> PullRequest | None:
+        return self.pull if self.pull and self.pull.state == "open" else None
+
+    @property
+    def is_closed(self) -> bool:
+        return self.issue is not None and self.issue.state != "open" and self.open_pull is None
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.site}/{self.job.repository}"
+
+    def withdrawn(self, run: Run) -> StopCause | None:
+        """How people have taken back what the run was asked to do, if they have."""
+        terms = run.terms
+        if self.pull and self.pull.number == terms.pull_number and self.pull.state != "open":
+            return "pull_request_closed"
+        if self.issue and terms.issue_open and self.issue.state != "open":
+            return "issue_closed"
+        if self.issue and terms.label and not self.issue.has_label(terms.label):
+            return "label_removed"
+        return None
+
+    def report(self, run: Run) -> Report:
+        terms = run.terms
+        report = Report(
+            run_id=run.id,
+            title=run.title,
+            repository_url=self.repository_url,
+            issue=self.job.number,
+            state=run.state,
+            wait=run.waiting_for or (terms.relaunched_for if run.state in ("queued", "starting") else None),
+            until=run.until if run.state == "waiting" else None,
+            requested_by=terms.sender,
+            started_at=run.created_at,
+            updated_at=run.ended_at or self.now,
+            log_url=terms.log_url,
+            progress=run.progress,
+            result=run.result,
+            commit=terms.commit,
+            ref=terms.ref,
+            pull_request=terms.pull_number,
+        )
+        if run.order:
+            return report.but(engine=run.order.config.engine.name, limits=run.order.config.limits)
+        return report

@@ -1,0 +1,199 @@
+"""Turns a job's waiting asks into one run, with its text frozen and its commits chosen."""
+
+import time
+from collections.abc import Sequence
+from io import BytesIO
+
+from sqlalchemy import Connection
+
+from bot.core.config import Config
+from bot.core.errors import Halt, InputError
+from bot.core.order import Brief, Order, Remark, ReviewThread
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult
+from bot.github.briefs import read_comments
+from bot.github.freeze import freeze, visible
+from bot.github.images import read_images
+from bot.publish.refs import check_branch_rules, issue_branch
+from bot.report import messages
+from bot.server.facts import Facts
+from bot.server.looking import Looking
+from bot.store import blobs, jobs, runs
+from bot.store.records import Ask, Run, Terms
+
+_FREEZING = ("label", "retry", "answer")
+"""A writer who does one of these vouches for the issue as it then stands."""
+
+
+async def start_run(looking: Looking, facts: Facts) -> None:
+    database, job, memory = looking.services.database, facts.job, facts.memory
+    asks = [*(ask.but(engine=None, model=None, base=None) for ask in memory.unmet), *memory.asks]
+    earlier, told = await database.read(_earlier_run, facts, asks)
+    run = Run(
+        id=runs.new_run_id(),
+        job_id=job.id,
+        repository=str(job.repository_id),
+        title=facts.issue.title if facts.issue else "",
+        terms=_terms(facts, asks, earlier),
+        created_at=time.time(),
+    )
+    refusal = None
+    try:
+        run = await _ordered(looking, facts, run, asks, earlier, told)
+    except Halt as halt:
+        refusal = RunResult.of(halt)
+    renewed = any(ask.cause in _FREEZING for ask in asks)
+    memory = memory.but(
+        asks=[],
+        unmet=[ask.but(approved=False, paused=False) for ask in asks[-20:]] if refusal else [],
+        ci_repairs=0 if renewed else memory.ci_repairs,
+    )
+
+    def store(db: Connection) -> None:
+        jobs.change(db, job, memory=memory, run_id=run.id)
+        runs.create(db, run)
+        if refusal:
+            runs.end(db, run.id, refusal)
+        elif earlier and not renewed:
+            blobs.copy(db, earlier.id, run.id, blobs.IMAGES)
+
+    await database.write(store)
+
+
+def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Ask]) -> tuple[Run | None, list[Remark]]:
+    """The run that this one builds on, and what writers told it on its way."""
+    run = runs.last_ordered(db, facts.job.id)
+    if run is None:
+        return None, []
+    goes_on = run.terms.stopped_by == "replaced" or any(ask.cause in _FREEZING for ask in asks)
+    if not (goes_on or _succeeded(run)) and facts.open_pull and facts.memory.proven_by:
+        run = runs.get(db, facts.memory.proven_by)
+    return run, [sent.remark for sent in runs.messages(db, run.id)]
+
+
+def _terms(facts: Facts, asks: Sequence[Ask], earlier: Run | None) -> Terms:
+    waiting = facts.memory.asks
+    last = next((ask for ask in reversed(waiting) if ask.sender), waiting[-1])
+    choice = next((ask for ask in reversed(asks) if ask.cause in ("label", "retry")), None)
+    chosen = choice or (earlier.terms if earlier else Terms())
+    return Terms(
+        cause=last.cause,
+        sender=last.sender,
+        place=last.place,
+        asked_at=max(ask.at for ask in waiting),
+        engine=chosen.engine,
+        model=chosen.model,
+        issue_open=facts.issue is not None and facts.issue.state == "open",
+        pull_number=facts.open_pull.number if facts.open_pull else None,
+        approved=all(ask.approved for ask in waiting),
+        paused=waiting[-1].paused,
+    )
+
+
+async def _ordered(
+    looking: Looking, facts: Facts, run: Run, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
+) -> Run:
+    """Raises Halt, before anything is spent, if the run could not end well."""
+    try:
+        config = (await looking.config()).with_engine(run.terms.engine, run.terms.model)
+    except InputError as error:
+        raise messages.broken_config(str(error)) from error
+    await check_branch_rules(looking.repo, issue_branch(facts.job.number))
+    base_branch = await _base_branch(looking, facts, config, asks, earlier)
+    base, head = await _commits(looking, facts, base_branch, asks)
+    brief = await _brief(looking, facts, run.id, asks, earlier, told)
+    order = Order(run_id=run.id, brief=brief, config=config, base=base, start=head or base)
+    outsider_text = brief.has_outsider_text
+    if earlier:
+        stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
+        order = order.but(notes=_notes(earlier), after_stall=stalled)
+        # Notes can pass on what an outsider wrote, even if that text has since been deleted.
+        outsider_text |= bool(order.notes) and earlier.terms.outsider_text and not earlier.terms.approved
+    labelled = any(ask.cause == "label" for ask in facts.memory.asks)
+    labelled |= facts.issue is not None and facts.issue.has_label(config.label)
+    return run.but(order=order, title=brief.title).under(
+        label=config.label if labelled else None,
+        base_branch=base_branch,
+        branch_head=head,
+        outsider_text=outsider_text,
+    )
+
+
+async def _base_branch(
+    looking: Looking, facts: Facts, config: Config, asks: Sequence[Ask], earlier: Run | None
+) -> str:
+    chosen = next((ask.base for ask in reversed(asks) if ask.base), None)
+    if pull := facts.open_pull:
+        if chosen not in (None, pull.base.ref):
+            raise messages.base_is_fixed(pull.number, pull.base.ref)
+        return pull.base.ref
+    if earlier and not any(ask.cause in ("label", "retry") for ask in asks):
+        return earlier.terms.base_branch
+    return chosen or config.base_branch or (await looking.info()).default_branch
+
+
+async def _commits(
+    looking: Looking, facts: Facts, base_branch: str, asks: Sequence[Ask]
+) -> tuple[str, str | None]:
+    """The base to prove against, and the branch's head. Only some causes are a reason to merge the base."""
+    git, pull = looking.repo.git, facts.open_pull
+    base = await git.branch_head(base_branch)
+    if base is None:
+        raise messages.missing_base(base_branch)
+    head = await git.branch_head(issue_branch(facts.job.number))
+    if head and pull and all(ask.cause in ("review", "instruction") for ask in asks):
+        base = (await git.compare(base, head)).merge_base
+    return base, head
+
+
+async def _brief(
+    looking: Looking, facts: Facts, run_id: str, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
+) -> Brief:
+    vouching = [ask for ask in asks if ask.cause in _FREEZING]
+    if earlier and not vouching:
+        brief = earlier.ordered.brief
+    else:
+        brief = await _frozen_issue(looking, run_id, (vouching or asks)[-1])
+
+    instructions = [ask.instruction for ask in asks if ask.instruction]
+    threads: list[ReviewThread] = [thread for ask in asks for thread in ask.threads]
+    ci_failure = next((ask.ci_failure for ask in reversed(asks) if ask.ci_failure), "")
+    # The label alone wipes the slate. Otherwise what writers have asked for still stands.
+    if earlier and not any(ask.cause == "label" for ask in asks):
+        before = earlier.ordered.brief
+        instructions = [*before.instructions, *told, *instructions]
+        if not _succeeded(earlier):
+            threads = [*before.threads, *threads]
+            ci_failure = ci_failure or before.ci_failure
+    return brief.but(
+        instructions=list(dict.fromkeys(instructions)),
+        threads=list({thread.id: thread for thread in threads}.values()),
+        ci_failure=ci_failure,
+    )
+
+
+async def _frozen_issue(looking: Looking, run_id: str, ask: Ask) -> Brief:
+    if ask.issue is None:
+        raise ValueError(f"a {ask.cause} came without the issue's text")
+    repo, number, body = looking.repo, looking.job.number, freeze(ask.issue.body)
+    images = await read_images(repo, number, body)
+    for name, content in images.items():
+        await blobs.put(looking.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
+    comments = await read_comments(repo, number, ask.at)
+    return Brief(
+        title=visible(ask.issue.title),
+        body=body,
+        trusted=await looking.can_write(ask.issue.author),
+        issue=number,
+        comments=comments,
+        images=list(images),
+    )
+
+
+def _succeeded(run: Run) -> bool:
+    return run.result is not None and run.result.outcome.is_success
+
+
+def _notes(run: Run) -> str:
+    sources = (run.result, run.checkpoint, run.order)
+    return next((source.notes for source in sources if source and source.notes), "")

@@ -1,0 +1,225 @@
+"""The server's side of `bot.core.wire`."""
+
+import asyncio
+import hashlib
+import hmac
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import wraps
+from io import BufferedRandom
+from tempfile import TemporaryFile
+from typing import Literal, TypeVar
+
+from aiohttp import web
+from pydantic import TypeAdapter, ValidationError
+
+from bot.core import wire
+from bot.core.changes import MAX_CHANGE_BYTES, MAX_FILE_BYTES
+from bot.core.checkpoint import MAX_BUNDLE_BYTES
+from bot.core.model import Model
+from bot.github.errors import GitHubError
+from bot.github.oidc import BadToken
+from bot.server.claim import claim, token_hash
+from bot.server.inboxes import Inboxes
+from bot.server.services import Services
+from bot.store import blobs, jobs, launches, runs
+from bot.store.records import Launch
+
+MAX_CLAIM_BYTES = 32_000
+MAX_RUN_BYTES = 2 * MAX_BUNDLE_BYTES + 3 * MAX_CHANGE_BYTES
+
+M = TypeVar("M", bound=Model)
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+Code = Literal["unauthorized", "fenced", "not_found", "invalid", "too_large"]
+
+_STATUS = {"unauthorized": 401, "fenced": wire.FENCED, "not_found": 404, "invalid": 400, "too_large": 413}
+_NUMBER: TypeAdapter[int] = TypeAdapter(wire.Number)
+
+log = logging.getLogger(__name__)
+
+
+class Refuse(Exception):
+    def __init__(self, code: Code, message: str) -> None:
+        self.refusal = wire.Refusal(code=code, message=message)
+
+
+class RunnerRoutes:
+    def __init__(self, services: Services, inboxes: Inboxes) -> None:
+        self._services = services
+        self._database = services.database
+        self._inboxes = inboxes
+
+    def routes(self) -> list[web.RouteDef]:
+        handlers: list[tuple[str, str, Handler]] = [
+            ("POST", wire.CLAIM, self._claim),
+            ("POST", wire.EVENTS, self._events),
+            ("GET", wire.INBOX, self._inbox),
+            ("PUT", wire.BUNDLE, self._put_bundle),
+            ("GET", wire.BUNDLE, self._get_bundle),
+            ("PUT", wire.CHECKPOINT, self._checkpoint),
+            ("GET", wire.IMAGE, self._image),
+            ("POST", wire.RESERVE, self._reserve),
+            ("PUT", wire.BLOB, self._blob),
+            ("POST", wire.FINISH, self._finish),
+        ]
+        return [
+            web.route(method, path.replace("}", r":[\w.-]+}"), _explaining(handler))
+            for method, path, handler in handlers
+        ]
+
+    async def _claim(self, request: web.Request) -> web.Response:
+        asked = await _read(request, wire.ClaimRequest, MAX_CLAIM_BYTES)
+        answer = await claim(self._services, request.match_info["launch"], asked)
+        # Without the defaults, an older runner meets a newer config key only if the repository uses it.
+        return web.json_response(text=answer.model_dump_json(exclude_defaults=True))
+
+    async def _events(self, request: web.Request) -> web.Response:
+        launch = await self._live(request)
+        batch = await _read(request, wire.EventBatch)
+        if await self._database.write(launches.add_events, launch, batch):
+            await self._database.write(jobs.wake_for_run, launch.run_id)
+            self._services.jobs_due.ring()
+        return web.Response(status=204)
+
+    async def _inbox(self, request: web.Request) -> web.Response:
+        launch = await self._live(request)
+        after = max(launch.inbox_after, _NUMBER.validate_python(request.query.get("after", 0)))
+        self._services.inbox_news.ring()
+        await self._inboxes.wait(launch.id, after)
+        await self._live(request)
+        sent = await self._database.read(runs.signals_after, launch.run_id, after)
+        return _json(wire.Inbox(items=[wire.InboxItem(number=s.number, signal=s.signal) for s in sent]))
+
+    async def _put_bundle(self, request: web.Request) -> web.Response:
+        return await self._upload(request, blobs.BUNDLES, "digest", MAX_BUNDLE_BYTES, _sha256)
+
+    async def _get_bundle(self, request: web.Request) -> web.Response:
+        return await self._download(request, blobs.BUNDLES + request.match_info["digest"])
+
+    async def _checkpoint(self, request: web.Request) -> web.Response:
+        launch = await self._live(request)
+        await self._database.write(
+            launches.save_checkpoint, launch, await _read(request, wire.SavedCheckpoint)
+        )
+        return web.Response(status=204)
+
+    async def _image(self, request: web.Request) -> web.Response:
+        return await self._download(request, blobs.IMAGES + request.match_info["name"])
+
+    async def _reserve(self, request: web.Request) -> web.Response:
+        launch = await self._live(request)
+        return _json(
+            await self._database.write(launches.reserve, launch, await _read(request, wire.Reservation))
+        )
+
+    async def _blob(self, request: web.Request) -> web.Response:
+        return await self._upload(request, blobs.FILES, "sha", MAX_FILE_BYTES, _git_id)
+
+    async def _finish(self, request: web.Request) -> web.Response:
+        launch = await self._caller(request)
+        await self._database.write(launches.finish, launch, await _read(request, wire.Finish))
+        self._services.jobs_due.ring()
+        return web.Response(status=204)
+
+    async def _caller(self, request: web.Request) -> Launch:
+        launch = await self._database.read(launches.find, request.match_info["launch"])
+        shown = token_hash(request.headers.get("Authorization", "").removeprefix("Bearer "))
+        if not (launch and launch.token_hash and hmac.compare_digest(shown, launch.token_hash)):
+            raise Refuse("unauthorized", "The token is not that of this launch.")
+        return launch
+
+    async def _live(self, request: web.Request) -> Launch:
+        launch = await self._caller(request)
+        if launch.state != "claimed":
+            raise launches.Fenced
+        return launch
+
+    async def _upload(
+        self,
+        request: web.Request,
+        folder: str,
+        key: str,
+        limit: int,
+        hash_of: Callable[[BufferedRandom], str],
+    ) -> web.Response:
+        launch = await self._live(request)
+        name = request.match_info[key]
+        with TemporaryFile() as spool:
+            async for chunk in _chunks(request, limit):
+                spool.write(chunk)
+            if spool.tell() + await self._database.read(blobs.size, launch.run_id) > MAX_RUN_BYTES:
+                raise Refuse("too_large", f"A run may store {MAX_RUN_BYTES:,} bytes in all.")
+            if await asyncio.to_thread(hash_of, spool) != name:
+                raise Refuse("invalid", f"The bytes do not have this {key}.")
+            spool.seek(0)
+            await blobs.put(self._database, launch.run_id, folder + name, spool)
+        return web.Response(status=204)
+
+    async def _download(self, request: web.Request, name: str) -> web.Response:
+        launch = await self._live(request)
+        if not await self._database.read(blobs.exists, launch.run_id, name):
+            raise Refuse("not_found", f"This run has no {name}.")
+        parts = blobs.parts(self._database, launch.run_id, name)
+        return web.Response(body=parts, content_type="application/octet-stream")
+
+
+def _explaining(handler: Handler) -> Handler:
+    @wraps(handler)
+    async def handle(request: web.Request) -> web.StreamResponse:
+        try:
+            return await handler(request)
+        except GitHubError as error:
+            log.warning("Could not check a claim: %s", error)
+            raise web.HTTPServiceUnavailable(text="GitHub could not confirm the claim. Try again.") from None
+        except (Refuse, BadToken, launches.Fenced, launches.OutOfOrder, ValidationError) as error:
+            refusal = _refusal(error)
+            log.info("Refused %s %r: %s", request.method, request.path, refusal.message)
+            return _json(refusal, _STATUS[refusal.code])
+
+    return handle
+
+
+def _refusal(error: Exception) -> wire.Refusal:
+    match error:
+        case Refuse():
+            return error.refusal
+        case BadToken():
+            return wire.Refusal(code="unauthorized", message=str(error))
+        case launches.Fenced():
+            message = "This launch is over, or another job has it. To run again, comment /ralph retry."
+            return wire.Refusal(code="fenced", message=message)
+        case ValidationError():
+            problem = error.errors(include_input=False)[0]
+            return wire.Refusal(code="invalid", message=f"At {list(problem['loc'])}: {problem['msg']}"[:500])
+    return wire.Refusal(code="invalid", message=str(error))
+
+
+async def _chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
+    too_large = Refuse("too_large", f"This request may have {limit:,} bytes.")
+    if (request.content_length or 0) > limit:
+        raise too_large
+    size = 0
+    async for chunk in request.content.iter_any():
+        size += len(chunk)
+        if size > limit:
+            raise too_large
+        yield chunk
+
+
+async def _read(request: web.Request, model: type[M], limit: int = wire.MAX_JSON_BYTES) -> M:
+    return model.model_validate_json(b"".join([chunk async for chunk in _chunks(request, limit)]))
+
+
+def _json(value: Model, status: int = 200) -> web.Response:
+    return web.json_response(text=value.model_dump_json(), status=status)
+
+
+def _sha256(file: BufferedRandom) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _git_id(file: BufferedRandom) -> str:
+    header = b"blob %d\0" % file.tell()
+    file.seek(0)
+    return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest()

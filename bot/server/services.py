@@ -1,0 +1,27 @@
+"""What all parts of one server share."""
+
+import time
+from dataclasses import dataclass, field
+
+from bot.github.app import App
+from bot.github.oidc import OidcVerifier
+from bot.github.repository import Repository
+from bot.server.bell import Bell
+from bot.server.settings import Settings, Timing
+from bot.store.database import Database
+from bot.store.records import Job
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    timing: Timing
+    database: Database
+    github: App
+    oidc: OidcVerifier
+    jobs_due: Bell = field(default_factory=Bell)
+    inbox_news: Bell = field(default_factory=Bell)
+    started_at: float = field(default_factory=time.time)
+
+    def repository(self, job: Job) -> Repository:
+        return self.github.repository(job.installation_id, job.repository_id, job.repository)

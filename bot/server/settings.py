@@ -1,0 +1,128 @@
+"""The server's settings, from the environment, and its timers."""
+
+import base64
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from yarl import URL
+
+from bot.core.errors import InputError
+from bot.core.workflow import action_reference
+
+_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
+
+
+def _address(value: str) -> str:
+    url = URL(value)
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment:
+        raise ValueError("it must be an address that starts with https://")
+    return value.rstrip("/")
+
+
+def _private_key(value: SecretStr) -> SecretStr:
+    """Hosts' forms keep a key's line breaks, turn them into spaces or spell them as \\n."""
+    found = _PEM.search(value.get_secret_value().replace("\\r", "").replace("\\n", "\n"))
+    try:
+        key = serialization.load_der_private_key(base64.b64decode(found[2] if found else ""), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise ValueError("it must be the whole text of the .pem file that GitHub made for the App")
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return SecretStr(pem.decode())
+
+
+def _action(value: str) -> str:
+    action_reference(value)
+    return value
+
+
+Address = Annotated[str, AfterValidator(_address)]
+
+
+class Settings(BaseSettings):
+    """Each field is the variable of the same name in capitals."""
+
+    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(3000, ge=0, le=65535)
+    database_url: str | None = Field(None, repr=False)
+    ralph_url: Address | None = None
+    ralph_action: Annotated[str, AfterValidator(_action)] | None = None
+    ralph_secret_key: SecretStr | None = None
+    ralph_home: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    github_app_id: int
+    github_private_key: Annotated[SecretStr, AfterValidator(_private_key)]
+    github_webhook_secret: SecretStr = Field(min_length=1)
+    github_client_id: str | None = None
+    github_client_secret: SecretStr | None = None
+    github_api_url: Address | None = None
+    github_server_url: Address | None = None
+
+    @property
+    def api_url(self) -> str:
+        """Either of GitHub's two addresses implies the other, so that no call strays to github.com."""
+        if self.github_api_url:
+            return self.github_api_url
+        site = URL(self.server_url)
+        if site.host == "github.com" or str(site.host).endswith(".ghe.com"):
+            return str(site.with_host(f"api.{site.host}"))
+        return f"{self.server_url}/api/v3"
+
+    @property
+    def server_url(self) -> str:
+        if self.github_server_url or not self.github_api_url:
+            return self.github_server_url or "https://github.com"
+        if self.github_api_url.endswith("/api/v3"):
+            return self.github_api_url.removesuffix("/api/v3")
+        return self.github_api_url.replace("://api.", "://", 1)
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        lines = []
+        for problem in error.errors(include_input=False):
+            name = str(problem["loc"][0]).upper()
+            cause = problem["msg"].removeprefix("Value error, ")
+            lines.append(f"{name} is not set." if problem["type"] == "missing" else f"{name}: {cause}.")
+        lines.append("docs/hosting.md says how to register the App and where each value comes from.")
+        raise InputError("\n".join(lines)) from None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    lease: float = 15
+    poll: float = 1
+    """How soon this process notices what another replica has stored."""
+    settle: float = 3
+    """How far GitHub's answers may lag behind its webhooks."""
+    runner_silence: float = 120
+    actions_look: float = 60
+    """Between looks at an Actions job that has not claimed its launch, in case a webhook is lost."""
+    dispatch_lost: float = 300
+    """After this, a dispatch that has made no Actions job never will."""
+    stop_grace: float = 30
+    shortest_wait: float = 60
+    """For a limit, since each new try starts a runner."""
+    status_edits: float = 10
+    """The least time between two edits of a status comment that only report progress."""
+    first_retry: float = 1
+    longest_retry: float = 600
+    set_aside: float = 3600
+    """How long a job may go on failing."""
+    slow_ci: float = 1800
+    """How long a red check waits for the others to end, so that one repair can deal with them all."""

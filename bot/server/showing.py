@@ -1,0 +1,80 @@
+"""What people see of a run: its status comment, checks, thread replies and final comment."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bot.github.errors import Refused
+from bot.publish.checks import carrier, show_checks
+from bot.publish.comments import announce, answer_threads, show_status
+from bot.publish.pulls import offer
+from bot.publish.refs import issue_branch
+from bot.report.model import Report
+from bot.report.status import milestone
+from bot.server.facts import Facts
+from bot.server.looking import Looking
+from bot.server.steps import Record
+from bot.store import runs
+from bot.store.records import Run
+
+TRIES_WHEN_REFUSED = 3
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def dispensable(facts: Facts) -> Iterator[None]:
+    """A comment or check that GitHub keeps refusing, as on a deleted issue, must not hold up the job."""
+    try:
+        yield
+    except Refused as error:
+        if facts.job.failures + 1 < TRIES_WHEN_REFUSED:
+            raise
+        log.warning("%s#%d goes on without this: %s", facts.job.repository, facts.job.number, error)
+
+
+async def show(looking: Looking, facts: Facts, run: Run) -> Record:
+    repo, report = looking.repo, facts.report(run)
+    if run.order and not (run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
+        # Stored before the check is opened, so that whatever happens next, it is closed.
+        with dispensable(facts):
+            head = run.terms.branch_head if run.terms.pull_number else None
+            return _checked_on(run, head or await carrier(repo, run.id, run.order.base))
+    if report.commit and report.commit not in run.terms.checks_on:
+        return _checked_on(run, report.commit)
+
+    for sha in run.terms.checks_on:
+        with dispensable(facts):
+            await show_checks(repo, sha, report)
+    with dispensable(facts):
+        await show_status(repo, facts.job.number, report)
+    if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
+        await _tell(looking, facts, run, report)
+    memory = facts.memory.but(shown=milestone(report), shown_at=time.time())
+    return Record(run.under(announced=run.state == "done"), memory)
+
+
+async def mark_stale(looking: Looking, facts: Facts, proven_by: str, head: str) -> Record:
+    run = await looking.services.database.read(runs.get, proven_by)
+    report = facts.report(run).but(stale_head=head)
+    # Only the newest run's buttons work.
+    with dispensable(facts):
+        await show_checks(looking.repo, head, report.but(run_id=facts.job.run_id))
+    if pull := facts.open_pull:
+        with dispensable(facts):
+            await offer(looking.repo, issue_branch(facts.job.number), pull.base.ref, report)
+    return Record(memory=facts.memory.but(marked_stale=head))
+
+
+def _checked_on(run: Run, sha: str) -> Record:
+    return Record(run.under(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
+
+
+async def _tell(looking: Looking, facts: Facts, run: Run, report: Report) -> None:
+    threads = [thread.id for thread in run.order.brief.threads] if run.order else []
+    if threads and report.pull_request and run.state == "done" and not run.terms.stopped_by:
+        with dispensable(facts):
+            await answer_threads(looking.repo, report.pull_request, report, threads)
+    with dispensable(facts):
+        await announce(looking.repo, run.terms.place, report)

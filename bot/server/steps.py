@@ -1,0 +1,100 @@
+"""What a decision can call for. `Record` touches only the store; the others are effects on GitHub."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.core.errors import Halt
+from bot.core.host import Signal
+from bot.core.result import RunResult
+from bot.github.models import CheckRun
+from bot.store.records import Errand, Memory, Request, Run, RunState, WaitReason
+
+
+@dataclass(frozen=True)
+class Rest:
+    until: float | None = None
+    """None waits for a webhook."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """One transaction. A run that lets go of a launch that has not finished fences it."""
+
+    run: Run | None = None
+    memory: Memory | None = None
+    signal: Signal | None = None
+    consumed: Request | None = None
+    job: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Forward:
+    request: Request
+    issue: int
+
+
+@dataclass(frozen=True)
+class Send:
+    errand: Errand
+
+
+@dataclass(frozen=True)
+class Start:
+    """Turn the waiting asks into a run."""
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    run: Run
+
+
+@dataclass(frozen=True)
+class Publish:
+    run: Run
+    result: RunResult
+
+
+@dataclass(frozen=True)
+class Show:
+    """Bring the status comment and the checks up to date; at an ending or for approval, comment too."""
+
+    run: Run
+
+
+@dataclass(frozen=True)
+class MarkStale:
+    proven_by: str
+    head: str
+
+
+@dataclass(frozen=True)
+class Repair:
+    checks: list[CheckRun]
+
+
+Step = Rest | Record | Forward | Send | Start | Dispatch | Publish | Show | MarkStale | Repair
+
+
+def moved(
+    run: Run, state: RunState, waiting_for: WaitReason | None = None, until: float | None = None
+) -> Run:
+    """Only a run that is starting, running or stopping holds a launch."""
+    launch_id = run.launch_id if state in ("starting", "running", "stopping") else None
+    return run.but(state=state, waiting_for=waiting_for, until=until, launch_id=launch_id)
+
+
+def ended(run: Run, result: RunResult) -> Run:
+    return moved(run, "done").but(result=result)
+
+
+def halted(run: Run, halt: Halt) -> Run:
+    """Ends it with the server's own reason, and keeps what the runner has reported."""
+    own = RunResult.of(halt)
+    if run.result is None:
+        return ended(run, own.but(attempts=run.progress.attempt if run.progress else 0))
+    words = own.model_dump(include={"outcome", "reason_code", "reason", "fix", "log", "offered"})
+    return ended(run, run.result.but(**words))
+
+
+def with_errands(memory: Memory, *errands: Errand) -> Memory:
+    return memory.but(outbox=[*memory.outbox, *errands])

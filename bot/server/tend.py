@@ -1,0 +1,59 @@
+"""What an open pull request needs between runs: a stale mark, a repair of red CI, or its base merged in."""
+
+from bot.github.models import PullRequest
+from bot.report import messages
+from bot.server.facts import Branch, Facts
+from bot.server.steps import MarkStale, Record, Repair, Step, with_errands
+from bot.store.records import Ask, Reply, Run
+
+
+def tend(facts: Facts) -> Step | None:
+    pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
+    if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
+        return Record(job={"base_branch": base_branch})
+    if not (pull and branch and run and memory.proven_by):
+        return None
+    if branch.head != memory.proven and facts.now < _settled_at(facts, run):
+        return None
+    if branch.head not in (memory.proven, memory.marked_stale):
+        return MarkStale(memory.proven_by, branch.head)
+    if memory.halted or facts.withdrawn(run):
+        return None
+    if pull.mergeable is False and pull.head.sha == branch.head != memory.conflict_seen:
+        ask = Ask(cause="conflict", place=pull.number, at=facts.now)
+        return Record(memory=memory.but(asks=[*memory.asks, ask], conflict_seen=branch.head))
+    return _red_ci(facts, run, pull, branch)
+
+
+def next_look_at_pull(facts: Facts) -> list[float]:
+    pull, branch, run, timing = facts.open_pull, facts.branch, facts.run, facts.timing
+    if not (pull and branch and run):
+        return []
+    times = [_settled_at(facts, run)]
+    if branch.red and branch.ci_pending:
+        times.append(facts.job.hinted_at + timing.slow_ci)
+    waited = facts.now - max(facts.job.hinted_at, run.ended_at or 0)
+    if pull.mergeable is None and waited < timing.slow_ci:
+        # GitHub works it out when first asked, and sends no webhook when it has.
+        times.append(facts.now + max(timing.settle, waited))
+    return times
+
+
+def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: Branch) -> Step | None:
+    memory = facts.memory
+    if not run.order or all(check.id in memory.ci_seen for check in branch.red):
+        return None
+    if branch.ci_pending and not memory.asks and facts.now < facts.job.hinted_at + facts.timing.slow_ci:
+        return None
+    ours = [check for check in branch.red if check.name not in branch.red_on_base]
+    limit = run.order.config.limits.ci_repairs
+    if ours and memory.ci_repairs < limit:
+        return Repair(ours)
+    body = messages.repairs_used_up(limit) if ours else messages.base_is_red([c.name for c in branch.red])
+    said = [Reply(key=f"ci:{branch.head}", place=pull.number, body=body)] if limit else []
+    return Record(memory=with_errands(memory, *said).but(ci_seen=[check.id for check in branch.red]))
+
+
+def _settled_at(facts: Facts, run: Run) -> float:
+    """Until then, a head other than Ralph's own commit may only be a read that lags behind the push."""
+    return (run.ended_at or 0) + facts.timing.settle
