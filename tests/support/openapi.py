@@ -160,6 +160,8 @@ def response_problems(operation, status, body):
 def exchange_problems(exchange, response):
     # Redirects for renamed repositories lead to addresses by id, which the description leaves out.
     path = re.sub(r"^/repositories/\d+", "/repos/owner/name", exchange.path)
+    # The root folder is the empty path.
+    path = re.sub(r"^(/repos/[^/]+/[^/]+/contents)$", r"\1/", path)
     operation = next(
         (op for pattern, op in operations(exchange.method.lower()) if pattern.fullmatch(path)), None
     )

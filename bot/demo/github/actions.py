@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import signal
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,9 @@ from bot.demo.github.shapes import simple_commit
 
 if TYPE_CHECKING:
     from bot.demo.github.repository import Repository
+
+# Plays a dispatched job and gives its conclusion; None leaves the job running.
+Player = Callable[["WorkflowRun"], Awaitable[str | None]]
 
 # How long a cancelled job's process has after each signal.
 CANCEL_SIGNALS = ((signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, None))
@@ -87,17 +90,16 @@ class WorkflowRun:
             self.job_id, self.suite_id = self._check.id, self._check.suite_id
             self._check.update({"details_url": f"{self.html_url}/job/{self.job_id}"})
         elif self.github.on_dispatch:
-            self._task = self.github.spawn(self._play())
+            self._task = self.github.spawn(self._play(self.github.on_dispatch))
 
     def rerun(self, *, by: str = "maintainer") -> None:
         self.triggering_actor = self.github.account(by)
         self.queue()
 
-    async def _play(self) -> None:
-        assert self.github.on_dispatch
+    async def _play(self, play: Player) -> None:
         self.start()
         try:
-            conclusion = await self.github.on_dispatch(self)
+            conclusion = await play(self)
         except asyncio.CancelledError:
             conclusion = "cancelled"
         self._task = None

@@ -16,6 +16,10 @@ CLOSING_KEYWORD = r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
 
 class PullRequest(Issue):
     page = "pull"
+    head: str
+    head_sha: str
+    base: str
+    base_sha: str
 
     def __init__(
         self, repo: "Repository", title: str, body: str | None, by: str, head: str, base: str, draft: bool

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from functools import partial
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -15,7 +15,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.demo.github.accounts import Account, App, Installation, Token
-from bot.demo.github.actions import WorkflowRun
+from bot.demo.github.actions import Player
 from bot.demo.github.common import MAINTAINER, Json, Refusal, first
 from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
@@ -53,8 +53,7 @@ class StandIn:
         self.max_page_size = 100
         # GitHub Enterprise Server doesn't say which run a dispatch started.
         self.returns_run_details = True
-        # Plays each dispatched job and gives its conclusion; None leaves the job running.
-        self.on_dispatch: Callable[[WorkflowRun], Awaitable[str | None]] | None = None
+        self.on_dispatch: Player | None = None
         self.webhooks = Webhooks(self)
         self.faults = Faults()
         self.site = Site(self)
@@ -74,16 +73,23 @@ class StandIn:
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        self.spawn(self.webhooks.deliver_forever())
+        self._delivering = self.spawn(self.webhooks.deliver_forever())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.on_dispatch = None
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.end_jobs()
+        self._delivering.cancel()
+        await asyncio.wait([self._delivering])
         await self._runner.cleanup()
-        self._raise_crash()
+        self.raise_crash()
+
+    async def end_jobs(self) -> None:
+        """Cancel the jobs that `on_dispatch` is playing, wait for them, and play no more."""
+        self.on_dispatch = None
+        jobs = [task for task in self._tasks if task is not self._delivering]
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
 
     @web.middleware
     async def _note_crashes(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -95,7 +101,8 @@ class StandIn:
             self.crashes.append(error)
             raise
 
-    def _raise_crash(self) -> None:
+    def raise_crash(self) -> None:
+        """Bring to light an exception from a handler, a fault's callback or `on_dispatch`."""
         if self.crashes:
             raise self.crashes.pop(0)
 
@@ -135,7 +142,7 @@ class StandIn:
         """Wait for a condition to give something true, and return that."""
         deadline = time.monotonic() + timeout
         while not (result := condition()):
-            self._raise_crash()
+            self.raise_crash()
             if time.monotonic() > deadline:
                 recent = "".join(f"\n  {request.status} {request.line}" for request in self.requests[-15:])
                 raise TimeoutError(f"Still waiting after {timeout:g} s. The last requests to GitHub:{recent}")

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from bot.demo.github.accounts import PERMISSION_OF_ROLE
-from bot.demo.github.common import Json, Refusal, not_found
+from bot.demo.github.common import Json, Refusal, first, not_found
 from bot.demo.github.git import Entry
 from bot.demo.github.routes.apps import known_account
 from bot.demo.github.rules import rules_for
@@ -56,11 +56,12 @@ def _content_json(call: Call, entry: Entry, commit: str) -> Json:
     }
 
 
+@route("GET ~/contents", "contents:read")
 @route("GET ~/contents/{path:.*}", "contents:read")
 def get_content(call: Call) -> object:
     git, path, ref = (
         call.repo.git,
-        call.path["path"].strip("/"),
+        call.path.get("path", "").strip("/"),
         call.query.get("ref", call.repo.default_branch),
     )
     if not (commit := git.resolve(ref)):
@@ -111,6 +112,18 @@ def get_branch(call: Call) -> Json:
 @route("GET ~/rules/branches/{branch:.+}", "metadata:read")
 def list_rules(call: Call) -> Reply:
     return call.page(rules_for(call.repo, call.path["branch"]), lambda rule: rule.json(call.repo))
+
+
+@route("GET ~/rulesets/{id}", "metadata:read")
+def get_ruleset(call: Call) -> Json:
+    rule = first(rule for rule in call.repo.rules if rule.id == call.number("id"))
+    return {
+        "id": rule.id,
+        "name": rule.type,
+        "source": call.repo.full_name,
+        "enforcement": "active",
+        "current_user_can_bypass": "always" if rule.app_may_bypass else "never",
+    }
 
 
 @route("GET ~/commits", "contents:read")

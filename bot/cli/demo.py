@@ -1,0 +1,56 @@
+"""`ralph demo`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+WIDEST = 110
+
+
+def demo(
+    scenario: Annotated[
+        str, typer.Option(metavar="NAME", help="The story: label, retry, review, red-ci or outsider.")
+    ] = "label",
+    engine: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A real agent, such as claude, on your own key. It costs money."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the outcome, pull requests, checks and comments as JSON.")
+    ] = False,
+) -> None:
+    """Play a whole run offline, from label to pull request. GitHub and the agent are simulated."""
+    import asyncio
+    import json
+    import shutil
+    import signal
+    from pathlib import Path
+    from tempfile import TemporaryDirectory
+
+    from rich.console import Console
+
+    from bot.core.errors import InputError
+    from bot.demo.github import StandIn
+    from bot.demo.pages import pages
+    from bot.demo.play import find_scenario, play, record
+
+    story = find_scenario(scenario)
+    if not shutil.which("git"):
+        raise InputError("The demo needs git, which is not on PATH. Install it and try again.")
+    console = Console(stderr=as_json, highlight=False)
+    console.width = min(console.width, WIDEST)
+
+    async def show(folder: Path) -> int:
+        # Either signal then ends the runner and removes the folder.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, signal.raise_signal, signal.SIGINT)
+        async with StandIn(folder / "github") as github:
+            outcome, repo = await play(story, engine, github, folder, console)
+        if as_json:
+            print(json.dumps(record(outcome, repo), indent=2))
+        else:
+            console.print(*pages(repo))
+        return outcome.exit_code
+
+    with TemporaryDirectory(prefix="ralph-demo-", ignore_cleanup_errors=True) as folder:
+        sys.exit(asyncio.run(show(Path(folder))))

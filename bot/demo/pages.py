@@ -1,0 +1,88 @@
+"""What a reviewer finds on GitHub afterwards, drawn in a terminal."""
+
+import re
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.rule import Rule
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from bot.demo.github import Issue, PullRequest, Repository
+from bot.demo.github.accounts import Account
+from bot.report.escape import BREAK, printable
+from bot.report.words import count
+
+CONCLUSIONS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
+_FOLD = re.compile(r"^<details>\n<summary>([^\n]*)</summary>$(?:(?!^<details>).)*?^</details>$", re.M | re.S)
+_ALERT = re.compile(r"^> \[!(\w+)\]$", re.M)
+_EMOJI_OF_REACTION = {"eyes": "👀", "confused": "😕"}
+
+
+def pages(repo: Repository) -> Iterator[RenderableType]:
+    for issue in repo.issues.values():
+        yield Text()
+        yield from _pull_page(issue) if isinstance(issue, PullRequest) else _issue_page(issue)
+    if not repo.pulls and repo.check_runs:
+        yield _checks(repo, repo.check_runs[-1].head_sha)
+
+
+def _issue_page(issue: Issue) -> Iterator[RenderableType]:
+    yield _heading(f"Issue #{issue.number}", issue.title)
+    yield _post(issue.author, "opened this issue", issue.body or "")
+    yield from _comments(issue)
+
+
+def _pull_page(pull: PullRequest) -> Iterator[RenderableType]:
+    yield _heading(f"{'Draft pull' if pull.draft else 'Pull'} request #{pull.number}", pull.title)
+    wish = f"wants to merge {count(len(pull.commits), 'commit')} into {pull.base} from {pull.head}"
+    yield _post(pull.author, wish, pull.body or "")
+    for remark in pull.review_comments:
+        place = f"{remark.inline.path}:{remark.inline.line}"
+        yield _post(remark.author, f"{'replied' if remark.parent else 'reviewed'} at {place}", remark.body)
+    yield from _comments(pull)
+    yield _checks(pull.repo, pull.head_sha)
+    diff = re.sub(r"(?m)^(diff --git|index|---) .*\n", "", printable(pull.diff))
+    yield _box(Syntax(diff, "diff", theme="ansi_dark", word_wrap=True), Text("Files changed", "bold"))
+
+
+def _comments(issue: Issue) -> Iterator[RenderableType]:
+    for comment in issue.comments:
+        edits = f", edited {count(len(comment.versions) - 1, 'time')}" if comment.versions[1:] else ""
+        reactions = "".join(f" {_EMOJI_OF_REACTION.get(name, name)}" for name in comment.reactions)
+        yield _post(comment.author, f"commented{edits}{reactions}", comment.body)
+
+
+def _checks(repo: Repository, sha: str) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for check in {check.name: check for check in repo.check_runs if check.head_sha == sha}.values():
+        mark, colour = CONCLUSIONS.get(check.conclusion or "", ("•", "dim"))
+        buttons = " ".join(f"[{action['label']}]" for action in check.actions)
+        title = printable(check.output["title"] or check.conclusion or check.status)
+        table.add_row(Text(mark, colour), Text(check.name, "bold"), Text(title), Text(buttons, "cyan"))
+    return _box(table, Text(f"Checks on {sha[:7]}", "bold"))
+
+
+def _heading(kind: str, title: str) -> RenderableType:
+    return Rule(Text.assemble((f"{kind}  ", "bold green"), (printable(title), "bold")), align="left")
+
+
+def _post(author: Account, deed: str, markdown: str) -> RenderableType:
+    colour = "magenta" if author.type == "Bot" else "yellow"
+    return _box(Markdown(_as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {deed}"))
+
+
+def _box(content: RenderableType, title: Text) -> RenderableType:
+    return Panel(content, title=title, title_align="left", border_style="bright_black")
+
+
+def _as_shown(markdown: str) -> str:
+    """GitHub's additions to Markdown, in the plain kind. Folds stay closed, as a reader first sees them."""
+    text, folds = printable(markdown).replace(BREAK, ""), 1
+    while folds:
+        text, folds = _FOLD.subn(r"▸ \1", text)
+    text = _ALERT.sub(lambda found: f"> **{found[1].title()}:**", text)
+    return re.sub(r"(?m)^<!--.*-->$|</?sub>", "", text).strip()

@@ -1,0 +1,101 @@
+"""Plays a scenario from start to end."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
+
+from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, EngineConfig, Limits
+from bot.core.errors import InputError
+from bot.core.outcomes import Outcome
+from bot.core.workflow import render_workflow
+from bot.demo import sample, script
+from bot.demo.github import Repository, StandIn
+from bot.demo.narrator import Narrator
+from bot.demo.scenarios import SCENARIOS, Scenario
+from bot.demo.stage import NoPullRequest, staged, surroundings
+from bot.engines.registry import open_engine
+from bot.workspace import SandboxUnavailable
+from bot.workspace.sandbox import Bubblewrap
+from bot.workspace.system import system_arguments
+
+ACTION = "acme/ralph@main"
+
+
+def find_scenario(name: str) -> Scenario:
+    if scenario := SCENARIOS.get(name.strip().lower().replace("_", "-")):
+        return scenario
+    choices = "".join(f"\n  {key:<10}{scenario.summary}" for key, scenario in SCENARIOS.items())
+    raise InputError(f"There is no scenario called {name!r}. Choose one of these:{choices}")
+
+
+async def play(
+    scenario: Scenario, engine: str | None, github: StandIn, folder: Path, console: Console
+) -> tuple[Outcome, Repository]:
+    """Gives the last run's outcome. With no `engine`, the agent follows the scenario's script."""
+    obstacle = await _sandbox_obstacle(folder)
+    if engine:
+        _check_engine(engine, obstacle)
+    console.print(_introduction(scenario, engine, obstacle))
+    async with staged(folder, github, Narrator(console)) as stage:
+        files = _files(scenario, engine, stage.server.url, sandboxed=obstacle is None)
+        stage.repo = github.create_repository(sample.NAME, files, private=False)
+        with suppress(NoPullRequest):
+            await scenario.story(stage)
+    return stage.result.outcome, stage.repo
+
+
+def record(outcome: Outcome, repo: Repository) -> dict[str, Any]:
+    """The outcome, and what is on GitHub in the API's own shapes."""
+    comments = sorted((c for issue in repo.issues.values() for c in issue.comments), key=lambda c: c.id)
+    return {
+        "outcome": outcome.value,
+        "pull_requests": [pull.json(pull.mergeable) for pull in repo.pulls],
+        "check_runs": [check.json() for check in repo.check_runs],
+        "comments": [comment.json() for comment in comments],
+        "review_comments": [comment.json() for pull in repo.pulls for comment in pull.review_comments],
+    }
+
+
+async def _sandbox_obstacle(folder: Path) -> SandboxUnavailable | None:
+    try:
+        await Bubblewrap(os.environ.get("PATH", os.defpath), system_arguments(folder / "etc", [], [])).probe()
+    except SandboxUnavailable as obstacle:
+        return obstacle
+    return None
+
+
+def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
+    """A missing key or program is told now, not in a comment that speaks of Actions secrets."""
+    open_engine(EngineConfig(name=name), surroundings(os.environ), limits=Limits())
+    if obstacle:
+        raise InputError(f"{obstacle.reason} The demo runs a real agent only in one; see docs/sandbox.md.")
+
+
+def _files(scenario: Scenario, engine: str | None, server_url: str, sandboxed: bool) -> dict[str, str]:
+    config = {**sample.CONFIG, **scenario.config, "engine": engine or script.ENGINE, "sandbox": sandboxed}
+    return {
+        **sample.FILES,
+        **scenario.files,
+        **({} if engine else script.agent_files(scenario.script)),
+        CONFIG_PATH: yaml.safe_dump(config),
+        WORKFLOW_PATH: render_workflow(ACTION, server_url),
+    }
+
+
+def _introduction(scenario: Scenario, engine: str | None, obstacle: SandboxUnavailable | None) -> Panel:
+    simulated = (
+        f"GitHub is simulated. The agent is the real `{engine}`, on your own key."
+        if engine
+        else "GitHub and the agent are simulated: a stand-in and a script. Nothing leaves this machine."
+    )
+    real = f"Ralph's server, runner{'' if obstacle else ', sandbox'} and proof are the real ones."
+    lines = [Text(scenario.summary, "bold"), Text(simulated), Text(real)]
+    if obstacle:
+        lines.append(Text(f"This run is unsandboxed. {obstacle.reason}", "yellow"))
+    return Panel(Text("\n").join(lines), title="Ralph demo", title_align="left", border_style="magenta")

@@ -1,0 +1,155 @@
+"""Where a scenario plays: the real server and real runners, with the stand-in GitHub between them."""
+
+import asyncio
+import os
+import re
+import sys
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from bot.core.errors import Halt
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult
+from bot.demo.github import CheckRun, Issue, PullRequest, Repository, StandIn, WorkflowRun
+from bot.demo.narrator import Narrator
+from bot.server.app import Server, serving
+from bot.server.settings import Settings
+from bot.store import runs, tables
+from bot.store.records import Run
+
+POLL_SECONDS = 0.05
+SILENCE_SECONDS = 1200
+MOST_SERVER_FAILURES = 3
+# Set when the demo itself runs on GitHub Actions, or beside a real installation.
+_ABOUT_A_REAL_GITHUB = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER)_.*")
+
+
+class Stage:
+    repo: Repository
+    issue: Issue
+
+    def __init__(self, folder: Path, github: StandIn, server: Server, narrator: Narrator) -> None:
+        self.folder = folder
+        self.github = github
+        self.server = server
+        self.narrator = narrator
+        self.run: Run | None = None
+        """The newest run."""
+        self._ended: set[str] = set()
+        self._events_told: dict[str, int] = {}
+        self._writes_told = 0
+        self._server_failures = 0
+        github.on_dispatch = self._be_the_runner
+
+    @property
+    def result(self) -> RunResult:
+        assert self.run and self.run.result
+        return self.run.result
+
+    @property
+    def pull(self) -> PullRequest:
+        if not self.repo.pulls:
+            raise NoPullRequest
+        return self.repo.pulls[-1]
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether one more run has ended, and GitHub shows all of it."""
+        return bool(self.run and self.run.id not in self._ended and self.run.terms.announced)
+
+    def button(self, identifier: str) -> CheckRun | None:
+        """The check that offers a button, if there is one."""
+        return next((check for check in self.repo.check_runs if identifier in check.buttons), None)
+
+    def tell(self, who: str, what: str) -> None:
+        self.narrator.person(who, what)
+
+    async def run_ends(self) -> None:
+        await self.until(lambda: self.has_ended)
+        assert self.run
+        self._ended.add(self.run.id)
+        self.narrator.ending(self.result)
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Tell what Ralph does until a condition holds."""
+        heard_at = time.monotonic()
+        while True:
+            if await self._catch_up():
+                heard_at = time.monotonic()
+            if condition():
+                return
+            self._check_health(time.monotonic() - heard_at)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _catch_up(self) -> bool:
+        database, events = self.server.services.database, []
+        self.run, self._server_failures = await database.read(_newest_run)
+        if self.run:
+            told = self._events_told.get(self.run.id, 0)
+            events = await database.read(runs.events_after, self.run.id, told)
+            self._events_told[self.run.id] = told + len(events)
+        writes = self.github.writes[self._writes_told :]
+        self._writes_told += len(writes)
+        self.narrator.report(events, writes)
+        return bool(events or writes)
+
+    def _check_health(self, silence: float) -> None:
+        self.github.raise_crash()
+        for loop in self.server.loops:
+            if loop.done():
+                loop.result()
+        if self._server_failures >= MOST_SERVER_FAILURES:
+            raise Halt(Outcome.ERROR, "demo_stuck", "The server keeps failing, with the errors shown above.")
+        if silence > SILENCE_SECONDS:
+            log = self.repo.runs[-1].log if self.repo.runs else ""
+            raise Halt(Outcome.ERROR, "demo_stuck", f"Nothing has happened for {SILENCE_SECONDS} s.", log=log)
+
+    async def _be_the_runner(self, job: WorkflowRun) -> str:
+        temp = self.folder / f"runner-{job.id}"
+        temp.mkdir()
+        env = {**surroundings(os.environ), "RUNNER_TEMP": str(temp)}
+        env |= {"RALPH_URL": self.server.url, "RALPH_LAUNCH": job.inputs["launch"]}
+        conclusion = await job.execute([sys.executable, "-m", "bot", "work"], env, temp)
+        if conclusion == "failure":
+            self.narrator.job_failed(job.log)
+        return conclusion
+
+
+class NoPullRequest(Exception):
+    """The story can't go on, since the run before ended without one."""
+
+
+def _newest_run(db: Connection) -> tuple[Run | None, int]:
+    """With the number of times in a row that the server has failed at the issue's job."""
+    run_id, failures = db.execute(select(tables.jobs.c.run_id, tables.jobs.c.failures)).first() or (None, 0)
+    return runs.get(db, run_id) if run_id else None, failures
+
+
+def surroundings(environ: Mapping[str, str]) -> dict[str, str]:
+    """The user's environment, with this Python as `python3` and no proxy in front of loopback."""
+    env = {name: value for name, value in environ.items() if not _ABOUT_A_REAL_GITHUB.fullmatch(name)}
+    direct = ",".join(filter(None, ["127.0.0.1", environ.get("no_proxy") or environ.get("NO_PROXY")]))
+    path = os.pathsep.join([str(Path(sys.executable).parent), environ.get("PATH", os.defpath)])
+    return env | {"PATH": path, "NO_PROXY": direct, "no_proxy": direct}
+
+
+def _settings(github: StandIn, home: Path) -> Settings:
+    """Every field is given, so that none comes from the environment of a real server."""
+    values: dict[str, Any] = {name: field.default for name, field in Settings.model_fields.items()}
+    values |= {name.lower(): value for name, value in github.settings().items()}
+    return Settings(**values | {"port": 0, "ralph_home": home})
+
+
+@asynccontextmanager
+async def staged(folder: Path, github: StandIn, narrator: Narrator) -> AsyncIterator[Stage]:
+    async with serving(_settings(github, folder / "server")) as server:
+        github.webhooks.url = f"{server.url}/webhook"
+        try:
+            yield Stage(folder, github, server, narrator)
+        finally:
+            await github.end_jobs()
