@@ -97,7 +97,7 @@ class App:
 
     def transport(self) -> Transport:
         """For calls as the App. Each has its own queue, so no installation waits for another's token."""
-        return Transport(self.session, self.api_url, self._jwt)
+        return Transport(self.session, self.api_url, self._jwt, repeats_writes=True)
 
     async def identity(self) -> AppIdentity:
         if self._identity is None:

@@ -33,7 +33,7 @@ async def read_comments(repo: Repository, number: int, authorised_at: float) -> 
         if not comment.user.is_bot and not _COMMAND.match(comment.body)
     ][-MAX_COMMENTS:]
     remarks = _remarks(comments, await _writers(repo, comments), authorised_at)
-    while sum(len(remark.text) for remark in remarks[1:]) > MAX_COMMENT_TEXT:
+    while sum(len(remark.text) for remark in remarks) > MAX_COMMENT_TEXT:
         del remarks[0]
     return remarks
 
@@ -72,7 +72,7 @@ async def _writers(repo: Repository, comments: Sequence[Comment]) -> set[str]:
 
 
 def _remarks(comments: Sequence[Comment], writers: set[str], authorised_at: float) -> list[Remark]:
-    """An outsider's comment counts only as the writer could have seen it: not if it was made or edited later."""
+    """An outsider's comment counts only as the writer saw it, so not if it was made or edited later."""
     remarks = []
     for comment in comments:
         trusted = comment.user.login in writers

@@ -3,12 +3,16 @@
 import html
 import re
 import unicodedata
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
+from markdown_it.token import Token
 
-_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_BLOCKS = MarkdownIt("commonmark").disable(["inline", "reference"])
+_DEFINITIONS = MarkdownIt("zero").enable("reference").disable("inline")
 
 _CLOSERS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "<!": ">"}
 _ATTRIBUTE = r"""\s+([A-Za-z_:][\w.:-]*)(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'=<>`]+))?"""
@@ -28,8 +32,9 @@ _IN_MARKDOWN = re.compile(
     re.X,
 )
 _FENCE_NOTE = re.compile(r"([`~]{3,}\s*\S*).*")
-_FOOTNOTE = re.compile(r"\[(\^[^\]\s]+)\]:")
-_LABEL = re.compile(r"\[([^\[\]]+)\]")
+_FOOTNOTE = re.compile(r" *\[(\^[^\]\s]+)\]:")
+_LABEL = re.compile(r"(?<!\\)\[([^\[\]]+)\](?!\()")
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).*?(?<!`)\1(?!`)", re.S)
 
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
 _JOINERS = "\u200c\u200d\ufe0f"
@@ -37,40 +42,81 @@ _NOT_PLAIN = re.compile(r"[^\t\n -~]+")
 
 
 def freeze(text: str) -> str:
-    """Without HTML comments and attributes, alt text, link titles, unused definitions and invisible characters."""
-    lines = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).split("\n")
-    found: dict[str, Any] = {}
-    shown: dict[int, str | None] = dict(enumerate(lines))
-    footnotes: list[tuple[str, list[int]]] = []
-    prose = []
+    """Drops comments, attributes, alt text, link titles, unused definitions and invisible characters."""
+    source = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    page = _Page(source.split("\n"))
+    for opening, token in pairwise([Token("", "", 0), *_BLOCKS.parse(source)]):
+        if token.map and not token.nesting:
+            page.read(token, range(*token.map), after_hash=opening.markup.startswith("#"))
+    return visible(page.text()).strip("\n").rstrip()
 
-    def replace(span: list[int], new: str) -> None:
-        shown.update(dict.fromkeys(range(*span)))
-        shown[span[0]] = new if new.strip() else None
 
-    for token in _BLOCKS.parse("\n".join(lines), found):
-        if token.map and token.type == "fence":
-            shown[token.map[0]] = _FENCE_NOTE.sub(r"\1", lines[token.map[0]], count=1)
-        elif token.map and token.type in ("inline", "html_block"):
-            block = _without_hidden("\n".join(lines[slice(*token.map)]), in_html=token.type == "html_block")
-            replace(token.map, block)
-            if footnote := _FOOTNOTE.match(token.content):
-                footnotes.append((normalizeReference(footnote[1]), token.map))
+@dataclass
+class _Definition:
+    """Of a link or a footnote. It is shown only where something refers to it."""
+
+    label: str
+    span: range
+    without_title: str | None = None
+
+
+class _Page:
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        self._shown: dict[int, str | None] = dict(enumerate(lines))
+        self._definitions: list[_Definition] = []
+        self._used: set[str] = set()
+        self._in_comment = False
+
+    def read(self, token: Token, span: range, after_hash: bool) -> None:
+        if token.type == "inline" and not (after_hash or self._in_comment):
+            span = self._past_definitions(token.content, span)
+        block = "\n".join(self._lines[span.start : span.stop])
+        in_html = token.type == "html_block"
+        if self._in_comment:
+            # A comment that HTML leaves open hides all that follows, up to the next "-->" that is HTML too.
+            self._in_comment = not (
+                "-->" in block and (in_html or (token.type == "inline" and "<!--" in block))
+            )
+            block = "" if self._in_comment else block.partition("-->")[2]
+            self._replace(span, "")
+        if block and token.type == "fence":
+            self._shown[span.start] = _FENCE_NOTE.sub(r"\1", self._lines[span.start], count=1)
+        elif block and (in_html or token.type == "inline"):
+            block, self._in_comment = _without_hidden(block, in_html)
+            self._replace(span, block)
+            if footnote := _FOOTNOTE.match(block):
+                self._definitions.append(_Definition(normalizeReference(footnote[1]), span))
             else:
-                prose.append(block)
+                self._used.update(map(normalizeReference, _LABEL.findall(_CODE_SPAN.sub("", block))))
 
-    used = {normalizeReference(label) for block in prose for label in _LABEL.findall(block)}
-    for label, definition in found.get("references", {}).items():
-        if label not in used:
-            replace(definition["map"], "")
-        elif definition["title"]:
-            replace(definition["map"], f"[{label.lower()}]: {definition['href']}")
-    for span in [
-        *(definition["map"] for definition in found.get("duplicate_refs", [])),
-        *(span for label, span in footnotes if label not in used),
-    ]:
-        replace(span, "")
-    return visible("\n".join(line for line in shown.values() if line is not None)).strip("\n").rstrip()
+    def text(self) -> str:
+        for definition in sorted(self._definitions, key=lambda definition: definition.span.start):
+            if definition.label not in self._used:
+                self._replace(definition.span, "")
+            elif definition.without_title:
+                self._replace(definition.span, definition.without_title)
+            # Only the first definition of a label counts.
+            self._used.discard(definition.label)
+        return "\n".join(line for line in self._shown.values() if line is not None)
+
+    def _past_definitions(self, paragraph: str, span: range) -> range:
+        """GitHub takes definitions off the top of a paragraph, and what is left stays a paragraph."""
+        found: dict[str, Any] = {}
+        if paragraph.startswith("["):
+            _DEFINITIONS.parse(re.sub(r"(?m)^[ \t]+", "", paragraph), found)
+        duplicates = [(each["label"], each) for each in found.get("duplicate_refs", [])]
+        taken = 0
+        for label, each in [*found.get("references", {}).items(), *duplicates]:
+            without_title = f"[{label.lower()}]: {each['href']}" if each["title"] else None
+            self._definitions.append(_Definition(label, span[slice(*each["map"])], without_title))
+            taken = max(taken, each["map"][1])
+        return span[taken:]
+
+    def _replace(self, span: range, text: str) -> None:
+        self._shown.update(dict.fromkeys(span))
+        if text.strip():
+            self._shown[span.start] = text
 
 
 def visible(text: str) -> str:
@@ -101,7 +147,8 @@ def _is_invisible(character: str) -> bool:
     )
 
 
-def _without_hidden(source: str, in_html: bool) -> str:
+def _without_hidden(source: str, in_html: bool) -> tuple[str, bool]:
+    """What is shown of a block, and whether it leaves a comment open."""
     pattern = _IN_HTML if in_html else _IN_MARKDOWN
     never_closed: set[str] = set()
     kept = []
@@ -122,11 +169,11 @@ def _without_hidden(source: str, in_html: bool) -> str:
             at = end.end()
             kept.append("" if parts["opener"] else source[found.start() : at])
         elif in_html:
-            return "".join(kept)
+            return "".join(kept), opener == "<!--"
         else:
             never_closed.add(opener)
             kept.append(opener)
-    return "".join([*kept, source[at:]])
+    return "".join([*kept, source[at:]]), False
 
 
 def _shown_form(found: re.Match[str]) -> str:

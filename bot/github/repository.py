@@ -45,9 +45,7 @@ class Repository:
         return base64.b64decode(found["content"])
 
     async def file_names(self, folder: str, ref: str) -> list[str]:
-        found = await self.api.find(
-            "/contents{/path*}{?ref}", path=folder.split("/") if folder else [], ref=ref
-        )
+        found = await self.api.find("/contents{/path*}{?ref}", path=folder.split("/"), ref=ref)
         return [item["name"] for item in found if item["type"] == "file"] if isinstance(found, list) else []
 
     async def branch_rules(self, branch: str) -> list[Rule]:

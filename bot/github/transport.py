@@ -12,7 +12,7 @@ import aiohttp
 from gidgethub import sansio
 from yarl import URL
 
-from bot.github.errors import GitHubError, NotFound, RateLimited, Refused, Unavailable
+from bot.github.errors import GitHubError, NoAccess, NotFound, RateLimited, Refused, Unavailable
 
 API_URL = "https://api.github.com"
 API_VERSION = "2022-11-28"
@@ -20,7 +20,7 @@ JSON = "application/vnd.github+json"
 USER_AGENT = "ralph-github-app"
 
 TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=20)
-READ_RETRY_PAUSES = (0.25, 1.0, 2.0)
+RETRY_PAUSES = (0.25, 1.0, 2.0)
 LONGEST_WAIT = 5.0
 """Seconds that a call waits out a rate limit. Its caller can put a longer wait to better use."""
 UNSTATED_WAIT = 60.0
@@ -65,6 +65,8 @@ class Transport:
     credential: Credential
     allowance: Allowance = field(default_factory=Allowance)
     prefix: str = ""
+    repeats_writes: bool = False
+    """Only for writes that are harmless when they happen twice."""
 
     async def get(self, template: str, /, accept: str = JSON, **values: Any) -> Any:
         return (await self._call("GET", self._url(template, values), _read_json, accept=accept)).data
@@ -114,7 +116,7 @@ class Transport:
             raise GitHubError(0, f"{url.origin()} is not the API's address, so it gets no token", call)
         writes = method != "GET"
         headers = {"User-Agent": USER_AGENT, "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
-        pauses = [] if writes else list(READ_RETRY_PAUSES)
+        pauses = list(RETRY_PAUSES) if self.repeats_writes or not writes else []
         limits_met = 0
         renewed = False
         async with self.allowance.writing if writes else nullcontext():
@@ -168,6 +170,8 @@ class Transport:
             if method == "GET" or response.headers.get("x-ratelimit-remaining") == "0":
                 self.allowance.reads_resume_at = retry_at
             raise RateLimited(retry_at, call)
+        if response.status == 403 and "installation has been suspended" in message:
+            raise NoAccess(response.status, message, call)
         raise (NotFound if response.status in (404, 410) else Refused)(response.status, message, call)
 
     async def _wait_for_allowance(self, writes: bool, call: str) -> None:

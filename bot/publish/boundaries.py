@@ -40,7 +40,7 @@ class _Folders:
 async def forbidden_entries(
     git: Git, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
 ) -> dict[str, str]:
-    """`entries` are applied to `tree`. What a merge takes unchanged from another parent is not the agent's."""
+    """`entries` apply to `tree`. What a merge takes unchanged from another parent is not the agent's."""
     folders = _Folders(git)
     touched: dict[str, list[Entry]] = {}
     for entry in entries:

@@ -26,8 +26,9 @@ async def show_checks(repo: Repository, sha: str, report: Report) -> None:
     """Bring the run's checks on a commit up to date. One that already says the same costs no write."""
     slug = (await repo.login()).removesuffix("[bot]")
     found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
+    foreign = {check.id for check in found if check.app.slug and check.app.slug != slug}
     own = {
-        check.name: check for check in found if (check.external_id, check.app.slug) == (report.run_id, slug)
+        check.name: check for check in found if check.external_id == report.run_id and check.id not in foreign
     }
     for check in checks_for(report, sha):
         shown = own.get(check.name)

@@ -1,4 +1,4 @@
-"""Comments, known again by a marker on their first line. Anyone can type a marker, so only Ralph's own count."""
+"""Comments, known again by a marker on their first line. Anyone can type one, so only Ralph's count."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -22,7 +22,7 @@ async def say(repo: Repository, number: int, key: str, body: str) -> Comment:
 
 
 async def show_status(repo: Repository, number: int, report: Report, refresh: bool = False) -> Comment | None:
-    """Keep the conversation's one status comment true. Without `refresh`, it is edited only at a milestone."""
+    """Keep the conversation's one status comment true. Without `refresh`, only a milestone edits it."""
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
     shown = _marked(await repo.issues.comments(number), await repo.login(), "status")

@@ -58,7 +58,7 @@ async def publish_change(
 
 
 async def _find_published(git: Git, head: str, tree: str, parents: list[str]) -> str | None:
-    """GitHub dates each commit itself, so the same work gets a new id each time. Its tree and parents stay."""
+    """GitHub dates each commit, so the same work gets a new id each time. Its tree and parents stay."""
     for _ in range(SEARCHED_COMMITS):
         commit = await git.commit(head)
         if (commit.tree, commit.parents) == (tree, parents):

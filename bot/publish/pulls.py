@@ -65,7 +65,7 @@ def _body(description: Description, report: Report) -> str:
 
 
 async def _template(repo: Repository) -> str:
-    """The repository's template, left for a person to fill in: its boxes are promises that Ralph can't make."""
+    """It is left for a person to fill in: its boxes are promises that Ralph can't make."""
     branch = (await repo.info()).default_branch
     listings = await asyncio.gather(*(repo.file_names(folder, branch) for folder in TEMPLATE_FOLDERS))
     for folder, names in zip(TEMPLATE_FOLDERS, listings, strict=True):

@@ -94,7 +94,7 @@ def _proof(report: Report, proof: Proof) -> Check:
     else:
         title = f"{count(len(proof.having('passed')), 'step')} passed"
         if result.outcome is not Outcome.VERIFIED:
-            title += f", but the outcome is: {OUTCOMES[result.outcome].lower()}"
+            title += ", on part of the plan" if report.is_partial else ", but the change is not verified"
     summary = document(
         [
             ran_on(report, proof),

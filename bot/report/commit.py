@@ -1,4 +1,4 @@
-"""Commit messages. They close no issue: only a pull request's description does, when all of the work is done."""
+"""Commit messages. They close no issue: only a description does, when all of the work is done."""
 
 import textwrap
 

@@ -13,7 +13,7 @@ from bot.report.evidence import (
     step_table,
     steps_that_ran,
 )
-from bot.report.facts import figures, task_line, work_link
+from bot.report.facts import commit_link, figures, task_line, work_link
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
 from bot.report.messages import WORKFLOW_MISSING
 from bot.report.model import Report
@@ -45,12 +45,13 @@ def final_comment(report: Report) -> str:
     offered = result.offered and report.pull_request is not None
     return document(
         [
-            outcome_lines(result),
+            _outcome_lines(result),
+            findings(result.proof.having("failed"), 8000) if result.proof else "",
             _whereabouts(report),
             missing_work(report) if len(result.tasks) > 1 else "",
-            f"**Next:** {next_step(result)}",
-            *([] if offered else details(result)),
-            footer(report),
+            f"**Next:** {_next_step(result)}",
+            *([] if offered else _details(result)),
+            _footer(report),
         ]
     )
 
@@ -59,11 +60,11 @@ def job_summary(result: RunResult) -> str:
     """For the page of the Actions run."""
     steps = step_table(result.proof.steps, result.critique) if result.proof else ""
     return document(
-        [outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
+        [_outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
     )
 
 
-def outcome_lines(result: RunResult) -> str:
+def _outcome_lines(result: RunResult) -> str:
     name = OUTCOMES[result.outcome]
     if result.reason_code == QUESTION:
         return f"**{name}.** The agent asks:\n\n{quote(result.reason, 16_000)}"
@@ -71,7 +72,7 @@ def outcome_lines(result: RunResult) -> str:
     return f"**{name}.** {prose(first, 2000)}\n\n{quote(rest)}".rstrip()
 
 
-def next_step(result: RunResult) -> str:
+def _next_step(result: RunResult) -> str:
     if result.reason_code == QUESTION:
         return (
             "Answer in a comment, and Ralph goes on from its notes. Only people with write access are heard."
@@ -88,26 +89,27 @@ def missing_work(report: Report) -> str:
     )
 
 
-def details(result: RunResult) -> list[str]:
+def _details(result: RunResult) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
     if result.reason_code == WORKFLOW_MISSING:
         return [excerpt(result.log, "yaml", 16_000)]
     blocks = []
     if proof := result.proof:
-        failed = proof.having("failed")
-        blocks += [findings(failed, 8000), blocked_hosts(proof)]
-        blocks += [fold("What Ralph ran", step_table(steps_that_ran(proof))), *logs(failed)]
+        ran = fold("What Ralph ran", step_table(steps_that_ran(proof)))
+        blocks = [blocked_hosts(proof), ran, *logs(proof.having("failed"))]
     return [*blocks, fold("Log", log_tail(result.log)), critique_fold(result.critique), account_fold(result)]
 
 
-def footer(report: Report) -> str:
+def _footer(report: Report) -> str:
     line = figures(report)
     return f"<sub>{line}</sub>" if line else ""
 
 
 def _whereabouts(report: Report) -> str:
     if report.ending.offered and report.pull_request:
-        return f"{'The part that is proven' if report.is_partial else 'The change'} is in #{report.pull_request}."
+        subject = "The proven part" if report.is_partial else "The change"
+        commit = f", as {commit_link(report, report.commit)}" if report.commit else ""
+        return f"{subject} is in #{report.pull_request}{commit}."
     if report.commit:
         return f"The work so far is kept as {work_link(report)}, on no branch."
     return ""
@@ -119,8 +121,9 @@ def _approval_request(report: Report) -> str:
     return document(
         [
             f"**Waiting for approval.** The change is ready to read: {work_link(report)}.",
-            "It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph asks first "
-            "when the agent has read text by someone without write access, or when `approval` is `always`.",
+            "It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph "
+            "asks first when the agent has read text by someone without write access, or when `approval` is "
+            "`always`.",
             "**Next:** Read the change, then comment `/ralph approve` or press **Approve** on its check. "
             "`/ralph stop` drops it.",
             fold(
@@ -129,6 +132,6 @@ def _approval_request(report: Report) -> str:
                 step_table(steps_that_ran(proof), result.critique) if proof else "",
                 f"Not checked:\n\n{not_checked(result, proof)}" if proof else "",
             ),
-            footer(report),
+            _footer(report),
         ]
     )

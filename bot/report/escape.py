@@ -23,7 +23,7 @@ _MARKER = re.compile(r"<(?=!--\s*/?ralph)")
 _NOTIFYING = re.compile(rf"@(?=\w)|{_BEFORE_NUMBER}", re.I)
 _SKIPS_CI = re.compile(r"\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])", re.I)
 
-_ACTIVE_WORD = re.compile(r"@[\w.-]|#\d|GH-\d|://|www\.|(?<![\w:]):[\w+-]+:(?!:)", re.I)
+_ACTIVE_WORD = re.compile(r"@[\w.-]|#\d|GH-\d|://|www\.|:[a-z+][\w+-]*:", re.I)
 _WORD_PARTS = re.compile(r"""([("']*)(.*?)([.,;!?)"']*)""", re.S)
 _PUNCTUATION = re.compile(r"[\\`*\[\]~$#]|(?<![^\W_])_|_(?![^\W_])|[<>|]|&(?=[\w#])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "|": "&#124;", "&": "&amp;"}
@@ -37,12 +37,13 @@ def printable(value: str) -> str:
 
 
 def one_line(value: str, length: int = 500) -> str:
-    line = " ".join(printable(value).split())
+    # However long the value, only as much is read as the spaces in it could call for.
+    line = " ".join(printable(value.strip()[: length * 10]).split())
     return line if len(line) <= length else line[: length - 1].rstrip() + ELLIPSIS
 
 
 def inert(value: str) -> str:
-    """For text that keeps its form. A squash merge may copy it into a commit, where even code closes issues."""
+    """For text that keeps its form. A squash merge may copy it to a commit, where code closes issues."""
     return _MARKER.sub("<" + BREAK, _CLOSING.sub(lambda found: found[0] + BREAK, value))
 
 
@@ -87,7 +88,7 @@ def fence(value: str, language: str = "text") -> str:
 
 def diagram_label(value: str, length: int = 40) -> str:
     """For a quoted Mermaid label. Mermaid reads `#NN;` as a character."""
-    return re.sub(r"[^\w ,.…-]|_", lambda found: f"#{ord(found[0])};", one_line(value, length)) or " "
+    return re.sub(r"[^\w ,.…-]|_", lambda found: f"#{ord(found[0])};", plain(value, length)) or " "
 
 
 def _longest_backticks(value: str) -> int:

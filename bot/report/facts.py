@@ -37,20 +37,23 @@ def figures(report: Report) -> str:
     return dotted(
         attempts,
         duration(report.seconds) if began and report.seconds is not None else "",
-        spend_against_budget(report) if began or not report.result else "",
+        _spend_against_budget(report) if began else "" if report.result else f"Budget {_budget(report)}",
         link("Log" if report.result else "Live log", report.log_url),
     )
 
 
-def spend_against_budget(report: Report) -> str:
+def _budget(report: Report) -> str:
+    return text(dollars(report.limits.usd_per_run).removesuffix(".00"))
+
+
+def _spend_against_budget(report: Report) -> str:
     spend, limits = report.spend, report.limits
     if spend.cost_usd is None and spend.unpriced_tokens:
         return f"{spend.input_tokens + spend.output_tokens:,} of {limits.tokens_per_run:,} tokens"
     if spend.cost_usd is None:
-        return cost(spend)
-    budget = dollars(limits.usd_per_run).removesuffix(".00")
+        return text(cost(spend))
     # Two bare dollar signs on a line would be typeset as a formula.
-    return f"{cost(spend)} of {budget}".replace("$", "\\$")
+    return f"{text(cost(spend))} of {_budget(report)}"
 
 
 def task_line(report: Report, task: TaskState) -> str:

@@ -1,4 +1,4 @@
-"""Blocks of Markdown that fit a size. What doesn't fit is left out whole, so no fence or fold is ever cut open."""
+"""Blocks of Markdown that fit a size. What doesn't fit is left out whole, so no fence or fold is cut."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice

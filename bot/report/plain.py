@@ -1,4 +1,4 @@
-"""A run in plain text, for a job log or a terminal. Nothing here can move a cursor or start a line of its own."""
+"""A run in plain text, for a job log or a terminal. No text can move the cursor or start a line."""
 
 from bot.core.critique import Critique
 from bot.core.events import Event, Progress
@@ -13,7 +13,7 @@ _DETAIL = {"thinking": "Thinking", "tool_result": "Tool result"}
 
 
 def event_line(event: Event, verbose: bool = False, length: int = 300) -> str | None:
-    """None for an event that is not worth a line. Progress events may give the same line several times over."""
+    """None for an event that is not worth a line. Progress events may repeat a line."""
     if event.kind in _DETAIL and not verbose:
         return None
     if event.progress:

@@ -2,7 +2,7 @@
 
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
-from bot.report.ending import footer, missing_work
+from bot.report.ending import missing_work
 from bot.report.escape import code, plain, prose, text
 from bot.report.evidence import (
     account_fold,
@@ -13,7 +13,7 @@ from bot.report.evidence import (
     step_table,
     steps_that_ran,
 )
-from bot.report.facts import commit_link
+from bot.report.facts import commit_link, figures
 from bot.report.layout import MAX_BYTES, alert, bullets, document, excerpt, fold, section, table
 from bot.report.model import Report
 from bot.report.words import OUTCOMES, cost, count
@@ -43,7 +43,7 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
     blocks += [account_fold(result), critique_fold(result.critique)]
     if proof:
         blocks += [notes_fold(proof), reproduce_fold(report, proof)]
-    return document([*blocks, _cost_fold(report), footer(report)], budget)
+    return document([*blocks, _cost_fold(report)], budget)
 
 
 def ran_on(report: Report, proof: Proof) -> str:
@@ -95,10 +95,9 @@ def _lead(report: Report) -> str:
     tests = result.proof.fail_to_pass if result.proof else []
     if not tests:
         check = "Check first that the diff does what was asked, since no test fails without it."
-    elif len(tests) == 1:
-        check = f"Check first that {names(tests)} tests what was asked. It fails before this change and passes after."
     else:
-        check = f"Check first that {names(tests)} test what was asked. They fail before this change and pass after."
+        expects, turns = ("expects", "It fails") if len(tests) == 1 else ("expect", "They fail")
+        check = f"Check first that {names(tests)} {expects} the right thing. {turns} without this change."
     return alert("NOTE", f"**Verified.** {check}")
 
 
@@ -127,4 +126,4 @@ def _cost_fold(report: Report) -> str:
         ["Run", code(report.run_id)],
     ]
     summary = f"Cost: {cost(spend).removeprefix('cost ')}"
-    return fold(summary, table(["This run", ""], [row for row in rows if row[1]]))
+    return fold(summary, figures(report), table(["This run", ""], [row for row in rows if row[1]]))

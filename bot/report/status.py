@@ -38,7 +38,7 @@ _STEER = "`/ralph <instruction>` to steer, `/ralph pause` or `/ralph stop`"
 
 
 def status_comment(report: Report) -> str:
-    heading, sentence = headline(report)
+    heading, sentence = _headline(report)
     live = report.progress if report.result is None else None
     tasks = report.result.tasks if report.result else live.tasks if live else []
     return document(
@@ -62,11 +62,11 @@ def milestone(report: Report) -> str:
     tasks = [(task.id, task.outcome, task.status == "pending") for task in progress.tasks]
     plan = tasks if len(tasks) > 1 else progress.attempt
     if report.state in ("queued", "starting"):
-        return repr((report.run_id, headline(report)))
-    return repr((report.run_id, headline(report), plan))
+        return repr((report.run_id, _headline(report)))
+    return repr((report.run_id, _headline(report), plan))
 
 
-def headline(report: Report) -> tuple[str, str]:
+def _headline(report: Report) -> tuple[str, str]:
     """The state in a word or two, and a sentence of Markdown."""
     if report.state == "done":
         where = (

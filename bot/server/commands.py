@@ -1,4 +1,4 @@
-"""Reads a `/ralph` command out of a comment. One counts at the start of a line, outside quotations and code."""
+"""Reads a comment's `/ralph` command. One counts at the start of a line, outside quotations and code."""
 
 import re
 from dataclasses import dataclass
@@ -108,7 +108,7 @@ def _parse_with_marks(lines: list[str], starts: dict[int, re.Match[str]]) -> lis
 
 
 def _marks_in_prose(blocks: list[Token]) -> list[int]:
-    numbers = []
+    numbers: list[int] = []
     depth = 0
     for token in (token for block in blocks for token in block.children or [block]):
         if token.type.startswith("blockquote"):
@@ -146,12 +146,12 @@ def _read(rest: str) -> Command | Mistake:
         return Mistake(messages.option_needs_retry(f"--{option[1].lower()}"))
     if first := _FIRST_WORD.match(line):
         word = first[1].lower()
-        # "stop" is a command, and "stop logging passwords" an instruction.
-        alone = _NOTHING_MORE.match(line, first.end()) is not None
         if word == "retry":
             return _retry(rest[first.end() :])
-        if word in KEYWORDS and alone:
+        # "stop" is a command, and "stop logging passwords" an instruction.
+        if word in KEYWORDS and _NOTHING_MORE.match(line, first.end()):
             return Command(KEYWORDS[word])
+        alone = re.fullmatch(r"(?i)[\s,]*(please)?[\s.!?]*", line[first.end() :]) is not None
         if word not in KEYWORDS and (meant := _near_miss(word, alone)):
             return Mistake(messages.did_you_mean(first[1], meant))
     elif line.lower().split()[0] in ("re-try", "re-run"):

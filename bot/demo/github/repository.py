@@ -104,9 +104,11 @@ class Repository:
     def association(self, account: Account) -> str:
         return ASSOCIATION_OF_ROLE.get(self.role(account), "COLLABORATOR")
 
-    def add_rule(self, kind: str, branches: str = "*", **parameters: object) -> None:
+    def add_rule(
+        self, kind: str, branches: str = "*", *, app_may_bypass: bool = False, **parameters: object
+    ) -> None:
         """Add a ruleset of one rule, such as `creation` or `required_signatures`."""
-        self.rules.append(Rule(self.github.next_id(), kind, branches, parameters))
+        self.rules.append(Rule(self.github.next_id(), kind, branches, parameters, app_may_bypass))
 
     def label(self, name: str, color: str = "ededed", description: str | None = None) -> Json:
         """The label of that name in any letter case, which is made if it is missing."""

@@ -19,6 +19,7 @@ class Rule:
     type: str
     branches: str
     parameters: Json
+    app_may_bypass: bool = False
 
     def accepts(self, text: str) -> bool:
         pattern = self.parameters["pattern"]
@@ -73,6 +74,8 @@ def _changed_workflows(repo: "Repository", old: str | None, new: str) -> list[st
 
 def _violations(repo: "Repository", branch: str, old: str | None, new: str | None) -> Iterator[str]:
     for rule in rules_for(repo, branch):
+        if rule.app_may_bypass:
+            continue
         if new is None:
             if rule.type == "deletion":
                 yield "Cannot delete this branch"

@@ -1,0 +1,94 @@
+"""Signing a person in through the App, and asking GitHub where they may write."""
+
+import base64
+import hashlib
+from dataclasses import dataclass, field
+
+import aiohttp
+from yarl import URL
+
+from bot.github.app import user_transport
+from bot.github.errors import Refused, Unavailable
+from bot.github.models import RepositoryInfo, User
+from bot.github.transport import API_VERSION, JSON, TIMEOUT, USER_AGENT
+
+
+@dataclass(frozen=True)
+class Writable:
+    installation_id: int
+    id: int
+    full_name: str
+
+
+@dataclass(frozen=True)
+class SignIn:
+    session: aiohttp.ClientSession
+    server_url: str
+    api_url: str
+    client_id: str
+    client_secret: str = field(repr=False)
+
+    def start_url(self, callback: str, state: str, verifier: str) -> URL:
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
+        return URL(f"{self.server_url}/login/oauth/authorize").with_query(
+            client_id=self.client_id,
+            redirect_uri=callback,
+            state=state,
+            code_challenge=challenge.decode(),
+            code_challenge_method="S256",
+        )
+
+    async def token(self, callback: str, code: str, verifier: str) -> str:
+        """Trade the code that the browser brought back for the person's token."""
+        form = {
+            "client_id": self.client_id,
+            "client_secret": self.client_secret,
+            "redirect_uri": callback,
+            "code": code,
+            "code_verifier": verifier,
+        }
+        url = f"{self.server_url}/login/oauth/access_token"
+        headers = {"Accept": "application/json", "User-Agent": USER_AGENT}
+        try:
+            async with self.session.post(url, data=form, headers=headers, timeout=TIMEOUT) as response:
+                answer = await response.json()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unavailable(0, type(error).__name__, "POST /login/oauth/access_token") from error
+        # A refusal has the status 200 too.
+        if "access_token" not in answer:
+            raise Refused(401, answer.get("error_description") or answer.get("error", ""))
+        return str(answer["access_token"])
+
+    async def revoke(self, token: str) -> None:
+        url = URL(self.api_url) / "applications" / self.client_id / "token"
+        credentials = base64.b64encode(f"{self.client_id}:{self.client_secret}".encode()).decode()
+        headers = {
+            "Accept": JSON,
+            "Authorization": f"Basic {credentials}",
+            "User-Agent": USER_AGENT,
+            "X-GitHub-Api-Version": API_VERSION,
+        }
+        try:
+            async with self.session.delete(
+                url, json={"access_token": token}, headers=headers, timeout=TIMEOUT, raise_for_status=True
+            ):
+                pass
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unavailable(0, type(error).__name__, f"DELETE {url.path}") from error
+
+    async def login(self, token: str) -> str:
+        return User.model_validate(await user_transport(self.session, token, self.api_url).get("/user")).login
+
+    async def writable(self, token: str) -> list[Writable]:
+        """Asked with the person's own token, so no visitor can use up an installation's rate limit."""
+        api = user_transport(self.session, token, self.api_url)
+        found = []
+        async for installation in api.pages("/user/installations", key="installations"):
+            if installation.get("suspended_at"):
+                continue
+            path = "/user/installations/{id}/repositories"
+            async for repository in api.pages(path, key="repositories", id=installation["id"]):
+                if repository.get("permissions", {}).get("push"):
+                    info = RepositoryInfo.model_validate(repository)
+                    found.append(Writable(installation["id"], info.id, info.full_name))
+        return found

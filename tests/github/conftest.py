@@ -1,0 +1,1 @@
+from tests.support.client import app, repo, session, shop  # noqa: F401

@@ -1,0 +1,157 @@
+"""Tokens, retries, rate limits and paging."""
+
+import asyncio
+import time
+
+import pytest
+from aiohttp import ClientTimeout, web
+
+from bot.github import transport
+from bot.github.app import user_repository
+from bot.github.errors import GitHubError, NoAccess, NotFound, RateLimited, Refused, Unavailable
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(transport, "RETRY_PAUSES", (0, 0, 0))
+
+
+def calls(github, part):
+    return [request for request in github.requests if part in request.line]
+
+
+async def test_one_token_serves_many_calls_and_only_one_repository(github, app, shop, repo):
+    other = github.create_repository("acme/vault")
+    again = app.repository(shop.installation.id, shop.id, shop.full_name)
+    await asyncio.gather(repo.info(), repo.info(), again.info())
+    assert len(calls(github, "access_tokens")) == 1
+    with pytest.raises(NotFound):
+        await app.repository(shop.installation.id, shop.id, other.full_name).info()
+
+
+async def test_a_token_near_its_end_is_replaced_before_it_fails(github, repo):
+    github.token_lifetime = 60
+    await repo.info()
+    await repo.info()
+    assert [request.status for request in github.requests] == [201, 200, 201, 200]
+
+
+async def test_a_write_survives_an_expired_token(github, shop, repo):
+    issue = shop.open_issue("Totals")
+    await repo.info()
+    github.expire_tokens()
+    await repo.issues.comment(issue.number, "Hello")
+    assert [comment.body for comment in issue.comments] == ["Hello"]
+
+
+async def test_a_401_that_stays_is_given_up_on(github, repo):
+    github.faults.fail("GET /repos", 401, "Bad credentials", times=None)
+    with pytest.raises(Refused, match="Bad credentials"):
+        await repo.info()
+    assert len(calls(github, "GET /repos")) == 2
+
+
+@pytest.mark.parametrize("has_token", [False, True])
+@pytest.mark.parametrize("loss", ["suspend", "remove"])
+async def test_a_lost_installation_is_told_from_a_refusal(shop, repo, loss, has_token):
+    if has_token:
+        await repo.info()
+    getattr(shop.installation, loss)()
+    with pytest.raises(NoAccess):
+        await repo.info()
+
+
+async def test_a_persons_token(github, session, shop):
+    repo = user_repository(session, github.personal_token(), shop.full_name, github.api_url)
+    comment = await repo.issues.comment(shop.open_issue("Totals").number, "Hello")
+    assert comment.user.login == await repo.login() == "maintainer"
+    with pytest.raises(Refused, match="Bad credentials"):
+        await user_repository(session, "wrong", shop.full_name, github.api_url).info()
+
+
+async def test_reads_are_tried_again(github, repo):
+    github.faults.fail("GET /repos", 502)
+    github.faults.hang("GET /repos")
+    assert (await repo.info()).full_name == "acme/shop"
+    github.faults.fail("GET /repos", 503, times=None)
+    with pytest.raises(Unavailable):
+        await repo.info()
+
+
+async def test_a_failed_request_for_a_token_is_tried_again(github, shop, repo):
+    github.faults.fail("access_tokens", 502)
+    assert (await repo.issues.comment(shop.open_issue("Totals").number, "Hello")).body == "Hello"
+
+
+@pytest.mark.parametrize("fault", ["fail", "hang"])
+async def test_a_write_whose_answer_is_lost_is_not_repeated(github, shop, repo, fault):
+    issue = shop.open_issue("Totals")
+    getattr(github.faults, fault)("POST /repos", after=True)
+    with pytest.raises(Unavailable):
+        await repo.issues.comment(issue.number, "Hello")
+    assert len(issue.comments) == 1
+
+
+async def test_silence_times_out(github, shop, repo, monkeypatch):
+    await repo.info()
+    monkeypatch.setattr(transport, "TIMEOUT", ClientTimeout(sock_read=0.05))
+    github.faults.hang("POST /repos", seconds=600)
+    with pytest.raises(Unavailable, match="Timeout"):
+        await repo.issues.comment(shop.open_issue("Totals").number, "Hello")
+
+
+async def test_a_short_rate_limit_is_waited_out(github, shop, repo):
+    issue = shop.open_issue("Totals")
+    github.faults.rate_limit("POST /repos", seconds=0)
+    await repo.issues.comment(issue.number, "Hello")
+    assert len(issue.comments) == 1
+
+
+@pytest.mark.parametrize("status", [403, 429])
+@pytest.mark.parametrize("secondary", [False, True])
+async def test_a_long_rate_limit_holds_one_installation(github, app, repo, status, secondary):
+    github.faults.rate_limit("GET /repos/acme", status, secondary=secondary, seconds=900)
+    for _ in range(2):
+        with pytest.raises(RateLimited) as limited:
+            await repo.info()
+    assert limited.value.retry_at == pytest.approx(time.time() + 900, abs=120)
+    assert len(calls(github, "GET /repos/acme")) == 1
+    other = github.create_repository("other/site")
+    assert await app.repository(other.installation.id, other.id, other.full_name).info()
+
+
+async def test_a_limit_on_writing_leaves_reading_free(github, shop, repo):
+    github.faults.rate_limit("POST /repos", seconds=900)
+    with pytest.raises(RateLimited):
+        await repo.issues.comment(shop.open_issue("Totals").number, "Hello")
+    assert await repo.info()
+
+
+async def test_writes_queue_per_installation(github, app, shop, repo):
+    other = github.create_repository("other/site")
+    elsewhere = app.repository(other.installation.id, other.id, other.full_name)
+    issue, release = shop.open_issue("Totals"), asyncio.Event()
+    held = github.faults.before("POST /repos/acme", release.wait)
+    writes = asyncio.gather(*(repo.issues.comment(issue.number, text) for text in "abc"))
+    await github.until(lambda: held.strikes)
+    await elsewhere.issues.comment(other.open_issue("Logo").number, "Hello")
+    assert issue.comments == []
+    release.set()
+    await writes
+    assert [comment.body for comment in issue.comments] == ["a", "b", "c"]
+
+
+async def test_every_page_is_read_even_after_a_rename(github, shop, repo):
+    github.max_page_size = 2
+    issue = shop.open_issue("Totals")
+    for text in "abcd":
+        issue.comment(text)
+    shop.rename("store")
+    await repo.issues.comment(issue.number, "e")
+    assert [comment.body for comment in await repo.issues.comments(issue.number)] == list("abcde")
+
+
+async def test_the_token_goes_to_no_other_address(app, aiohttp_server):
+    elsewhere = await aiohttp_server(web.Application())
+    with pytest.raises(GitHubError, match="gets no token"):
+        await app.transport().get(str(elsewhere.make_url("/app")))
