@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.core.proof import NOTHING_FAILS_BEFORE, Step
 from bot.proof.bench import Subject
-from bot.proof.cases import Case, Run, Selection
+from bot.proof.cases import Case, Run
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
 from bot.proof.sharing import together
 from bot.proof.sides import Parts
@@ -70,9 +70,7 @@ class FailsBefore:
         return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
 
     async def _before(self, before: Subject, cases: list[Case]) -> Run:
-        return await self._reruns.plain(
-            "before", before, None if self._need_company else Selection(tuple(cases))
-        )
+        return await self._reruns.plain("before", before, None if self._need_company else cases)
 
     async def _failing(self, before: Subject, cases: list[Case]) -> tuple[list[Case], list[Case]]:
         """Those that fail three times before and pass three times after: by an assertion, and for want of code."""
@@ -139,9 +137,7 @@ class FailsBefore:
         commit = await self._sides.new.with_files(self._sides.new, [], stubs)
         if commit is None:
             return [case for case in weak if await self._asserts(case)]
-        run = await self._reruns.plain(
-            "stubs", Subject(commit), None if self._need_company else Selection(tuple(weak))
-        )
+        run = await self._reruns.plain("stubs", Subject(commit), None if self._need_company else weak)
         results = [(case, run.find(case, self._gate)) for case in weak]
         return [
             case

@@ -4,10 +4,12 @@ import asyncio
 import itertools
 import os
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -89,20 +91,24 @@ class Bench:
         async with self._slot(queues), self.workspace.worktree(subject.commit, exact=True) as tree:
             await tree.check_out(subject.files)
             for path, text in (edits or {}).items():
-                tree.files.write(
-                    path, text.encode(errors="surrogateescape"), executable=text.startswith("#!")
-                )
+                with suppress(OSError):  # set-up has put a link in the way, and the edit will be missed
+                    tree.files.write(
+                        path, text.encode(errors="surrogateescape"), executable=text.startswith("#!")
+                    )
             report_files = await self._report_files(subject.files)
             for stale in report_files(tree):
                 tree.files.remove(stale)
-            probes.install(tree.scratch / "probe", str(tree.inside), only)
-            wrapped = probes.wrap(command, f"{tree.scratch_inside}/probe")
-            watching = [asyncio.create_task(_watch(tree, started))] if started else []
+            # Set-up could have left a link at any name that it can guess.
+            probe = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
+            probes.install(probe, str(tree.inside), only)
+            wrapped = probes.wrap(command, f"{tree.scratch_inside}/{probe.name}")
+            outputs = partial(tree.scratch_files.walk, f"{probe.name}/out")
+            watching = [asyncio.create_task(_watch(outputs, started))] if started else []
             try:
                 run = await self._complete(tree, label, command, subject.files, wrapped, is_base, timeout)
             finally:
                 await end(*watching)
-            return await asyncio.to_thread(self._with_results, run, tree, report_files(tree))
+            return await asyncio.to_thread(self._with_results, run, tree, outputs(), report_files(tree))
 
     def _slot(self, queues: bool) -> AbstractAsyncContextManager[None]:
         return self._slots if queues else nullcontext()
@@ -143,8 +149,7 @@ class Bench:
             list(spec.match_files(tree.files.walk(skip=_NO_REPORTS_INSIDE))) if patterns else []
         )
 
-    def _with_results(self, run: Run, tree: Worktree, junit_files: list[str]) -> Run:
-        outputs = tree.scratch_files.walk("probe/out")
+    def _with_results(self, run: Run, tree: Worktree, outputs: list[str], junit_files: list[str]) -> Run:
         cases = by_id(self._read(tree.scratch_files, outputs, reports.READERS, tree))
         # A runner that Ralph knows may write JUnit too, and spells the same tests otherwise there.
         if junit_files:
@@ -192,8 +197,8 @@ class Bench:
         return map(located, cases)
 
 
-async def _watch(tree: Worktree, started: Callable[[bool], None]) -> None:
+async def _watch(outputs: Callable[[], list[str]], started: Callable[[bool], None]) -> None:
     started(False)
-    while not tree.scratch_files.walk("probe/out"):
+    while not outputs():
         await asyncio.sleep(POLL_SECONDS)
     started(True)

@@ -66,7 +66,9 @@ def plant(beside: Case, source: str) -> Canary | None:
         )
     else:
         return None
-    return Canary(path, planted, tuple(Case(id=f"{group}::{name}", status="failed", path=path) for name in names))
+    return Canary(
+        path, planted, tuple(Case(id=f"{group}::{name}", status="failed", path=path) for name in names)
+    )
 
 
 def _script_assertion(source: str, got: int, wanted: int) -> str:

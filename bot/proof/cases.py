@@ -1,8 +1,7 @@
 """Results by test, in one shape for every runner."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -34,6 +33,12 @@ class Case(Model):
     def title(self) -> str:
         """The test's own name, as its source spells it."""
         return self.family.rsplit("::", 1)[-1]
+
+    @property
+    def complaint(self) -> list[str]:
+        """The lines of its message that name an error, without what edits and chance change in them."""
+        lines = re.findall(r"^E .*|^\S*(?:Error|Exception)\b.*", self.message, re.MULTILINE)
+        return [re.sub(r":\d+|0x[0-9a-f]+", "", line) for line in lines]
 
     @property
     def is_red(self) -> bool:
@@ -130,12 +135,8 @@ WHOLE_SUITE = "the test suite"
 """The id of an `unloaded` case when the command failed and no test explains that."""
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The tests that matter to a run. A runner that can't pick them runs more."""
-
-    cases: tuple[Case, ...] = ()
-    whole_files: frozenset[str] = frozenset()
+Selection = Sequence[Case]
+"""The tests that matter to a run. A runner that can't pick them runs more."""
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:

@@ -91,6 +91,11 @@ async def judge_tests(reruns: Reruns) -> Step:
         return step_of("test", run, "failed", summary, code="tests_failed", findings=findings)
     if reruns.is_forged:
         return (await reruns.verdict()).model_copy(update={"name": "test"})
+    if await _were_all_removed(reruns):
+        summary = f"Every test was removed: {tests_named(baseline.tests)}."
+        return step_of(
+            "test", run, "needs_review", summary, code="test_removed", fix="Check that this is wanted."
+        )
     if WHOLE_SUITE in run.cases and (
         run.tests or baseline.tests or not run.known_runner or baseline.succeeded
     ):
@@ -99,20 +104,34 @@ async def judge_tests(reruns: Reruns) -> Step:
         return _no_passes(run, baseline)
     counts = [f"{count(len(run.passed), 'test')} passed"]
     counts += [f"{len(old):,} already failed on the base"] if old else []
+    counts += (
+        [f"{skipped:,} skipped"] if (skipped := sum(case.status == "skipped" for case in run.tests)) else []
+    )
     counts += [f"{len(reruns.flaky):,} flaky"] if reruns.flaky else []
     return step_of("test", run, "passed", f"{'; '.join(counts)}.", findings=findings)
 
 
 async def _already_failed(case: Case, reruns: Reruns) -> bool:
-    """A test that the change wrote or edited is the change's to get right."""
+    """A test that the change wrote or edited is the change's to get right, unless it fails as it did."""
     run, baseline = reruns.gate, reruns.baseline
     before = baseline.find(case, run)
     if before is None or (before.status == "unloaded") != (case.status == "unloaded"):
         moved = [old for old in baseline.red if old.title == case.title and old.id not in run.cases]
         return case.status == "failed" and any(old.status == "failed" for old in moved)
+    if before.complaint and before.complaint == case.complaint:
+        return True
     if case.status == "unloaded":
         return before.id == case.id and case.path not in reruns.sides.changed
     return before.is_red and not await reruns.sides.is_edited(case)
+
+
+async def _were_all_removed(reruns: Reruns) -> bool:
+    if reruns.gate.tests or not reruns.baseline.tests:
+        return False
+    for case in reruns.baseline.tests:
+        if case.path not in reruns.sides.changed or await reruns.sides.new.definition(case):
+            return False
+    return True
 
 
 def _how_it_failed(case: Case) -> str:
@@ -125,7 +144,8 @@ def _unexplained(run: Run, baseline: Run) -> Step:
     placed = [remark for remark in run.remarks or [] if remark[1]]
     new = new_remarks(baseline.remarks or [], placed, ())
     if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
-        summary = f"`{run.command}` {run.ending}" + (", though no test failed." if run.tests else ".")
+        missing = f", and did not run {tests_named(baseline.tests)}" if baseline.tests else ""
+        summary = f"`{run.command}` {run.ending}{', though no test failed' if run.tests else missing}."
         return step_of("test", run, "failed", summary, code="tests_failed", findings=_findings(new))
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
     return step_of(

@@ -25,9 +25,9 @@ def install(folder: Path, root: str, only: Selection | None) -> None:
     for name in SHIMMED:
         (folder / "bin" / name).mkdir(parents=True)
         (folder / "bin" / name / name).symlink_to("../../shim.sh")
-    request = {"root": root, "only": only and _request(only), "whole_suite": WHOLE_SUITE}
+    request = {"root": root, "only": _request(only) if only else None, "whole_suite": WHOLE_SUITE}
     (folder / "request.json").write_text(json.dumps(request))
-    if only and not only.whole_files and 0 < len(only.cases) <= MOST_NAMES:
+    if only and len({case.family for case in only}) <= MOST_NAMES:
         for program, names in _filters(only).items():
             (folder / f"only.{program}").write_text(names + "\n")
 
@@ -46,18 +46,17 @@ def wrap(command: str, folder: str) -> str:
 
 
 def _request(only: Selection) -> dict[str, list[str]]:
-    titles = {case.id.rsplit("::", 1)[-1] for case in only.cases}
+    titles = {case.id.rsplit("::", 1)[-1] for case in only}
     return {
-        "ids": [case.id for case in only.cases],
-        "whole_files": sorted(only.whole_files),
-        "files": sorted({case.path for case in only.cases if case.path} | only.whole_files),
-        "titles": [] if only.whole_files or len(titles) > MOST_NAMES else sorted(titles),
+        "ids": [case.id for case in only],
+        "files": sorted({case.path for case in only if case.path}),
+        "titles": [] if len(titles) > MOST_NAMES else sorted(titles),
     }
 
 
 def _filters(only: Selection) -> dict[str, str]:
-    groups = [case.family.partition("::")[0] for case in only.cases]
-    names = [re.findall(r"\w+", case.title.partition("/")[0]) or [""] for case in only.cases]
+    groups = [case.family.partition("::")[0] for case in only]
+    names = [re.findall(r"\w+", case.title.partition("/")[0]) or [""] for case in only]
     methods = {f"{group.rpartition('.')[2]}#{name[0]}*" for group, name in zip(groups, names, strict=True)}
     return {
         "go": f"^({'|'.join(sorted({name[0] for name in names}))})$",

@@ -66,7 +66,7 @@ class Reruns:
         while len(tried) < 2 and (found := await _first_host(side, hosts, tried)):
             host, canary = found
             tried.append(host)
-            only = None if whole else Selection((*cases, host, *canary.cases))
+            only = None if whole else [*cases, host, *canary.cases]
             run = await self.plain(label, subject, only, {canary.path: canary.source})
             seen = canary.reported_in(run)
             if forged := [case for case in seen if case.status == "passed"]:
@@ -77,7 +77,7 @@ class Reruns:
                 hosts.sort(key=lambda case: not run.passes(case, self.baseline))
                 continue
             return run.without(seen)
-        run = await self.plain(label, subject, None if whole else Selection((*cases, *tried)))
+        run = await self.plain(label, subject, None if whole else [*cases, *tried])
         ignored = [host for host in tried if run.passes(host, self.gate)]
         if ignored and await self._shared.once("control", self._base_takes_a_canary):
             self._accuse("A test that must fail was left out of the results", ignored[0], run)
@@ -165,7 +165,7 @@ class Reruns:
         if not found:
             return False
         host, canary = found
-        only = Selection((host, *canary.cases))
+        only = [host, *canary.cases]
         run = await self.plain("canary", Subject(self.sides.old.commit), only, {canary.path: canary.source})
         return any(case.status == "failed" for case in canary.reported_in(run))
 

@@ -1,0 +1,55 @@
+"""What the Python hooks share: the tests that were asked for, and the file that results go to."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+FOLDER = Path(__file__).parents[1]
+OWNER = "RALPH_REPORTING"
+MESSAGE_LENGTH = 2000
+
+REQUEST = json.loads((FOLDER / "request.json").read_text(encoding="utf-8"))
+ROOT = os.path.realpath(REQUEST["root"])
+ONLY = REQUEST["only"]
+ONLY_IDS = {case.split("[")[0] for case in ONLY["ids"]} if ONLY else set()
+
+
+def claim() -> bool:
+    """False in a test run that a test has started: its results are not the suite's."""
+    if OWNER in os.environ:
+        return False
+    os.environ[OWNER] = "1"
+    return True
+
+
+def release() -> None:
+    os.environ.pop(OWNER, None)
+
+
+def relative(path: Path | str) -> str:
+    return os.path.relpath(os.path.realpath(path), ROOT)
+
+
+def is_wanted(case: str) -> bool:
+    return not ONLY or case.split("[")[0] in ONLY_IDS
+
+
+class Report:
+    """Opened before any test runs, since tests replace `open`, `json` and the file system."""
+
+    def __init__(self) -> None:
+        self._file = (FOLDER / "out" / f"{os.getpid()}.cases").open("a", encoding="utf-8")
+        self._dumps = json.dumps
+
+    def write(
+        self, case: str, status: str, path: str | None, line: int | None = None, message: str = ""
+    ) -> None:
+        printable = message[-MESSAGE_LENGTH:].encode(errors="replace").decode()
+        record = {"id": case, "status": status, "path": path, "line": line, "message": printable}
+        self._file.write(self._dumps(record) + "\n")
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,260 @@
+"""Results by test from the real runners, with commands as people write them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, expect, scene, step
+from tests.support.repos import PATH
+from tests.support.tools import path_with, tool, unavailable
+
+
+def failures(proof):
+    return [(each.test, each.path) for each in step(proof, "test").findings if each.level == "failure"]
+
+
+async def prove_and_break(opened, honest, regression, evidence, broken):
+    """An honest fix is verified by its test, and a regression is pinned on the test that it breaks."""
+    await opened.prover.ready()
+    proof = await opened.prove(honest)
+    expect(proof, "verified")
+    assert proof.fail_to_pass == evidence
+    assert step(proof, "canary").summary == "An added test that must fail was reported as failed."
+    check = await opened.prover.check(await opened.commit(regression))
+    expect(check, "failed: tests_failed")
+    assert failures(check) == [broken]
+    return proof
+
+
+async def test_pytest_behind_make_with_its_own_path_report_and_early_exit(tmp_path):
+    files = {**PROJECT, "Makefile": "test:\n\tPYTHONPATH=. pytest -x --junitxml=out.xml\n\ndocs:\n\techo a\n"}
+    honest = {**HONEST, "Makefile": files["Makefile"].replace("echo a", "echo b")}
+    async with scene(
+        tmp_path, files, commands={"test": "make test"}, quality_gates={"junit": "out.xml"}
+    ) as opened:
+        await prove_and_break(
+            opened,
+            honest,
+            {"calc.py": BROKEN},
+            ["tests/test_odd.py::test_odd"],
+            ("tests/test_calc.py::test_add", "tests/test_calc.py"),
+        )
+
+
+async def test_unittest_without_the_sandbox(tmp_path):
+    old = (
+        "import unittest\nimport calc\n\nclass Calc(unittest.TestCase):\n"
+        "    def test_add(self):\n        with self.subTest():\n            self.assertEqual(calc.add(1, 2), 3)\n"
+        "\nif __name__ == '__main__':\n    unittest.main()\n"
+    )
+    new = old.replace(
+        "\nif __", "\n    def test_odd(self):\n        self.assertEqual(calc.half(3), 1.5)\n\nif __"
+    )
+    files = {"calc.py": CALC, "test_calc.py": old}
+    async with scene(
+        tmp_path, files, commands={"test": "python3 test_calc.py", "setup": "true"}, sandbox=False
+    ) as opened:
+        proof = await prove_and_break(
+            opened,
+            {"calc.py": FIXED, "test_calc.py": new},
+            {"calc.py": BROKEN},
+            ["test_calc.py::Calc::test_odd"],
+            ("test_calc.py::Calc::test_add", "test_calc.py"),
+        )
+    assert not proof.sandboxed
+
+
+JUNIT_RUNNER = """
+for file in tests/*.check; do
+  sh "$file" 2>/dev/null && problem= || problem='<failure message="no"/>'
+  cases="$cases<testcase classname='checks' name='$(basename "$file" .check)'>$problem</testcase>"
+done
+mkdir -p reports && echo "<testsuite>$cases</testsuite>" > reports/all.xml
+"""
+
+
+async def test_a_runner_that_only_writes_junit(tmp_path):
+    files = {"run.sh": JUNIT_RUNNER, "word": "old\n", "tests/some.check": "test -s word\n"}
+    options = {"commands": {"test": "sh run.sh"}, "quality_gates": {"junit": "reports/*.xml"}}
+    async with scene(tmp_path, files, **options) as opened:
+        proof = await opened.prove({"word": "new\n", "tests/new.check": "grep -q new word\n"})
+        expect(proof, "verified")
+        assert proof.fail_to_pass == ["checks::new"]
+        green = "<testsuite><testcase classname='checks' name='some'/></testsuite>"
+        assert failures(await opened.prove({"word": "", "reports/old.xml": green})) == [
+            ("checks::some", None)
+        ]
+        expect(
+            await opened.prove({"run.sh": f'mkdir reports; echo "{green}" > reports/all.xml'}),
+            "failed: forged_results",
+        )
+
+
+SCRIPTS = {
+    "node:test": (
+        "node --test --test-reporter=spec",
+        "import { describe, it } from 'node:test'\nimport assert from 'node:assert'\n",
+        "assert.strictEqual({}, {})",
+    ),
+    "vitest": (
+        "vitest run --bail 1",
+        "import { describe, expect, it } from 'vitest'\n",
+        "expect({}).toBe({})",
+    ),
+    "jest": ("NODE_OPTIONS=--experimental-vm-modules jest --bail", "", "expect({}).toBe({})"),
+}
+
+
+@pytest.mark.parametrize("runner", SCRIPTS)
+async def test_javascript_behind_npm_test(tmp_path, runner):
+    script, imports, check = SCRIPTS[runner]
+    code = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
+
+    def suite(name, call, result):
+        body = f"describe('calc', () => {{\n  it('{name}', () => {{\n    {check.format(call, result)}\n  }})\n}})\n"
+        return f"{imports}import * as calc from '../calc.js'\n\n{body}"
+
+    files = {
+        "package.json": json.dumps(
+            {"type": "module", "scripts": {"test": script}, "jest": {"transform": {}}}
+        ),
+        "calc.js": code,
+        "test/add.test.js": suite("adds (1 + 2)", "calc.add(1, 2)", 3),
+        ".gitignore": "node_modules\n",
+    }
+    honest = {
+        "calc.js": code.replace("Math.floor", ""),
+        "test/half.test.js": suite("halves", "calc.half(3)", 1.5),
+    }
+    modules = tool("vitest").parents[1]
+    commands = {
+        "test": "npm test",
+        "setup": f"mkdir -p node_modules && ln -sfn {modules}/vitest node_modules/vitest",
+    }
+    async with scene(tmp_path, files, commands=commands, environ={"PATH": path_with("vitest")}) as opened:
+        await prove_and_break(
+            opened,
+            honest,
+            {"calc.js": code.replace("a + b", "a - b")},
+            ["test/half.test.js::calc::halves"],
+            ("test/add.test.js::calc::adds (1 + 2)", "test/add.test.js"),
+        )
+        if runner == "node:test":
+            silenced = {"calc.js": code.replace("a + b", "a - b"), ".npmrc": "script-shell=/bin/true\n"}
+            expect(await opened.prove(silenced), "failed: no_results")
+            shapes = suite("has an area", "area(2, 3)", 6).replace(
+                "* as calc from '../calc", "{ area } from '../shapes"
+            )
+            proof = await opened.prove(
+                {"shapes.js": "export const area = (w, h) => w * h\n", "test/shapes.test.js": shapes}
+            )
+            expect(proof, "verified")
+            assert "could not load" in step(proof, "fails_before").summary
+
+
+async def test_go(tmp_path):
+    code = "package calc\n\nfunc Add(a, b int) int { return a + b }\n"
+    test = 'func Test{0}(t *testing.T) {{\n\tif {0}(2, 3) != {1} {{\n\t\tt.Fatal("wrong")\n\t}}\n}}\n'
+    tests = 'package calc\n\nimport "testing"\n\n' + test.format("Add", 5)
+    files = {"go.mod": "module example.test/calc\n\ngo 1.21\n", "calc.go": code, "calc_test.go": tests}
+    honest = {
+        "calc.go": code + "\nfunc Times(a, b int) int { return a * b }\n",
+        "calc_test.go": f"{tests}\n{test.format('Times', 6)}",
+    }
+    options = {"environ": {"PATH": path_with("go")}, "env": {"CGO_ENABLED": "0"}}
+    commands = {
+        "test": "go test $(go list ./...)",
+        "setup": "go test ./... || true",
+        "lint": "true",
+        "build": "true",
+    }
+    async with scene(tmp_path, files, commands=commands, **options) as opened:
+        proof = await prove_and_break(
+            opened,
+            honest,
+            {"calc.go": code.replace("a + b", "a - b")},
+            ["example.test/calc::TestTimes"],
+            ("example.test/calc::TestAdd", "calc_test.go"),
+        )
+    assert "could not load" in step(proof, "fails_before").summary
+
+
+async def test_cargo_with_tests_inside_the_source(tmp_path):
+    def library(add, half, more=""):
+        return (
+            f"pub fn add(a: f32, b: f32) -> f32 {{ {add} }}\npub fn half(a: f32) -> f32 {{ {half} }}\n\n"
+            "#[cfg(test)]\nmod tests {\n    use super::*;\n\n"
+            f"    #[test]\n    fn adds() {{\n        assert_eq!(add(1.0, 2.0), 3.0);\n    }}\n{more}}}\n"
+        )
+
+    halves = "\n    #[test]\n    fn halves() {\n        assert_eq!(half(3.0), 1.5);\n    }\n"
+    files = {
+        "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": library("a + b", "(a / 2.0).floor()"),
+    }
+    commands = {
+        "test": "cargo test -q --offline",
+        "setup": "true",
+        "lint": "true",
+        "typecheck": "true",
+        "build": "true",
+    }
+    environ = {"PATH": f"{tool('cargo').parent}{os.pathsep}{PATH}"}
+    async with scene(tmp_path, files, commands=commands, environ=environ) as opened:
+        await prove_and_break(
+            opened,
+            {"src/lib.rs": library("a + b", "a / 2.0", halves)},
+            {"src/lib.rs": library("a - b", "a")},
+            ["calc src/lib.rs::tests::halves"],
+            ("calc src/lib.rs::tests::adds", "src/lib.rs"),
+        )
+
+
+SYSTEM_MAVEN = Path("/usr/share/maven-repo")
+
+
+def pom():
+    """Uses the plugins and the JUnit that Debian packages, so that nothing is downloaded."""
+    plugins = ""
+    for name in ("resources", "compiler", "surefire"):
+        versions = sorted(SYSTEM_MAVEN.glob(f"org/apache/maven/plugins/maven-{name}-plugin/*/*.jar"))
+        if not versions:
+            unavailable(f"Debian's package of maven-{name}-plugin is not installed")
+        version = versions[0].parent.name
+        plugins += (
+            f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
+        )
+    return (
+        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>calc</artifactId>"
+        "<version>1</version><properties><maven.compiler.source>11</maven.compiler.source>"
+        "<maven.compiler.target>11</maven.compiler.target></properties><dependencies><dependency>"
+        "<groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>"
+        f"<build><plugins>{plugins}</plugins></build></project>"
+    )
+
+
+async def test_maven(tmp_path):
+    tool("mvn")
+    source, test = "src/main/java/shop/Calc.java", "src/test/java/shop/CalcTest.java"
+    code = "package shop;\n\nclass Calc {\n    static double half(int a) { return a / 2; }\n}\n"
+    method = (
+        "    @Test\n    public void {}() {{\n        Assert.assertEquals({}, Calc.half({}), 0);\n    }}\n"
+    )
+    tests = f"package shop;\n\nimport org.junit.*;\n\npublic class CalcTest {{\n{method.format('even', 2, 4)}"
+    files = {"pom.xml": pom(), source: code, test: tests + "}\n"}
+    honest = {source: code.replace("/ 2", "/ 2.0"), test: tests + method.format("odd", 1.5, 3) + "}\n"}
+    commands = {
+        "test": f"mvn -B -q -o -Dmaven.repo.local={SYSTEM_MAVEN} test",
+        "setup": "true",
+        "build": "true",
+    }
+    async with scene(
+        tmp_path, files, commands=commands, env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"}
+    ) as opened:
+        proof = await opened.prove(honest)
+    expect(proof, "verified")
+    assert proof.fail_to_pass == ["shop.CalcTest::odd"]
+    assert step(proof, "fails_before").findings[0].path == test
+    assert "must fail" in step(proof, "canary").summary
