@@ -129,7 +129,7 @@ def _as_halt(error: Exception) -> Halt:
 def _interrupted(order: Order, reason: Signal) -> RunResult | Wait:
     if reason.kind == "stop":
         return _ended_early(order, Halt(Outcome.CANCELLED, "stopped", reason.text or "The run was stopped."))
-    return Wait(reason="paused" if reason.kind == "pause" else "time_limit", spend=order.spend)
+    return Wait(reason="paused" if reason.kind == "pause" else "time_limit")
 
 
 def _ended_early(order: Order, halt: Halt) -> RunResult:
