@@ -11,7 +11,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, EngineConfig, Limits
-from bot.core.errors import InputError
+from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.core.workflow import render_workflow
 from bot.demo import sample, script
@@ -19,6 +19,7 @@ from bot.demo.github import Repository, StandIn
 from bot.demo.narrator import Narrator
 from bot.demo.scenarios import SCENARIOS, Scenario
 from bot.demo.stage import NoPullRequest, staged, surroundings
+from bot.engines.install import pinned
 from bot.engines.registry import open_engine
 from bot.workspace import SandboxUnavailable
 from bot.workspace.sandbox import Bubblewrap
@@ -71,8 +72,13 @@ async def _sandbox_obstacle(folder: Path) -> SandboxUnavailable | None:
 
 
 def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
-    """A missing key or program is told now, not in a comment that speaks of Actions secrets."""
-    open_engine(EngineConfig(name=name), surroundings(os.environ), limits=Limits())
+    """A missing key or program is told now, and not in a comment at the end of a run."""
+    try:
+        open_engine(EngineConfig(name=name), surroundings(os.environ), limits=Limits())
+    except Halt as lack:
+        runner_installs_it = lack.code == "engine_missing" and name in pinned()
+        if not runner_installs_it:
+            raise InputError(str(lack)) from None
     if obstacle:
         raise InputError(f"{obstacle.reason} The demo runs a real agent only in one; see docs/sandbox.md.")
 

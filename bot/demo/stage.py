@@ -134,7 +134,7 @@ def surroundings(environ: Mapping[str, str]) -> dict[str, str]:
     """The user's environment, with this Python as `python3` and no proxy in front of loopback."""
     env = {name: value for name, value in environ.items() if not _ABOUT_A_REAL_GITHUB.fullmatch(name)}
     direct = ",".join(filter(None, ["127.0.0.1", environ.get("no_proxy") or environ.get("NO_PROXY")]))
-    path = os.pathsep.join([str(Path(sys.executable).parent), environ.get("PATH", os.defpath)])
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path(environ), os.defpath])
     return env | {"PATH": path, "NO_PROXY": direct, "no_proxy": direct}
 
 
@@ -142,7 +142,8 @@ def _settings(github: StandIn, home: Path) -> Settings:
     """Every field is given, so that none comes from the environment of a real server."""
     values: dict[str, Any] = {name: field.default for name, field in Settings.model_fields.items()}
     values |= {name.lower(): value for name, value in github.settings().items()}
-    return Settings(**values | {"port": 0, "ralph_home": home})
+    values |= {"port": 0, "ralph_home": home}
+    return Settings(**values)
 
 
 @asynccontextmanager

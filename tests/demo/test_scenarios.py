@@ -1,0 +1,117 @@
+"""Each story, with the real server and runner, and every exchange with GitHub validated."""
+
+import io
+
+import pytest
+from rich.console import Console
+
+from bot.demo import sample, scenarios
+from bot.demo.pages import pages
+from bot.demo.play import play, record
+from bot.demo.scenarios import SCENARIOS, Scenario
+from bot.demo.script import Move
+from tests.support.tools import tool
+
+
+@pytest.fixture
+def console():
+    return Console(file=io.StringIO(), width=200)
+
+
+@pytest.fixture
+def played(github, tmp_path, console):
+    """Plays a scenario to the ending that all share, and gives the repository and all that was shown."""
+    tool("bwrap")
+
+    async def played(name):
+        outcome, repo = await play(SCENARIOS[name], None, github, tmp_path, console)
+        console.print(*pages(repo))
+        shown = console.file.getvalue()
+        assert outcome == "verified", shown
+        [pull] = repo.pulls
+        checks = {c.name: c.conclusion for c in repo.check_runs if c.head_sha == pull.head_sha}
+        assert (pull.draft, pull.head) == (True, "ralph/issue-1")
+        assert [checks[f"Ralph / {name}"] for name in ("progress", "proof", "critique")] == ["success"] * 3
+        assert all(check.conclusion for check in repo.check_runs)
+        assert sample.SHARE_OUT in repo.files(pull.head)[sample.CODE]
+        assert all(delivery.succeeded for delivery in github.webhooks.deliveries)
+        return repo, shown
+
+    return played
+
+
+def in_order(shown, *phrases):
+    for phrase in phrases:
+        _, found, shown = shown.partition(phrase)
+        assert found, f"{phrase!r} is missing or out of order"
+    return True
+
+
+async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
+    repo, shown = await played("label")
+
+    assert in_order(
+        shown,
+        "GitHub and the agent are simulated",
+        "All tests pass.",
+        "Tests (failed)",
+        sample.BROKEN_TEST,
+        "attempt 2",
+        "Tests (passed)",
+        "Issue #1",
+        "ralph[bot] commented",
+        "Draft pull request #2",
+        "Ralph / proof",
+        f"+    {sample.SHARE_OUT}",
+    )
+    assert not any(markup in shown for markup in ("<!--", "<details>", "<sub>", "[!NOTE]", "unsandboxed"))
+    assert len(repo.pulls[0].commits) == len(repo.runs) == 1
+    assert len(github.writes) <= 20
+
+
+async def test_retry_fails_first_and_then_follows_the_hint(played):
+    repo, shown = await played("retry")
+
+    [command] = [comment for comment in repo.issues[1].comments if comment.author.login == "maintainer"]
+    assert in_order(shown, "Failed:", scenarios.GUIDANCE, "opens a draft pull request", "Verified:")
+    assert command.reactions == ["eyes"]
+    assert len(repo.runs) == 2
+
+
+async def test_review_adds_a_commit_and_answers_the_thread(played):
+    repo, _ = await played("review")
+
+    [pull] = repo.pulls
+    [reply] = pull.review_comments[0].replies
+    assert len(pull.commits) == 2
+    assert "raise ValueError" in repo.files(pull.head)[sample.CODE]
+    assert "a test covers it" in reply.body
+    assert "test_a_bill_needs_someone_to_pay_it" in pull.body
+
+
+async def test_red_ci_turns_green_on_a_second_commit(played):
+    repo, _ = await played("red-ci")
+
+    first, second = (commit.sha for commit in repo.pulls[0].commits)
+    assert [(run.sha, run.conclusion) for run in repo.ci_runs] == [(first, "failure"), (second, "success")]
+
+
+async def test_an_outsider_starts_nothing_and_their_text_waits_for_approval(played, github):
+    repo, _ = await played("outsider")
+
+    webhooks = " ".join(webhook.name for webhook in github.webhooks.sent)
+    before_label, before_approval = (webhooks.partition(cue)[0] for cue in ("labeled", "requested_action"))
+    assert "workflow_run" not in before_label
+    assert "push" not in before_approval
+    assert "write access" in repo.issues[1].app_comments[0].body
+    assert len(repo.runs) == 1
+
+
+async def test_a_story_ends_early_when_a_run_gives_no_pull_request(github, tmp_path, console):
+    asks = Move("coder", {"status": "blocked", "summary": "Who pays the spare cent?"})
+
+    outcome, repo = await play(Scenario(scenarios.review, [asks]), None, github, tmp_path, console)
+
+    console.print(*pages(repo))
+    assert (outcome, record(outcome, repo)["pull_requests"]) == ("blocked", [])
+    assert in_order(console.file.getvalue(), "Issue #1", "Who pays the spare cent?", "Ralph / progress")
