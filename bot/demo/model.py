@@ -206,11 +206,10 @@ def _messages(move: Say | Use, model: str) -> tuple[Json, list[Json]]:
 
 def _responses(move: Say | Use, model: str) -> tuple[Json, list[Json]]:
     item: Json = {"id": f"item_{uuid4().hex}", "status": "completed"}
-    deltas = []
+    place, deltas = {"item_id": item["id"], "output_index": 0, "content_index": 0}, []
     if isinstance(move, Say):
         content = [{"type": "output_text", "text": move.text, "annotations": []}]
         item |= {"type": "message", "role": "assistant", "content": content}
-        place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
         deltas.append({"type": "response.output_text.delta", "delta": move.text, **place})
     else:
         namespace, _, name = move.tool.rpartition(".")
@@ -221,6 +220,9 @@ def _responses(move: Say | Use, model: str) -> tuple[Json, list[Json]]:
             item |= {"type": "custom_tool_call", "input": move.arguments}
         else:
             item |= {"type": "function_call", "arguments": json.dumps(move.arguments)}
+            deltas.append(
+                {"type": "response.function_call_arguments.delta", "delta": item["arguments"], **place}
+            )
     usage = {"input_tokens": 1200, "output_tokens": 50, "total_tokens": 1250}
     details = {
         "input_tokens_details": {"cached_tokens": 200},
@@ -230,7 +232,11 @@ def _responses(move: Say | Use, model: str) -> tuple[Json, list[Json]]:
     whole = opening | {"status": "completed", "output": [item], "usage": usage | details}
     return whole, [
         {"type": "response.created", "response": opening | {"status": "in_progress", "output": []}},
-        {"type": "response.output_item.added", "output_index": 0, "item": item | {"content": []}},
+        {
+            "type": "response.output_item.added",
+            "output_index": 0,
+            "item": item | {"content": [], "arguments": ""},
+        },
         *deltas,
         {"type": "response.output_item.done", "output_index": 0, "item": item},
         {"type": "response.completed", "response": whole},

@@ -1,17 +1,16 @@
 """All that the engines for agent programs share: sessions, the proxy, tools and checking the answer."""
 
-import json
 import os
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from pydantic import Field, ValidationError
 
@@ -28,7 +27,7 @@ from bot.engines.child import Starter, prompt_with_images
 from bot.engines.install import find_program, pinned
 from bot.engines.loose import Loose
 from bot.engines.own_command import OwnCommand
-from bot.engines.program import SHARED_STEERING, Program, Route, Transcript, Turn
+from bot.engines.program import SHARED_STEERING, Program, Route, Setup, Transcript, Turn
 from bot.engines.providers import split_model
 from bot.engines.proxy import ModelProxy
 from bot.engines.watch import Watch
@@ -39,6 +38,7 @@ class Session(Model):
     program: str
     id: Annotated[str, Field(pattern=r"^\w[\w.:-]{0,200}$")]
     """An agent can forge it, and it becomes an argument."""
+    folder: UUID
     started: float
 
 
@@ -48,11 +48,14 @@ class Setting:
 
     watch: Watch
     access: Access
-    home: str
-    """Relative to the worktree's HOME."""
     session: Session | None
+    new_folder: UUID = field(default_factory=uuid4)
     proxy: ModelProxy | None = None
     services: dict[int, Path] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> UUID:
+        return self.session.folder if self.session else self.new_folder
 
 
 class AgentEngine(Engine):
@@ -85,8 +88,6 @@ class AgentEngine(Engine):
         setting = Setting(
             Watch(call, self._limits, Mask([*self.secrets, *access.secrets])),
             access,
-            # Set-up has run the repository's code, which may have left settings or hooks in HOME.
-            home=f".ralph/critic-{uuid4().hex}" if call.is_critic else ".",
             session=None if call.is_critic else self._resumable(call.session),
         )
         ending = await setting.watch.over(self._work(call, model, setting))
@@ -145,21 +146,24 @@ class AgentEngine(Engine):
             await stack.enter_async_context(server.serving(sockets / "tools"))
             tool_server = server.command(bridge("tools"))
         prompt, images = prompt_with_images(call)
-        prompt = f"{prompt}\n\n{request_for(call.answer)}"
-        return Turn(call, prompt, model, route, images=images, tool_server=tool_server)
+        folder = call.worktree.inside
+        if call.is_critic and not self._program.has_safe_mode:
+            call.worktree.scratch_files.write(f"{setting.folder.hex}/.keep", b"")
+            prompt += f"\n\nYou start in an empty folder. The repository is at {folder}; use full paths."
+            folder = call.worktree.scratch_inside / setting.folder.hex
+        prompt += f"\n\n{request_for(call.answer)}"
+        return Turn(call, prompt, model, route, folder, images=images, tool_server=tool_server)
 
     async def _take(self, turn: Turn, setting: Setting) -> Any:
         """Starts the program once. Gives the answer or the failure."""
         turn = replace(turn, resume=setting.session.id if setting.session else None)
         call, watch, setup = turn.call, setting.watch, self._program.setup(turn)
-        files = {**setting.access.files, **{name: text.encode() for name, text in setup.files.items()}}
-        for name, data in {".ralph/.keep": b"", **files}.items():
-            call.worktree.home_files.write(os.path.normpath(f"{setting.home}/{name}"), data)
+        env = {**setup.env, **self._furnish_home(call, setup, setting)}
         if self._own:
             argv, mounts = self._own.launch(call.worktree, self._starter)
         else:
-            argv, mounts = self._argv, self._starter.mounts(map(Path, self._argv))
-        env = {**setup.env, "HOME": str(call.worktree.home_inside / setting.home)}
+            argv = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', str(turn.folder), *self._argv]
+            mounts = self._starter.mounts(map(Path, self._argv))
 
         transcript = Transcript(watch)
         try:
@@ -181,10 +185,24 @@ class AgentEngine(Engine):
         # Some programs print a provider's error as if the model had said it.
         return refusal if refusal and isinstance(answer, Failure) else answer
 
+    def _furnish_home(self, call: Call[A], setup: Setup, setting: Setting) -> dict[str, str]:
+        """Writes the program's settings, and gives the variables that lead it to them."""
+        # Set-up has run the repository's code, which may have left instructions or hooks in HOME.
+        variables = list(filter(None, [self._program.home_variable, "HOME" if call.is_critic else None]))
+        folder = Path(".ralph/sessions", setting.folder.hex) if variables else Path()
+        files = {".keep": b"", **setting.access.files} | {
+            name: text.encode() for name, text in setup.files.items()
+        }
+        for name, data in files.items():
+            call.worktree.home_files.write(str(folder / name), data)
+        return dict.fromkeys(variables, str(call.worktree.home_inside / folder))
+
     def _keep_session(self, reported: str, setting: Setting) -> None:
-        if reported and not (setting.session and setting.session.id == reported):
-            stored = {"program": self._config.name, "id": reported, "started": time.time()}
-            setting.session = self._resumable(json.dumps(stored))
+        if not (setting.session and setting.session.id == reported):
+            with suppress(ValidationError):
+                setting.session = Session(
+                    program=self._config.name, id=reported, folder=setting.folder, started=time.time()
+                )
 
 
 def _failed_as(ending: object, *kinds: str) -> bool:

@@ -9,7 +9,7 @@ from bot.core.spend import Spend
 from bot.engines.base import Call, Failure
 from bot.engines.child import Child
 from bot.engines.loose import Loose
-from bot.engines.providers import Account, Provider
+from bot.engines.providers import Account, Provider, Wire
 from bot.engines.watch import Watch
 
 PLACEHOLDER_KEY = "the-proxy-adds-the-key"
@@ -28,10 +28,6 @@ class Route:
     provider: Provider
     is_subscription: bool
 
-    @property
-    def is_anthropic(self) -> bool:
-        return "messages" in self.provider.wires
-
 
 @dataclass(frozen=True)
 class Turn:
@@ -42,10 +38,19 @@ class Turn:
     model: str | None
     route: Route | None
     """None if the program holds its own credential."""
+    folder: Path
+    """Where it starts."""
     resume: str | None = None
     images: Sequence[str] = ()
     tool_server: Sequence[str] = ()
     """A command that speaks MCP on its standard streams. Empty if the call has no tools."""
+
+    @property
+    def wire(self) -> Wire:
+        """For a program that speaks several. Imitations of OpenAI often have only Chat Completions."""
+        assert self.route
+        wires = self.route.provider.wires
+        return wires[0] if (self.model or "").startswith(self.route.provider.family) else wires[-1]
 
     @property
     def stdio_server(self) -> dict[str, Any]:
@@ -99,7 +104,11 @@ class Program:
     providers: Sequence[Provider] = ()
     setup: Callable[[Turn], Setup]
     converse: Conversation
+    home_variable: str | None = None
+    """Gives it a folder for its files in place of HOME, which calls that run side by side share."""
     steering: Sequence[str] = ()
+    has_safe_mode: bool = False
+    """Whether `setup` can keep it from loading a tree's files. If not, a critic starts outside the tree."""
     cheap_models: Mapping[str, str] = field(default_factory=dict)
     """By provider."""
     needs_model: bool = False

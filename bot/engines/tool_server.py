@@ -19,7 +19,7 @@ from bot.engines.program import TOOL_SERVER
 from bot.engines.watch import Watch
 
 # Every program can start a server on its standard streams, and pipes have no timeout, unlike HTTP clients.
-RELAY = 'exec 3<>"/dev/tcp/127.0.0.1/$0"; echo "$1" >&3; cat <&3 & cat >&3; kill $!'
+RELAY = 'exec 3<>"/dev/tcp/127.0.0.1/$0"; echo "$1" >&3; { cat >&3; kill $$; } <&0 & exec cat <&3'
 
 
 class ToolServer:

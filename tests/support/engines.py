@@ -1,5 +1,8 @@
 """Opening and calling engines in a few words."""
 
+import asyncio
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -27,3 +30,19 @@ def call(tree, **changes):
     return Call(
         **{"prompt": "Do it.", "role": "coder", "title": "A task", "answer": Work, **changes}, worktree=tree
     )
+
+
+async def until(condition):
+    async with asyncio.timeout(120):
+        while not condition():
+            await asyncio.sleep(0.05)
+
+
+def running(command):
+    """Whether a process has exactly these arguments."""
+    wanted = "".join(f"{word}\0" for word in command.split()).encode()
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if file.read_bytes() == wanted:
+                return True
+    return False

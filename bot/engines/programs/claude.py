@@ -36,6 +36,7 @@ def setup(turn: Turn) -> Setup:
         "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would outlive the result
+        "ENABLE_TOOL_SEARCH": "false",  # or the harness's tools are hidden until it searches for them
         "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
         "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": str(TOOL_SECONDS * 1000),
     }
@@ -121,6 +122,7 @@ PROGRAM = Program(
     providers=[replace(ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER})],
     setup=setup,
     converse=converse,
+    has_safe_mode=True,
     steering=["CLAUDE.local.md", ".claude-plugin"],
     cheap_models={"anthropic": "haiku"},
     login_files=[LOGIN],

@@ -1,0 +1,120 @@
+"""Codex."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from bot.engines.access import login_account
+from bot.engines.loose import Loose
+from bot.engines.program import (
+    TOOL_SECONDS,
+    TOOL_SERVER,
+    Program,
+    Setup,
+    Transcript,
+    Turn,
+    json_lines,
+    option,
+)
+from bot.engines.providers import BEARER, OPENAI, Account, address_of
+
+LOGIN = ".codex/auth.json"
+CHATGPT = replace(
+    OPENAI, base_url="https://chatgpt.com/backend-api/codex", base_url_variable="CHATGPT_BASE_URL"
+)
+
+
+def setup(turn: Turn) -> Setup:
+    assert turn.route
+    settings: dict[str, object] = {
+        "model_provider": "ralph",
+        "model_providers.ralph.name": "Ralph",
+        "model_providers.ralph.base_url": turn.route.url,
+        "model_providers.ralph.wire_api": "responses",
+        "analytics.enabled": False,
+        "check_for_update_on_startup": False,
+        "features.unbounded_connection_retries": False,
+        "features.plugins": False,
+        # Called from its JavaScript tool, a slow tool would have to be polled for.
+        "features.code_mode.direct_only_tool_namespaces": [f"mcp__{TOOL_SERVER}"],
+        "allow_login_shell": False,  # a login shell would reset PATH
+    }
+    if turn.call.is_critic:
+        settings |= {"project_doc_max_bytes": 0, "skills.include_instructions": False}
+    for key, value in turn.servers(tool_timeout_sec=TOOL_SECONDS, required=True).get(TOOL_SERVER, {}).items():
+        settings[f"mcp_servers.{TOOL_SERVER}.{key}"] = value
+    arguments = [
+        # Its own sandbox can't start inside Ralph's.
+        *("exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
+        *option("--model", turn.model),
+        *option("resume", turn.resume),
+        *(f"--image={path}" for path in turn.images),
+        *("--", "-"),
+    ]
+    toml = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+    return Setup(arguments, files={"config.toml": toml})
+
+
+def read(event: Loose, transcript: Transcript) -> None:
+    match event["type"].text:
+        case "thread.started":
+            transcript.session = event["thread_id"].text
+        case "item.started":
+            _started(event["item"], transcript)
+        case "item.completed":
+            _completed(event["item"], transcript)
+        case "error":  # also what it prints before a retry
+            transcript.watch.say("status", event["message"].text)
+        case "turn.completed":
+            transcript.finished = True
+        case "turn.failed":
+            transcript.finished = True
+            transcript.error = event["error"]["message"].text or "The turn failed."
+
+
+def _started(item: Loose, transcript: Transcript) -> None:
+    match item["type"].text:
+        case "command_execution":
+            transcript.tool_use("shell", item["command"].text)
+        case "file_change":
+            transcript.tool_use("edit", " ".join(change["path"].text for change in item["changes"].items))
+        case "mcp_tool_call" | "collab_tool_call":
+            transcript.tool_use(item["tool"].text, (item["arguments"] or item["prompt"]).shown)
+
+
+def _completed(item: Loose, transcript: Transcript) -> None:
+    match item["type"].text:
+        case "agent_message":
+            transcript.message(item["text"].text)
+        case "reasoning":
+            transcript.watch.say("thinking", item["text"].text)
+        case "command_execution" | "file_change" | "mcp_tool_call" | "collab_tool_call":
+            output = item["aggregated_output"] or item["result"]["content"] or item["error"] or item["status"]
+            transcript.watch.say("tool_result", output.shown)
+
+
+def login(home: Path, environ: Mapping[str, str]) -> Account:
+    def headers(saved: Loose) -> dict[str, str]:
+        tokens = saved["tokens"]
+        return {
+            BEARER: f"Bearer {tokens['access_token'].text}",
+            "chatgpt-account-id": tokens["account_id"].text,
+        }
+
+    return login_account(CHATGPT, address_of(CHATGPT, environ), home / LOGIN, "codex", headers)
+
+
+PROGRAM = Program(
+    title="Codex",
+    executable="codex",
+    providers=[replace(OPENAI, keys={**OPENAI.keys, "CODEX_API_KEY": BEARER})],
+    setup=setup,
+    converse=json_lines(read),
+    home_variable="CODEX_HOME",
+    has_safe_mode=True,
+    steering=[".codex"],
+    cheap_models={"openai": "gpt-5.4-mini"},
+    login_files=[LOGIN],
+    proxied_login=login,
+)
