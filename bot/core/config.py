@@ -9,6 +9,8 @@ from bot.core.model import Model
 
 CONFIG_PATH = ".github/ralph.yml"
 WORKFLOW_PATH = ".github/workflows/ralph.yml"
+ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot")
+"""The built-in engines that need no setting but their name."""
 
 
 def _as_list(value: object) -> object:
