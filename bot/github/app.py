@@ -118,11 +118,15 @@ class App:
         return Repository(Transport(self.session, self.api_url, token, allowance), full_name, self.login)
 
 
+def user_transport(session: aiohttp.ClientSession, token: str, api_url: str = API_URL) -> Transport:
+    return Transport(session, api_url, _UserToken(token))
+
+
 def user_repository(
     session: aiohttp.ClientSession, token: str, full_name: str, api_url: str = API_URL
 ) -> Repository:
     """The same client for a person's token. GitHub lets only Apps write check runs."""
-    transport = Transport(session, api_url, _UserToken(token))
+    transport = user_transport(session, token, api_url)
 
     async def login() -> str:
         return User.model_validate(await transport.get("/user")).login

@@ -28,10 +28,6 @@ class Identified(Shape):
     id: int
 
 
-class Numbered(Shape):
-    number: int
-
-
 class User(Shape):
     login: str = "ghost"
     id: int = 0
@@ -75,7 +71,6 @@ class Issue(Shape):
     labels: list[Label] = []
     updated_at: datetime = LONG_AGO
     """In a `labeled` webhook, when the label was applied."""
-    updated_at: datetime = LONG_AGO
     pull_request: Shape | None = None
     """Present if this is the conversation of a pull request."""
 
@@ -184,7 +179,6 @@ class CheckSuite(Shape):
     head_branch: str = ""
     conclusion: str | None = None
     app: AppIdentity = AppIdentity()
-    pull_requests: list[Numbered] = []
 
 
 class CheckRun(Shape):
@@ -198,7 +192,6 @@ class CheckRun(Shape):
     output: CheckOutput = CheckOutput()
     app: AppIdentity = AppIdentity()
     check_suite: CheckSuite = CheckSuite()
-    pull_requests: list[Numbered] = []
 
     @property
     def is_red(self) -> bool:
@@ -225,4 +218,3 @@ class WorkflowRun(Shape):
     head_branch: str = ""
     html_url: str = ""
     actor: User = User()
-    triggering_actor: User = User()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.github.issues import Reaction
 from bot.github.models import PullRequest, ReviewComment
 from bot.github.transport import Transport
 
@@ -41,7 +40,3 @@ class Pulls:
         path = "/pulls/{number}/comments/{thread}/replies"
         made = await self.api.write("POST", path, {"body": body}, number=number, thread=thread)
         return ReviewComment.model_validate(made)
-
-    async def react(self, comment_id: int, reaction: Reaction) -> None:
-        """To an inline comment."""
-        await self.api.write("POST", "/pulls/comments/{id}/reactions", {"content": reaction}, id=comment_id)

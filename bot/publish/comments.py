@@ -21,15 +21,15 @@ async def say(repo: Repository, number: int, key: str, body: str) -> Comment:
     return said or await repo.issues.comment(number, f"{_marker(key)}-->\n{body}")
 
 
-async def show_status(repo: Repository, number: int, report: Report, refresh: bool = False) -> Comment | None:
-    """Keep the conversation's one status comment true. Without `refresh`, only a milestone edits it."""
+async def show_status(repo: Repository, number: int, report: Report) -> Comment | None:
+    """Keep the conversation's one status comment true. Only a milestone edits it."""
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
     shown = _marked(await repo.issues.comments(number), await repo.login(), "status")
     if shown is None:
         # The final comment says all there is to say about a run that ended before it began.
         return None if report.state == "done" else await repo.issues.comment(number, body)
-    if shown.body.startswith(body if refresh else marker):
+    if shown.body.startswith(marker):
         return shown
     return await repo.issues.edit_comment(shown.id, body)
 

@@ -61,7 +61,7 @@ def checks_for(report: Report, sha: str) -> list[Check]:
     if sha == report.stale_head:
         output = Output(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
         return [Check(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]
-    checks = [_progress(report)]
+    checks = [_progress(report, sha)]
     if report.result and sha == report.commit:
         if report.result.proof:
             checks.append(_proof(report, report.result.proof))
@@ -69,7 +69,7 @@ def checks_for(report: Report, sha: str) -> list[Check]:
     return checks
 
 
-def _progress(report: Report) -> Check:
+def _progress(report: Report, sha: str) -> Check:
     if report.awaits_approval:
         output = Output(title="Waiting for approval", summary=final_comment(report))
         return Check(name=PROGRESS, conclusion="action_required", output=output, actions=[APPROVE])
@@ -81,6 +81,8 @@ def _progress(report: Report) -> Check:
         )
     result = report.ending
     title = plain(f"{OUTCOMES[result.outcome]}: {result.reason}".replace("`", ""), 120)
+    if result.offered and report.commit not in (None, sha):
+        title = f"Continued in {report.commit:.7}: {OUTCOMES[result.outcome].lower()}"
     output = Output(title=title, summary=final_comment(report))
     return Check(name=PROGRESS, conclusion=result.outcome.conclusion, output=output, actions=[RETRY])
 

@@ -13,7 +13,7 @@ from bot.report.evidence import (
     step_table,
     steps_that_ran,
 )
-from bot.report.facts import commit_link, figures, task_line, work_link
+from bot.report.facts import commit_link, figures, task_line, why_it_ran, work_link
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
 from bot.report.messages import WORKFLOW_MISSING
 from bot.report.model import Report
@@ -47,7 +47,7 @@ def final_comment(report: Report) -> str:
         [
             _outcome_lines(result),
             findings(result.proof.having("failed"), 8000) if result.proof else "",
-            _whereabouts(report),
+            f"{why_it_ran(report)} {_whereabouts(report)}".strip(),
             missing_work(report) if len(result.tasks) > 1 else "",
             f"**Next:** {_next_step(result)}",
             *([] if offered else _details(result)),
@@ -93,11 +93,14 @@ def _details(result: RunResult) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
     if result.reason_code == WORKFLOW_MISSING:
         return [excerpt(result.log, "yaml", 16_000)]
-    blocks = []
+    blocks, outputs = [], []
     if proof := result.proof:
-        ran = fold("What Ralph ran", step_table(steps_that_ran(proof)))
-        blocks = [blocked_hosts(proof), ran, *logs(proof.having("failed"))]
-    return [*blocks, fold("Log", log_tail(result.log)), critique_fold(result.critique), account_fold(result)]
+        blocks = [blocked_hosts(proof), fold("What Ralph ran", step_table(steps_that_ran(proof)))]
+        outputs = logs(proof.having("failed"))
+    # These two end on the last feedback, so their log only repeats the output of the step that failed.
+    if not (any(outputs) and result.outcome in (Outcome.FAILED, Outcome.STALLED)):
+        outputs.append(fold("Log", log_tail(result.log)))
+    return [*blocks, *outputs, critique_fold(result.critique), account_fold(result)]
 
 
 def _footer(report: Report) -> str:

@@ -88,7 +88,7 @@ def fence(value: str, language: str = "text") -> str:
 
 def diagram_label(value: str, length: int = 40) -> str:
     """For a quoted Mermaid label. Mermaid reads `#NN;` as a character."""
-    return re.sub(r"[^\w ,.…-]|_", lambda found: f"#{ord(found[0])};", plain(value, length)) or " "
+    return re.sub(r"[^\w ,…]|_", lambda found: f"#{ord(found[0])};", plain(value, length)) or " "
 
 
 def _longest_backticks(value: str) -> int:

@@ -28,7 +28,12 @@ def names(values: Sequence[str], most: int = 3) -> str:
 
 
 def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:
-    rows = [[f"{MARKS[step.status]} {STEPS[step.name]}", _step_result(step)] for step in steps]
+    # Several steps run the same command. The first of them names it.
+    first_with = {step.command: step for step in reversed(steps)}
+    rows = [
+        [f"{MARKS[step.status]} {STEPS[step.name]}", _step_result(step, first_with[step.command] is step)]
+        for step in steps
+    ]
     if critique:
         rows.append([f"{_met_mark(critique.approves)} Critic", f"{verdict(critique)}, in a model's reading."])
     return table(["Step", "Result"], rows)
@@ -112,12 +117,14 @@ def _met_mark(met: bool) -> str:
     return MARKS["passed" if met else "failed"]
 
 
-def _step_result(step: Step) -> str:
+def _step_result(step: Step, with_command: bool) -> str:
     summary = prose(step.summary, 300) or STATUSES[step.status].capitalize()
-    return f"{code(step.command, 60)}: {summary}" if step.command and step.command.strip() else summary
+    command = code(step.command or "", 60) if with_command else ""
+    return f"{command}: {summary}" if command else summary
 
 
 def _finding(finding: Finding) -> str:
     subject = finding.test or place(finding.path, finding.line)
-    named = not subject or subject in finding.message
-    return prose(finding.message) if named else f"{code(subject)}: {prose(finding.message)}"
+    # What follows the first line is a traceback, which the step's output shows better.
+    message = finding.message.strip().partition("\n")[0]
+    return prose(message) if subject in message else f"{code(subject)}: {prose(message)}"

@@ -12,6 +12,17 @@ from bot.report.words import OUTCOMES, cost, count, dollars, duration
 GRAPHED_TASKS = 40
 GRAPHED_EDGES = 200
 _NODE_STYLES = {"done": "stroke:#2da44e", "active": "stroke:#bf8700", "failed": "stroke:#cf222e"}
+_CAUSES = {
+    "review": "This run answers a review.",
+    "instruction": "This run follows an instruction.",
+    "red_ci": "This run started because CI failed on Ralph's last commit.",
+    "conflict": "This run started because the pull request conflicted with its base.",
+}
+
+
+def why_it_ran(report: Report) -> str:
+    """Nothing for a run that someone has just asked for by name."""
+    return _CAUSES.get(report.cause, "")
 
 
 def commit_link(report: Report, sha: str) -> str:

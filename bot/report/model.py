@@ -24,6 +24,8 @@ class Report(Model):
     repository_url: str
     """The repository's page, such as https://github.com/OWNER/NAME."""
     issue: int | None = None
+    cause: str = "label"
+    """What started the run, such as `review`, `red_ci` or `conflict`."""
     state: State = "done"
     wait: WaitReason | None = None
     """Why the run is waiting, or is queued again."""
@@ -46,6 +48,8 @@ class Report(Model):
     task_commits: dict[str, Sha] = {}
     """GitHub's commit of each task's own change, by the task's id."""
     pull_request: int | None = None
+    follow_up_waits: bool = False
+    """Another run has been asked for, and starts when this one ends."""
     stale_head: Sha | None = None
     """The branch's head, if a person has pushed since `commit`."""
 

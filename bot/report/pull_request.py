@@ -14,7 +14,7 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link, figures
-from bot.report.layout import MAX_BYTES, alert, bullets, document, excerpt, fold, section, table
+from bot.report.layout import MAX_BYTES, alert, document, excerpt, fold, section, table
 from bot.report.model import Report
 from bot.report.words import OUTCOMES, cost, count
 
@@ -60,14 +60,12 @@ def stale_notice(report: Report, head: str) -> str:
 
 
 def notes_fold(proof: Proof) -> str:
-    tests = (
-        bullets([code(test) for test in proof.fail_to_pass], most=50) if len(proof.fail_to_pass) > 3 else ""
-    )
-    return fold(
-        "Notes from the proof",
-        findings(proof.having("passed"), 8000),
-        f"These fail before and pass after:\n\n{tests}" if tests else "",
-    )
+    """What the steps that passed found, beyond what their rows say."""
+    steps = [
+        step.but(findings=[each for each in step.findings if not (each.test and each.test in step.summary)])
+        for step in proof.having("passed")
+    ]
+    return fold("Notes from the proof", findings(steps, 8000))
 
 
 def reproduce_fold(report: Report, proof: Proof) -> str:
@@ -96,8 +94,8 @@ def _lead(report: Report) -> str:
     if not tests:
         check = "Check first that the diff does what was asked, since no test fails without it."
     else:
-        expects, turns = ("expects", "It fails") if len(tests) == 1 else ("expect", "They fail")
-        check = f"Check first that {names(tests)} {expects} the right thing. {turns} without this change."
+        expects, turns = ("expects", "It passes") if len(tests) == 1 else ("expect", "They pass")
+        check = f"Check first that {names(tests)} {expects} the right thing. {turns} only with this change."
     return alert("NOTE", f"**Verified.** {check}")
 
 

@@ -3,7 +3,7 @@
 from bot.core.events import Phase, Progress
 from bot.report.escape import prose
 from bot.report.evidence import critique_fold
-from bot.report.facts import checklist, figures, graph
+from bot.report.facts import checklist, figures, graph, why_it_ran
 from bot.report.layout import document
 from bot.report.model import Report, WaitReason
 from bot.report.words import OUTCOMES, PHASES, moment
@@ -43,7 +43,7 @@ def status_comment(report: Report) -> str:
     tasks = report.result.tasks if report.result else live.tasks if live else []
     return document(
         [
-            f"**{heading}.** {sentence}",
+            f"**{heading}.** {sentence} {why_it_ran(report) if report.result is None else ''}".rstrip(),
             figures(report),
             f"The last attempt was sent back: {prose(live.last_feedback)}"
             if live and live.last_feedback
@@ -51,6 +51,9 @@ def status_comment(report: Report) -> str:
             checklist(report, tasks),
             graph(tasks),
             critique_fold(live.last_critique, "Last critique") if live else "",
+            "A follow-up has been asked for, and starts when this run ends."
+            if report.follow_up_waits
+            else "",
             _choices(report),
         ]
     )
@@ -62,8 +65,8 @@ def milestone(report: Report) -> str:
     tasks = [(task.id, task.outcome, task.status == "pending") for task in progress.tasks]
     plan = tasks if len(tasks) > 1 else progress.attempt
     if report.state in ("queued", "starting"):
-        return repr((report.run_id, _headline(report)))
-    return repr((report.run_id, _headline(report), plan))
+        return repr((report.run_id, _headline(report), report.follow_up_waits))
+    return repr((report.run_id, _headline(report), report.follow_up_waits, plan))
 
 
 def _headline(report: Report) -> tuple[str, str]:

@@ -94,6 +94,7 @@ class Facts:
             title=run.title,
             repository_url=self.repository_url,
             issue=self.job.number,
+            cause=terms.cause,
             state=run.state,
             wait=run.waiting_for or (terms.relaunched_for if run.state in ("queued", "starting") else None),
             until=run.until if run.state == "waiting" else None,
@@ -106,6 +107,7 @@ class Facts:
             commit=terms.commit,
             ref=terms.ref,
             pull_request=terms.pull_number,
+            follow_up_waits=bool(self.memory.asks) and run.state != "done",
         )
         if run.order:
             return report.but(engine=run.order.config.engine.name, limits=run.order.config.limits)

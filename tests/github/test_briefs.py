@@ -68,7 +68,8 @@ async def test_a_failed_jobs_log_ends_at_its_error(github, shop, repo):
 async def test_the_authorised_images_of_a_private_issue(github, shop, repo, monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGE_BYTES", 1000)
     too_large, not_an_image = github.attach(PNG * 10), github.attach(b"<svg/>")
-    body = f'![a]({github.attach(PNG)}) ![b]({too_large}) ![c]({not_an_image}) <img src="{github.attach(b"GIF89a")}">'
+    gif = github.attach(b"GIF89a")
+    body = f'![a]({github.attach(PNG)}) ![b]({too_large}) ![c]({not_an_image}) <img src="{gif}">'
     issue = shop.open_issue("Totals", body)
     issue.edit(body=f"![added later]({github.attach(PNG + b'!')}) {body}")
     assert await read_images(repo, issue.number, freeze(body)) == {

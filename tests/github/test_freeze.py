@@ -40,7 +40,7 @@ def test_what_is_hidden_goes(written, frozen):
         "An escaped \\<!-- comment --> and an open <!-- one",
         "A List<String>, a < b, R&D &amp; more",
         "See [docs] and this[^1].\n\n[docs]: /a\n\n[^1]: A footnote.",
-        "日本語, می\u200cخواهم, 👩\u200d💻 and ❤\ufe0f\u200d🔥",
+        "日本語, می\u200cشود, 👩\u200d💻 and ❤\ufe0f\u200d🔥",
         "",
     ],
 )

@@ -75,7 +75,7 @@ def test_plain_text_notifies_nobody_and_reads_the_same(value):
 
 @given(hostile_text)
 def test_a_diagram_label_holds_no_syntax(value):
-    assert re.fullmatch(r"([\w ,.…-]|#\d+;)+", escape.diagram_label(value))
+    assert re.fullmatch(r"([\w ,…]|#\d+;)+", escape.diagram_label(value))
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def opening(markdown):
 def test_a_verified_pull_request():
     assert short(pull_request_body(verified())) == snapshot("""\
 > [!NOTE]
-> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax` expects the right thing. It fails without this change.
+> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax` expects the right thing. It passes only with this change.
 
 Closes #12.
 
@@ -334,6 +334,12 @@ E   assert 110 == 108
 """)
 
 
+def test_a_run_that_nobody_asked_for_says_why_it_ran():
+    why = "This run started because CI failed on Ralph's last commit."
+    assert f"{why} The change is in #13" in final_comment(verified(cause="red_ci"))
+    assert why in status_comment(running().but(cause="red_ci"))
+
+
 def test_a_question():
     asked = RunResult(outcome=Outcome.BLOCKED, reason_code="question", reason="Is shipping taxed, @name?")
     assert final_comment(report(result=asked, log_url="")) == snapshot("""\
@@ -393,7 +399,7 @@ def test_checks_of_each_kind_of_run():
                 "Ralph / proof: success: 5 steps passed []",
                 "Ralph / critique: success: 2 of 2 points met []",
             ],
-            "its carrier": ["Ralph / progress: success: Verified: Every step of the proof passed. ['Retry']"],
+            "its carrier": ["Ralph / progress: success: Continued in ccccccc: verified ['Retry']"],
             "needs review": [
                 "Ralph / progress: neutral: Needs review: test_total was edited to expect 108, and its old version fails. ['Retry']",
                 "Ralph / proof: neutral: Needs review: The base's own tests []",
