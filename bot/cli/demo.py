@@ -32,13 +32,13 @@ def demo(
 
     from bot.core.errors import InputError
     from bot.demo.github import StandIn
-    from bot.demo.pages import pages
+    from bot.demo.pages import THEME, pages
     from bot.demo.play import find_scenario, play, record
 
     story = find_scenario(scenario)
     if not shutil.which("git"):
         raise InputError("The demo needs git, which is not on PATH. Install it and try again.")
-    console = Console(stderr=as_json, highlight=False)
+    console = Console(stderr=as_json, highlight=False, theme=THEME)
     console.width = min(console.width, WIDEST)
 
     async def show(folder: Path) -> int:

@@ -13,12 +13,13 @@ from rich.text import Text
 from bot.core.events import Event
 from bot.core.result import RunResult
 from bot.demo.github import Exchange
+from bot.demo.pages import as_shown
 from bot.loop.answers import WorkerAnswer
 from bot.report.escape import one_line, printable
 from bot.report.plain import event_line
 from bot.report.words import OUTCOMES
 
-COLOURS = {"server": "magenta", "runner": "blue"}
+COLOURS = {"server": "bold blue", "runner": "blue"}
 STEP_STYLES = {"passed": "green", "failed": "red", "needs_review": "yellow"}
 SHOWN_LOG_CHARACTERS = 4000
 
@@ -102,7 +103,8 @@ def _deed(write: Exchange) -> str | None:
     if write.path.endswith("/dispatches"):
         return "dispatches the workflow, and GitHub starts a runner"
     if found := re.search(r"^POST .*/issues/(\d+)/comments$", write.line):
-        return f"comments on #{found[1]}"
+        first_sentence = as_shown(body["body"]).replace("**", "").partition(". ")[0].removesuffix(".")
+        return f"comments on #{found[1]}: “{one_line(first_sentence, 100)}”"
     if write.path.endswith("/replies"):
         return "answers in the review thread"
     if found := re.search(r"/refs/heads/(.+)", f"{write.path}/{body.get('ref', '')}".rstrip("/")):

@@ -10,6 +10,7 @@ from rich.rule import Rule
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
+from rich.theme import Theme
 
 from bot.demo.github import Issue, PullRequest, Repository
 from bot.demo.github.accounts import Account
@@ -17,6 +18,8 @@ from bot.report.escape import BREAK, printable
 from bot.report.words import count
 
 CONCLUSIONS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
+THEME = Theme({"markdown.block_quote": "none", "markdown.code": "cyan", "markdown.h3": "bold underline"})
+_LINK = re.compile(r"(?<![!\\])\[([^\]\n]+)\]\(http[^)\s]+\)")
 _FOLD = re.compile(r"^<details>\n<summary>([^\n]*)</summary>$(?:(?!^<details>).)*?^</details>$", re.M | re.S)
 _ALERT = re.compile(r"^> \[!(\w+)\]$", re.M)
 _EMOJI_OF_REACTION = {"eyes": "👀", "confused": "😕"}
@@ -71,18 +74,20 @@ def _heading(kind: str, title: str) -> RenderableType:
 
 
 def _post(author: Account, deed: str, markdown: str) -> RenderableType:
-    colour = "magenta" if author.type == "Bot" else "yellow"
-    return _box(Markdown(_as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {deed}"))
+    colour = "blue" if author.type == "Bot" else "yellow"
+    return _box(Markdown(as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {deed}"))
 
 
 def _box(content: RenderableType, title: Text) -> RenderableType:
+    title.stylize_before("default")
     return Panel(content, title=title, title_align="left", border_style="bright_black")
 
 
-def _as_shown(markdown: str) -> str:
+def as_shown(markdown: str) -> str:
     """GitHub's additions to Markdown, in the plain kind. Folds stay closed, as a reader first sees them."""
     text, folds = printable(markdown).replace(BREAK, ""), 1
     while folds:
         text, folds = _FOLD.subn(r"▸ \1", text)
+    text = _LINK.sub(r"\1", text)  # They lead to the stand-in, which has no web pages.
     text = _ALERT.sub(lambda found: f"> **{found[1].title()}:**", text)
     return re.sub(r"(?m)^<!--.*-->$|</?sub>", "", text).strip()

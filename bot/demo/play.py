@@ -104,4 +104,4 @@ def _introduction(scenario: Scenario, engine: str | None, obstacle: SandboxUnava
     lines = [Text(scenario.summary, "bold"), Text(simulated), Text(real)]
     if obstacle:
         lines.append(Text(f"This run is unsandboxed. {obstacle.reason}", "yellow"))
-    return Panel(Text("\n").join(lines), title="Ralph demo", title_align="left", border_style="magenta")
+    return Panel(Text("\n").join(lines), title="Ralph demo", title_align="left", border_style="blue")
