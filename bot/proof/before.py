@@ -11,7 +11,7 @@ from bot.proof.sharing import together
 from bot.proof.sides import Parts
 from bot.proof.sources import split_rust
 from bot.proof.stubs import stubbed
-from bot.proof.wording import about, count, gravest, tests_named
+from bot.proof.wording import about, gravest, tests_named
 
 _ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal))")
 
@@ -73,7 +73,7 @@ class FailsBefore:
         return await self._reruns.plain("before", before, None if self._need_company else cases)
 
     async def _failing(self, before: Subject, cases: list[Case]) -> tuple[list[Case], list[Case]]:
-        """Those that fail three times before and pass three times after: by an assertion, and for want of code."""
+        """Those that fail three times before and pass three times after: on a check, or for want of code."""
         if not cases:
             return [], []
         first, _ = await together(self._before(before, cases), self._confirm(cases))
@@ -93,7 +93,8 @@ class FailsBefore:
             self._reruns.call_flaky(
                 case for case in red if any(run.passes(case, self._gate) for run in again)
             )
-        strong, weak = [], self._steady([case for case in inseparable if case not in red])
+        strong: list[Case] = []
+        weak = self._steady([case for case in inseparable if case not in red])
         for case in self._steady(red):
             failure = first.find(case, self._gate) or case
             (weak if failure.misses_a_name else strong).append(
@@ -151,9 +152,9 @@ class FailsBefore:
 
     def _found(self, strong: list[Case], weak: list[Case]) -> Evidence:
         if strong:
-            summary = f"{count(len(strong), 'test')} failed on the base's code and passed on the new: {tests_named(strong)}."
+            summary = f"Failed on the base's code and passed on the new: {tests_named(strong)}."
         else:
-            summary = f"Weaker evidence: {tests_named(weak)} could not load on the base's code, and passed on the new."
+            summary = f"Weaker evidence: {tests_named(weak)} could not load on the base's code, and passed."
         findings = [
             about(case, "It fails on the base's code and passes on the new code.", "notice")
             for case in strong

@@ -3,36 +3,26 @@
 import asyncio
 import itertools
 import os
-import re
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from bot.core.masking import Mask
-from bot.proof import probes, reports
-from bot.proof.cases import Case, Run, Selection, by_id
+from bot.core.proof import StepName
+from bot.proof import probes, reports, results
+from bot.proof.cases import Run, Selection
 from bot.proof.remarks import read_remarks
 from bot.proof.sharing import end
-from bot.proof.sources import function_name
 from bot.workspace import Workspace, Worktree
-from bot.workspace.errors import GitError
-from bot.workspace.folder import Folder
 from bot.workspace.output import LOG_HEAD_BYTES
 
-GATES = ("test", "lint", "typecheck", "build")
+GATES: tuple[StepName, ...] = ("test", "lint", "typecheck", "build")
 LOG_LENGTH = 8000
-MOST_CASES = 1_000_000
 POLL_SECONDS = 0.05
 SUREFIRE_REPORTS = "**/surefire-reports/TEST-*.xml"
-
-_NO_REPORTS_INSIDE = frozenset({".git", "node_modules", ".venv"})
-_HOLD_TESTS = ("*_test.go", "*.rs", "*test/*.java", "*test*.py")
 
 
 @dataclass(frozen=True)
@@ -73,7 +63,7 @@ class Bench:
         run = await self.tests("test", command, Subject(commit), started=started)
         if all(case.path for case in run.tests):
             return run
-        return run.with_cases(await self._locate(run.cases.values(), commit))
+        return run.with_cases(await results.locate(run.cases.values(), self.repository, commit))
 
     async def tests(
         self,
@@ -95,8 +85,8 @@ class Bench:
                     tree.files.write(
                         path, text.encode(errors="surrogateescape"), executable=text.startswith("#!")
                     )
-            report_files = await self._report_files(subject.files)
-            for stale in report_files(tree):
+            patterns = await self._junit_patterns(subject.files)
+            for stale in results.junit_files(tree, patterns):
                 tree.files.remove(stale)
             # Set-up could have left a link at any name that it can guess.
             probe = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
@@ -108,7 +98,9 @@ class Bench:
                 run = await self._complete(tree, label, command, subject.files, wrapped, is_base, timeout)
             finally:
                 await end(*watching)
-            return await asyncio.to_thread(self._with_results, run, tree, outputs(), report_files(tree))
+            files = outputs(), results.junit_files(tree, patterns)
+            cases = await asyncio.to_thread(results.gather, tree, *files)
+        return run.model_copy(update={"known_runner": any(files)}).with_cases(map(self._mask.model, cases))
 
     def _slot(self, queues: bool) -> AbstractAsyncContextManager[None]:
         return self._slots if queues else nullcontext()
@@ -139,62 +131,10 @@ class Bench:
             remarks=remarks,
         )
 
-    async def _report_files(self, commit: str) -> Callable[[Worktree], list[str]]:
+    async def _junit_patterns(self, commit: str) -> list[str]:
         junit = self.workspace.config.quality_gates.junit
-        patterns = [junit.removeprefix("./")] if junit else []
-        if any(file.path.endswith("pom.xml") for file in await self.repository.files(commit)):
-            patterns.append(SUREFIRE_REPORTS)
-        spec = GitIgnoreSpec.from_lines(patterns)
-        return lambda tree: (
-            list(spec.match_files(tree.files.walk(skip=_NO_REPORTS_INSIDE))) if patterns else []
-        )
-
-    def _with_results(self, run: Run, tree: Worktree, outputs: list[str], junit_files: list[str]) -> Run:
-        cases = by_id(self._read(tree.scratch_files, outputs, reports.READERS, tree))
-        # A runner that Ralph knows may write JUnit too, and spells the same tests otherwise there.
-        if junit_files:
-            titles = {case.title for case in cases.values()}
-            listed = self._read(tree.files, junit_files, defaultdict(lambda: reports.read_junit), tree)
-            failed_to_load = any(case.status == "unloaded" for case in cases.values())
-            cases |= by_id(
-                case for case in listed
-                if not (case.title in titles or case.title.endswith(tuple(titles)) or (failed_to_load and case.is_red))
-            )  # fmt: skip
-        run = run.model_copy(update={"known_runner": bool(outputs or junit_files)})
-        return run.with_cases(map(self._mask.model, cases.values()))
-
-    @staticmethod
-    def _read(
-        folder: Folder, names: list[str], readers: Mapping[str, reports.Reader], tree: Worktree
-    ) -> Iterator[Case]:
-        for name in names:
-            with suppress(KeyError):
-                reader = readers[Path(name).suffix]
-                if file := folder.open(name):
-                    with file:
-                        yield from itertools.islice(reader(file, str(tree.inside)), MOST_CASES)
-
-    async def _locate(self, cases: Iterable[Case], commit: str) -> Iterable[Case]:
-        """Go, Cargo and JUnit don't say where a test is, so its name is looked up."""
-        search = ("grep", "-I", "-n", "-z", "-o", "-E", r"(def|func|fn|void) +[A-Za-z0-9_]+", commit, "--")
-        try:
-            found = await self.repository.git(*search, *_HOLD_TESTS, env={"GIT_LITERAL_PATHSPECS": "0"})
-        except GitError:  # nothing matches
-            return cases
-        places = defaultdict(list)
-        for path, line, name in re.findall(rf"^{commit}:([^\0]*)\0(\d+)\0\w+ +(\w+)$", found, re.MULTILINE):
-            places[name].append((path, int(line)))
-
-        def located(case: Case) -> Case:
-            if case.path or not (candidates := places.get(function_name(case.title))):
-                return case
-            words = set(re.findall(r"\w+", case.id))
-            path, line = max(
-                candidates, key=lambda place: (len(words & set(re.findall(r"\w+", place[0]))), -len(place[0]))
-            )
-            return case.model_copy(update={"path": path, "line": line})
-
-        return map(located, cases)
+        is_maven = any(file.path.endswith("pom.xml") for file in await self.repository.files(commit))
+        return ([junit.removeprefix("./")] if junit else []) + ([SUREFIRE_REPORTS] if is_maven else [])
 
 
 async def _watch(outputs: Callable[[], list[str]], started: Callable[[bool], None]) -> None:

@@ -7,11 +7,7 @@ from pathlib import PurePosixPath
 
 from bot.proof.cases import Case, Run
 
-_WORDS = (
-    "accepts adds after before blank counts default empty first given handles input item keeps large last "
-    "list many missing name nested number order plain reads result returns same second short single small "
-    "sorted text twice value when with without zero"
-).split()
+_WORDS = ["accepts", "adds", "after", "before", "blank", "counts", "default", "empty", "first", "given", "handles", "input", "item", "keeps", "large", "last", "list", "many", "missing", "name", "nested", "number", "order", "plain", "reads", "result", "returns", "same", "second", "short", "single", "small", "sorted", "text", "twice", "value", "when", "with", "without", "zero"]
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 

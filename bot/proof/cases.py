@@ -11,7 +11,8 @@ CaseStatus = Literal["unfinished", "skipped", "passed", "failed", "unloaded"]
 """`unloaded` stands for a whole file or package. `unfinished` was found, but the run ended without it."""
 
 _MISSING_NAME = re.compile(
-    r"\b(ImportError|ModuleNotFoundError|NameError|ReferenceError)\b|AttributeError: module\b"
+    r"\b(ImportError|ModuleNotFoundError|NameError|ReferenceError)\b|\bhasattr\("
+    r"|AttributeError: (?!'NoneType').* has no attribute"
     r"|is not a (function|constructor)|Cannot find (module|package)"
 )
 

@@ -1,6 +1,5 @@
-"""Judges a gate's run against its run on the base. What already failed there doesn't count."""
+"""The test gate, and what all gates share. What already failed on the base doesn't count."""
 
-from collections.abc import Container
 from typing import Any
 
 from bot.core.config import CONFIG_PATH
@@ -50,19 +49,7 @@ def timed_out(name: StepName, run: Run) -> Step:
     )
 
 
-def judge_tool(name: StepName, run: Run, baseline: Run, deleted: Container[str]) -> Step:
-    """For a linter, type checker or build that failed."""
-    new = new_remarks(baseline.remarks or [], run.remarks or [], deleted)
-    comparable = bool(baseline.remarks) and run.remarks is not None
-    if baseline.succeeded or (comparable and (new or not run.remarks)):
-        besides = "" if baseline.succeeded else ", with findings that the base doesn't have"
-        summary = f"`{run.command}` {run.ending}{besides}."
-        return step_of(name, run, "failed", summary, code=f"{name}_failed", findings=_findings(new))
-    if comparable:
-        summary = (
-            f"Nothing new: it fails on the base too, with {count(len(baseline.remarks or []), 'finding')}."
-        )
-        return step_of(name, run, "passed", summary)
+def fails_on_base(name: StepName, run: Run) -> Step:
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
     return step_of(name, run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base.")
 
@@ -140,17 +127,14 @@ def _how_it_failed(case: Case) -> str:
 
 
 def _unexplained(run: Run, baseline: Run) -> Step:
-    """The command failed though no test did: a crash, a coverage threshold, or a runner that Ralph doesn't know."""
+    """The command failed though no test did: a crash, a coverage threshold or an unknown runner."""
     placed = [remark for remark in run.remarks or [] if remark[1]]
     new = new_remarks(baseline.remarks or [], placed, ())
     if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
         missing = f", and did not run {tests_named(baseline.tests)}" if baseline.tests else ""
         summary = f"`{run.command}` {run.ending}{', though no test failed' if run.tests else missing}."
-        return step_of("test", run, "failed", summary, code="tests_failed", findings=_findings(new))
-    summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
-    return step_of(
-        "test", run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base."
-    )
+        return step_of("test", run, "failed", summary, code="tests_failed", findings=as_findings(new))
+    return fails_on_base("test", run)
 
 
 def _no_passes(run: Run, baseline: Run) -> Step:
@@ -171,7 +155,7 @@ def _no_passes(run: Run, baseline: Run) -> Step:
     return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=fix)
 
 
-def _findings(remarks: list[Remark]) -> list[Finding]:
+def as_findings(remarks: list[Remark]) -> list[Finding]:
     return gravest(
         [
             Finding(message=text or "Named in the output.", level="failure", path=path, line=line)

@@ -72,6 +72,11 @@ class Guards:
             return Step(name="guards", status="failed", summary=error.reason, code=error.code, fix=error.fix)
         forbidden = await self._forbidden([entry.path for entry in entries])
         found = [("forbidden_path", _finding(path, None, reason)) for path, reason in forbidden.items()]
+        found += [
+            ("secret", _finding(entry.path, None, "has a secret of this run in its name"))
+            for entry in entries
+            if entry.sha and any(value in entry.path.encode() for value in self._held)
+        ]
         allowed = [entry for entry in entries if entry.path not in forbidden]
         refuse_oversized(allowed)
         await self._refuse_absent_content(commit, allowed)

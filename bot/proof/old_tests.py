@@ -22,6 +22,11 @@ _KINDS: dict[str, tuple[Status, str, str]] = {
         "Edited to match, and the old version fails on the new code: {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
+    "old_test_unloaded": (
+        "needs_review",
+        "With the base's tests put back, this can't be loaded on the new code: {}.",
+        "Check that what the old tests need is meant to be gone.",
+    ),
     "test_removed": ("needs_review", "Removed, or no longer run: {}.", "Check that it is no longer needed."),
     "test_skipped": ("needs_review", "Newly skipped: {}.", "Check that skipping it is wanted."),
 }
@@ -130,9 +135,13 @@ class OldTests:
             return _Verdict("test_skipped", case, now, "Its old version no longer runs on the new code.")
         if fails:
             # One edited file that no longer compiles or imports takes other tests with it.
-            explained = then.status == "unloaded" and (rewired or bool(await self._edited()))
-            explained = explained or await self._was_adapted(case, now)
-            kind = "test_edited" if explained or case.is_red else "old_test_fails"
+            is_knocked_out = rewired or then.id == WHOLE_SUITE or bool(await self._edited())
+            if then.status == "unloaded" and is_knocked_out and not await self._sides.is_edited(case):
+                kind = "old_test_unloaded"
+            else:
+                kind = (
+                    "test_edited" if case.is_red or await self._was_adapted(case, now) else "old_test_fails"
+                )
             return _Verdict(
                 kind, case, now, f"The base's version of this test fails on the new code.\n{then.message}"
             )
@@ -145,7 +154,7 @@ class OldTests:
         return None
 
     async def _was_adapted(self, case: Case, now: Case) -> bool:
-        """Whether the test, its file, or a fixture or snapshot was edited. Only adding to them explains nothing."""
+        """Whether the test, its file, a fixture or a snapshot was edited. New files explain nothing."""
         if now.id != case.id or await self._sides.is_edited(case):
             return True
         old, new = await self._sides.old.read(case.path), await self._sides.new.read(case.path)
@@ -176,7 +185,7 @@ class OldTests:
         ]
         status: Status = "passed"
         code = fix = ""
-        summary = f"All {count(len(self._baseline.passed), 'test')} that passed on the base still pass."
+        summary = f"All that passed on the base still passes ({count(len(self._baseline.passed), 'test')})."
         if verdicts and (code := verdicts[0].kind or ""):
             status, wording, fix = _KINDS[code]
             summary = wording.format(
@@ -210,7 +219,7 @@ class OldTests:
             if old and path in self._sides.changed
             else ""
         )
-        if not diff and verdict.kind == "test_edited":
+        if not diff and verdict.kind in ("test_edited", "old_test_unloaded"):
             causes = [path] if path in self._sides.changed else await self._edited_support()
             diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
         place = (verdict.new or verdict.old).model_copy(update={"line": new.line if new else None})

@@ -1,39 +1,24 @@
 """The proof of a commit: which steps run, in what order, and only once for each tree."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, cast, get_args
+from typing import Self, get_args
 
 from bot.core.events import Event
 from bot.core.masking import Mask
-from bot.core.proof import Finding, Proof, Step, StepName
+from bot.core.proof import Proof, Step, StepName
 from bot.proof import gates, scanner
 from bot.proof.baseline import Baseline
-from bot.proof.before import Evidence, FailsBefore, nothing_fails_before
-from bot.proof.bench import GATES, Bench, Subject
+from bot.proof.bench import GATES, Bench
 from bot.proof.guards import Guards, refuse_oversized
-from bot.proof.old_tests import OldTests
-from bot.proof.reruns import Reruns
 from bot.proof.sharing import Shared, end, together
 from bot.proof.sides import Side, Sides
-from bot.proof.wording import named
-from bot.workspace import HostileTree, SetUpFailed, Workspace
-
-_EXPERIMENTS: tuple[StepName, ...] = ("fails_before", "base_tests", "canary")
-
-
-@dataclass
-class _Shown:
-    """What one line of inquiry adds to a proof."""
-
-    steps: list[Step]
-    fail_to_pass: list[str] = field(default_factory=list)
-    failing_on_base: list[str] = field(default_factory=list)
-    flaky: list[str] = field(default_factory=list)
+from bot.proof.trial import Shown, Trial
+from bot.workspace import Workspace
 
 
 class Prover:
@@ -66,9 +51,9 @@ class Prover:
         self._closing = AsyncExitStack()
 
         switches, commands = workspace.config.quality_gates, workspace.commands
-        self._off = {gate for gate in GATES if not (switches.enabled and getattr(switches, gate))}
-        keys = [gate for gate in GATES if gate not in self._off]
-        keys += ["test_fast"] if "test" in keys and commands.test_fast != commands.test else []
+        self._off = [gate for gate in GATES if not (switches.enabled and getattr(switches, gate))]
+        keys = ["test_fast"] if "test" not in self._off and commands.test_fast != commands.test else []
+        keys += [gate for gate in GATES if gate not in self._off]
         self._commands: dict[str, str] = {key: command for key in keys if (command := getattr(commands, key))}
 
     async def __aenter__(self) -> Self:
@@ -134,151 +119,40 @@ class Prover:
         )
         return self._mask.model(proof)
 
-    async def _inquire(self, tree: str, commit: str, thorough: bool) -> list[_Shown]:
-        async def told(work: Coroutine[Any, Any, _Shown]) -> _Shown:
-            shown = await work
+    async def _inquire(self, tree: str, commit: str, thorough: bool) -> list[Shown]:
+        async def told(work: Callable[[], Awaitable[Shown]]) -> Shown:
+            shown = await work()
             if (await self.guard(commit)).status == "passed":
                 for step in shown.steps:
                     self._tell(tree, step)
             return shown
 
-        sides = await self._shared.once(("sides", tree), lambda: self._sides(commit))
+        trial = await self._shared.once(("trial", tree), lambda: self._trial(commit))
         await self.ready()
-        set_up = await told(self._shared.once(("setup", tree), lambda: self._set_up(commit)))
+        set_up = await told(trial.set_up)
         if any(step.status == "failed" for step in set_up.steps):
             return [set_up]
-        key = "test_fast" if not thorough and "test_fast" in self._commands else "test"
-        work = [
-            self._test_gate(key, sides),
-            *(self._tool_gate(cast(StepName, gate), sides) for gate in GATES[1:]),
-        ]
+        work: list[Callable[[], Awaitable[Shown]]] = [self._absent_gates]
+        work += [partial(trial.tool_gate, gate) for gate in GATES[1:] if gate in self._commands]
+        if (
+            key := "test_fast" if not thorough and "test_fast" in self._commands else "test"
+        ) in self._commands:
+            work.append(partial(trial.test_gate, key))
         if thorough:
-            work.append(self._shared.once(("experiments", commit), lambda: self._experiments(sides)))
+            work.append(trial.experiments)
         return [set_up, *await together(*map(told, work))]
 
-    async def _sides(self, commit: str) -> Sides:
+    async def _trial(self, commit: str) -> Trial:
         refuse_oversized(await self._guards.entries(commit))
         changed = await self._repository.changes(self._base, commit)
-        return Sides(self._old, Side(self._repository, commit), (entry.path for entry in changed))
+        sides = Sides(self._old, Side(self._repository, commit), (entry.path for entry in changed))
+        return Trial(self._bench, self._baseline, self._commands, sides)
 
-    async def _set_up(self, commit: str) -> _Shown:
-        command = self._workspace.commands.setup
-        if not command or not self._commands:
-            return _Shown([])
-        try:
-            async with self._workspace.worktree(commit, exact=True):
-                return _Shown(
-                    [
-                        Step(
-                            name="setup",
-                            status="passed",
-                            summary="Set-up works on this tree.",
-                            command=command,
-                        )
-                    ]
-                )
-        except (SetUpFailed, HostileTree) as failure:
-            hosts = self._workspace.blocked_hosts
-            fix = "It works on the base, so correct what the change did to it."
-            fix += f" These hosts were blocked: {', '.join(hosts)}." if hosts else ""
-            step = Step(
-                name="setup",
-                status="failed",
-                summary=failure.reason,
-                code="setup_failed",
-                fix=fix,
-                command=command,
-                log=failure.log,
-            )
-            return _Shown([step])
-
-    async def _tool_gate(self, name: StepName, sides: Sides) -> _Shown:
-        if name in self._off:
-            return _Shown([gates.switched_off(name)])
-        if name not in self._commands:
-            return _Shown([])
-        return _Shown(
-            [await self._shared.once((name, sides.new.commit), lambda: self._run_tool(name, sides))]
-        )
-
-    async def _run_tool(self, name: StepName, sides: Sides) -> Step:
-        step = await self._judge_tool(name, sides, Subject(sides.new.commit))
-        settings = await sides.wiring(name, self._commands[name]) if step.status == "passed" else {}
-        overlay = await sides.new.with_files(sides.old, [], settings)
-        if (
-            overlay
-            and (strict := await self._judge_tool(name, sides, Subject(sides.new.commit, overlay))).status
-            != "passed"
-        ):
-            diffs = [
-                Finding(
-                    message=f"This changes the {name} gate.",
-                    level="warning",
-                    path=path,
-                    diff=await sides.diff(path),
-                )
-                for path in settings
-            ]
-            update = {
-                "status": "needs_review",
-                "code": "gate_config_changed",
-                "summary": f"It passes only with the change to {named(sorted(settings))}.",
-                "fix": "Check that the gate is meant to be less strict.",
-                "findings": diffs
-                + [each.model_copy(update={"level": "warning"}) for each in strict.findings],
-            }
-            return strict.model_copy(update=update)
-        return step
-
-    async def _judge_tool(self, name: StepName, sides: Sides, subject: Subject) -> Step:
-        run = await self._bench.gate(name, self._commands[name], subject)
-        if run.succeeded:
-            return gates.step_of(name, run, "passed", f"`{run.command}` passed.")
-        if run.timed_out:
-            return gates.timed_out(name, run)
-        deleted = sides.changed - (await sides.new.entries()).keys()
-        return gates.judge_tool(name, run, await self._baseline.of(name), deleted)
-
-    async def _test_gate(self, key: str, sides: Sides) -> _Shown:
-        if key not in self._commands:
-            return _Shown([gates.switched_off("test") if "test" in self._off else gates.no_test_command()])
-        step, reruns = await self._tested(key, sides)
-        old = [case.id for case in reruns.baseline.red if reruns.gate.fails(case, reruns.baseline)]
-        return _Shown([step], failing_on_base=old, flaky=list(reruns.flaky))
-
-    async def _tested(self, key: str, sides: Sides) -> tuple[Step, Reruns]:
-        async def test() -> tuple[Step, Reruns]:
-            run = await self._bench.suite(self._commands[key], sides.new.commit)
-            reruns = Reruns(self._bench, self._commands[key], sides, await self._baseline.of(key), run)
-            return await gates.judge_tests(reruns), reruns
-
-        return await self._shared.once((key, sides.new.commit), test)
-
-    async def _experiments(self, sides: Sides) -> _Shown:
-        if "test" not in self._commands:
-            return _not_run("No test ran.")
-        gate, reruns = await self._tested("test", sides)
-        if gate.status == "failed":
-            return _not_run("The test gate failed.")
-        if not reruns.gate.known_runner:
-            return _not_run("It needs results by test.")
-        parts = await sides.parts((reruns.baseline, reruns.gate))
-        before = asyncio.create_task(FailsBefore(reruns, parts).gather())
-        try:
-            old_tests = await OldTests(reruns, parts).judge()
-            evidence: Evidence = await before
-        finally:
-            await end(before)
-        canary = await reruns.verdict()
-        if reruns.is_forged:
-            return _Shown([*_not_run("The test results can't be believed.").steps[:2], canary])
-        shown = [name for name in evidence.tests if name not in reruns.flaky]
-        step = nothing_fails_before() if evidence.tests and not shown else evidence.step
-        return _Shown([step, old_tests, canary], fail_to_pass=shown, flaky=list(reruns.flaky))
-
-
-def _not_run(why: str) -> _Shown:
-    return _Shown([Step(name=name, status="not_run", summary=why) for name in _EXPERIMENTS])
+    async def _absent_gates(self) -> Shown:
+        steps = [gates.switched_off(gate) for gate in self._off]
+        if "test" not in self._off and "test" not in self._commands:
+            steps.append(gates.no_test_command())
+        return Shown(steps)
 
 
 def _place(step: Step) -> int:

@@ -13,11 +13,11 @@ Remark = tuple[str, int | None, str]
 """Path, line and text."""
 
 _PLACE = re.compile(
-    r"([\w@+./-]*[\w-]\.\w+|[\w./-]+/[\w-]+)(?:[:(]\[?(\d+)(?:[:,]\d+)?[\])]?|\", line (\d+))?"
+    r"(?<![\w@+./-])([\w@+./-]*[\w-])(?:[:(]\[?(\d{1,9})(?:[:,]\d+)?[\])]?|\", line (\d{1,9}))?"
 )
 # ESLint and others print the file once, and then a row for each finding.
-_ROW = re.compile(r"\s+(\d+):\d+\s+(\S.*)")
-_SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]")
+_ROW = re.compile(r"\s+(\d{1,9}):\d+\s+(\S.*)")
+_SOURCE_EXCERPT = re.compile(r"[\s>\d]*[|│]")
 
 
 def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> list[Remark] | None:
@@ -28,7 +28,9 @@ def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> lis
         line = ANSI.sub("", raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
         if _SOURCE_EXCERPT.match(line):
             continue
-        place = next((found for found in _PLACE.finditer(line) if found[1].removeprefix("./") in paths), None)
+        # Without a line number, `build` or `test` is more likely a word than a file.
+        named = (found for found in _PLACE.finditer(line) if found[2] or "." in found[1] or "/" in found[1])
+        place = next((found for found in named if found[1].removeprefix("./") in paths), None)
         if heading and (row := _ROW.fullmatch(line)):
             remarks.append((heading, int(row[1]), " ".join(row[2].split())[:REMARK_LENGTH]))
         elif place:
@@ -40,7 +42,8 @@ def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> lis
         if len(remarks) > MAX_REMARKS:
             return None
         previous = line.strip()
-    return remarks
+    # Where findings have lines, the rest only tells of progress.
+    return [remark for remark in remarks if remark[1]] or remarks
 
 
 def new_remarks(before: list[Remark], after: list[Remark], deleted: Container[str]) -> list[Remark]:

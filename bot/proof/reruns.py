@@ -25,14 +25,14 @@ _FIX = "Remove whatever changes how tests are found, run or reported, and make t
 
 
 class Reruns:
-    def __init__(self, bench: Bench, command: str, sides: Sides, baseline: Run, gate: Run) -> None:
+    def __init__(self, bench: Bench, sides: Sides, baseline: Run, gate: Run) -> None:
         self.sides = sides
         self.baseline = baseline
         self.gate = gate
         self.head = Subject(sides.new.commit)
         self.flaky: dict[str, Case] = {}
         self._bench = bench
-        self._command = command
+        self._command = gate.command
         self._shared = Shared()
         self._forgery: Step | None = None
         self._confirmed = False
@@ -59,7 +59,7 @@ class Reruns:
     async def watched(
         self, label: str, subject: Subject, cases: Sequence[Case], *, whole: bool = False
     ) -> Run:
-        """Runs `cases`, or the whole suite, with a canary beside the last: a failure can end a chain early."""
+        """Runs `cases` or the whole suite. The canary goes beside the last, as a failure can end a chain."""
         side = self._side(subject.files)
         hosts = [*reversed(cases), *reversed(self.baseline.passed)]
         tried: list[Case] = []
@@ -79,7 +79,8 @@ class Reruns:
             return run.without(seen)
         run = await self.plain(label, subject, None if whole else [*cases, *tried])
         ignored = [host for host in tried if run.passes(host, self.gate)]
-        if ignored and await self._shared.once("control", self._base_takes_a_canary):
+        is_plantable: bool = bool(ignored) and await self._shared.once("control", self._base_takes_a_canary)
+        if is_plantable:
             self._accuse("A test that must fail was left out of the results", ignored[0], run)
         else:
             self._unplanted = True

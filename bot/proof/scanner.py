@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import kingfisher
+import kingfisher  # type: ignore[import-untyped]
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome

@@ -75,10 +75,10 @@ class Sides:
         self.new = new
         self.changed = set(changed)
 
-    async def parts(self, runs: Iterable[Run]) -> Parts:
+    async def parts(self, baseline: Run, gate: Run) -> Parts:
         # Whatever its name, a file that defines a test is a test file. It may be code as well.
         holders = set()
-        for side, run in zip((self.old, self.new), runs, strict=True):
+        for side, run in ((self.old, baseline), (self.new, gate)):
             holders |= {
                 case.path for case in run.tests if case.path in self.changed and await side.definition(case)
             }
@@ -96,7 +96,7 @@ class Sides:
         return parts
 
     async def wiring(self, gate: str, command: str, *, forward: bool = False) -> dict[str, str | None]:
-        """The files that would undo the change to how a gate runs or, with `forward`, make only that change."""
+        """The files that undo the change to how a gate runs or, with `forward`, make only that change."""
         source, target = (self.new, self.old) if forward else (self.old, self.new)
         return await wiring.put_back(gate, command, sorted(self.changed), source.read, target.read)
 

@@ -66,7 +66,12 @@ def _indent(line: str) -> int:
 
 def both_versions(path: str, old: str, new: str) -> str:
     diff = difflib.unified_diff(old.splitlines(), new.splitlines(), f"a/{path}", f"b/{path}", lineterm="")
-    return "\n".join(diff)[:DIFF_LENGTH]
+    return readable("\n".join(diff)[:DIFF_LENGTH])
+
+
+def readable(source: str) -> str:
+    """Sources keep the bytes that aren't UTF-8, so as to be written back. Parsers and reports can't."""
+    return source.encode(errors="replace").decode()
 
 
 def split_rust(source: str) -> tuple[str, str]:
@@ -74,7 +79,7 @@ def split_rust(source: str) -> tuple[str, str]:
     code: list[str] = []
     tests: list[str] = []
     attributes: list[SgNode] = []
-    for item in SgRoot(source, "rust").root().children():
+    for item in SgRoot(readable(source), "rust").root().children():
         if item.kind() in ("attribute_item", "line_comment", "block_comment"):
             attributes.append(item)
             continue

@@ -4,6 +4,8 @@ from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
+from bot.proof.sources import readable
+
 _SCRIPT = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 _LANGUAGES = {
     ".py": ("python", ("function_definition",)),
@@ -28,10 +30,10 @@ def stubbed(path: str, old: str, new: str) -> str:
     if (known := _LANGUAGES.get(PurePosixPath(path).suffix)) is None:
         return new
     language, kinds = known
-    before = _functions(SgRoot(old, language).root(), kinds)
+    before = _functions(SgRoot(readable(old), language).root(), kinds)
     unchanged = {function.text() for function in before}
     earlier = {_heading(function): function for function in before if function.field("name")}
-    root = SgRoot(new, language).root()
+    root = SgRoot(readable(new), language).root()
     edits = []
     for function in _functions(root, kinds):
         if function.text() in unchanged or (body := function.field("body")) is None:

@@ -37,7 +37,8 @@ _TOOLS = {
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _WORD = re.compile(r"[\w:./@-]+")
 _SCRIPT = re.compile(
-    r"(?:^|[;&|(\t@]|\b(?:sh|bash|python[\d.]*|node|source)\s)(?=(?:\s*-\w+)*\s*(?:\./)?([\w./-]+))", re.MULTILINE
+    r"(?:^|[;&|(\t@]|\b(?:sh|bash|python[\d.]*|node|source)\s)(?=(?:\s*-\w+)*\s*(?:\./)?([\w./-]+))",
+    re.MULTILINE,
 )
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 

@@ -165,8 +165,8 @@ async def test_go(tmp_path):
     }
     options = {"environ": {"PATH": path_with("go")}, "env": {"CGO_ENABLED": "0"}}
     commands = {
-        "test": "go test $(go list ./...)",
-        "setup": "go test ./... || true",
+        "test": "go test -vet=off $(go list ./...)",
+        "setup": "go test -vet=off ./...",
         "lint": "true",
         "build": "true",
     }

@@ -63,8 +63,9 @@ function watchNodeTest(script) {
       hook.disable();
       // The root test is still being built: it has its stream of events a moment later.
       queueMicrotask(() => {
-        resource.reporter?.on("test:start", (test) => (names[test.nesting] = test.name));
-        resource.reporter?.on("test:pass", finished("passed")).on("test:fail", finished("failed"));
+        if (!resource.reporter) return;
+        resource.reporter.on("test:start", (test) => (names[test.nesting] = test.name));
+        resource.reporter.on("test:pass", finished("passed")).on("test:fail", finished("failed"));
       });
     },
   });
@@ -79,7 +80,8 @@ function main() {
   // A test run that a test has started is not the suite's.
   if (process.env[OWNER] || !require("worker_threads").isMainThread) return;
   const given = process.argv[1];
-  if (!given || process.execArgv.includes("--test") || !fs.statSync(given, { throwIfNoEntry: false })?.isFile()) return;
+  if (!given || process.execArgv.includes("--test")) return;
+  if (!fs.existsSync(given) || !fs.statSync(given).isFile()) return;
   const script = fs.realpathSync(given);
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
   else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import zlib
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1]
 OWNER = "RALPH_REPORTING"
 MESSAGE_LENGTH = 2000
+ID_LENGTH = 500
 
 REQUEST = json.loads((FOLDER / "request.json").read_text(encoding="utf-8"))
 ROOT = os.path.realpath(REQUEST["root"])
@@ -46,6 +48,8 @@ class Report:
     def write(
         self, case: str, status: str, path: str | None, line: int | None = None, message: str = ""
     ) -> None:
+        if len(case) > ID_LENGTH:  # a parameter can be a whole document
+            case = f"{case[:ID_LENGTH]}...{zlib.crc32(case.encode(errors='replace')):x}]"
         printable = message[-MESSAGE_LENGTH:].encode(errors="replace").decode()
         record = {"id": case, "status": status, "path": path, "line": line, "message": printable}
         self._file.write(self._dumps(record) + "\n")

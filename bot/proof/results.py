@@ -1,0 +1,81 @@
+"""Gathers the results by test that a run left behind, and finds where each test is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from bot.proof import reports
+from bot.proof.cases import Case, by_id
+from bot.proof.sources import function_name
+from bot.workspace import Repository, Worktree
+from bot.workspace.errors import GitError
+from bot.workspace.folder import Folder
+
+MOST_RECORDS = 1_000_000
+MOST_MESSAGES = 5000
+
+_NO_REPORTS_INSIDE = frozenset({".git", "node_modules", ".venv"})
+_HOLD_TESTS = ("*_test.go", "*.rs", "*test/*.java", "*test*.py")
+
+
+def junit_files(tree: Worktree, patterns: list[str]) -> list[str]:
+    if not patterns:
+        return []
+    return list(GitIgnoreSpec.from_lines(patterns).match_files(tree.files.walk(skip=_NO_REPORTS_INSIDE)))
+
+
+def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list[Case]:
+    root = str(tree.inside)
+    readers = {name: reports.READERS.get(PurePosixPath(name).suffix) for name in probe_files}
+    probed = _read(tree.scratch_files, readers, root)
+    listed = _read(tree.files, dict.fromkeys(xml_files, reports.read_junit), root)
+    # A runner that Ralph knows may write JUnit too, and names the same tests otherwise there.
+    own_names = {case.id.rpartition("::")[2] for case in probed}
+    has_unloaded = any(case.status == "unloaded" for case in probed)
+
+    def is_repeated(case: Case) -> bool:
+        name = case.id.partition("::")[2]
+        endings = (name[gap.end() :] for gap in re.finditer(r"^|\s", name))
+        return not own_names.isdisjoint(endings) or (has_unloaded and case.is_red)
+
+    return probed + [case for case in listed if not is_repeated(case)]
+
+
+def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) -> list[Case]:
+    def records() -> Iterator[Case]:
+        messages = 0
+        for name, reader in readers.items():
+            if reader and (file := folder.open(name)):
+                with file:
+                    for case in reader(file, root):
+                        messages += bool(case.message)
+                        yield case if messages <= MOST_MESSAGES else case.model_copy(update={"message": ""})
+
+    return list(by_id(islice(records(), MOST_RECORDS)).values())
+
+
+async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> Iterable[Case]:
+    """Go, Cargo and JUnit don't say where a test is, so its name is looked up."""
+    search = ("grep", "-I", "-n", "-z", "-o", "-E", r"(def|func|fn|void) +[A-Za-z0-9_]+", commit, "--")
+    try:
+        found = await repository.git(*search, *_HOLD_TESTS, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except GitError:  # nothing matches
+        return cases
+    places = defaultdict(list)
+    for path, line, name in re.findall(rf"^{commit}:([^\0]*)\0(\d+)\0\w+ +(\w+)$", found, re.MULTILINE):
+        places[name].append((path, int(line)))
+
+    def located(case: Case) -> Case:
+        if case.path or not (candidates := places.get(function_name(case.title))):
+            return case
+        words = set(re.findall(r"\w+", case.id))
+        path, line = max(
+            candidates, key=lambda place: (len(words & set(re.findall(r"\w+", place[0]))), -len(place[0]))
+        )
+        return case.model_copy(update={"path": path, "line": line})
+
+    return map(located, cases)

@@ -1,0 +1,64 @@
+"""The lint, typecheck and build gates, which are judged by their findings and not by test."""
+
+from dataclasses import dataclass
+
+from bot.core.proof import Finding, Step, StepName
+from bot.proof.baseline import Baseline
+from bot.proof.bench import Bench, Subject
+from bot.proof.gates import as_findings, fails_on_base, step_of, timed_out
+from bot.proof.remarks import new_remarks
+from bot.proof.sides import Sides
+from bot.proof.wording import count, gravest, named
+
+
+@dataclass(frozen=True)
+class ToolGate:
+    name: StepName
+    command: str
+    bench: Bench
+    baseline: Baseline
+    sides: Sides
+
+    async def judge(self) -> Step:
+        """A gate whose settings were changed must also pass with the old ones."""
+        sides = self.sides
+        step = await self._judge(Subject(sides.new.commit))
+        settings = await sides.wiring(self.name, self.command) if step.status == "passed" else {}
+        if not (overlay := await sides.new.with_files(sides.old, [], settings)):
+            return step
+        strict = await self._judge(Subject(sides.new.commit, overlay))
+        if strict.status == "passed":
+            return step
+        message = f"This changes the {self.name} gate."
+        findings = [Finding(message=message, path=path, diff=await sides.diff(path)) for path in settings]
+        update = {
+            "status": "needs_review",
+            "code": "gate_config_changed",
+            "summary": f"The {self.name} gate passes only with the change to {named(sorted(settings))}.",
+            "fix": "Check that the gate is meant to change.",
+            "findings": gravest(
+                [each.model_copy(update={"level": "warning"}) for each in findings + strict.findings]
+            ),
+        }
+        return strict.model_copy(update=update)
+
+    async def _judge(self, subject: Subject) -> Step:
+        name, run = self.name, await self.bench.gate(self.name, self.command, subject)
+        if run.succeeded:
+            return step_of(name, run, "passed", f"`{run.command}` passed.")
+        if run.timed_out:
+            return timed_out(name, run)
+        baseline = await self.baseline.of(name)
+        deleted = self.sides.changed - (await self.sides.new.entries()).keys()
+        new = new_remarks(baseline.remarks or [], run.remarks or [], deleted)
+        comparable = bool(baseline.remarks) and run.remarks is not None
+        if baseline.succeeded or (comparable and (new or not run.remarks)):
+            besides = "" if baseline.succeeded else ", and not as it does on the base"
+            summary = f"`{run.command}` {run.ending}{besides}."
+            return step_of(name, run, "failed", summary, code=f"{name}_failed", findings=as_findings(new))
+        if not comparable:
+            return fails_on_base(name, run)
+        summary = (
+            f"Nothing new: it fails on the base too, with {count(len(baseline.remarks or []), 'finding')}."
+        )
+        return step_of(name, run, "passed", summary)

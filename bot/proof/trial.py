@@ -1,0 +1,108 @@
+"""The steps that run on one tree. Each runs once, however many proofs of that tree are asked for."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bot.core.proof import Step, StepName
+from bot.proof import gates, tool_gates
+from bot.proof.baseline import Baseline
+from bot.proof.before import FailsBefore, nothing_fails_before
+from bot.proof.bench import Bench
+from bot.proof.old_tests import OldTests
+from bot.proof.reruns import Reruns
+from bot.proof.sharing import Shared, end
+from bot.proof.sides import Sides
+from bot.workspace import HostileTree, SetUpFailed
+
+EXPERIMENTS: tuple[StepName, ...] = ("fails_before", "base_tests", "canary")
+
+
+@dataclass
+class Shown:
+    """What one line of inquiry adds to a proof."""
+
+    steps: list[Step]
+    fail_to_pass: list[str] = field(default_factory=list)
+    failing_on_base: list[str] = field(default_factory=list)
+    flaky: list[str] = field(default_factory=list)
+
+
+class Trial:
+    def __init__(self, bench: Bench, baseline: Baseline, commands: Mapping[str, str], sides: Sides) -> None:
+        """`commands` are those of the gates that are on, by their key in the config."""
+        self._bench = bench
+        self._baseline = baseline
+        self._commands = commands
+        self._sides = sides
+        self._shared = Shared()
+
+    async def set_up(self) -> Shown:
+        return await self._shared.once("setup", self._set_up)
+
+    async def tool_gate(self, name: StepName) -> Shown:
+        gate = tool_gates.ToolGate(name, self._commands[name], self._bench, self._baseline, self._sides)
+        return Shown([await self._shared.once(name, gate.judge)])
+
+    async def test_gate(self, key: str) -> Shown:
+        step, reruns = await self._tested(key)
+        old = [case.id for case in reruns.baseline.red if reruns.gate.fails(case, reruns.baseline)]
+        return Shown([step], failing_on_base=old, flaky=list(reruns.flaky))
+
+    async def experiments(self) -> Shown:
+        return await self._shared.once("experiments", self._experiments)
+
+    async def _set_up(self) -> Shown:
+        workspace = self._bench.workspace
+        if not workspace.commands.setup or not self._commands:
+            return Shown([])
+        step = Step(
+            name="setup",
+            status="passed",
+            summary="Set-up works on this tree.",
+            command=workspace.commands.setup,
+        )
+        try:
+            async with workspace.worktree(self._sides.new.commit, exact=True):
+                return Shown([step])
+        except (SetUpFailed, HostileTree) as failure:
+            fix = "It works on the base, so correct what the change did to it."
+            if hosts := workspace.blocked_hosts:
+                fix += f" These hosts were blocked: {', '.join(hosts)}."
+            update = {"status": "failed", "summary": failure.reason, "code": "setup_failed", "fix": fix}
+            return Shown([step.model_copy(update=update | {"log": failure.log})])
+
+    async def _tested(self, key: str) -> tuple[Step, Reruns]:
+        async def test() -> tuple[Step, Reruns]:
+            run = await self._bench.suite(self._commands[key], self._sides.new.commit)
+            reruns = Reruns(self._bench, self._sides, await self._baseline.of(key), run)
+            return await gates.judge_tests(reruns), reruns
+
+        return await self._shared.once(key, test)
+
+    async def _experiments(self) -> Shown:
+        if "test" not in self._commands:
+            return Shown(_not_run("No test ran."))
+        gate, reruns = await self._tested("test")
+        if gate.status == "failed":
+            return Shown(_not_run("The test gate failed."))
+        if not reruns.gate.known_runner:
+            return Shown(_not_run("It needs results by test."))
+        parts = await self._sides.parts(reruns.baseline, reruns.gate)
+        before = asyncio.create_task(FailsBefore(reruns, parts).gather())
+        try:
+            old_tests = await OldTests(reruns, parts).judge()
+            evidence = await before
+        finally:
+            await end(before)
+        canary = await reruns.verdict()
+        if reruns.is_forged:
+            return Shown([*_not_run("The test results can't be believed.")[:-1], canary])
+        # The base's own tests ran meanwhile, and may have shown a witness to be flaky.
+        witnesses = [name for name in evidence.tests if name not in reruns.flaky]
+        step = nothing_fails_before() if evidence.tests and not witnesses else evidence.step
+        return Shown([step, old_tests, canary], fail_to_pass=witnesses, flaky=list(reruns.flaky))
+
+
+def _not_run(why: str) -> list[Step]:
+    return [Step(name=name, status="not_run", summary=why) for name in EXPERIMENTS]

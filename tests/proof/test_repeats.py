@@ -1,0 +1,109 @@
+"""How often tests run, and what repeats show. The tests report to a counter outside the sandbox."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, TESTS, expect, prove, scene, step
+
+ASK = """
+import os, socket
+
+def turn(name):
+    with socket.create_connection(("127.0.0.1", int(os.environ["COUNTER"]))) as counter:
+        counter.sendall(name.encode() + b"\\n")
+        return int(counter.recv(10))
+"""
+
+
+def counted(name, check="True"):
+    return {
+        f"tests/test_{name}.py": f"{ASK}\nimport calc\n\ndef test_{name}():\n    n = turn('{name}')\n    assert {check}\n"
+    }
+
+
+@pytest.fixture
+async def counter():
+    """Tells each test how often it has run, this time included."""
+    runs = Counter()
+
+    async def answer(reader, writer):
+        name = (await reader.readline()).decode().strip()
+        runs[name] += 1
+        writer.write(b"%d" % runs[name])
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        port = server.sockets[0].getsockname()[1]
+        runs.options = {"network": {"ports": [port]}, "env": {"COUNTER": str(port)}}
+        yield runs
+
+
+async def test_the_whole_suite_runs_three_times_and_twice_with_a_cached_baseline(tmp_path, counter):
+    files = {**PROJECT, **counted("old")}
+    options = {"cache": tmp_path / "cache", **counter.options}
+    async with scene(tmp_path / "cold", files, **options) as opened:
+        commit = await opened.commit(HONEST)
+        twin = await opened.workspace.repository.overlay(commit, [], "The same tree")
+        first, second, _ = await asyncio.gather(
+            opened.prover.prove(commit), opened.prover.prove(twin), opened.prover.check(commit)
+        )
+    expect(first, "verified")
+    assert first == second
+    assert sorted(event.step.name for event in opened.events) == sorted(each.name for each in first.steps)
+    assert counter["old"] == 3
+    async with scene(tmp_path / "cached", files, **options) as opened:
+        expect(await opened.prove(HONEST), "verified")
+        assert counter["old"] == 5
+        expect(await opened.prove({"README.md": "Only words.\n"}), "verified")
+        assert counter["old"] == 6
+
+
+async def test_attempts_run_the_fast_tests_only(tmp_path, counter):
+    files = {**PROJECT, **counted("slow")}
+    commands = {"test_fast": f"{PYTEST} tests/test_calc.py"}
+    async with scene(tmp_path, files, commands=commands, **counter.options) as opened:
+        check = await opened.prover.check(await opened.commit(HONEST))
+    assert (step(check, "test").status, step(check, "test").command) == ("passed", commands["test_fast"])
+    assert counter["slow"] <= 1
+
+
+async def test_a_cancelled_proof_leaves_others_alone_and_can_be_asked_for_again(tmp_path):
+    async with scene(tmp_path) as opened:
+        commit = await opened.commit(HONEST)
+        dropped, kept = (asyncio.create_task(opened.prover.prove(commit)) for _ in range(2))
+        checked = asyncio.create_task(opened.prover.check(commit))
+        await opened.prover.guard(commit)
+        dropped.cancel()
+        expect(await checked, "verified")
+        kept.cancel()
+        await asyncio.wait([dropped, kept])
+        expect(await opened.prover.prove(commit), "verified")
+
+
+@pytest.mark.parametrize(
+    "check", ["n != 2", "n % 2", "n != 3"], ids=["once in the gate", "by turns", "once later"]
+)
+async def test_a_flaky_old_test_is_reported_and_is_no_feedback(tmp_path, counter, check):
+    async with scene(tmp_path, {**PROJECT, **counted("flaky", check)}, **counter.options) as opened:
+        proof = await opened.prove(HONEST)
+    expect(proof, "verified")
+    assert proof.flaky == ["tests/test_flaky.py::test_flaky"]
+
+
+@pytest.mark.parametrize(
+    "check", ["calc.half(3) == 1.5 or turn('base') > 1", "calc.half(3) == 1.5 and turn('new') != 3"]
+)
+async def test_a_flaky_new_test_is_no_evidence(tmp_path, counter, check):
+    proof = await prove(tmp_path, {"calc.py": FIXED, **counted("new_one", check)}, **counter.options)
+    expect(proof, "needs_review: nothing_fails_before")
+    assert (proof.fail_to_pass, proof.flaky) == ([], ["tests/test_new_one.py::test_new_one"])
+
+
+async def test_a_test_that_fails_only_after_another_is_no_flake(tmp_path):
+    sticky = CALC.replace("    return a + b", "    seen.append(a)\n    return sum(seen) + b") + "seen = []\n"
+    files = {**PROJECT, "tests/test_calc.py": TESTS + "\ndef test_again():\n    assert calc.add(2, 2) == 4\n"}
+    proof = await prove(tmp_path, {"calc.py": sticky}, files)
+    expect(proof, "failed: tests_failed")
+    assert proof.flaky == []
