@@ -65,7 +65,7 @@ async def commits(repo, name):
 async def comments(repo, name):
     number = (await repo.api.write("POST", "/issues", {"title": name}))["number"]
     done = reports.verified(issue=number, pull_request=None)
-    for report in (reports.running(), reports.running(), done):
+    for report in (reports.running(), done):
         await show_status(repo, number, report)
     for _ in range(2):
         await announce(repo, number, done)
