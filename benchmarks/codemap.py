@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.table import Row, show
 from bot.codemap.excerpt import excerpt
 from bot.codemap.index import Indexer
 from bot.codemap.outline import Outline
@@ -54,7 +55,7 @@ def disagreements(source: bytes, outline: Outline) -> set[tuple[object, ...]]:
     return expected ^ {*found, *outline.imports}
 
 
-async def measure(folder: Path) -> list[tuple[str, str, str]]:
+async def measure(folder: Path) -> list[Row]:
     checkout = folder / "checkout"
     shutil.copytree(download_django(folder / "download") / "django", checkout / "django")
     make_repo(checkout, {})
@@ -98,8 +99,7 @@ async def measure(folder: Path) -> list[tuple[str, str, str]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for row in asyncio.run(measure(Path(folder))):
-            print("{:<55}{:>10}{:>12}".format(*row))
+        show("Code map", asyncio.run(measure(Path(folder))))
 
 
 if __name__ == "__main__":

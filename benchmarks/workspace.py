@@ -2,12 +2,14 @@
 
 import asyncio
 import resource
+import shutil
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.codemap import download_django
+from benchmarks.table import Row, show
 from bot.workspace import Workspace
 from tests.support.repos import make_repo, open_workspace
 
@@ -35,7 +37,7 @@ async def attempts(workspace: Workspace) -> list[float]:
     return seconds
 
 
-async def measure(folder: Path) -> list[tuple[str, str, str]]:
+async def measure(folder: Path) -> list[Row]:
     async with open_workspace(folder / "small", {"README.rst": "", "app.py": ""}) as workspace:
         small = await attempts(workspace)
         async with workspace.worktree(workspace.base) as tree:
@@ -45,8 +47,7 @@ async def measure(folder: Path) -> list[tuple[str, str, str]]:
             await tree.snapshot()
             growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
 
-    (folder / "large").mkdir()
-    make_repo(download_django(folder / "download").rename(folder / "large/checkout"), {})
+    make_repo(shutil.copytree(download_django(folder / "download"), folder / "large/checkout"), {})
     async with open_workspace(folder / "large", config={"commands": {"setup": DEPENDENCIES}}) as workspace:
         large = await attempts(workspace)
     return [
@@ -63,8 +64,7 @@ async def measure(folder: Path) -> list[tuple[str, str, str]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for row in asyncio.run(measure(Path(folder))):
-            print("{:<55}{:>10}{:>12}".format(*row))
+        show("Worktrees and sandbox", asyncio.run(measure(Path(folder))))
 
 
 if __name__ == "__main__":

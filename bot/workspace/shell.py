@@ -107,6 +107,7 @@ class Shell:
         """A command with open streams, which are not masked. Leaving the block ends all that it started.
 
         It takes its turn at `network.ports` when it first connects, so agents that never do run side by side.
+        A read-only one can't reach them.
         """
         async with AsyncExitStack() as held:
             taking, taken = asyncio.Lock(), False
@@ -119,8 +120,8 @@ class Shell:
                         taken = True
                 await _to_port(port, client)
 
-            handlers = self._services(services, learn_hosts=False)
-            if self._site.sandboxed:
+            handlers = self._services(services, learn_hosts=False, shared=False)
+            if self._site.sandboxed and not read_only:
                 handlers |= {port: partial(in_turn, port) for port in self._site.config.network.ports}
             launch = self._launch(command, env, read_only, mounts, handlers, merge_stderr)
             async with self._site.launcher.start(launch) as process:

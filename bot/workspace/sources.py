@@ -3,6 +3,7 @@
 import base64
 import os
 import posixpath
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -73,11 +74,16 @@ async def fetch_local_submodules(repository: "Repository", checkout: Path, commi
 
 
 async def copy_hook(checkout: Path, folder: Path) -> None:
-    """A hook that the user installed by hand is in no commit."""
-    found = await try_git(checkout, "rev-parse", "--git-common-dir", env=ANY_OWNER)
-    hook = checkout / (found or ".git") / "hooks/pre-commit"
-    if hook.is_file() and os.access(hook, os.X_OK):
+    """No commit says that the user installed a hook by hand, or pointed `core.hooksPath` at one."""
+    path = await try_git(checkout, "rev-parse", "--git-path", "hooks/pre-commit", env=ANY_OWNER) or ""
+    hook = checkout / path
+    if not hook.is_file() or not os.access(hook, os.X_OK):
+        return
+    if hook.parent.parent.name == ".git":
         (folder / USER_HOOK).write_bytes(hook.read_bytes())
+    elif await try_git(checkout, "ls-files", "--", path, env=ANY_OWNER):
+        relative = shlex.quote(os.path.relpath(hook, checkout))
+        (folder / USER_HOOK).write_bytes(os.fsencode(f"#!/bin/sh\nexec ./{relative}\n"))
 
 
 def _remote_environment(url: str, token: str | None) -> dict[str, str]:

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -15,6 +15,7 @@ from bot.core.config import Commands, Config
 from bot.core.masking import Mask
 from bot.workspace.copies import in_thread, remove_tree
 from bot.workspace.detection import Detection, detect_at
+from bot.workspace.errors import SetUpFailed
 from bot.workspace.proxy import host_pattern
 from bot.workspace.repository import Repository
 from bot.workspace.sandbox import Bubblewrap, Mount
@@ -135,7 +136,8 @@ class Workspace:
         """Most runs never ask for an unknown host, so the package managers are asked only when one does."""
         if self._finding_registries is None:
             self._finding_registries = asyncio.create_task(self._ask_package_managers())
-        await asyncio.shield(self._finding_registries)
+        with suppress(SetUpFailed):  # whoever asks for a worktree is told
+            await asyncio.shield(self._finding_registries)
 
     async def _ask_package_managers(self) -> None:
         if not self.detection.registry_probes:

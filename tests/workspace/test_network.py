@@ -167,6 +167,8 @@ async def test_an_agent_takes_its_turn_when_it_first_connects(tmp_path, service)
         workspace.worktree(workspace.base) as mine,
         workspace.worktree(workspace.base) as other,
     ):
+        async with mine.spawn(send(port, "critic"), read_only=True) as critic:
+            assert b"refused" in await critic.stderr.read()
         async with mine.spawn(f"read go; {send(port, 'agent')}; echo; read stop") as agent:
             await other.run(send(port, "before"))
             agent.stdin.write(b"\n")

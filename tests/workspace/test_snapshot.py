@@ -95,11 +95,13 @@ async def test_nothing_that_the_agent_configures_runs_outside(tmp_path):
     assert not marker.exists()
 
 
-@pytest.mark.parametrize("installed", ["by set-up", "by convention", "by hand"])
+@pytest.mark.parametrize("installed", ["by set-up", "by convention", "by hand", "by config"])
 async def test_what_the_pre_commit_hook_reformats_is_taken(tmp_path, installed):
-    path = {"by set-up": "hooks", "by convention": ".githooks", "by hand": ".git/hooks"}[installed]
+    path = {"by convention": ".githooks", "by hand": ".git/hooks"}.get(installed, "hooks")
     checkout = make_repo(tmp_path / "checkout", FILES)
     commit(checkout, {f"{path}/pre-commit": FORMATTER})
+    if installed == "by config":
+        git(checkout, "config", "core.hooksPath", path)
     config = {"commands": {"setup": "git config core.hooksPath hooks"}} if installed == "by set-up" else {}
     async with (
         open_workspace(tmp_path, config=config) as workspace,

@@ -1,6 +1,7 @@
 """One module for each language: how to read a file, and where its imports lead."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -34,6 +35,8 @@ BY_SUFFIX = {
     ".rs": Language("rust", rust.read, rust.Resolver),
     ".java": Language("java", java.read, java.Resolver),
 }
+LONGEST_COMMENT_LINES = 500
+_COMMENT_BLOCK = re.compile(r"(?m)^[ \t]*+#.*+\n(?:[ \t\r]*+(?:#.*+)?\n)*+")
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -48,4 +51,11 @@ def is_manifest(path: str) -> bool:
 
 def read_outline(suffix: str, content: bytes) -> Outline:
     language = BY_SUFFIX[suffix]
-    return language.read(Reader(content.decode("utf-8-sig", errors="replace"), language.grammar))
+    text = _COMMENT_BLOCK.sub(_blank_if_long, content.decode("utf-8-sig", errors="replace"))
+    return language.read(Reader(text, language.grammar))
+
+
+def _blank_if_long(block: re.Match[str]) -> str:
+    """Python's grammar takes quadratic time over a block of comments."""
+    lines = block[0].count("\n")
+    return "\n" * lines if lines > LONGEST_COMMENT_LINES else block[0]

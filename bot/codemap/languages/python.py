@@ -38,10 +38,7 @@ def read(reader: Reader) -> Outline:
 
 def _colon(node: SgNode) -> SgNode | None:
     """The signature ends there: comments can stand between it and the body."""
-    found = node.field("body")
-    while found and found.kind() != ":":
-        found = found.prev()
-    return found
+    return next((child for child in node.children() if child.kind() == ":"), None)
 
 
 def _names(node: SgNode) -> tuple[str, ...]:
