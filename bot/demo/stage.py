@@ -106,7 +106,7 @@ class Stage:
         if self._server_failures >= MOST_SERVER_FAILURES:
             raise Halt(Outcome.ERROR, "demo_stuck", "The server keeps failing, with the errors shown above.")
         if silence > SILENCE_SECONDS:
-            log = self.repo.runs[-1].log if self.repo.runs else ""
+            log = self.repo.runs[-1].shown_log if self.repo.runs else ""
             raise Halt(Outcome.ERROR, "demo_stuck", f"Nothing has happened for {SILENCE_SECONDS} s.", log=log)
 
     async def _be_the_runner(self, job: WorkflowRun) -> str:
@@ -116,7 +116,7 @@ class Stage:
         env |= {"RALPH_URL": self.server.url, "RALPH_LAUNCH": job.inputs["launch"]}
         conclusion = await job.execute([sys.executable, "-m", "bot", "work"], env, temp)
         if conclusion == "failure":
-            self.narrator.job_failed(job.log)
+            self.narrator.job_failed(job.shown_log)
         return conclusion
 
 

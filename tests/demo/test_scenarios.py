@@ -115,3 +115,21 @@ async def test_a_story_ends_early_when_a_run_gives_no_pull_request(github, tmp_p
     console.print(*pages(repo))
     assert (outcome, record(outcome, repo)["pull_requests"]) == ("blocked", [])
     assert in_order(console.file.getvalue(), "Issue #1", "Who pays the spare cent?", "Ralph / progress")
+
+
+async def test_the_log_of_a_failed_job_is_shown_without_its_secrets(github, tmp_path, console):
+    async def story(stage):
+        scenarios.open_issue(stage)
+        scenarios.apply_label(stage)
+        await stage.until(lambda: stage.run and stage.run.progress)
+        github.on_dispatch = None
+        stage.repo.runs[0].process.kill()
+        await stage.until(lambda: stage.repo.runs[0].conclusion)
+        scenarios.comment(stage, "/ralph stop")
+        await stage.run_ends()
+
+    _, repo = await play(Scenario(story, SCENARIOS["label"].script), None, github, tmp_path, console)
+
+    assert in_order(console.file.getvalue(), "The job failed", sample.TITLE)
+    assert repo.runs[0].token in repo.runs[0].log
+    assert repo.runs[0].token not in console.file.getvalue()

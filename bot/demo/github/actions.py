@@ -81,6 +81,11 @@ class WorkflowRun:
     def workflow_ref(self) -> str:
         return f"{self.repo.full_name}/{self.path}@refs/heads/{self.branch}"
 
+    @property
+    def shown_log(self) -> str:
+        """The log without its workflow commands, of which `add-mask` holds a secret."""
+        return "".join(line for line in self.log.splitlines(True) if not line.lstrip().startswith("::"))
+
     def queue(self) -> None:
         self.attempt += 1
         self.conclusion, self.log = None, ""

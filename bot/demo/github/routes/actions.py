@@ -93,6 +93,6 @@ def get_log(call: Call) -> Reply:
     if not run.conclusion:
         raise not_found()
     stamp = run.updated_at.replace("Z", ".0000000Z")
-    log = "".join(f"{stamp} {line}\n" for line in run.log.splitlines()).encode("utf-8-sig")
+    log = "".join(f"{stamp} {line}\n" for line in run.shown_log.splitlines()).encode("utf-8-sig")
     link = call.github.site.signed_link("job-logs.txt", log, "text/plain", LOG_LINK_SECONDS)
     return Reply(status=302, headers={"Location": link})
