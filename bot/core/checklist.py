@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from bot.core.errors import InputError
 from bot.core.plan import Plan, check_size, linked, without
 from bot.core.tasks import Task
 
 _BOX = re.compile(r"\[ {0,3}([xX]?) {0,3}\](?![(\[])\s*(?=\S)")
-_OPEN_BOX = re.compile(r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[ {0,3}\](?![(\[])")
+_OPEN_BOX = re.compile(r"^((?:\s*(?:[-*+]|\d+[.)])\s)*\s*)\[\s{0,3}\](?![(\[])")
+_STRAY_BOX = re.compile(r"\s*(?:[-*+•\u2013]|\d+[.)])?\s*\[ {0,3}\] +\S")
 _TASKS_HEADING = re.compile(r"(sub ?)?tasks?( ?list)?|to ?dos?( list)?|(implementation )?plan|work items")
 _BELOW_ANY_HEADING = 7
 
@@ -28,9 +30,9 @@ def blocks(text: str) -> list[SyntaxTreeNode]:
     return SyntaxTreeNode(MarkdownIt().disable("inline").parse(text)).children
 
 
-def read_checklist(text: str, *, under_heading: bool = False) -> Plan | None:
+def read_checklist(text: str, name: str, *, under_heading: bool = False) -> Plan | None:
     """The unticked items, or None if there is no checklist. Boxes within an item are part of its task."""
-    items = _items(text, under_heading)
+    items = _items(text, name, under_heading)
     if not items:
         return None
     ticked = {item.task.id for item in items if item.ticked}
@@ -39,19 +41,18 @@ def read_checklist(text: str, *, under_heading: bool = False) -> Plan | None:
 
 def tick_checklist(text: str, finished: set[str]) -> str:
     lines = _lines(text)
-    for item in _items(text, under_heading=False):
+    for item in _items(text, "The task list", under_heading=False):
         if item.task.id in finished:
             for number in item.lines:
                 lines[number] = _OPEN_BOX.sub(r"\1[x]", lines[number])
     return "".join(lines)
 
 
-def _items(text: str, under_heading: bool) -> list[_Item]:
-    lines = _lines(text)
-    nodes = blocks(text)
-    items = [
-        item for node in (_task_sections(nodes) if under_heading else nodes) for item in _boxes(node, lines)
-    ]
+def _items(text: str, name: str, under_heading: bool) -> list[_Item]:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    lines, nodes = _lines(text), blocks(text)
+    sections = _task_sections(nodes) if under_heading else nodes
+    items = [item for node in sections for item in _boxes(node, lines, name)]
     waiting = [item for item in items if not item.ticked]
     check_size(len(waiting))
     # Ids count only waiting items, so a long history of ticked ones isn't held against the limit.
@@ -82,15 +83,28 @@ def _task_sections(nodes: list[SyntaxTreeNode]) -> Iterator[SyntaxTreeNode]:
             yield node
 
 
-def _boxes(node: SyntaxTreeNode, lines: list[str]) -> Iterator[_Item]:
+def _boxes(node: SyntaxTreeNode, lines: list[str], name: str) -> Iterator[_Item]:
     first = node.children[0] if node.type == "list_item" and node.children else None
     words = first.children[0].content if first and first.type == "paragraph" else ""
     if first and first.map and node.map and (box := _BOX.match(words)):
+        _refuse_stray_boxes(lines, range(first.map[0] + 1, first.map[1]), name)
         details = textwrap.dedent("\n".join(line.rstrip() for line in lines[first.map[1] : node.map[1]]))
         task = Task(title=" ".join(words[box.end() :].split()), description=details.strip())
-        yield _Item(task, bool(box[1]), range(*node.map))
+        yield _Item(task, bool(box[1]), range(first.map[0], node.map[1]))
         if not box[1]:
             return
-    if node.type != "blockquote":
+    if node.type in ("paragraph", "code_block") and node.map:
+        _refuse_stray_boxes(lines, range(*node.map), name)
+    elif node.type != "blockquote":
         for child in node.children:
-            yield from _boxes(child, lines)
+            yield from _boxes(child, lines, name)
+
+
+def _refuse_stray_boxes(lines: list[str], numbers: range, name: str) -> None:
+    """A mistyped item is plain text to Markdown, and its task would be lost without a word."""
+    for number in numbers:
+        if _STRAY_BOX.match(lines[number]):
+            raise InputError(
+                f"{name}, line {number + 1}: this looks like a task but is not an item of a Markdown list. "
+                "Begin the line with '- [ ] ', indented like the other items."
+            )

@@ -17,16 +17,10 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _as_written(value: object) -> object:
-    """YAML reads `test: true` and `DEBUG: false` as booleans; here they are words."""
-    return str(value).lower() if isinstance(value, bool) else value
-
-
 def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Text = Annotated[str, BeforeValidator(_as_written)]
 Keyword = Annotated[str, BeforeValidator(_lowered)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
@@ -40,12 +34,14 @@ def normal_key(key: object) -> str:
 class Section(Model):
     """A mapping that people write by hand. Letter case in its keys and empty values don't matter."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, data: Any) -> Any:
-        if isinstance(data, bool) and "enabled" in cls.model_fields:
+        if isinstance(data, bool | str) and "enabled" in cls.model_fields:
             return {"enabled": data}
         if not isinstance(data, dict):
             return cls.from_shorthand(data)
@@ -77,15 +73,15 @@ class Project(Section):
 class Commands(Section):
     """Shell commands, run from the repository's root. Those left out are detected."""
 
-    setup: Text | None = None
-    test: Text | None = None
-    test_fast: Text | None = None
+    setup: str | None = None
+    test: str | None = None
+    test_fast: str | None = None
     """Run on each attempt in place of `test`, which then runs on the final tree."""
-    lint: Text | None = None
-    typecheck: Text | None = None
-    build: Text | None = None
-    dev: Text | None = None
-    reset: Text | None = None
+    lint: str | None = None
+    typecheck: str | None = None
+    build: str | None = None
+    dev: str | None = None
+    reset: str | None = None
     """Run before each use of the services in `network.ports`."""
 
 
@@ -203,7 +199,7 @@ class Config(Section):
     branch_per_task: bool = False
     approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(_lowered)] = "outsiders"
     sandbox: bool = True
-    env: dict[VariableName, Text] = {}
+    env: dict[VariableName, str] = {}
     secrets: Annotated[list[VariableName], BeforeValidator(_as_list)] = []
     """Names of variables that are handed on to the repository's commands, and masked everywhere."""
     network: Network = Network()

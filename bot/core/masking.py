@@ -4,7 +4,8 @@ import base64
 import json
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, Literal, TypeVar, cast, get_origin
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -12,6 +13,8 @@ from pydantic import BaseModel
 MASK = "***"
 SHORTEST_SECRET = 6
 """Masking a shorter value would garble ordinary text, and hide nothing that can't be guessed."""
+
+_REFERENCES = {"id", "depends_on", "builds_on", "change", "reason_code"}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -29,19 +32,33 @@ class Mask:
         return self._pattern.sub(MASK, text) if self.secrets else text
 
     def model(self, value: M) -> M:
-        """A copy with every string in it masked."""
-        if not self.secrets:
-            return value
-        return value.model_validate(self._masked(value.model_dump()))
+        """A copy with all its text masked."""
+        return cast(M, self._masked(value)) if self.secrets else value
 
     def _masked(self, value: Any) -> Any:
         if type(value) is str:
             return self(value)
+        if isinstance(value, BaseModel):
+            masked = {name: self._masked(getattr(value, name)) for name in _text_fields(type(value))}
+            return value.model_copy(
+                update={name: new for name, new in masked.items() if new != getattr(value, name)}
+            )
         if isinstance(value, dict):
             return {key: self._masked(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
+        if isinstance(value, list):
             return [self._masked(item) for item in value]
         return value
+
+
+@cache
+def _text_fields(model: type[BaseModel]) -> list[str]:
+    """A secret may be an ordinary word. Masking it in a keyword or a reference would break the value."""
+    fields = model.model_fields.items()
+    return [
+        name
+        for name, field in fields
+        if name not in _REFERENCES and get_origin(field.annotation) is not Literal
+    ]
 
 
 def _spellings(secret: str) -> set[str]:

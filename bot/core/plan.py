@@ -25,7 +25,7 @@ class Plan(Model):
     """The task list's path in the repository, where finished tasks are ticked."""
 
     def first(self, count: int | None) -> "Plan":
-        return self.model_copy(update={"tasks": in_order(self.tasks)[:count]}) if count else self
+        return self.but(tasks=in_order(self.tasks)[:count]) if count else self
 
 
 def slug(text: str) -> str:
@@ -124,7 +124,7 @@ def _with_ids(tasks: Sequence[Task], places: Sequence[str]) -> list[Task]:
             copies += 1
             name = f"{slug(task.title)}-{copies}"
         taken.add(name)
-        named.append(task.model_copy(update={"id": name}))
+        named.append(task.but(id=name))
     return named
 
 

@@ -35,7 +35,7 @@ def plan_in_document(text: str, name: str, *, is_issue: bool = False) -> Plan | 
         if is_yaml_block and node.map and _TASKS_KEY.search(node.content) and _TITLE_KEY.search(node.content):
             # The padding makes an error's line number that of the whole document.
             return read_yaml_plan("\n" * (node.map[0] + 1) + node.content, name)
-    return read_checklist(text, under_heading=is_issue)
+    return read_checklist(text, name, under_heading=is_issue)
 
 
 def ticked(content: bytes, name: str, finished: set[str]) -> bytes:

@@ -25,7 +25,7 @@ class Task(Section):
     model: str | None = None
 
     def after(self, dependencies: Iterable[str]) -> Self:
-        return self.model_copy(update={"depends_on": list(dict.fromkeys(dependencies))})
+        return self.but(depends_on=list(dict.fromkeys(dependencies)))
 
 
 def request_as_task(title: str) -> Task:

@@ -22,6 +22,15 @@ M = TypeVar("M", bound=BaseModel)
 Place = tuple[int | str, ...]
 
 
+class _AsWritten(yaml.CSafeLoader):
+    """Leaves numbers, booleans and dates to the model, so that a version such as 3.10 stays what it is."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
 def parse_config(content: bytes | str, name: str) -> Config:
     return parse_yaml(Config, content, name)
 
@@ -35,7 +44,7 @@ def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
     check_file_size(content, name)
     try:
         _check_shape(content, name)
-        root = yaml.compose(content, yaml.CSafeLoader)
+        root = yaml.compose(content, _AsWritten)
         if root is None:
             return model.model_validate({})
         _check_repeats(root, name)
@@ -44,7 +53,7 @@ def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Indent with spaces, not tabs, and quote a value that starts with a symbol or holds ': '."
         raise InputError(f"{name}, line {line}: this is not valid YAML ({error.problem}).{hint}") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, KeyError) as error:
         raise InputError(f"{name} can't be read as YAML in UTF-8: {str(error).splitlines()[0]}.") from None
     try:
         return model.model_validate({} if data is None else data)
@@ -102,7 +111,7 @@ def _line(node: yaml.Node, place: Place) -> int:
                 if normal_key(key.value) == normal_key(part):
                     mark, node = key.start_mark, value
                     break
-        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
             node = node.value[part]
             mark = node.start_mark
     return int(mark.line) + 1

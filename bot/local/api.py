@@ -1,5 +1,6 @@
 """The Python API."""
 
+import json
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ from bot.core.config import Config
 from bot.core.order import Brief
 from bot.core.plan import Plan, linked
 from bot.core.tasks import Task
+from bot.core.yaml_file import parse_config
 from bot.local.request import Request, brief_of, find_checkout, load_config
 from bot.local.result import Result
 from bot.local.session import Session
@@ -30,7 +32,12 @@ def start_task(
     `config` is laid over the repository's own. Model keys are read from `environ`, by default the process's.
     """
     checkout = find_checkout(Path(cwd))
-    settings = load_config(checkout).overlaid(Config.model_validate(config or {})).with_engine(engine, model)
+    extra = (
+        config
+        if isinstance(config, Config)
+        else parse_config(json.dumps(dict(config or {}), default=str), "config")
+    )
+    settings = load_config(checkout).overlaid(extra).with_engine(engine, model)
     if isinstance(task, str):
         brief, plan = brief_of(task), None
     else:

@@ -29,7 +29,7 @@ async def deliver(result: Result, order: Order, checkout: Checkout, delivery: De
     except Halt as halt:
         fix = f"Mend that, then get the work with: ralph run --continue {order.run_id}"
         failure = {"outcome": halt.outcome, "reason_code": halt.code, "reason": halt.reason, "fix": fix}
-        return dataclasses.replace(result, details=details.model_copy(update=failure))
+        return dataclasses.replace(result, details=details.but(**failure))
 
     branch, remarks = (name if details.change else None), []
     if details.change and delivery != "branch":

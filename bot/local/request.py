@@ -118,17 +118,15 @@ def _read_task_file(path: Path, checkout: Path, *, as_yaml: bool, parallel: bool
         plan = read_yaml_plan(text, str(path))
         brief = Brief(title=f"Tasks in {path.name}")
         if parallel:
-            plan = plan.model_copy(update={"ordering": "declared"})
+            plan = plan.but(ordering="declared")
     elif listed := plan_in_document(text, str(path)):
         heading = brief_of(text).title if text.lstrip().startswith("# ") else f"Tasks in {path.name}"
         brief = Brief(title=heading, body=text.replace("\r\n", "\n"))
         could_overlap = parallel and listed.ordering == "written" and len(listed.tasks) > 1
-        plan = listed.model_copy(update={"ordering": "planner"}) if could_overlap else listed
+        plan = listed.but(ordering="planner") if could_overlap else listed
     else:
         return brief_of(text), Plan(ordering="planner")
     if len(plan.tasks) == 1:
-        brief = brief.model_copy(update={"title": plan.tasks[0].title})
+        brief = brief.but(title=plan.tasks[0].title)
     inside = path.resolve().is_relative_to(checkout)
-    return brief, plan.model_copy(
-        update={"file": path.resolve().relative_to(checkout).as_posix() if inside else None}
-    )
+    return brief, plan.but(file=path.resolve().relative_to(checkout).as_posix() if inside else None)

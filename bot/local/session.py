@@ -179,15 +179,15 @@ class Session:
             shutil.copytree(images, self.folder / "images")
         changes = {
             "run_id": self.run_id,
-            "brief": earlier.order.brief.model_copy(
-                update={"instructions": [*earlier.order.brief.instructions, *request.brief.instructions]}
+            "brief": earlier.order.brief.but(
+                instructions=[*earlier.order.brief.instructions, *request.brief.instructions]
             ),
             "config": earlier.order.config.overlaid(request.config),
             "checkpoint": earlier.checkpoint,
             "reopen": True,
             "dry_run": False,
         }
-        return earlier.order.model_copy(update=changes), repository
+        return earlier.order.but(**changes), repository
 
     async def _launch_until_ended(
         self, stored: LocalRun, repository: Repository, host: LocalHost

@@ -1,7 +1,7 @@
 """The loop itself: attempt, guards, gates, critic, feedback, until there is an ending."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 from bot.core.critique import Critique
 from bot.core.errors import Halt
@@ -18,10 +18,10 @@ from bot.loop.schedule import cancel_all
 from bot.loop.state import Ending, Feedback
 from bot.loop.worker import Worker
 from bot.proof.guards import Unpublishable
-from bot.workspace import HostileTree, Worktree
+from bot.workspace import HostileTree, SetUpFailed, Worktree
 
-CRITIC_HEAD_START = 2
-"""Seconds that the proof runs alone. A quick failure then costs no critic, and a slow suite overlaps it."""
+GATES_HEAD_START = 4
+"""Seconds before the critic starts beside the gates. A quick failure then costs no critic."""
 
 
 class Attempts:
@@ -38,7 +38,12 @@ class Attempts:
             await self._settle(await self._judge_as_it_is())
         if record.ending:
             return record.ending
-        async with run.workspace.worktree(self._newest) as worktree:
+        async with AsyncExitStack() as stack:
+            try:
+                worktree = await stack.enter_async_context(run.workspace.worktree(self._newest, exact=True))
+            except SetUpFailed:
+                # Earlier work or a conflict broke the set-up. The agent mends that with the base's.
+                worktree = await stack.enter_async_context(run.workspace.worktree(self._newest))
             worker = Worker(run, self._assignment, worktree)
             while not record.ending:
                 if record.attempts:
@@ -137,15 +142,16 @@ class Attempts:
         run, assignment, record = self._run, self._assignment, self._record
         run.journal.progress("proving" if assignment.kind != "merge" else "merging")
         finished = await assignment.finish(commit) if assignment.finish else commit
-        proving = asyncio.ensure_future(self._prove(finished))
-        criticising = asyncio.ensure_future(self._criticise(commit, proving))
+        checking = asyncio.ensure_future(assignment.prover.check(finished))
+        proving = asyncio.ensure_future(self._prove(finished, checking))
+        criticising = asyncio.ensure_future(self._criticise(commit, checking))
         try:
             await self._keep(commit)
             record.proof, record.critique = await proving, None
             if not record.proof.having("failed"):
                 record.critique = await criticising
         finally:
-            await cancel_all(proving, criticising)
+            await cancel_all(checking, proving, criticising)
         record.proof = verdict.excused(record.proof, record.critique)
         judgement = verdict.judge(
             record.proof,
@@ -158,20 +164,21 @@ class Attempts:
             record.commit = finished
         return judgement
 
-    async def _prove(self, commit: str) -> Proof:
-        prover = self._assignment.prover
-        if not self._record.proves_whole:
-            return await prover.check(commit)
-        if self._run.config.commands.test_fast and (quick := await prover.check(commit)).having("failed"):
-            return quick
-        return await prover.prove(commit)
+    async def _prove(self, commit: str, checking: asyncio.Future[Proof]) -> Proof:
+        is_final = self._record.proves_whole
+        if not is_final or (self._run.config.commands.test_fast and (await checking).having("failed")):
+            return await checking
+        return await self._assignment.prover.prove(commit)
 
-    async def _criticise(self, commit: str, proving: asyncio.Future[Proof]) -> Critique | None:
+    async def _criticise(self, commit: str, checking: asyncio.Future[Proof]) -> Critique | None:
         if not critic.is_on(self._run, self._assignment):
             return None
-        await asyncio.wait([proving], timeout=CRITIC_HEAD_START)
-        guards = await self._assignment.prover.guard(commit)
-        if guards.status == "failed" or (proving.done() and proving.result().having("failed")):
+        if (await self._assignment.prover.guard(commit)).status == "failed":
+            return None
+        await asyncio.wait(
+            [checking], timeout=None if self._run.config.commands.test_fast else GATES_HEAD_START
+        )
+        if checking.done() and checking.result().having("failed"):
             return None
         subject = (await self._run.repository.tree_of(commit), len(self._run.state.messages))
         critique = self._approvals.get(subject) or await critic.criticise(self._run, self._assignment, commit)

@@ -6,6 +6,7 @@ from pathlib import Path
 from bot.core.config import Config
 from bot.core.order import Order
 from bot.engines.base import Engine
+from bot.loop.code_map import CodeMap
 from bot.loop.crew import Crew
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
@@ -27,6 +28,7 @@ class Run:
     critic_engine: Engine
     workspace: Workspace
     guidance: Guidance
+    code_map: CodeMap | None
 
     @property
     def config(self) -> Config:

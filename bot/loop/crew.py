@@ -52,7 +52,7 @@ class Crew:
 
         def emit(event: Event) -> None:
             if event.kind == "usage" and event.spend:
-                self._budget.spend += event.spend.model_copy(update={"calls": 0})
+                self._budget.spend += event.spend.but(calls=0)
             self._journal.emit(event.model_copy(update={"task": task.id, "role": call.role}))
 
         reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))

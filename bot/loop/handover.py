@@ -66,7 +66,7 @@ class Handover:
                 reason = (
                     f"{task.title}: {record.ending.reason}" if len(unmerged) > 1 else record.ending.reason
                 )
-                endings.append(record.ending.model_copy(update={"reason": reason}))
+                endings.append(record.ending.but(reason=reason))
         if not endings:
             return NOTHING_TO_DO
         outcome = worst(ending.outcome for ending in endings)

@@ -13,6 +13,7 @@ from bot.core.plan import slug
 from bot.core.tasks import Task, TaskState
 from bot.loop.budget import Budget
 from bot.loop.state import RunState
+from bot.loop.stop_rules import breaker
 from bot.workspace.repository import Repository
 
 MAX_REASON = 500
@@ -38,8 +39,10 @@ class Journal:
 
     def emit(self, event: Event) -> None:
         event = self.mask.model(event)
+        if event.task and len(self._state.tasks) < 2:
+            event = event.but(task=None)
         if len(event.text) > MAX_EVENT_TEXT:
-            event = event.model_copy(update={"text": event.text[: MAX_EVENT_TEXT - 1] + "…"})
+            event = event.but(text=event.text[: MAX_EVENT_TEXT - 1] + "…")
         if event.kind == "critique":
             self._last_critique = event.critique
         if event.kind == "feedback":
@@ -63,6 +66,7 @@ class Journal:
             attempt=max((record.attempts for record in running), default=0),
             max_attempts=1 + self._order.config.limits.max_retries,
             spend=self._budget.spend,
+            breaker=breaker(running),
             last_critique=self._last_critique,
             last_feedback=self._last_feedback,
         )

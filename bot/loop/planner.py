@@ -29,7 +29,7 @@ def first_plan(order: Order, *, must_merge_base: bool) -> Plan:
         if plan := plan_in_document(brief.body, "The issue", is_issue=True):
             could_overlap = len(plan.tasks) > 1 and order.config.limits.max_parallel > 1
             is_unordered = plan.ordering == "written" and could_overlap
-            return plan.model_copy(update={"ordering": "planner"}) if is_unordered else plan
+            return plan.but(ordering="planner") if is_unordered else plan
     return Plan(tasks=[request_as_task(brief.title)])
 
 
@@ -69,7 +69,7 @@ async def ask_planner(run: Run, given: Plan) -> Plan:
     run.journal.emit(
         Event(kind="error", role="planner", text=f"{reason} The tasks run in the order written.")
     )
-    return given.model_copy(update={"ordering": "written"})
+    return given.but(ordering="written")
 
 
 def checked_plan(planned: list[PlannedTask], given: list[Task], cheap_model: str | None) -> list[Task]:
@@ -95,8 +95,8 @@ def checked_plan(planned: list[PlannedTask], given: list[Task], cheap_model: str
         raise InputError(f"The plan leaves out {', '.join(dropped)}.")
     return linked(
         [
-            task.after([*task.depends_on, *(ids[name] for name in found[task.id].depends_on)]).model_copy(
-                update={"model": task.model or found[task.id].model}
+            task.after([*task.depends_on, *(ids[name] for name in found[task.id].depends_on)]).but(
+                model=task.model or found[task.id].model
             )
             for task in given
         ]

@@ -12,6 +12,7 @@ from bot.core.result import RunResult, Wait
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
 from bot.loop.budget import Budget, Suspend
+from bot.loop.code_map import CodeMap
 from bot.loop.conductor import Conductor
 from bot.loop.context import Run
 from bot.loop.crew import Crew
@@ -77,7 +78,7 @@ class _Launch:
                 self._budget.spend
             )
         except Exception as error:
-            result = RunResult.of(_fault(error)).model_copy(update={"spend": self._budget.spend})
+            result = RunResult.of(_fault(error)).but(spend=self._budget.spend)
         return self._journal.mask.model(result)
 
     async def _listen(self) -> Ending | Wait:
@@ -87,7 +88,7 @@ class _Launch:
                 case "message":
                     self._crew.tell(signal.text)
                 case "stop":
-                    return STOPPED.model_copy(update={"reason": signal.text or STOPPED.reason})
+                    return STOPPED.but(reason=signal.text or STOPPED.reason)
                 case "pause":
                     return Wait(reason="paused")
                 case "time_limit":
@@ -117,6 +118,7 @@ class _Launch:
                 critic_engine=critic_engine,
                 workspace=workspace,
                 guidance=guidance,
+                code_map=CodeMap(order.brief, engine.has_tools) if order.config.codemap.enabled else None,
             )
             if order.dry_run:
                 state.adopt((await ask_planner(run, plan)).first(order.max_tasks))

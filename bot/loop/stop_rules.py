@@ -1,6 +1,7 @@
 """When to give up on a piece of work."""
 
 from bot.core.config import Limits
+from bot.core.events import Breaker
 from bot.core.outcomes import Outcome
 from bot.loop.state import Ending, Feedback, Record
 
@@ -35,6 +36,15 @@ def may_go_on(record: Record, limits: Limits) -> bool:
     return _attempts_left(record, limits) > 0 and record.attempts_without_new_tree < MAX_WITHOUT_NEW_TREE
 
 
+def breaker(records: list[Record]) -> Breaker:
+    return Breaker(
+        without_new_tree=max((record.attempts_without_new_tree for record in records), default=0),
+        max_without_new_tree=MAX_WITHOUT_NEW_TREE,
+        with_same_error=max((record.attempts_with_same_error for record in records), default=0),
+        max_with_same_error=MAX_WITH_SAME_ERROR,
+    )
+
+
 def half_open(record: Record) -> None:
     record.attempts_without_new_tree = MAX_WITHOUT_NEW_TREE - 1
 
@@ -54,7 +64,9 @@ def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
     elif _attempts_left(record, limits) <= 0:
         outcome, code = Outcome.FAILED, "out_of_attempts"
         cause = (
-            "The only attempt failed." if record.attempts == 1 else f"All {record.attempts} attempts failed."
+            "The only attempt is used up."
+            if record.attempts == 1
+            else f"All {record.attempts} attempts are used up."
         )
     else:
         return None

@@ -81,11 +81,11 @@ def excused(proof: Proof, critique: Critique | None) -> Proof:
         summary="The critic found that the request asks for no change of behaviour.",
     )
     steps = [lifted if step.code == NOTHING_FAILS_BEFORE else step for step in proof.steps]
-    return proof.model_copy(update={"steps": steps})
+    return proof.but(steps=steps)
 
 
 def step_feedback(failed: list[Step]) -> Feedback:
-    details = "\n\n".join(_describe(step) for step in failed)
+    details = "\n\n".join(_describe(step, is_headline=step is failed[0]) for step in failed)
     return Feedback(code=failed[0].code or failed[0].name, headline=failed[0].summary, details=details)
 
 
@@ -97,7 +97,8 @@ def failure_feedback(failure: Failure) -> Feedback:
 
 def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
     failed = proof.having("failed")
-    results = step_feedback(failed).details if failed else "No gate fails on your work so far."
+    described = [_describe(step, is_headline=False) for step in failed]
+    results = "\n\n".join(described) or "No gate fails on your work so far."
     return feedback.model_copy(update={"details": f"{feedback.details}\n\n{results}"})
 
 
@@ -111,8 +112,8 @@ def critic_feedback(critique: Critique) -> Feedback:
     return Feedback(code="critic", headline=headline, details="\n".join(unmet))
 
 
-def _describe(step: Step) -> str:
-    lines = [f"{step.name}: {step.summary}", *map(_finding, step.findings[:SHOWN_FINDINGS]), step.fix]
+def _describe(step: Step, *, is_headline: bool) -> str:
+    lines = ["" if is_headline else step.summary, *map(_finding, step.findings[:SHOWN_FINDINGS]), step.fix]
     if step.log:
         lines += [f"$ {step.command}" if step.command else "", step.log]
     return "\n".join(filter(None, lines))

@@ -55,8 +55,8 @@ class Worker:
 
     async def _call(self, role: str, delegated: str = "") -> Call[WorkerAnswer]:
         run, assignment = self._run, self._assignment
-        task = assignment.task.model_copy(update={"agent": role}) if delegated else assignment.task
-        excerpt, tools = await self._code_map()
+        task = assignment.task.but(agent=role) if delegated else assignment.task
+        excerpt, tools = await run.code_map.for_worker(task, self._worktree) if run.code_map else ("", [])
         prompt = render(
             "worker",
             brief=run.order.brief,
@@ -86,6 +86,3 @@ class Worker:
             images=run.images,
             tools=tools,
         )
-
-    async def _code_map(self) -> tuple[str, list[Tool]]:
-        return "", []

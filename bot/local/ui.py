@@ -1,0 +1,57 @@
+"""The dashboard for local runs."""
+
+import asyncio
+import secrets
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from aiohttp import web
+
+from bot.core.errors import InputError
+from bot.dashboard import routes
+from bot.dashboard.place import Place
+from bot.dashboard.token_door import TokenDoor
+from bot.dashboard.visit import Site
+from bot.local.controls import LocalControls
+from bot.local.request import find_checkout
+from bot.store.database import open_database
+
+HOST = "127.0.0.1"
+DRAIN_SECONDS = 2
+
+
+@asynccontextmanager
+async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
+    """Gives the address, with its token."""
+    try:
+        checkout = find_checkout(folder)
+    except InputError:
+        checkout = None
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(open_database())
+        controls, token, app = LocalControls(database, checkout), secrets.token_urlsafe(24), web.Application()
+        stack.push_async_callback(controls.close)
+        routes.mount(app, Site(database, Place(), TokenDoor(token), controls))
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        try:
+            await web.TCPSite(runner, HOST, port).start()
+        except OSError as error:
+            raise InputError(
+                f"Can't listen on port {port}: {error.strerror}. Choose another with --port."
+            ) from None
+        sweeping = asyncio.create_task(controls.end_dead_runs())
+        stack.callback(sweeping.cancel)
+        yield f"http://{HOST}:{runner.addresses[0][1]}/?token={token}"
+
+
+async def serve_until_signalled(port: int, folder: Path, on_ready: Callable[[str], None]) -> None:
+    told = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, told.set)
+    async with serving_ui(port, folder) as url:
+        on_ready(url)
+        await told.wait()

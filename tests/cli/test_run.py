@@ -1,0 +1,191 @@
+"""`ralph run` and `ralph config`, as a person types them."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import BUGGY, FIXED, NO_GATES, agent, environment, project
+from tests.support.repos import git, write_files
+
+RALPH = [sys.executable, "-m", "bot"]
+WRITES_ITS_TITLE = "write(task + '.txt', task); answer('continue' if task == 'bad' else 'done')"
+
+
+def ralph(checkout, *args, **options):
+    return subprocess.run(
+        [*RALPH, *args], cwd=checkout, env=environment(), capture_output=True, text=True, **options
+    )
+
+
+def run_json(checkout, *args):
+    done = ralph(checkout, "run", "--json", *args)
+    assert done.stdout, done.stderr
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_a_verified_run_lands_on_a_branch_and_leaves_the_checkout_alone(tmp_path):
+    checkout = project(tmp_path, agent(tmp_path, "fix()"))
+    write_files(checkout, {"calc.py": "# my own edit\n" + BUGGY, "scratch.txt": "mine"})
+    before = git(checkout, "status", "--porcelain", "--branch"), git(checkout, "rev-parse", "HEAD")
+
+    code, result = run_json(checkout, "Make add add")
+
+    assert (code, result["outcome"], result["attempts"], result["cost_usd"]) == (0, "verified", 1, None)
+    assert result.keys() >= {"schema", "run_id", "reason_code", "reason", "screenshots"}
+    assert git(checkout, "rev-parse", f"{result['branch']}^{{tree}}") == result["proof"]["tree"]
+    assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
+    assert [(task["title"], task["branch"]) for task in result["tasks"]] == [
+        ("Make add add", result["branch"])
+    ]
+    assert (git(checkout, "status", "--porcelain", "--branch"), git(checkout, "rev-parse", "HEAD")) == before
+    artifacts = {path.name for path in Path(result["folder"]).iterdir()}
+    assert {"events.jsonl", "prompts", "gates"} <= artifacts
+    assert "repository" not in artifacts
+
+
+def test_only_finished_items_are_ticked_and_a_failed_one_keeps_its_branch(tmp_path):
+    prd = "# Shop\n\n- [ ] first\n- [ ] bad\n- [ ] last\n"
+    checkout = project(tmp_path, agent(tmp_path, WRITES_ITS_TITLE), {"PRD.md": prd})
+
+    code, result = run_json(checkout, "--fast", "--retries", "0")
+
+    assert (code, [task["outcome"] for task in result["tasks"]]) == (
+        1,
+        ["needs_review", "failed", "needs_review"],
+    )
+    assert (
+        git(checkout, "show", f"{result['branch']}:PRD.md") == "# Shop\n\n- [x] first\n- [ ] bad\n- [x] last"
+    )
+    assert git(checkout, "show", f"{result['tasks'][1]['branch']}:bad.txt") == "bad"
+
+
+@pytest.mark.parametrize(
+    ("flag", "status", "commits"), [("--merge", "", "2"), ("--no-commit", "M calc.py", "1")]
+)
+def test_proven_work_can_go_into_the_checkout(tmp_path, flag, status, commits):
+    checkout = project(tmp_path, agent(tmp_path, "fix(with_test=False)"))
+
+    assert ralph(checkout, "run", "Fix", "--fast", flag).returncode == 3
+    assert (checkout / "calc.py").read_text() == FIXED
+    assert (git(checkout, "status", "--porcelain"), git(checkout, "rev-list", "--count", "HEAD")) == (
+        status,
+        commits,
+    )
+
+
+def test_merging_never_overwrites_a_persons_edit(tmp_path):
+    checkout = project(tmp_path, agent(tmp_path, "fix()"))
+    write_files(checkout, {"calc.py": "mine"})
+
+    done = ralph(checkout, "run", "Fix", "--fast", "--merge")
+
+    assert (checkout / "calc.py").read_text() == "mine"
+    assert "Your files are as they were" in done.stdout
+    assert "Branch: ralph/fix-" in done.stdout
+
+
+def test_ctrl_c_keeps_the_work_and_the_run_can_be_continued(tmp_path):
+    worker = "write('more.txt', read('calc.py')) if 'Carry on' in prompt else (fix(), hang())"
+    checkout = project(tmp_path, agent(tmp_path, worker), **NO_GATES)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(
+        [*RALPH, "run", "Fix", "--json"], cwd=checkout, env=environment(), **pipes
+    ) as process:
+        next(line for line in process.stderr if "hanging" in line)
+        os.killpg(process.pid, signal.SIGINT)
+        output, errors = process.communicate()
+    stopped = json.loads(output)
+    assert (process.returncode, stopped["outcome"]) == (1, "cancelled")
+    assert f"ralph run --continue {stopped['run_id']}" in errors
+
+    _, result = run_json(checkout, "--continue", stopped["run_id"], "Carry on")
+
+    assert git(checkout, "show", f"{result['branch']}:more.txt") == FIXED.strip()
+
+
+def test_a_terminal_gets_a_live_view_in_which_agent_text_stays_text(tmp_path):
+    checkout = project(tmp_path, agent(tmp_path, "print('[bold]x \\x1b]0;title\\x07'); fix()"), **NO_GATES)
+    screen, terminal = pty.openpty()
+    env = environment(TERM="xterm", COLUMNS="120")
+    with subprocess.Popen([*RALPH, "run", "Fix"], cwd=checkout, env=env, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        shown = b""
+        with os.fdopen(screen, "rb", buffering=0) as output, pytest.raises(OSError):
+            while True:
+                shown += output.read(4096)
+
+    assert b"Ctrl-C stops and keeps the work" in shown
+    assert b"[bold]x" in shown
+    assert b"\x1b]0;" not in shown
+
+
+def test_the_hourly_cap_ends_an_unattended_run(tmp_path):
+    checkout = project(tmp_path, agent(tmp_path, "fix()"), limits={"calls_per_hour": 1}, **NO_GATES)
+
+    code, result = run_json(checkout, "Fix")
+
+    assert (code, result["outcome"], result["reason_code"]) == (1, "out_of_budget", "calls_per_hour")
+    assert result["branch"]
+
+
+def test_a_dry_run_of_a_list_calls_no_model(tmp_path):
+    plan = "tasks:\n- {title: Page, depends_on: table}\n- {title: Table}\n- {title: Old, completed: true}"
+    checkout = project(tmp_path, {"name": "command", "command": ["no-such-agent"]}, {"plan.yml": plan})
+
+    code, result = run_json(checkout, "--yaml", "plan.yml", "--dry-run", "--parallel")
+
+    assert (code, list(result), [task["title"] for task in result["tasks"]]) == (
+        0,
+        ["tasks"],
+        ["Table", "Page"],
+    )
+
+
+def test_requirements_are_planned_and_saved_for_editing(tmp_path):
+    planner = "reply(tasks=[dict(id='b', title='Page', depends_on=['a']), dict(id='a', title='Table')])"
+    checkout = project(
+        tmp_path, agent(tmp_path, "sys.exit(1)", planner=planner), {"todo.md": "We need a shop."}
+    )
+
+    assert ralph(checkout, "run", "--save-plan", "plan.yml").stdout == "  1. Table\n  2. Page  (after 1)\n"
+    assert (
+        ralph(checkout, "run", "--yaml", "plan.yml", "--dry-run", "--max-iterations", "1").stdout
+        == "  1. Table\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "There is no task"),
+        ([" "], "The task is empty"),
+        (["--prd", "gone.md"], "gone.md can't be read"),
+        (["Fix", "--engine", "clod"], "no engine called `clod`"),
+        (["Fix", "--merge", "--no-commit"], "can't be used together"),
+        (["Fix", "--base-branch", "gone"], "no branch or commit `gone`"),
+        (["Fix", "--config", "calc.py"], "calc.py, line"),
+        (["--continue", "abc"], "no run 'abc'"),
+    ],
+)
+def test_a_usage_error_names_its_cause_and_exits_with_2(tmp_path, args, message):
+    done = ralph(project(tmp_path, "command"), "run", *args)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_config_shows_each_value_with_its_source(tmp_path):
+    checkout = project(tmp_path, "codex", commands={"lint": "make lint"})
+
+    settings = json.loads(ralph(checkout, "config", "--json").stdout)
+
+    assert settings["commands.lint"] == {"value": "make lint", "source": ".github/ralph.yml"}
+    assert settings["limits.max_retries"] == {"value": 3, "source": "default"}
+    assert "pytest" in settings["commands.test"]["value"]
+    assert settings["commands.test"]["source"].startswith("detected from")

@@ -1,0 +1,156 @@
+"""Several tasks, merges, and a branch that moves."""
+
+import pytest
+
+from bot.core.order import Brief, Remark
+from bot.core.outcomes import Outcome
+from bot.core.plan import Plan, linked
+from bot.core.tasks import Task
+from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths
+from tests.support.repos import commit, git
+
+WRITES_WHAT_IT_SEES = "write(task + '.txt', ' '.join(sorted(p.stem for p in pathlib.Path().glob('*.txt'))))"
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+def plan(**dependencies):
+    return Plan(
+        tasks=linked([Task(title=name, depends_on=after.split()) for name, after in dependencies.items()])
+    )
+
+
+def outcomes(result):
+    return {task.id: task.outcome for task in result.tasks}
+
+
+async def test_each_task_starts_from_the_merged_work_of_its_dependencies(bench, tmp_path):
+    result = await bench.run(
+        agent(tmp_path, WRITES_WHAT_IT_SEES), NO_GATES, plan=plan(a="", b="a", c="a", d="b c")
+    )
+
+    assert result.offered
+    assert await bench.read(result.change, "d.txt") == "a b c"
+    assert result.proof.tree == result.change.tree
+    assert len(result.change.parents) == 1
+
+
+async def test_tasks_that_pass_alone_and_break_together_are_not_verified(bench, tmp_path):
+    worker = """
+    if task == "rename":
+        write("calc.py", read("calc.py").replace("def add", "def plus"))
+    else:
+        write("tests/test_0.py", "from calc import add\\n\\ndef test_zero():\\n    assert add(1, 0) == 1\\n")
+    """
+    config = {"limits": {"max_retries": 0}}
+    result = await bench.run(agent(tmp_path, worker), config, plan=plan(rename="", use=""))
+
+    assert (result.outcome, result.reason_code) == (Outcome.FAILED, "merge_failed")
+    [left_out] = [task for task in result.tasks if not task.merged]
+    assert left_out.change is not None
+    assert len(paths(result.change)) == 1
+
+
+async def test_an_agent_resolves_a_conflict_and_the_result_is_proven(bench, tmp_path):
+    worker = "fix(); write('NEWS.md', task + '\\n')"
+    resolver = "assert '<<<<<<<' in read('NEWS.md') and 'NEWS.md' in prompt; write('NEWS.md', 'a\\nb\\n')"
+    result = await bench.run(agent(tmp_path, worker, resolver=resolver), plan=plan(a="", b=""))
+
+    assert outcomes(result) == {"a": Outcome.VERIFIED, "b": Outcome.VERIFIED}
+    assert await bench.read(result.change, "NEWS.md") == "a\nb\n"
+    assert result.proof.tree == result.change.tree
+
+
+async def test_a_failed_task_keeps_its_branch_and_skips_only_its_dependents(bench, tmp_path):
+    worker = f"{WRITES_WHAT_IT_SEES}; answer('continue' if task == 'bad' else 'done')"
+    config = NO_GATES | {"limits": {"max_retries": 0}}
+    result = await bench.run(agent(tmp_path, worker), config, plan=plan(bad="", after="bad", good=""))
+
+    assert (result.outcome, result.offered) == (Outcome.FAILED, True)
+    assert paths(result.change) == ["good.txt"]
+    bad, after, good = result.tasks
+    assert (bad.outcome, paths(bad.change)) == (Outcome.FAILED, ["bad.txt"])
+    assert (after.status, after.attempts, after.change) == ("skipped", 0, None)
+    assert good.outcome is Outcome.NEEDS_REVIEW
+    assert "good" in bench.prompts("critic")[-1].partition("# What to judge")[2]
+
+
+async def test_a_branch_per_task_builds_each_on_its_dependencies(bench, tmp_path):
+    config = NO_GATES | {"branch_per_task": True}
+    result = await bench.run(
+        agent(tmp_path, WRITES_WHAT_IT_SEES), config, plan=plan(a="", b="", c="a b", d="a c")
+    )
+
+    a, b, c, d = (task.change for task in result.tasks)
+    assert result.change is None
+    assert (paths(a), paths(b), paths(d)) == (["a.txt"], ["b.txt"], ["d.txt"])
+    assert (c.parents, d.parents) == ([a.commit, b.commit], [c.commit])
+    assert all(task.proof.tree == task.change.tree for task in result.tasks)
+
+
+CYCLE = "reply(tasks=[dict(id='a', title='a', depends_on=['b']), dict(id='b', title='b', depends_on=['a'])])"
+
+
+async def test_a_bad_plan_goes_back_to_the_planner_once(bench, tmp_path):
+    planner = f"""
+    if "cycle" not in prompt:
+        {CYCLE}
+    reply(tasks=[dict(id='b', title='b', depends_on=['a']), dict(id='a', title='a')])
+    """
+    engine = agent(tmp_path, WRITES_WHAT_IT_SEES, planner=planner)
+    result = await bench.run(engine, NO_GATES, plan=Plan(ordering="planner"))
+
+    assert await bench.read(result.change, "b.txt") == "a"
+
+
+async def test_a_second_bad_plan_is_reported_and_no_worker_runs(bench, tmp_path):
+    result = await bench.run(agent(tmp_path, "fix()", planner=CYCLE), NO_GATES, plan=Plan(ordering="planner"))
+
+    assert (result.outcome, result.reason_code, result.spend.calls) == (Outcome.FAILED, "bad_plan", 2)
+    assert "cycle" in result.reason
+
+
+async def test_an_issues_list_runs_as_written_if_the_planner_drops_a_task(bench, tmp_path):
+    brief = Brief(title="Two things", issue=1, body="## Tasks\n- [ ] a\n- [x] old\n- [ ] b\n")
+    engine = agent(tmp_path, WRITES_WHAT_IT_SEES, planner="reply(tasks=[dict(id='a', title='a')])")
+    result = await bench.run(engine, NO_GATES, brief=brief)
+
+    assert await bench.read(result.change, "b.txt") == "a"
+    assert "leaves out b" in bench.host.texts("error")[0]
+
+
+async def test_work_is_replayed_on_a_persons_push_and_proven_again(bench, tmp_path):
+    base = git(bench.checkout, "rev-parse", "HEAD")
+    commit(bench.checkout, {"dropped.txt": "later force-pushed away"})
+    brief = Brief(title="Fix", instructions=[Remark(author="maintainer", text="Go on")])
+    await bench.run(agent(tmp_path, "fix()"), base=base, brief=brief)
+    git(bench.checkout, "reset", "--hard", base)
+    pushed = commit(bench.checkout, {"README.md": "By a person"})
+
+    result = await bench.run(
+        agent(tmp_path, "sys.exit(1)"), base=base, brief=brief, checkpoint=bench.host.checkpoint
+    )
+
+    assert (result.outcome, result.change.parents) == (Outcome.VERIFIED, [pushed])
+    assert paths(result.change) == ["calc.py", "tests/test_add.py"]
+    assert result.proof.tree == result.change.tree
+
+
+async def test_a_moved_base_is_merged_and_its_workflow_change_is_not_held_against_the_work(bench, tmp_path):
+    git(bench.checkout, "switch", "-c", "pull")
+    head = commit(bench.checkout, {"calc.py": FIXED, "tests/test_add.py": NEW_TEST, "NEWS.md": "ours\n"})
+    git(bench.checkout, "switch", "main")
+    base = commit(bench.checkout, {"NEWS.md": "theirs\n", ".github/workflows/ci.yml": "on: push\n"})
+
+    engine = agent(tmp_path, "sys.exit(1)", resolver="write('NEWS.md', 'both\\n')")
+    result = await bench.run(engine, base=base, start=head)
+
+    assert (result.outcome, result.change.parents, result.change.against) == (
+        Outcome.VERIFIED,
+        [head, base],
+        base,
+    )
+    assert paths(result.change) == ["NEWS.md", "calc.py", "tests/test_add.py"]
