@@ -20,5 +20,8 @@ class Spend(Model):
         """The whole cost, or None if any part of it is unknown."""
         return None if self.unpriced_tokens or self.unmetered_calls else round(self.usd, 6)
 
+    def beyond(self, other: "Spend") -> "Spend":
+        return Spend(**{name: max(0, value - getattr(other, name)) for name, value in self})
+
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(**{name: value + getattr(other, name) for name, value in self})

@@ -10,6 +10,7 @@ from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
 from bot.core.result import Wait
+from bot.core.spend import Spend
 from bot.core.tasks import Task
 from bot.engines.base import A, Call, Engine, Failure, Reply
 from bot.loop.budget import Budget, Suspend
@@ -50,12 +51,18 @@ class Crew:
         await self._budget.reserve_call()
         self._journal.keep_prompt(task, call.role, call.prompt)
 
+        counted = Spend(calls=1)
+
         def emit(event: Event) -> None:
+            nonlocal counted
             if event.kind == "usage" and event.spend:
+                counted += event.spend.but(calls=0)
                 self._budget.spend += event.spend.but(calls=0)
             self._journal.emit(event.model_copy(update={"task": task.id, "role": call.role}))
 
         reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))
+        # A user's own engine may report its spend only at the end.
+        self._budget.spend += reply.spend.beyond(counted)
         if reply.failure:
             self._raise_if_lasting(reply.failure)
         return reply
