@@ -96,13 +96,11 @@ class _Answering:
         return self._ask("label", replacing=True)
 
     def _button(self) -> Record:
-        """A button of an older run does nothing, so a double click starts one run."""
-        run = self.facts.run
-        if not run or self.request.run_id not in (None, run.id):
-            return Record()
-        if self.request.text == "approve":
-            return Record(run.under(approved=True)) if self._live else Record()
-        if self.request.text != "retry" or (self._live and run.waiting_for != "approval"):
+        """Retry does nothing while a run is at work, so a double click starts one."""
+        run, button = self._live, self.request.text
+        if button == "approve" and run and run.id == self.request.run_id:
+            return Record(run.under(approved=True))
+        if button != "retry" or (run and run.waiting_for != "approval"):
             return Record()
         return self._ask("retry", replacing=True)
 

@@ -56,8 +56,12 @@ def _launched(db: Connection, launch_id: str) -> tuple[Launch, Run, Job]:
 
 
 def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire.Claim:
+    is_repeat = launch.state == "claimed"
     launch = launches.claim(db, launch, claims.run_id, claims.run_attempt, token_hash(token))
     run = runs.get(db, launch.run_id)
+    if not is_repeat and (run.terms.stopped_by or run.terms.paused):
+        # The reconciler is about to fence it, and the runner would never see the signal.
+        raise launches.Fenced
     told: list[Remark] = [
         sent.remark for sent in runs.messages(db, run.id) if sent.number <= launch.inbox_after
     ]

@@ -164,7 +164,7 @@ def _next_look(facts: Facts) -> float | None:
     return min((moment for moment in times if moment > facts.now), default=None)
 
 
-def set_aside(facts: Facts, error: Exception, for_good: bool) -> Record:
+def set_aside(facts: Facts, error: Exception) -> Record:
     """Gives up on whatever `decide` would try first, and says so."""
     # Any other exception may hold things that are not for a public comment.
     cause = str(error) if isinstance(error, GitHubError) else type(error).__name__
@@ -172,10 +172,12 @@ def set_aside(facts: Facts, error: Exception, for_good: bool) -> Record:
     said = Reply(key=f"aside:{facts.now:.0f}", place=facts.job.number, body=messages.request_set_aside(cause))
     if request:
         return Record(memory=with_errands(memory, said) if request.names_ralph else None, consumed=request)
+    if memory.outbox:
+        return Record(memory=memory.but(outbox=[]))
     if facts.active:
-        return Record(halted(facts.active, messages.set_aside(cause)), memory.but(asks=[]))
-    if for_good:
-        return Record(run and run.under(announced=True), memory.but(outbox=[]))
-    if memory.asks and not (run and not run.terms.announced):
-        return Record(memory=with_errands(memory, said).but(asks=[], unmet=[*memory.unmet, *memory.asks]))
-    return Record()
+        return Record(halted(facts.active, messages.set_aside(cause)))
+    if not memory.asks:
+        return Record()
+    if run and not run.terms.announced:
+        return Record(run.under(announced=True))
+    return Record(memory=with_errands(memory, said).but(asks=[], unmet=[*memory.unmet, *memory.asks]))

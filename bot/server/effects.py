@@ -3,6 +3,7 @@
 import logging
 import secrets
 import time
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -54,7 +55,7 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
         case Start():
             await start_run(looking, facts)
         case Dispatch(run):
-            change = await _dispatch(looking, facts, run)
+            await _dispatch(looking, facts, run)
         case Publish(run, result):
             change = await publish(looking, facts, run, result)
         case Show(run):
@@ -65,10 +66,6 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
             change = await _ask_for_repair(looking, facts, checks)
     if change:
         await record(looking, facts, change)
-        if change.run and facts.run and change.run.state != facts.run.state:
-            run, job = change.run, facts.job
-            state = run.result.outcome if run.result and run.state == "done" else run.state
-            log.info("%s#%d, run %s: %s", job.repository, job.number, run.id, state)
 
 
 def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
@@ -103,7 +100,7 @@ async def _send(looking: Looking, errand: Errand) -> None:
                     await repo.actions.cancel(job.id)
 
 
-async def _dispatch(looking: Looking, facts: Facts, run: Run) -> Record | None:
+async def _dispatch(looking: Looking, facts: Facts, run: Run) -> None:
     """The launch is stored first and only its id is sent, so a doubled dispatch is harmless."""
     database, launch = looking.services.database, facts.launch
     if launch is None:
@@ -114,16 +111,16 @@ async def _dispatch(looking: Looking, facts: Facts, run: Run) -> Record | None:
         await database.write(_store_launch, facts, run, launch)
     elif await looking.actions_runs(launch):
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
-        return None
+        return
     try:
         await looking.repo.actions.dispatch(WORKFLOW_PATH, run.terms.workflow_branch, {"launch": launch.id})
     except Refused as error:
         if error.status == 401:
             raise
-        await database.write(launches.change, launch, state="fenced")
-        return Record(halted(run, _why_refused(looking, run, error)))
-    await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
-    return None
+        refused = halted(run, _why_refused(looking, run, error))
+        await record(looking, replace(facts, run=run, launch=launch), Record(refused))
+    else:
+        await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
 
 
 def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> None:

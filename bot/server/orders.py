@@ -100,9 +100,10 @@ async def _ordered(
         raise messages.broken_config(str(error)) from error
     await check_branch_rules(looking.repo, issue_branch(facts.job.number))
     base_branch = await _base_branch(looking, facts, config, asks, earlier)
-    base, head = await _commits(looking, facts, base_branch, asks)
+    head = await looking.repo.git.branch_head(issue_branch(facts.job.number))
+    base, start = await _commits(looking, facts, base_branch, head, asks)
     brief = await _brief(looking, facts, run.id, asks, earlier, told)
-    order = Order(run_id=run.id, brief=brief, config=config, base=base, start=head or base)
+    order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
     outsider_text = brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
@@ -133,17 +134,16 @@ async def _base_branch(
 
 
 async def _commits(
-    looking: Looking, facts: Facts, base_branch: str, asks: Sequence[Ask]
-) -> tuple[str, str | None]:
-    """The base to prove against, and the branch's head. Only some causes are a reason to merge the base."""
-    git, pull = looking.repo.git, facts.open_pull
-    base = await git.branch_head(base_branch)
-    if base is None:
+    looking: Looking, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Ask]
+) -> tuple[str, str]:
+    """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
+    tip = await looking.repo.git.branch_head(base_branch)
+    if tip is None:
         raise messages.missing_base(base_branch)
-    head = await git.branch_head(issue_branch(facts.job.number))
-    if head and pull and all(ask.cause in ("review", "instruction") for ask in asks):
-        base = (await git.compare(base, head)).merge_base
-    return base, head
+    if head is None or (shared := (await looking.repo.git.compare(tip, head)).merge_base) == head:
+        return tip, tip
+    stays = facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)
+    return shared if stays else tip, head
 
 
 async def _brief(
@@ -176,14 +176,15 @@ async def _frozen_issue(looking: Looking, run_id: str, ask: Ask) -> Brief:
     if ask.issue is None:
         raise ValueError(f"a {ask.cause} came without the issue's text")
     repo, number, body = looking.repo, looking.job.number, freeze(ask.issue.body)
+    comments = await read_comments(repo, number, ask.at)
+    trusted = await looking.can_write(ask.issue.author)
     images = await read_images(repo, number, body)
     for name, content in images.items():
         await blobs.put(looking.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
-    comments = await read_comments(repo, number, ask.at)
     return Brief(
         title=visible(ask.issue.title),
         body=body,
-        trusted=await looking.can_write(ask.issue.author),
+        trusted=trusted,
         issue=number,
         comments=comments,
         images=list(images),

@@ -123,7 +123,7 @@ class Reconciler:
             looking = Looking(self._services, lease)
             try:
                 if facts := await looking.stored_facts():
-                    await apply(looking, facts, set_aside(facts, error, for_good))
+                    await apply(looking, facts, set_aside(facts, error))
             except Exception:
                 log.exception("Could not set job %d aside", lease.job_id)
         if for_good:

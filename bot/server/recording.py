@@ -1,5 +1,7 @@
 """Writes a `Record`: the one way in which the reconciler changes a run."""
 
+import logging
+
 from sqlalchemy import Connection
 
 from bot.server.facts import Facts
@@ -11,12 +13,17 @@ from bot.store.records import Cancellation, Run
 # The other columns are the runner's, and may have changed since they were read.
 _COLUMNS = ("state", "waiting_for", "until", "launch_id", "terms", "order", "result")
 
+log = logging.getLogger(__name__)
+
 
 async def record(looking: Looking, facts: Facts, change: Record) -> None:
     """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
     await looking.services.database.write(write, facts, change)
     if facts.launch:
         looking.services.inbox_news.ring()
+    if (run := change.run) and facts.run and run.state != facts.run.state:
+        state = run.result.outcome if run.result and run.state == "done" else run.state
+        log.info("%s#%d, run %s: %s", facts.job.repository, facts.job.number, run.id, state)
 
 
 def write(db: Connection, facts: Facts, change: Record) -> None:

@@ -26,6 +26,7 @@ from bot.store import blobs, jobs, launches, runs
 from bot.store.records import Launch
 
 MAX_CLAIM_BYTES = 32_000
+MAX_FIGURE = 1e11
 MAX_RUN_BYTES = 2 * MAX_BUNDLE_BYTES + 3 * MAX_CHANGE_BYTES
 
 M = TypeVar("M", bound=Model)
@@ -207,7 +208,17 @@ async def _chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
 
 
 async def _read(request: web.Request, model: type[M], limit: int = wire.MAX_JSON_BYTES) -> M:
-    return model.model_validate_json(b"".join([chunk async for chunk in _chunks(request, limit)]))
+    value = model.model_validate_json(b"".join([chunk async for chunk in _chunks(request, limit)]))
+    if not _is_in_range(value.model_dump()):
+        raise Refuse("invalid", f"Every number must be below {MAX_FIGURE:,.0f}.")
+    return value
+
+
+def _is_in_range(value: object) -> bool:
+    """Infinity and NaN can't be stored as JSON, and a time past this can't be shown as a date."""
+    if isinstance(value, dict | list):
+        return all(map(_is_in_range, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or abs(value) < MAX_FIGURE
 
 
 def _json(value: Model, status: int = 200) -> web.Response:

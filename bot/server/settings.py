@@ -41,6 +41,12 @@ def _private_key(value: SecretStr) -> SecretStr:
     return SecretStr(pem.decode())
 
 
+def _secret(value: SecretStr) -> SecretStr:
+    if not value.get_secret_value().strip():
+        raise ValueError("it must not be blank")
+    return value
+
+
 def _action(value: str) -> str:
     action_reference(value)
     return value
@@ -63,7 +69,7 @@ class Settings(BaseSettings):
     ralph_home: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     github_app_id: int
     github_private_key: Annotated[SecretStr, AfterValidator(_private_key)]
-    github_webhook_secret: SecretStr = Field(min_length=1)
+    github_webhook_secret: Annotated[SecretStr, AfterValidator(_secret)]
     github_client_id: str | None = None
     github_client_secret: SecretStr | None = None
     github_api_url: Address | None = None

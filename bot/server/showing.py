@@ -57,14 +57,14 @@ async def show(looking: Looking, facts: Facts, run: Run) -> Record:
 
 async def mark_stale(looking: Looking, facts: Facts, proven_by: str, head: str) -> Record:
     run = await looking.services.database.read(runs.get, proven_by)
-    report = facts.report(run).but(stale_head=head)
-    # Only the newest run's buttons work.
+    stale_head = None if head == facts.memory.proven else head
+    report = facts.report(run).but(stale_head=stale_head)
     with dispensable(facts):
-        await show_checks(looking.repo, head, report.but(run_id=facts.job.run_id))
+        await show_checks(looking.repo, head, report)
     if pull := facts.open_pull:
         with dispensable(facts):
             await offer(looking.repo, issue_branch(facts.job.number), pull.base.ref, report)
-    return Record(memory=facts.memory.but(marked_stale=head))
+    return Record(memory=facts.memory.but(marked_stale=stale_head))
 
 
 def _checked_on(run: Run, sha: str) -> Record:

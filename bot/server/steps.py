@@ -63,6 +63,8 @@ class Show:
 
 @dataclass(frozen=True)
 class MarkStale:
+    """Or take the mark away, if the head is the proven commit again."""
+
     proven_by: str
     head: str
 

@@ -15,7 +15,7 @@ def tend(facts: Facts) -> Step | None:
         return None
     if branch.head != memory.proven and facts.now < _settled_at(facts, run):
         return None
-    if branch.head not in (memory.proven, memory.marked_stale):
+    if branch.head != (memory.marked_stale or memory.proven):
         return MarkStale(memory.proven_by, branch.head)
     if memory.halted or facts.withdrawn(run):
         return None

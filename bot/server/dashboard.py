@@ -1,0 +1,115 @@
+"""The server's dashboard. A control is stored as a request, and then goes the way of a comment."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+
+from bot.core.errors import InputError
+from bot.dashboard import routes
+from bot.dashboard.access import Viewer
+from bot.dashboard.controls import Action, NewTask
+from bot.dashboard.github_door import ClosedDoor, GitHubDoor
+from bot.dashboard.place import Place
+from bot.dashboard.visit import Site
+from bot.github.app import user_repository
+from bot.github.errors import GitHubError, Unavailable
+from bot.github.freeze import freeze
+from bot.github.models import Issue
+from bot.github.repository import Repository
+from bot.github.sign_in import SignIn, Writable
+from bot.server.services import Services
+from bot.store.history import Record
+from bot.store.jobs import Notice, take_notices
+from bot.store.records import IssueText, Request
+
+OFFERED_BLOCKERS = 100
+
+
+def mount(app: web.Application, services: Services) -> None:
+    settings, place = services.settings, Place(services.settings.ralph_url)
+    site = partial(Site, services.database, place, controls=Controls(services), github_url=settings.server_url)
+    if not (settings.github_client_id and settings.github_client_secret):
+        routes.mount(app, site(ClosedDoor()))
+        return
+    client = (settings.github_client_id, settings.github_client_secret.get_secret_value())
+    sign_in = SignIn(services.github.session, settings.server_url, settings.api_url, *client)
+    door = GitHubDoor(sign_in, place, services.timing.access_check)
+    routes.mount(app, site(door))
+    app.add_routes(door.routes(site(door)))
+
+
+@dataclass(frozen=True)
+class Controls:
+    services: Services
+
+    def reaches(self, record: Record) -> bool:
+        return record.job is not None
+
+    async def steer(self, viewer: Viewer, record: Record, action: Action, text: str) -> None:
+        assert record.job
+        command, words = "instruction" if action == "message" else action, freeze(text)
+        if action == "message" and not words:
+            raise InputError("The message has no visible text.")
+        place = _writable(viewer, record.run.repository)
+        await self._request(viewer, place, record.job.number, text=command, words=words, run_id=record.run.id)
+
+    async def repositories(self, viewer: Viewer) -> dict[str, str]:
+        return dict(sorted((viewer.repository_names or {}).items(), key=lambda pair: pair[1].casefold()))
+
+    async def blockers(self, viewer: Viewer, repository: str) -> dict[str, str]:
+        with _explained("list the open issues"):
+            api = self._as_viewer(viewer, repository).api
+            newest = await api.get("/issues{?per_page}", per_page=OFFERED_BLOCKERS)
+        issues = map(Issue.model_validate, newest)
+        return {str(each.number): f"#{each.number} {each.title}" for each in issues if not each.pull_request}
+
+    async def add_task(self, viewer: Viewer, task: NewTask) -> None:
+        """The issue is the viewer's own, so GitHub checks their access and Ralph trusts its text."""
+        body = "\n\n".join(filter(None, [*(f"Depends on #{n}" for n in task.after), task.description]))
+        with _explained("open the issue"):
+            api = self._as_viewer(viewer, task.repository).api
+            issue = Issue.model_validate(await api.write("POST", "/issues", {"title": task.title, "body": body}))
+        text = IssueText(title=issue.title, body=issue.body, author=issue.user.login)
+        place = _writable(viewer, task.repository)
+        await self._request(viewer, place, issue.number, text="retry", engine=task.engine, issue=text)
+
+    def _as_viewer(self, viewer: Viewer, repository: str) -> Repository:
+        github = self.services.github
+        name = _writable(viewer, repository).full_name
+        return user_repository(github.session, viewer.secret, name, github.api_url)
+
+    async def _request(self, viewer: Viewer, place: Writable, number: int, **fields: Any) -> None:
+        now = time.time()
+        notice = Notice(
+            place.id,
+            place.installation_id,
+            place.full_name,
+            number=number,
+            request=Request(kind="button", sender=viewer.login, at=now, received_at=now, **fields),
+            key=f"dashboard {secrets.token_hex(16)}",
+            opens_job=True,
+        )
+        await self.services.database.write(take_notices, [notice])
+        self.services.jobs_due.ring()
+
+
+def _writable(viewer: Viewer, repository: str) -> Writable:
+    assert viewer.repositories
+    return viewer.repositories[repository]
+
+
+@contextmanager
+def _explained(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except Unavailable as error:
+        text = f"GitHub did not answer when asked to {doing}. Look at the issues there before you try again."
+        raise InputError(text) from error
+    except GitHubError as error:
+        raise InputError(f"GitHub would not {doing}: {error.message}") from error

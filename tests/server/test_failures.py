@@ -1,0 +1,173 @@
+"""Runners, GitHub and the server itself go wrong, and nothing is lost or done twice."""
+
+import asyncio
+
+import pytest
+
+from bot.core import wire
+from bot.core.spend import Spend
+from bot.demo.github.faults import ANY_WRITE
+from bot.store import launches
+from tests.support.server import FILES, FIX, Refused, open_checks, running_ralph, said, status
+
+
+async def test_a_lost_runner_is_fenced_and_replaced_from_its_checkpoint(ralph, repo, issue, runner):
+    issue.comment("/ralph use decimals")
+    await runner.signal()
+    await runner.reach("working", spend=Spend(calls=1, usd=2))
+    await runner.save("half done", b"the work")
+    runner.job.finish("failure")
+    await ralph.settled()
+    assert "runner was lost" in status(issue)
+
+    second = await ralph.runner(repo)
+    order = second.order
+    assert (order.run_id, order.spend.usd, order.checkpoint.notes) == (runner.order.run_id, 2, "half done")
+    assert second.instructions == ["use decimals"]
+    assert await second.call("GET", wire.BUNDLE, digest=second.claimed.bundle) == b"the work"
+    for call in (runner.signal, runner.save, runner.succeed, lambda: runner.end("failed")):
+        with pytest.raises(Refused, match="410"):
+            await call()
+    await second.succeed()
+    assert await ralph.outcomes() == ["verified"]
+
+
+async def test_a_silent_runner_is_lost_but_a_job_in_the_queue_is_not(github, ralph, repo, runner):
+    await ralph.start(runner_silence=0.1, dispatch_lost=0, actions_look=0.01)
+    await runner.reach("working")
+    await github.until(lambda: len(repo.runs) == 2)
+    seen = len(github.requests)
+    await github.until(lambda: sum("ralph.yml/runs" in call.line for call in github.requests[seen:]) > 5)
+    assert [job.conclusion for job in repo.runs] == ["cancelled", None]
+
+
+async def test_polling_the_inbox_is_a_heartbeat(ralph, runner, monkeypatch):
+    monkeypatch.setattr(wire, "INBOX_HOLD_SECONDS", 0)
+    before = await ralph.database.read(launches.find, runner.launch)
+    await runner.call("GET", wire.INBOX)
+    assert (await ralph.database.read(launches.find, runner.launch)).heard_at > before.heard_at
+
+
+async def test_the_third_loss_is_an_error(ralph, repo, issue):
+    issue.label("ralph")
+    for _ in range(3):
+        assert await ralph.outcomes() == ["starting"]
+        repo.runs[-1].finish("failure")
+    assert (await ralph.outcomes(), len(repo.runs), open_checks(repo)) == (["error"], 3, [])
+    assert ("never reached" in said(issue)[0], repo.runs[-1].html_url in said(issue)[0]) == (True, True)
+
+
+async def test_a_job_s_time_limit_is_no_loss(ralph, repo, runner):
+    for _ in range(3):
+        await runner.save("so far")
+        await runner.wait("time_limit")
+        runner = await ralph.runner(repo)
+    assert runner.order.checkpoint.notes == "so far"
+    await runner.succeed()
+    assert await ralph.outcomes() == ["verified"]
+
+
+@pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
+async def test_each_kind_of_write_fails_once_and_nothing_is_doubled(
+    github, ralph, repo, issue, failures, after
+):
+    kinds = [
+        "POST .*/dispatches",
+        "POST .*/git/trees",
+        "POST .*/pulls$",
+        "PATCH .*/check-runs/",
+        "PATCH .*/comments/",
+        *2 * ["POST .*/comments$", "POST .*/git/commits", "POST .*/git/refs", "POST .*/check-runs$"],
+    ]
+    faults = [
+        github.faults.fail(kind, after=after, skip=kinds[:n].count(kind) * (not after))
+        for n, kind in enumerate(kinds)
+    ]
+    await ralph.start(longest_retry=0.02)
+    issue.label("ralph")
+    await (await ralph.runner(repo)).succeed()
+
+    assert all(fault.strikes for fault in faults)
+    [pull] = repo.pulls
+    assert (len(repo.runs), len(pull.commits), repo.files(pull.head)) == (1, 1, FILES | FIX)
+    assert ("Verified" in status(issue), len(said(issue))) == (True, 1)
+    assert [check.conclusion for check in repo.check_runs] == ["success"] * 4
+    failures.clear()
+
+
+@pytest.mark.parametrize("write", ["POST .*/dispatches", "POST .*/pulls$", "POST .*/comments$"])
+async def test_a_server_that_stops_in_the_middle_of_a_write_goes_on(github, ralph, repo, issue, write):
+    stalled = github.faults.hang(write, 600, after=True)
+
+    async def restart():
+        await github.until(lambda: stalled.strikes)
+        await github.webhooks.delivered()
+        await ralph.start()
+
+    restarting = asyncio.create_task(restart())
+    issue.label("ralph")
+    if "pulls" not in write:
+        await restarting
+    runner = await ralph.runner(repo)
+    await runner.finish(await runner.proven())
+    await restarting
+    assert (await ralph.outcomes(), len(repo.runs), len(repo.pulls)) == (["verified"], 1, 1)
+    assert len(issue.app_comments) == 2
+
+
+async def test_a_rate_limit_is_waited_out(github, ralph, repo, issue):
+    github.faults.rate_limit(ANY_WRITE, seconds=0, times=7)
+    issue.label("ralph")
+    await (await ralph.runner(repo)).succeed()
+    assert await ralph.outcomes() == ["verified"]
+
+
+async def test_a_job_that_always_fails_is_set_aside_and_holds_up_no_other(
+    github, ralph, repo, issue, runner, failures
+):
+    await ralph.start(set_aside=0, longest_retry=0.02)
+    github.faults.fail("GET .*/git/ref/heads/ralph/issue-1$", 418, "I'm a teapot", times=None)
+    await runner.finish(await runner.proven())
+    repo.open_issue("Another", labels=["ralph"])
+    await (await ralph.runner(repo)).succeed()
+    assert await ralph.outcomes() == ["error", "verified"]
+    assert ("set it aside" in said(issue)[0], "teapot" in said(issue)[0], open_checks(repo)) == (
+        True,
+        True,
+        [],
+    )
+    failures.clear()
+
+
+async def test_a_job_that_cannot_even_report_goes_to_sleep(ralph, repo, issue, runner, failures):
+    await ralph.start(set_aside=0, longest_retry=0.02)
+    result = await runner.proven()
+    repo.installation.suspend()
+    await runner.hand_in(result)
+    assert await ralph.outcomes() == ["error"]
+    failures.clear()
+    repo.installation.unsuspend()
+    issue.comment("/ralph retry")
+    await (await ralph.runner(repo)).succeed()
+    assert (len(repo.pulls), open_checks(repo)) == (1, [])
+
+
+async def test_comments_that_github_refuses_do_not_hold_up_the_work(github, ralph, repo, issue, failures):
+    github.faults.fail(
+        "POST .*/comments$", 403, "Unable to create comment because issue is locked", times=None
+    )
+    issue.label("ralph")
+    await (await ralph.runner(repo)).succeed()
+    assert (await ralph.outcomes(), len(repo.pulls), open_checks(repo)) == (["verified"], 1, [])
+    failures.clear()
+
+
+async def test_two_servers_share_one_database(github, ralph, repo, issue):
+    await ralph.start(poll=0.05)
+    async with running_ralph(github, poll=0.05):
+        issue.label("ralph")
+        runner = await ralph.runner(repo)
+        issue.comment("/ralph use decimals")
+        assert (await runner.signal()).text == "use decimals"
+        await runner.succeed()
+    assert (len(repo.runs), len(repo.pulls), len(issue.app_comments)) == (1, 1, 2)
