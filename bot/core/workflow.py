@@ -34,7 +34,7 @@ def action_reference(action: str) -> str:
     found = _ACTION.fullmatch(action.strip())
     if not found:
         raise InputError(
-            f"RALPH_ACTION is {action!r}. Set it to OWNER/REPOSITORY@COMMIT, naming your copy of Ralph on GitHub."
+            f"RALPH_ACTION is {action!r}. Set it to OWNER/REPOSITORY@COMMIT, your copy of Ralph on GitHub."
         )
     return f"{found['repository']}{found['folder'] or '/' + ACTION_FOLDER}@{found['ref']}"
 

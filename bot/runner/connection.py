@@ -69,7 +69,7 @@ class Connection:
         except ValidationError as error:
             first = error.errors()[0]  # not the whole error, which would quote the token
             raise Refused(
-                f"The server's answer is not an order that this runner can read ({first['msg']}, at {first['loc']}). "
+                f"This runner can't read the server's answer ({first['msg']}, at {first['loc']}). "
                 "Check the workflow's `server`, and pin the action to the server's version."
             ) from None
         self._headers = {"Authorization": f"Bearer {claim.token}"}

@@ -21,7 +21,6 @@ OWN = {
     "npm": "node/bin/npm",
     "emulate": "github/node_modules/emulate/dist/index.js",
     "webhook-examples": "github/node_modules/@octokit/webhooks-examples/api.github.com/index.json",
-    "graphql-schema": "github/node_modules/@octokit/graphql-schema/schema.graphql",
     "openapi": "openapi/api.github.com.json",
 }
 

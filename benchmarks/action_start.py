@@ -1,0 +1,62 @@
+"""From the start of the action to Claude Code's first model request, and from `/ralph stop` to its end.
+
+The shipped workflow runs under act. Cold is a machine with nothing of Ralph's on it, so that figure
+depends on the way to the package registries. bubblewrap is already there; a hosted runner must install it.
+"""
+
+import asyncio
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.table import Row, show
+from bot.demo.github import StandIn
+from bot.demo.model import KEY, Move, Request, ScriptedModel, hang
+from tests.support.act import Machine
+from tests.support.chain import PATIENCE, Chain
+
+WARM_JOBS = 3
+ACTION_STARTS = "Run Main Work"
+
+
+async def one_job(chain: Chain, model: ScriptedModel) -> tuple[float, float]:
+    """Seconds until the model is asked, and until the agent hangs up after a stop."""
+    times: dict[str, float] = {}
+
+    async def think_forever(request: Request) -> Move:
+        times["asked"] = time.perf_counter()
+        try:
+            return await hang(request)
+        finally:
+            times["hung up"] = time.perf_counter()
+
+    model.load([think_forever])
+    earlier = len(chain.repo.runs)
+    issue = chain.label()
+    await chain.github.until(lambda: any(ACTION_STARTS in run.log for run in chain.repo.runs[earlier:]))
+    started = time.perf_counter()
+    await chain.github.until(lambda: "asked" in times, PATIENCE)
+    stopped = time.perf_counter()
+    issue.comment("/ralph stop")
+    await chain.until_ended()
+    return times["asked"] - started, times["hung up"] - stopped
+
+
+async def measure(folder: Path) -> list[Row]:
+    machine = Machine(folder / "machine")
+    async with StandIn(folder / "github") as github, Chain(github, folder) as chain, ScriptedModel() as model:
+        chain.create_repository({"engine": {"name": "claude", "base_url": model.url}})
+        github.on_dispatch = lambda run: machine.play(run, {"ANTHROPIC_API_KEY": KEY})
+        jobs = [await one_job(chain, model) for _ in range(1 + WARM_JOBS)]
+    (cold, *warm), stops = zip(*jobs, strict=True)
+    return [
+        ("Action start to first model request, cold", "25 s", f"{cold:.1f} s"),
+        (f"The same, warm (median of {WARM_JOBS})", "4 s", f"{statistics.median(warm):.1f} s"),
+        (f"Stop comment to the agent's end (worst of {len(stops)})", "5 s", f"{max(stops):.1f} s"),
+    ]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        show("The action", asyncio.run(measure(Path(temporary))))

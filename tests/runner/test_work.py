@@ -1,0 +1,151 @@
+"""`ralph work` as a process, with real git, the real loop and a shell script for an agent."""
+
+import asyncio
+import hashlib
+import signal
+import sys
+from contextlib import suppress
+
+import pytest
+from aiohttp import web
+
+from bot.core import wire
+from bot.core.config import Config
+from bot.core.order import Brief
+from bot.core.outcomes import Outcome
+from bot.core.result import Wait
+from bot.core.spend import Spend
+from bot.demo import sample
+from tests.support.chain import DONE, runner_surroundings, shell_agent, writing
+from tests.support.repos import git, make_repo
+from tests.support.tools import tool
+
+WORKING = "Half way there"
+DAWDLE = f"echo started > half-done.txt; echo '{WORKING}'; sleep 600"
+
+
+class Work:
+    def __init__(self, server, environ, folder):
+        self.server, self.folder = server, folder
+        self.origin = make_repo(folder / "acme/shop.git", sample.FILES)
+        head = git(self.origin, "rev-parse", "HEAD")
+        self.order(base=head, start=head)
+        self.summary = folder / "summary.md"
+        self.environ = environ | runner_surroundings(folder)
+        self.environ |= {"GITHUB_SERVER_URL": folder.as_uri(), "GITHUB_STEP_SUMMARY": str(self.summary)}
+        self.process = None
+
+    def order(self, **changes):
+        self.server.order = self.server.order.model_copy(update=changes)
+
+    async def start(self, script="true", **environ):
+        self.order(config=Config.model_validate({**sample.CONFIG, "engine": shell_agent(script)}))
+        with (self.folder / "log").open("w") as log:
+            self.process = await asyncio.create_subprocess_exec(
+                sys.executable, "-m", "bot", "work", env=self.environ | environ, stdout=log, stderr=log
+            )
+        return self.process
+
+    async def start_and_dawdle(self):
+        await self.start(DAWDLE)
+        await self.server.until(lambda: any(WORKING in event.text for event in self.server.events))
+
+    async def run(self, script="true", **environ):
+        return await (await self.start(script, **environ)).wait()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+@pytest.fixture
+async def work(server, environ, tmp_path):
+    tool("bwrap")
+    work = Work(server, environ, tmp_path)
+    yield work
+    with suppress(ProcessLookupError):
+        work.process.kill()
+    await work.process.wait()
+    print(work.log)
+
+
+async def test_a_run_ends_with_its_blobs_a_readable_log_and_a_summary(work, server):
+    server.files["1.png"] = b"the picture's bytes"
+    work.order(brief=Brief(title="Lost cents ##[error]", issue=7, images=["1.png"]))
+    look = 'cat "$(grep -o "/[^ ]*1\\.png")"; echo; echo "::error::forged"\n'
+    assert await work.run(look + writing(sample.FIXED) + DONE) == 0
+
+    assert server.ending.outcome is Outcome.VERIFIED
+    assert {
+        entry.path: server.files[entry.sha].decode() for entry in server.ending.change.entries
+    } == sample.FIXED
+    assert "the picture's bytes" in work.log
+    assert "acme/shop#7: Lost cents ## [error]" in work.log
+    commands = [line.split("::")[1] for line in work.log.splitlines() if line.lstrip().startswith("::")]
+    assert "forged" in work.log and "error" not in commands
+    assert "Verified" in work.summary.read_text()
+    assert not list((work.folder / "temp").iterdir())
+
+
+async def test_a_cancelled_job_saves_its_work_and_says_why_it_ended(work, server):
+    await work.start_and_dawdle()
+    work.process.send_signal(signal.SIGINT)
+    assert await work.process.wait() == 0
+    assert server.ending.outcome is Outcome.CANCELLED
+    assert "The Actions job was cancelled" in server.ending.reason
+    assert server.calls[wire.CHECKPOINT]
+
+
+async def test_a_machine_that_shuts_down_hands_the_run_back(work, server):
+    await work.start_and_dawdle()
+    work.process.send_signal(signal.SIGTERM)
+    assert await work.process.wait() == 0
+    assert server.ending == Wait(reason="time_limit")
+    assert server.received(wire.CHECKPOINT, wire.SavedCheckpoint)[-1].bundle
+
+
+async def test_the_run_is_handed_back_before_the_jobs_time_limit(work, server):
+    assert await work.run(DAWDLE, RALPH_HAND_BACK_MINUTES="0.01") == 0
+    assert server.ending == Wait(reason="time_limit")
+    assert "goes on in a new job" in work.summary.read_text()
+
+
+async def test_a_fenced_runner_quits_and_sends_no_ending(work, server):
+    await work.start_and_dawdle()
+    server.refuse(wire.INBOX, wire.FENCED, "fenced", "Another job has it.")
+    assert await work.process.wait() == 0
+    assert "Another job has it." in work.log
+    assert not server.calls[wire.FINISH]
+
+
+async def test_a_stop_does_not_wait_for_a_download(work, server):
+    work.order(brief=Brief(title="Fix it", images=["1.png"]), spend=Spend(usd=3), notes="Learned earlier.")
+    server.faults[wire.IMAGE] = [web.Response(status=503) for _ in range(1000)]
+    server.send("stop", "Stopped by maintainer.")
+    assert await work.run() == 0
+    ending = server.ending
+    assert (ending.reason, ending.spend.usd, ending.notes) == (
+        "Stopped by maintainer.",
+        3,
+        "Learned earlier.",
+    )
+
+
+async def test_a_commit_that_cannot_be_fetched_is_reported(work, server):
+    work.order(start="1" * 40)
+    assert await work.run() == Outcome.ERROR.exit_code
+    assert server.ending.outcome is Outcome.ERROR
+    assert "fetch" in server.ending.reason and server.ending.fix
+
+
+async def test_a_damaged_checkpoint_is_reported(work, server):
+    server.bundle = hashlib.sha256(b"damaged").hexdigest()
+    server.files[server.bundle] = b"damaged"
+    assert await work.run() == Outcome.ERROR.exit_code
+    assert server.ending.reason_code == "checkpoint_damaged"
+
+
+async def test_a_refused_claim_fails_the_job_with_the_servers_reason(work, server):
+    server.refuse(wire.CLAIM, 401, "unauthorized", "This job is of another workflow.")
+    assert await work.run() == Outcome.ERROR.exit_code
+    assert "This job is of another workflow." in work.log
