@@ -25,8 +25,20 @@ CONDA = {
     "actionlint": "actionlint=1.7.12",
     "go": "go-nocgo=1.26.3",
 }
-# Each Debian package, with a program that shows that it is there.
-DEBIAN = {"bubblewrap": "bwrap", "chromium": "chromium", "postgresql": "pg_createcluster"}
+MAVEN = Path("/usr/share/maven-repo")
+# Each Debian package, with a program or folder that shows that it is there.
+DEBIAN: dict[str, str | Path] = {
+    "bubblewrap": "bwrap",
+    "chromium": "chromium",
+    "postgresql": "pg_createcluster",
+    "cargo": "cargo",
+    "maven": "mvn",
+    "default-jdk-headless": "javac",
+    "junit4": MAVEN / "junit/junit",
+    "libsurefire-java": MAVEN / "org/apache/maven/plugins/maven-surefire-plugin",
+    "libmaven-compiler-plugin-java": MAVEN / "org/apache/maven/plugins/maven-compiler-plugin",
+    "libmaven-resources-plugin-java": MAVEN / "org/apache/maven/plugins/maven-resources-plugin",
+}
 # The agent programs come from the same locks that `ralph install` uses.
 NPM = {
     lock.parent.name: lock.parent
@@ -94,8 +106,12 @@ def from_npm(name: str) -> None:
     install_once(name, (NPM[name] / "package-lock.json").read_bytes(), fill)
 
 
+def is_present(sign: str | Path) -> bool:
+    return sign.exists() if isinstance(sign, Path) else bool(shutil.which(sign))
+
+
 def from_debian(packages: list[str]) -> None:
-    missing = [package for package in packages if not shutil.which(DEBIAN[package])]
+    missing = [package for package in packages if not is_present(DEBIAN[package])]
     if not missing:
         return
     say(f"Installing {', '.join(missing)}")

@@ -205,6 +205,12 @@ class Config(Section):
     network: Network = Network()
     limits: Limits = Limits()
 
+    @property
+    def engines(self) -> list[EngineConfig]:
+        """The workers' engine, and the critic's if it has its own."""
+        critic = self.critique.enabled and self.critique.engine
+        return [self.engine, critic] if critic else [self.engine]
+
     def changed(self, changes: dict[str, Any]) -> "Config":
         """A copy with values replaced, each named by its dotted key."""
         data = self.model_dump(exclude_unset=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from importlib.resources import files
 
+from bot.core.config import Config
 from bot.core.errors import InputError
 
 ACTION_FOLDER = ".github/actions/ralph"
@@ -13,11 +14,14 @@ MODEL_KEYS = (
     "ANTHROPIC_AUTH_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "OPENAI_API_KEY",
+    "CODEX_API_KEY",
     "GEMINI_API_KEY",
     "DASHSCOPE_API_KEY",
     "OPENROUTER_API_KEY",
     "FACTORY_API_KEY",
     "CURSOR_API_KEY",
+    "OPENCODE_API_KEY",
+    "COPILOT_GITHUB_TOKEN",
 )
 
 _ACTION = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(?P<folder>(/[\w.-]+)*)@(?P<ref>[\w./+-]+)", re.ASCII)
@@ -39,8 +43,17 @@ def action_reference(action: str) -> str:
     return f"{found['repository']}{found['folder'] or '/' + ACTION_FOLDER}@{found['ref']}"
 
 
+def secret_names(config: Config) -> list[str]:
+    """Those that the config expects the workflow to hand on."""
+    return list(dict.fromkeys([*config.secrets, *(name for each in config.engines for name in each.secrets)]))
+
+
+def secret_line(name: str) -> str:
+    return f"{name}: ${{{{ secrets.{name} }}}}"
+
+
 def render_workflow(action: str, server_url: str, secrets: Iterable[str] = ()) -> str:
-    """`secrets` are the names in the repository's config."""
+    """`secrets` are the `secret_names` of the repository's config."""
     server = server_url.strip().rstrip("/")
     if not _SERVER.fullmatch(server):
         raise InputError(
@@ -51,7 +64,7 @@ def render_workflow(action: str, server_url: str, secrets: Iterable[str] = ()) -
         "run_name": run_title("${{ inputs.launch }}"),
         "action": action_reference(action),
         "server": json.dumps(server),
-        "secrets": "\n".join(f"          {name}: ${{{{ secrets.{name} }}}}" for name in names),
+        "secrets": "\n".join(f"          {secret_line(name)}" for name in names),
     }
     template = files("bot.core").joinpath("workflow.yml").read_text(encoding="utf-8")
     return re.sub(r"@(\w+)@", lambda slot: values[slot[1]], template)

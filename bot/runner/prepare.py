@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bot.core import wire
-from bot.core.config import Config
+from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
+from bot.core.workflow import secret_line, secret_names
 from bot.engines.install import install, own_program, pinned
 from bot.loop.site import Site
 from bot.runner.connection import Connection
@@ -25,18 +26,27 @@ async def prepare(
     site: Site,
     emit: Callable[[Event], None],
 ) -> None:
+    _check_secrets(claim.order.config, site.environ)
+    engines = {engine.name for engine in claim.order.config.engines}
     emit(Event(kind="status", text="Fetching the code."))
     assert site.images
     await together(
-        *(_install(name, site.environ, emit) for name in _engines(claim.order.config)),
+        *(_install(name, site.environ, emit) for name in engines),
         _fetch_work(job, claim, connection, repository),
         _fetch_images(claim.order.brief.images, connection, site.images),
     )
 
 
-def _engines(config: Config) -> set[str]:
-    critic = config.critique.enabled and config.critique.engine
-    return {config.engine.name, (critic or config.engine).name}
+def _check_secrets(config: Config, environ: Mapping[str, str]) -> None:
+    """Without one, tests would fail on the base as well, and so not count against the change."""
+    if missing := [name for name in secret_names(config) if not environ.get(name)]:
+        lines = ", ".join(f"`{secret_line(name)}`" for name in missing)
+        raise Halt(
+            Outcome.BLOCKED,
+            "missing_secret",
+            f"The config names secrets that did not reach the runner: {', '.join(missing)}.",
+            f"Add each as an Actions secret, and under `env:` in `{WORKFLOW_PATH}`: {lines}. Then retry.",
+        )
 
 
 async def _install(name: str, environ: Mapping[str, str], emit: Callable[[Event], None]) -> None:

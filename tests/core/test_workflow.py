@@ -2,14 +2,16 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import yaml
 
-from bot.core.config import WORKFLOW_PATH
+from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import InputError
-from bot.core.workflow import ACTION_FOLDER, action_reference, render_workflow, run_title
+from bot.core.workflow import ACTION_FOLDER, action_reference, render_workflow, run_title, secret_names
+from bot.engines.registry import PROGRAMS
 from tests.support.tools import ROOT, tool
 
 COMMIT = "1a" * 20
@@ -41,6 +43,18 @@ def test_the_configs_secrets_are_handed_on_once_each():
     text = render_workflow(ACTION, SERVER, ["STRIPE_TEST_KEY", "OPENAI_API_KEY"])
     assert step_of(text)["env"]["STRIPE_TEST_KEY"] == "${{ secrets.STRIPE_TEST_KEY }}"
     assert text.count("secrets.OPENAI_API_KEY") == 1
+
+
+def test_the_engines_secrets_count_as_the_configs():
+    config = {"secrets": ["A"], "engine": {"secrets": ["B", "A"]}, "critique": {"engine": {"secrets": ["C"]}}}
+    assert secret_names(Config.model_validate(config)) == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("engine", PROGRAMS)
+def test_every_key_that_an_engine_reads_is_handed_on(engine):
+    program = import_module(f"bot.engines.programs.{engine}").PROGRAM
+    keys = {program.own_key, *(key for provider in program.providers for key in provider.keys)} - {None}
+    assert keys <= set(step_of(render_workflow(ACTION, SERVER))["env"])
 
 
 @pytest.mark.parametrize("action", [ACTION, f" {ACTION}\n", f"acme/ralph/{ACTION_FOLDER}@{COMMIT}"])

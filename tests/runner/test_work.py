@@ -33,13 +33,14 @@ class Work:
         self.summary = folder / "summary.md"
         self.environ = environ | runner_surroundings(folder)
         self.environ |= {"GITHUB_SERVER_URL": folder.as_uri(), "GITHUB_STEP_SUMMARY": str(self.summary)}
+        self.config = dict(sample.CONFIG)
         self.process = None
 
     def order(self, **changes):
         self.server.order = self.server.order.model_copy(update=changes)
 
     async def start(self, script="true", **environ):
-        self.order(config=Config.model_validate({**sample.CONFIG, "engine": shell_agent(script)}))
+        self.order(config=Config.model_validate({**self.config, "engine": shell_agent(script)}))
         with (self.folder / "log").open("w") as log:
             self.process = await asyncio.create_subprocess_exec(
                 sys.executable, "-m", "bot", "work", env=self.environ | environ, stdout=log, stderr=log
@@ -136,6 +137,24 @@ async def test_a_commit_that_cannot_be_fetched_is_reported(work, server):
     assert await work.run() == Outcome.ERROR.exit_code
     assert server.ending.outcome is Outcome.ERROR
     assert "fetch" in server.ending.reason and server.ending.fix
+
+
+async def test_a_secret_that_the_workflow_does_not_hand_on_blocks_the_run_before_any_spend(work, server):
+    work.config["secrets"] = ["STRIPE_TEST_KEY", "PRESENT"]
+    assert await work.run(PRESENT="yes", STRIPE_TEST_KEY="") == 0
+    assert server.ending.outcome is Outcome.BLOCKED
+    assert "STRIPE_TEST_KEY: ${{ secrets.STRIPE_TEST_KEY }}" in server.ending.fix
+    assert "PRESENT" not in server.ending.fix
+    assert not server.calls[wire.RESERVE]
+
+
+async def test_an_engine_that_cannot_be_installed_is_reported(work, server):
+    work.config["critique"] = {"engine": "codex"}
+    (work.folder / "bin").mkdir()
+    (work.folder / "bin/git").symlink_to(tool("git"))
+    assert await work.run(PATH=str(work.folder / "bin")) == 0
+    assert server.ending.reason_code == "engine_missing"
+    assert "codex" in server.ending.reason and "Node.js" in server.ending.fix
 
 
 async def test_a_damaged_checkpoint_is_reported(work, server):
