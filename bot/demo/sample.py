@@ -29,7 +29,7 @@ class SplitTest(unittest.TestCase):
     def test_an_even_bill_gives_equal_shares(self):
         self.assertEqual(split(9000, 3), [3000, 3000, 3000])
 
-    def test_shares_differ_by_at_most_a_cent(self):
+    def test_shares_stay_within_a_cent(self):
         shares = split(1000, 7)
         self.assertLessEqual(max(shares) - min(shares), 1)
 """
@@ -52,7 +52,7 @@ SHARE_OUT = "return [share + 1] * spare + [share] * (people - spare)"
 FIXED = {CODE: code(DIVIDE, SHARE_OUT), TESTS: NEW_TESTS}
 FIX_SUMMARY = "The spare cents now go out one at a time, so the shares add up to the bill and stay fair."
 # The name of the old test that the hasty fix breaks. Only the gate's feedback can tell it to the agent.
-BROKEN_TEST = "test_shares_differ_by_at_most_a_cent"
+BROKEN_TEST = "test_shares_stay_within_a_cent"
 
 HASTY_FIX = work(
     "The first person now pays the spare cents. All tests pass.",

@@ -154,3 +154,5 @@ async def staged(folder: Path, github: StandIn, narrator: Narrator) -> AsyncIter
             yield Stage(folder, github, server, narrator)
         finally:
             await github.end_jobs()
+            await github.webhooks.delivered()
+            github.webhooks.url = None
