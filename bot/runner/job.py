@@ -10,7 +10,8 @@ from bot.core.errors import InputError
 
 DEFAULT_HAND_BACK_MINUTES = 330
 
-_TOKENS = ("GITHUB_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "ACTIONS_RUNTIME_TOKEN", "GH_TOKEN")
+TOKEN_NAMES = ("GITHUB_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "ACTIONS_RUNTIME_TOKEN")
+
 _ONLY_IN_ACTIONS = (
     "`ralph work` runs inside Ralph's workflow on GitHub Actions. In a terminal, use `ralph run`."
 )
@@ -44,7 +45,7 @@ class Job:
     def take_from(cls, environ: MutableMapping[str, str]) -> "Job":
         """Removes the job's tokens from `environ`, so that no child process inherits them."""
         values = {name: environ.get(name, "").strip() for name in _REQUIRED}
-        tokens = [environ.pop(name) for name in _TOKENS if name in environ]
+        tokens = [environ.pop(name) for name in TOKEN_NAMES if name in environ]
         for name, fix in _REQUIRED.items():
             if not values[name]:
                 raise InputError(f"{name} is not set. {fix}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bot.core import wire
-from bot.core.config import WORKFLOW_PATH, Config
+from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
@@ -13,7 +13,7 @@ from bot.core.workflow import secret_line, secret_names
 from bot.engines.install import install, own_program, pinned
 from bot.loop.site import Site
 from bot.runner.connection import Connection
-from bot.runner.job import Job
+from bot.runner.job import TOKEN_NAMES, Job
 from bot.runner.waiting import together
 from bot.workspace import HostileTree, Repository
 
@@ -38,7 +38,14 @@ async def prepare(
 
 
 def _check_secrets(config: Config, environ: Mapping[str, str]) -> None:
-    """Without one, tests would fail on the base as well, and so not count against the change."""
+    if own := [name for name in secret_names(config) if name in TOKEN_NAMES]:
+        raise Halt(
+            Outcome.BLOCKED,
+            "job_token_as_secret",
+            f"The config names {own[0]} as a secret, but the job's own tokens never enter a sandbox.",
+            f"Remove it from `{CONFIG_PATH}`. If the tests need a token, give them one under another name.",
+        )
+    # Without a secret, tests would fail on the base as well, and so not count against the change.
     if missing := [name for name in secret_names(config) if not environ.get(name)]:
         lines = ", ".join(f"`{secret_line(name)}`" for name in missing)
         raise Halt(

@@ -97,6 +97,14 @@ async def test_a_cancelled_job_saves_its_work_and_says_why_it_ended(work, server
     assert server.calls[wire.CHECKPOINT]
 
 
+async def test_a_cancelled_job_does_not_wait_for_a_server_that_is_down(work, server):
+    await work.start_and_dawdle()
+    server.faults[wire.CHECKPOINT] = [web.Response(status=503) for _ in range(1000)]
+    work.process.send_signal(signal.SIGINT)
+    assert await work.process.wait() == Outcome.ERROR.exit_code
+    assert "The last checkpoint stands." in work.log
+
+
 async def test_a_machine_that_shuts_down_hands_the_run_back(work, server):
     await work.start_and_dawdle()
     work.process.send_signal(signal.SIGTERM)
@@ -146,6 +154,12 @@ async def test_a_secret_that_the_workflow_does_not_hand_on_blocks_the_run_before
     assert "STRIPE_TEST_KEY: ${{ secrets.STRIPE_TEST_KEY }}" in server.ending.fix
     assert "PRESENT" not in server.ending.fix
     assert not server.calls[wire.RESERVE]
+
+
+async def test_the_config_cannot_hand_the_jobs_token_to_the_agent(work, server):
+    work.config["secrets"] = ["GITHUB_TOKEN"]
+    assert await work.run() == 0
+    assert server.ending.reason_code == "job_token_as_secret"
 
 
 async def test_an_engine_that_cannot_be_installed_is_reported(work, server):
