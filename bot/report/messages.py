@@ -153,6 +153,12 @@ def runners_lost(times: int, claimed: bool) -> Halt:
     return Halt(Outcome.ERROR, "runner_lost", reason, fix)
 
 
+def out_of_job_time(jobs: int) -> Halt:
+    reason = f"The run reached the time limit of {jobs} Actions jobs, one after another."
+    fix = f"Raise `hand-back-minutes` and `timeout-minutes` in `{WORKFLOW_PATH}`, or split the issue."
+    return Halt(Outcome.ERROR, "out_of_job_time", reason, fix)
+
+
 def set_aside(cause: str) -> Halt:
     reason = f"The Ralph server kept failing at this, and has set it aside: {cause}"
     return Halt(Outcome.ERROR, "set_aside", reason)

@@ -71,6 +71,11 @@ def milestone(report: Report) -> str:
 
 def _headline(report: Report) -> tuple[str, str]:
     """The state in a word or two, and a sentence of Markdown."""
+    if report.stale_head:
+        return (
+            "Proof is stale",
+            f"Someone has pushed to #{report.pull_request}. `/ralph retry` proves it again.",
+        )
     if report.state == "done":
         where = (
             f"The change is in #{report.pull_request}. "

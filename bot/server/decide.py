@@ -27,6 +27,8 @@ from bot.server.tend import next_look_at_pull, tend
 from bot.store.records import Ask, Launch, Reply, Run
 
 MAX_LOSSES = 3
+MAX_HAND_BACKS = 12
+"""A job that only ever gets as far as setting up spends nothing, so no budget would end its run."""
 
 
 def decide(facts: Facts) -> Step:
@@ -110,7 +112,9 @@ def _receive(facts: Facts, run: Run, result: RunResult) -> Record:
 
 def _wait(facts: Facts, run: Run, wait: Wait) -> Run:
     if wait.reason == "time_limit":
-        return moved(run, "queued").under(relaunched_for="time_limit")
+        if run.terms.hand_backs >= MAX_HAND_BACKS:
+            return halted(run, messages.out_of_job_time(MAX_HAND_BACKS + 1))
+        return moved(run, "queued").under(relaunched_for="time_limit", hand_backs=run.terms.hand_backs + 1)
     run = run.under(relaunched_for=None)
     if wait.reason == "paused":
         return moved(run, "waiting", "paused")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from bot.core.config import WORKFLOW_PATH
 from bot.core.errors import Halt
-from bot.core.workflow import render_workflow
+from bot.core.workflow import render_workflow, secret_names
 from bot.github.briefs import read_ci_failure
 from bot.github.errors import NotFound, Refused
 from bot.github.models import CheckRun
@@ -136,7 +136,9 @@ def _why_refused(looking: Looking, run: Run, error: Refused) -> Halt:
     settings = looking.services.settings
     workflow = ""
     if settings.ralph_action and settings.ralph_url:
-        workflow = render_workflow(settings.ralph_action, settings.ralph_url, run.ordered.config.secrets)
+        workflow = render_workflow(
+            settings.ralph_action, settings.ralph_url, secret_names(run.ordered.config)
+        )
     return messages.missing_workflow(run.terms.workflow_branch, workflow)
 
 

@@ -50,7 +50,8 @@ class Looking:
         if facts.job.fence != self._lease.fence:
             return None
         self.job, self.repo = facts.job, self.services.repository(facts.job)
-        as_of = (facts.job.hinted_at, facts.memory.proven, facts.run and facts.run.state == "publishing")
+        is_publishing = facts.run is not None and facts.run.state == "publishing"
+        as_of = (facts.job.hinted_at, facts.memory.proven, is_publishing)
         if as_of != self._known_as_of:
             self._known, self._known_as_of = {}, as_of
         return facts

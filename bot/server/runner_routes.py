@@ -174,7 +174,9 @@ def _explaining(handler: Handler) -> Handler:
             raise web.HTTPServiceUnavailable(text="GitHub could not confirm the claim. Try again.") from None
         except (Refuse, BadToken, launches.Fenced, launches.OutOfOrder, ValidationError) as error:
             refusal = _refusal(error)
-            log.info("Refused %s %r: %s", request.method, request.path, refusal.message)
+            # The last long poll of every launch ends fenced.
+            if refusal.code != "fenced":
+                log.info("Refused %s %r: %s", request.method, request.path, refusal.message)
             return _json(refusal, _STATUS[refusal.code])
 
     return handle

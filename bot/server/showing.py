@@ -61,6 +61,9 @@ async def mark_stale(looking: Looking, facts: Facts, proven_by: str, head: str) 
     report = facts.report(run).but(stale_head=stale_head)
     with dispensable(facts):
         await show_checks(looking.repo, head, report)
+    if run.id == facts.job.run_id:
+        with dispensable(facts):
+            await show_status(looking.repo, facts.job.number, report)
     if pull := facts.open_pull:
         with dispensable(facts):
             await offer(looking.repo, issue_branch(facts.job.number), pull.base.ref, report)

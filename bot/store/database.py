@@ -26,7 +26,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from bot.core.errors import InputError
 from bot.core.home import ralph_home
-from bot.store.tables import REVISION
+from bot.store.tables import REVISION, metadata
 
 READERS = 2
 POSTGRES_WRITERS = 4
@@ -78,10 +78,7 @@ async def open_database(url: str | None = None, home: Path | None = None) -> Asy
     try:
         try:
             if await database.read(_revision) != REVISION:
-                # Alembic is slow to import, and most starts don't need it.
-                from bot.store.migrations import upgrade
-
-                await database.write(upgrade)
+                await database.write(_bring_up_to_date)
         except DBAPIError as error:
             raise _unusable(address, error.orig) from error
         yield database
@@ -143,6 +140,20 @@ def _revision(db: Connection) -> str | None:
     return db.execute(text("SELECT version_num FROM alembic_version")).scalar()
 
 
+def _bring_up_to_date(db: Connection) -> None:
+    take_turns(db, "migrations")
+    revision = _revision(db)
+    if revision is None:
+        metadata.create_all(db, checkfirst=False)
+        db.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+        db.execute(text("INSERT INTO alembic_version VALUES (:revision)"), {"revision": REVISION})
+    elif revision != REVISION:
+        # Alembic takes 11 MB for the life of the process, and only an upgrade needs it.
+        from bot.store.migrations import upgrade
+
+        upgrade(db)
+
+
 def _address(url: str) -> URL:
     wrong = InputError("DATABASE_URL must look like sqlite:///path/ralph.db or postgresql://user@host/name.")
     try:
@@ -172,7 +183,8 @@ def _sqlite(url: URL, begin: str) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        # The system caches the file anyway, so each connection keeps only 256 KB of it.
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "cache_size=-256"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

@@ -156,6 +156,7 @@ class Terms(Model):
     paused: bool = False
     stopped_by: StopCause | None = None
     losses: int = 0
+    hand_backs: int = 0
     relaunched_for: Literal["time_limit", "runner_lost", "overtaken"] | None = None
     log_url: str = ""
     checks_on: list[str] = []

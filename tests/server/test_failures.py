@@ -171,3 +171,11 @@ async def test_two_servers_share_one_database(github, ralph, repo, issue):
         assert (await runner.signal()).text == "use decimals"
         await runner.succeed()
     assert (len(repo.runs), len(repo.pulls), len(issue.app_comments)) == (1, 1, 2)
+
+
+async def test_a_run_does_not_take_runners_for_ever(ralph, repo, issue):
+    issue.label("ralph")
+    for _ in range(13):
+        await (await ralph.runner(repo)).wait("time_limit")
+    assert await ralph.outcomes() == ["error"]
+    assert "hand-back-minutes" in said(issue)[0]

@@ -156,11 +156,12 @@ async def test_a_conflict_that_was_too_hard_is_not_tried_at_every_push(ralph, re
     assert await ralph.outcomes() == ["verified", "failed"]
 
 
-async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(ralph, repo, pull):
+async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(ralph, repo, issue, pull):
     theirs = repo.push(pull.head, {"NEWS": "Mine.\n"})
     assert await ralph.outcomes() == ["verified"]
     stale = checks(repo, theirs)["proof"]
     assert (stale.conclusion, "stale" in pull.body.lower()) == ("neutral", True)
+    assert "Proof is stale" in status(issue)
 
     stale.press("retry")
     await (await ralph.runner(repo)).succeed({})

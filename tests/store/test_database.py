@@ -7,19 +7,24 @@ import sys
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import create_engine, text
 
 from bot.core.errors import InputError
 from bot.store.database import GroupCommit, open_database
+from bot.store.migrations import upgrade
 from bot.store.tables import REVISION, metadata
 
 
-async def test_the_migrations_build_exactly_the_tables(database):
-    def differences(db):
+def test_the_migrations_build_exactly_the_tables():
+    with create_engine("sqlite://").begin() as db:
+        upgrade(db)
         context = MigrationContext.configure(db)
-        return context.get_current_revision(), compare_metadata(context, metadata)
+        assert (context.get_current_revision(), compare_metadata(context, metadata)) == (REVISION, [])
 
-    assert await database.read(differences) == (REVISION, [])
+
+async def test_alembic_takes_a_new_database_for_up_to_date(database):
+    await database.write(upgrade)
+    assert await database.read(lambda db: MigrationContext.configure(db).get_current_revision()) == REVISION
 
 
 async def test_the_default_is_a_private_file_in_the_state_folder(ralph_home):
@@ -27,9 +32,7 @@ async def test_the_default_is_a_private_file_in_the_state_folder(ralph_home):
         assert stat.S_IMODE((ralph_home / "ralph.db").stat().st_mode) == 0o600
 
 
-async def test_an_up_to_date_database_opens_without_alembic():
-    async with open_database():
-        pass
+def test_a_new_or_up_to_date_database_opens_without_alembic():
     script = """
 import asyncio, sys
 from bot.store.database import open_database
@@ -38,7 +41,8 @@ async def main():
         print("alembic" in sys.modules)
 asyncio.run(main())
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+    for _ in range(2):
+        assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 async def test_several_may_open_a_new_database_at_once():

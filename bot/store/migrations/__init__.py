@@ -10,14 +10,12 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from bot.core.errors import InputError
-from bot.store.database import take_turns
 
 # Alembic keeps the migration in progress in a global.
 _one_at_a_time = threading.Lock()
 
 
 def upgrade(db: Connection) -> None:
-    take_turns(db, "migrations")
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _one_at_a_time:
