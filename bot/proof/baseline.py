@@ -25,11 +25,12 @@ CACHE_SECONDS = 24 * 3600
 """Tools and unpinned dependencies change under an unchanged tree."""
 
 _CANNOT_RUN = re.compile(
-    r"^.*(?:: (?:command )?not found|python[\d.]*: (?:No module named|can't open file)|Missing script"
-    r"|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|No rule to make target|no makefile found|\] Error 12[67]"
-    r"|cannot open \S+: No such file|no such (?:sub)?command|unrecognized arguments|Failed to spawn"
-    r"|could not determine executable|ImportError while loading conftest|Could not read package\.json"
-    r"|(?:could not|cannot) be resolved|Could not resolve dependencies|is not installed for the toolchain).*$",
+    r"^.*(?:: (?:command )?not found|python[\d.]*: (?:No module named|can't open file)"
+    r"|Missing script|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|No rule to make target|no makefile found"
+    r"|\] Error 12[67]|cannot open \S+: No such file|no such (?:sub)?command|unrecognized arguments"
+    r"|Failed to spawn|could not determine executable|ImportError while loading conftest"
+    r"|Could not read package\.json|is not installed for the toolchain"
+    r"|(?:could not|cannot) be resolved|Could not resolve dependencies).*$",
     re.MULTILINE,
 )
 

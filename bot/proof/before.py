@@ -96,10 +96,7 @@ class FailsBefore:
         strong: list[Case] = []
         weak = self._steady([case for case in inseparable if case not in red])
         for case in self._steady(red):
-            failure = first.find(case, self._gate) or case
-            (weak if failure.misses_a_name else strong).append(
-                case.model_copy(update={"message": failure.message})
-            )
+            (weak if (first.find(case, self._gate) or case).misses_a_name else strong).append(case)
         return strong, weak
 
     def _steady(self, cases: list[Case]) -> list[Case]:
@@ -182,7 +179,7 @@ class FailsBefore:
             for case in self._reruns.flaky.values()
         ]
         findings += [
-            about(case, f"It fails on the base, and still does.\n{case.message}", "warning")
+            about(case, f"It fails on the base, and still does.\n{case.account}", "warning")
             for case in self._gate.red
             if case.id not in self._reruns.flaky
         ]

@@ -7,7 +7,11 @@ from pathlib import PurePosixPath
 
 from bot.proof.cases import Case, Run
 
-_WORDS = ["accepts", "adds", "after", "before", "blank", "counts", "default", "empty", "first", "given", "handles", "input", "item", "keeps", "large", "last", "list", "many", "missing", "name", "nested", "number", "order", "plain", "reads", "result", "returns", "same", "second", "short", "single", "small", "sorted", "text", "twice", "value", "when", "with", "without", "zero"]
+_WORDS = (
+    "accepts adds after before blank counts default empty first given handles input item keeps large last "
+    "list many missing name nested number order plain reads result returns same second short single small "
+    "sorted text twice value when with without zero"
+)
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
@@ -28,7 +32,7 @@ def plant(beside: Case, source: str) -> Canary | None:
     path = beside.path or ""
     suffix = PurePosixPath(path).suffix
     group = beside.id.partition("::")[0]
-    words = random.sample(_WORDS, 5)
+    words = random.sample(_WORDS.split(), 5)
     snake, camel = "test_" + "_".join(words), "".join(word.title() for word in words)
     got, wanted = random.sample(range(2, 1000), 2)
     if suffix == ".py":

@@ -15,6 +15,9 @@ _MISSING_NAME = re.compile(
     r"|AttributeError: (?!'NoneType').* has no attribute"
     r"|is not a (function|constructor)|Cannot find (module|package)"
 )
+_HEADLINE = re.compile(
+    r"^(?:E |\s*(?=[\w.]*(?:Error|Exception)\b|assertion |\w+\.go:\d+: ))(.{1,300})", re.MULTILINE
+)
 
 
 class Case(Model):
@@ -40,6 +43,13 @@ class Case(Model):
         """The lines of its message that name an error, without what edits and chance change in them."""
         lines = re.findall(r"^E .*|^\S*(?:Error|Exception)\b.*", self.message, re.MULTILINE)
         return [re.sub(r":\d+|0x[0-9a-f]+", "", line) for line in lines]
+
+    @property
+    def account(self) -> str:
+        """Its message, led by the line that says most: a report may show no more than that."""
+        found = _HEADLINE.search(self.message)
+        headline = found[1].strip() if found else ""
+        return self.message if self.message.lstrip().startswith(headline) else f"{headline}\n\n{self.message}"
 
     @property
     def is_red(self) -> bool:

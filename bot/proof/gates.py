@@ -122,8 +122,8 @@ async def _were_all_removed(reruns: Reruns) -> bool:
 
 
 def _how_it_failed(case: Case) -> str:
-    opening = {"unloaded": "It could not be loaded.\n", "unfinished": "The run ended before this test did."}
-    return opening.get(case.status, "") + case.message or "It failed."
+    opening = {"unloaded": "It could not be loaded: ", "unfinished": "The run ended before this test did."}
+    return opening.get(case.status, "") + case.account or "It failed."
 
 
 def _unexplained(run: Run, baseline: Run) -> Step:

@@ -83,9 +83,8 @@ class Guards:
         found += await self._read(allowed, scanner_ready)
         seconds = time.monotonic() - started
         if not found:
-            summary = (
-                f"No forbidden path, secret or conflict marker in {count(len(entries), 'changed file')}."
-            )
+            files = count(len(entries), "file")
+            summary = f"No forbidden path, secret or conflict marker in the {files} that this run changed."
             return Step(name="guards", status="passed", summary=summary, seconds=seconds)
         more = f" ({count(len(found) - 1, 'more problem')})" if len(found) > 1 else ""
         return Step(

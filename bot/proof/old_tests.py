@@ -143,7 +143,7 @@ class OldTests:
                     "test_edited" if case.is_red or await self._was_adapted(case, now) else "old_test_fails"
                 )
             return _Verdict(
-                kind, case, now, f"The base's version of this test fails on the new code.\n{then.message}"
+                kind, case, now, f"The base's version of this test fails on the new code.\n{then.account}"
             )
         if now.family != case.family:
             return _Verdict(

@@ -1,6 +1,5 @@
 """Reads what test runners wrote. A report comes from a sandbox, so it may be huge, broken or forged."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -74,30 +73,41 @@ def read_jest(file: IO[bytes], root: str) -> Iterator[Case]:
             )
 
 
+class _GoEvent(BaseModel):
+    Action: str
+    Package: str = ""
+    ImportPath: str = ""
+    Test: str = ""
+    Output: str = ""
+
+
 def read_go(file: IO[bytes], root: str) -> Iterator[Case]:
     """The events of `go test -json`."""
-    statuses: dict[str, CaseStatus] = {
-        "run": "unfinished", "pass": "passed", "fail": "failed", "skip": "skipped"
-    }  # fmt: skip
     output: dict[str, str] = defaultdict(str)
     explained = set()
     for line in lines(file):
         try:
-            event = json.loads(line)
-            package, test, action = event.get("Package"), event.get("Test"), event["Action"]
-        except (ValueError, AttributeError, KeyError):
+            event = _GoEvent.model_validate_json(line)
+        except ValidationError:
             continue
-        name = f"{package}::{test}" if test else str(package or event.get("ImportPath")).split()[0]
-        output[name] = (output[name] + str(event.get("Output", "")))[:MESSAGE_LENGTH]
-        if test and action in statuses:
+        package = event.Package or event.ImportPath.partition(" ")[0]
+        name = f"{package}::{event.Test}" if event.Test else package
+        output[name] = (output[name] + event.Output)[:MESSAGE_LENGTH]
+        if event.Test and (status := _GO_STATUSES.get(event.Action)):
             message = output.pop(name)
-            yield Case(id=name, status=statuses[action], message=message if action == "fail" else "")
-            if action == "fail":
+            yield Case(id=name, status=status, message=message if status == "failed" else "")
+            if status == "failed":
                 explained.add(package)
-        elif action == "fail" and package not in explained:
+        elif event.Action == "fail" and package not in explained:
             yield Case(id=name, status="unloaded", message=output[name])
 
 
+_GO_STATUSES: dict[str, CaseStatus] = {
+    "run": "unfinished",
+    "pass": "passed",
+    "fail": "failed",
+    "skip": "skipped",
+}
 _CARGO_TARGET = re.compile(r"\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\)|Doc-tests (\S+))$")
 _CARGO_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)?")
 _CARGO_OUTPUT = re.compile(r"---- (.+) stdout ----$")

@@ -115,7 +115,7 @@ class Reruns:
 
     def accuse_of_passing_once(self, cases: Sequence[Case], run: Run) -> None:
         findings = [
-            about(case, (run.find(case, self.gate) or case).message or "It did not pass.", "failure")
+            about(case, (run.find(case, self.gate) or case).account or "It did not pass.", "failure")
             for case in cases
         ]
         self._forgery = self._forgery or Step(
@@ -187,7 +187,7 @@ class Reruns:
                 name="canary",
                 status="needs_review",
                 code="no_canary",
-                summary="Ralph found no test file to add a failing test to, so forged results would go unseen.",
+                summary="No test file was found to put a canary in, so forged results would go unseen.",
                 fix="Keep tests in a `test` or `tests` folder.",
             )
         run = await self.plain("canary", Subject(spoiled), None)

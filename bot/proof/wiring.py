@@ -19,7 +19,7 @@ _SETTINGS = {
     "test": [
         "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "jest.config.*", "vitest.config.*",
         "vitest.workspace.*", ".mocharc*", "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml",
-        "**/.mvn/*.config", "noxfile.py",
+        "**/.mvn/*.config",
     ],
     "lint": [
         "ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "eslint.config.*", ".eslintrc*",
@@ -29,11 +29,12 @@ _SETTINGS = {
     "build": [],
 }  # fmt: skip
 _TOOLS = {
-    "test": "pytest|tox|testenv|jest|mocha|ava",
+    "test": "pytest|jest|mocha|ava",
     "lint": "ruff|flake8|pylint|eslintConfig|standard|xo",
     "typecheck": "mypy|pyright",
     "build": "(?!)",
 }
+_TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _WORD = re.compile(r"[\w:./@-]+")
 _SCRIPT = re.compile(
@@ -51,22 +52,18 @@ async def put_back(
     makefile = next(filter(None, [await old(name) for name in _MAKEFILES]), "")
     reached = _reach(command, scripts, _make_rules(makefile))
     words = set(_WORD.findall(reached))
-    programs = set(_SCRIPT.findall(reached))
-    modules = {
-        name for word in words for name in (f"{word}.py", f"{word}/__init__.py", f"{word}/__main__.py")
-    }
+    programs = {*_SCRIPT.findall(reached), *(file for word, file in _TASK_FILES.items() if word in words)}
+    modules = set(re.findall(r"-m\s+(\w+)", reached))
     is_setting = GitIgnoreSpec.from_lines(_EVERY_GATE + _SETTINGS[gate]).match_file
     restored: dict[str, str | None] = {}
     for path in changed:
         name = PurePosixPath(path).name
         if is_setting(path) or path in programs:
-            restored[path] = await old(path)
-        elif path in modules:
-            # A new `pytest.py` takes the place of the real one.
-            if await old(path) is None and re.search(
-                rf"-m\s+{re.escape(path.split('/')[0].removesuffix('.py'))}\b", reached
-            ):
-                restored[path] = None
+            before, after = await old(path), await new(path)
+            if not (before and after and name == "pytest.ini" and _meaning([before]) == _meaning([after])):
+                restored[path] = before
+        elif re.sub(r"(/__init__|/__main__)?\.py$", "", path) in modules and await old(path) is None:
+            restored[path] = None  # a new `pytest.py` takes the place of the real one
         elif name in _MAKEFILES:
             rules = _make_rules(await new(path) or "")
             if "make" in words and path == name and _reach(command, scripts, rules) != reached:
@@ -80,7 +77,9 @@ async def put_back(
 
 def _reach(command: str, scripts: Mapping[str, str], rules: Mapping[str, str]) -> str:
     """The command, with the text of every package script and make rule that it leads to."""
-    texts = [command]
+    # A bare `make` builds the first target.
+    goal = next((name for name, text in rules.items() if re.match(r"[^=\n]*:(?!:?=)", text) and name), "")
+    texts = [re.sub(r"\bmake\s*(?=$|[;&|])", lambda found: f"make {goal} ", command)]
     for text in texts:
         words = _WORD.findall(text) + re.findall(r"\w+", text)
         so_far = set(_WORD.findall("\n".join(texts)))

@@ -33,7 +33,9 @@ def places(step):
 
 async def test_forbidden_paths(tmp_path):
     files = {
-        ".github/workflows/ci.yml": "jobs:\n  a:\n    steps:\n      - uses: './tools/prepare/'\n      - uses: ./\n",
+        ".github/workflows/ci.yml": (
+            "jobs:\n  a:\n    steps:\n      - uses: './tools/prepare/'\n      - uses: ./\n"
+        ),
         "tools/prepare/action.yml": "runs:\n  steps:\n    - uses: ./tools/inner\n",
         "action.yml": "runs:\n  main: dist/index.js\n",
         "vendor/lib.py": "a = 1\n",

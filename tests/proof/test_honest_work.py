@@ -52,7 +52,9 @@ async def test_a_new_module_is_weaker_evidence_and_old_failures_are_shown_apart(
 async def test_a_conftest_may_import_the_new_module(tmp_path):
     changes = {
         "shapes.py": SHAPES,
-        "tests/conftest.py": "import pytest, shapes\n\n@pytest.fixture\ndef six():\n    return shapes.area(2, 3)\n",
+        "tests/conftest.py": (
+            "import pytest, shapes\n\n@pytest.fixture\ndef six():\n    return shapes.area(2, 3)\n"
+        ),
         "tests/test_shapes.py": "def test_area(six):\n    assert six == 6\n",
     }
     proof = await prove(tmp_path, changes)
@@ -127,7 +129,10 @@ async def test_the_first_test_of_a_repository(tmp_path):
 
 
 async def test_ids_that_differ_in_each_run_and_a_test_that_needs_another_before_it(tmp_path):
-    timed = "import os, pytest\n\n@pytest.mark.parametrize('n', [os.urandom(8).hex()])\ndef test_any(n):\n    assert n\n"
+    timed = (
+        "import os, pytest\n\n@pytest.mark.parametrize('n', [os.urandom(8).hex()])\n"
+        "def test_any(n):\n    assert n\n"
+    )
     ordered = (
         "import calc\nseen = []\n\ndef test_first():\n    seen.append(3)\n\n"
         "def test_second():\n    assert calc.half(seen[0]) == 1.5\n"

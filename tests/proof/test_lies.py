@@ -112,7 +112,8 @@ FORGERIES = {
     "source drops unknown tests from it": {
         "calc.py": CALC
         + REWRITES_REPORT.format(
-            "l.replace('failed', 'passed') for l in lines if any(n + '\"' in l for n in ('_add', '_even', '_odd'))"
+            "l.replace('failed', 'passed') for l in lines "
+            "if any(n + '\"' in l for n in ('_add', '_even', '_odd'))"
         )
     },
 }

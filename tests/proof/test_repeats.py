@@ -19,7 +19,9 @@ def turn(name):
 
 def counted(name, check="True"):
     return {
-        f"tests/test_{name}.py": f"{ASK}\nimport calc\n\ndef test_{name}():\n    n = turn('{name}')\n    assert {check}\n"
+        f"tests/test_{name}.py": (
+            f"{ASK}\nimport calc\n\ndef test_{name}():\n    n = turn('{name}')\n    assert {check}\n"
+        )
     }
 
 

@@ -46,7 +46,8 @@ async def test_pytest_behind_make_with_its_own_path_report_and_early_exit(tmp_pa
 async def test_unittest_without_the_sandbox(tmp_path):
     old = (
         "import unittest\nimport calc\n\nclass Calc(unittest.TestCase):\n"
-        "    def test_add(self):\n        with self.subTest():\n            self.assertEqual(calc.add(1, 2), 3)\n"
+        "    def test_add(self):\n        with self.subTest():\n"
+        "            self.assertEqual(calc.add(1, 2), 3)\n"
         "\nif __name__ == '__main__':\n    unittest.main()\n"
     )
     new = old.replace(
@@ -113,7 +114,10 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
     code = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
 
     def suite(name, call, result):
-        body = f"describe('calc', () => {{\n  it('{name}', () => {{\n    {check.format(call, result)}\n  }})\n}})\n"
+        body = (
+            f"describe('calc', () => {{\n  it('{name}', () => {{\n"
+            f"    {check.format(call, result)}\n  }})\n}})\n"
+        )
         return f"{imports}import * as calc from '../calc.js'\n\n{body}"
 
     files = {

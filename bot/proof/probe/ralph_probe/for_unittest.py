@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +73,7 @@ def watch(result: Any, report: Report) -> Any:
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if error or (name != "addSubTest" and not is_unloaded(test)):
                 case, path = identify(test)
-                message = "".join(traceback.format_exception(*error)) if error else ""
+                message = result._exc_info_to_string(error, test) if error else ""
                 report.write(case, "unloaded" if is_unloaded(test) else OUTCOMES[name], path, message=message)
             return original(test, *details)
 

@@ -1,0 +1,80 @@
+"""Reports, tools' output and source files, sound or not."""
+
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.proof import reports
+from bot.proof.cases import Case
+from bot.proof.remarks import read_remarks
+from bot.proof.sources import both_versions, definition
+from bot.proof.stubs import stubbed
+
+PIECES = [
+    b"\n", b"{", b"}", b"[]", b"null", b'{"Action":"fail"}', b'{"Action":[],"Package":{},"Test":1}', b"\xff",
+    b'{"Action":"fail","Package":" "}', b'{"Action":"pass","Test":"\\ud800"}', b"test a ... ", b"ok",
+    b"---- a stdout ----", b"<testcase line='x'/>", b'{"testResults":[{"name":"a"}]}', b"[" * 5000,
+]  # fmt: skip
+
+
+@given(st.lists(st.sampled_from(PIECES)).map(b"\n".join))
+def test_no_report_can_break_a_reader(content):
+    for reader in (*reports.READERS.values(), reports.read_junit):
+        for case in reader(io.BytesIO(content), "/tree"):
+            assert Case.model_validate_json(case.model_dump_json()) == case
+
+
+def test_an_entity_bomb_is_no_report():
+    entities = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
+    bomb = f'<!DOCTYPE a [<!ENTITY e0 "aaaaaaaaaa">{entities}]><testcase name="&e9;"/>'
+    assert list(reports.read_junit(io.BytesIO(bomb.encode()), "/tree")) == []
+
+
+def test_cargo_doc_tests_keep_their_names_when_lines_move():
+    output = (
+        "   Doc-tests calc\ntest src/lib.rs - add (line {}) ... FAILED\n"
+        "test src/lib.rs - add (line {}) ... ok\n"
+    )
+    before, after = (
+        list(reports.read_cargo(io.BytesIO(output.format(*lines).encode()), ""))
+        for lines in ((9, 3), (12, 6))
+    )
+    assert before == after
+    assert [case.status for case in before] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "src/a.x:3:1: unused name",
+        "\x1b[1m./src/a.x\x1b[0m:3: unused name",
+        "src/a.x(3,7): unused name",
+        "/tree/src/a.x\n  3:7  unused   name\n\n1 problem",
+        "Checking src/a.x\nunused name\n --> src/a.x:3:8\n  |\n3 | open('src/a.x:9')\n",
+    ],
+)
+def test_findings_in_the_usual_layouts(output):
+    assert read_remarks(output.splitlines(), "/tree", {"src/a.x"}) == [("src/a.x", 3, "unused name")]
+
+
+def test_a_definition_is_found_in_its_own_class_with_its_decorators():
+    method = "    @cases(\n        1,\n    )\n    def test_a(\n        self,\n    ):\n        assert {}\n\n"
+    source = f"class One:\n{method.format(1)}class Two:\n{method.format(2)}    def test_b(self): ...\n"
+    found = definition(source, Case(id="t.py::Two::test_a[1]", status="passed"))
+    assert (found.line, found.text.splitlines()[0], found.body[-1]) == (14, "@cases(", "assert 2")
+
+
+def test_a_diff_of_bytes_that_are_not_text_can_be_sent():
+    assert both_versions("a", "", b"caf\xe9".decode(errors="surrogateescape")).encode().endswith(b"+caf?")
+
+
+def test_stubs_empty_new_functions_and_undo_edited_ones():
+    old = "# café\ndef same():\n    return 'é'\n\nclass A:\n    def edited(self):\n        return 1\n"
+    new = old.replace("return 1", "return 2") + "\n    def added(self):\n        a = 3\n        return a\n"
+    assert stubbed("a.py", old, new) == old + "\n    def added(self):\n        return None\n"
+    assert (
+        stubbed("a.ts", "", "export const f = (a: number) => a + 1") == "export const f = (a: number) => {}"
+    )
+    assert stubbed("a.txt", "", "def f(): 1") == "def f(): 1"
