@@ -43,6 +43,7 @@ lock: .venv/.installer ## Write requirements/ from pyproject.toml; ARGS=--upgrad
 	$(LOCK) $(ARGS) pyproject.toml --group build --group dev -o requirements/dev.txt
 	$(LOCK) pyproject.toml --group build -c requirements/dev.txt -o requirements/app.txt
 	$(LOCK) --group runner -c requirements/dev.txt -o requirements/runner.txt
+	$(LOCK) --group browser -c requirements/dev.txt -o requirements/browser.txt
 	$(LOCK) $(ARGS) --group installer -o requirements/installer.txt
 
 .venv/.installer: requirements/installer.txt

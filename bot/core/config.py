@@ -1,66 +1,19 @@
 """The keys of `.github/ralph.yml`."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
-from bot.core.model import Model
+from bot.core.browser import Browser
+from bot.core.section import Keyword, Section, Texts, as_list, lowered
 
 CONFIG_PATH = ".github/ralph.yml"
 WORKFLOW_PATH = ".github/workflows/ralph.yml"
 ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot")
 """The built-in engines that need no setting but their name."""
 
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-Keyword = Annotated[str, BeforeValidator(_lowered)]
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
-
-
-def normal_key(key: object) -> str:
-    return str(key).strip().lower().replace("-", "_")
-
-
-class Section(Model):
-    """A mapping that people write by hand. Letter case in its keys and empty values don't matter."""
-
-    model_config = ConfigDict(
-        extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, data: Any) -> Any:
-        if isinstance(data, bool | str) and "enabled" in cls.model_fields:
-            return {"enabled": data}
-        if not isinstance(data, dict):
-            return cls.from_shorthand(data)
-        tidy = {normal_key(key): value for key, value in data.items()}
-        if len(tidy) < len(data):
-            raise ValueError("the same key is spelled in two ways; keep one")
-        return {key: value for key, value in tidy.items() if value not in (None, "")}
-
-    @classmethod
-    def from_shorthand(cls, value: object) -> object:
-        return value
-
-    def chosen(self, *, defaults: bool = False) -> Iterator[tuple[str, Any]]:
-        """Each value that was set, with its dotted key."""
-        for name, value in self:
-            if isinstance(value, Section):
-                yield from ((f"{name}.{key}", inner) for key, inner in value.chosen(defaults=defaults))
-            elif defaults or name in self.model_fields_set:
-                yield name, value
 
 
 class Project(Section):
@@ -131,7 +84,7 @@ class EngineConfig(Section):
     """Another address for the model's API."""
     login: bool = False
     """Use the login that the agent program has on this machine, in place of a key."""
-    secrets: Annotated[list[VariableName], BeforeValidator(_as_list)] = []
+    secrets: Annotated[list[VariableName], BeforeValidator(as_list)] = []
     """Names of variables that the agent program gets directly, so that the agent can read them."""
 
     @classmethod
@@ -148,7 +101,7 @@ class Critic(Section):
 class Network(Section):
     allow: Texts = []
     """Further hosts that sandboxes may reach."""
-    ports: Annotated[list[Port], BeforeValidator(_as_list)] = []
+    ports: Annotated[list[Port], BeforeValidator(as_list)] = []
     """Services on the runner's loopback that sandboxes may use, one at a time."""
 
 
@@ -183,6 +136,7 @@ class Config(Section):
     agents: Agents = Agents()
     skills: Skills = Skills()
     codemap: Codemap = Codemap()
+    browser: Browser = Browser()
     quality_gates: QualityGates = QualityGates()
     label: str = "ralph"
     base_branch: str | None = None
@@ -197,10 +151,10 @@ class Config(Section):
     notes: bool = False
     """Also commit the working notes."""
     branch_per_task: bool = False
-    approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(_lowered)] = "outsiders"
+    approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(lowered)] = "outsiders"
     sandbox: bool = True
     env: dict[VariableName, str] = {}
-    secrets: Annotated[list[VariableName], BeforeValidator(_as_list)] = []
+    secrets: Annotated[list[VariableName], BeforeValidator(as_list)] = []
     """Names of variables that are handed on to the repository's commands, and masked everywhere."""
     network: Network = Network()
     limits: Limits = Limits()
@@ -245,4 +199,5 @@ def json_schema() -> dict[str, Any]:
             "string" if name == "EngineConfig" else "boolean" if "enabled" in section["properties"] else None
         )
         section["type"] = ["object", "null", *([short] if short else [])]
+        section["type"] += ["string", "array"] if name in ("Check", "BrowserSetup") else []
     return schema

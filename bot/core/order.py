@@ -3,6 +3,7 @@
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
 from bot.core.model import Model, Sha
+from bot.core.pictures import Asked
 from bot.core.plan import Plan
 from bot.core.spend import Spend
 
@@ -72,6 +73,8 @@ class Order(Model):
     """The last run stalled, so one more attempt without progress is enough to stop."""
     notes: str = ""
     """Working notes inherited from earlier runs."""
+    browser_checks: list[Asked] = []
+    """Those of the pull request's last proof."""
     spend: Spend = Spend()
     """What earlier launches of this run have spent."""
     checkpoint: Checkpoint | None = None

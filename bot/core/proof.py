@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bot.core.model import Model, Sha
+from bot.core.pictures import Page, Picture
 
 StepName = Literal[
     "guards", "setup", "test", "lint", "typecheck", "build", "fails_before", "base_tests", "canary", "browser"
@@ -48,6 +49,14 @@ class Proof(Model):
     flaky: list[str] = []
     sandboxed: bool = True
     blocked_hosts: list[str] = []
+    pages: list[Page] = []
+    """What the browser step saw."""
+    pictures_in: Sha | None = None
+    """The runner's commit that holds their pictures, and so takes them into a checkpoint."""
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for page in self.pages for picture in page.pictures]
 
     def having(self, status: Status) -> list[Step]:
         return [step for step in self.steps if step.status == status]

@@ -7,6 +7,7 @@ from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
+from bot.core.pictures import Picture
 from bot.core.plan import Plan
 from bot.core.proof import Proof
 from bot.core.spend import Spend
@@ -45,6 +46,11 @@ class RunResult(Model):
         return cls(
             outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=halt.fix, log=halt.log
         )
+
+    @property
+    def pictures(self) -> list[Picture]:
+        proofs = filter(None, (self.proof, *(task.proof for task in self.tasks)))
+        return list(dict.fromkeys(picture for proof in proofs for picture in proof.pictures))
 
     @property
     def changes(self) -> list[Change]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, Self
 
+from bot.core.browser import PagePath, Selectors
 from bot.core.changes import Change
-from bot.core.config import Keyword, Section, Texts
 from bot.core.critique import Critique
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
+from bot.core.section import Keyword, Section, Texts
 
 WHOLE_REQUEST = "task"
 """The id of the task that a request is when it lists none."""
@@ -23,6 +24,12 @@ class Task(Section):
     """A role, in place of the one that the title would choose."""
     skills: Texts = []
     model: str | None = None
+    verify_browser: bool | None = None
+    """By default, true if another `verify_` key is set."""
+    verify_url: PagePath | None = None
+    verify_elements: Selectors = []
+    verify_screenshot: bool | None = None
+    """False keeps the check and leaves out its pictures."""
 
     def after(self, dependencies: Iterable[str]) -> Self:
         return self.but(depends_on=list(dict.fromkeys(dependencies)))

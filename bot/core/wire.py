@@ -35,6 +35,8 @@ RESERVE = _LAUNCH + "/reserve"
 """POST `Reservation`; answers `Grant`."""
 BLOB = _LAUNCH + "/blobs/{sha}"
 """PUT a file's bytes, with a Content-Length. `sha` is its git object id."""
+PICTURE = _LAUNCH + "/pictures/{sha}"
+"""PUT one of `RunResult.pictures`, like a blob. If it is refused, the result stands without it."""
 FINISH = _LAUNCH + "/finish"
 """POST `Finish`, after the last events and the blob of each entry of each change."""
 

@@ -9,8 +9,9 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.core.config import Config, normal_key
+from bot.core.config import Config
 from bot.core.errors import InputError
+from bot.core.section import normal_key
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20

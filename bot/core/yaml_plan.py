@@ -4,9 +4,9 @@ import itertools
 
 import yaml
 
-from bot.core.config import Section, normal_key
 from bot.core.errors import InputError
 from bot.core.plan import Plan, check_size, linked, without
+from bot.core.section import Section, normal_key
 from bot.core.tasks import Task
 from bot.core.yaml_file import parse_yaml
 

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic_core import to_jsonable_python
 
-from bot.core.config import CONFIG_PATH, normal_key
+from bot.core.config import CONFIG_PATH
 from bot.core.errors import InputError
+from bot.core.section import normal_key
 from bot.core.task_lists import task_text
 from bot.core.yaml_file import parse_config
 from bot.local.request import load_config, read_file
@@ -24,6 +26,9 @@ async def explained(checkout: Path) -> dict[str, tuple[Any, str]]:
         detection = await detect_at(repository, "HEAD", config.commands)
     settings = {key: (value, "default") for key, value in config.chosen(defaults=True)}
     settings |= {key: (value, CONFIG_PATH) for key, value in config.chosen()}
+    settings = {
+        key: (to_jsonable_python(value, exclude_none=True), by) for key, (value, by) in settings.items()
+    }
     if detection.languages and not config.project.language:
         settings["project.language"] = (", ".join(detection.languages), "detected")
     for name, source in detection.sources.items():

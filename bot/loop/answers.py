@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.core.config import Texts
 from bot.core.model import Model
+from bot.core.section import Texts
 
 
 class ThreadReply(Model):

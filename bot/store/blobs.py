@@ -18,6 +18,7 @@ PART_BYTES = 2**20
 BUNDLES = "bundle/"
 IMAGES = "image/"
 FILES = "file/"
+PICTURES = "picture/"
 
 
 async def put(database: Database, run_id: str, name: str, source: IO[bytes]) -> None:

@@ -87,9 +87,9 @@ def test_the_manual_names_every_key_and_its_examples_are_valid():
     leaves = {key for key in keys if not any(other.startswith(f"{key}.") for other in keys)}
     documented = set(re.findall(r"`([a-z_.]+)`", "\n".join(re.findall(r"^\| ([^|]+)", page, re.M))))
 
-    assert {key for key in leaves if not key.startswith("critique.engine.")} == documented - {
-        "critique.engine"
-    }
+    described_whole = {"critique.engine", "browser.checks", "browser.setup.steps"}
+    inner = tuple(f"{key}." for key in described_whole)
+    assert {key for key in leaves if not key.startswith(inner)} == documented - described_whole
     examples = re.findall(r"```yaml\n(.*?)```", page, re.S)
     assert examples
     for example in examples:

@@ -1,0 +1,153 @@
+"""Browser checks as people and agents write them, and the config's `browser` section."""
+
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+
+from bot.core.section import Section, as_list
+
+MAX_STEPS = 20
+MAX_CONFIG_CHECKS = 20
+LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
+ACTIONS = ("goto", "click", "fill", "expect_visible", "expect_text")
+
+
+def _local_address(value: str) -> str:
+    value = value.strip()
+    url = urlsplit(value if "://" in value else f"http://{value}")
+    if url.scheme not in ("http", "https") or url.hostname not in LOOPBACK or url.port == 0:
+        raise ValueError("Ralph starts the app itself, so the address must be like http://localhost:3000")
+    return url.geturl()
+
+
+def path_of(address: str) -> str:
+    """With its query and fragment."""
+    url = urlsplit(address)
+    return url._replace(scheme="", netloc="", path=url.path or "/").geturl()
+
+
+def _path_in_app(value: str) -> str:
+    value = value.strip()
+    if not value.startswith("/") and ":" in value.partition("/")[0].partition("?")[0]:
+        value = path_of(_local_address(value))
+    if value.startswith("//") or "\\" in value or not value.isprintable():
+        raise ValueError("a page must be a path in the app, such as /orders")
+    return "/" + value.removeprefix("./").removeprefix("/")
+
+
+Words = Annotated[str, Field(max_length=500, pattern=r"\S")]
+PagePath = Annotated[str, Field(max_length=500), AfterValidator(_path_in_app)]
+Selectors = Annotated[list[Words], Field(max_length=MAX_STEPS), BeforeValidator(as_list)]
+
+
+class FlowStep(Section):
+    """One of goto, click, fill, expect_visible and expect_text. Selectors are Playwright's."""
+
+    goto: PagePath | None = None
+    click: Words | None = None
+    fill: Words | None = None
+    value: str = Field("", max_length=2000)
+    """What `fill` types."""
+    expect_visible: Words | None = None
+    expect_text: Words | None = None
+    within: Words | None = None
+    """Where `expect_text` looks, if not in the whole page."""
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if sum(getattr(self, action) is not None for action in ACTIONS) != 1:
+            raise ValueError(f"each step needs exactly one of {', '.join(ACTIONS)}")
+        if (self.value and not self.fill) or (self.within and not self.expect_text):
+            raise ValueError("'value' goes with 'fill', and 'within' with 'expect_text'")
+        return self
+
+    @property
+    def words(self) -> str:
+        """Plain text, with code between backticks."""
+        if self.goto:
+            return f"Go to `{self.goto}`"
+        if self.click:
+            return f"Click `{self.click}`"
+        if self.fill:
+            return f"Fill `{self.fill}` with “{self.value}”"
+        if self.expect_visible:
+            return f"Expect `{self.expect_visible}` to be visible"
+        return f"Expect the text “{self.expect_text}”" + (f" in `{self.within}`" if self.within else "")
+
+
+Steps = Annotated[list[FlowStep], Field(max_length=MAX_STEPS), BeforeValidator(as_list)]
+
+
+class Check(Section):
+    """Open `url`, take the `steps`, then see the `elements`."""
+
+    name: str = Field("", max_length=100)
+    url: PagePath = "/"
+    lands_on: PagePath | None = None
+    """Where `url` is meant to redirect."""
+    steps: Steps = []
+    elements: Selectors = []
+
+    @classmethod
+    def from_shorthand(cls, value: object) -> object:
+        if isinstance(value, list):
+            return {"steps": value}
+        return {"url": value} if isinstance(value, str) else value
+
+    @property
+    def script(self) -> list[FlowStep]:
+        opening = [] if self.steps and self.steps[0].goto else [FlowStep(goto=self.url)]
+        return [*opening, *self.steps, *(FlowStep(expect_visible=each) for each in self.elements)]
+
+    @property
+    def title(self) -> str:
+        return self.name or self.script[0].goto or self.url
+
+    @property
+    def is_flow(self) -> bool:
+        """Whether it does more than look at one page."""
+        return any(step.goto or step.click or step.fill for step in self.script[1:])
+
+    @property
+    def expects_something(self) -> bool:
+        return any(step.expect_visible or step.expect_text for step in self.script)
+
+
+class BrowserSetup(Section):
+    command: str | None = None
+    """Seeds data, before the dev server starts."""
+    steps: Steps = []
+    """Log in, before the checks. `$NAME` in a value stands for a variable of `env` or `secrets`."""
+
+    @classmethod
+    def from_shorthand(cls, value: object) -> object:
+        if isinstance(value, list):
+            return {"steps": value}
+        return {"command": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _starts_on_a_page(self) -> Self:
+        if self.steps and not self.steps[0].goto:
+            raise ValueError("the first step must be a goto, such as 'goto: /login'")
+        return self
+
+
+class Browser(Section):
+    enabled: bool | None = None
+    """By default a check runs where one is asked for. With true there always is one; with false, never."""
+    url: Annotated[str, AfterValidator(_local_address)] | None = None
+    """Where the dev server listens. By default, detected."""
+    dev_command: str | None = None
+    """In place of `commands.dev`."""
+    headed: bool = False
+    setup: BrowserSetup = BrowserSetup()
+    checks: Annotated[list[Check], Field(max_length=MAX_CONFIG_CHECKS), BeforeValidator(as_list)] = []
+    start_timeout: PositiveFloat = 120
+    """Seconds that the dev server may take to answer."""
+    element_timeout: PositiveFloat = 5
+    """Seconds that an element may take to appear."""
+
+    @property
+    def home(self) -> str:
+        return path_of(self.url or "/")
