@@ -89,7 +89,7 @@ class LocalControls:
         await self._start(Request(checkout=checkout, config=config, brief=brief), order, task.after)
 
     async def end_dead_runs(self) -> None:
-        """Runs until cancelled. A killed process can't end its own run, which would seem to go on for ever."""
+        """Runs until cancelled. A killed process can't end its own run, which would seem to go on."""
         while True:
             try:
                 async with self._not_while_sweeping:

@@ -8,7 +8,7 @@ from bot.core.order import Remark
 from bot.github.freeze import freeze
 from bot.report import messages
 from bot.report.status import status_comment
-from bot.server.commands import Command, Mistake
+from bot.server.commands import KEYWORDS, Command, Mistake
 from bot.server.facts import Facts
 from bot.server.steps import Forward, Record, Rest, Step, moved, with_errands
 from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run, StopCause
@@ -100,9 +100,13 @@ class _Answering:
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
             return Record(run.under(approved=True))
+        if button == "instruction":
+            return self._instruct(self.request.words)
+        if button in ("stop", "pause", "resume"):
+            return self._command(Command(KEYWORDS[button]))
         if button != "retry" or (run and run.waiting_for != "approval"):
             return Record()
-        return self._ask("retry", replacing=True)
+        return self._ask("retry", self.request.words, replacing=True, engine=self.request.engine)
 
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
         if not isinstance(command, Command):

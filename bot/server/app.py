@@ -14,6 +14,7 @@ from yarl import URL
 from bot.core.errors import InputError
 from bot.github.app import App
 from bot.github.oidc import OidcVerifier, issuer_for
+from bot.server import dashboard
 from bot.server.inboxes import Inboxes
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
 from bot.server.reconciler import Reconciler
@@ -71,6 +72,7 @@ def _web_app(services: Services, inboxes: Inboxes) -> web.Application:
     app = web.Application(client_max_size=MAX_WEBHOOK_BYTES)
     app.add_routes([web.post("/webhook", Intake(services).receive), web.get("/healthz", health)])
     app.add_routes(RunnerRoutes(services, inboxes).routes())
+    dashboard.mount(app, services)
     return app
 
 

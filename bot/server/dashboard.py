@@ -33,7 +33,9 @@ OFFERED_BLOCKERS = 100
 
 def mount(app: web.Application, services: Services) -> None:
     settings, place = services.settings, Place(services.settings.ralph_url)
-    site = partial(Site, services.database, place, controls=Controls(services), github_url=settings.server_url)
+    site = partial(
+        Site, services.database, place, controls=Controls(services), github_url=settings.server_url
+    )
     if not (settings.github_client_id and settings.github_client_secret):
         routes.mount(app, site(ClosedDoor()))
         return
@@ -74,7 +76,9 @@ class Controls:
         body = "\n\n".join(filter(None, [*(f"Depends on #{n}" for n in task.after), task.description]))
         with _explained("open the issue"):
             api = self._as_viewer(viewer, task.repository).api
-            issue = Issue.model_validate(await api.write("POST", "/issues", {"title": task.title, "body": body}))
+            issue = Issue.model_validate(
+                await api.write("POST", "/issues", {"title": task.title, "body": body})
+            )
         text = IssueText(title=issue.title, body=issue.body, author=issue.user.login)
         place = _writable(viewer, task.repository)
         await self._request(viewer, place, issue.number, text="retry", engine=task.engine, issue=text)

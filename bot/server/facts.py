@@ -41,6 +41,8 @@ class Facts:
     listening_since: float
     """When this server started. Runners couldn't be heard before."""
     job: Job
+    dashboard: str | None = None
+    """Its address, if people can sign in there."""
     run: Run | None = None
     """The job's newest."""
     launch: Launch | None = None
@@ -101,7 +103,7 @@ class Facts:
             requested_by=terms.sender,
             started_at=run.created_at,
             updated_at=run.ended_at or self.now,
-            log_url=terms.log_url,
+            log_url=f"{self.dashboard}/runs/{run.id}" if self.dashboard else terms.log_url,
             progress=run.progress,
             result=run.result,
             commit=terms.commit,

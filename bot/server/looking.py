@@ -106,6 +106,7 @@ class Looking:
             site=self.services.settings.server_url,
             listening_since=self.services.started_at,
             job=job,
+            dashboard=self.services.settings.dashboard_url,
             run=run,
             launch=launch,
             unread=runs.messages(db, launch.run_id, launch.inbox_read) if launch and launch.ending else [],

@@ -39,6 +39,8 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
         _save(db, before, change.run)
     if before and change.signal:
         runs.send(db, before.id, change.signal, change.consumed.sender if change.consumed else "")
+    if change.merged:
+        runs.change(db, change.merged, merged=True)
     if change.consumed:
         jobs.consume(db, change.consumed.id)
 

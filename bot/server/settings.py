@@ -76,6 +76,10 @@ class Settings(BaseSettings):
     github_server_url: Address | None = None
 
     @property
+    def dashboard_url(self) -> str | None:
+        return self.ralph_url if self.github_client_id and self.github_client_secret else None
+
+    @property
     def api_url(self) -> str:
         """Either of GitHub's two addresses implies the other, so that no call strays to github.com."""
         if self.github_api_url:
@@ -116,6 +120,8 @@ class Timing:
     """How soon this process notices what another replica has stored."""
     settle: float = 3
     """How far GitHub's answers may lag behind its webhooks."""
+    access_check: float = 120
+    """How long the dashboard goes by GitHub's word on where someone may write."""
     runner_silence: float = 120
     actions_look: float = 60
     """Between looks at an Actions job that has not claimed its launch, in case a webhook is lost."""

@@ -25,6 +25,8 @@ class Record:
     signal: Signal | None = None
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
+    merged: str | None = None
+    """The run whose work has been merged."""
 
 
 @dataclass(frozen=True)

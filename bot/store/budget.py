@@ -22,7 +22,8 @@ def record(db: Connection, run_id: str, total: Spend) -> Spend:
     ).one()
     merged = Spend(**{name: max(value, getattr(total, name)) for name, value in known})
     if merged != known:
-        db.execute(update(runs).where(this_run).values(spend=merged))
+        listed = {"usd": merged.usd, "is_priced": merged.cost_usd is not None}
+        db.execute(update(runs).where(this_run).values(spend=merged, **listed))
     if merged.usd > known.usd:
         _add(db, repository, usd=merged.usd - known.usd)
     return merged

@@ -80,7 +80,9 @@ def listing(db: Connection, search: Search, size: int) -> Listing:
     newest = select(runs.c.id).where(*matches).order_by(runs.c.created_at.desc(), runs.c.id.desc())
     if search.before:
         its_time = select(runs.c.created_at).where(runs.c.id == search.before)
-        newest = newest.where(tuple_(runs.c.created_at, runs.c.id) < (db.scalar(its_time) or 0, search.before))
+        newest = newest.where(
+            tuple_(runs.c.created_at, runs.c.id) < (db.scalar(its_time) or 0, search.before)
+        )
     totals = _totals(db, matches)
     ids = db.scalars(newest.limit(min(size + 1, totals.runs))).all()
     columns = [runs.c[name] for name in Listed.model_fields if name in runs.c]
@@ -105,11 +107,17 @@ def unfinished(db: Connection, repository: str, limit: int) -> list[tuple[str, s
     return [(row.id, row.title) for row in db.execute(active.order_by(runs.c.created_at.desc()).limit(limit))]
 
 
+def unfinished_local(db: Connection) -> list[str]:
+    active = select(runs.c.id, runs.c.repository).where(runs.c.outcome.is_(None))
+    # The repository of a server's run is a number. Asking for its job would read whole rows.
+    return [row.id for row in db.execute(active) if not row.repository.isdecimal()]
+
+
 def record(db: Connection, run_id: str) -> Record | None:
     wanted = (column for column in runs.c if column is not runs.c.checkpoint)
     if (row := db.execute(select(*wanted).where(runs.c.id == run_id)).first()) is None:
         return None
-    job = job_rows.find(db, row.job_id) if row.job_id else None
+    job = job_rows.get(db, row.job_id) if row.job_id else None
     return Record(Run.model_validate(row._asdict()), job, row.event_count, row.merged)
 
 

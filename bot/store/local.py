@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
 from bot.core.host import Grant, Signal
@@ -37,7 +39,7 @@ class LocalRun:
             order=order,
             created_at=time.time(),
         )
-        await database.write(runs.create, run)
+        await database.write(_begin, run)
         return cls(database, order)
 
     @property
@@ -88,3 +90,11 @@ class LocalRun:
         """Ends a wait. The run that it returns has the checkpoint and the spend to go on from."""
         await self.database.write(runs.change, self.id, state="running", waiting_for=None, until=None)
         return await self.database.read(runs.get, self.id)
+
+
+def _begin(db: Connection, run: Run) -> None:
+    """`ralph ui` stores the runs that it starts beforehand, as queued."""
+    if runs.find(db, run.id):
+        runs.change(db, run.id, state=run.state, order=run.order)
+    else:
+        runs.create(db, run)

@@ -40,7 +40,10 @@ class Request(Model):
     """The id of the comment or review."""
     wants_changes: bool = False
     run_id: str | None = None
-    """The run whose check has the button."""
+    """The run whose check or page has the button."""
+    words: str = ""
+    """From the dashboard: a message, or a retry's guidance. It is frozen."""
+    engine: str | None = None
 
     @property
     def names_ralph(self) -> bool:

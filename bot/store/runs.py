@@ -15,6 +15,9 @@ from bot.store import blobs, budget
 from bot.store.records import Run, SentSignal
 from bot.store.tables import events, runs, signals
 
+MAX_KEYWORDS = 500
+"""PostgreSQL limits the size of an index's entry."""
+
 
 def new_run_id() -> str:
     return secrets.token_hex(6)
@@ -22,7 +25,10 @@ def new_run_id() -> str:
 
 def create(db: Connection, run: Run) -> None:
     # PostgreSQL refuses NUL in text.
-    fields = dict(run) | {"title": run.title.replace("\0", "")}
+    title = run.title.replace("\0", "")
+    issue = run.order and run.order.brief.issue
+    keywords = f"{run.id} {f'#{issue}' if issue else ''} {title}".casefold()[:MAX_KEYWORDS]
+    fields = dict(run) | {"title": title, "keywords": keywords}
     db.execute(insert(runs).values(active_job_id=run.job_id, **fields))
 
 
@@ -60,7 +66,8 @@ def append_events(db: Connection, run_id: str, batch: Sequence[Event]) -> None:
     counted = update(runs).where(runs.c.id == run_id).values(event_count=runs.c.event_count + len(batch))
     last = db.execute(counted.returning(runs.c.event_count)).scalar_one()
     numbered = enumerate(batch, last - len(batch) + 1)
-    db.execute(insert(events), [{"run_id": run_id, "number": n, "body": event} for n, event in numbered])
+    rows = [{"run_id": run_id, "number": n, "kind": event.kind, "body": event} for n, event in numbered]
+    db.execute(insert(events), rows)
     if progress := next((event.progress for event in reversed(batch) if event.progress), None):
         change(db, run_id, progress=progress)
         budget.record(db, run_id, progress.spend)

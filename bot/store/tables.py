@@ -108,8 +108,13 @@ runs = Table(
     Column("launch_id", Text),
     Column("event_count", Integer, nullable=False, default=0),
     Column("signal_count", Integer, nullable=False, default=0),
-    Column("created_at", Double, nullable=False, index=True),
+    Column("created_at", Double, nullable=False),
     Column("ended_at", Double),
+    # For the list of runs: what a search looks through, and what its totals add up.
+    Column("keywords", Text, nullable=False),
+    Column("usd", Double, nullable=False, default=0),
+    Column("is_priced", Boolean, nullable=False, default=True),
+    Column("merged", Boolean, nullable=False, default=False),
     Column("bundle", Text),
     Column("spend", Json(Spend), nullable=False),
     Column("terms", Json(Terms), nullable=False),
@@ -118,6 +123,10 @@ runs = Table(
     Column("checkpoint", Json(Checkpoint)),
     Column("order", Json(Order)),
     UniqueConstraint("active_job_id", name="one_active_run_per_job"),
+    Index(
+        "ix_runs_list",
+        *("created_at", "id", "repository", "outcome", "ended_at", "usd", "is_priced", "merged", "keywords"),
+    ),
 )
 
 launches = Table(
@@ -144,7 +153,9 @@ events = Table(
     metadata,
     Column("run_id", Text, ForeignKey("runs.id"), primary_key=True),
     Column("number", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
     Column("body", Json(Event), nullable=False),
+    Index("ix_events_kind", "run_id", "kind", "number"),
 )
 
 signals = Table(

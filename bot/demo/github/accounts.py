@@ -77,6 +77,7 @@ class App:
         self.id = github.next_id()
         self.slug = slug
         self.client_id = f"Iv23li{secrets.token_hex(7)}"
+        self.client_secret = secrets.token_hex(20)
         self.webhook_secret = secrets.token_hex(20)
         self.permissions = {"metadata": "read", **permissions}
         self.events = events

@@ -21,6 +21,7 @@ from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
 from bot.demo.github.repository import Repository
 from bot.demo.github.routes import ROUTES
+from bot.demo.github.routes.oauth import SignIn
 from bot.demo.github.site import Site
 from bot.demo.github.web import API_PATH, Exchange, answer
 from bot.demo.github.webhooks import Webhooks
@@ -57,6 +58,7 @@ class StandIn:
         self.webhooks = Webhooks(self)
         self.faults = Faults()
         self.site = Site(self)
+        self.sign_in = SignIn(self)
         self.requests: list[Exchange] = []
         self.observers: list[Callable[[Exchange, Any], None]] = []
         self.crashes: list[BaseException] = []
@@ -66,6 +68,7 @@ class StandIn:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[self._note_crashes])
+        app.add_routes(self.sign_in.routes())
         for route in ROUTES:
             app.router.add_route(route.method, API_PATH + route.path, partial(answer, self, route))
         app.add_routes(self.site.routes())
@@ -127,6 +130,8 @@ class StandIn:
             "GITHUB_APP_ID": str(self.app.id),
             "GITHUB_PRIVATE_KEY": self.app.private_key,
             "GITHUB_WEBHOOK_SECRET": self.app.webhook_secret,
+            "GITHUB_CLIENT_ID": self.app.client_id,
+            "GITHUB_CLIENT_SECRET": self.app.client_secret,
             "GITHUB_API_URL": self.api_url,
             "GITHUB_SERVER_URL": self.url,
         }

@@ -81,6 +81,10 @@ def upgrade() -> None:
         sa.Column("signal_count", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("ended_at", sa.Double()),
+        sa.Column("keywords", sa.Text(), nullable=False),
+        sa.Column("usd", sa.Double(), nullable=False),
+        sa.Column("is_priced", sa.Boolean(), nullable=False),
+        sa.Column("merged", sa.Boolean(), nullable=False),
         sa.Column("bundle", sa.Text()),
         sa.Column("spend", sa.Text(), nullable=False),
         sa.Column("terms", sa.Text(), nullable=False),
@@ -92,16 +96,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("active_job_id", name="one_active_run_per_job"),
     )
-    op.create_index("ix_runs_created_at", "runs", ["created_at"])
     op.create_index("ix_runs_job_id", "runs", ["job_id"])
+    op.create_index(
+        "ix_runs_list",
+        "runs",
+        ["created_at", "id", "repository", "outcome", "ended_at", "usd", "is_priced", "merged", "keywords"],
+    )
     op.create_table(
         "events",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
         sa.PrimaryKeyConstraint("run_id", "number"),
     )
+    op.create_index("ix_events_kind", "events", ["run_id", "kind", "number"])
     op.create_table(
         "launches",
         sa.Column("id", sa.Text(), nullable=False),

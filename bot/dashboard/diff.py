@@ -1,0 +1,96 @@
+"""Splits git's unified diff into files and numbered lines."""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+SHOWN_LINES = 5000
+"""Of the whole diff. The rest is counted, and is in the plain file."""
+
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})(?:,\d+)? @@")
+_NOTES = {
+    "new file mode": "added",
+    "deleted file mode": "deleted",
+    "new mode": "mode changed",
+    "Binary files": "binary",
+}
+_HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]")
+
+
+class Line(NamedTuple):
+    kind: Literal["added", "removed", "same", "hunk"]
+    old: int | None
+    new: int | None
+    text: str
+
+
+@dataclass
+class File:
+    path: str
+    notes: list[str] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    added: int = 0
+    removed: int = 0
+    left_out: int = 0
+
+
+def parse(diff: str) -> list[File]:
+    files: list[File] = []
+    old = new = shown = 0
+    in_hunk = False
+    for text in diff.removesuffix("\n").split("\n") if diff else []:
+        if text.startswith("diff --git ") or not files:
+            files.append(File(_path(text)))
+            in_hunk = False
+        file = files[-1]
+        if hunk := _HUNK.match(text):
+            in_hunk, old, new = True, int(hunk[1]), int(hunk[2])
+            line = Line("hunk", None, None, text)
+        elif not in_hunk:
+            _read_header(file, text)
+            continue
+        elif text.startswith("+"):
+            line = Line("added", None, new, text[1:])
+            new, file.added = new + 1, file.added + 1
+        elif text.startswith("-"):
+            line = Line("removed", old, None, text[1:])
+            old, file.removed = old + 1, file.removed + 1
+        elif text.startswith(" "):
+            line = Line("same", old, new, text[1:])
+            old, new = old + 1, new + 1
+        else:
+            line = Line("hunk", None, None, text)
+        if (shown := shown + 1) <= SHOWN_LINES:
+            file.lines.append(line._replace(text=_revealed(line.text.removesuffix("\r"))))
+        else:
+            file.left_out += 1
+    return files
+
+
+def _revealed(text: str) -> str:
+    """A reviewer must see the characters that make code read otherwise than it runs."""
+    return _HIDDEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def _read_header(file: File, text: str) -> None:
+    file.notes += [note for start, note in _NOTES.items() if text.startswith(start)]
+    if text.startswith("rename from "):
+        file.notes.append(f"was {_unquoted(text.removeprefix('rename from '))}")
+    elif text.startswith("rename to "):
+        file.path = _unquoted(text.removeprefix("rename to "))
+    elif text.startswith("+++ ") and text != "+++ /dev/null":
+        file.path = _unquoted(text[4:].rstrip("\t")).removeprefix("b/")
+
+
+def _path(header: str) -> str:
+    """Both halves of the header name the same file, unless a later line says that it was renamed."""
+    both = header.removeprefix("diff --git ")
+    return _unquoted(both[len(both) // 2 + 1 :]).removeprefix("b/") if both != header else ""
+
+
+def _unquoted(path: str) -> str:
+    if path.startswith('"'):
+        path = codecs.decode(path[1:-1].encode(), "unicode_escape", "replace")
+        path = path.encode("latin-1", "replace").decode(errors="replace")
+    return _revealed(path)

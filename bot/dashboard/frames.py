@@ -1,0 +1,185 @@
+"""A run as it stood at one event. A page, a step of a replay and a live update are all frames."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from sqlalchemy import Connection
+
+from bot.core.config import Limits
+from bot.core.critique import Critique
+from bot.core.events import Progress
+from bot.core.proof import Proof, Step
+from bot.core.result import RunResult
+from bot.core.spend import Spend
+from bot.core.tasks import TaskState
+from bot.dashboard import diff, graph, wording
+from bot.dashboard.controls import actions_for
+from bot.dashboard.rendering import render
+from bot.dashboard.timeline import Entry, Fold, timeline
+from bot.dashboard.visit import Visit
+from bot.report.words import STEPS
+from bot.store import history, runs
+
+WINDOW = 200
+"""The events that a page opens with."""
+LONGEST_CATCH_UP = 1000
+"""A reader who is further behind gets a new window, and can page back from there."""
+RECENT = 50
+"""Of steps and of critiques."""
+
+TABS = {
+    "activity": ("plan", "composer"),
+    "changes": ("changes",),
+    "proof": ("proof",),
+    "critiques": ("critiques",),
+}
+"""The parts of each that can change, besides those of all."""
+COMMON_PARTS = ("head", "ending", "tabs", "side")
+
+
+@dataclass(frozen=True)
+class Frame:
+    record: history.Record
+    at: int
+    is_replay: bool
+    first: int
+    """The number of the first event that `items` covers."""
+    items: list[Entry | Fold]
+    progress: Progress | None
+    spend: Spend
+    recent_steps: list[Entry]
+    recent_critiques: list[Entry]
+
+    @property
+    def result(self) -> RunResult | None:
+        return None if self.is_replay else self.record.run.result
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_replay or self.record.run.state == "running"
+
+    @property
+    def badge(self) -> wording.Badge:
+        run = self.record.run
+        return wording.of_run(
+            run.state, run.waiting_for, run.result.outcome if run.result else None, run.progress
+        )
+
+    @property
+    def limits(self) -> Limits:
+        order = self.record.run.order
+        return order.config.limits if order else Limits()
+
+    @property
+    def tasks(self) -> list[TaskState]:
+        if self.result and self.result.tasks:
+            return list(self.result.tasks)
+        return self.progress.tasks if self.progress else []
+
+    @cached_property
+    def graph(self) -> graph.Graph:
+        return graph.lay_out(self.tasks)
+
+    @cached_property
+    def files(self) -> list[diff.File]:
+        return diff.parse(self.result.diff if self.result else "")
+
+    @property
+    def proof(self) -> Proof | None:
+        return self.result.proof if self.result else None
+
+    @property
+    def steps(self) -> list[Step]:
+        """The final proof, or else the last result of each step."""
+        if self.proof:
+            return self.proof.steps
+        newest = {entry.event.step.name: entry.event.step for entry in self.recent_steps if entry.event.step}
+        return [newest[name] for name in STEPS if name in newest]
+
+    @property
+    def critiques(self) -> list[tuple[Critique, Entry | None]]:
+        """Newest first."""
+        said: list[tuple[Critique, Entry | None]] = [
+            (entry.event.critique, entry) for entry in reversed(self.recent_critiques) if entry.event.critique
+        ]
+        final = self.result and self.result.critique
+        return [(final, None), *said] if final and all(final != each for each, _ in said) else said
+
+    @property
+    def breaker(self) -> wording.Badge:
+        if self.result and self.result.outcome == "stalled":
+            return wording.Badge("Open", "bad", "failed")
+        order, counts = self.record.run.order, self.progress and self.progress.breaker
+        if order and order.after_stall and not self.result and (not counts or counts.without_new_tree):
+            return wording.Badge("Half-open", "warn", "alert")
+        return wording.Badge("Closed", "good", "passed")
+
+
+def read_frame(db: Connection, record: history.Record, at: int | None, after: int | None) -> Frame:
+    """`at` is None for the present. `after` is the last event that the reader has, if any."""
+    run = record.run
+    last = record.event_count if at is None else min(at, record.event_count)
+    if after is None or not 0 <= last - after <= LONGEST_CATCH_UP:
+        after = max(0, last - WINDOW)
+
+    def latest(kind: Any, until: int, limit: int, since: int = 0) -> list[Entry]:
+        return [Entry(*found) for found in history.latest(db, run.id, kind, until, limit, since)]
+
+    events = runs.events_after(db, run.id, after, last - after)
+    before = next((entry.event.progress for entry in latest("progress", after, 1)), None)
+    items = timeline((Entry(*each) for each in enumerate(events, after + 1)), before)
+    reported_at, progress = next(
+        ((e.number, e.event.progress) for e in latest("progress", last, 1)), (0, None)
+    )
+    # Progress is reported between attempts, and one attempt can spend a good part of the budget.
+    usage = (entry.event.spend for entry in latest("usage", last, LONGEST_CATCH_UP, reported_at))
+    spend = sum(filter(None, usage), progress.spend if progress else Spend())
+    if at is None and (run.result or run.spend.usd > spend.usd):
+        spend = run.spend
+    steps, critiques = latest("step", last, RECENT), latest("critique", last, RECENT)
+    return Frame(record, last, at is not None, after + 1, items, progress, spend, steps, critiques)
+
+
+@dataclass(frozen=True)
+class View:
+    """A frame, as one person sees it on one tab."""
+
+    visit: Visit
+    frame: Frame
+    tab: str
+
+    @classmethod
+    async def read(cls, visit: Visit, tab: str, at: int | None = None, after: int | None = None) -> "View":
+        record = await visit.record()
+        if tab != "activity":
+            after = record.event_count
+        return cls(visit, await visit.site.database.read(read_frame, record, at, after), tab)
+
+    @cached_property
+    def context(self) -> dict[str, Any]:
+        site, record = self.visit.site, self.frame.record
+        run, job = record.run, record.job
+        return {
+            "frame": self.frame,
+            "run": run,
+            "job": job,
+            "tab": self.tab,
+            "here": f"{site.place.root}/runs/{run.id}",
+            "actions": actions_for(record) if site.controls.reaches(record) else (),
+            "repository": job.repository if job else PurePath(run.repository).name,
+            "on_github": f"{site.github_url}/{job.repository}" if job and site.github_url else None,
+        }
+
+    def part(self, name: str) -> str:
+        return render(f"run/{name}.html", **self.visit.context, **self.context)
+
+    def parts(self) -> dict[str, str]:
+        return {name: self.part(name) for name in (*COMMON_PARTS, *TABS[self.tab])}
+
+    def update(self) -> dict[str, Any]:
+        """What the page's script needs to show this frame."""
+        frame = self.frame
+        numbers = {"first": frame.first, "at": frame.at, "count": frame.record.event_count}
+        return numbers | {"events": self.part("events"), "parts": self.parts()}

@@ -1,0 +1,117 @@
+"""Live updates. They are read from the store, so it doesn't matter which process wrote them."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from aiohttp import WSCloseCode, web
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.dashboard.access import Problem
+from bot.dashboard.frames import View
+from bot.dashboard.run_pages import chosen_tab
+from bot.dashboard.visit import Visit
+from bot.store import history
+from bot.store.database import Database
+
+POLL_SECONDS = 0.1
+ACCESS_SECONDS = 1
+"""Between two questions to the door, which has its own memory of GitHub's answer."""
+HEARTBEAT_SECONDS = 25
+SHUT_OUT = 4403
+"""The close code that makes the page reload, and so drop what it shows."""
+
+log = logging.getLogger(__name__)
+
+
+class Live:
+    """One query finds the news for all open pages, and none runs while there is no such page."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._readers: dict[asyncio.Event, str] = {}
+        self._sockets: set[web.WebSocketResponse] = set()
+        self._watcher: asyncio.Task[None] | None = None
+
+    async def socket(self, visit: Visit) -> web.StreamResponse:
+        run = (await visit.record()).run
+        tab, after = chosen_tab(visit), visit.number("after")
+        socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, max_msg_size=1024, compress=False)
+        await socket.prepare(visit.request)
+        self._sockets.add(socket)
+        sending = asyncio.create_task(self._serve(socket, visit, run.id, run.repository, tab, after))
+        try:
+            async for _ in socket:
+                pass
+        finally:
+            self._sockets.discard(socket)
+            sending.cancel()
+            await asyncio.wait([sending])
+        return socket
+
+    async def close(self, _: web.Application) -> None:
+        await asyncio.gather(*(socket.close(code=WSCloseCode.GOING_AWAY) for socket in self._sockets))
+
+    async def _serve(
+        self,
+        socket: web.WebSocketResponse,
+        visit: Visit,
+        run_id: str,
+        repository: str,
+        tab: str,
+        after: int | None,
+    ) -> None:
+        code: int = SHUT_OUT
+        sent: dict[str, str] = {}
+        try:
+            with self._watching(run_id) as news:
+                while (await visit.site.door.viewer(visit.request)).may_see(repository):
+                    if news.is_set():
+                        news.clear()
+                        update = (await View.read(visit, tab, after=after)).update()
+                        changed = {
+                            name: html for name, html in update["parts"].items() if html != sent.get(name)
+                        }
+                        await socket.send_json(update | {"parts": changed})
+                        after, sent = update["at"], update["parts"]
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(ACCESS_SECONDS):
+                            await news.wait()
+        except Problem as problem:
+            code = WSCloseCode.TRY_AGAIN_LATER if problem.status >= 500 else SHUT_OUT
+        except ConnectionError:
+            return
+        except Exception:
+            log.exception("Could not send the news of run %s", run_id)
+            code = WSCloseCode.INTERNAL_ERROR
+        await asyncio.shield(socket.close(code=code))
+
+    @contextmanager
+    def _watching(self, run_id: str) -> Iterator[asyncio.Event]:
+        news = asyncio.Event()
+        self._readers[news] = run_id
+        self._watcher = self._watcher or asyncio.create_task(self._watch())
+        try:
+            yield news
+        finally:
+            del self._readers[news]
+            if not self._readers:
+                self._watcher.cancel()
+                self._watcher = None
+
+    async def _watch(self) -> None:
+        told: dict[asyncio.Event, object] = {}
+        while True:
+            readers = dict(self._readers)
+            try:
+                pulses = await self._database.read(history.pulses, set(readers.values()))
+            except SQLAlchemyError as error:
+                log.warning("Could not look for news: %s", error)
+                await asyncio.sleep(ACCESS_SECONDS)
+                continue
+            for news, run_id in readers.items():
+                if told.get(news) != pulses.get(run_id):
+                    news.set()
+            told = {news: pulses.get(run_id) for news, run_id in readers.items()}
+            await asyncio.sleep(POLL_SECONDS)

@@ -1,0 +1,35 @@
+"""Puts the dashboard into a web application."""
+
+from aiohttp import web
+
+from bot.dashboard import run_pages
+from bot.dashboard.appearance import appearance, asset_routes
+from bot.dashboard.frames import TABS
+from bot.dashboard.list_page import list_page
+from bot.dashboard.live import Live
+from bot.dashboard.task_form import task_form
+from bot.dashboard.visit import Site, route
+
+_RUN = "/runs/{run:[A-Za-z0-9_-]+}"
+
+
+def mount(app: web.Application, site: Site) -> None:
+    live = Live(site.database)
+    table = [
+        ("GET", "/", list_page),
+        ("GET", "/tasks/new", task_form),
+        ("POST", "/tasks/new", task_form),
+        ("GET", "/appearance", appearance),
+        ("POST", "/appearance", appearance),
+        ("GET", _RUN, run_pages.run_page),
+        ("POST", _RUN, run_pages.steer),
+        ("GET", _RUN + "/{tab:" + "|".join(TABS) + "}", run_pages.run_page),
+        ("GET", _RUN + "/events/{at}", run_pages.run_page),
+        ("GET", _RUN + "/frame", run_pages.frame),
+        ("GET", _RUN + "/live", live.socket),
+        ("GET", _RUN + "/diff", run_pages.plain_diff),
+        ("GET", _RUN + "/logs/{step}", run_pages.step_log),
+        ("GET", _RUN + "/screenshots/{sha:[0-9a-f]+}", run_pages.screenshot),
+    ]
+    app.add_routes([*asset_routes(site.place), *(route(site, *line) for line in table)])
+    app.on_shutdown.append(live.close)

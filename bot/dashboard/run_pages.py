@@ -1,0 +1,78 @@
+"""A run's pages, its files and its controls."""
+
+from typing import cast
+
+from aiohttp import web
+from markupsafe import Markup
+
+from bot.core.errors import InputError
+from bot.dashboard.access import Problem
+from bot.dashboard.controls import Action, actions_for
+from bot.dashboard.frames import TABS, View
+from bot.dashboard.visit import Visit, wants_json
+from bot.store import blobs
+
+MAX_MESSAGE = 65_536
+"""As long as a comment on GitHub."""
+
+NOTICES: dict[Action, str] = {
+    "message": "Sent. The agent gets it with its next attempt.",
+    "pause": "Pausing. The work so far is saved first.",
+    "resume": "Resuming.",
+    "stop": "Stopping. The work so far is kept.",
+    "retry": "Starting a new run.",
+    "approve": "Approved. Ralph is publishing the change.",
+}
+
+
+def chosen_tab(visit: Visit) -> str:
+    tab = visit.request.match_info.get("tab") or visit.text("tab")
+    return tab if tab in TABS else "activity"
+
+
+async def run_page(visit: Visit) -> web.Response:
+    view = await View.read(visit, chosen_tab(visit), visit.number("at"))
+    # Templates rendered these, and escaped what is in them.
+    parts = {name: Markup(html) for name, html in view.parts().items()}
+    return visit.page("run.html", parts=parts, **view.context)
+
+
+async def frame(visit: Visit) -> web.Response:
+    view = await View.read(visit, "activity", visit.number("at"), visit.number("after"))
+    return web.json_response(view.update())
+
+
+async def plain_diff(visit: Visit) -> web.Response:
+    result = (await visit.record()).run.result
+    return web.Response(text=result.diff if result else "")
+
+
+async def step_log(visit: Visit) -> web.Response:
+    for step in (await View.read(visit, "proof")).frame.steps:
+        if step.name == visit.request.match_info["step"]:
+            return web.Response(text=step.log)
+    raise Problem(404, "Log not found", "This run has no such step.")
+
+
+async def screenshot(visit: Visit) -> web.Response:
+    run_id, name = (await visit.record()).run.id, blobs.FILES + visit.request.match_info["sha"]
+    if not await visit.site.database.read(blobs.exists, run_id, name):
+        raise Problem(404, "Screenshot not found", "This run has no such screenshot.")
+    return web.Response(body=await blobs.content(visit.site.database, run_id, name), content_type="image/png")
+
+
+async def steer(visit: Visit) -> web.Response:
+    record, controls = await visit.record(), visit.site.controls
+    action, text = cast(Action, visit.text("action")), visit.text("text")
+    if not controls.reaches(record) or action not in actions_for(record):
+        raise Problem(409, "That can't be done now", "The run has moved on since this page was shown.")
+    if len(text) > MAX_MESSAGE or (action == "message" and not text):
+        raise Problem(400, "The message was not sent", f"Write from 1 to {MAX_MESSAGE:,} characters.")
+    try:
+        started = await controls.steer(visit.viewer, record, action, text)
+    except InputError as error:
+        raise Problem(409, "That did not work", str(error)) from error
+    if wants_json(visit.request):
+        location = f"{visit.site.place.root}/runs/{started}" if started else None
+        return web.json_response({"notice": NOTICES[action], "location": location})
+    return visit.redirect(f"/runs/{started or record.run.id}")

@@ -1,0 +1,120 @@
+"""The way of a request: the host, the origin, the viewer and the form's token, then its handler."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from aiohttp import web
+from multidict import MultiDict, MultiMapping
+
+from bot.dashboard.access import Door, Problem, Viewer, is_same
+from bot.dashboard.controls import Controls
+from bot.dashboard.place import Place, secure
+from bot.dashboard.rendering import page
+from bot.store import history
+from bot.store.database import Database
+
+MAX_FORM_BYTES = 2 * 2**20
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    place: Place
+    door: Door
+    controls: Controls
+    github_url: str | None = None
+    """Where issues and pull requests are linked."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    site: Site
+    request: web.Request
+    viewer: Viewer
+    values: MultiMapping[Any]
+    """The form of a POST, or else the query."""
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """What every template may use."""
+        return {"root": self.site.place.root, "viewer": self.viewer}
+
+    def text(self, name: str) -> str:
+        value = self.values.get(name)
+        return value.replace("\0", "").replace("\r\n", "\n").strip() if isinstance(value, str) else ""
+
+    def number(self, name: str) -> int | None:
+        value = self.request.match_info.get(name) or self.text(name)
+        if value and not (value.isdecimal() and len(value) < 10):
+            raise Problem(400, "This address is not valid", f"`{name}` must be the number of an event.")
+        return int(value) if value else None
+
+    async def record(self) -> history.Record:
+        """The run that the address names. One that is out of the viewer's reach doesn't exist."""
+        record = await self.site.database.read(history.record, self.request.match_info["run"])
+        if record is None or not self.viewer.may_see(record.run.repository):
+            text = "There is no such run, or you can't write to its repository."
+            raise Problem(404, "Run not found", text, ("All runs", f"{self.site.place.root}/"))
+        return record
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
+        return page(template, status, **self.context, **values)
+
+    def redirect(self, path: str) -> web.Response:
+        return redirect(self.site.place.root + path)
+
+
+def redirect(location: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": location})
+
+
+def wants_json(request: web.Request) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def open_route(place: Place, path: str, handler: Handler, method: str = "GET") -> web.RouteDef:
+    """A route that needs no viewer."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        try:
+            place.check_host(request)
+            response = await handler(request)
+        except Problem as problem:
+            if wants_json(request):
+                response = web.json_response({"notice": problem.text}, status=problem.status)
+            else:
+                response = page("problem.html", problem.status, root=place.root, problem=problem)
+        secure(response)
+        return response
+
+    return web.route(method, path, handle)
+
+
+def route(
+    site: Site, method: str, path: str, handler: Callable[[Visit], Awaitable[web.StreamResponse]]
+) -> web.RouteDef:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        if method == "POST" or "Upgrade" in request.headers:
+            site.place.check_origin(request)
+        viewer = await site.door.viewer(request)
+        visit = Visit(site, request, viewer, await _form(request) if method == "POST" else request.query)
+        if method == "POST" and not is_same(visit.text("csrf"), viewer.csrf):
+            raise Problem(403, "This form has expired", "Reload the page and try again.")
+        response = await handler(visit)
+        site.door.remember(request, response)
+        return response
+
+    return open_route(site.place, path, handle, method)
+
+
+async def _form(request: web.Request) -> MultiMapping[Any]:
+    try:
+        return MultiDict(await request.clone(client_max_size=MAX_FORM_BYTES).post())
+    except web.HTTPRequestEntityTooLarge:
+        text = f"A form may hold {MAX_FORM_BYTES // 2**20} MB, with its file."
+        raise Problem(413, "That is too large", text) from None
+    except (ValueError, LookupError):
+        raise Problem(400, "This form can't be read", "Reload the page and try again.") from None

@@ -1,0 +1,168 @@
+"""`ralph ui`, with the real loop and a scripted agent."""
+
+import asyncio
+import re
+import socket
+import subprocess
+import sys
+
+import pytest
+from playwright.async_api import expect
+
+from bot.local.ui import serving_ui
+from bot.store import history, runs
+from tests.dashboard.browsing import button
+from tests.dashboard.samples import at
+from tests.support.agents import NO_GATES, agent, environment, project
+from tests.support.repos import PATH, git
+
+RALPH = [sys.executable, "-m", "bot"]
+QUICK = {**NO_GATES, "critique": False}
+URL = re.compile(r"http://127\.0\.0\.1:\d+/\?token=\S+")
+HOLDS_UNTIL_TOLD = """
+if "go on" not in prompt:
+    hang()
+write(task + ".txt", "done")
+"""
+
+
+@pytest.fixture(autouse=True)
+def tools_on_path(monkeypatch):
+    monkeypatch.setenv("PATH", PATH)
+
+
+async def run_named(database, title, *states):
+    async with asyncio.timeout(90):
+        while True:
+            listing = await database.read(history.listing, history.Search(None), 50)
+            if found := [run for run in listing.rows if run.title == title and run.state in states]:
+                return await database.read(runs.get, found[0].id)
+            await asyncio.sleep(0.05)
+
+
+class Forms:
+    """Posts what the pages' forms do."""
+
+    def __init__(self, http, ui):
+        self.http, self.ui = http, ui
+
+    async def post(self, path, **fields):
+        page = await (await self.http.get(at(self.ui, "/appearance"))).text()
+        form = {"csrf": re.search(r'name="csrf" value="(\w+)"', page)[1], **fields}
+        pairs = [
+            (name, each) for name, v in form.items() for each in (v if isinstance(v, list) else [str(v)])
+        ]
+        return await self.http.post(at(self.ui, path), data=pairs, headers={"Origin": self.ui.split("/?")[0]})
+
+
+async def test_a_run_in_another_process_is_watched_paused_stopped_and_retried(
+    browser, ui, database, tmp_path
+):
+    checkout = project(tmp_path, agent(tmp_path, HOLDS_UNTIL_TOLD), **QUICK)
+    terminal = await asyncio.create_subprocess_exec(
+        *RALPH, "run", "cart", cwd=checkout, env=environment(), stdout=subprocess.DEVNULL
+    )
+    try:
+        page = await browser.open(ui)
+        await button(page, "cart", "link").click()
+        hanging, state = page.locator("#events").get_by_text("hanging"), page.locator("#state")
+        await expect(hanging).to_have_count(1)
+
+        await button(page, "Pause").click()
+        await expect(state).to_have_text("Paused")
+        await button(page, "Resume").click()
+        await expect(hanging).to_have_count(2)
+        await page.get_by_label("Message the agent").fill("Mind the rounding")
+        await button(page, "Send").click()
+        await expect(page.locator("#events li.person")).to_contain_text("Mind the rounding")
+        await button(page, "Stop").click()
+        await expect(state).to_have_text("Cancelled")
+        assert await terminal.wait() == 1
+    finally:
+        if terminal.returncode is None:
+            terminal.kill()
+
+    await page.get_by_label("Guidance for a new run").fill("go on")
+    await button(page, "Run again").click()
+    await expect(state).to_have_text("Needs review")
+    await button(page, "Changes 1", "link").click()
+    await expect(page.locator(".path")).to_have_text("cart.txt")
+
+
+async def test_a_task_waits_for_others_and_builds_on_the_work_of_all(http, database, tmp_path):
+    gate = tmp_path / "agent" / "open"
+    script = f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)\nwrite(task, ' '.join(os.listdir()))"
+    checkout = project(tmp_path, agent(tmp_path, script), **QUICK, sandbox=False)
+    async with serving_ui(0, checkout) as ui:
+        forms = Forms(http, ui)
+
+        async def add(title, *after):
+            await forms.post("/tasks/new", repository=checkout, title=title, after=[run.id for run in after])
+            return await run_named(database, title, "queued", "running")
+
+        both = await add("both", first := await add("first"), await add("second"))
+        dropped = await add("dropped", first)
+        await add("orphan", dropped)
+        await forms.post(f"/runs/{dropped.id}", action="stop")
+        assert (await run_named(database, "orphan", "done")).result.reason_code == "dependency_failed"
+        assert (await database.read(runs.get, both.id)).state == "queued"
+
+        gate.touch()
+        result = (await run_named(database, "both", "done")).result
+
+    assert result.outcome == "needs_review", result
+    assert {"first", "second"} <= set(git(checkout, "show", f"{result.change.commit}:both").split())
+    assert git(checkout, "status", "--porcelain") == ""
+
+
+async def test_a_task_that_cannot_start_says_why_and_keeps_its_text(http, database, tmp_path):
+    checkout = project(tmp_path, "claude", files={".github/ralph.yml": "engin: claude"})
+    async with serving_ui(0, checkout) as ui:
+        task = {"title": "Fix it", "description": "A long text"}
+        broken = await Forms(http, ui).post("/tasks/new", repository=checkout, **task)
+        elsewhere = await Forms(http, ui).post("/tasks/new", repository=tmp_path, **task)
+
+        assert (broken.status, elsewhere.status) == (400, 400)
+        assert "engin" in await broken.text() and "A long text" in await broken.text()
+        assert "Choose one from the list" in await elsewhere.text()
+
+
+async def test_a_run_whose_process_was_killed_does_not_seem_to_go_on(ui, database, tmp_path):
+    checkout = project(tmp_path, agent(tmp_path, "hang()"), **QUICK)
+    terminal = await asyncio.create_subprocess_exec(*RALPH, "run", "cart", cwd=checkout, env=environment())
+    try:
+        await run_named(database, "cart", "running")
+    finally:
+        terminal.kill()
+        await terminal.wait()
+
+    assert (await run_named(database, "cart", "done")).result.reason_code == "process_died"
+
+
+def ralph_ui(*arguments, **variables):
+    command = [*RALPH, "ui", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=environment(**variables))
+
+
+async def test_one_in_the_background_is_started_found_opened_and_stopped(http, ralph_home, tmp_path):
+    (ralph_home / "ui.lock").touch(mode=0o600)
+    (ralph_home / "ui.lock").write_text("99999999 http://127.0.0.1:1/?token=stale\n")
+    opened = tmp_path / "opened"
+    assert ralph_ui("status").returncode == 1
+    try:
+        url = URL.search(ralph_ui("start", "--port", 0).stdout)[0]
+        status = ralph_ui("status", "--open", BROWSER=f"sh -c 'echo \"$0\" > {opened}' %s")
+
+        assert (status.returncode, URL.search(status.stdout)[0]) == (0, url)
+        assert (await http.get(opened.read_text().strip())).status == 200
+        assert {path.stat().st_mode & 0o077 for path in ralph_home.glob("ui.*")} == {0}
+    finally:
+        stopped = ralph_ui("stop")
+    assert (stopped.stdout, ralph_ui("status").returncode) == ("The dashboard has stopped.\n", 1)
+
+
+def test_a_port_that_is_taken_gets_a_message():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        started = ralph_ui("start", "--port", taken.getsockname()[1])
+
+    assert (started.returncode, "--port" in started.stderr) == (2, True)

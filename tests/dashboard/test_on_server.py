@@ -1,0 +1,146 @@
+"""A maintainer's browser, the real server, the stand-in GitHub and a runner that speaks the protocol."""
+
+import re
+
+from playwright.async_api import expect
+
+from bot.core.events import Event
+from bot.core.spend import Spend
+from bot.store import runs
+from tests.dashboard.browsing import button, signed_in
+from tests.dashboard.samples import progress, said, tool_call
+from tests.support.server import checks, status
+
+
+async def test_a_run_is_watched_steered_stopped_replayed_and_retried(browser, ralph, shop, runner):
+    page = await signed_in(browser, ralph)
+    await button(page, "Totals are wrong", "link").click()
+    events, state = page.locator("#events"), page.locator("#state")
+
+    await runner.emit(progress(usd=0.25), said("Reading the cart"), *tool_call("cat cart.py", "the source"))
+    await expect(events).to_contain_text("Reading the cart")
+    await expect(state).to_have_text("Working")
+    await runner.emit(*tool_call("pytest -q", "1 failed"), Event(kind="usage", spend=Spend(usd=0.5)))
+    await expect(page.locator(".fold .calls")).to_have_text(["2 tool calls"])
+    await expect(page.locator("#budget")).to_contain_text("$0.75 of $10.00")
+    await expect(events.get_by_text("the source").first).to_be_hidden()
+
+    # News must not take away what is being typed. Alone in a comment, this word would be a command.
+    await page.keyboard.press("m")
+    await page.keyboard.type("st")
+    await runner.emit(progress(attempt=2, usd=1, stuck=2), said("Trying again"))
+    await expect(page.locator("#breaker")).to_contain_text("2 of 3")
+    await page.keyboard.type("op")
+    await page.keyboard.press("Control+Enter")
+    signal = await runner.signal()
+    assert (signal.kind, signal.text) == ("message", "stop")
+
+    await button(page, "Pause").click()
+    assert (await runner.signal()).kind == "pause"
+    await runner.wait("paused")
+    await expect(state).to_have_text("Paused")
+    await button(page, "Resume").click()
+    await expect(state).not_to_have_text("Paused")
+    runner = await ralph.runner(shop)
+
+    await button(page, "Stop").click()
+    await runner.obey_stop()
+    await expect(state).to_have_text("Cancelled")
+
+    await page.locator("#scrubber").fill("2")
+    await expect(page.locator("#position")).to_have_text("2 / 9")
+    await expect(events).not_to_contain_text("Trying again")
+    await expect(page.locator("#budget")).to_contain_text("$0.25 of")
+    await expect(page).to_have_url(re.compile("/events/2$"))
+    await button(page, "Replay").click()
+    await expect(page.locator("#position")).to_have_text("9 events")
+    await expect(events.get_by_text("Trying again")).to_have_count(1)
+
+    await page.locator("#message").fill("Use the decimal type")
+    await button(page, "Run again").click()
+    await expect(page).not_to_have_url(re.compile(runner.order.run_id))
+    assert "Use the decimal type" in (await ralph.runner(shop)).instructions
+
+
+async def test_a_page_catches_up_with_what_was_stored_while_the_server_was_away(
+    browser, ralph, runner, database
+):
+    run_id = runner.order.run_id
+    page = await signed_in(browser, ralph, f"/runs/{run_id}")
+    await runner.emit(said("one"))
+    await expect(page.locator("#events .prose")).to_have_text(["one"])
+
+    await ralph.stop()
+    await expect(page.locator("#offline")).to_be_visible()
+    await database.write(runs.append_events, run_id, [said("two"), said("three")])
+    await ralph.start()
+    await expect(page.locator("#offline")).to_be_hidden()
+    await database.write(runs.append_events, run_id, [said("four")])
+
+    await expect(page.locator("#events .prose")).to_have_text(["one", "two", "three", "four"])
+
+
+async def test_an_outsiders_issue_is_approved_and_its_merge_is_counted(browser, ralph, shop):
+    shop.open_issue("Totals are wrong", by="outsider").label("ralph")
+    runner = await ralph.runner(shop)
+    page = await signed_in(browser, ralph)
+    await expect(page.locator(".runs .pill")).to_have_text("Setting up")
+
+    await runner.succeed()
+    await expect(page.locator(".runs .pill")).to_have_text("Awaiting approval")
+    await button(page, "Totals are wrong", "link").click()
+    assert not shop.pulls
+    await button(page, "Approve").click()
+    await expect(page.locator("#state")).to_have_text("Verified")
+    await ralph.settled()
+    shop.pulls[0].merge()
+
+    await expect(button(page, "#2 merged", "link")).to_have_attribute("href", f"{shop.html_url}/pull/2")
+    await button(page, "Runs", "link").click()
+    await expect(page.locator(".totals")).to_contain_text("Pull requests merged1")
+
+
+async def test_a_task_becomes_an_issue_with_its_dependencies_and_engine(browser, github, ralph, shop):
+    github.create_repository("acme/blog").open_issue("Fix the feed")
+    first = shop.open_issue("Add the order table")
+    page = await signed_in(browser, ralph, "/tasks/new")
+
+    await page.get_by_label("Title").fill("Add the order page")
+    await page.get_by_label("Repository").select_option(label="acme/shop")
+    await page.get_by_label("#1 Add the order table").check()
+    await page.get_by_label("Description").fill("List the orders.")
+    await page.get_by_label("Engine").select_option("codex")
+    await button(page, "Add task").click()
+    await expect(button(page, "Add the order page", "link")).to_be_visible()
+    first.close()
+
+    issue = shop.issues[2].issue_json()
+    assert (issue["user"]["login"], issue["body"]) == ("maintainer", "Depends on #1\n\nList the orders.")
+    runner = await ralph.runner(shop)
+    assert (runner.order.config.engine.name, runner.brief.trusted) == ("codex", True)
+
+
+async def test_an_open_page_empties_when_write_access_is_taken_away(browser, ralph, shop, runner):
+    page = await signed_in(browser, ralph, f"/runs/{runner.order.run_id}")
+    await runner.emit(said("Private code"))
+    await expect(page.locator("#events")).to_contain_text("Private code")
+
+    shop.add_person("maintainer", "read")
+
+    await expect(page.locator("h1")).to_have_text("Run not found")
+    await page.goto(ralph.url)
+    await expect(page.locator("#found")).to_contain_text("Nothing to show")
+    assert "Totals" not in await page.content()
+
+
+async def test_comments_and_checks_link_to_the_run(ralph, shop):
+    await ralph.start({"ralph_url": "https://ralph.example"})
+    issue = shop.open_issue("Totals are wrong")
+    issue.label("ralph")
+    runner = await ralph.runner(shop)
+    link = f"https://ralph.example/runs/{runner.order.run_id}"
+
+    await runner.succeed()
+
+    assert link in status(issue)
+    assert {check.json()["details_url"] for check in checks(shop).values()} == {link}
