@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID, uuid4
 
 from pydantic import Field, ValidationError
@@ -107,17 +107,16 @@ class AgentEngine(Engine):
         async with AsyncExitStack() as stack:
             turn = await self._first_turn(call, model, setting, stack)
             was_resumed = setting.session is not None
-            ending = await self._take(turn, setting)
+            ending = await self._take(call, turn, setting)
             if was_resumed and _failed_as(ending, "crashed", "context_too_long") and setting.watch.is_unspent:
                 setting.watch.say("status", "The session could not be resumed, so a new one starts.")
                 setting.session = None
-                ending = await self._take(turn, setting)
+                ending = await self._take(call, turn, setting)
             if isinstance(ending, Failure) and ending.kind == "unreadable_answer" and setting.session:
                 reminder = f"{ending.message}\n\n{request_for(call.answer)}"
-                second = await self._take(replace(turn, prompt=reminder, images=()), setting)
+                second = await self._take(call, replace(turn, prompt=reminder, images=()), setting)
                 ending = ending if _failed_as(second, "crashed") else second
-            answer: A | Failure = ending
-            return answer
+            return ending
 
     async def _first_turn(
         self, call: Call[A], model: str | None, setting: Setting, stack: AsyncExitStack
@@ -154,11 +153,14 @@ class AgentEngine(Engine):
         prompt += f"\n\n{request_for(call.answer)}"
         return Turn(call, prompt, model, route, folder, images=images, tool_server=tool_server)
 
-    async def _take(self, turn: Turn, setting: Setting) -> Any:
-        """Starts the program once. Gives the answer or the failure."""
+    async def _take(self, call: Call[A], turn: Turn, setting: Setting) -> A | Failure:
+        """Starts the program once."""
         turn = replace(turn, resume=setting.session.id if setting.session else None)
-        call, watch, setup = turn.call, setting.watch, self._program.setup(turn)
-        env = {**setup.env, **self._furnish_home(call, setup, setting)}
+        watch, setup = setting.watch, self._program.setup(turn)
+        try:
+            env = {**setup.env, **self._furnish_home(call, setup, setting)}
+        except OSError as error:  # an earlier attempt may have done anything to HOME
+            return Failure(kind="crashed", message=f"The agent's settings could not be written: {error}.")
         if self._own:
             argv, mounts = self._own.launch(call.worktree, self._starter)
         else:
@@ -175,7 +177,8 @@ class AgentEngine(Engine):
                 crash = child.crash(self._program.title, transcript.error)
         finally:
             self._keep_session(transcript.session, setting)
-            if not setting.proxy:
+            # An answer that cost nothing at the proxy came some other way, and was not free.
+            if not setting.proxy or (transcript.answer and watch.is_unspent and not setting.proxy.failure):
                 watch.charge(transcript.spend if transcript.spend != Spend() else Spend(unmetered_calls=1))
 
         answer = read_answer(transcript.answer, call.answer)

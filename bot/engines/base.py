@@ -62,6 +62,8 @@ class Call(Generic[A]):
     session: str | None = None
     images: Sequence[Path] = ()
     tools: Sequence[Tool] = ()
+    chromium: Path | None = None
+    """The browser for agent-browser to drive."""
     messages: asyncio.Queue[str] | None = None
     """What people say mid-run. Whatever the program doesn't take stays here."""
     emit: Callable[[Event], None] = lambda event: None

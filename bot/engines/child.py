@@ -79,11 +79,10 @@ class Starter:
             )
         self.secrets = {name: environ[name].strip() for name in secret_names}
         self._home = home_of(environ)
-        self._browser = own_program(BROWSER)
 
     def mounts(self, programs: Iterable[Path], files: Iterable[Path] = ()) -> list[Mount]:
         tools = Toolchains(self._home, [self._home, ralph_home()], None)
-        for program in (*programs, *filter(None, [self._browser])):
+        for program in programs:
             tools.add_program(program)
             tools.add_program(program.resolve())
         for file in files:
@@ -104,8 +103,13 @@ class Starter:
     ) -> AsyncIterator[Child]:
         title = call.title.replace("\0", "")[:10_000].encode(errors="replace").decode()
         env = {**self.secrets, "RALPH_ROLE": call.role, "RALPH_TASK": title, **env}
-        if self._browser:
-            env["PATH"] = f"{call.worktree.environment['PATH']}:{self._browser.parent}"
+        if browser := own_program(BROWSER):
+            mounts = [*mounts, *self.mounts(filter(None, [browser, call.chromium]))]
+            env["PATH"] = f"{call.worktree.environment['PATH']}:{browser.parent}"
+            if call.chromium:
+                # Chromium's own sandbox can't start within Ralph's.
+                env["AGENT_BROWSER_ARGS"] = "--no-sandbox" * (call.worktree.inside != call.worktree.path)
+                env["AGENT_BROWSER_EXECUTABLE_PATH"] = str(call.chromium)
         async with call.worktree.spawn(
             argv, env=env, read_only=call.read_only, mounts=mounts, services=services
         ) as process:

@@ -13,6 +13,7 @@ from bot.engines.base import A, Call, Engine, Failure, Reply
 from bot.engines.child import Starter, prompt_with_images
 from bot.engines.loose import Loose
 from bot.engines.own_command import OwnCommand
+from bot.engines.program import Transcript
 from bot.engines.watch import Watch
 
 LINGER_SECONDS = 5
@@ -32,34 +33,37 @@ class CommandEngine(Engine):
 
     async def call(self, call: Call[A]) -> Reply[A]:
         watch = Watch(call, self._limits, Mask(self.secrets))
-        last = [""]
+        output = Transcript(watch)
         try:
-            failure = await watch.over(self._run(call, watch, last))
+            failure = await watch.over(self._run(call, output))
         finally:
-            cost = Loose.parse(last[0])["cost_usd"].amount
+            cost = Loose.parse(output.answer)["cost_usd"].amount
             watch.charge(Spend(unmetered_calls=1) if cost is None else Spend(usd=cost))
-        answer = read_answer(last[0], call.answer)
-        if failure and failure.kind == "idle" and not isinstance(answer, Failure):
+        if failure and failure.kind == "idle" and output.finished:
             failure = None
-        return watch.reply(failure or answer)
+        return watch.reply(failure or read_answer(output.answer, call.answer))
 
-    async def _run(self, call: Call[A], watch: Watch, last: list[str]) -> Failure | None:
+    async def _run(self, call: Call[A], output: Transcript) -> Failure | None:
         argv, mounts = self._command.launch(call.worktree, self._starter)
         model = call.model or self._model
         env = {"RALPH_MODEL": model} if model else {}
         prompt, _ = prompt_with_images(call)
-        async with self._starter.start(argv, call, watch, mounts=mounts, env=env, show_stderr=True) as child:
+        async with self._starter.start(
+            argv, call, output.watch, mounts=mounts, env=env, show_stderr=True
+        ) as child:
             child.write(f"{prompt}\n\n{request_for(call.answer)}\nPut it all on one line.\n")
             child.end_input()
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as linger:
-                    async for last[0] in child.lines():
-                        watch.say("message", last[0])
-                        is_answer = last[0].endswith("}") and not isinstance(
-                            read_answer(last[0], call.answer), Failure
-                        )
+                    async for line in child.lines():
+                        output.message(line)
+                        output.finished = _is_answer(line, call)
                         now = asyncio.get_running_loop().time()
-                        linger.reschedule(now + LINGER_SECONDS if is_answer else None)
+                        linger.reschedule(now + LINGER_SECONDS if output.finished else None)
                     await child.process.wait()
                     await child.let_exit()
             return child.crash("The command") if child.process.exit_code else None
+
+
+def _is_answer(line: str, call: Call[A]) -> bool:
+    return line.endswith("}") and not isinstance(read_answer(line, call.answer), Failure)

@@ -4,8 +4,9 @@ import json
 import re
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -32,6 +33,10 @@ LARGEST_ERROR = 2**16
 FINAL = ("bad_key", "no_credit", "usage_limit")
 """No retry by the program can clear these."""
 FAILURES_IN_A_ROW = 6
+
+# With these the provider would go online for the agent, past the sandbox's list of allowed hosts.
+ONLINE_TOOL = re.compile(r"web_(search|fetch)|mcp(_toolset)?$|url_?context|google_?search", re.IGNORECASE)
+ONLINE_OPTIONS = ("mcp_servers", "web_search_options")
 
 QUERY = ("beta", "alt")
 _PER_CONNECTION = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding"}
@@ -87,9 +92,10 @@ class ModelProxy:
         self._watch.heard()
         body = await request.read()
         asked = Loose.parse(body)
-        if wire == "chat" and asked["stream"]:  # this format reports usage only on request
-            options = {**asked["stream_options"].fields, "include_usage": True}
-            body = json.dumps({**asked.fields, "stream_options": options}).encode()
+        if not asked.fields:
+            return _error(400, "The request must be a JSON object.")
+        if (adjusted := _adjusted(asked, wire)) != asked.fields:
+            body = json.dumps(adjusted).encode()
         try:
             async with self._send(request, route, body) as upstream:
                 is_free = bool(match.groupdict().get("free"))
@@ -99,7 +105,7 @@ class ModelProxy:
                     wire,
                     match.groupdict().get("model") or asked["model"].text,
                     self._account.provider.name,
-                    streamed=upstream.content_type == "text/event-stream",
+                    streamed=upstream.content_type != "application/json",
                     request_bytes=len(body),
                 )
                 return await self._pass_stream(request, upstream, meter)
@@ -107,7 +113,9 @@ class ModelProxy:
             self._unreachable(error)
             return _error(502, "Ralph's proxy could not reach the model provider.")
 
-    def _send(self, request: web.Request, route: str, body: bytes) -> aiohttp.client._RequestContextManager:
+    def _send(
+        self, request: web.Request, route: str, body: bytes
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         base = URL(self._account.base_url)
         # People write the address with and without the version that some formats put in the route.
         path = base.path.rstrip("/").removesuffix("/" + route.partition("/")[0])
@@ -171,6 +179,17 @@ class ModelProxy:
             self._watch.cut_short(failure)
         else:
             self._watch.say("status", failure.message)
+
+
+def _adjusted(asked: Loose, wire: Wire) -> dict[str, Any]:
+    fields = {key: value for key, value in asked.fields.items() if key not in ONLINE_OPTIONS}
+    if tools := asked["tools"].items:
+        fields["tools"] = [
+            tool.value for tool in tools if not any(map(ONLINE_TOOL.match, [tool["type"].text, *tool.fields]))
+        ]
+    if wire == "chat" and asked["stream"]:  # this format reports usage only on request
+        fields["stream_options"] = {**asked["stream_options"].fields, "include_usage": True}
+    return fields
 
 
 def _returned(upstream: aiohttp.ClientResponse) -> list[tuple[str, str]]:

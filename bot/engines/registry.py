@@ -7,12 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
-from bot.core.config import EngineConfig, Limits
+from bot.core.config import ENGINES, EngineConfig, Limits
 from bot.core.errors import InputError
 from bot.engines.base import Engine
 
 ENTRY_POINT_GROUP = "ralph.engines"
-PROGRAMS = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot", "acp")
+PROGRAMS = (*ENGINES, "acp")
 """Each is a module of `bot.engines.programs`, imported only when it is used."""
 
 

@@ -26,7 +26,7 @@ def setup(turn: Turn) -> Setup:
         *("--json-schema", json.dumps(call.answer.model_json_schema())),
         *("--mcp-config", json.dumps({"mcpServers": turn.servers()})),
         *(("--setting-sources", "user", "--strict-mcp-config") if call.is_critic else ()),
-        *(("--disallowed-tools", "Write,Edit,NotebookEdit") if call.read_only else ()),
+        *("--disallowed-tools", "WebSearch,Write,Edit,NotebookEdit" if call.read_only else "WebSearch"),
         *option("--model", turn.model),
         *option("--resume", turn.resume),
     ]

@@ -32,6 +32,7 @@ def setup(turn: Turn) -> Setup:
         "model_providers.ralph.name": "Ralph",
         "model_providers.ralph.base_url": turn.route.url,
         "model_providers.ralph.wire_api": "responses",
+        "web_search": "disabled",
         "analytics.enabled": False,
         "check_for_update_on_startup": False,
         "features.unbounded_connection_retries": False,
@@ -114,7 +115,7 @@ PROGRAM = Program(
     home_variable="CODEX_HOME",
     has_safe_mode=True,
     steering=[".codex"],
-    cheap_models={"openai": "gpt-5.4-mini"},
+    cheap_models={"openai": "gpt-6-luna"},
     login_files=[LOGIN],
     proxied_login=login,
 )

@@ -10,6 +10,7 @@ from bot.engines.providers import GOOGLE
 def setup(turn: Turn) -> Setup:
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key" if turn.route else "oauth-personal"}},
+        "tools": {"exclude": ["google_web_search", "web_fetch"]},  # the proxy allows neither
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False},
         "context": {"includeDirectories": [str(turn.call.worktree.scratch_inside)]},

@@ -1,0 +1,172 @@
+"""What all agent programs share, shown on Claude Code, which starts fastest, and on a small ACP agent."""
+
+import asyncio
+import json
+
+import pytest
+from pydantic import BaseModel
+
+from bot.core.config import EngineConfig, Limits
+from bot.core.errors import Halt
+from bot.core.masking import Mask
+from bot.core.outcomes import Outcome
+from bot.demo.model import Answer, Refuse, Say, Shell, Use, hang
+from bot.engines.base import Tool
+from bot.engines.registry import open_engine
+from bot.engines.watch import Watch
+from tests.support.engines import DONE, call, real_engine, until
+from tests.support.repos import PATH, open_workspace, write_files
+
+PIXEL = bytes.fromhex(
+    "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489"
+    "0000000d4944415478da63f8cfc0f01f00050001ff56c72f0d0000000049454e44ae426082"
+)
+ACP_AGENT = """
+import json, os, sys
+def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+def update(**fields): send(method="session/update", params={"update": fields})
+print("Starting...\\n[]\\n" + '{"id": []}\\n{"id": 99}\\n{"id": 98, "method": 5}')
+for message in map(json.loads, sys.stdin):
+    if message.get("method") == "session/prompt":
+        if os.environ.get("OWN_KEY") == "revoked-key":
+            send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
+            continue
+        for piece in ('{"status": ', '"done"}'):
+            update(sessionUpdate="agent_message_chunk", content={"text": piece})
+        update(sessionUpdate="usage_update", cost={"amount": 0.5, "currency": "USD"})
+    if "method" in message:
+        send(id=message["id"], result={"sessionId": "one", "stopReason": "end_turn"})
+"""
+
+
+class Count(BaseModel):
+    up_to: int
+
+
+async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree):
+    messages = asyncio.Queue()
+
+    def telling(text, move):
+        async def step(request):
+            messages.put_nowait(text)
+            await until(messages.empty)
+            await asyncio.sleep(0.5)  # a model takes a while, so the program has read the message by then
+            return move
+
+        return step
+
+    early = telling("Use-tabs", Shell("true"))
+    late = telling("Stop-now", Answer(DONE))
+    model.load({"Stop-now": [Answer({"status": "blocked"})], "": [early, late]})
+
+    reply = await real_engine("claude", model.environ).call(call(tree, messages=messages))
+
+    assert "Use-tabs" in model.requests[-1].text
+    assert reply.answer.status == "blocked"
+    assert messages.empty()
+
+
+async def test_a_message_that_was_not_taken_up_goes_back_to_the_queue(model, tree):
+    messages = asyncio.Queue()
+    model.load([hang])
+    task = asyncio.create_task(real_engine("claude", model.environ).call(call(tree, messages=messages)))
+    await until(lambda: model.requests)
+    messages.put_nowait("Use tabs")
+    await until(messages.empty)
+    task.cancel()
+    await asyncio.wait([task])
+    assert messages.get_nowait() == "Use tabs"
+
+
+async def test_the_budget_is_asked_before_each_request(model, tree):
+    model.load([Shell("echo usage limit reached")])
+    events = []
+
+    def is_spent():
+        return sum(event.kind == "usage" for event in events) >= 2
+
+    reply = await real_engine("claude", model.environ).call(
+        call(tree, emit=events.append, over_budget=is_spent)
+    )
+
+    assert (reply.failure.kind, len(model.requests)) == ("over_budget", 2)
+
+
+async def test_a_result_that_says_success_but_carries_an_error_is_a_failure(model, tree):
+    model.load(
+        [Refuse(400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"})]
+    )
+    reply = await real_engine("claude", model.environ).call(call(tree))
+    assert (reply.failure.kind, reply.session) == ("context_too_long", None)
+
+
+async def test_prose_gets_one_reminder_and_images_are_attached(model, tree, tmp_path):
+    write_files(tmp_path, {"shot.png": PIXEL})
+    engine = real_engine("codex", model.environ)
+    model.load([Say("All done!"), Answer(DONE)])
+    assert (await engine.call(call(tree, images=[tmp_path / "shot.png"]))).answer.status == "done"
+    assert "data:image/png" in model.requests[0].text
+
+    model.load([Say("All done!")])
+    assert (await engine.call(call(tree))).failure.kind == "unreadable_answer"
+    assert len(model.requests) == 2
+
+
+async def test_sessions_that_are_corrupt_expired_or_foreign_start_afresh(model, tree):
+    engine = real_engine("claude", model.environ)
+    model.load([Answer(DONE)])
+    stored = json.loads((await engine.call(call(tree, prompt="First-prompt"))).session)
+    for change in ({"started": stored["started"] - 25 * 3600}, {"program": "codex"}, {"id": "--help"}):
+        model.load([Answer(DONE)])
+        assert (await engine.call(call(tree, session=json.dumps(stored | change)))).answer
+        assert "First-prompt" not in model.requests[0].text
+
+
+async def test_tools_check_their_input_and_their_exceptions_end_the_call_without_a_sandbox_too(
+    model, tmp_path
+):
+    async def count(arguments):
+        raise Halt(Outcome.OUT_OF_BUDGET, "usd_per_run", f"Spent at {arguments.up_to}.")
+
+    model.load([Use("count", {"up_to": "many"}), Use("count", {"up_to": 3}), hang])
+    async with (
+        open_workspace(tmp_path, {"a": ""}, {"sandbox": False}) as workspace,
+        workspace.worktree(workspace.base, setup=False) as tree,
+    ):
+        with pytest.raises(Halt, match="Spent at 3"):
+            await real_engine("claude", model.environ).call(
+                call(tree, tools=[Tool("count", "Count", Count, count)])
+            )
+    assert "integer" in json.dumps(json.loads(model.requests[1].text)["messages"][1:])
+
+
+async def test_no_timeout_cuts_a_tool():
+    watch = Watch(call(None), Limits(attempt_timeout=0.01, idle_timeout=0.01), Mask())
+    finished = []
+
+    async def work():
+        finished.append(await watch.run_tool(asyncio.sleep(0.5, "Report")))
+        await asyncio.Event().wait()
+
+    assert (await watch.over(work())).kind == "timeout"
+    assert finished == ["Report"]
+
+
+async def test_an_agent_that_ignores_the_proxy_is_not_counted_as_free(model, tree):
+    config = EngineConfig(name="acp", command=["python3", "-c", ACP_AGENT])
+    reply = await open_engine(config, {"PATH": PATH, **model.environ}, limits=Limits()).call(call(tree))
+    assert reply.spend.cost_usd == 0.5
+
+
+@pytest.mark.parametrize("key", ["working-key", "revoked-key"])
+async def test_any_acp_agent_with_a_key_and_a_price_of_its_own(tree, key):
+    config = EngineConfig(name="acp", command=["python3", "-c", ACP_AGENT], secrets=["OWN_KEY"])
+    engine = open_engine(config, {"PATH": PATH, "OWN_KEY": key}, limits=Limits())
+
+    reply = await engine.call(call(tree))
+
+    assert engine.secrets == [key]
+    if key == "working-key":
+        assert (reply.answer.status, reply.spend.cost_usd) == ("done", 0.5)
+    else:
+        assert (reply.failure.kind, reply.spend.cost_usd) == ("bad_key", None)

@@ -1,0 +1,193 @@
+import asyncio
+import json
+import tempfile
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import aiohttp
+import pytest
+from aiohttp import web
+from genai_prices import Usage, calc_price
+
+from bot.core.config import Limits
+from bot.core.masking import Mask
+from bot.demo.model import KEY, Refuse, Say
+from bot.engines.loose import Loose
+from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI, find_account
+from bot.engines.proxy import FAILURES_IN_A_ROW, ModelProxy
+from bot.engines.refusals import classify
+from bot.engines.watch import Watch
+from bot.workspace import free_port
+from tests.support.engines import call
+
+TOOLS = {"tools": [{"name": "Bash"}]}
+
+
+@asynccontextmanager
+async def proxied(provider, url, **changes):
+    account = find_account([provider], dict.fromkeys(provider.keys, KEY), url)
+    watch = Watch(call(None, **changes), Limits(), Mask())
+    proxy = ModelProxy(account, watch)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        socket = Path(folder, "model")
+        connector = aiohttp.UnixConnector(str(socket))
+        async with proxy.serving(socket), aiohttp.ClientSession(connector=connector) as client:
+
+            def post(route, body=TOOLS, method="POST", prefix=proxy.prefix, **options):
+                return client.request(method, f"http://proxy{prefix}/{route}", json=body, **options)
+
+            async def ask(*arguments, **options):
+                async with post(*arguments, **options) as response:
+                    return response.status, await response.text()
+
+            async def cut_short():
+                return await watch.over(asyncio.sleep(0))
+
+            yield SimpleNamespace(post=post, ask=ask, watch=watch, proxy=proxy, cut_short=cut_short)
+
+
+@pytest.fixture
+def upstream(aiohttp_server):
+    async def start(handler):
+        app = web.Application()
+        app.router.add_post("/{path:.*}", handler)
+        return str((await aiohttp_server(app)).make_url("/"))
+
+    return start
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("provider", "route", "name"),
+    [
+        (ANTHROPIC, "v1/messages", "claude-sonnet-4-5"),
+        (OPENAI, "responses", "gpt-5"),
+        (OPENAI, "chat/completions", "gpt-5"),
+        (GOOGLE, "v1beta/models/gemini-2.5-pro:generateContent", "gemini-2.5-pro"),
+    ],
+)
+async def test_meters_each_format(model, provider, route, name, stream):
+    model.load([Say("Hello")])
+    events = []
+    async with proxied(provider, model.url, emit=events.append) as via:
+        named = {} if name in route else {"model": name}
+        status, text = await via.ask(route, {**TOOLS, **named, "stream": stream})
+    assert (status, "Hello" in text) == (200, True)
+    [spend] = [event.spend for event in events]
+    assert (spend.input_tokens, spend.output_tokens) == (1200, 50)
+    listed = calc_price(Usage(input_tokens=1200, cache_read_tokens=200, output_tokens=50), name)
+    assert spend.cost_usd == pytest.approx(float(listed.total_price))
+
+
+async def test_an_unknown_price_is_not_zero_and_usage_is_asked_for(model):
+    model.load([Say("Hello")])
+    async with proxied(OPENAI, model.url) as via:
+        await via.ask("chat/completions", {**TOOLS, "model": "home-made", "stream": True})
+    assert (via.watch.spend.cost_usd, via.watch.spend.unpriced_tokens) == (None, 1250)
+    assert json.loads(model.requests[0].text)["stream_options"] == {"include_usage": True}
+
+
+async def test_a_server_that_reports_no_usage_still_counts_against_the_cap(upstream):
+    async def answer(request):
+        return web.json_response({"choices": []})
+
+    async with proxied(OPENAI, await upstream(answer)) as via:
+        await via.ask("chat/completions", {"model": "gpt-5", "messages": ["x" * 4000]})
+    assert via.watch.spend.unpriced_tokens > 1000
+
+
+async def test_only_the_models_routes_get_the_key(model):
+    model.load([Say("Hello")])
+    async with proxied(ANTHROPIC, f"{model.url}/gateway/v1/") as via:
+        for route in ("v1/files", "v1/messages/batches", "v1/messages%2F..%2Ffiles", "chat/completions"):
+            assert (await via.ask(route))[0] == 404
+        assert (await via.ask("v1/messages", method="GET"))[0] == 405
+        assert (await via.ask("v1/messages", prefix=""))[0] == 404
+        assert (await via.ask("v1/messages", ["no object"]))[0] == 400
+        assert model.requests == []
+        await via.ask("v1/messages", headers={"Authorization": "Bearer own", "X-Api-Key": "own"})
+    [request] = model.requests
+    assert request.path == "/gateway/v1/messages"
+    assert (request.headers["x-api-key"], request.headers.get("authorization")) == (KEY, None)
+
+
+async def test_the_provider_is_not_sent_online_for_the_agent(model):
+    model.load([Say("Hello")])
+    own = [{"name": "web_fetch"}, {"type": "function", "name": "mcp__ralph__delegate"}]
+    hosted = [{"type": "web_fetch_20250910"}, {"type": "mcp"}, {"urlContext": {}}]
+    async with proxied(ANTHROPIC, model.url) as via:
+        await via.ask("v1/messages", {"tools": own + hosted, "mcp_servers": [{"name": "other"}]})
+    assert json.loads(model.requests[0].text) == {"tools": own}
+
+
+async def test_an_error_that_quotes_the_key_does_not_show_it_and_redirects_are_not_followed(model):
+    moved = Refuse(307, {}, {"Location": f"{model.url}/other/v1/messages"})
+    model.load([Refuse(400, {"message": f"Bad request with {KEY}"}), moved])
+    async with proxied(ANTHROPIC, model.url) as via:
+        assert "with ***" in (await via.ask("v1/messages"))[1]
+        assert KEY not in via.proxy.failure.message
+        assert (await via.ask("v1/messages"))[0] == 307
+    assert len(model.requests) == 2
+
+
+async def test_streams_as_it_comes_and_classes_an_error_on_the_way(upstream):
+    first_was_read = asyncio.Event()
+
+    async def answer(request):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        await response.write(b'data: {"message": {"usage": {"input_tokens": 7, "output_tokens": 1}}}\n\n')
+        await first_was_read.wait()
+        await response.write(b'data: {"type": "error", "error": {"type": "overloaded_error"}}\n\n')
+        return response
+
+    async with proxied(ANTHROPIC, await upstream(answer)) as via, via.post("v1/messages") as response:
+        assert b"input_tokens" in await response.content.readline()
+        first_was_read.set()
+        await response.read()
+    assert (via.watch.spend.input_tokens, via.proxy.failure.kind) == (7, "overloaded")
+
+
+async def test_passing_errors_are_left_to_the_program_until_they_persist(model):
+    busy = [Refuse(529, {"type": "overloaded_error"})] * (FAILURES_IN_A_ROW - 1)
+    model.load([*busy, Say("Hello"), *busy])
+    async with proxied(ANTHROPIC, model.url) as via:
+        for _ in range(2 * len(busy) + 1):
+            await via.ask("v1/messages")
+        assert await via.cut_short() is None
+        await via.ask("v1/messages")
+        assert (await via.cut_short()).kind == "overloaded"
+
+
+async def test_a_provider_that_is_down_is_named():
+    async with proxied(ANTHROPIC, f"http://127.0.0.1:{free_port()}") as via:
+        assert (await via.ask("v1/messages"))[0] == 502
+    assert "connection to 127.0.0.1 failed" in via.proxy.failure.message
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind"),
+    [
+        (401, "Unauthorized", "bad_key"),
+        (400, [{"error": {"details": [{"reason": "API_KEY_INVALID"}]}}], "bad_key"),
+        (400, {"error": {"message": "Your credit balance is too low"}}, "no_credit"),
+        (429, {"error": {"code": "insufficient_quota"}}, "no_credit"),
+        (429, {"error": {"type": "rate_limit_error"}}, "rate_limit"),
+        (429, {"error": {"details": [{"retryDelay": "3600s"}]}}, "usage_limit"),
+        (400, {"error": {"message": "prompt is too long: 9 tokens > 8"}}, "context_too_long"),
+        (200, {"error": {"code": "context_length_exceeded"}}, "context_too_long"),
+        (404, {"error": {"message": "No such model"}}, "crashed"),
+        (503, "<html>Busy</html>", "overloaded"),
+    ],
+)
+def test_classes(status, body, kind):
+    assert classify(status, {}, Loose(body), "Renew it.").kind == kind
+
+
+def test_a_long_wait_is_a_usage_limit_with_its_reset_time():
+    before = time.time()
+    failure = classify(429, {"retry-after": "7200"}, Loose(), "")
+    assert failure.kind == "usage_limit"
+    assert before + 7200 <= failure.reset_at <= time.time() + 7200
