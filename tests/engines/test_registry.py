@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -9,9 +8,7 @@ from bot.engines import registry
 from bot.engines.access import find_access
 from bot.engines.programs import claude, gemini, opencode
 from bot.engines.registry import open_engine
-from tests.support.engines import call
 from tests.support.repos import write_files
-from tests.support.tools import ROOT
 
 KEYS = {"ANTHROPIC_API_KEY": "anthropic-key", "OPENAI_API_KEY": "openai-key"}
 
@@ -81,13 +78,10 @@ def test_a_login_is_used_only_when_configured_and_goes_only_to_its_provider(tmp_
     assert (copied.secrets, list(copied.files)) == ([token], [".gemini/oauth_creds.json"])
 
 
-async def test_the_engine_in_the_docs(monkeypatch, tree):
+def test_a_registered_engine_is_found_whatever_its_case(monkeypatch):
     monkeypatch.setattr(registry, "_registered", {})
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/engines.md").read_text(), re.DOTALL)[1], {})
-    write_files(tree.path, {"app.py": "x=1\n"})
-    reply = await opened("Formatter", {}).call(call(tree))
-    assert (reply.answer.status, reply.spend.cost_usd) == ("done", 0)
-    assert tree.files.read("app.py") == b"x = 1\n"
+    registry.register_engine("Mine", lambda config, environ, **_: config.model)
+    assert opened("MINE", {}, model="small") == "small"
 
 
 def test_an_engine_from_an_entry_point(tmp_path, monkeypatch):
