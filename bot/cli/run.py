@@ -52,6 +52,15 @@ def run(
     no_tests: Annotated[bool, Option("--no-tests", help="Skip the tests. Never verified.")] = False,
     no_lint: Annotated[bool, Option("--no-lint", help="Skip the linter. Never verified.")] = False,
     fast: Annotated[bool, Option("--fast", help="Skip all gates. Never verified.")] = False,
+    browser: Annotated[
+        bool, Option("--browser", help="Check the app in a browser, before and after.")
+    ] = False,
+    browser_url: Annotated[
+        str | None, Option("--browser-url", help="Where the dev server listens. Implies --browser.")
+    ] = None,
+    browser_headed: Annotated[
+        bool, Option("--browser-headed", help="Show the browser's window. Implies --browser.")
+    ] = False,
     parallel: Annotated[bool, Option("--parallel", help="Run a list's independent tasks at once.")] = False,
     max_parallel: Annotated[
         int | None,
@@ -84,6 +93,7 @@ def run(
 ) -> None:
     """Run the loop on a local checkout. The work lands on a new branch."""
     from bot.cli.running import carry_out, one_of
+    from bot.local.browser import app_address
     from bot.local.request import Request, find_checkout, load_config, read_work
 
     shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
@@ -111,6 +121,8 @@ def run(
         "quality_gates.test": gate_test,
         "quality_gates.lint": gate_lint,
         "quality_gates.typecheck": gate_typecheck,
+        "browser.enabled": browser or browser_headed or browser_url is not None,
+        "browser.headed": browser_headed,
         "branch_per_task": branch_per_task,
         "sandbox": sandbox is not None,
     }
@@ -123,6 +135,7 @@ def run(
     values = {
         "prompt": prompt,
         "base_branch": base_branch,
+        "browser.url": None if browser_url is None else app_address(browser_url),
         "limits.max_parallel": max_parallel,
         "limits.max_retries": max_retries,
     }

@@ -13,7 +13,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 ACTIONS = ("goto", "click", "fill", "expect_visible", "expect_text")
 
 
-def _local_address(value: str) -> str:
+def local_address(value: str) -> str:
     value = value.strip()
     url = urlsplit(value if "://" in value else f"http://{value}")
     if url.scheme not in ("http", "https") or url.hostname not in LOOPBACK or url.port == 0:
@@ -30,7 +30,7 @@ def path_of(address: str) -> str:
 def _path_in_app(value: str) -> str:
     value = value.strip()
     if not value.startswith("/") and ":" in value.partition("/")[0].partition("?")[0]:
-        value = path_of(_local_address(value))
+        value = path_of(local_address(value))
     if value.startswith("//") or "\\" in value or not value.isprintable():
         raise ValueError("a page must be a path in the app, such as /orders")
     return "/" + value.removeprefix("./").removeprefix("/")
@@ -136,7 +136,7 @@ class BrowserSetup(Section):
 class Browser(Section):
     enabled: bool | None = None
     """By default a check runs where one is asked for. With true there always is one; with false, never."""
-    url: Annotated[str, AfterValidator(_local_address)] | None = None
+    url: Annotated[str, AfterValidator(local_address)] | None = None
     """Where the dev server listens. By default, detected."""
     dev_command: str | None = None
     """In place of `commands.dev`."""

@@ -15,6 +15,7 @@ from bot.core.home import ralph_home
 from bot.core.host import Signal
 from bot.core.order import Order
 from bot.core.result import RunResult, Wait
+from bot.local.browser import keep_pictures
 from bot.local.checkout import Checkout
 from bot.local.delivery import deliver
 from bot.local.host import LocalHost
@@ -126,7 +127,8 @@ class Session:
                     forwarding.cancel()
                 if details.reason_code == BAD_INPUT:
                     raise InputError(details.reason)
-                result = Result(run_id=self.run_id, details=details, folder=self.folder)
+                pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
+                result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
                 return await deliver(result, order, checkout, request.delivery)
         finally:
             # The trusted repository also holds what the guards refused.

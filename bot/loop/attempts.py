@@ -7,9 +7,10 @@ from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
+from bot.core.pictures import Asked
 from bot.core.proof import Proof
 from bot.engines.base import Failure
-from bot.loop import critic, stop_rules, verdict
+from bot.loop import browsing, critic, stop_rules, verdict
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.budget import Suspend
@@ -29,7 +30,7 @@ class Attempts:
         self._run = run
         self._assignment = assignment
         self._record = assignment.record
-        self._approvals: dict[tuple[str, int], Critique] = {}
+        self._approvals: dict[tuple[str, int, str], Critique] = {}
 
     async def until_ended(self) -> Ending:
         run, record = self._run, self._record
@@ -38,6 +39,7 @@ class Attempts:
             await self._settle(await self._judge_as_it_is())
         if record.ending:
             return record.ending
+        self._assignment.prover.browser.begin(self._checks)
         async with AsyncExitStack() as stack:
             try:
                 worktree = await stack.enter_async_context(run.workspace.worktree(self._newest, exact=True))
@@ -56,6 +58,10 @@ class Attempts:
         commit = self._record.commit or self._record.origin
         assert commit is not None
         return commit
+
+    @property
+    def _checks(self) -> list[Asked]:
+        return browsing.checks_of(self._run, self._assignment)
 
     async def _judge_as_it_is(self) -> Ending | Feedback:
         if conflicts := self._assignment.conflicts:
@@ -135,16 +141,19 @@ class Attempts:
         if commit is None:
             return feedback
         await self._keep(commit)
-        self._record.proof, self._record.critique = await self._assignment.prover.check(commit), None
+        self._record.proof, self._record.critique = (
+            await self._assignment.prover.check(commit, self._checks),
+            None,
+        )
         return verdict.with_gate_results(feedback, self._record.proof)
 
     async def _judge(self, commit: str) -> Ending | Feedback:
         run, assignment, record = self._run, self._assignment, self._record
         run.journal.progress("proving" if assignment.kind != "merge" else "merging")
         finished = await assignment.finish(commit) if assignment.finish else commit
-        checking = asyncio.ensure_future(assignment.prover.check(finished))
+        checking = asyncio.ensure_future(assignment.prover.check(finished, self._checks))
         proving = asyncio.ensure_future(self._prove(finished, checking))
-        criticising = asyncio.ensure_future(self._criticise(commit, checking))
+        criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))
         try:
             await self._keep(commit)
             record.proof, record.critique = await proving, None
@@ -168,9 +177,11 @@ class Attempts:
         is_final = self._record.proves_whole
         if not is_final or (self._run.config.commands.test_fast and (await checking).having("failed")):
             return await checking
-        return await self._assignment.prover.prove(commit)
+        return await self._assignment.prover.prove(commit, self._checks)
 
-    async def _criticise(self, commit: str, checking: asyncio.Future[Proof]) -> Critique | None:
+    async def _criticise(
+        self, commit: str, finished: str, checking: asyncio.Future[Proof]
+    ) -> Critique | None:
         if not critic.is_on(self._run, self._assignment):
             return None
         if (await self._assignment.prover.guard(commit)).status == "failed":
@@ -180,8 +191,14 @@ class Attempts:
         )
         if checking.done() and checking.result().having("failed"):
             return None
-        subject = (await self._run.repository.tree_of(commit), len(self._run.state.messages))
-        critique = self._approvals.get(subject) or await critic.criticise(self._run, self._assignment, commit)
+        seen = await self._assignment.prover.browse(finished, self._checks) if self._checks else None
+        if seen and seen.step.status == "failed":
+            return None
+        tree = await self._run.repository.tree_of(commit)
+        subject = (tree, len(self._run.state.messages), repr(self._checks))
+        critique = self._approvals.get(subject) or await critic.criticise(
+            self._run, self._assignment, commit, pages=seen.pages if seen else []
+        )
         if critique and critique.approves:
             self._approvals[subject] = critique
         return critique
@@ -189,6 +206,10 @@ class Attempts:
     def _take_down(self, answer: WorkerAnswer) -> None:
         state = self._run.state
         self._record.summary = answer.summary
+        if answer.flow:
+            # A repair may have to mend the flows of several tasks. A task has one.
+            kept = self._record.flows if self._assignment.kind == "repair" else []
+            self._record.flows = [*kept, answer.flow]
         heading = f"{self._assignment.task.title}, attempt {self._record.attempts}"
         state.note(f"{heading}: {answer.summary}\n{answer.notes}")
         threads = {thread.id for thread in self._run.order.brief.threads}

@@ -16,6 +16,8 @@ class Submission:
     brief: Brief
     task: Task
     diff: str
+    screenshots: Sequence[Path] = ()
+    """Ralph's own, before and after. The files last as long as the call."""
 
 
 Critic = Callable[[Submission], Awaitable[Critique]]

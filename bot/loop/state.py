@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from bot.core.browser import Check
 from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
@@ -50,6 +51,8 @@ class Record(BaseModel, defer_build=True):
     extra_attempts: int = 0
     """Those that a person's message caused, which don't count against the limit."""
     asked_for_test: bool = False
+    flows: list[Check] = []
+    """The browser checks that the worker has proposed."""
     proves_whole: bool = False
     """Whether `proof` has every step, and `critique` covers the whole request."""
     proof: Proof | None = None
@@ -87,7 +90,8 @@ class RunState(BaseModel, defer_build=True):
     @property
     def commits(self) -> set[str]:
         kept = (commit for record in self.records for commit in (record.origin, record.commit))
-        return {self.head, *filter(None, kept)}
+        pictures = (record.proof.pictures_in for record in self.records if record.proof)
+        return {self.head, *filter(None, kept), *filter(None, pictures)}
 
     @property
     def has_unheard_message(self) -> bool:
@@ -107,7 +111,9 @@ class RunState(BaseModel, defer_build=True):
         self.repairs = {key: record for key, record in self.repairs.items() if record.has_succeeded}
         for name, old in self.tasks.items():
             if not old.has_succeeded:
-                self.tasks[name] = TaskRecord(origin=old.origin, commit=old.commit, feedback=old.feedback)
+                self.tasks[name] = TaskRecord(
+                    origin=old.origin, commit=old.commit, feedback=old.feedback, flows=old.flows
+                )
 
     def note(self, text: str) -> None:
         self.notes = f"{self.notes}\n\n{text}".strip()[-MAX_NOTES:]

@@ -12,7 +12,8 @@ ASK_FOR_TEST = Feedback(
     code="no_test",
     headline="No test fails without the change.",
     details="Add a test that fails on the old code and passes on the new, through the behaviour that "
-    "the task asks for. If no such test can be written, say why in your summary and answer `done`.",
+    "the task asks for. For a change to a page, a browser `flow` that does so will do. If no such test can "
+    "be written, say why in your summary and answer `done`.",
 )
 CHANGED_NOTHING = Feedback(
     code="changed_nothing",
@@ -44,7 +45,8 @@ def judge(
     if critique and not critique.approves:
         return critic_feedback(critique)
     doubts = proof.having("needs_review")
-    if may_ask_for_test and [step.code for step in doubts] == [NOTHING_FAILS_BEFORE]:
+    # With no test gate, only a browser check's proof says that nothing fails before.
+    if may_ask_for_test and {step.code for step in doubts} - {"no_gate"} == {NOTHING_FAILS_BEFORE}:
         return ASK_FOR_TEST
     if doubts:
         # A lack of evidence matters less than a test that was removed or edited.

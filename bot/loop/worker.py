@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from bot.engines.base import Call, Reply, Tool
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
+from bot.loop.browsing import outlook
 from bot.loop.context import Run
 from bot.loop.guidance import ROLES
 from bot.loop.prompts import render
@@ -57,6 +58,7 @@ class Worker:
         run, assignment = self._run, self._assignment
         task = assignment.task.but(agent=role) if delegated else assignment.task
         excerpt, tools = await run.code_map.for_worker(task, self._worktree) if run.code_map else ("", [])
+        browser = await outlook(run, assignment, role)
         prompt = render(
             "worker",
             brief=run.order.brief,
@@ -73,6 +75,7 @@ class Worker:
             ],
             skills=await run.guidance.skills_for(task),
             excerpt=excerpt,
+            browser=browser,
             is_follow_up=run.order.start != run.order.base,
         )
         return Call(
@@ -85,4 +88,5 @@ class Worker:
             model=task.model,
             images=run.images,
             tools=tools,
+            chromium=browser.chromium if browser else None,
         )

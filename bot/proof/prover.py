@@ -1,7 +1,7 @@
 """The proof of a commit: which steps run, in what order, and only once for each tree."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,14 @@ from typing import Self, get_args
 
 from bot.core.events import Event
 from bot.core.masking import Mask
+from bot.core.pictures import Asked
 from bot.core.proof import Proof, Step, StepName
 from bot.proof import gates, scanner
 from bot.proof.baseline import Baseline
 from bot.proof.bench import GATES, Bench
+from bot.proof.browser.examiner import Examined, Examiner
+from bot.proof.browser.judging import with_evidence
+from bot.proof.cases import Run
 from bot.proof.guards import Guards, refuse_oversized
 from bot.proof.sharing import Shared, end, together
 from bot.proof.sides import Side, Sides
@@ -60,6 +64,8 @@ class Prover:
         logs = self._logs or Path(self._closing.enter_context(TemporaryDirectory()))
         self._bench = Bench(self._workspace, self._mask, logs)
         self._baseline = Baseline(self._bench, self._base, self._commands, self._cache)
+        self.browser = Examiner(self._workspace, self._old, self._mask, logs)
+        self._closing.push_async_callback(self.browser.close)
         self._warming = asyncio.create_task(scanner.warm())
         self._closing.push_async_callback(end, self._warming)
         self._closing.push_async_callback(self._baseline.close)
@@ -73,18 +79,30 @@ class Prover:
         """Returns once set-up and each gate are known to run on the base. Raises `Halt` if one can't."""
         await self._baseline.ready()
 
+    @property
+    def gates(self) -> list[str]:
+        """Those that are switched on and have a command, by their key under `commands`."""
+        return list(self._commands)
+
+    async def on_base(self, gate: str) -> Run:
+        """Raises `Halt` if it can't run there."""
+        return await self._baseline.of(gate)
+
     async def guard(self, commit: str) -> Step:
         """Raises `Unpublishable` for content that GitHub's API can't take."""
         tree, commit = await self._identify(commit)
         step = await self._shared.once(("guards", tree), lambda: self._guards.inspect(commit, self._warming))
         return self._tell(tree, step)
 
-    async def check(self, commit: str) -> Proof:
-        """Guards and gates only, with `commands.test_fast` if there is one."""
-        return await self._proof(commit, thorough=False)
+    async def check(self, commit: str, checks: Sequence[Asked] = ()) -> Proof:
+        """Guards, gates and browser checks only, with `commands.test_fast` if there is one."""
+        return await self._proof(commit, checks, thorough=False)
 
-    async def prove(self, commit: str) -> Proof:
-        return await self._proof(commit, thorough=True)
+    async def prove(self, commit: str, checks: Sequence[Asked] = ()) -> Proof:
+        return await self._proof(commit, checks, thorough=True)
+
+    async def browse(self, commit: str, checks: Sequence[Asked]) -> Examined:
+        return await self.browser.examine((await self._identify(commit))[1], checks)
 
     async def _identify(self, commit: str) -> tuple[str, str]:
         """The tree, and the first commit that was seen with it, whose set-up and results serve all."""
@@ -98,10 +116,10 @@ class Prover:
             self._emit(Event(kind="step", text=step.summary, step=step))
         return step
 
-    async def _proof(self, commit: str, *, thorough: bool) -> Proof:
+    async def _proof(self, commit: str, checks: Sequence[Asked], *, thorough: bool) -> Proof:
         tree, commit = await self._identify(commit)
         # The scanner is slow, so gates start beside it. Nothing of theirs is told unless the guards pass.
-        inquiries = asyncio.create_task(self._inquire(tree, commit, thorough))
+        inquiries = asyncio.create_task(self._inquire(tree, commit, checks, thorough))
         try:
             guards = await self.guard(commit)
             shown = await inquiries if guards.status == "passed" else []
@@ -117,9 +135,17 @@ class Prover:
             sandboxed=self._workspace.sandboxed,
             blocked_hosts=self._workspace.blocked_hosts,
         )
+        if checks and any(step.name == "browser" for step in proof.steps):
+            seen = await self.browse(commit, checks)
+            proof = with_evidence(proof.but(pages=seen.pages, pictures_in=seen.pictures_in))
+            for step in proof.steps:
+                self._tell(tree, step)
         return self._mask.model(proof)
 
-    async def _inquire(self, tree: str, commit: str, thorough: bool) -> list[Shown]:
+    async def _inquire(self, tree: str, commit: str, checks: Sequence[Asked], thorough: bool) -> list[Shown]:
+        async def in_browser() -> Shown:
+            return Shown([(await self.browse(commit, checks)).step])
+
         async def told(work: Callable[[], Awaitable[Shown]]) -> Shown:
             shown = await work()
             if (await self.guard(commit)).status == "passed":
@@ -140,6 +166,8 @@ class Prover:
             work.append(partial(trial.test_gate, key))
         if thorough:
             work.append(trial.experiments)
+        if checks:
+            work.append(in_browser)
         return [set_up, *await together(*map(told, work))]
 
     async def _trial(self, commit: str) -> Trial:

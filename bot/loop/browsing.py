@@ -1,0 +1,78 @@
+"""The browser in the loop: an assignment's checks, and what a worker gets in order to look for itself."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.errors import Halt
+from bot.core.events import Event
+from bot.core.pictures import Asked, Page
+from bot.engines.install import BROWSER, install, own_program
+from bot.loop.assignment import Assignment
+from bot.loop.context import Run
+from bot.proof.browser.album import export
+from bot.proof.browser.asking import checks_for
+from bot.proof.browser.dev_server import DevServer
+from bot.proof.browser.kit import INSTALLER, find_chromium
+
+MOST_FOR_CRITIC = 8
+
+_ABOUT_A_PAGE = re.compile(
+    r"\b(browser|ui|visual|page|button|form|css|layout|menu|modal|dialog|theme|screen)s?\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a worker's prompt says about the browser."""
+
+    app: DevServer
+    checks: list[Asked]
+    chromium: Path | None
+    """Set if the worker has agent-browser."""
+
+
+def checks_of(run: Run, assignment: Assignment) -> list[Asked]:
+    """A merge has none of its own: the final tree faces those of all its tasks."""
+    state = run.state
+    if assignment.kind == "merge":
+        return []
+    tasks, records = [assignment.task], [assignment.record]
+    if assignment.kind == "repair":
+        tasks = [task for task in (state.plan.tasks if state.plan else []) if state.tasks[task.id].merged]
+        records = [*(state.tasks[task.id] for task in tasks), *state.repairs.values()]
+    flows = [flow for record in records for flow in record.flows]
+    inherited = run.order.browser_checks if assignment.record.proves_whole else []
+    return checks_for(run.config.browser, tasks, flows, inherited)
+
+
+async def outlook(run: Run, assignment: Assignment, role: str) -> Outlook | None:
+    if assignment.kind == "merge" or not (app := await assignment.prover.browser.app()):
+        return None
+    checks = checks_of(run, assignment)
+    is_ui_work = role == "browser" or bool(checks or _ABOUT_A_PAGE.search(assignment.task.title))
+    looks = is_ui_work and await _has_tool(run)
+    return Outlook(app, checks, find_chromium(run.site.environ) if looks else None)
+
+
+async def _has_tool(run: Run) -> bool:
+    """The action installs what a run turns out to need. On their own machine, people do that."""
+    if not own_program(BROWSER) and INSTALLER in run.site.environ:
+        run.journal.emit(Event(kind="status", text=f"Installing {BROWSER}."))
+        try:
+            await asyncio.to_thread(install, BROWSER, run.site.environ)
+        except Halt as failure:
+            run.journal.emit(Event(kind="error", text=f"{failure.reason} The agent works without it."))
+    return own_program(BROWSER) is not None
+
+
+async def pictures_for_critic(run: Run, pages: Sequence[Page], folder: Path) -> list[Path]:
+    stills = [
+        picture
+        for page in sorted(pages, key=lambda page: page.is_unchanged)
+        for picture in page.pictures
+        if picture != page.film
+    ]
+    return await export(run.repository, stills[:MOST_FOR_CRITIC], folder)

@@ -1,0 +1,135 @@
+"""Makes the pictures of a proof, and keeps them in the repository."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from bot.core.changes import Entry
+from bot.core.masking import Mask
+from bot.core.pictures import MAX_PICTURE_BYTES, MAX_PICTURES, Page, Picture, View
+from bot.core.plan import slug
+from bot.proof.browser.capture import Camera, Capture, key_of
+from bot.proof.browser.inside.records import DEVICES, Drawn, Sheet, Visit
+from bot.proof.browser.kit import Kit
+from bot.workspace import Folder, Repository
+
+LONGEST_CAPTION = 85
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A check, with the captures that hold its two visits."""
+
+    page: Page
+    before: Capture | None
+    after: Capture
+
+    def visit(self, capture: Capture | None) -> Visit | None:
+        return capture.visits.get(key_of(self.page.asked)) if capture else None
+
+    def still(self, capture: Capture | None, device: str) -> str | None:
+        visit = self.visit(capture)
+        return str(capture.folder / visit.stills[device]) if capture and visit and visit.stills else None
+
+
+async def illustrate(
+    camera: Camera, kit: Kit, repository: Repository, mask: Mask, sittings: Sequence[Sitting]
+) -> list[Page]:
+    """Past the limit, pages that changed keep their pictures first."""
+    jobs = [{"views": _views(each), "frames": _frames(each, mask)} for each in sittings]
+    if not any(job["views"] for job in jobs):
+        return [each.page for each in sittings]
+    folders = {capture.folder for each in sittings for capture in (each.before, each.after) if capture}
+    out = camera.new_folder()
+    result = await camera.run(
+        kit, "artist", {"pages": jobs, "most_bytes": MAX_PICTURE_BYTES}, out, [*folders]
+    )
+
+    async def kept(drawn: Drawn | None, name: str) -> Picture | None:
+        if drawn is None or (content := Folder(out).read(drawn.file, MAX_PICTURE_BYTES)) is None:
+            return None
+        return Picture(name=name, sha=(await repository.store(name, content)).sha, width=drawn.width)
+
+    pages = []
+    sheets = TypeAdapter(list[Sheet]).validate_json(result)
+    for number, (sitting, sheet) in enumerate(zip(sittings, sheets, strict=True), 1):
+        title = mask(sitting.page.asked.check.title)
+        stem = f"{number}-{slug(title) if title.strip('/') else 'home'}"
+        views = [
+            View(
+                device=device,
+                before=await kept(view.before, f"{stem}-{device}-before.png"),
+                after=await kept(view.after, f"{stem}-{device}-after.png"),
+                changed=view.changed,
+            )
+            for device, view in sheet.views.items()
+        ]
+        pages.append(sitting.page.but(views=views, film=await kept(sheet.film, f"{stem}.gif")))
+    return _within_limit(pages)
+
+
+def _views(sitting: Sitting) -> dict[str, dict[str, Any]]:
+    before = sitting.visit(sitting.before)
+    views = {
+        device: {
+            "before_file": sitting.still(sitting.before, device),
+            "after_file": sitting.still(sitting.after, device),
+            # Beside an error page, everything is new.
+            "mark": before is not None and before.trouble != "http",
+        }
+        for device in DEVICES
+    }
+    return {device: view for device, view in views.items() if view["before_file"] or view["after_file"]}
+
+
+def _frames(sitting: Sitting, mask: Mask) -> list[dict[str, Any]]:
+    visit, script = sitting.visit(sitting.after), sitting.page.asked.check.script
+    if visit is None or sitting.page.after != "passed":
+        return []
+    captions = [
+        f"{number}/{len(script)}   {' '.join(mask(step.words).replace('`', '').split())}"
+        for number, step in enumerate(script, 1)
+    ]
+    return [
+        {
+            "file": str(sitting.after.folder / frame.file),
+            "caption": captions[frame.step][:LONGEST_CAPTION],
+            "target": frame.target,
+        }
+        for frame in visit.frames
+    ]
+
+
+def _within_limit(pages: list[Page]) -> list[Page]:
+    room = MAX_PICTURES
+    for index, page in sorted(
+        enumerate(pages), key=lambda pair: (not pair[1].is_evidence, pair[1].is_unchanged)
+    ):
+        room -= len(page.pictures)
+        if room < 0:
+            pages[index] = page.but(
+                film=None, views=[view.but(before=None, after=None) for view in page.views]
+            )
+    return pages
+
+
+async def commit_of(repository: Repository, base: str, pages: Sequence[Page]) -> str | None:
+    pictures = [picture for page in pages for picture in page.pictures]
+    entries = [Entry(path=f"ralph-pictures-{each.sha}", sha=each.sha) for each in pictures]
+    return await repository.overlay(base, entries, "Pictures") if entries else None
+
+
+async def export(repository: Repository, pictures: Sequence[Picture], folder: Path) -> list[Path]:
+    """Two tasks' pictures can have one name. The later gets its id in front."""
+    contents = {sha: content async for sha, content in repository.blobs({each.sha for each in pictures})}
+    files: dict[Path, bytes] = {}
+    for picture in pictures:
+        file = folder / picture.name
+        files[folder / f"{picture.sha[:8]}-{picture.name}" if file in files else file] = contents[picture.sha]
+    for file, content in files.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    return list(files)

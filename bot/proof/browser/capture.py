@@ -1,0 +1,179 @@
+"""Runs checks on one commit: the app in one sandbox, and the browser in another that the app can't reach."""
+
+import asyncio
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter
+
+from bot.core.browser import FlowStep
+from bot.core.config import CONFIG_PATH
+from bot.core.masking import Mask
+from bot.core.pictures import Asked
+from bot.proof.browser.dev_server import DevServer
+from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
+from bot.proof.browser.kit import INSIDE, Kit, Unavailable, program
+from bot.proof.reports import ANSI
+from bot.proof.sharing import end
+from bot.workspace import Completed, Folder, Mount, Workspace, free_port
+
+USUAL_PORT = 3000
+STOP_SECONDS = 5
+LOG_LENGTH = 4000
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What one start of an app showed. It has a `problem` or the `visits`."""
+
+    folder: Path
+    visits: dict[str, Visit] = field(default_factory=dict)
+    """By `key_of` the check."""
+    problem: str = ""
+    log: str = ""
+
+
+def key_of(asked: Asked) -> str:
+    return f"{asked.pictured} {asked.check.model_dump_json()}"
+
+
+class Camera:
+    def __init__(self, workspace: Workspace, mask: Mask, folder: Path, logs: Path) -> None:
+        self._workspace = workspace
+        self._settings = workspace.config.browser
+        self._mask = mask
+        self._folder = folder
+        self._logs = logs
+        self._address = urlsplit(self._settings.url or "http://localhost")
+        # Without a sandbox, two apps would meet on one port.
+        self._slots = asyncio.Semaphore(max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
+
+    async def capture(
+        self,
+        kit: Kit,
+        side: Literal["base", "new"],
+        commit: str,
+        server: DevServer,
+        checks: Sequence[Asked],
+        patience: float,
+    ) -> Capture:
+        link, out = self.new_folder(), self.new_folder()
+        job = self._browser_job(kit, checks, is_base=side == "base") | {
+            "link": str(link),
+            "patience": patience,
+        }
+        async with self._slots:
+            log = self._logs / f"dev-server-{side}-{commit[:7]}-{out.name}.log"
+            serving = asyncio.create_task(self._serve(commit, server, link, log))
+            driving = asyncio.create_task(self.run(kit, "driver", job, out, [link]))
+            try:
+                await asyncio.wait([serving, driving], return_when=asyncio.FIRST_COMPLETED)
+                if not serving.done():
+                    result = driving.result()
+                    Folder(link).write(STOP_FILE, "")
+                    await asyncio.wait([serving], timeout=STOP_SECONDS)
+                served = serving.result() if serving.done() else None
+                has_failed = served is not None and not (served.ok and driving.done())
+            except OSError:  # the app has put something in the way of the stop file
+                served, has_failed = None, False
+            finally:
+                await end(serving, driving)
+        text = ANSI.sub("", self._mask(served.output))[-LOG_LENGTH:] if served else ""
+        if served and has_failed:
+            return Capture(out, problem=self._why_not_served(server, served), log=text)
+        visits = TypeAdapter(list[Visit]).validate_json(result)
+        return Capture(out, dict(zip(map(key_of, checks), visits, strict=True)), log=text)
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="", dir=self._folder))
+
+    async def run(
+        self, kit: Kit, name: str, job: Mapping[str, Any], out: Path, reads: Sequence[Path]
+    ) -> bytes:
+        """One of the programs of `inside`, in a sandbox where no code of the repository has run."""
+        async with self._workspace.worktree(self._workspace.base, setup=False) as tree:
+            done = await tree.run(
+                program(name, kit.libraries),
+                env=kit.variables,
+                stdin=json.dumps({**job, "out": str(out)}),
+                mounts=[*kit.mounts, *map(Mount, reads), Mount(out, writable=True)],
+                network=False,
+            )
+        if not (done.ok and (result := Folder(out).read(RESULT_FILE))):
+            fix = f"Check that `{kit.chromium}` starts on this machine, then retry."
+            raise Unavailable(
+                "browser_failed", "The browser failed.", fix, self._mask(done.output)[-LOG_LENGTH:]
+            )
+        return result
+
+    async def _serve(self, commit: str, server: DevServer, link: Path, log: Path) -> Completed:
+        workspace = self._workspace
+        port = self._address.port or (USUAL_PORT if workspace.sandboxed else free_port())
+        job = {
+            "command": server.command,
+            "seed": self._settings.setup.command,
+            "port": port,
+            "port_is_certain": bool(self._address.port or server.folder),
+            "secure": self._address.scheme == "https",
+            "own_network": workspace.sandboxed,
+            "seconds": self._settings.start_timeout,
+            "link": str(link),
+        }
+        variables = {"PORT": str(port), "BROWSER": "none", "PYTHONUNBUFFERED": "1"}
+        async with workspace.worktree(commit, exact=True) as tree:
+            return await tree.run(
+                program("app", []),
+                env={name: workspace.config.env.get(name, value) for name, value in variables.items()},
+                stdin=json.dumps(job),
+                mounts=[Mount(INSIDE), Mount(link, writable=True)],
+                log=log,
+            )
+
+    def _browser_job(self, kit: Kit, checks: Sequence[Asked], *, is_base: bool) -> dict[str, Any]:
+        settings, config, host = self._settings, self._workspace.config, self._address.hostname
+        known = config.env | {name: self._workspace.environ.get(name, "") for name in config.secrets}
+        log_in = [
+            step.but(value=Template(step.value).safe_substitute(known)) for step in settings.setup.steps
+        ]
+        return {
+            "chromium": str(kit.chromium),
+            "headed": settings.headed,
+            "scheme": self._address.scheme,
+            "host": host if host == "127.0.0.1" else "localhost",
+            "home": settings.home if is_base else None,
+            "log_in": _plain(log_in),
+            "checks": [
+                {
+                    "steps": _plain(asked.check.script),
+                    "lands_on": asked.check.lands_on,
+                    "is_flow": asked.check.is_flow,
+                    "pictured": asked.pictured,
+                }
+                for asked in checks
+            ],
+            "log_in_patience": settings.element_timeout,
+            "page_seconds": settings.start_timeout,
+            "films": not is_base,
+            # The app gets these, so a page can show them. It never has the model's key.
+            "secrets": sorted(Mask(known[name] for name in config.secrets).spellings),
+        }
+
+    def _why_not_served(self, server: DevServer, served: Completed) -> str:
+        where = f" at {self._settings.url}" if self._settings.url else ""
+        causes: dict[int, str] = {
+            Exit.SEED_FAILED: "The command of `browser.setup` failed.",
+            Exit.SILENT: f"{server.name} did not answer{where} in {self._settings.start_timeout:g} s.",
+            Exit.PORT_TAKEN: f"Another program has the app's port; see `browser.url` in {CONFIG_PATH}.",
+        }
+        return causes.get(served.exit_code, f"{server.name} {'timed out' if served.timed_out else 'died'}.")
+
+
+def _plain(steps: Sequence[FlowStep]) -> list[dict[str, str]]:
+    return [step.model_dump(exclude_none=True) for step in steps]

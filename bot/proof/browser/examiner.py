@@ -1,0 +1,175 @@
+"""The browser step of the proofs against one base. The base is captured once for each check."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bot.core.config import CONFIG_PATH
+from bot.core.masking import Mask
+from bot.core.pictures import Asked, Page
+from bot.core.proof import Step
+from bot.proof.browser.album import Sitting, commit_of, illustrate
+from bot.proof.browser.capture import Camera, Capture, key_of
+from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
+from bot.proof.browser.judging import Judge, browser_step
+from bot.proof.browser.kit import Kit, Unavailable, find_chromium, gather_kit
+from bot.proof.sharing import Shared, end
+from bot.proof.sides import Side
+from bot.workspace import HostileTree, SetUpFailed, Workspace
+
+GLANCE_SECONDS = 1
+"""How long the base first gets for an element, which it usually lacks. See `_given_time`."""
+FAIRNESS = 1.5
+
+_NO_APP = Unavailable(
+    "no_dev_server",
+    "No dev server is set, and none was detected.",
+    f"Set `browser.dev_command` in {CONFIG_PATH}.",
+)
+_SWITCHED_OFF = Unavailable(
+    "gate_off", "The browser is switched off.", f"Take `browser.enabled: false` out of {CONFIG_PATH}."
+)
+_REWIRED = "The change edits the script that starts the dev server, so the pages may not be the app's."
+
+
+@dataclass(frozen=True)
+class Examined:
+    step: Step
+    pages: list[Page] = field(default_factory=list)
+    pictures_in: str | None = None
+
+
+class Examiner:
+    def __init__(self, workspace: Workspace, base: Side, mask: Mask, logs: Path) -> None:
+        self._workspace = workspace
+        self._settings = workspace.config.browser
+        self._base = base
+        self._mask = mask
+        self._folder = tempfile.TemporaryDirectory(
+            prefix="browser-", dir=workspace.folder, ignore_cleanup_errors=True
+        )
+        self._camera = Camera(workspace, mask, Path(self._folder.name), logs)
+        self._shared = Shared()
+        self._gathering: asyncio.Task[Kit] | None = None
+        self._on_base: dict[tuple[str, ...], asyncio.Task[Capture | None]] = {}
+
+    async def close(self) -> None:
+        await self._shared.close()
+        await end(*self._on_base.values(), *filter(None, [self._gathering]))
+        self._folder.cleanup()
+
+    async def app(self) -> DevServer | None:
+        """The base's dev server, if a check could run against it."""
+        if self._settings.enabled is False or not find_chromium(self._workspace.environ):
+            return None
+        return await self._base_server()
+
+    def begin(self, checks: Sequence[Asked]) -> list[asyncio.Task[Capture | None]]:
+        """Starts on the base. A flow's result holds only after the same flows, which may leave data."""
+        flows = tuple(key_of(each) for each in checks if each.check.is_flow)
+        keys = [(key_of(each), *(flows if each.check.is_flow else ())) for each in checks]
+        if missing := {key: each for key, each in zip(keys, checks, strict=True) if key not in self._on_base}:
+            patience = min(GLANCE_SECONDS, self._settings.element_timeout)
+            task = asyncio.create_task(self._capture_base([*missing.values()], patience))
+            self._on_base |= dict.fromkeys(missing, task)
+        return [self._on_base[key] for key in keys]
+
+    async def examine(self, commit: str, checks: Sequence[Asked]) -> Examined:
+        async def work() -> Examined:
+            began = time.monotonic()
+            try:
+                examined = await self._examine(Side(self._workspace.repository, commit), checks)
+            except Unavailable as lack:
+                examined = Examined(_cannot_run(lack))
+            except (SetUpFailed, HostileTree) as failure:
+                examined = Examined(_failed("setup_failed", failure.reason, failure.log))
+            return replace(examined, step=examined.step.but(seconds=time.monotonic() - began))
+
+        return await self._shared.once((commit, *(each.model_dump_json() for each in checks)), work)
+
+    async def _examine(self, new: Side, checks: Sequence[Asked]) -> Examined:
+        if self._settings.enabled is False:
+            raise _SWITCHED_OFF
+        # The base's command serves both sides, so that the change can't choose what is looked at.
+        own_server = await self._base_server()
+        if not (server := own_server or await find_dev_server(self._workspace, new)):
+            raise _NO_APP
+        kit, on_base = await self._kit(), self.begin(checks)
+        after = await self._camera.capture(
+            kit, "new", new.commit, server, checks, self._settings.element_timeout
+        )
+        before = [await asyncio.shield(task) for task in on_base]
+        if not own_server and server.folder:
+            before = [await self._retaken(server, checks, GLANCE_SECONDS)] * len(checks)
+        if after.problem:
+            if any(capture and capture.problem for capture in before):
+                fix = (
+                    f"It fails on the base too. Check the `browser` section of {CONFIG_PATH} against the log."
+                )
+                raise Unavailable("dev_server_failed", after.problem, fix, after.log)
+            return Examined(_failed("dev_server_failed", after.problem, after.log))
+        before = await self._given_time(server, checks, before, after)
+
+        problem = next((each.problem for each in before if each and each.problem), "The base has no app.")
+        judge = Judge(
+            self._mask, [visit for each in before if each for visit in each.visits.values()], problem
+        )
+        judged = [
+            judge.judge(asked, old.visits.get(key_of(asked)) if old else None, after.visits[key_of(asked)])
+            for asked, old in zip(checks, before, strict=True)
+        ]
+        step = browser_step(judged, self._mask, after.log)
+        sittings = [Sitting(each.page, old, after) for each, old in zip(judged, before, strict=True)]
+        repository = self._workspace.repository
+        pages = await illustrate(self._camera, kit, repository, self._mask, sittings)
+        if step.status == "passed" and await was_rewired(server, self._base, new):
+            fix = "Check that it still serves the app."
+            step = step.but(status="needs_review", code="dev_command_changed", summary=_REWIRED, fix=fix)
+        return Examined(step, pages, await commit_of(repository, self._base.commit, pages))
+
+    async def _given_time(
+        self, server: DevServer, checks: Sequence[Asked], before: list[Capture | None], after: Capture
+    ) -> list[Capture | None]:
+        """An element that is merely slow must not count as missing from the base."""
+        needed = 0.0
+        for asked, capture in zip(checks, before, strict=True):
+            old, new = capture and capture.visits.get(key_of(asked)), after.visits[key_of(asked)]
+            if old and old.trouble == "step" and (not new.trouble or new.step > old.step):
+                fair = FAIRNESS * new.waits[old.step]
+                needed = max(needed, fair if old.waits[old.step] < fair else 0)
+        if not needed:
+            return before
+        patience = max(needed, self._settings.element_timeout)
+        return [await self._retaken(server, checks, patience)] * len(checks)
+
+    async def _retaken(self, server: DevServer, checks: Sequence[Asked], patience: float) -> Capture:
+        kit, commit = await self._kit(), self._base.commit
+        key = (server, patience, *map(key_of, checks))
+        return await self._shared.once(
+            key, lambda: self._camera.capture(kit, "base", commit, server, checks, patience)
+        )
+
+    async def _capture_base(self, checks: Sequence[Asked], patience: float) -> Capture | None:
+        server = await self._base_server() if self._settings.enabled is not False else None
+        return await self._retaken(server, checks, patience) if server else None
+
+    async def _base_server(self) -> DevServer | None:
+        return await self._shared.once("server", lambda: find_dev_server(self._workspace, self._base))
+
+    async def _kit(self) -> Kit:
+        self._gathering = self._gathering or asyncio.create_task(gather_kit(self._workspace))
+        return await asyncio.shield(self._gathering)
+
+
+def _cannot_run(lack: Unavailable) -> Step:
+    summary = f"A browser check was asked for, but could not run. {lack.reason}"
+    return Step(
+        name="browser", status="needs_review", code=lack.code, summary=summary, fix=lack.fix, log=lack.log
+    )
+
+
+def _failed(code: str, summary: str, log: str) -> Step:
+    return Step(name="browser", status="failed", code=code, summary=summary, log=log)
