@@ -10,6 +10,8 @@ from bot.core.model import Model, Sha
 MAX_PICTURE_BYTES = 3 * 2**20
 MAX_PICTURES = 40
 """In one proof."""
+MAX_RUN_PICTURES = 120
+"""With a proof for each task. Each costs a write to GitHub."""
 MAX_WIDTH = 1280
 MAX_HEIGHT = 2000
 MAX_FRAMES = 50
@@ -73,6 +75,7 @@ class Page(Model):
 class Album(Model):
     """A run's pictures on GitHub: a commit with no parent, under refs/ralph/."""
 
+    ref: str
     commit: Sha
     paths: dict[Sha, str]
     """By the picture's id."""

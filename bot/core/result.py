@@ -7,7 +7,7 @@ from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
-from bot.core.pictures import Picture
+from bot.core.pictures import MAX_RUN_PICTURES, Picture
 from bot.core.plan import Plan
 from bot.core.proof import Proof
 from bot.core.spend import Spend
@@ -50,7 +50,8 @@ class RunResult(Model):
     @property
     def pictures(self) -> list[Picture]:
         proofs = filter(None, (self.proof, *(task.proof for task in self.tasks)))
-        return list(dict.fromkeys(picture for proof in proofs for picture in proof.pictures))
+        every = dict.fromkeys(picture for proof in proofs for picture in proof.pictures)
+        return list(every)[:MAX_RUN_PICTURES]
 
     @property
     def changes(self) -> list[Change]:

@@ -26,6 +26,9 @@ class Git:
     async def fast_forward(self, ref: str, sha: str) -> None:
         await self.api.write("PATCH", "/git/refs{/ref*}", {"sha": sha, "force": False}, ref=_segments(ref))
 
+    async def delete_ref(self, ref: str) -> None:
+        await self.api.write("DELETE", "/git/refs{/ref*}", None, ref=_segments(ref))
+
     async def commit(self, sha: str) -> GitCommit:
         return GitCommit.model_validate(await self.api.get("/git/commits/{sha}", sha=sha))
 
@@ -43,8 +46,9 @@ class Git:
         blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
         return GitObject.model_validate(await self.api.write("POST", "/git/blobs", blob)).sha
 
-    async def create_tree(self, base_tree: str, entries: Sequence[Mapping[str, str | None]]) -> str:
-        made = await self.api.write("POST", "/git/trees", {"base_tree": base_tree, "tree": entries})
+    async def create_tree(self, base_tree: str | None, entries: Sequence[Mapping[str, str | None]]) -> str:
+        base = {"base_tree": base_tree} if base_tree else {}
+        made = await self.api.write("POST", "/git/trees", {**base, "tree": entries})
         return GitObject.model_validate(made).sha
 
     async def create_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:

@@ -99,6 +99,7 @@ class HttpHost:
     async def _hand_over(self, ending: RunResult | Wait) -> None:
         if isinstance(ending, RunResult):
             await self._upload_blobs(ending)
+            await self._upload_pictures(ending)
         self._listening.cancel()  # a finished launch is fenced, and the inbox could say so first
         await self._connection.call(
             "POST", wire.FINISH, wire.Finish(ending=ending, inbox_read=self.inbox.read)
@@ -115,6 +116,13 @@ class HttpHost:
         if digest != self._saved_bundle:
             await self._connection.call("PUT", wire.BUNDLE, data, digest=digest)
         return digest
+
+    async def _upload_pictures(self, result: RunResult) -> None:
+        async for sha, content in self._repository.blobs({picture.sha for picture in result.pictures}):
+            try:
+                await self._connection.call("PUT", wire.PICTURE, content, sha=sha)
+            except Refused as refusal:
+                self._log.say(f"The server refused a screenshot. {refusal}")
 
     async def _upload_blobs(self, result: RunResult) -> None:
         shas = {

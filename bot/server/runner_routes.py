@@ -17,10 +17,12 @@ from bot.core import wire
 from bot.core.changes import MAX_CHANGE_BYTES, MAX_FILE_BYTES
 from bot.core.checkpoint import MAX_BUNDLE_BYTES
 from bot.core.model import Model
+from bot.core.pictures import MAX_PICTURE_BYTES
 from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken
 from bot.server.claim import claim, token_hash
 from bot.server.inboxes import Inboxes
+from bot.server.picture_check import fault_in_picture
 from bot.server.services import Services
 from bot.store import blobs, jobs, launches, runs
 from bot.store.records import Launch
@@ -61,6 +63,7 @@ class RunnerRoutes:
             ("GET", wire.IMAGE, self._image),
             ("POST", wire.RESERVE, self._reserve),
             ("PUT", wire.BLOB, self._blob),
+            ("PUT", wire.PICTURE, self._picture),
             ("POST", wire.FINISH, self._finish),
         ]
         return [
@@ -115,6 +118,9 @@ class RunnerRoutes:
 
     async def _blob(self, request: web.Request) -> web.Response:
         return await self._upload(request, blobs.FILES, "sha", MAX_FILE_BYTES, _git_id)
+
+    async def _picture(self, request: web.Request) -> web.Response:
+        return await self._upload(request, blobs.PICTURES, "sha", MAX_PICTURE_BYTES, _picture_id)
 
     async def _finish(self, request: web.Request) -> web.Response:
         launch = await self._caller(request)
@@ -230,6 +236,13 @@ def _json(value: Model, status: int = 200) -> web.Response:
 def _sha256(file: BufferedRandom) -> str:
     file.seek(0)
     return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _picture_id(file: BufferedRandom) -> str:
+    sha = _git_id(file)
+    if fault := fault_in_picture(file):
+        raise Refuse("invalid", fault)
+    return sha
 
 
 def _git_id(file: BufferedRandom) -> str:
