@@ -113,7 +113,7 @@ class AgentEngine(Engine):
                 setting.session = None
                 ending = await self._take(call, turn, setting)
             if isinstance(ending, Failure) and ending.kind == "unreadable_answer" and setting.session:
-                reminder = f"{ending.message}\n\n{request_for(call.answer)}"
+                reminder = f"{ending.message}\n\n{request_for(call.answer, self._program.answer_tool)}"
                 second = await self._take(call, replace(turn, prompt=reminder, images=()), setting)
                 ending = ending if _failed_as(second, "crashed") else second
             return ending
@@ -150,7 +150,7 @@ class AgentEngine(Engine):
             call.worktree.scratch_files.write(f"{setting.folder.hex}/.keep", b"")
             prompt += f"\n\nYou start in an empty folder. The repository is at {folder}; use full paths."
             folder = call.worktree.scratch_inside / setting.folder.hex
-        prompt += f"\n\n{request_for(call.answer)}"
+        prompt += f"\n\n{request_for(call.answer, self._program.answer_tool)}"
         return Turn(call, prompt, model, route, folder, images=images, tool_server=tool_server)
 
     async def _take(self, call: Call[A], turn: Turn, setting: Setting) -> A | Failure:

@@ -13,7 +13,9 @@ LINE_THAT_OPENS_AN_OBJECT = re.compile(r"^[ \t]*(?:```(?:json)?[ \t]*)?(?=\{)", 
 MOST_CANDIDATES = 500
 
 
-def request_for(answer: type[BaseModel]) -> str:
+def request_for(answer: type[BaseModel], tool: str | None = None) -> str:
+    if tool:
+        return f"When you have finished, give your answer by calling the {tool} tool."
     return (
         "End your last message with your answer: one JSON object, starting on a line of its own, "
         f"with nothing after it. It must fit this schema:\n{json.dumps(answer.model_json_schema())}"

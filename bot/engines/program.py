@@ -104,6 +104,8 @@ class Program:
     providers: Sequence[Provider] = ()
     setup: Callable[[Turn], Setup]
     converse: Conversation
+    answer_tool: str | None = None
+    """The tool through which it takes the answer, if `setup` gives it the schema."""
     home_variable: str | None = None
     """Gives it a folder for its files in place of HOME, which calls that run side by side share."""
     steering: Sequence[str] = ()

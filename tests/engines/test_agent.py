@@ -114,8 +114,10 @@ async def test_prose_gets_one_reminder_and_images_are_attached(model, tree, tmp_
 
 async def test_sessions_that_are_corrupt_expired_or_foreign_start_afresh(model, tree):
     engine = real_engine("claude", model.environ)
-    model.load([Answer(DONE)])
-    stored = json.loads((await engine.call(call(tree, prompt="First-prompt"))).session)
+    model.load([Say(json.dumps(DONE))])  # as text, not through the tool that it is asked to use
+    first = await engine.call(call(tree, prompt="First-prompt"))
+    assert first.answer.status == "done"
+    stored = json.loads(first.session)
     for change in ({"started": stored["started"] - 25 * 3600}, {"program": "codex"}, {"id": "--help"}):
         model.load([Answer(DONE)])
         assert (await engine.call(call(tree, session=json.dumps(stored | change)))).answer

@@ -122,6 +122,7 @@ PROGRAM = Program(
     providers=[replace(ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER})],
     setup=setup,
     converse=converse,
+    answer_tool=ANSWER_TOOL,
     has_safe_mode=True,
     steering=["CLAUDE.local.md", ".claude-plugin"],
     cheap_models={"anthropic": "haiku"},
