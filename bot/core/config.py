@@ -181,6 +181,9 @@ class Config(Section):
         base = self.with_engine(other.engine.name, None) if "name" in other.engine.model_fields_set else self
         return base.changed(dict(other.chosen()))
 
+    def needs_approval(self, has_outsider_text: bool) -> bool:
+        return self.approval == "always" or (self.approval == "outsiders" and has_outsider_text)
+
     def with_engine(self, name: str | None, model: str | None) -> "Config":
         """Another engine doesn't inherit this one's model, command or address."""
         changes: dict[str, Any] = {}

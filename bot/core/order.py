@@ -6,6 +6,7 @@ from bot.core.model import Model, Sha
 from bot.core.pictures import Asked
 from bot.core.plan import Plan
 from bot.core.spend import Spend
+from bot.core.tasks import Task
 
 
 class Remark(Model):
@@ -25,6 +26,15 @@ class ReviewThread(Model):
     comments: list[Remark]
 
 
+class Part(Model):
+    """An issue that is one task of the request, such as a sub-issue."""
+
+    issue: int
+    task: Task
+    trusted: bool = True
+    comments: list[Remark] = []
+
+
 class Brief(Model):
     """The frozen text of a request."""
 
@@ -41,12 +51,16 @@ class Brief(Model):
     """The name and the end of the log of each job that failed."""
     images: list[str] = []
     """File names. The host puts the files in one folder."""
+    parts: list[Part] = []
+    lacks_tasks: bool = False
+    """Some of the issue's work is no part of this request, as a sub-issue in another repository isn't."""
 
     @property
     def has_outsider_text(self) -> bool:
         threads = [comment for thread in self.threads for comment in thread.comments]
         remarks = [*self.comments, *self.instructions, *threads]
-        return not (self.trusted and all(remark.trusted for remark in remarks))
+        remarks += [comment for part in self.parts for comment in part.comments]
+        return not all([self.trusted, *(each.trusted for each in remarks), *(p.trusted for p in self.parts)])
 
 
 class Order(Model):

@@ -1,11 +1,13 @@
 """What a run hands back. All text here is plain, and already masked."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from bot.core.changes import Change
 from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
+from bot.core.order import Part
 from bot.core.outcomes import Outcome
 from bot.core.pictures import MAX_RUN_PICTURES, Picture
 from bot.core.plan import Plan
@@ -52,6 +54,11 @@ class RunResult(Model):
         proofs = filter(None, (self.proof, *(task.proof for task in self.tasks)))
         every = dict.fromkeys(picture for proof in proofs for picture in proof.pictures)
         return list(every)[:MAX_RUN_PICTURES]
+
+    def finished(self, parts: Iterable[Part]) -> list[int]:
+        """The issues whose work is in the offered change."""
+        done = {task.id for task in self.tasks if task.merged and task.outcome and task.outcome.is_proven}
+        return [part.issue for part in parts if self.offered and part.task.id in done]
 
     @property
     def changes(self) -> list[Change]:

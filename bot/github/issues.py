@@ -1,13 +1,18 @@
 """Issues, and the conversations of issues and pull requests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.github.models import Comment, Issue
+from bot.github.errors import NotFound, Refused
+from bot.github.models import Comment, Issue, IssueEvent
 from bot.github.transport import Transport
 
 Reaction = Literal["+1", "-1", "confused", "eyes", "rocket"]
 WITH_HTML = "application/vnd.github.full+json"
+_LAST_EDIT = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt editor { login } } }
+}"""
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,55 @@ class Issues:
 
     async def get(self, number: int) -> Issue:
         return Issue.model_validate(await self.api.get("/issues/{number}", number=number))
+
+    async def find(self, number: int) -> Issue:
+        """One that has been deleted counts as closed."""
+        try:
+            return await self.get(number)
+        except NotFound:
+            return Issue(number=number, state="closed")
+
+    async def open(self, label: str | None = None) -> list[Issue]:
+        """Oldest first, without pull requests."""
+        # GitHub reads a comma in the filter as "and".
+        wanted = label if label and "," not in label else None
+        pages = self.api.pages(
+            "/issues{?labels,state,direction}", labels=wanted, state="open", direction="asc"
+        )
+        issues = [Issue.model_validate(issue) async for issue in pages]
+        return [issue for issue in issues if not issue.pull_request and (not label or issue.has_label(label))]
+
+    async def sub_issues(self, number: int) -> list[Issue]:
+        return await self._linked("/issues/{number}/sub_issues", number)
+
+    async def blocked_by(self, number: int) -> list[Issue]:
+        return await self._linked("/issues/{number}/dependencies/blocked_by", number)
+
+    async def _linked(self, path: str, number: int) -> list[Issue]:
+        try:
+            return [Issue.model_validate(issue) async for issue in self.api.pages(path, number=number)]
+        except NotFound:
+            # Older Enterprise Servers have no such links.
+            return []
+
+    async def timeline(self, number: int) -> list[IssueEvent]:
+        """Oldest first."""
+        pages = self.api.pages("/issues/{number}/timeline", number=number)
+        try:
+            return [IssueEvent.model_validate(event) async for event in pages]
+        except NotFound:
+            return []
+
+    async def last_edit(self, number: int) -> IssueEvent:
+        """Of the body, which only GraphQL tells. It is long ago if there was none."""
+        owner, name = self.api.prefix.split("/")[-2:]
+        api = replace(self.api, api_url=self.api.api_url.rstrip("/").removesuffix("/v3"), prefix="")
+        query = {"query": _LAST_EDIT, "variables": {"owner": owner, "name": name, "number": number}}
+        answer = await api.write("POST", "/graphql", query)
+        if errors := answer.get("errors"):
+            raise Refused(422, errors[0]["message"], "POST /graphql")
+        issue = answer["data"]["repository"]["issue"]
+        return IssueEvent.model_validate({"actor": issue["editor"], "created_at": issue["lastEditedAt"]})
 
     async def body_html(self, number: int) -> str:
         """The body as GitHub shows it. Its links to private images work for five minutes, with no token."""
@@ -34,6 +88,16 @@ class Issues:
     async def edit_comment(self, comment_id: int, body: str) -> Comment:
         edited = await self.api.write("PATCH", "/issues/comments/{id}", {"body": body}, id=comment_id)
         return Comment.model_validate(edited)
+
+    async def create_label(self, name: str, colour: str, description: str) -> None:
+        """One of that name that is already there stays as it is."""
+        try:
+            await self.api.write(
+                "POST", "/labels", {"name": name, "color": colour, "description": description}
+            )
+        except Refused as error:
+            if not error.says("already_exists"):
+                raise
 
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         """Safe to repeat: GitHub keeps one reaction of a kind per account."""

@@ -73,9 +73,26 @@ class Issue(Shape):
     """In a `labeled` webhook, when the label was applied."""
     pull_request: Shape | None = None
     """Present if this is the conversation of a pull request."""
+    repository_url: str = ""
+    created_at: datetime = LONG_AGO
+    sub_issue_count: int | None = Field(None, validation_alias=AliasPath("sub_issues_summary", "total"))
 
     def has_label(self, name: str) -> bool:
         return any(label.name.casefold() == name.casefold() for label in self.labels)
+
+
+class IssueEvent(Shape):
+    """An item of an issue's timeline."""
+
+    id: int = 0
+    event: str = ""
+    actor: User = User()
+    created_at: datetime = LONG_AGO
+    label: Label | None = None
+    source: Issue | None = Field(None, validation_alias=AliasPath("source", "issue"))
+    """The issue or pull request that mentions this one."""
+
+    model_config = {"populate_by_name": False}
 
 
 class Comment(Shape):

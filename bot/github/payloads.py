@@ -27,6 +27,7 @@ EVENTS = frozenset(
         "installation",
         "installation_repositories",
         "issue_comment",
+        "issue_dependencies",
         "issues",
         "pull_request",
         "pull_request_review",
@@ -44,8 +45,11 @@ class Payload(Shape):
     action: str = ""
     installation: Identified | None = None
     repository: RepositoryInfo | None = None
+    repositories: list[RepositoryInfo] = []
+    repositories_added: list[RepositoryInfo] = []
     sender: User = User()
     issue: Issue | None = None
+    blocked_issue: Issue | None = None
     label: Label | None = None
     comment: ReviewComment | None = None
     """Of an issue or of a review. The former has no path or lines."""

@@ -23,6 +23,8 @@ def first_plan(order: Order, *, must_merge_base: bool) -> Plan:
     if order.plan:
         return order.plan
     is_follow_up = order.start != order.base and has_feedback
+    if brief.parts and not is_follow_up:
+        return Plan(tasks=[part.task for part in brief.parts])
     if brief.issue is not None and not is_follow_up:
         from bot.core.task_lists import plan_in_document
 

@@ -36,7 +36,7 @@ async def show_status(repo: Repository, number: int, report: Report) -> Comment 
 
 async def announce(repo: Repository, number: int, report: Report) -> Comment:
     """The run's final comment, or its request for approval."""
-    key = f"approval:{report.commit}" if report.awaits_approval else f"end:{report.run_id}"
+    key = f"approval:{report.commit or report.run_id}" if report.awaits_approval else f"end:{report.run_id}"
     return await say(repo, number, key, final_comment(report))
 
 

@@ -2,6 +2,7 @@
 
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
+from bot.report.backlog import REVIEW_EACH, listed
 from bot.report.escape import prose
 from bot.report.evidence import (
     account_fold,
@@ -17,6 +18,8 @@ from bot.report.facts import commit_link, figures, task_line, why_it_ran, work_l
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
 from bot.report.messages import WORKFLOW_MISSING
 from bot.report.model import Report
+from bot.report.new_workflow import new_workflow_link
+from bot.report.pictures import browser_glimpse
 from bot.report.words import OUTCOMES
 
 QUESTION = "question"
@@ -49,8 +52,9 @@ def final_comment(report: Report) -> str:
             findings(result.proof.having("failed"), 8000) if result.proof else "",
             f"{why_it_ran(report)} {_whereabouts(report)}".strip(),
             missing_work(report) if len(result.tasks) > 1 else "",
-            f"**Next:** {_next_step(result)}",
-            *([] if offered else _details(result)),
+            f"**Next:** {REVIEW_EACH if _is_stack(report) else _next_step(result)}",
+            browser_glimpse(report),
+            *([] if offered else _details(report)),
             _footer(report),
         ]
     )
@@ -89,10 +93,11 @@ def missing_work(report: Report) -> str:
     )
 
 
-def _details(result: RunResult) -> list[str]:
+def _details(report: Report) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
+    result = report.ending
     if result.reason_code == WORKFLOW_MISSING:
-        return [excerpt(result.log, "yaml", 16_000)]
+        return [new_workflow_link(report, result.log), excerpt(result.log, "yaml", 16_000)]
     blocks, outputs = [], []
     if proof := result.proof:
         blocks = [blocked_hosts(proof), fold("What Ralph ran", step_table(steps_that_ran(proof)))]
@@ -108,7 +113,13 @@ def _footer(report: Report) -> str:
     return f"<sub>{line}</sub>" if line else ""
 
 
+def _is_stack(report: Report) -> bool:
+    return bool(report.task_pulls) and report.ending.outcome.is_success
+
+
 def _whereabouts(report: Report) -> str:
+    if report.task_pulls:
+        return f"Each proven task has its own pull request: {listed([f'#{n}' for n in report.task_pulls.values()])}."
     if report.ending.offered and report.pull_request:
         subject = "The proven part" if report.is_partial else "The change"
         commit = f", as {commit_link(report, report.commit)}" if report.commit else ""
@@ -121,14 +132,16 @@ def _whereabouts(report: Report) -> str:
 def _approval_request(report: Report) -> str:
     result = report.ending
     proof = result.proof
+    where = work_link(report) or ", ".join(commit_link(report, sha) for sha in report.task_commits.values())
     return document(
         [
-            f"**Waiting for approval.** The change is ready to read: {work_link(report)}.",
+            f"**Waiting for approval.** The change is ready to read: {where}.",
             "It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph "
             "asks first when the agent has read text by someone without write access, or when `approval` is "
             "`always`.",
             "**Next:** Read the change, then comment `/ralph approve` or press **Approve** on its check. "
             "`/ralph stop` drops it.",
+            browser_glimpse(report),
             fold(
                 f"What Ralph ran: {OUTCOMES[result.outcome].lower()}",
                 prose(result.reason, 2000),

@@ -75,11 +75,11 @@ def task_line(report: Report, task: TaskState) -> str:
     else:
         label = OUTCOMES[task.outcome].lower()
     reason = "" if task.outcome and task.outcome.is_success else prose(task.reason, 200)
-    kept = report.task_commits.get(task.id)
+    kept, pull = report.task_commits.get(task.id), report.task_pulls.get(task.id)
     return dotted(
         title,
         f"**{label}:** {reason}" if label and reason else f"**{label}**" if label else "",
-        f"work kept as {commit_link(report, kept)}" if kept else "",
+        f"in #{pull}" if pull else f"work kept as {commit_link(report, kept)}" if kept else "",
     )
 
 

@@ -4,8 +4,10 @@ from typing import Literal
 
 from bot.core.config import Limits
 from bot.core.events import Progress
+from bot.core.holds import Hold
 from bot.core.model import Model, Sha
 from bot.core.outcomes import Outcome
+from bot.core.pictures import Album
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
@@ -23,6 +25,8 @@ class Report(Model):
     title: str
     repository_url: str
     """The repository's page, such as https://github.com/OWNER/NAME."""
+    workflow_branch: str = ""
+    """Where the workflow is expected: the default branch."""
     issue: int | None = None
     cause: str = "label"
     """What started the run, such as `review`, `red_ci` or `conflict`."""
@@ -47,7 +51,20 @@ class Report(Model):
     """Where `commit` is kept, from `refs/` on."""
     task_commits: dict[str, Sha] = {}
     """GitHub's commit of each task's own change, by the task's id."""
+    album: Album | None = None
     pull_request: int | None = None
+    task_pulls: dict[str, int] = {}
+    """With a branch per task: each task's pull request, by the task's id."""
+    is_one_task: bool = False
+    """This is about one task's own pull request."""
+    builds_on: list[int] = []
+    """The pull requests that this one needs."""
+    lacks_tasks: bool = False
+    """Some of the issue's work was no part of the run."""
+    closes: list[int] = []
+    """The issues that were tasks, and are finished."""
+    hold: Hold | None = None
+    """What keeps the run from starting."""
     follow_up_waits: bool = False
     """Another run has been asked for, and starts when this one ends."""
     stale_head: Sha | None = None

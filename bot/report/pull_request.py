@@ -2,6 +2,7 @@
 
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
+from bot.report.backlog import listed
 from bot.report.ending import missing_work
 from bot.report.escape import code, plain, prose, text
 from bot.report.evidence import (
@@ -16,6 +17,7 @@ from bot.report.evidence import (
 from bot.report.facts import commit_link, figures
 from bot.report.layout import MAX_BYTES, alert, document, excerpt, fold, section, table
 from bot.report.model import Report
+from bot.report.pictures import browser_section
 from bot.report.words import OUTCOMES, cost, count
 
 
@@ -31,6 +33,8 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
     blocks = [
         _lead(report),
         _issue_line(report, incomplete),
+        " ".join(f"Closes #{number}." for number in report.closes),
+        f"Merge it after {listed([f'#{n}' for n in report.builds_on])}." if report.builds_on else "",
         missing_work(report) if report.is_partial else "",
     ]
     if proof:
@@ -38,6 +42,7 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
         blocks += [
             section("What needs a look", _points_to_review(report, proof)),
             section("What Ralph ran", ran_on(report, proof), ran),
+            browser_section(report, proof),
             section("Not checked", not_checked(result, proof)),
         ]
     blocks += [account_fold(result), critique_fold(result.critique)]
@@ -91,7 +96,15 @@ def _lead(report: Report) -> str:
             "IMPORTANT", f"**{OUTCOMES[result.outcome]}.** Check this first: {prose(result.reason, 2000)}"
         )
     tests = result.proof.fail_to_pass if result.proof else []
-    if not tests:
+    seen = [page.asked for page in result.proof.pages if page.is_evidence] if result.proof else []
+    if seen and len(seen) == len(tests):
+        whose = (
+            "The agent's own browser flow"
+            if all(each.source == "worker" for each in seen)
+            else "A browser check"
+        )
+        check = f"Check first that the page is what was asked for. {whose} passes only with this change."
+    elif not tests:
         check = "Check first that the diff does what was asked, since no test fails without it."
     else:
         expects, turns = ("expects", "It passes") if len(tests) == 1 else ("expect", "They pass")
@@ -102,7 +115,7 @@ def _lead(report: Report) -> str:
 def _issue_line(report: Report, incomplete: bool) -> str:
     if report.issue is None:
         return ""
-    if report.is_partial:
+    if report.is_partial or report.is_one_task or report.lacks_tasks:
         return f"Part of #{report.issue}, which stays open."
     if incomplete:
         return f"Part of #{report.issue}, which stays open: an earlier run left some of its tasks undone."

@@ -1,6 +1,7 @@
 """The status comment, which is edited in place while a run goes on."""
 
 from bot.core.events import Phase, Progress
+from bot.report.backlog import hold_headline
 from bot.report.escape import prose
 from bot.report.evidence import critique_fold
 from bot.report.facts import checklist, figures, graph, why_it_ran
@@ -87,6 +88,8 @@ def _headline(report: Report) -> tuple[str, str]:
         return "Stopping", "The work so far will be saved, and nothing published."
     if report.state in ("running", "publishing"):
         return _activity(report)
+    if report.hold:
+        return hold_headline(report.hold)
     if report.wait:
         heading, reason = _WAITS[report.wait]
         return (
@@ -109,6 +112,8 @@ def _choices(report: Report) -> str:
         return ""
     if report.awaits_approval:
         return "Comment `/ralph approve` to publish it, or `/ralph stop` to drop it."
+    if report.hold:
+        return "Comment `/ralph stop` to withdraw the request."
     if report.wait == "paused" and report.state == "waiting":
         return "Comment `/ralph resume` to go on, or `/ralph stop` to end the run."
     return f"Comment {_STEER}."

@@ -116,6 +116,7 @@ class Issue(Post):
         self.parent: Issue | None = None
         self.blocked_by: list[Issue] = []
         self.mentioned_by: dict[Issue, str] = {}
+        self.last_edit: Json = {"lastEditedAt": None, "editor": None}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} #{self.number} {self.state}: {self.title}>"
@@ -173,6 +174,7 @@ class Issue(Post):
             changes["title"], self.title = {"from": self.title}, title
         if body is not None and body != self.body:
             changes["body"], self.body = {"from": self.body or ""}, body
+            self.last_edit = {"lastEditedAt": timestamp(), "editor": {"login": by}}
             self._mention(body)
         if changes:
             self.announce("edited", by, changes=changes)

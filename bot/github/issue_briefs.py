@@ -1,0 +1,137 @@
+"""Freezes an issue, with its sub-issues as its tasks: the same for the App and for a terminal."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.core.errors import InputError
+from bot.core.order import Brief, Part
+from bot.core.plan import check_size, find_cycle, without
+from bot.core.tasks import Task
+from bot.github.briefs import read_comments
+from bot.github.errors import Refused
+from bot.github.freeze import freeze, visible
+from bot.github.images import MAX_IMAGES, read_images
+from bot.github.links import named_blockers, open_blockers, reference
+from bot.github.models import Issue
+from bot.github.repository import Repository
+
+
+@dataclass(frozen=True)
+class Frozen:
+    brief: Brief
+    images: dict[str, bytes] = field(default_factory=dict)
+
+
+async def freeze_issue(repo: Repository, issue: Issue, authorised_at: float) -> Frozen:
+    """`issue` holds the text that was authorised. Raises InputError if its sub-issues make no plan."""
+    family = _Family(repo, authorised_at)
+    own, children = await asyncio.gather(family.text(issue), family.add_children(issue.number))
+    if not children:
+        return Frozen(own.brief.but(lacks_tasks=family.lacks_tasks), own.images)
+    tasks = await as_tasks(repo, family.members, family.children)
+    images = own.images | tasks.images
+    brief = own.brief.but(parts=tasks.brief.parts, images=list(images), lacks_tasks=family.lacks_tasks)
+    return Frozen(brief, images)
+
+
+async def as_tasks(repo: Repository, issues: Sequence[Frozen], children: dict[int, list[int]]) -> Frozen:
+    """One brief in which each issue is a task, after its blockers and its children among the others."""
+    briefs = {frozen.brief.issue: frozen.brief for frozen in issues if frozen.brief.issue}
+    check_size(len(briefs))
+    waits_for = {}
+    for number, brief in briefs.items():
+        names = [*await open_blockers(repo, number, brief.body), *(f"#{n}" for n in children.get(number, []))]
+        waits_for[f"#{number}"] = [name for name in names if name[0] == "#" and int(name[1:]) in briefs]
+    if cycle := find_cycle(waits_for):
+        raise InputError(f"These issues wait for each other in a cycle: {' -> '.join(cycle)}.")
+    parts = [
+        Part(
+            issue=number,
+            task=Task(id=_task_id(f"#{number}"), title=brief.title or f"#{number}")
+            .but(description=brief.body)
+            .after(map(_task_id, waits_for[f"#{number}"])),
+            trusted=brief.trusted,
+            comments=brief.comments,
+        )
+        for number, brief in briefs.items()
+    ]
+    named = [
+        (f"issue-{each.brief.issue}-{name}", data) for each in issues for name, data in each.images.items()
+    ]
+    images = dict(named[:MAX_IMAGES])
+    return Frozen(Brief(title="", parts=parts, images=list(images)), images)
+
+
+async def without_closed(repo: Repository, brief: Brief) -> Brief:
+    """Less the sub-issues that have been closed since it was frozen."""
+    closed = {part.task.id for part in brief.parts if (await repo.issues.find(part.issue)).state != "open"}
+    tasks = {task.id: task for task in without((part.task for part in brief.parts), closed)}
+    return brief.but(
+        parts=[part.but(task=tasks[part.task.id]) for part in brief.parts if part.task.id in tasks]
+    )
+
+
+async def is_unvouched(repo: Repository, issue: Issue, authorised_at: float) -> bool:
+    """Whether someone without write access may have changed the text since a writer saw it."""
+    if issue.updated_at.timestamp() <= authorised_at or await repo.can_write(issue.user.login):
+        return False
+    if issue.created_at.timestamp() > authorised_at:
+        return True
+    try:
+        edits = [await repo.issues.last_edit(issue.number)]
+    except Refused:
+        return True
+    edits += [event for event in await repo.issues.timeline(issue.number) if event.event == "renamed"][-1:]
+    late = {edit.actor.login for edit in edits if edit.created_at.timestamp() > authorised_at}
+    return not all([await repo.can_write(login) for login in late])
+
+
+def _task_id(name: str) -> str:
+    return name.replace("#", "issue-")
+
+
+@dataclass
+class _Family:
+    repo: Repository
+    authorised_at: float
+    members: list[Frozen] = field(default_factory=list)
+    children: dict[int, list[int]] = field(default_factory=dict)
+    lacks_tasks: bool = False
+
+    async def text(self, issue: Issue) -> Frozen:
+        repo, body = self.repo, freeze(issue.body)
+        named_blockers(body, repo.full_name)  # Too many are refused now, and not at each later look.
+        comments = await read_comments(repo, issue.number, self.authorised_at)
+        trusted = await repo.can_write(issue.user.login)
+        images = await read_images(repo, issue.number, body)
+        brief = Brief(
+            title=visible(issue.title),
+            body=body,
+            trusted=trusted,
+            issue=issue.number,
+            comments=comments,
+            images=list(images),
+        )
+        return Frozen(brief, images)
+
+    async def add_children(self, number: int) -> list[int]:
+        self.children[number] = []
+        for child in await self.repo.issues.sub_issues(number):
+            if child.state != "open":
+                continue
+            if not reference(self.repo, child).startswith("#"):
+                self.lacks_tasks = True
+                continue
+            if await is_unvouched(self.repo, child, self.authorised_at):
+                raise InputError(
+                    f"Someone without write access has changed the sub-issue #{child.number} since the request."
+                )
+            if child.sub_issue_count != 0:
+                await self.add_children(child.number)
+            frozen = await self.text(child)
+            room = max(0, MAX_IMAGES - sum(len(member.images) for member in self.members))
+            self.members.append(Frozen(frozen.brief, dict(list(frozen.images.items())[:room])))
+            check_size(len(self.members))
+            self.children[number].append(child.number)
+        return self.children[number]

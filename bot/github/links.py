@@ -1,0 +1,167 @@
+"""What stands between an issue and its start: open blockers, and pull requests that already close it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from urllib.parse import quote
+
+from markdown_it import MarkdownIt
+
+from bot.core.errors import InputError
+from bot.core.holds import Hold
+from bot.core.order import Brief
+from bot.github.errors import Refused
+from bot.github.freeze import freeze
+from bot.github.models import Issue
+from bot.github.repository import Repository
+
+MAX_NAMED_BLOCKERS = 50
+"""As many as GitHub allows links."""
+CYCLE_SEARCH = 50
+"""How many issues are read in search of a cycle."""
+
+_NAME = r"[\w.-]{1,100}/[\w.-]{1,100}"
+_REFERENCE = re.compile(
+    rf"(?:https?://[\w.:-]+/(?P<linked>{_NAME})/(?:issues|pull)/|(?P<named>{_NAME})?#|GH-)(?P<n>\d{{1,9}})\b",
+    re.I,
+)
+_DEPENDS = re.compile(r"^ *(?:\[[ xX]\] *)?(?:depends +(?:up)?on|blocked +by)\b[: ]*(.*)", re.I | re.M)
+_BETWEEN = re.compile(r"(?:[ ,;&]|and\b)*", re.I)
+_CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +", re.I)
+_MARKDOWN = MarkdownIt()
+
+
+def reference(repo: Repository, issue: Issue) -> str:
+    home = "/".join(issue.repository_url.split("/")[-2:])
+    return _reference(repo.full_name, home, issue.number)
+
+
+def named_blockers(body: str, repository: str) -> list[str]:
+    """Those on lines such as "Depends on #12 and #14", or in a list under "Depends on:"."""
+    found: list[str] = []
+    lines = [line.strip() for line in _prose(body).split("\n")] if _hints_at_blockers(body) else []
+    is_listing = False
+    for line in lines:
+        if said := _DEPENDS.match(line):
+            found += _leading_references(said[1], repository)
+            is_listing = not said[1]
+        elif is_listing:
+            listed = list(_leading_references(re.sub(r"^\[[ xX]\]", "", line), repository))
+            found += listed
+            is_listing = bool(listed)
+    if len(unique := list(dict.fromkeys(found))) > MAX_NAMED_BLOCKERS:
+        raise InputError(f"The issue depends on more than the limit of {MAX_NAMED_BLOCKERS} others.")
+    return unique
+
+
+async def open_blockers(repo: Repository, number: int, frozen_body: str) -> dict[str, Issue]:
+    """By reference. A line that names nothing, or nothing that the token may see, blocks nothing."""
+    blockers = {reference(repo, issue): issue for issue in await repo.issues.blocked_by(number)}
+    for name in named_blockers(frozen_body, repo.full_name):
+        if name not in blockers and (issue := await _find(repo, name)):
+            blockers[name] = issue
+    return {name: issue for name, issue in blockers.items() if issue.state == "open"}
+
+
+async def blocker_hold(repo: Repository, brief: Brief) -> Hold | None:
+    """An issue also waits for what its sub-issues wait for. Links among them only order its tasks."""
+    bodies = _family(brief)
+    own = {f"#{number}" for number in bodies}
+    outside: dict[str, Issue] = {}
+    cycle: list[str] = []
+    for number, body in bodies.items():
+        found = await open_blockers(repo, number, body)
+        found = {name: issue for name, issue in found.items() if name not in own}
+        cycle = cycle or await _cycle(repo, f"#{number}", found, own)
+        outside |= found
+    return Hold(reason="blocker", waits_for=list(outside), cycle=cycle) if outside else None
+
+
+async def pull_request_hold(repo: Repository, brief: Brief) -> Hold | None:
+    """Pull requests that were linked by hand, with no keyword, are not seen."""
+    pulls = [
+        reference(repo, source)
+        for number in _family(brief)
+        for event in await repo.issues.timeline(number)
+        if (source := event.source) and source.pull_request and source.state == "open"
+        if _closes(repo, source, number)
+    ]
+    return Hold(reason="has_pull_request", waits_for=list(dict.fromkeys(pulls))) if pulls else None
+
+
+def _family(brief: Brief) -> dict[int, str]:
+    own = {brief.issue: brief.body} if brief.issue else {}
+    return own | {part.issue: part.task.description for part in brief.parts}
+
+
+async def _cycle(repo: Repository, start: str, blockers: Mapping[str, Issue], own: set[str]) -> list[str]:
+    paths = deque(([start, name], issue) for name, issue in blockers.items())
+    seen = set(blockers)
+    for _ in range(CYCLE_SEARCH):
+        if not paths:
+            break
+        path, issue = paths.popleft()
+        if not path[-1].startswith("#") or issue.pull_request:
+            continue
+        try:
+            further = await open_blockers(repo, issue.number, freeze(issue.body))
+        except InputError:
+            continue
+        for name, blocker in further.items():
+            if name in own:
+                return [*path, name]
+            if name not in seen:
+                seen.add(name)
+                paths.append(([*path, name], blocker))
+    return []
+
+
+async def _find(repo: Repository, name: str) -> Issue | None:
+    home, _, number = name.partition("#")
+    api = replace(repo.api, prefix=f"/repos/{quote(home)}") if home else repo.api
+    try:
+        return Issue.model_validate(await api.get("/issues/{number}", number=number))
+    except Refused as error:
+        if error.status == 401:
+            raise
+        return None
+
+
+def _closes(repo: Repository, pull: Issue, number: int) -> bool:
+    text, home = _prose(pull.body), reference(repo, pull).partition("#")[0]
+    named = (_REFERENCE.match(text, keyword.end()) for keyword in _CLOSES.finditer(text))
+    return any(_named(found, repo.full_name, home) == f"#{number}" for found in named if found)
+
+
+def _hints_at_blockers(body: str) -> bool:
+    return re.search("depends|blocked", body, re.I) is not None
+
+
+def _prose(markdown: str) -> str:
+    """A line for each line of text, without code, quotations and emphasis."""
+    lines, quoted = [], 0
+    for token in _MARKDOWN.parse(markdown):
+        if token.tag == "blockquote":
+            quoted += token.nesting
+        elif token.type == "inline" and not quoted:
+            marks = {"softbreak": "\n", "hardbreak": "\n", "code_inline": "`"}
+            pieces = token.children or []
+            lines.append("".join(p.content if p.type == "text" else marks.get(p.type, "") for p in pieces))
+    return "\n".join(lines).replace("\xa0", " ").replace("\t", " ")
+
+
+def _leading_references(line: str, repository: str) -> Iterator[str]:
+    at = 0
+    while (gap := _BETWEEN.match(line, at)) and (found := _REFERENCE.match(line, gap.end())):
+        at = found.end()
+        if not (found["linked"] or found["named"] or "").endswith(("/.", "/..")):
+            yield _named(found, repository)
+
+
+def _named(found: re.Match[str], repository: str, written_in: str = "") -> str:
+    return _reference(repository, found["linked"] or found["named"] or written_in, int(found["n"]))
+
+
+def _reference(repository: str, home: str, number: int) -> str:
+    return f"#{number}" if home.lower() in ("", repository.lower()) else f"{home.lower()}#{number}"

@@ -1,0 +1,148 @@
+"""The work of single tasks: kept under refs/ralph/, or offered as a stack of pull requests."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from bot.core.errors import Halt
+from bot.core.order import Order
+from bot.core.outcomes import Outcome, worst
+from bot.core.plan import slug
+from bot.core.result import RunResult
+from bot.core.tasks import TaskResult
+from bot.github.models import PullRequest
+from bot.github.repository import Repository
+from bot.publish.commits import publish_change
+from bot.publish.pulls import offer
+from bot.publish.refs import Published, advance, work_ref
+from bot.publish.trees import ReadBlob
+from bot.report import messages
+from bot.report.commit import commit_message
+from bot.report.model import Report
+
+_TASK_BRANCH = re.compile(r"ralph/issue-([1-9][0-9]{0,8})-[0-9a-f]{6}-[0-9]+-[a-z0-9-]+")
+
+
+def task_branch(stem: str, run_id: str, number: int, task_id: str) -> str:
+    return f"{stem}-{run_id[:6]}-{number}-{slug(task_id)}"
+
+
+def issue_of_task_branch(branch: str) -> int | None:
+    found = _TASK_BRANCH.fullmatch(branch)
+    return int(found[1]) if found else None
+
+
+def offered_tasks(order: Order, result: RunResult) -> list[TaskResult]:
+    """Those that get a pull request each, every one after those that it builds on."""
+    if not order.config.branch_per_task or result.outcome is Outcome.CANCELLED:
+        return []
+    return [task for task in result.tasks if task.change and task.outcome and task.outcome.is_proven]
+
+
+def builds_on(result: RunResult, task: TaskResult) -> list[str]:
+    ids = {other.change.commit: other.id for other in result.tasks if other.change}
+    return [ids[parent] for parent in task.change.parents if parent in ids] if task.change else []
+
+
+async def keep_tasks(
+    repo: Repository, order: Order, report: Report, read_blob: ReadBlob
+) -> tuple[RunResult, dict[str, str]]:
+    """Gives GitHub's commit of each task's change, by the task's id. A change that can't be published is
+    dropped from the result, and if it was proven, its task ends with the cause."""
+    result, commits, tasks = report.ending, {}, []
+    known = {order.base: order.base, order.start: order.start}
+    for task in report.ending.tasks:
+        if change := task.change:
+            is_proven = bool(task.outcome and task.outcome.is_proven)
+            ref, message = work_ref(order.run_id, change.commit[:12]), commit_message(report, change)
+            try:
+                if is_proven and task.proof and task.proof.tree != change.tree:
+                    raise messages.tree_mismatch(task.proof.tree, change.tree)
+                kept = await publish_change(
+                    repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
+                )
+                if not isinstance(kept, Published):
+                    raise messages.write_refused(f"to move `{ref}`", "it holds someone else's commit")
+                commits[task.id] = known[change.commit] = kept.commit
+            except Halt as halt:
+                task = task.but(change=None)
+                if is_proven:
+                    task, result = _refused(task, result, halt)
+        tasks.append(task)
+    return result.but(tasks=tasks), commits
+
+
+async def offer_tasks(
+    repo: Repository, order: Order, report: Report, stem: str, base: str, draft: bool = True
+) -> tuple[RunResult, dict[str, PullRequest]]:
+    """Puts the commits that `keep_tasks` made on branches. A task targets its first dependency's."""
+    result, offered = report.ending, {task.id for task in offered_tasks(order, report.ending)}
+    pulls: dict[str, PullRequest] = {}
+    tasks = []
+    for number, task in enumerate(report.ending.tasks, 1):
+        needed = builds_on(result, task)
+        if task.id in offered:
+            branch = task_branch(stem, order.run_id, number, task.id)
+            try:
+                if any(name not in pulls for name in needed):
+                    raise Halt(Outcome.BLOCKED, "skipped", "A task that it builds on has no pull request.")
+                await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
+                own = task_report(order, report, task).but(builds_on=[pulls[name].number for name in needed])
+                target = pulls[needed[0]].head.ref if needed else base
+                pulls[task.id] = await offer(repo, branch, target, own, draft)
+            except Halt as halt:
+                task, result = _refused(task, result, halt)
+        tasks.append(task)
+    return result.but(tasks=tasks), pulls
+
+
+def task_report(order: Order, report: Report, task: TaskResult) -> Report:
+    """The report of a run that did this task alone."""
+    whole, proof = report.ending, task.proof
+    ids = {other.change.commit: report.task_commits.get(other.id) for other in whole.tasks if other.change}
+    result = RunResult(
+        outcome=task.outcome or whole.outcome,
+        reason_code="task",
+        reason=task.reason,
+        summary=task.summary,
+        attempts=task.attempts,
+        spend=whole.spend,
+        change=task.change,
+        offered=True,
+        proof=proof and proof.but(base=ids.get(proof.base) or proof.base),
+        critique=task.critique,
+    )
+    return report.but(
+        title=task.title,
+        state="done",
+        wait=None,
+        result=result,
+        commit=report.task_commits[task.id],
+        task_commits={},
+        task_pulls={},
+        pull_request=report.task_pulls.get(task.id),
+        is_one_task=True,
+        closes=[part.issue for part in order.brief.parts if part.task.id == task.id],
+    )
+
+
+def new_bases(pulls: Sequence[PullRequest], needs: Mapping[int, Sequence[int]]) -> dict[int, str]:
+    """Where each open pull request belongs whose base has been merged: on the next of those that it `needs`
+    that is still open, or else wherever that base went."""
+    went_to = {pull.head.ref: pull.base.ref for pull in pulls if pull.merged_at}
+    still_open = {pull.number: pull for pull in pulls if pull.state == "open"}
+    bases = {}
+    for number, pull in still_open.items():
+        base, left = pull.base.ref, dict(went_to)
+        while base in left:
+            base = left.pop(base)
+        if base != pull.base.ref:
+            others = (still_open[other].head.ref for other in needs[number] if other in still_open)
+            bases[number] = next(others, base)
+    return bases
+
+
+def _refused(task: TaskResult, result: RunResult, halt: Halt) -> tuple[TaskResult, RunResult]:
+    if worst([result.outcome, halt.outcome]) is not result.outcome:
+        reason = f"{task.title}: {halt.reason}"
+        result = result.but(outcome=halt.outcome, reason_code=halt.code, reason=reason, fix=halt.fix)
+    return task.but(outcome=halt.outcome, reason=halt.reason), result

@@ -1,0 +1,83 @@
+"""What Ralph says of issues that wait, and of a plan's separate pull requests."""
+
+import re
+from collections.abc import Sequence
+
+from bot.core.errors import Halt
+from bot.core.holds import EXACT_POSITIONS, Hold
+from bot.core.outcomes import Outcome
+from bot.report.escape import code
+from bot.report.words import moment
+
+SHOWN_REFERENCES = 20
+
+REVIEW_EACH = (
+    "Review them, and merge each after the one that it builds on. "
+    "`/ralph retry` here does the tasks that have no pull request."
+)
+
+
+def hold_headline(hold: Hold) -> tuple[str, str]:
+    """The state in a word or two, and Markdown."""
+    if hold.reason == "queue":
+        return "Queued", _place_in_queue(hold)
+    if hold.reason == "has_pull_request":
+        return "Waiting", f"{why_held(hold)} Comment `/ralph retry` to have Ralph work on it all the same."
+    if hold.cycle:
+        return "Waiting", (
+            f"{why_held(hold)} Remove one of the links, or edit out a `Depends on` line and comment "
+            "`/ralph retry` on that issue."
+        )
+    when = "it closes" if len(hold.waits_for) == 1 else "they have closed"
+    return "Waiting", f"{why_held(hold)} Ralph holds no runner, and starts by itself when {when}."
+
+
+def why_held(hold: Hold) -> str:
+    if hold.cycle:
+        return f"These issues wait for each other in a cycle: {' → '.join(map(_linked, hold.cycle))}."
+    if hold.reason == "has_pull_request":
+        return f"An open pull request already closes this or a part of it: {listed(hold.waits_for)}."
+    return f"This is blocked by {listed(hold.waits_for)}."
+
+
+def listed(references: Sequence[str]) -> str:
+    more = len(references) - SHOWN_REFERENCES
+    shown = ", ".join(map(_linked, references[:SHOWN_REFERENCES]))
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def one_task_of(issue: int) -> str:
+    return (
+        f"This pull request is one task of #{issue}, and Ralph doesn't revise tasks one by one, so nothing "
+        "was started. Push to it yourself, or close it and those that build on it, and comment "
+        f"`/ralph retry <what to change>` on #{issue} to have them done again."
+    )
+
+
+def no_plan(problem: str) -> Halt:
+    return Halt(Outcome.BLOCKED, "bad_input", problem, "Look it over, and correct what is wrong.")
+
+
+def every_task_offered() -> Halt:
+    reason = "Every task has a pull request, or builds on one that is still open."
+    return Halt(Outcome.NO_CHANGE, "tasks_offered", reason, "Merge or close those first.")
+
+
+def _linked(reference: str) -> str:
+    # A link into another repository would leave a mention there.
+    return reference if re.fullmatch(r"#\d+", reference) else code(reference)
+
+
+def _place_in_queue(hold: Hold) -> str:
+    runs = f"`limits.max_runs` ({hold.max_runs})"
+    pulls = f"`limits.max_open_prs` ({hold.max_open_prs})"
+    if hold.position > EXACT_POSITIONS:
+        return (
+            f"Number {hold.position:,} in the queue at {moment(hold.at)}. "
+            f"Issues start in the order asked, as {runs} and {pulls} allow."
+        )
+    if hold.lacks == "review":
+        why = f"Ralph's pull requests have reached {pulls}, so this waits until one is merged or closed."
+    else:
+        why = f"This repository has reached {runs}, so this waits until a run ends."
+    return f"Number {hold.position} in the queue. {why}"
