@@ -8,7 +8,7 @@ import typer
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE
 
-SUBCOMMANDS = ["run", "ui", "config", "map", "serve", "work", "demo", "install"]
+SUBCOMMANDS = ["init", "doctor", "run", "ui", "config", "map", "serve", "work", "demo", "install"]
 """Each is a module in this package, with a function of the same name."""
 
 

@@ -2,26 +2,26 @@
 
 
 def serve() -> None:
-    """Run the GitHub App's server. Its settings are environment variables: see docs/hosting.md."""
+    """Run the GitHub App's server, or set it up. Settings are environment variables: see docs/hosting.md."""
     import asyncio
     import logging
     import signal
+    from contextlib import suppress
 
-    from bot.server.app import serving
-    from bot.server.settings import read_settings
+    from bot.server.lifetime import live
+    from bot.server.settings import HostSettings, read_settings
 
-    settings = read_settings()
+    settings = read_settings(HostSettings)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("bot").setLevel(logging.INFO)
 
     async def until_told_to_stop() -> None:
-        told = asyncio.Event()
+        living = asyncio.create_task(live(settings, lambda news: print(news, flush=True)))
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, told.set)
-        async with serving(settings) as server:
-            print(f"Ralph is listening on {server.url}", flush=True)
-            stopping = asyncio.create_task(told.wait())
-            ended, _ = await asyncio.wait([stopping, *server.loops], return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.gather(*ended)
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: living.cancelling() or living.cancel()
+            )
+        with suppress(asyncio.CancelledError):
+            await living
 
     asyncio.run(until_told_to_stop())

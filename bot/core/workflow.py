@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from bot.core.config import Config
 from bot.core.errors import InputError
+from bot.core.workflow_steps import Toolchain
 
 ACTION_FOLDER = ".github/actions/ralph"
 MODEL_KEYS = (
@@ -52,18 +53,26 @@ def secret_line(name: str) -> str:
     return f"{name}: ${{{{ secrets.{name} }}}}"
 
 
-def render_workflow(action: str, server_url: str, secrets: Iterable[str] = ()) -> str:
-    """`secrets` are the `secret_names` of the repository's config."""
+def server_value(server_url: str) -> str:
+    """The action's `server:` input, as YAML."""
     server = server_url.strip().rstrip("/")
     if not _SERVER.fullmatch(server):
         raise InputError(
             f"RALPH_URL is {server_url!r}. Set it to the server's public address, from https:// on."
         )
+    return json.dumps(server)
+
+
+def render_workflow(
+    action: str, server_url: str, secrets: Iterable[str] = (), toolchains: Iterable[Toolchain] = ()
+) -> str:
+    """`secrets` are the `secret_names` of the repository's config."""
     names = dict.fromkeys([*MODEL_KEYS, *secrets])
     values = {
         "run_name": run_title("${{ inputs.launch }}"),
         "action": action_reference(action),
-        "server": json.dumps(server),
+        "server": server_value(server_url),
+        "steps": "".join(f"\n      {line}" for toolchain in toolchains for line in toolchain.step),
         "secrets": "\n".join(f"          {secret_line(name)}" for name in names),
     }
     template = files("bot.core").joinpath("workflow.yml").read_text(encoding="utf-8")

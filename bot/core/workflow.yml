@@ -21,7 +21,7 @@ jobs:
       contents: read # to fetch the code; the server does all the writing
       id-token: write # to prove to the server which job this is
     steps:
-      # Put steps that set up a toolchain here. Ralph fetches the code itself.
+      # Put steps that set up a toolchain here. Ralph fetches the code itself.@steps@
       - uses: @action@
         with:
           server: @server@

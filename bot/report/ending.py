@@ -119,7 +119,8 @@ def _is_stack(report: Report) -> bool:
 
 def _whereabouts(report: Report) -> str:
     if report.task_pulls:
-        return f"Each proven task has its own pull request: {listed([f'#{n}' for n in report.task_pulls.values()])}."
+        pulls = listed([f"#{number}" for number in report.task_pulls.values()])
+        return f"Each proven task has its own pull request: {pulls}."
     if report.ending.offered and report.pull_request:
         subject = "The proven part" if report.is_partial else "The change"
         commit = f", as {commit_link(report, report.commit)}" if report.commit else ""

@@ -1,29 +1,28 @@
 """Puts the server together."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from socket import socket
 
 import aiohttp
 from aiohttp import web
-from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
-from yarl import URL
 
-from bot.core.errors import InputError
 from bot.github.app import App
 from bot.github.oidc import OidcVerifier, issuer_for
 from bot.server import dashboard
+from bot.server.accounts import Accounts
 from bot.server.inboxes import Inboxes
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
+from bot.server.labels import create_labels
+from bot.server.listening import accept, bound, health_route, url_of
 from bot.server.reconciler import Reconciler
 from bot.server.runner_routes import RunnerRoutes
 from bot.server.services import Services
 from bot.server.settings import Settings, Timing
+from bot.server.welcome import welcome_routes
 from bot.store.database import open_database
-
-DRAIN_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -36,41 +35,32 @@ class Server:
 
 
 @asynccontextmanager
-async def serving(settings: Settings, timing: Timing | None = None) -> AsyncIterator[Server]:
+async def serving(
+    settings: Settings, timing: Timing | None = None, sockets: Sequence[socket] = ()
+) -> AsyncIterator[Server]:
+    """It listens on HOST and PORT, unless it takes over `sockets`."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url, settings.ralph_home))
         session = await stack.enter_async_context(aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()))
         key = settings.github_private_key.get_secret_value()
         github = App(session, settings.github_app_id, key, settings.api_url)
         oidc = OidcVerifier(session, issuer_for(settings.server_url))
-        services = Services(settings, timing or Timing(), database, github, oidc)
+        services = Services(settings, timing or Timing(), database, github, oidc, Accounts(github, settings))
         inboxes = Inboxes(services)
 
-        runner = web.AppRunner(_web_app(services, inboxes), access_log=None, shutdown_timeout=DRAIN_SECONDS)
-        await runner.setup()
-        stack.push_async_callback(runner.cleanup)
-        try:
-            await web.TCPSite(runner, settings.host, settings.port).start()
-        except OSError as error:
-            place = f"{settings.host}:{settings.port}"
-            raise InputError(f"Can't listen on {place}: {error.strerror}. Check HOST and PORT.") from None
+        sockets = sockets or stack.enter_context(bound(settings))
+        stack.push_async_callback((await accept(_web_app(services, inboxes), sockets)).cleanup)
 
         loops = [asyncio.create_task(Reconciler(services).run()), asyncio.create_task(inboxes.watch())]
+        loops.append(asyncio.create_task(create_labels(services)))
         stack.push_async_callback(_end, loops)
-        host, port = runner.addresses[0][:2]
-        yield Server(str(URL.build(scheme="http", host=host, port=port)), services, loops)
+        yield Server(url_of(sockets), services, loops)
 
 
 def _web_app(services: Services, inboxes: Inboxes) -> web.Application:
-    async def health(_: web.Request) -> web.Response:
-        try:
-            await services.database.read(lambda db: db.scalar(select(1)))
-        except SQLAlchemyError:
-            raise web.HTTPServiceUnavailable(text="The database does not answer.") from None
-        return web.Response(text="ok")
-
     app = web.Application(client_max_size=MAX_WEBHOOK_BYTES)
-    app.add_routes([web.post("/webhook", Intake(services).receive), web.get("/healthz", health)])
+    app.add_routes([web.post("/webhook", Intake(services).receive), health_route(services.database)])
+    app.add_routes(welcome_routes(services.settings))
     app.add_routes(RunnerRoutes(services, inboxes).routes())
     dashboard.mount(app, services)
     return app

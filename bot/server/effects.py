@@ -9,14 +9,15 @@ from sqlalchemy import Connection
 
 from bot.core.config import WORKFLOW_PATH
 from bot.core.errors import Halt
-from bot.core.workflow import render_workflow, secret_names
 from bot.github.briefs import read_ci_failure
 from bot.github.errors import NotFound, Refused
 from bot.github.models import CheckRun
 from bot.publish.comments import say
 from bot.report import messages
+from bot.server.albums import prune
 from bot.server.facts import Facts
 from bot.server.looking import Looking
+from bot.server.offered_workflow import offered_workflow
 from bot.server.orders import start_run
 from bot.server.publishing import publish
 from bot.server.recording import record, write
@@ -25,6 +26,7 @@ from bot.server.steps import (
     Dispatch,
     Forward,
     MarkStale,
+    Prune,
     Publish,
     Record,
     Repair,
@@ -62,6 +64,8 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
             change = await show(looking, facts, run)
         case MarkStale(proven_by, head):
             change = await mark_stale(looking, facts, proven_by, head)
+        case Prune():
+            change = await prune(looking, facts)
         case Repair(checks):
             change = await _ask_for_repair(looking, facts, checks)
     if change:
@@ -117,7 +121,7 @@ async def _dispatch(looking: Looking, facts: Facts, run: Run) -> None:
     except Refused as error:
         if error.status == 401:
             raise
-        refused = halted(run, _why_refused(looking, run, error))
+        refused = halted(run, await _why_refused(looking, run, error))
         await record(looking, replace(facts, run=run, launch=launch), Record(refused))
     else:
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
@@ -128,18 +132,14 @@ def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> Non
     launches.create(db, launch)
 
 
-def _why_refused(looking: Looking, run: Run, error: Refused) -> Halt:
+async def _why_refused(looking: Looking, run: Run, error: Refused) -> Halt:
     if error.says("disabled workflow"):
         return messages.disabled_workflow()
     if not isinstance(error, NotFound):
         return messages.dispatch_refused(error.message)
-    settings = looking.services.settings
-    workflow = ""
-    if settings.ralph_action and settings.ralph_url:
-        workflow = render_workflow(
-            settings.ralph_action, settings.ralph_url, secret_names(run.ordered.config)
-        )
-    return messages.missing_workflow(run.terms.workflow_branch, workflow)
+    branch = run.terms.workflow_branch
+    workflow = await offered_workflow(looking.services.settings, looking.repo, branch, run.ordered.config)
+    return messages.missing_workflow(branch, workflow)
 
 
 async def _ask_for_repair(looking: Looking, facts: Facts, checks: list[CheckRun]) -> Record:

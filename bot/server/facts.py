@@ -95,6 +95,7 @@ class Facts:
             run_id=run.id,
             title=run.title,
             repository_url=self.repository_url,
+            workflow_branch=terms.workflow_branch,
             issue=self.job.number,
             cause=terms.cause,
             state=run.state,
@@ -108,6 +109,7 @@ class Facts:
             result=run.result,
             commit=terms.commit,
             ref=terms.ref,
+            album=terms.album,
             pull_request=terms.pull_number,
             follow_up_waits=bool(self.memory.asks) and run.state != "done",
         )

@@ -11,6 +11,7 @@ from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload, is_signed, parse_payload
 from bot.publish.refs import issue_of_branch
+from bot.server.labels import note_newcomers
 from bot.server.services import Services
 from bot.store.database import GroupCommit
 from bot.store.jobs import Notice, take_notices
@@ -42,6 +43,7 @@ class Intake:
             log.warning("Delivery %r is not the JSON of a %r webhook", delivery, event)
             raise web.HTTPBadRequest(text="The body is not the JSON of this kind of webhook.") from None
         if payload:
+            await note_newcomers(self._services, event, payload)
             for notice in notices(event, payload, delivery, self._services.settings.github_app_id):
                 await self._store.add(notice)
                 self._services.jobs_due.ring()

@@ -8,6 +8,7 @@ from collections import Counter
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.github.errors import RateLimited
+from bot.server.admission import held_back
 from bot.server.decide import decide, set_aside
 from bot.server.effects import apply
 from bot.server.looking import Looking
@@ -101,6 +102,8 @@ class Reconciler:
         """Fetch facts, decide, apply, until there is nothing to do. Returns when to look again."""
         looking = Looking(self._services, lease)
         for _ in range(STEPS_PER_LEASE):
+            if held := await held_back(looking, lease.installation_id):
+                return held.until
             if (facts := await looking.facts()) is None:
                 return None
             step = decide(facts)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bot.github.app import App
 from bot.github.oidc import OidcVerifier
 from bot.github.repository import Repository
+from bot.server.accounts import Accounts
 from bot.server.bell import Bell
 from bot.server.settings import Settings, Timing
 from bot.store.database import Database
@@ -19,7 +20,9 @@ class Services:
     database: Database
     github: App
     oidc: OidcVerifier
+    accounts: Accounts
     jobs_due: Bell = field(default_factory=Bell)
+    newcomers_due: Bell = field(default_factory=Bell)
     inbox_news: Bell = field(default_factory=Bell)
     started_at: float = field(default_factory=time.time)
 

@@ -4,7 +4,7 @@ import base64
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -52,11 +52,20 @@ def _action(value: str) -> str:
     return value
 
 
+def _accounts(value: str) -> str:
+    names = value.lower().replace(",", " ").replace("@", "").split()
+    if not all(re.fullmatch(r"[a-z0-9_-]+|\*", name) for name in names):
+        raise ValueError("it must list users or organisations, as in acme,acme-labs, or be * for everyone")
+    return " ".join(names)
+
+
 Address = Annotated[str, AfterValidator(_address)]
+PrivateKey = Annotated[SecretStr, AfterValidator(_private_key)]
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
 
 
-class Settings(BaseSettings):
-    """Each field is the variable of the same name in capitals."""
+class HostSettings(BaseSettings):
+    """What a server knows before it has an App. Each field is the variable of the same name in capitals."""
 
     model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True, frozen=True)
 
@@ -67,13 +76,34 @@ class Settings(BaseSettings):
     ralph_action: Annotated[str, AfterValidator(_action)] | None = None
     ralph_secret_key: SecretStr | None = None
     ralph_home: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
-    github_app_id: int
-    github_private_key: Annotated[SecretStr, AfterValidator(_private_key)]
-    github_webhook_secret: Annotated[SecretStr, AfterValidator(_secret)]
+    ralph_accounts: Annotated[str, AfterValidator(_accounts)] = ""
+    dyno: str | None = None
+    github_app_id: int | None = None
+    github_private_key: PrivateKey | None = None
+    github_webhook_secret: Secret | None = None
     github_client_id: str | None = None
     github_client_secret: SecretStr | None = None
     github_api_url: Address | None = None
     github_server_url: Address | None = None
+
+    @property
+    def credentials(self) -> tuple[object, ...]:
+        return self.github_app_id, self.github_private_key, self.github_webhook_secret
+
+    @property
+    def listed_accounts(self) -> list[str]:
+        return self.ralph_accounts.split()
+
+    @property
+    def is_sqlite(self) -> bool:
+        return not (self.database_url or "").startswith("postgres")
+
+    def check_disk(self) -> None:
+        if self.dyno and self.is_sqlite:
+            raise InputError(
+                "This host wipes its disk (DYNO is set), so SQLite would lose every run and the App's "
+                "credentials. Set DATABASE_URL to a PostgreSQL database."
+            )
 
     @property
     def dashboard_url(self) -> str | None:
@@ -98,9 +128,19 @@ class Settings(BaseSettings):
         return self.github_api_url.replace("://api.", "://", 1)
 
 
-def read_settings() -> Settings:
+class Settings(HostSettings):
+    github_app_id: int
+    github_private_key: PrivateKey
+    github_webhook_secret: Secret
+
+
+S = TypeVar("S", bound=HostSettings)
+
+
+def read_settings(kind: type[S], **known: Any) -> S:
+    """The environment supplies whatever is not `known`."""
     try:
-        return Settings()
+        return kind(**known)
     except ValidationError as error:
         lines = []
         for problem in error.errors(include_input=False):
@@ -120,6 +160,8 @@ class Timing:
     """How soon this process notices what another replica has stored."""
     settle: float = 3
     """How far GitHub's answers may lag behind its webhooks."""
+    first_label: float = 3
+    """After an installation, until GitHub is sure to give a token for it."""
     access_check: float = 120
     """How long the dashboard goes by GitHub's word on where someone may write."""
     runner_silence: float = 120
@@ -136,5 +178,7 @@ class Timing:
     longest_retry: float = 600
     set_aside: float = 3600
     """How long a job may go on failing."""
+    keep_pictures: float = 30 * 24 * 3600
+    """After the pull request has closed or, if there is none, after the last run."""
     slow_ci: float = 1800
     """How long a red check waits for the others to end, so that one repair can deal with them all."""

@@ -72,11 +72,16 @@ class MarkStale:
 
 
 @dataclass(frozen=True)
+class Prune:
+    """Delete the job's screenshots."""
+
+
+@dataclass(frozen=True)
 class Repair:
     checks: list[CheckRun]
 
 
-Step = Rest | Record | Forward | Send | Start | Dispatch | Publish | Show | MarkStale | Repair
+Step = Rest | Record | Forward | Send | Start | Dispatch | Publish | Show | MarkStale | Prune | Repair
 
 
 def moved(

@@ -66,7 +66,9 @@ class Database:
 
 
 @asynccontextmanager
-async def open_database(url: str | None = None, home: Path | None = None) -> AsyncIterator[Database]:
+async def open_database(
+    url: str | None = None, home: Path | None = None, *, migrates: bool = True
+) -> AsyncIterator[Database]:
     """Migrates it if need be. Without a URL, it is SQLite in Ralph's state folder."""
     address = (
         _address(url) if url else URL.create("sqlite", database=str((home or ralph_home()) / "ralph.db"))
@@ -77,7 +79,7 @@ async def open_database(url: str | None = None, home: Path | None = None) -> Asy
         raise _unusable(address, error) from error
     try:
         try:
-            if await database.read(_revision) != REVISION:
+            if await database.read(revision) != REVISION and migrates:
                 await database.write(_bring_up_to_date)
         except DBAPIError as error:
             raise _unusable(address, error.orig) from error
@@ -134,7 +136,7 @@ async def _run(threads: ThreadPoolExecutor, engine: Engine, query: Callable[[Con
     return await asyncio.get_running_loop().run_in_executor(threads, in_transaction)
 
 
-def _revision(db: Connection) -> str | None:
+def revision(db: Connection) -> str | None:
     if not inspect(db).has_table("alembic_version"):
         return None
     return db.execute(text("SELECT version_num FROM alembic_version")).scalar()
@@ -142,12 +144,12 @@ def _revision(db: Connection) -> str | None:
 
 def _bring_up_to_date(db: Connection) -> None:
     take_turns(db, "migrations")
-    revision = _revision(db)
-    if revision is None:
+    found = revision(db)
+    if found is None:
         metadata.create_all(db, checkfirst=False)
         db.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
         db.execute(text("INSERT INTO alembic_version VALUES (:revision)"), {"revision": REVISION})
-    elif revision != REVISION:
+    elif found != REVISION:
         # Alembic takes 11 MB for the life of the process, and only an upgrade needs it.
         from bot.store.migrations import upgrade
 

@@ -7,6 +7,7 @@ from bot.core.events import Progress
 from bot.core.host import Signal
 from bot.core.model import Model
 from bot.core.order import Order, Remark, ReviewThread
+from bot.core.pictures import Album
 from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
 
@@ -112,6 +113,9 @@ class Memory(Model):
     ci_repairs: int = 0
     conflict_seen: str | None = None
     """The head whose conflict has been dealt with."""
+    albums: dict[str, str] = {}
+    """The refs that hold screenshots, each with its run."""
+    prune_at: float | None = None
 
 
 class Job(Model):
@@ -167,6 +171,7 @@ class Terms(Model):
     commit: str | None = None
     """GitHub's copy of the work."""
     ref: str = ""
+    album: Album | None = None
     announced: bool = False
 
 

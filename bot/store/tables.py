@@ -187,3 +187,21 @@ spend = Table(
     Column("usd", Double, nullable=False),
     Index("ix_spend_window", "repository", "at"),
 )
+
+registration = Table(
+    "registration",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("app_id", BigInteger, nullable=False),
+    Column("sealed", Text, nullable=False),
+)
+
+newcomers = Table(
+    "newcomers",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("installation_id", BigInteger, nullable=False),
+    Column("repository", Text, nullable=False),
+    Column("due_at", Double, nullable=False, index=True),
+    Column("failures", Integer, nullable=False),
+)

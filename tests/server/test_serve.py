@@ -9,7 +9,7 @@ import pytest
 
 from bot.core.errors import InputError
 from bot.server.app import serving
-from bot.server.settings import read_settings
+from bot.server.settings import Settings, read_settings
 from tests.support.server import FILES
 
 
@@ -18,7 +18,7 @@ def configure(github, monkeypatch):
     def with_changes(**changes):
         for name, value in (github.settings() | changes).items():
             monkeypatch.setenv(name, value)
-        return read_settings()
+        return read_settings(Settings)
 
     return with_changes
 
@@ -40,8 +40,10 @@ async def test_the_command_serves_until_it_is_told_to_stop(github):
     assert await server.wait() == 0
 
 
-def test_it_does_not_start_without_a_secret():
-    refusal = subprocess.run([sys.executable, "-m", "bot", "serve"], capture_output=True, text=True)
+async def test_it_does_not_start_without_a_secret(github):
+    environment = os.environ | github.settings() | {"PORT": "0", "GITHUB_WEBHOOK_SECRET": ""}
+    command = [sys.executable, "-m", "bot", "serve"]
+    refusal = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (refusal.returncode, "GITHUB_WEBHOOK_SECRET is not set." in refusal.stderr) == (2, True)
 
 

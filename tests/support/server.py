@@ -34,6 +34,7 @@ FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
 TIMING = Timing(
     lease=600,
     settle=0.05,
+    first_label=3600,
     runner_silence=3600,
     actions_look=3600,
     dispatch_lost=3600,

@@ -21,6 +21,7 @@ from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
 from bot.demo.github.repository import Repository
 from bot.demo.github.routes import ROUTES
+from bot.demo.github.routes.manifests import Manifests
 from bot.demo.github.routes.oauth import SignIn
 from bot.demo.github.site import Site
 from bot.demo.github.web import API_PATH, Exchange, answer
@@ -59,6 +60,7 @@ class StandIn:
         self.faults = Faults()
         self.site = Site(self)
         self.sign_in = SignIn(self)
+        self.manifests = Manifests(self)
         self.requests: list[Exchange] = []
         self.observers: list[Callable[[Exchange, Any], None]] = []
         self.crashes: list[BaseException] = []
@@ -68,7 +70,7 @@ class StandIn:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[self._note_crashes])
-        app.add_routes(self.sign_in.routes())
+        app.add_routes([*self.sign_in.routes(), *self.manifests.routes()])
         for route in ROUTES:
             app.router.add_route(route.method, API_PATH + route.path, partial(answer, self, route))
         app.add_routes(self.site.routes())

@@ -114,7 +114,7 @@ class Routes(list[Route]):
     def __call__(self, line: str, needs: str) -> Callable[[Handler], Handler]:
         """Declare a route, in which `~` stands for a repository.
 
-        It needs `jwt`, a `token` (the handler checks the rest) or a permission such as `issues:write`.
+        It needs `nothing`, `jwt`, a `token` (the handler checks the rest) or a right such as `issues:write`.
         """
 
         def declare(handler: Handler) -> Handler:
@@ -166,6 +166,8 @@ def _admit(call: Call, needs: str) -> None:
         raise Refusal(403, "Request forbidden by administrative rules. Please send a User-Agent header.")
     if (version := headers.get("X-GitHub-Api-Version", API_VERSION)) != API_VERSION:
         raise Refusal(400, f"API version {version} is not supported.")
+    if needs == "nothing":
+        return
     scheme, _, secret = headers.get("Authorization", "").partition(" ")
     if not secret:
         raise Refusal(401, "Requires authentication")

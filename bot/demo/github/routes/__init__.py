@@ -1,7 +1,17 @@
 """The REST routes, by subject."""
 
 from bot.demo.github.common import Refusal
-from bot.demo.github.routes import actions, apps, checks, gitdata, issues, oauth, pulls, repositories
+from bot.demo.github.routes import (
+    actions,
+    apps,
+    checks,
+    gitdata,
+    issues,
+    manifests,
+    oauth,
+    pulls,
+    repositories,
+)
 from bot.demo.github.web import Call, Route
 
 
@@ -12,7 +22,7 @@ def _unknown(call: Call) -> None:
 ROUTES = [
     *(
         route
-        for subject in (apps, oauth, repositories, gitdata, issues, pulls, checks, actions)
+        for subject in (apps, manifests, oauth, repositories, gitdata, issues, pulls, checks, actions)
         for route in subject.route
     ),
     Route("*", "/{path:.*}", "token", _unknown),

@@ -91,6 +91,15 @@ def get_hook_config(call: Call) -> Json:
     }
 
 
+@route("PATCH /app/hook/config", "jwt")
+def change_hook_config(call: Call) -> Json:
+    github = call.github
+    github.app.webhook_secret = call.body.get("secret", github.app.webhook_secret)
+    github.webhooks.url = call.body.get("url", github.webhooks.url)
+    config: Json = get_hook_config(call)
+    return config
+
+
 @route("GET /app/hook/deliveries", "jwt")
 def list_deliveries(call: Call) -> Reply:
     cursor, status = float(call.query.get("cursor", "inf")), call.query.get("status")

@@ -44,6 +44,23 @@ def upgrade() -> None:
     op.create_index("ix_jobs_leased_until", "jobs", ["leased_until"])
     op.create_index("ix_jobs_pull", "jobs", ["repository_id", "pull_number"])
     op.create_table(
+        "newcomers",
+        sa.Column("repository_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("installation_id", sa.BigInteger(), nullable=False),
+        sa.Column("repository", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("repository_id"),
+    )
+    op.create_index("ix_newcomers_due_at", "newcomers", ["due_at"])
+    op.create_table(
+        "registration",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("app_id", sa.BigInteger(), nullable=False),
+        sa.Column("sealed", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "spend",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("repository", sa.Text(), nullable=False),

@@ -1,0 +1,85 @@
+"""`ralph doctor`"""
+
+import json
+import shutil
+import textwrap
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, echo, style
+
+from bot.core.checkup import Check
+from bot.core.errors import InputError
+
+LOG_LINES = 15
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red", "skipped": "bright_black"}
+_INDENT = " " * 23
+
+
+def doctor(
+    baseline: Annotated[
+        bool,
+        Option("--baseline", help="Also run the set-up and the gates on the last commit, with no model."),
+    ] = False,
+    cwd: Annotated[Path | None, Option("--cwd", "--repo", help="The checkout.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the checks as JSON.")] = False,
+) -> None:
+    """Check the server and the checkout, and say how to fix what is wrong."""
+    import asyncio
+
+    async def examine() -> list[Check]:
+        found = []
+        async for check in _checks(cwd, baseline):
+            found.append(check)
+            if not as_json:
+                _show(check)
+        return found
+
+    checks = asyncio.run(examine())
+    statuses = [check.status for check in checks]
+    if as_json:
+        print(json.dumps([asdict(check) for check in checks], indent=2))
+    else:
+        print(f"\nFaults: {statuses.count('fault')}. Warnings: {statuses.count('warning')}.")
+    raise Exit(1 if "fault" in statuses else 0)
+
+
+async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Check]:
+    from bot.core.own_action import OWN_FOLDER
+    from bot.local.checkup import SUBJECTS, checkout_checks
+    from bot.local.request import find_checkout
+    from bot.server.checkup import is_server, server_checks
+
+    is_asked_for = cwd is not None or baseline
+    try:
+        checkout = find_checkout(cwd or Path())
+    except InputError:
+        if is_asked_for:
+            raise
+        checkout = None
+    async for check in server_checks():
+        yield check
+    # A server runs from Ralph's own clone, and no agent works there.
+    if checkout and (is_asked_for or checkout != OWN_FOLDER or not is_server()):
+        async for check in checkout_checks(checkout, baseline=baseline):
+            yield check
+    else:
+        for subject in SUBJECTS:
+            yield Check(subject, "skipped", "Run this in a project's checkout, or name one with --cwd.")
+
+
+def _show(check: Check) -> None:
+    from bot.report.escape import printable
+
+    width = max(shutil.get_terminal_size((200, 0)).columns - len(_INDENT), 40)
+    paragraphs = printable(f"{check.text}\nFix: {check.fix}" if check.fix else check.text).splitlines()
+    lines = [
+        line
+        for paragraph in paragraphs
+        for line in textwrap.wrap(paragraph, width, break_long_words=False, break_on_hyphens=False)
+    ]
+    lines += [f"| {line}" for line in printable(check.log).strip().splitlines()[-LOG_LINES:]]
+    status = style(f"{check.status:<9}", fg=_COLOURS[check.status])
+    echo(f"{status}{check.subject:<14}" + f"\n{_INDENT}".join(lines))

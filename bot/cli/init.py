@@ -1,0 +1,34 @@
+"""`ralph init`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def init(
+    url: Annotated[
+        str | None, Option("--url", envvar="RALPH_URL", help="The server's public address.")
+    ] = None,
+    action: Annotated[
+        str | None,
+        Option(
+            "--action",
+            envvar="RALPH_ACTION",
+            metavar="OWNER/REPOSITORY@COMMIT",
+            help="Your copy of Ralph on GitHub. By default, the clone that Ralph runs from.",
+        ),
+    ] = None,
+    cwd: Annotated[Path, Option("--cwd", "--repo", help="The checkout.")] = Path(),
+) -> None:
+    """Write the workflow and a commented config, converting an earlier tool's."""
+    import asyncio
+
+    from bot.core.own_action import own_action
+    from bot.local.init import initialise
+    from bot.local.request import find_checkout
+    from bot.report.escape import printable
+
+    action = action or own_action(os.environ.get("GITHUB_SERVER_URL") or "https://github.com")
+    print(printable("\n".join(asyncio.run(initialise(find_checkout(cwd), url, action)))))

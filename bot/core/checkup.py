@@ -1,0 +1,15 @@
+"""What `ralph doctor` finds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["ok", "warning", "fault", "skipped"]
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    status: Status
+    text: str
+    fix: str = ""
+    log: str = ""

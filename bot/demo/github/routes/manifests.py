@@ -1,0 +1,94 @@
+"""Registering the App from a manifest. The stand-in has one App, which then becomes the registered one."""
+
+import json
+import re
+import secrets
+from html import escape
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+from yarl import URL
+
+from bot.demo.github.accounts import Account
+from bot.demo.github.common import MAINTAINER, Json, not_found
+from bot.demo.github.web import Call, Reply, Routes
+
+if TYPE_CHECKING:
+    from bot.demo.github.standin import StandIn
+
+LONGEST_NAME = 34
+
+route = Routes()
+
+
+class Manifests:
+    """The browser is always `maintainer`'s."""
+
+    def __init__(self, github: "StandIn") -> None:
+        self.github = github
+        self.manifest: Json = {}
+        """The one that the App was registered from."""
+        self.makes_webhook_secret = True
+        self.codes: set[str] = set()
+        self._drafts: dict[str, tuple[Json, Account, str]] = {}
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/settings/apps/new", self._review),
+            web.post("/organizations/{organisation}/settings/apps/new", self._review),
+            web.post("/settings/apps/drafts/{draft}", self._create),
+            web.get("/apps/{slug}/installations/new", self._offer_install),
+            web.post("/apps/{slug}/installations/new", self._install),
+        ]
+
+    async def _review(self, request: web.Request) -> web.Response:
+        owner = self.github.accounts.get(request.match_info.get("organisation", MAINTAINER).lower())
+        if owner is None:
+            raise web.HTTPNotFound
+        manifest = json.loads(str((await request.post())["manifest"]))
+        if not manifest.get("url") or len(manifest.get("name", "")) > LONGEST_NAME:
+            raise web.HTTPUnprocessableEntity(text="Invalid GitHub App configuration")
+        draft = secrets.token_hex(8)
+        self._drafts[draft] = manifest, owner, request.query.get("state", "")
+        return _button(f"Create GitHub App for {owner.login}", f"/settings/apps/drafts/{draft}")
+
+    async def _create(self, request: web.Request) -> web.Response:
+        github, app, code = self.github, self.github.app, secrets.token_hex(20)
+        self.manifest, app.owner, state = self._drafts.pop(request.match_info["draft"])
+        app.slug = re.sub(r"[^a-z0-9]+", "-", self.manifest["name"].lower()).strip("-")
+        app.bot = github.account(f"{app.slug}[bot]")
+        app.permissions = {"metadata": "read", **self.manifest["default_permissions"]}
+        app.events = self.manifest["default_events"]
+        app.webhook_secret = secrets.token_hex(20) if self.makes_webhook_secret else ""
+        github.webhooks.url = self.manifest["hook_attributes"]["url"]
+        self.codes.add(code)
+        raise web.HTTPFound(URL(self.manifest["redirect_url"]).update_query(code=code, state=state))
+
+    async def _offer_install(self, request: web.Request) -> web.Response:
+        if request.match_info["slug"] != self.github.app.slug:
+            raise web.HTTPNotFound
+        return _button("Install", request.path)
+
+    async def _install(self, request: web.Request) -> web.Response:
+        """On all of the owner's repositories."""
+        github, owner = self.github, self.github.app.owner
+        for repo in github.repositories:
+            if repo.owner is owner and not repo.installed:
+                github.install(repo)
+        query = {"installation_id": str(github.installations[owner.login].id), "setup_action": "install"}
+        raise web.HTTPFound(URL(self.manifest["setup_url"]).update_query(query))
+
+
+def _button(label: str, action: str) -> web.Response:
+    form = f'<form method="post" action="{escape(action)}"><button>{escape(label)}</button></form>'
+    return web.Response(text=f"<!doctype html><title>Stand-in GitHub</title>{form}", content_type="text/html")
+
+
+@route("POST /app-manifests/{code}/conversions", "nothing")
+def convert(call: Call) -> Reply:
+    app, codes = call.github.app, call.github.manifests.codes
+    if call.path["code"] not in codes:
+        raise not_found()
+    codes.remove(call.path["code"])
+    keys = {"pem": app.private_key, "client_secret": app.client_secret}
+    return Reply({**app.json(), **keys, "webhook_secret": app.webhook_secret or None}, 201)

@@ -1,0 +1,104 @@
+"""The App itself: registering it from its manifest, its webhook and its installations."""
+
+from collections.abc import AsyncIterator
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+import yaml
+from pydantic import AliasPath, Field
+
+from bot.github.app import App, user_transport
+from bot.github.errors import NotFound, Refused, Unavailable
+from bot.github.models import AppIdentity, InstallationToken, RepositoryInfo, Shape, User
+from bot.github.transport import API_VERSION, JSON, TIMEOUT, USER_AGENT
+
+
+class Grant(Shape):
+    permissions: dict[str, str] = {}
+    events: list[str] = []
+
+
+class AppDetails(AppIdentity, Grant):
+    owner: User = User(login="")
+    """An enterprise has no login."""
+
+    @property
+    def install_url(self) -> str:
+        return f"{self.html_url}/installations/new"
+
+
+class NewApp(AppDetails):
+    pem: str = Field(repr=False)
+    client_id: str
+    client_secret: str = Field(repr=False)
+    webhook_secret: str = Field("", repr=False)
+
+
+class Installation(Grant):
+    id: int
+    account: str = Field("", validation_alias=AliasPath("account", "login"))
+    html_url: str = ""
+    suspended_at: str = ""
+
+
+class Delivery(Shape):
+    status_code: int
+    status: str = ""
+
+
+def manifest() -> dict[str, Any]:
+    """The fields of `app.yml`."""
+    fields: dict[str, Any] = yaml.safe_load(files("bot.core").joinpath("app.yml").read_bytes())
+    return fields
+
+
+async def convert(session: aiohttp.ClientSession, api_url: str, code: str) -> NewApp:
+    """Trades the code that GitHub sent the browser back with. It works once, and needs no credentials."""
+    url = f"{api_url}/app-manifests/{quote(code, safe='')}/conversions"
+    headers = {"User-Agent": USER_AGENT, "Accept": JSON, "X-GitHub-Api-Version": API_VERSION}
+    try:
+        async with session.post(url, headers=headers, timeout=TIMEOUT) as response:
+            if response.status < 300:
+                return NewApp.model_validate_json(await response.read())
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        raise Unavailable(0, type(error).__name__) from None
+    kind = NotFound if response.status == 404 else Unavailable if response.status >= 500 else Refused
+    raise kind(response.status, response.reason or "")
+
+
+async def details(app: App) -> AppDetails:
+    return AppDetails.model_validate(await app.transport().get("/app"))
+
+
+async def installation(app: App, installation_id: int) -> Installation | None:
+    found = await app.transport().find("/app/installations/{id}", id=installation_id)
+    return Installation.model_validate(found) if found else None
+
+
+async def installations(app: App) -> list[Installation]:
+    return [Installation.model_validate(each) async for each in app.transport().pages("/app/installations")]
+
+
+async def repositories(app: App, installation_id: int) -> AsyncIterator[RepositoryInfo]:
+    path, scope = "/app/installations/{id}/access_tokens", {"permissions": {"metadata": "read"}}
+    made = InstallationToken.model_validate(
+        await app.transport().write("POST", path, scope, id=installation_id)
+    )
+    api = user_transport(app.session, made.token, app.api_url)
+    async for each in api.pages("/installation/repositories", key="repositories"):
+        yield RepositoryInfo.model_validate(each)
+
+
+async def webhook_url(app: App) -> str:
+    return str((await app.transport().find("/app/hook/config") or {}).get("url", ""))
+
+
+async def set_webhook_secret(app: App, secret: str) -> None:
+    await app.transport().write("PATCH", "/app/hook/config", {"secret": secret})
+
+
+async def last_delivery(app: App) -> Delivery | None:
+    newest = await app.transport().find("/app/hook/deliveries?per_page=1")
+    return Delivery.model_validate(newest[0]) if newest else None

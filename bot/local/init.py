@@ -1,0 +1,110 @@
+"""Gives a checkout Ralph's workflow and config. It uses no network and replaces nothing of a person's."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Commands, Config
+from bot.core.errors import InputError
+from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
+from bot.core.workflow_steps import VERSION_FILES, toolchains
+from bot.local.earlier_tools import convert, earlier_files
+from bot.local.request import load_config, read_file
+from bot.local.starter_config import starter_config
+from bot.workspace.detection import detect, is_read
+from bot.workspace.git import run_git
+from bot.workspace.sources import ANY_OWNER
+
+UNKNOWN_SERVER = "https://YOUR-RALPH-SERVER"
+UNKNOWN_ACTION = "OWNER/RALPH@COMMIT"
+
+
+async def initialise(checkout: Path, server: str | None, action: str | None) -> list[str]:
+    """What was done and what is left to do, in lines. Bad input is refused before anything is written."""
+    has_config, has_workflow = (_is_taken(checkout, name) for name in (CONFIG_PATH, WORKFLOW_PATH))
+    config, left_out = (load_config(checkout), []) if has_config else convert(checkout)
+    paths, contents = await _working_files(checkout)
+    detected = detect(paths, contents, config.commands).commands
+    needed = toolchains(contents)
+    workflow = render_workflow(
+        action or UNKNOWN_ACTION, server or UNKNOWN_SERVER, secret_names(config), needed
+    )
+
+    if has_workflow:
+        workflow, said = _fill_in(checkout / WORKFLOW_PATH, server, action)
+    else:
+        _write(checkout / WORKFLOW_PATH, workflow.encode(), "xb")
+        said = [f"Wrote {WORKFLOW_PATH}."]
+        said += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
+    earlier = " and ".join(earlier_files(checkout))
+    if has_config:
+        said.append(f"Kept {CONFIG_PATH} as it is.")
+        said += [f"  To convert {earlier}, move it away and run this again."] if earlier else []
+    else:
+        _write(checkout / CONFIG_PATH, starter_config(config, detected).encode(), "xb")
+        said.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
+        said += [f"  Left out of {line}" for line in left_out]
+    steps = _next_steps(workflow, action, config, detected)
+    return [*said, "", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+
+
+def unknowns(workflow: str) -> Iterator[str]:
+    """What `ralph init` could not know when it wrote this, each with the way to supply it."""
+    if UNKNOWN_SERVER in workflow:
+        yield "The workflow lacks your server's address. Run `ralph init --url https://HOST` to fill it in."
+    if action_reference(UNKNOWN_ACTION) in workflow:
+        yield (
+            "The workflow lacks the action, which is your copy of Ralph on GitHub. "
+            "Run `ralph init --action OWNER/REPOSITORY@COMMIT` to fill it in."
+        )
+
+
+def _next_steps(workflow: str, action: str | None, config: Config, commands: Commands) -> Iterator[str]:
+    yield from unknowns(workflow)
+    if action and action_reference(action) in workflow and not re.search(r"@[0-9a-f]{40}$", action.strip()):
+        yield f"`{action}` can move. Pin the workflow's `uses:` to a full commit id, since it gets your keys."
+    if not commands.test:
+        yield f"No test command was detected. Set `commands.test` in {CONFIG_PATH}."
+    if not all(value for _, value in config.quality_gates.chosen()):
+        yield "A gate is switched off under `quality_gates`. Switch it on, or no run can end `verified`."
+    yield "Commit both files. `ralph doctor --baseline` tries the set-up and the gates, with no model."
+    yield "Add your engine's key, such as ANTHROPIC_API_KEY, to the repository's Actions secrets."
+    yield f"Push to the default branch, and label an issue `{config.label}`."
+
+
+async def _working_files(checkout: Path) -> tuple[list[str], dict[str, bytes]]:
+    """Those on disk, since the checkout may have no commit yet."""
+    listed = await run_git(
+        checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard", env=ANY_OWNER
+    )
+    paths = list(filter(None, listed.decode(errors="replace").split("\0")))
+    wanted = [path for path in {*filter(is_read, paths), *VERSION_FILES} if (checkout / path).is_file()]
+    return paths, {path: read_file(checkout / path) for path in wanted}
+
+
+def _is_taken(checkout: Path, name: str) -> bool:
+    path = checkout / name
+    if not path.parent.resolve().is_relative_to(checkout):
+        raise InputError(f"{name} lies behind a link that leads out of the checkout. Make that a folder.")
+    return path.exists() or path.is_symlink()
+
+
+def _fill_in(path: Path, server: str | None, action: str | None) -> tuple[str, list[str]]:
+    before = text = read_file(path).decode(errors="surrogateescape")
+    if server:
+        text = text.replace(server_value(UNKNOWN_SERVER), server_value(server))
+    if action:
+        text = text.replace(action_reference(UNKNOWN_ACTION), action_reference(action))
+    if text == before:
+        return text, [f"Kept {WORKFLOW_PATH} as it is. For a fresh one, move it away and run this again."]
+    _write(path, text.encode(errors="surrogateescape"), "wb")
+    return text, [f"Filled in the placeholders in {WORKFLOW_PATH}, and kept the rest."]
+
+
+def _write(path: Path, content: bytes, mode: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open(mode) as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}.") from None

@@ -1,0 +1,209 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
+from bot.core.errors import InputError
+from bot.core.workflow import render_workflow
+from bot.core.yaml_file import parse_config
+from bot.local.earlier_tools import SUPER_RALPHY, TYPESCRIPT
+from bot.local.init import initialise
+from bot.local.request import load_config
+from bot.local.settings import add_rule
+from tests.support.repos import git, write_files
+from tests.support.tools import tool
+
+ACTION, SERVER = "acme/ralph@" + "1a" * 20, "https://ralph.example"
+NODE = {"package.json": '{"scripts": {"test": "vitest run", "lint": "eslint ."}}', ".nvmrc": "20\n"}
+OLD_YAML = """\
+project: {name: shop, language: Unknown}
+commands:
+  test: npm run test:unit
+  lint: ""
+rules:
+  - "Prices: always in cents"
+boundaries:
+  never_touch: ["vendor/**", ".env*"]
+agents: {enabled: true, coder: .claude/agents/coder/AGENT.md}
+Argus: {enabled: true, snapshot: .argus/snapshot.txt, refresh_interval: 5}
+browser: {enabled: true, url: "http://localhost:3000", headed: false}
+quality_gates: {enabled: true, test: true, typecheck: false}
+notifications: {slack: hook}
+"""
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """It has no commit and no remote."""
+    git(tmp_path, "init", "--quiet")
+    return tmp_path
+
+
+async def init(checkout, files=None, server=SERVER, action=ACTION):
+    write_files(checkout, files or {})
+    return "\n".join(await initialise(checkout, server, action))
+
+
+def test_the_command_works_from_any_folder_of_a_checkout(checkout):
+    write_files(checkout, {"src/index.js": "", **NODE})
+    environment = os.environ | {"RALPH_URL": SERVER, "RALPH_ACTION": ACTION}
+    command = [sys.executable, "-m", "bot", "init"]
+    done = subprocess.run(command, cwd=checkout / "src", env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "It sets up Node 20, as .nvmrc asks." in done.stdout
+    node, ralph = yaml.safe_load((checkout / WORKFLOW_PATH).read_text())["jobs"]["ralph"]["steps"]
+    assert node["with"]["node-version"] == "20"
+    assert ralph["uses"] == "acme/ralph/.github/actions/ralph@" + "1a" * 20
+    assert ralph["with"]["server"] == SERVER
+
+
+async def test_detected_commands_are_shown_and_not_frozen(checkout):
+    await init(checkout, NODE)
+    text = (checkout / CONFIG_PATH).read_text()
+    assert load_config(checkout).model_fields_set == set()
+    examples = re.sub(r"(?m)^# ", "", text.partition("\n\n")[2])
+    assert parse_config(examples, CONFIG_PATH).commands.test == "npm test"
+    assert add_rule(checkout, "No SQL in handlers")
+
+
+async def test_what_it_could_not_know_is_named_and_filled_in_later(checkout):
+    said = await init(checkout, server=None, action=None)
+    assert all(words in said for words in ("--url", "--action", "No test command was detected"))
+    workflow = checkout / WORKFLOW_PATH
+    workflow.write_bytes(workflow.read_bytes() + b"# ours \xe9\r\n")
+    assert "--action" in await init(checkout, action=None)
+    assert "ralph init --" not in await init(checkout)
+    assert workflow.read_bytes() == render_workflow(ACTION, SERVER).encode() + b"# ours \xe9\r\n"
+
+
+async def test_a_person_s_files_are_kept(checkout):
+    own = {WORKFLOW_PATH: "name: Ours\n", CONFIG_PATH: "label: agent\n", SUPER_RALPHY: OLD_YAML}
+    said = await init(checkout, own)
+    assert {name: (checkout / name).read_text() for name in own} == own
+    assert f"To convert {SUPER_RALPHY}, move it away" in said
+    assert "label an issue `agent`" in said
+
+
+async def test_the_workflow_hands_on_the_config_s_secrets(checkout):
+    await init(checkout, {CONFIG_PATH: "secrets: [STRIPE_TEST_KEY]\n"})
+    assert (checkout / WORKFLOW_PATH).read_text() == render_workflow(ACTION, SERVER, ["STRIPE_TEST_KEY"])
+
+
+async def test_an_action_that_can_move_is_pointed_out(checkout):
+    assert "`acme/ralph@main` can move" in await init(checkout, action="acme/ralph@main")
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"server": "ralph.example"}, "RALPH_URL"),
+        ({"action": "acme/ralph"}, "RALPH_ACTION"),
+        ({"files": {SUPER_RALPHY: "rules: []\nargus:\n  enabled: perhaps\n"}}, "config.yaml, line 3"),
+        ({"files": {SUPER_RALPHY: "rules: [\n"}}, "config.yaml, line 2: this is not valid YAML"),
+        ({"files": {TYPESCRIPT: " " * 1_000_001}}, "larger than the limit"),
+    ],
+)
+async def test_bad_input_is_refused_before_anything_is_written(checkout, given, cause):
+    with pytest.raises(InputError, match=cause):
+        await init(checkout, **given)
+    assert not (checkout / ".github").exists()
+
+
+async def test_nothing_is_written_through_a_link_out_of_the_checkout(checkout, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (checkout / ".github").symlink_to(elsewhere)
+    with pytest.raises(InputError, match="leads out of the checkout"):
+        await init(checkout)
+    assert list(elsewhere.iterdir()) == []
+
+
+@pytest.mark.parametrize("saved", [OLD_YAML, "\ufeff" + OLD_YAML.replace("\n", "\r\n")])
+async def test_super_ralphy_s_config_is_converted(checkout, saved):
+    said = await init(checkout, {SUPER_RALPHY: saved, **NODE})
+    assert load_config(checkout) == Config.model_validate(
+        {
+            "project": {"name": "shop"},
+            "commands": {"test": "npm run test:unit"},
+            "rules": ["Prices: always in cents"],
+            "boundaries": {"never_touch": ["vendor/**", ".env*"]},
+            "agents": {"enabled": True, "coder": ".claude/agents/coder/AGENT.md"},
+            "codemap": {"enabled": True},
+            "browser": {"enabled": True, "url": "http://localhost:3000", "headed": False},
+            "quality_gates": {"enabled": True, "test": True},
+        }
+    )
+    assert re.findall(r"Left out of \S+: `([^`:]+)", said) == [
+        "Argus.snapshot",
+        "Argus.refresh_interval",
+        "notifications",
+        "quality_gates.typecheck",
+        "project.language",
+    ]
+
+
+async def test_a_gate_that_was_switched_off_on_purpose_stays_off(checkout):
+    said = await init(checkout, {SUPER_RALPHY: "commands: {lint: make lint}\nquality_gates: {lint: false}\n"})
+    assert load_config(checkout).quality_gates.lint is False
+    assert "A gate is switched off" in said
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        "export default VALUES satisfies Config",
+        "export default defineConfig(VALUES);",
+        "const settings: Config = VALUES;\nexport default settings;",
+    ],
+)
+async def test_the_plain_values_of_ralph_config_ts_are_converted(checkout, export):
+    values = """{
+      // label: "old",
+      "label": 'agent', concurrency: 5, model: "opus" as const,
+      prompt: `Run "bun test": first.\\n\\u00e9 \\ud83d\\ude00 \\`x\\`\nThen stop.`,
+    }"""
+    source = 'import type { Config } from "@juicerq/ralph"\n' + export.replace("VALUES", values)
+    assert "Left out" not in await init(checkout, {TYPESCRIPT: source, SUPER_RALPHY: "rules: [Be brief]"})
+    assert dict(load_config(checkout).chosen()) == {
+        "rules": ["Be brief"],
+        "label": "agent",
+        "limits.max_parallel": 5,
+        "engine.model": "opus",
+        "prompt": 'Run "bun test": first.\né 😀 `x`\nThen stop.',
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "left_out"),
+    [
+        ("export default { label: process.env.LABEL ?? 'x' }", "`label`, since it is not a plain value"),
+        ("export default { prompt: `Use ${tool}` }", "`prompt`, since it is not a plain value"),
+        ("export default { ...shared }", "`...shared`, since it is not a plain value"),
+        ("export default { concurrency: 0 }", "`concurrency`, since it should be greater than 0"),
+        ("export default { colour: 'red' }", "`colour`, since Ralph has no such setting"),
+        ("const a = b, b = a; export default a", "everything, since"),
+        ("export default merge({ label: 'a' }, other)", "everything, since"),
+    ],
+)
+async def test_what_only_running_the_typescript_could_tell_is_left_out(checkout, source, left_out):
+    assert f"Left out of {TYPESCRIPT}: {left_out}" in await init(checkout, {TYPESCRIPT: source})
+    assert load_config(checkout) == Config()
+
+
+async def test_a_workflow_with_every_toolchain_passes_the_linters(checkout):
+    files = {
+        **NODE,
+        ".python-version": "3.10",
+        "go.mod": "go 1.24",
+        ".java-version": "21",
+        "rust-toolchain": "1.85.0",
+    }
+    assert (await init(checkout, files)).count("It sets up") == 5
+    zizmor = [Path(sys.executable).with_name("zizmor"), "--offline", "--cache-dir", "cache", WORKFLOW_PATH]
+    for command in ([tool("actionlint")], zizmor):
+        done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
