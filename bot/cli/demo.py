@@ -10,7 +10,8 @@ WIDEST = 110
 
 def demo(
     scenario: Annotated[
-        str, typer.Option(metavar="NAME", help="The story: label, retry, review, red-ci or outsider.")
+        str,
+        typer.Option(metavar="NAME", help="The story: label, retry, review, red-ci, browser or outsider."),
     ] = "label",
     engine: Annotated[
         str | None,
@@ -18,6 +19,9 @@ def demo(
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the outcome, pull requests, checks and comments as JSON.")
+    ] = False,
+    opens: Annotated[
+        bool, typer.Option("--open", help="Watch it in the dashboard, which stays up until Ctrl-C.")
     ] = False,
 ) -> None:
     """Play a whole run offline, from label to pull request. GitHub and the agent are simulated."""
@@ -31,7 +35,8 @@ def demo(
     from rich.console import Console
 
     from bot.core.errors import InputError
-    from bot.demo.github import StandIn
+    from bot.core.outcomes import Outcome
+    from bot.demo.github import Repository, StandIn
     from bot.demo.pages import THEME, pages
     from bot.demo.play import find_scenario, play, record
 
@@ -41,16 +46,17 @@ def demo(
     console = Console(stderr=as_json, highlight=False, theme=THEME)
     console.width = min(console.width, WIDEST)
 
+    def conclude(outcome: Outcome, repo: Repository) -> None:
+        if as_json:
+            print(json.dumps(record(outcome, repo), indent=2), flush=True)
+        else:
+            console.print(*pages(repo))
+
     async def show(folder: Path) -> int:
         # Either signal then ends the runner and removes the folder.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, signal.raise_signal, signal.SIGINT)
         async with StandIn(folder / "github") as github:
-            outcome, repo = await play(story, engine, github, folder, console)
-        if as_json:
-            print(json.dumps(record(outcome, repo), indent=2))
-        else:
-            console.print(*pages(repo))
-        return outcome.exit_code
+            return (await play(story, engine, github, folder, console, conclude, opens)).exit_code
 
     with TemporaryDirectory(prefix="ralph-demo-", ignore_cleanup_errors=True) as folder:
         sys.exit(asyncio.run(show(Path(folder))))

@@ -20,7 +20,7 @@ from bot.dashboard.rendering import render
 from bot.dashboard.timeline import Entry, Fold, timeline
 from bot.dashboard.visit import Visit
 from bot.report.words import STEPS
-from bot.store import history, runs
+from bot.store import blobs, history, runs
 
 WINDOW = 200
 """The events that a page opens with."""
@@ -51,6 +51,8 @@ class Frame:
     spend: Spend
     recent_steps: list[Entry]
     recent_critiques: list[Entry]
+    pictures: set[str]
+    """The ids of those that are in the store. They are pruned after the pull request has closed."""
 
     @property
     def result(self) -> RunResult | None:
@@ -89,6 +91,12 @@ class Frame:
     @property
     def proof(self) -> Proof | None:
         return self.result.proof if self.result else None
+
+    @property
+    def task_proofs(self) -> list[tuple[str, Proof]]:
+        """Those of work that has a branch of its own, each with its task's title."""
+        tasks = self.result.tasks if self.result else []
+        return [(task.title, task.proof) for task in tasks if task.proof and task.proof != self.proof]
 
     @property
     def steps(self) -> list[Step]:
@@ -139,7 +147,8 @@ def read_frame(db: Connection, record: history.Record, at: int | None, after: in
     if at is None and (run.result or run.spend.usd > spend.usd):
         spend = run.spend
     steps, critiques = latest("step", last, RECENT), latest("critique", last, RECENT)
-    return Frame(record, last, at is not None, after + 1, items, progress, spend, steps, critiques)
+    pictures = blobs.names(db, run.id, blobs.PICTURES) if run.result and run.result.pictures else set()
+    return Frame(record, last, at is not None, after + 1, items, progress, spend, steps, critiques, pictures)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.core.tasks import TaskState
 
-WIDTH, HEIGHT = 196, 52
+WIDTH, HEIGHT = 224, 52
 ACROSS, DOWN = 44, 14
 """The gaps between boxes."""
 

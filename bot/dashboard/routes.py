@@ -29,7 +29,7 @@ def mount(app: web.Application, site: Site) -> None:
         ("GET", _RUN + "/live", live.socket),
         ("GET", _RUN + "/diff", run_pages.plain_diff),
         ("GET", _RUN + "/logs/{step}", run_pages.step_log),
-        ("GET", _RUN + "/screenshots/{sha:[0-9a-f]+}", run_pages.screenshot),
+        ("GET", _RUN + "/pictures/{sha:[0-9a-f]+}.{kind:png|gif}", run_pages.picture),
     ]
     app.add_routes([*asset_routes(site.place), *(route(site, *line) for line in table)])
     app.on_shutdown.append(live.close)

@@ -54,11 +54,14 @@ async def step_log(visit: Visit) -> web.Response:
     raise Problem(404, "Log not found", "This run has no such step.")
 
 
-async def screenshot(visit: Visit) -> web.Response:
-    run_id, name = (await visit.record()).run.id, blobs.FILES + visit.request.match_info["sha"]
-    if not await visit.site.database.read(blobs.exists, run_id, name):
-        raise Problem(404, "Screenshot not found", "This run has no such screenshot.")
-    return web.Response(body=await blobs.content(visit.site.database, run_id, name), content_type="image/png")
+async def picture(visit: Visit) -> web.Response:
+    database, named = visit.site.database, visit.request.match_info
+    run_id, name = (await visit.record()).run.id, blobs.PICTURES + named["sha"]
+    if not await database.read(blobs.exists, run_id, name):
+        raise Problem(404, "Picture not found", "This run has no such picture.")
+    return web.Response(
+        body=await blobs.content(database, run_id, name), content_type=f"image/{named['kind']}"
+    )
 
 
 async def steer(visit: Visit) -> web.Response:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from bot.core.events import Progress
 from bot.core.outcomes import Outcome
+from bot.core.pictures import Sight
 from bot.core.proof import Status
 from bot.core.tasks import TaskState
 from bot.report.words import OUTCOMES, PHASES, STATUSES
@@ -36,7 +37,7 @@ _TASKS = {
     "pending": Badge("Pending", "quiet", "pending"),
     "running": Badge("Running", "live", "busy"),
     "merging": Badge("Merging", "live", "busy"),
-    "ended": Badge("Merged", "live", "merged"),
+    "ended": Badge("Merged", "good", "merged"),
     "skipped": Badge("Skipped", "quiet", "skipped"),
 }
 _WAITS = {
@@ -73,6 +74,10 @@ def of_task(task: TaskState, is_live: bool) -> Badge:
 
 def of_step(status: Status) -> Badge:
     return Badge(STATUSES[status].capitalize(), *_STEP_LOOKS[status])
+
+
+def of_sight(sight: Sight) -> Badge:
+    return Badge("Not captured", "quiet", "pending") if sight == "not_captured" else of_step(sight)
 
 
 def of_critique(approves: bool) -> Badge:

@@ -1,6 +1,7 @@
 """Plays a scenario from start to end."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from bot.demo.github import Repository, StandIn
 from bot.demo.narrator import Narrator
 from bot.demo.scenarios import SCENARIOS, Scenario
 from bot.demo.stage import NoPullRequest, staged, surroundings
+from bot.demo.watching import open_first_run, stay_open
 from bot.engines.install import pinned
 from bot.engines.registry import open_engine
 from bot.workspace import SandboxUnavailable
@@ -36,8 +38,14 @@ def find_scenario(name: str) -> Scenario:
 
 
 async def play(
-    scenario: Scenario, engine: str | None, github: StandIn, folder: Path, console: Console
-) -> tuple[Outcome, Repository]:
+    scenario: Scenario,
+    engine: str | None,
+    github: StandIn,
+    folder: Path,
+    console: Console,
+    conclude: Callable[[Outcome, Repository], None],
+    opens_dashboard: bool,
+) -> Outcome:
     """Gives the last run's outcome. With no `engine`, the agent follows the scenario's script."""
     obstacle = await _sandbox_obstacle(folder)
     if engine:
@@ -46,9 +54,14 @@ async def play(
     async with staged(folder, github, Narrator(console)) as stage:
         files = _files(scenario, engine, stage.server.url, sandboxed=obstacle is None)
         stage.repo = github.create_repository(sample.NAME, files, private=False)
+        if opens_dashboard:
+            github.spawn(open_first_run(stage))
         with suppress(NoPullRequest):
             await scenario.story(stage)
-    return stage.result.outcome, stage.repo
+        conclude(stage.result.outcome, stage.repo)
+        if opens_dashboard:
+            await stay_open(stage, console)
+    return stage.result.outcome
 
 
 def record(outcome: Outcome, repo: Repository) -> dict[str, Any]:
@@ -86,7 +99,7 @@ def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
 def _files(scenario: Scenario, engine: str | None, server_url: str, sandboxed: bool) -> dict[str, str]:
     config = {**sample.CONFIG, **scenario.config, "engine": engine or script.ENGINE, "sandbox": sandboxed}
     return {
-        **sample.FILES,
+        **scenario.project,
         **scenario.files,
         **({} if engine else script.agent_files(scenario.script)),
         CONFIG_PATH: yaml.safe_dump(config),

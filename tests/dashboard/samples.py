@@ -1,10 +1,14 @@
 """Runs put straight into the store."""
 
+import hashlib
 import time
 
+from bot.core import wire
+from bot.core.browser import Check
 from bot.core.config import Config
 from bot.core.events import Breaker, Event, Progress
 from bot.core.order import Brief, Order
+from bot.core.pictures import Asked, Page, Picture, View
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
@@ -65,5 +69,18 @@ def at(ui, path):
     return ui.replace("/?", f"{path}?")
 
 
-async def with_screenshot(runner):
-    return ""
+async def with_pictures(runner, result, before, after):
+    """Uploads two PNG files, and gives the result with a browser check that shows them."""
+    pictures = []
+    for name, content in (("before.png", before), ("after.png", after)):
+        sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+        await runner.call("PUT", wire.PICTURE, content, sha=sha)
+        pictures.append(Picture(name=name, sha=sha, width=int.from_bytes(content[16:20])))
+    page = Page(
+        asked=Asked(check=Check(url="/cart"), source="task"),
+        before="failed",
+        before_note="`#total` is not on the page.",
+        after="passed",
+        views=[View(device="desktop", before=pictures[0], after=pictures[1])],
+    )
+    return result.but(proof=result.proof.but(pages=[page]))

@@ -7,11 +7,10 @@ import pytest
 from playwright.async_api import expect
 from yarl import URL
 
-from bot.core.events import Event
 from bot.core.proof import Step
 from bot.dashboard.token_door import for_one_visit
 from tests.dashboard.browsing import button, signed_in
-from tests.dashboard.samples import at, said, store_run, with_screenshot
+from tests.dashboard.samples import DIFF, at, said, store_run, with_pictures
 
 SOCKET_OPENS = """path => new Promise(done => {
     const socket = new WebSocket(`ws://${location.host}${path}`);
@@ -32,9 +31,13 @@ async def csrf_of(response):
 
 async def test_only_a_writer_sees_anything_of_a_run(browser, github, ralph, shop, runner):
     run = f"/runs/{runner.order.run_id}"
-    step = Step(name="test", status="failed", summary="1 failed", log="private log")
-    await runner.emit(said("private words"), Event(kind="step", step=step))
-    image = await with_screenshot(runner)
+    await runner.emit(said("private words"))
+    result = await runner.proven(diff=DIFF)
+    step = Step(name="test", status="passed", summary="1 passed", log="private log")
+    png = await (await browser.open("about:blank", viewport={"width": 64, "height": 48})).screenshot()
+    result = await with_pictures(runner, result.but(proof=result.proof.but(steps=[step])), png, png)
+    await runner.hand_in(result)
+    image = f"/pictures/{result.pictures[0].sha}.png"
     paths = ["", "/changes", "/proof", "/critiques", "/events/1", "/frame", "/diff", "/logs/test", image]
     # A writer, but elsewhere.
     github.create_repository("acme/blog").add_person("outsider", "write")
@@ -45,9 +48,14 @@ async def test_only_a_writer_sees_anything_of_a_run(browser, github, ralph, shop
         seen = await page.content() + "".join([str(await answer.body()) for answer in answers])
 
         assert [answer.status for answer in answers] == [status] * len(paths)
-        for secret in ("Totals are wrong", "acme/shop", "private words", "private log"):
+        for secret in ("Totals are wrong", "acme/shop", "private words", "private log", "sum(prices)", "PNG"):
             assert (secret in seen) == (status == 200)
         assert await page.evaluate(SOCKET_OPENS, f"{run}/live") == (status == 200)
+        if status == 200:
+            await page.goto(f"{ralph.url}{run}/proof")
+            await expect(page.get_by_alt_text("/cart: desktop, after")).to_have_js_property(
+                "naturalWidth", 64
+            )
 
 
 async def test_a_writer_elsewhere_cannot_steer_or_add_a_task(http, github, ralph, shop, runner):

@@ -104,12 +104,18 @@ async def test_a_task_waits_for_others_and_builds_on_the_work_of_all(http, datab
         dropped = await add("dropped", first)
         await add("orphan", dropped)
         await forms.post(f"/runs/{dropped.id}", action="stop")
-        assert (await run_named(database, "orphan", "done")).result.reason_code == "dependency_failed"
+        orphan = await run_named(database, "orphan", "done")
+        assert orphan.result.reason_code == "dependency_failed"
         assert (await database.read(runs.get, both.id)).state == "queued"
 
         gate.touch()
         result = (await run_named(database, "both", "done")).result
 
+        gate.unlink()
+        await forms.post(f"/runs/{orphan.id}", action="retry")
+        retried = await run_named(database, "orphan", "running")
+
+    assert (await database.read(runs.get, retried.id)).result.outcome == "cancelled"
     assert result.outcome == "needs_review", result
     assert {"first", "second"} <= set(git(checkout, "show", f"{result.change.commit}:both").split())
     assert git(checkout, "status", "--porcelain") == ""

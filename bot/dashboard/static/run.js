@@ -26,7 +26,7 @@ function tell(text) {
   noticeTimer = setTimeout(() => (byId("notice").textContent = ""), NOTICE_MS);
 }
 
-function show(frame, options) {
+function show(frame, options = { follow: stream?.isAtEnd() }) {
   for (const [id, html] of Object.entries(frame.parts)) replace(byId(id), html);
   if (awaitsNewRun && byId("newer")) location.assign(byId("newer").href);
   count = frame.count;

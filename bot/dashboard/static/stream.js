@@ -11,7 +11,7 @@ const list = byId("events");
 export const shown = { first: Number(byId("run").dataset.first), at: Number(byId("run").dataset.at) };
 
 const numbered = (within) => [...within.querySelectorAll("[data-number]")];
-const isAtEnd = () => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_THE_END_PX;
+export const isAtEnd = () => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_THE_END_PX;
 
 export function scrollToEnd() {
   box.scrollTop = box.scrollHeight;
@@ -42,7 +42,7 @@ function joinFolds(arrived) {
   }
 }
 
-export function show(frame, { follow = isAtEnd() } = {}) {
+export function show(frame, { follow }) {
   const arrived = parse(frame.events);
   if (frame.first === shown.at + 1) {
     joinFolds(arrived);
