@@ -20,6 +20,7 @@ from bot.report.words import count
 CONCLUSIONS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
 THEME = Theme({"markdown.block_quote": "none", "markdown.code": "cyan", "markdown.h3": "bold underline"})
 _LINK = re.compile(r"(?<![!\\])\[([^\]\n]+)\]\(http[^)\s]+\)")
+_PICTURE = re.compile(r"\[<img [^>]*>\]\([^)]*\)<br><sub>.*?</sub>")
 _FOLD = re.compile(r"^<details>\n<summary>([^\n]*)</summary>$(?:(?!^<details>).)*?^</details>$", re.M | re.S)
 _ALERT = re.compile(r"^> \[!(\w+)\]$", re.M)
 _EMOJI_OF_REACTION = {"eyes": "👀", "confused": "😕"}
@@ -88,6 +89,7 @@ def as_shown(markdown: str) -> str:
     text, folds = printable(markdown).replace(BREAK, ""), 1
     while folds:
         text, folds = _FOLD.subn(r"▸ \1", text)
+    text = _PICTURE.sub("(picture)", text)
     text = _LINK.sub(r"\1", text)  # They lead to the stand-in, which has no web pages.
     text = _ALERT.sub(lambda found: f"> **{found[1].title()}:**", text)
     return re.sub(r"(?m)^<!--.*-->$|</?sub>", "", text).strip()

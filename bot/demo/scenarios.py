@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.demo import sample
+from bot.demo import sample, site
 from bot.demo.github import Inline
 from bot.demo.sample import APPROVAL, CODE, DIVIDE, FIX, FIXED, HASTY_FIX, POINTS, SHARE_OUT, TESTS, code
 from bot.demo.script import Move, approve, work
@@ -19,6 +19,7 @@ class Scenario:
     files: Mapping[str, str] = field(default_factory=dict)
     """Beyond the sample's own."""
     config: Mapping[str, object] = field(default_factory=dict)
+    project: Mapping[str, str] = field(default_factory=lambda: sample.FILES)
 
     @property
     def summary(self) -> str:
@@ -151,10 +152,22 @@ async def outsider(stage: Stage) -> None:
     await stage.run_ends()
 
 
+async def browser(stage: Stage) -> None:
+    """A change to a page with no tests is proven in Chromium, and the pull request shows before and after."""
+    stage.issue = stage.repo.open_issue(site.TITLE, site.ISSUE)
+    stage.tell("maintainer", f"opens issue #{stage.issue.number}: {site.TITLE}")
+    apply_label(stage)
+    await stage.run_ends()
+    if stage.run and stage.run.terms.album:
+        folder = site.download(stage.repo, stage.run.terms.album)
+        stage.tell("maintainer", f"saves the pull request's pictures in `{folder}`")
+
+
 SCENARIOS = {
     "label": Scenario(label, [HASTY_FIX, FIX, APPROVAL]),
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
     "review": Scenario(review, REVIEW_SCRIPT),
     "red-ci": Scenario(red_ci, RED_CI_SCRIPT, files=CHANGELOG),
+    "browser": Scenario(browser, site.SCRIPT, config=site.CONFIG, project=site.FILES),
     "outsider": Scenario(outsider, [HASTY_FIX, FIX, APPROVAL]),
 }

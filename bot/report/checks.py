@@ -11,6 +11,7 @@ from bot.report.escape import one_line, plain
 from bot.report.evidence import findings, logs, not_checked, point_table, step_table, verdict
 from bot.report.layout import document, dotted, link, quote, section
 from bot.report.model import Report
+from bot.report.pictures import browser_section
 from bot.report.pull_request import notes_fold, ran_on, reproduce_fold, stale_notice
 from bot.report.words import OUTCOMES, STEPS, count
 
@@ -102,6 +103,7 @@ def _proof(report: Report, proof: Proof) -> Check:
             ran_on(report, proof),
             step_table(proof.steps),
             section("Findings", findings([*failed, *to_review])),
+            browser_section(report, proof),
             section("Not checked", not_checked(result, proof)),
             *logs(failed),
             notes_fold(proof),

@@ -23,7 +23,7 @@ from bot.server.steps import (
     moved,
     with_errands,
 )
-from bot.server.tend import next_look_at_pull, tend
+from bot.server.tend import next_look_at_pull, tend, tend_pictures
 from bot.store.records import Ask, Launch, Reply, Run
 
 MAX_LOSSES = 3
@@ -48,7 +48,7 @@ def _between_runs(facts: Facts) -> Step | None:
         return step
     if facts.memory.asks:
         return Record(memory=facts.memory.but(asks=[])) if facts.is_closed else Start()
-    return None
+    return tend_pictures(facts)
 
 
 def _advance(facts: Facts, run: Run) -> Step | None:
@@ -164,7 +164,7 @@ def _next_look(facts: Facts) -> float | None:
             is_claimed = launch.state == "claimed"
             times.append(_silent_at(facts, launch) if is_claimed else facts.now + facts.timing.actions_look)
     else:
-        times += next_look_at_pull(facts)
+        times += [*next_look_at_pull(facts), facts.memory.prune_at or 0]
     return min((moment for moment in times if moment > facts.now), default=None)
 
 

@@ -16,6 +16,7 @@ from bot.github.freeze import freeze, visible
 from bot.github.images import read_images
 from bot.publish.refs import check_branch_rules, issue_branch
 from bot.report import messages
+from bot.server.albums import standing_checks
 from bot.server.facts import Facts
 from bot.server.looking import Looking
 from bot.store import blobs, jobs, runs
@@ -104,6 +105,7 @@ async def _ordered(
     base, start = await _commits(looking, facts, base_branch, head, asks)
     brief = await _brief(looking, facts, run.id, asks, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
+    order = order.but(browser_checks=await standing_checks(looking, facts))
     outsider_text = brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED

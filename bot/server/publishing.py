@@ -1,6 +1,7 @@
 """Takes a run's result to GitHub: onto the branch and into a pull request, or aside under refs/ralph/."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.core.changes import Change
 from bot.core.errors import Halt
@@ -10,6 +11,7 @@ from bot.publish.pulls import offer
 from bot.publish.refs import Overtaken, Published, advance, issue_branch, work_ref
 from bot.report import messages
 from bot.report.commit import commit_message
+from bot.server.albums import with_album
 from bot.server.facts import Facts
 from bot.server.looking import Looking
 from bot.server.steps import Record, ended, halted, moved
@@ -18,6 +20,12 @@ from bot.store.records import Run
 
 
 async def publish(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record:
+    facts, run = await with_album(looking, facts, run, result)
+    record = await _publish_work(looking, facts, run, result)
+    return replace(record, memory=record.memory or facts.memory)
+
+
+async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record:
     change = result.change
     if change is None:
         return Record(ended(run, result.but(offered=False)))

@@ -3,7 +3,7 @@
 from bot.github.models import PullRequest
 from bot.report import messages
 from bot.server.facts import Branch, Facts
-from bot.server.steps import MarkStale, Record, Repair, Step, with_errands
+from bot.server.steps import MarkStale, Prune, Record, Repair, Step, with_errands
 from bot.store.records import Ask, Reply, Run
 
 
@@ -23,6 +23,16 @@ def tend(facts: Facts) -> Step | None:
         ask = Ask(cause="conflict", place=pull.number, at=facts.now)
         return Record(memory=memory.but(asks=[*memory.asks, ask], conflict_seen=branch.head))
     return _red_ci(facts, run, pull, branch)
+
+
+def tend_pictures(facts: Facts) -> Step | None:
+    """They stay while the pull request is open, and for a time after."""
+    memory = facts.memory
+    if not memory.albums or facts.open_pull:
+        return Record(memory=memory.but(prune_at=None)) if memory.prune_at else None
+    if memory.prune_at is None:
+        return Record(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
+    return Prune() if facts.now >= memory.prune_at else None
 
 
 def next_look_at_pull(facts: Facts) -> list[float]:

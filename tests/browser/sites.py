@@ -49,7 +49,7 @@ async def app(folder, files=SITE, browser=None, environ=None, **config):
     tool("bwrap"), tool("chromium")
     repository = await Repository.from_checkout(make_repo(folder / "checkout", files), folder / "repository")
     settings = Config.model_validate({"browser": QUICK | (browser or {}), **config})
-    environ = environment(**(environ or {}))
+    environ = {**environment(), **(environ or {})}
     async with (
         Workspace(repository, "HEAD", settings, folder / "work", environ, Mask()) as workspace,
         Prover(

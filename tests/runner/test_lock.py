@@ -14,7 +14,7 @@ from tests.support.tools import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 ON_THE_RUNNER = ("runner", "loop", "engines", "codemap", "proof", "workspace", "report", "core")
-IN_THE_SANDBOX = "bot.proof.probe."
+IN_THE_SANDBOX = ("bot.proof.probe.", "bot.proof.browser.inside.")
 
 
 def locked(name):
@@ -37,10 +37,13 @@ def test_it_has_every_library_that_the_runner_imports_however_late():
     assert needed - locked("runner") == set()
 
 
-@pytest.mark.parametrize("lock", ["app", "dev", "runner"])
+@pytest.mark.parametrize("lock", ["app", "dev", "runner", "browser"])
 def test_the_locks_have_all_that_pyproject_asks_for(lock):
     groups, own = PROJECT["dependency-groups"], PROJECT["project"]["dependencies"]
-    asked = {"app": own, "dev": own + groups["dev"], "runner": groups["runner"]}[lock]
+    asked = {
+        "app": own,
+        "dev": own + groups["dev"],
+    }.get(lock) or groups[lock]
     assert {canonicalize_name(Requirement(line).name) for line in asked} - locked(lock) == set(), (
         "run `make lock`"
     )

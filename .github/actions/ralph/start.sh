@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what `ralph work` needs, then becomes it. The engine comes later, when the order has named it.
+# `start.sh browser` is called back by the first browser check. It adds Playwright, and prints its folder.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
@@ -26,26 +27,51 @@ find_python() {
   return 1
 }
 
-install_libraries() {
-  local python locked=(--quiet --require-hashes --only-binary :all:)
-  python=$(find_python)
-  echo "Installing Ralph's libraries"
-  rm -rf "$venv" "$venv.installer"
+install_locked() {
+  local lock=$1 locked=(--quiet --require-hashes --only-binary :all:)
+  shift
+  rm -rf "$venv.installer"
   "$python" -E -m pip install "${locked[@]}" --disable-pip-version-check --no-warn-script-location \
     --target "$venv.installer" -r "$checkout/requirements/installer.txt"
-  "$python" -E -m venv --without-pip "$venv"
-  "$venv.installer/bin/uv" pip install "${locked[@]}" --no-cache --python "$venv" -r "$checkout/requirements/runner.txt"
+  "$venv.installer/bin/uv" pip install "${locked[@]}" --no-cache --python "$venv" -r "$checkout/requirements/$lock" "$@"
   rm -rf "$venv.installer"
+}
+
+install_libraries() {
+  python=$(find_python)
+  echo "Installing Ralph's libraries"
+  rm -rf "$venv"
+  "$python" -E -m venv --without-pip "$venv"
+  install_locked runner.txt
   touch "$venv/.installed"
 }
 
-prepare_sandbox &
-sandbox=$!
+install_browser() {
+  python=$(find_python)
+  rm -rf "$browser"
+  install_locked browser.txt --target "$browser" --compile-bytecode
+  touch "$browser/.installed"
+}
 
 # A runner that outlives the job keeps the libraries until the lock changes.
 venv=$cache/$(sha256sum <"$checkout/requirements/runner.txt" | cut -c1-16)
 mkdir -p "$cache"
 cd "$cache"
+
+if [[ ${1:-} == browser ]]; then
+  browser=$venv/browser-$(sha256sum <"$checkout/requirements/browser.txt" | cut -c1-16)
+  (
+    flock 9
+    [[ -e $browser/.installed ]] || install_browser
+  ) 9>"$venv.lock"
+  echo "$browser"
+  exit
+fi
+export RALPH_BROWSER_INSTALLER=$checkout/.github/actions/ralph/start.sh
+
+prepare_sandbox &
+sandbox=$!
+
 (
   flock 9
   [[ -e $venv/.installed && -x $venv/bin/python ]] || install_libraries

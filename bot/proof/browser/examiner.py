@@ -1,6 +1,7 @@
 """The browser step of the proofs against one base. The base is captured once for each check."""
 
 import asyncio
+import math
 import tempfile
 import time
 from collections.abc import Sequence
@@ -73,7 +74,7 @@ class Examiner:
         keys = [(key_of(each), *(flows if each.check.is_flow else ())) for each in checks]
         if missing := {key: each for key, each in zip(keys, checks, strict=True) if key not in self._on_base}:
             patience = min(GLANCE_SECONDS, self._settings.element_timeout)
-            task = asyncio.create_task(self._capture_base([*missing.values()], patience))
+            task = asyncio.create_task(self._first_glance([*missing.values()], patience))
             self._on_base |= dict.fromkeys(missing, task)
         return [self._on_base[key] for key in keys]
 
@@ -103,7 +104,7 @@ class Examiner:
         )
         before = [await asyncio.shield(task) for task in on_base]
         if not own_server and server.folder:
-            before = [await self._retaken(server, checks, GLANCE_SECONDS)] * len(checks)
+            before = [await self._base_capture(server, checks, GLANCE_SECONDS)] * len(checks)
         if after.problem:
             if any(capture and capture.problem for capture in before):
                 fix = (
@@ -142,19 +143,18 @@ class Examiner:
                 needed = max(needed, fair if old.waits[old.step] < fair else 0)
         if not needed:
             return before
-        patience = max(needed, self._settings.element_timeout)
-        return [await self._retaken(server, checks, patience)] * len(checks)
+        return [await self._base_capture(server, checks, math.ceil(needed))] * len(checks)
 
-    async def _retaken(self, server: DevServer, checks: Sequence[Asked], patience: float) -> Capture:
+    async def _base_capture(self, server: DevServer, checks: Sequence[Asked], patience: float) -> Capture:
         kit, commit = await self._kit(), self._base.commit
         key = (server, patience, *map(key_of, checks))
         return await self._shared.once(
             key, lambda: self._camera.capture(kit, "base", commit, server, checks, patience)
         )
 
-    async def _capture_base(self, checks: Sequence[Asked], patience: float) -> Capture | None:
+    async def _first_glance(self, checks: Sequence[Asked], patience: float) -> Capture | None:
         server = await self._base_server() if self._settings.enabled is not False else None
-        return await self._retaken(server, checks, patience) if server else None
+        return await self._base_capture(server, checks, patience) if server else None
 
     async def _base_server(self) -> DevServer | None:
         return await self._shared.once("server", lambda: find_dev_server(self._workspace, self._base))

@@ -48,19 +48,19 @@ class Judge:
         self._old_errors = {_gist(error) for visit in base_visits for error in visit.errors}
 
     def judge(self, asked: Asked, before: Visit | None, after: Visit) -> Judged:
-        is_comparable = before is not None and before.trouble != "log_in"
-        errors = [error for error in after.errors if _gist(error) not in self._old_errors]
-        errors = [self._short(error) for error in errors] if is_comparable and not after.trouble else []
+        errors = after.errors if after.trouble in (None, "step") else []
+        news = " (not on the base)" if _sight(before) != "not_captured" else ""
+        errors = [self._short(error) + news for error in errors if _gist(error) not in self._old_errors]
         page = Page(
             asked=asked,
             before=_sight(before),
             after="failed" if errors else _sight(after),
             before_note=self._note(asked, before) if before else self._base_problem,
-            after_note=f"{errors[0]} (not on the base)" if errors else self._note(asked, after),
+            after_note=self._note(asked, after) or "".join(errors[:1]),
         )
         if page.after == "passed":
             page = page.but(is_evidence=before is not None and _turned_green(asked, before))
-        return Judged(page, _ruling(page, before, after), after, errors)
+        return Judged(page, _ruling(page, before, after, bool(errors)), after, errors)
 
     def _note(self, asked: Asked, visit: Visit) -> str:
         detail = self._short(visit.detail)
@@ -93,10 +93,12 @@ def _turned_green(asked: Asked, before: Visit) -> bool:
     return asked.check.expects_something or names_a_page
 
 
-def _ruling(page: Page, before: Visit | None, after: Visit) -> Ruling:
+def _ruling(page: Page, before: Visit | None, after: Visit, has_new_errors: bool) -> Ruling:
     asked = page.asked
     if page.after == "passed":
         return "passed"
+    if has_new_errors:
+        return "failed"
     if after.trouble == "log_in":
         return "failed" if before and before.trouble != "log_in" else "needs_review"
     if asked.inherited and after.trouble:
@@ -156,9 +158,9 @@ def _findings(judged: Sequence[Judged]) -> list[Finding]:
         if each.ruling == "already_failing":
             findings.append(Finding(test=name, message=f"It fails on the base too. {page.after_note}"))
         elif each.ruling != "passed":
-            notes = [f"{error} (not on the base)" for error in each.new_errors[:SHOWN_ERRORS]]
+            notes = dict.fromkeys([page.after_note, *each.new_errors[:SHOWN_ERRORS]])
             level: Literal["failure", "warning"] = "failure" if each.ruling == "failed" else "warning"
-            findings += [Finding(test=name, level=level, message=note) for note in notes or [page.after_note]]
+            findings += [Finding(test=name, level=level, message=note) for note in notes]
         elif page.asked.source == "worker" and not page.is_evidence:
             findings.append(Finding(test=name, level="warning", message=_why_no_evidence(page)))
     return findings

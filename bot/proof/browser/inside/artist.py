@@ -20,7 +20,7 @@ NOISE = 12
 """Of 255. A smaller difference is anti-aliasing."""
 CELL = 8
 GAP_CELLS = 5
-MARGIN = 6
+MARGIN = 9
 MARK = "#e5007a"
 FILM_WIDTH = 800
 CAPTION_HEIGHT = 40

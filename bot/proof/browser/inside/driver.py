@@ -24,6 +24,9 @@ TALLEST_STILL = 8000
 LONGEST_SNAPSHOT = 50_000
 
 _SHOWN = Path(__file__).with_name("shown.js")
+# Only the proxy leads anywhere, and Chromium's own requests don't get it. Autofill's would, as a page's.
+_NO_OTHER_WAY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_NOT_PROXIED = "<-loopback>,content-autofill.googleapis.com"
 
 
 @dataclass
@@ -78,17 +81,16 @@ class Driver:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(STEP_SECONDS):
                 await self._look(tab, check, visit)
-        if visit.trouble or check.get("is_flow"):
+                self._tab = None if check.get("is_flow") else tab
+        if not self._tab:
             await tab.page.context.close()
-        else:
-            self._tab = tab
         return visit
 
     async def _logged_in_tab(self) -> Tab:
         job, (width, height) = self._job, DEVICES["desktop"]
         context = await self._browser.new_context(
             viewport={"width": width, "height": height},
-            proxy={"server": self._proxy, "bypass": "<-loopback>"},
+            proxy={"server": self._proxy, "bypass": _NOT_PROXIED},
             ignore_https_errors=job.scheme == "https",
             accept_downloads=False,
             reduced_motion="reduce",
@@ -208,14 +210,9 @@ async def run(job: Job) -> None:
     proxy = f"socks5://127.0.0.1:{forwarder.sockets[0].getsockname()[1]}"
     playwright = await async_playwright().start()
     await playwright.selectors.register("shown", path=_SHOWN, content_script=True)
-    # Only a page's context has a way out, so Chromium's own requests go nowhere.
+    flags = [_NO_OTHER_WAY, *([] if job.headed else ["--disable-gpu"])]
     browser = await playwright.chromium.launch(
-        executable_path=job.chromium,
-        headless=not job.headed,
-        args=[
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            *([] if job.headed else ["--disable-gpu"]),
-        ],
+        executable_path=job.chromium, headless=not job.headed, args=flags
     )
     visits = await Driver(job, browser, proxy).visit_all()
     Path(job.out, RESULT_FILE).write_text(json.dumps([asdict(visit) for visit in visits]))

@@ -68,6 +68,8 @@ class Tab:
     async def open(self, path: str, lands_on: str | None) -> None:
         self._meant = lands_on and place(lands_on)
         self._diverted = self._left_for = ""
+        if "#" in path:
+            await self.page.goto("about:blank")  # or the page that is there would only scroll
         response = await self.page.goto(self._origin + path, timeout=0)
         self._acted_at = time.monotonic()
         await self.settle()
