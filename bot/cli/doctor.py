@@ -59,10 +59,11 @@ async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Check]:
         if is_asked_for:
             raise
         checkout = None
-    async for check in server_checks():
-        yield check
     # A server runs from Ralph's own clone, and no agent works there.
-    if checkout and (is_asked_for or checkout != OWN_FOLDER or not is_server()):
+    in_project = is_asked_for or checkout not in (None, OWN_FOLDER)
+    async for check in server_checks(in_project):
+        yield check
+    if checkout and (in_project or not is_server(in_project)):
         async for check in checkout_checks(checkout, baseline=baseline):
             yield check
     else:

@@ -48,7 +48,7 @@ class Delivery(Shape):
     status: str = ""
 
 
-def manifest() -> dict[str, Any]:
+def shipped_manifest() -> dict[str, Any]:
     """The fields of `app.yml`."""
     fields: dict[str, Any] = yaml.safe_load(files("bot.core").joinpath("app.yml").read_bytes())
     return fields

@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.core.checkup import Check, Status
-from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config, EngineConfig
+from bot.core.config import CONFIG_PATH, Config, EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.masking import Mask
 from bot.engines.registry import open_engine
 from bot.local.request import load_config
-from bot.local.workflow_check import check_workflow
+from bot.local.workflow_check import check_workflow, uses_the_app
 from bot.proof.browser.kit import find_chromium
 from bot.proof.cases import Run
 from bot.proof.prover import Prover
@@ -36,7 +36,7 @@ async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Ch
     for check in check_workflow(checkout, config):
         yield check
     # With a workflow, the runner brings its own tools and keys, and only `ralph run` needs them here.
-    lack: Status = "warning" if (checkout / WORKFLOW_PATH).exists() else "fault"
+    lack: Status = "warning" if uses_the_app(checkout) else "fault"
     yield await _sandbox(config, lack)
     for engine in {each.model_dump_json(): each for each in config.engines}.values():
         yield _engine(checkout, config, engine, lack)
@@ -94,7 +94,9 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Check]:
             repository = await Repository.from_checkout(checkout, folder / "repository")
             async with (
                 Workspace(repository, "HEAD", config, folder / "work", os.environ, mask) as workspace,
-                Prover(workspace, base=workspace.base, start=workspace.base, mask=mask, emit=id) as prover,
+                Prover(
+                    workspace, base=workspace.base, start=workspace.base, mask=mask, emit=lambda _: None
+                ) as prover,
             ):
                 async with workspace.worktree(workspace.base):
                     setup = workspace.commands.setup

@@ -48,9 +48,15 @@ def check_workflow(checkout: Path, config: Config) -> list[Check]:
         workflow = parse_yaml(_Workflow, content, WORKFLOW_PATH)
     except InputError as error:
         return [Check("Workflow", "fault", str(error))]
-    found = [Check("Workflow", "fault", line) for line in unknowns(content.decode(errors="replace"))]
+    # Placeholders are no fault for someone who only uses `ralph run`.
+    found = [Check("Workflow", "warning", line) for line in unknowns(content.decode(errors="replace"))]
     found = found or list(_findings(workflow, config))
     return found or [Check("Workflow", "ok", f"`{WORKFLOW_PATH}` has what the server relies on.")]
+
+
+def uses_the_app(checkout: Path) -> bool:
+    path = checkout / WORKFLOW_PATH
+    return path.is_file() and not any(unknowns(read_file(path).decode(errors="replace")))
 
 
 def _findings(workflow: _Workflow, config: Config) -> Iterator[Check]:

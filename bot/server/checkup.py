@@ -1,4 +1,4 @@
-"""`ralph doctor` for a server. It only reads: no key is made and no database is migrated."""
+"""`ralph doctor` for a server. It changes nothing on GitHub, makes no key and migrates no database."""
 
 import os
 from collections.abc import AsyncIterator, Iterator
@@ -14,7 +14,7 @@ from bot.github.app import App
 from bot.github.errors import GitHubError, Refused
 from bot.server import credentials
 from bot.server.accounts import how_to_serve, is_served
-from bot.server.reachability import check_address
+from bot.server.reachability import check_address, obstacle
 from bot.server.settings import HostSettings, Settings, read_settings
 from bot.server.vault import key_file
 from bot.store import registration
@@ -28,13 +28,14 @@ _LEVELS = ("", "read", "write", "admin")
 _ABOUT_THE_APP = ("Credentials", "Permissions", "Webhook")
 
 
-def is_server() -> bool:
-    """Elsewhere, variables such as DATABASE_URL and PORT are some other program's."""
-    return any(map(os.environ.get, _SIGNS)) or key_file(None).exists()
+def is_server(in_project: bool) -> bool:
+    """In a project's checkout, RALPH_URL is for `ralph init` and DATABASE_URL is the project's own."""
+    signs = _SIGNS if in_project else (*_SIGNS, "RALPH_URL", "DATABASE_URL")
+    return any(map(os.environ.get, signs)) or key_file(None).exists()
 
 
-async def server_checks() -> AsyncIterator[Check]:
-    if not is_server():
+async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
+    if not is_server(in_project):
         for subject in (*_ABOUT_THE_APP, "Database"):
             yield Check(subject, "skipped", "No server is set up here. Run this where `ralph serve` runs.")
         return
@@ -47,6 +48,8 @@ async def server_checks() -> AsyncIterator[Check]:
         subject = "Credentials"
         settings = credentials.complete(host, stored)
         if settings is None:
+            if unreachable := obstacle(host.ralph_url, host.server_url):
+                yield unreachable
             raise InputError("There is no App yet. Start `ralph serve`, and open the link that it prints.")
     except InputError as error:
         for check in (Check(subject, "fault", str(error)), *_skipped(subject)):
@@ -114,7 +117,7 @@ def _refusal(settings: Settings, error: GitHubError) -> Check:
 
 
 def _lacking(grant: github.Grant) -> str:
-    wanted = github.manifest()
+    wanted = github.shipped_manifest()
     permissions = [
         f"`{name}: {level}`"
         for name, level in wanted["default_permissions"].items()
@@ -129,7 +132,7 @@ def _permissions(own: github.AppDetails) -> Check:
     where = "under Permissions & events in the App's settings"
     if lacking := _lacking(own):
         return Check("Permissions", "fault", f"The App lacks {lacking}.", f"Add that {where}.")
-    if extra := sorted(own.permissions.keys() - github.manifest()["default_permissions"].keys()):
+    if extra := sorted(own.permissions.keys() - github.shipped_manifest()["default_permissions"].keys()):
         text = f"The App has more than Ralph needs: {', '.join(extra)}."
         return Check("Permissions", "warning", text, f"Remove that {where}.")
     return Check("Permissions", "ok", "The App has those of `app.yml`, and its events.")

@@ -22,7 +22,7 @@ from bot.dashboard.rendering import page
 from bot.dashboard.visit import open_route
 from bot.github.app import App
 from bot.github.errors import GitHubError, NotFound
-from bot.github.registration import NewApp, convert, manifest, set_webhook_secret
+from bot.github.registration import NewApp, convert, set_webhook_secret, shipped_manifest
 from bot.server import credentials
 from bot.server.bell import Bell
 from bot.server.listening import accept, health_route, url_of
@@ -109,7 +109,7 @@ class _Pages:
         if not is_same(request.query.get("token", ""), self.token):
             raise Problem(403, *_NEEDS_LINK)
         address = await check_address(self._session, host.ralph_url, host.server_url)
-        fields = manifest() if address.status == "fault" else self._manifest()
+        fields = shipped_manifest() if address.status == "fault" else self._manifest()
         response = page(
             "setup/register.html",
             root=self._place.root,
@@ -127,7 +127,7 @@ class _Pages:
         return response
 
     def _manifest(self) -> dict[str, Any]:
-        url, fields = str(self._host.ralph_url), manifest()
+        url, fields = str(self._host.ralph_url), shipped_manifest()
         return fields | {
             # A name must be unique on all of GitHub, whose form lets the person change it.
             "name": f"{fields['name']} {URL(url).host}"[:LONGEST_APP_NAME].rstrip(".-"),

@@ -28,9 +28,14 @@ class Vault:
     @classmethod
     def existing(cls, settings: HostSettings) -> Self:
         """The key file comes last, so setting RALPH_SECRET_KEY later is a rotation like any other."""
-        keys = _chosen_keys(settings)
-        with suppress(FileNotFoundError):
-            keys.append(key_file(settings.ralph_home).read_text(encoding="utf-8").strip())
+        keys, path = _chosen_keys(settings), key_file(settings.ralph_home)
+        try:
+            with suppress(FileNotFoundError):
+                keys.append(_long_enough(path.read_text("utf-8", "replace").strip(), f"The key in {path}"))
+        except OSError as error:
+            raise InputError(
+                f"{path} can't be read: {error.strerror}. Run this as the server's user."
+            ) from None
         return cls(keys)
 
     @classmethod
@@ -68,9 +73,15 @@ def key_file(home: Path | None) -> Path:
 def _chosen_keys(settings: HostSettings) -> list[str]:
     listed = settings.ralph_secret_key.get_secret_value() if settings.ralph_secret_key else ""
     keys = [key for part in listed.split(",") if (key := part.strip())]
-    if keys and len(keys[0]) < SHORTEST_KEY:
-        raise InputError(f"RALPH_SECRET_KEY is shorter than {SHORTEST_KEY} characters. {_MAKE_ONE}")
-    return keys
+    return [_long_enough(key, "RALPH_SECRET_KEY") for key in keys]
+
+
+def _long_enough(key: str, name: str) -> str:
+    if len(key) < SHORTEST_KEY:
+        raise InputError(
+            f"{name} is shorter than {SHORTEST_KEY} characters. `openssl rand -hex 32` makes one."
+        )
+    return key
 
 
 def _make_key_file(path: Path) -> None:

@@ -76,7 +76,7 @@ def test_on_a_server_it_skips_its_own_clone_and_fails_for_a_fault():
         ({WORKFLOW_PATH: "on: [\n"}, "fault: Workflow: .github/workflows/ralph.yml, line 2"),
         (
             {WORKFLOW_PATH: render_workflow(ACTION, UNKNOWN_SERVER)},
-            "fault: Workflow: The workflow lacks your",
+            "warning: Workflow: The workflow lacks your",
         ),
         ({WORKFLOW_PATH: WORKFLOW.replace("run-name", "#")}, "lacks `run-name: Ralph ${{ inputs.launch }}`"),
         ({WORKFLOW_PATH: WORKFLOW.replace("id-token", "#")}, "lacks the permission `id-token: write`"),
@@ -127,8 +127,9 @@ async def test_a_server_is_checked_with_its_stored_credentials(github, monkeypat
     monkeypatch.setenv("RALPH_ACTION", ACTION)
     async with fresh_server(github) as server:
         await server.start()
-        [remark] = await remarks(server_checks())
-        assert remark.startswith("fault: Credentials: There is no App yet.")
+        address, app = await remarks(server_checks())
+        assert address.startswith("fault: Address: `RALPH_URL` is not set")
+        assert app.startswith("fault: Credentials: There is no App yet.")
         await server.register()
         [remark] = await remarks(server_checks())
         assert f"/apps/{github.app.slug}/installations/new" in remark

@@ -12,7 +12,7 @@ from yarl import URL
 
 from bot.core.config import WORKFLOW_PATH
 from bot.core.errors import InputError
-from bot.github.registration import manifest
+from bot.github.registration import shipped_manifest
 from bot.server import credentials
 from bot.server.reachability import obstacle
 from bot.server.settings import HostSettings
@@ -67,7 +67,7 @@ async def test_from_the_link_to_a_first_run_in_a_browser(github, server):
         await expect(page.get_by_role("heading", name="Set-up is closed")).to_be_visible()
     assert browser.faults == []
     registered = github.manifests.manifest
-    assert registered["default_permissions"] == manifest()["default_permissions"]
+    assert registered["default_permissions"] == shipped_manifest()["default_permissions"]
     assert (registered["public"], registered["callback_urls"]) == (False, [f"{server.url}/auth/callback"])
 
     await github.until(lambda: "ralph" in repo.labels)

@@ -10,7 +10,7 @@ import aiohttp
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from bot.demo.github.accounts import signing_key
-from bot.demo.github.standin import shipped_manifest
+from bot.github.registration import shipped_manifest
 from tests.support.tools import tool
 
 APP_ID = 1

@@ -6,11 +6,9 @@ import secrets
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import yaml
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
@@ -26,15 +24,11 @@ from bot.demo.github.routes.oauth import SignIn
 from bot.demo.github.site import Site
 from bot.demo.github.web import API_PATH, Exchange, answer
 from bot.demo.github.webhooks import Webhooks
+from bot.github.registration import shipped_manifest
 
 T = TypeVar("T")
 
 MAX_REQUEST_BYTES = 100 * 2**20
-
-
-def shipped_manifest() -> Json:
-    manifest: Json = yaml.safe_load((package_files("bot.core") / "app.yml").read_text())
-    return manifest
 
 
 class StandIn:

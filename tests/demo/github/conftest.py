@@ -5,7 +5,7 @@ import aiohttp
 import jwt
 import pytest
 
-from bot.demo.github.standin import shipped_manifest
+from bot.github.registration import shipped_manifest
 from tests.support.github import checked_github
 
 WORKFLOW = """\
