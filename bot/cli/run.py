@@ -21,6 +21,14 @@ def run(
         Path | None, Option("--prd", help="A Markdown checklist, or free-form requirements.")
     ] = None,
     yaml: Annotated[Path | None, Option("--yaml", help="A YAML task list.")] = None,
+    github: Annotated[
+        str | None, Option("--github", metavar="OWNER/REPO", help="Work on its labelled issues.")
+    ] = None,
+    label: Annotated[
+        str | None, Option("--github-label", "--label", help="The label. Alone, it means `origin`'s issues.")
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Keep taking newly labelled issues.")] = False,
+    interval: Annotated[float, Option("--interval", min=1, help="Seconds between looks of --watch.")] = 60,
     continues: Annotated[
         str | None, Option("--continue", metavar="RUN", help="Take up an ended run. TASK is then guidance.")
     ] = None,
@@ -76,6 +84,11 @@ def run(
     no_commit: Annotated[
         bool, Option("--no-commit", help="Put proven work in your files, uncommitted.")
     ] = False,
+    create_pr: Annotated[bool, Option("--create-pr", help="Open a pull request for proven work.")] = False,
+    draft_pr: Annotated[bool, Option("--draft-pr", help="The same, as a draft.")] = False,
+    approve: Annotated[
+        bool, Option("--approve", help="Publish or merge work that would wait for approval.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
     max_iterations: Annotated[int, Option("--max-iterations", min=0, help="Do only the first N tasks.")] = 0,
     max_retries: Annotated[
@@ -94,13 +107,19 @@ def run(
     """Run the loop on a local checkout. The work lands on a new branch."""
     from bot.cli.running import carry_out, one_of
     from bot.local.browser import app_address
-    from bot.local.request import Request, find_checkout, load_config, read_work
+    from bot.local.request import Request, find_checkout, load_config, read_work, wants_parallel
 
     shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
     one_of({"--engine": engine} | {f"--{name}": given for name, given in shortcuts.items()})
     one_of({"TASK": sentence, "--task": task, "--prd": prd, "--yaml": yaml})
     one_of({"--continue": continues, "a task file or a dry run": prd or yaml or dry_run or save_plan})
     one_of({"--merge": merge, "--no-commit": no_commit, "--branch-per-task": branch_per_task})
+    takes_issues, offers = github is not None or label is not None or watch, create_pr or draft_pr
+    own_task = sentence or task or prd or yaml or continues
+    one_of({"--github, --label or --watch": takes_issues, "a task of your own": own_task})
+    one_of({"--create-pr or --draft-pr": offers, "--merge": merge, "--no-commit": no_commit})
+    one_of({"--watch": watch, "--no-commit or --approve": no_commit or approve})
+    one_of({"--watch": watch, "a dry run": dry_run or save_plan})
     one_of({"--no-sandbox": no_sandbox, "--sandbox": sandbox and sandbox != SandboxMode.FULL_ACCESS})
     one_of({"--gate-test": gate_test, "--no-tests": no_tests})
     one_of({"--gate-lint": gate_lint, "--no-lint": no_lint})
@@ -134,6 +153,7 @@ def run(
     }
     values = {
         "prompt": prompt,
+        "label": label,
         "base_branch": base_branch,
         "browser.url": None if browser_url is None else app_address(browser_url),
         "limits.max_parallel": max_parallel,
@@ -155,7 +175,7 @@ def run(
         file=prd or yaml,
         as_yaml=yaml is not None,
         parallel=parallel,
-        is_guidance=continues is not None,
+        is_guidance=continues is not None or takes_issues,
     )
     request = Request(
         checkout=checkout,
@@ -170,5 +190,13 @@ def run(
         read_only=sandbox == SandboxMode.READ_ONLY,
         dry_run=dry_run or save_plan is not None,
         delivery="merge" if merge else "files" if no_commit else "branch",
+        approved=approve,
     )
+    if takes_issues or (offers and not request.dry_run):
+        from bot.cli.backlog import IssueRuns, with_account
+
+        request, account = with_account(request, github, offers=offers, draft=draft_pr)
+        if takes_issues:
+            runs = IssueRuns(request, account, wants_parallel(settings, parallel), as_json, verbose)
+            raise typer.Exit(runs.keep_watching(interval) if watch else runs.once(save_plan))
     raise typer.Exit(carry_out(request, as_json=as_json, verbose=verbose, save_plan=save_plan))

@@ -56,8 +56,8 @@ class RunResult(Model):
         return list(every)[:MAX_RUN_PICTURES]
 
     def finished(self, parts: Iterable[Part]) -> list[int]:
-        """The issues whose work is in the offered change."""
-        done = {task.id for task in self.tasks if task.merged and task.outcome and task.outcome.is_proven}
+        """The issues that need nothing beyond the offered change."""
+        done = {task.id for task in self.tasks if task.outcome and task.outcome.is_success}
         return [part.issue for part in parts if self.offered and part.task.id in done]
 
     @property

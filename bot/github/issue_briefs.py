@@ -1,7 +1,8 @@
 """Freezes an issue, with its sub-issues as its tasks: the same for the App and for a terminal."""
 
 import asyncio
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.core.errors import InputError
@@ -16,6 +17,8 @@ from bot.github.links import named_blockers, open_blockers, reference
 from bot.github.models import Issue
 from bot.github.repository import Repository
 
+MAX_TITLE = 200
+
 
 @dataclass(frozen=True)
 class Frozen:
@@ -29,19 +32,41 @@ async def freeze_issue(repo: Repository, issue: Issue, authorised_at: float) -> 
     own, children = await asyncio.gather(family.text(issue), family.add_children(issue.number))
     if not children:
         return Frozen(own.brief.but(lacks_tasks=family.lacks_tasks), own.images)
-    tasks = await as_tasks(repo, family.members, family.children)
+    tasks = await _as_tasks(repo, family.members, family.children)
     images = own.images | tasks.images
     brief = own.brief.but(parts=tasks.brief.parts, images=list(images), lacks_tasks=family.lacks_tasks)
     return Frozen(brief, images)
 
 
-async def as_tasks(repo: Repository, issues: Sequence[Frozen], children: dict[int, list[int]]) -> Frozen:
-    """One brief in which each issue is a task, after its blockers and its children among the others."""
+async def together(repo: Repository, issues: Sequence[Frozen], after: Mapping[int, list[int]]) -> Frozen:
+    """One request for several issues. Each, with its sub-issues, comes `after` those given for it."""
+    if len(issues) == 1:
+        return issues[0]
+    members: list[Frozen] = []
+    needs: dict[int, list[int]] = {}
+    for frozen in issues:
+        brief, number = frozen.brief, frozen.brief.issue or 0
+        numbers = {part.task.id: part.issue for part in brief.parts}
+        for part in brief.parts:
+            text = Brief(issue=part.issue, title=part.task.title, body=part.task.description)
+            members.append(Frozen(text.but(trusted=part.trusted, comments=part.comments)))
+            needs[part.issue] = [*after.get(number, []), *(numbers[name] for name in part.task.depends_on)]
+        # As a task it would be closed, though some of its work lies elsewhere.
+        if not brief.lacks_tasks:
+            members.append(frozen)
+            needs[number] = [*after.get(number, []), *numbers.values()]
+    tasks = await _as_tasks(repo, members, needs)
+    title = textwrap.shorten("; ".join(frozen.brief.title for frozen in issues), MAX_TITLE, placeholder=" …")
+    return Frozen(tasks.brief.but(title=title), tasks.images)
+
+
+async def _as_tasks(repo: Repository, issues: Sequence[Frozen], needs: Mapping[int, list[int]]) -> Frozen:
+    """Each issue as a task, after its blockers among the others and after those that it `needs`."""
     briefs = {frozen.brief.issue: frozen.brief for frozen in issues if frozen.brief.issue}
     check_size(len(briefs))
     waits_for = {}
     for number, brief in briefs.items():
-        names = [*await open_blockers(repo, number, brief.body), *(f"#{n}" for n in children.get(number, []))]
+        names = [*await open_blockers(repo, number, brief.body), *(f"#{n}" for n in needs.get(number, []))]
         waits_for[f"#{number}"] = [name for name in names if name[0] == "#" and int(name[1:]) in briefs]
     if cycle := find_cycle(waits_for):
         raise InputError(f"These issues wait for each other in a cycle: {' -> '.join(cycle)}.")
@@ -125,7 +150,7 @@ class _Family:
                 continue
             if await is_unvouched(self.repo, child, self.authorised_at):
                 raise InputError(
-                    f"Someone without write access has changed the sub-issue #{child.number} since the request."
+                    f"Someone without write access has changed sub-issue {child.number} since the request."
                 )
             if child.sub_issue_count != 0:
                 await self.add_children(child.number)

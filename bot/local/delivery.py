@@ -11,7 +11,9 @@ from bot.local.request import Delivery
 from bot.local.result import Result
 
 
-async def deliver(result: Result, order: Order, checkout: Checkout, delivery: Delivery) -> Result:
+async def deliver(
+    result: Result, order: Order, checkout: Checkout, delivery: Delivery, *, approved: bool
+) -> Result:
     details = result.details
     name = f"ralph/{slug(order.brief.title)}-{order.run_id[:6]}"
     own = {
@@ -32,7 +34,15 @@ async def deliver(result: Result, order: Order, checkout: Checkout, delivery: De
         return dataclasses.replace(result, details=details.but(**failure))
 
     branch, remarks = (name if details.change else None), []
-    if details.change and delivery != "branch":
+    is_vouched = approved or not (order.brief.has_outsider_text and order.config.needs_approval(True))
+    if details.offered and delivery != "branch" and not is_vouched:
+        result = dataclasses.replace(result, awaits_approval=True)
+        flag = "--merge" if delivery == "merge" else "--no-commit"
+        remarks.append(
+            "Your files are as they were, because the agent read text by someone without write access. "
+            f"Read the change, then: ralph run --continue {order.run_id} {flag} --approve"
+        )
+    elif details.change and delivery != "branch":
         branch, remark = await _take_in(checkout, details.change, name, delivery, is_proven=details.offered)
         remarks.append(remark)
     in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import InputError
 from bot.core.order import Brief, Remark
 from bot.core.plan import Plan
 from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
+
+if TYPE_CHECKING:
+    from bot.local.account import Account
+    from bot.local.pull_requests import Offer
 
 DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
 MAX_TITLE = 200
@@ -32,6 +36,11 @@ class Request:
     read_only: bool = False
     dry_run: bool = False
     delivery: Delivery = "branch"
+    account: "Account | None" = None
+    """Set if the run has to do with GitHub."""
+    offer: "Offer | None" = None
+    """Set if proven work is to get a pull request."""
+    approved: bool = False
 
 
 def find_checkout(folder: Path) -> Path:
@@ -87,12 +96,14 @@ def read_work(
         return Brief(title="", instructions=[Remark(author="a maintainer", text=text)] if text else []), None
     if text is not None or (file is None and config.task):
         return brief_of(config.task or "" if text is None else text), None
-    parallel = parallel or (
-        "max_parallel" in config.limits.model_fields_set and config.limits.max_parallel > 1
-    )
+    parallel = wants_parallel(config, parallel)
     if file and not file.exists() and (checkout / file).exists():
         file = checkout / file
     return _read_task_file(file or _default_task_file(checkout), checkout, as_yaml=as_yaml, parallel=parallel)
+
+
+def wants_parallel(config: Config, flag: bool) -> bool:
+    return flag or ("max_parallel" in config.limits.model_fields_set and config.limits.max_parallel > 1)
 
 
 def _default_task_file(checkout: Path) -> Path:

@@ -1,6 +1,6 @@
 """The result of a local run. Its JSON form is part of the public contract."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ class Result:
     screenshots: list[Path] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """What became of the work in the checkout."""
+    pull_requests: list[dict[str, object]] = field(default_factory=list)
+    awaits_approval: bool = False
+
+    def with_remark(self, *remarks: str) -> "Result":
+        return replace(self, remarks=[*self.remarks, *remarks])
 
     @property
     def outcome(self) -> Outcome:
@@ -66,6 +71,8 @@ class Result:
             "proof": self.proof.model_dump(mode="json") if self.proof else no_proof,
             "critique": details.critique.model_dump(mode="json") if details.critique else None,
             "screenshots": [str(path) for path in self.screenshots],
+            "pull_requests": self.pull_requests,
+            "awaits_approval": self.awaits_approval,
             "folder": str(self.folder),
         }
 

@@ -49,9 +49,11 @@ class Session:
         self.waiting: Wait | None = None
         self._request = request
         self._attended = attended
+        environ, account = os.environ if environ is None else environ, request.account
         self._site = Site(
             folder=self.folder,
-            environ=dict(os.environ if environ is None else environ),
+            environ=account.hidden_from(environ) if account else dict(environ),
+            held=[account.token] if account else [],
             images=self.folder / "images",
             cache=ralph_home() / "cache",
             checkout=request.checkout,
@@ -110,6 +112,7 @@ class Session:
         try:
             async with open_database() as database:
                 order, repository = await self._prepare(database)
+                publication = await request.offer.prepare(order) if request.offer else None
                 checkout = Checkout(request.checkout, repository)
                 stored = await LocalRun.create(database, order, str(request.checkout))
                 host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
@@ -129,7 +132,10 @@ class Session:
                     raise InputError(details.reason)
                 pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
-                return await deliver(result, order, checkout, request.delivery)
+                result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
+                if publication and result.details is details:
+                    return await publication.publish(result, repository, approved=request.approved)
+                return result
         finally:
             # The trusted repository also holds what the guards refused.
             shutil.rmtree(self.folder / "repository", ignore_errors=True)

@@ -25,9 +25,10 @@ SHOWN_LOG_LINES = 15
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-async def watch(request: Request, *, verbose: bool = False) -> Result:
+async def watch(request: Request, *, verbose: bool = False, patient: bool = False) -> Result:
+    """A `patient` run waits for the hour's calls to free up even if nobody is looking."""
     is_live = sys.stderr.isatty()
-    session = Session(request, attended=is_live)
+    session = Session(request, attended=is_live or patient)
     view = _LiveView(session) if is_live else _View()
     with _stopped_by_signals(session, view), view.shown():
         async for event in session.events():

@@ -116,6 +116,12 @@ async def fetch_remote(folder: Path, url: str, commits: Sequence[str], token: st
     return (await run_git(folder, "rev-parse", *refs)).decode().split()
 
 
+async def fetch_into_checkout(checkout: Path, url: str, commit: str, token: str) -> None:
+    """Adds objects, and moves no ref."""
+    quietly = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+    await run_git(checkout, "fetch", *quietly, "--", url, commit, env=_remote_environment(url, token))
+
+
 async def _can_merge(folder: Path, refs: list[str]) -> bool:
     """Whether all history since the commits forked is here. A cut in it could hide a nearer fork."""
     fork = await try_git(folder, "merge-base", "--octopus", *refs)

@@ -1,0 +1,125 @@
+"""The user's own way into GitHub: their token, and the repository that is meant."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+
+from bot.core.config import CONFIG_PATH, Config
+from bot.core.errors import Halt, InputError
+from bot.core.masking import Mask
+from bot.core.outcomes import Outcome
+from bot.core.workflow import secret_names
+from bot.github.app import user_repository
+from bot.github.errors import GitHubError, NotFound, Refused
+from bot.github.repository import Repository
+from bot.github.transport import API_URL
+
+TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
+GITHUB_FAILED = "github_failed"
+"""The reason code of trouble that may pass."""
+
+_NAME = r"(?P<name>[\w-][\w.-]*/(?!\.\.?(?:/|$))[\w.-]+?)(?:\.git)?/?"
+_ADDRESS = re.compile(rf"(?:\w+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+/|[:/]/?){_NAME}")
+
+
+@dataclass(frozen=True)
+class Account:
+    repository: str
+    api_url: str
+    token: str = field(repr=False)
+
+    def hidden_from(self, environ: Mapping[str, str]) -> dict[str, str]:
+        return {name: value for name, value in environ.items() if name not in TOKEN_NAMES}
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[Repository]:
+        api = urlsplit(self.api_url)
+        # With `trust_env`, aiohttp would also send logins from ~/.netrc.
+        proxy = None if proxy_bypass(api.netloc) else getproxies().get(api.scheme)
+        try:
+            async with aiohttp.ClientSession(proxy=proxy) as session:
+                yield user_repository(session, self.token, self.repository, self.api_url)
+        except GitHubError as error:
+            said = Mask([self.token])(str(error))
+            if error.status == 401:
+                raise InputError(
+                    "GitHub refuses your token. Set a new one in GITHUB_TOKEN, or run `gh auth login`."
+                ) from None
+            if isinstance(error, Refused):
+                fix = "Check that the token may read issues, and write contents and pull requests."
+                raise Halt(Outcome.BLOCKED, "github_refused", f"GitHub refused: {said}", fix) from None
+            raise Halt(Outcome.ERROR, GITHUB_FAILED, f"GitHub failed: {said}", "Try again later.") from None
+
+
+def find_account(checkout: Path, named: str | None, config: Config) -> Account:
+    """Without a name, the repository is that of the checkout's `origin`."""
+    api_url = (os.environ.get("GITHUB_API_URL", "").strip() or API_URL).rstrip("/")
+    host = (urlsplit(api_url).hostname or "").removeprefix("api.")
+    if not (host and api_url.startswith(("https://", "http://"))):
+        raise InputError(f"GITHUB_API_URL is not an address. It looks like {API_URL} or https://HOST/api/v3.")
+    if handed_on := [name for name in secret_names(config) if name in TOKEN_NAMES]:
+        raise InputError(
+            f"{CONFIG_PATH} names {handed_on[0]} as a secret, but your own token never enters a sandbox. "
+            "If the tests need a token, give them one under another name."
+        )
+    return Account(_repository(checkout, named, host), api_url, _token(host))
+
+
+async def require_write_access(repo: Repository) -> None:
+    """GitHub also tells only a writer who else may write."""
+    login = await repo.login()
+    try:
+        await repo.info()
+    except NotFound:
+        raise InputError(
+            f"There is no repository {repo.full_name} that {login} can see. Check the name and the token."
+        ) from None
+    try:
+        can_write = await repo.can_write(login)
+    except Refused:
+        can_write = False
+    if not can_write:
+        raise InputError(f"{login} can't push to {repo.full_name}. Use the token of someone who can.")
+
+
+def git_says(checkout: Path, *args: str) -> str:
+    return _output("git", "-C", str(checkout), *args)
+
+
+def _repository(checkout: Path, named: str | None, host: str) -> str:
+    if named and (plain := re.fullmatch(_NAME, named.strip(), re.ASCII)):
+        return plain["name"]
+    found = _ADDRESS.fullmatch((named or git_says(checkout, "config", "remote.origin.url")).strip())
+    if found and found["host"].lower().removeprefix("ssh.").removeprefix("www.") == host:
+        return found["name"]
+    if named:
+        raise InputError(f"--github takes OWNER/REPO, or its address on {host}.")
+    raise InputError(
+        f"The checkout's remote `origin` is no repository on {host}. "
+        "Set it with `git remote`, or set GITHUB_API_URL for an Enterprise Server."
+    )
+
+
+def _token(host: str) -> str:
+    token = next(filter(None, (os.environ.get(name, "").strip() for name in TOKEN_NAMES)), "")
+    if not token and shutil.which("gh"):
+        token = _output("gh", "auth", "token", "--hostname", host)
+    if not token:
+        raise InputError("There is no GitHub token. Set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`.")
+    if not re.fullmatch(r"[!-~]+", token):
+        raise InputError("The GitHub token holds a space or an unusual character. Copy it again.")
+    return token
+
+
+def _output(*command: str) -> str:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    return "" if done.returncode else done.stdout.strip()

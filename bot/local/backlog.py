@@ -1,0 +1,169 @@
+"""`--github`: which of a repository's issues may be worked on now, under the App's own rules."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from bot.core.errors import InputError
+from bot.core.holds import Hold
+from bot.core.home import ralph_home
+from bot.core.plan import find_cycle, in_order
+from bot.core.task_lists import plan_in_document
+from bot.core.tasks import Task
+from bot.github.issue_briefs import Frozen, freeze_issue, is_unvouched, together
+from bot.github.links import blocker_hold, pull_request_hold
+from bot.github.models import Issue
+from bot.github.repository import Repository
+from bot.local.account import Account, require_write_access
+from bot.report.backlog import why_held
+
+QUIET_SECONDS = 60
+"""An issue's time of change is too coarse to rely on while it is newer than this."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    frozen: Frozen | None = None
+    """All that can be done now, as one request."""
+    skipped: dict[int, str] = field(default_factory=dict)
+    """Why not, by issue."""
+    marks: list[Path] = field(default_factory=list)
+    """A file for each application of the label, which exists once a run has taken it."""
+    issues: int = 0
+
+    def take(self) -> bool:
+        """False if another process was quicker."""
+        for index, mark in enumerate(self.marks):
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                mark.touch(exist_ok=False)
+            except FileExistsError:
+                Selection(marks=self.marks[:index]).give_back()
+                return False
+        return True
+
+    def give_back(self) -> None:
+        for mark in self.marks:
+            mark.unlink(missing_ok=True)
+
+
+class Backlog:
+    def __init__(self, account: Account, label: str, most: int | None) -> None:
+        self._account = account
+        self._label = label
+        self._most = most
+        self._taken: set[tuple[int, float]] = set()
+        self._marks: Path | None = None
+
+    async def labelled(self, *, only_new: bool) -> Selection:
+        wanted: dict[int, tuple[Issue, float]] = {}
+        skipped, marks = {}, {}
+        async with self._account.connected() as repo:
+            folder = await self._folder_of_marks(repo)
+            for issue in await repo.issues.open(self._label):
+                if (version := (issue.number, issue.updated_at.timestamp())) in self._taken:
+                    continue
+                applied = [
+                    event
+                    for event in await repo.issues.timeline(issue.number)
+                    if event.event == "labeled" and event.label
+                    if event.label.name.casefold() == self._label.casefold()
+                ]
+                if not applied:
+                    skipped[issue.number] = "GitHub doesn't say who applied the label."
+                    continue
+                by, at = applied[-1].actor, applied[-1].created_at.timestamp()
+                mark = folder / str(applied[-1].id)
+                if only_new and mark.exists():
+                    self._taken |= {version} if version[1] < time.time() - QUIET_SECONDS else set()
+                elif by.is_bot or not await repo.can_write(by.login):
+                    skipped[issue.number] = (
+                        f"The label is from {by.login}, not from a person with write access."
+                    )
+                elif await is_unvouched(repo, issue, at):
+                    skipped[issue.number] = (
+                        "Someone without write access has edited it since it was labelled. "
+                        "Read it, then apply the label again."
+                    )
+                else:
+                    wanted[issue.number] = issue, at
+                    marks |= {} if mark.exists() else {issue.number: mark}
+            return await self._select(repo, wanted, skipped, marks, by_hand=False)
+
+    async def open_issues(self) -> list[Issue]:
+        async with self._account.connected() as repo:
+            return await repo.issues.open()
+
+    async def picked(self, issues: Sequence[Issue], seen_at: float) -> Selection:
+        """Picking an issue is like `/ralph retry`: the user vouches for it as it stands."""
+        async with self._account.connected() as repo:
+            return await self._select(repo, {i.number: (i, seen_at) for i in issues}, {}, {}, by_hand=True)
+
+    async def _folder_of_marks(self, repo: Repository) -> Path:
+        if self._marks is None:
+            await require_write_access(repo)
+            host = urlsplit(self._account.api_url).hostname
+            self._marks = ralph_home() / "taken" / f"{host}-{(await repo.info()).id}"
+        return self._marks
+
+    async def _select(
+        self,
+        repo: Repository,
+        wanted: dict[int, tuple[Issue, float]],
+        skipped: dict[int, str],
+        marks: dict[int, Path],
+        *,
+        by_hand: bool,
+    ) -> Selection:
+        ready: dict[int, Frozen] = {}
+        holds: dict[int, Hold] = {}
+        for number, (issue, at) in wanted.items():
+            try:
+                frozen = await freeze_issue(repo, issue, at)
+                plan_in_document(frozen.brief.body, "The issue", is_issue=True)
+            except InputError as error:
+                skipped[number] = str(error)
+                continue
+            hold = None if by_hand else await pull_request_hold(repo, frozen.brief)
+            hold = hold or await blocker_hold(repo, frozen.brief)
+            if hold and (hold.cycle or hold.reason != "blocker"):
+                skipped[number] = why_held(hold)
+            else:
+                ready[number] = frozen
+                holds |= {number: hold} if hold else {}
+        order = _in_order(ready, holds, skipped)[: self._most]
+        if not order:
+            return Selection(skipped=skipped)
+        after = {n: [int(name[1:]) for name in holds[n].waits_for] for n in order if n in holds}
+        covered = {*order, *(part.issue for number in order for part in ready[number].brief.parts)}
+        return Selection(
+            await together(repo, [ready[number] for number in order], after),
+            {number: why for number, why in skipped.items() if number not in covered},
+            [mark for number, mark in marks.items() if number in covered],
+            len(order),
+        )
+
+
+def _in_order(ready: dict[int, Frozen], holds: dict[int, Hold], skipped: dict[int, str]) -> list[int]:
+    """Those whose blockers are all done in the same run. A sub-issue comes with its parent."""
+    within = {part.issue for frozen in ready.values() for part in frozen.brief.parts}
+    left = [number for number in ready if number not in within]
+    while True:
+        done_by = {f"#{part.issue}": f"#{number}" for number in left for part in ready[number].brief.parts}
+        waits = {
+            f"#{n}": [done_by.get(name, name) for name in (holds[n].waits_for if n in holds else [])]
+            for n in left
+        }
+        cycle, stuck = find_cycle(waits), {}
+        for number in left:
+            if unmet := [name for name in waits[f"#{number}"] if name not in waits]:
+                stuck[number] = why_held(Hold(reason="blocker", waits_for=unmet))
+            elif f"#{number}" in cycle:
+                stuck[number] = why_held(Hold(reason="blocker", cycle=cycle))
+        if not stuck:
+            tasks = [Task(id=name, title=name).after(others) for name, others in waits.items()]
+            return [int(task.id[1:]) for task in in_order(tasks)]
+        skipped |= stuck
+        left = [number for number in left if number not in stuck]
