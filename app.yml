@@ -16,8 +16,10 @@ default_events:
   - check_run
   - check_suite
   - issue_comment
+  - issue_dependencies
   - issues
   - pull_request
   - pull_request_review
   - push
+  - repository
   - workflow_run

@@ -56,6 +56,10 @@ class Brief(Model):
     """Some of the issue's work is no part of this request, as a sub-issue in another repository isn't."""
 
     @property
+    def has_feedback(self) -> bool:
+        return bool(self.instructions or self.threads or self.ci_failure)
+
+    @property
     def has_outsider_text(self) -> bool:
         threads = [comment for thread in self.threads for comment in thread.comments]
         remarks = [*self.comments, *self.instructions, *threads]

@@ -48,6 +48,8 @@ def actions_for(record: Record) -> tuple[Action, ...]:
             return ()
         case "waiting", "approval":
             return ("approve", "stop")
+        case "waiting", "has_pull_request":
+            return ("retry", "stop")
         case "waiting", "paused":
             return ("message", "resume", "stop")
         case _:

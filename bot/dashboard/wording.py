@@ -44,6 +44,9 @@ _WAITS = {
     "paused": Badge("Paused", "warn", "paused"),
     "approval": Badge("Awaiting approval", "warn", "look"),
     "usage_limit": Badge("At the usage limit", "warn", "waiting"),
+    "blocker": Badge("Waiting for a blocker", "quiet", "waiting"),
+    "has_pull_request": Badge("Has a pull request", "warn", "look"),
+    "queue": Badge("Queued", "quiet", "waiting"),
     "call_limit": Badge("At the hourly limit", "warn", "waiting"),
 }
 

@@ -17,12 +17,11 @@ TRIES = 2
 def first_plan(order: Order, *, must_merge_base: bool) -> Plan:
     """What can be told with no model."""
     brief = order.brief
-    has_feedback = bool(brief.instructions or brief.threads or brief.ci_failure)
-    if must_merge_base and not has_feedback:
+    if must_merge_base and not brief.has_feedback:
         return Plan()
     if order.plan:
         return order.plan
-    is_follow_up = order.start != order.base and has_feedback
+    is_follow_up = order.start != order.base and brief.has_feedback
     if brief.parts and not is_follow_up:
         return Plan(tasks=[part.task for part in brief.parts])
     if brief.issue is not None and not is_follow_up:

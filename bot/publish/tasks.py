@@ -26,9 +26,9 @@ def task_branch(stem: str, run_id: str, number: int, task_id: str) -> str:
     return f"{stem}-{run_id[:6]}-{number}-{slug(task_id)}"
 
 
-def issue_of_task_branch(branch: str) -> int | None:
-    found = _TASK_BRANCH.fullmatch(branch)
-    return int(found[1]) if found else None
+def issue_of_task_pull(pull: PullRequest) -> int | None:
+    found = _TASK_BRANCH.fullmatch(pull.head.ref)
+    return int(found[1]) if found and pull.head.repo == pull.base.repo else None
 
 
 def offered_tasks(order: Order, result: RunResult) -> list[TaskResult]:

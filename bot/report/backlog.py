@@ -77,7 +77,7 @@ def _place_in_queue(hold: Hold) -> str:
             f"Issues start in the order asked, as {runs} and {pulls} allow."
         )
     if hold.lacks == "review":
-        why = f"Ralph's pull requests have reached {pulls}, so this waits until one is merged or closed."
+        why = f"Ralph's pull requests, open or on their way, have reached {pulls}. Merge or close one."
     else:
         why = f"This repository has reached {runs}, so this waits until a run ends."
     return f"Number {hold.position} in the queue. {why}"

@@ -4,7 +4,7 @@ from typing import Literal
 
 from bot.core.config import Limits
 from bot.core.events import Progress
-from bot.core.holds import Hold
+from bot.core.holds import Hold, HoldReason
 from bot.core.model import Model, Sha
 from bot.core.outcomes import Outcome
 from bot.core.pictures import Album
@@ -14,7 +14,15 @@ from bot.core.tasks import TaskResult
 
 State = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
 WaitReason = Literal[
-    "paused", "usage_limit", "call_limit", "time_limit", "runner_lost", "overtaken", "rate_limit", "approval"
+    "paused",
+    "usage_limit",
+    "call_limit",
+    "time_limit",
+    "runner_lost",
+    "overtaken",
+    "base_moved",
+    "rate_limit",
+    "approval",
 ]
 
 
@@ -31,7 +39,7 @@ class Report(Model):
     cause: str = "label"
     """What started the run, such as `review`, `red_ci` or `conflict`."""
     state: State = "done"
-    wait: WaitReason | None = None
+    wait: WaitReason | HoldReason | None = None
     """Why the run is waiting, or is queued again."""
     until: float | None = None
     requested_by: str = ""

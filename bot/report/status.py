@@ -6,7 +6,7 @@ from bot.report.escape import prose
 from bot.report.evidence import critique_fold
 from bot.report.facts import checklist, figures, graph, why_it_ran
 from bot.report.layout import document
-from bot.report.model import Report, WaitReason
+from bot.report.model import Report
 from bot.report.words import OUTCOMES, PHASES, moment
 
 _DOING: dict[Phase, str] = {
@@ -16,7 +16,7 @@ _DOING: dict[Phase, str] = {
     "proving": "Ralph is running its own checks on the agent's change.",
     "merging": "Merging finished tasks and checking them together.",
 }
-_WAITS: dict[WaitReason, tuple[str, str]] = {
+_WAITS: dict[str, tuple[str, str]] = {
     "paused": ("Paused", "The work so far is saved, and no runner is held."),
     "usage_limit": ("Waiting", "The model's usage limit is reached. The work so far is saved."),
     "call_limit": (
@@ -29,6 +29,10 @@ _WAITS: dict[WaitReason, tuple[str, str]] = {
     "overtaken": (
         "Continuing",
         "Someone pushed to the branch, so Ralph proves its work again on top of that.",
+    ),
+    "base_moved": (
+        "Continuing",
+        "A workflow has changed on the base, so Ralph proves its work again on the new base.",
     ),
     "approval": (
         "Waiting for approval",

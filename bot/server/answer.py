@@ -7,6 +7,7 @@ from bot.core.host import Signal
 from bot.core.order import Remark
 from bot.github.freeze import freeze
 from bot.report import messages
+from bot.report.backlog import one_task_of
 from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
 from bot.server.facts import Facts
@@ -20,9 +21,12 @@ def answer(facts: Facts, request: Request) -> Step:
         return Forward(request, heard.home)
     if not heard.meant:
         return Record(consumed=request)
+    settled_at = request.received_at + facts.timing.settle
+    if facts.is_closed and not facts.active and facts.now < settled_at:
+        # GitHub's answers may not yet show that it has just been opened.
+        return Rest(settled_at)
     if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
         # Either it has been removed again, or GitHub's answer is older than its webhook.
-        settled_at = request.received_at + facts.timing.settle
         return Rest(settled_at) if facts.now < settled_at else Record(consumed=request)
     answering = _Answering(facts, request)
     return replace(answering.writer() if heard.by_writer else answering.outsider(), consumed=request)
@@ -50,7 +54,8 @@ class _Answering:
 
     def writer(self) -> Record:
         if self.facts.issue and self.facts.issue.pull_request:
-            return self._reply(messages.NOT_RALPHS_PULL_REQUEST)
+            task_of = self.facts.heard.task_of
+            return self._reply(one_task_of(task_of) if task_of else messages.NOT_RALPHS_PULL_REQUEST)
         command = self.facts.heard.command
         match self.request.kind:
             case "label":
@@ -90,7 +95,10 @@ class _Answering:
         return self._instruct(command.text)
 
     def _label(self) -> Record:
-        run = self._live
+        run, newest = self._live, self.facts.run
+        if newest and newest.terms.label and self.request.at < math.floor(newest.terms.asked_at):
+            # Its webhook was held up, and a person has asked again since.
+            return Record()
         if run and not run.terms.label:
             return Record(run.under(label=self.request.text))
         return self._ask("label", replacing=True)
@@ -104,7 +112,7 @@ class _Answering:
             return self._instruct(self.request.words)
         if button in ("stop", "pause", "resume"):
             return self._command(Command(KEYWORDS[button]))
-        if button != "retry" or (run and run.waiting_for != "approval"):
+        if button != "retry" or (run and run.waiting_for not in ("approval", "has_pull_request")):
             return Record()
         return self._ask("retry", self.request.words, replacing=True, engine=self.request.engine)
 

@@ -23,7 +23,8 @@ from bot.server.steps import (
     moved,
     with_errands,
 )
-from bot.server.tend import next_look_at_pull, tend, tend_pictures
+from bot.server.tend import next_look_at_pull, tend, tend_pictures, tend_stack
+from bot.server.turns import next_look_at_hold, take_turn, turn_back
 from bot.store.records import Ask, Launch, Reply, Run
 
 MAX_LOSSES = 3
@@ -34,7 +35,7 @@ MAX_HAND_BACKS = 12
 def decide(facts: Facts) -> Step:
     if facts.request:
         return answer(facts, facts.request)
-    step = _advance(facts, facts.active) if facts.active else _between_runs(facts)
+    step = tend_stack(facts) or (_advance(facts, facts.active) if facts.active else _between_runs(facts))
     # A reaction comes before any slower effect, but nothing on GitHub holds up a change of state.
     if facts.memory.outbox and not isinstance(step, Record):
         return Send(facts.memory.outbox[0])
@@ -65,13 +66,15 @@ def _advance(facts: Facts, run: Run) -> Step | None:
     if cause := facts.withdrawn(run):
         return replace(stop(facts, run, cause), memory=facts.memory.but(asks=[]))
     if facts.launch:
-        return _follow(facts, run, facts.launch) or _show(facts, run)
+        return turn_back(facts, run) or _follow(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:
         return Publish(run, run.result)
     if run.waiting_for == "approval":
         return Record(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
     if run.terms.paused:
         return _show(facts, run) if run.waiting_for == "paused" else Record(moved(run, "waiting", "paused"))
+    if run.awaits_turn:
+        return take_turn(facts, run) or _show(facts, run)
     if run.state == "queued":
         return Dispatch(run)
     return _show(facts, run) if facts.now < (run.until or 0) else Record(moved(run, "queued"))
@@ -157,9 +160,13 @@ def _silent_at(facts: Facts, launch: Launch) -> float:
 
 def _next_look(facts: Facts) -> float | None:
     # What GitHub answered just after a webhook may have been older than the webhook.
-    times = [facts.job.hinted_at + facts.timing.settle] if facts.active or facts.open_pull else []
+    times = (
+        [facts.job.hinted_at + facts.timing.settle]
+        if facts.active or facts.open_pull or facts.task_pulls
+        else []
+    )
     if run := facts.active:
-        times += [run.until or 0, _show_at(facts, run) or 0]
+        times += [run.until or 0, _show_at(facts, run) or 0, *next_look_at_hold(facts, run)]
         if launch := facts.launch:
             is_claimed = launch.state == "claimed"
             times.append(_silent_at(facts, launch) if is_claimed else facts.now + facts.timing.actions_look)

@@ -14,15 +14,19 @@ from bot.github.errors import NotFound, Refused
 from bot.github.models import CheckRun
 from bot.publish.comments import say
 from bot.report import messages
+from bot.server.admitting import admit
 from bot.server.albums import prune
 from bot.server.facts import Facts
+from bot.server.logs import about
 from bot.server.looking import Looking
 from bot.server.offered_workflow import offered_workflow
 from bot.server.orders import start_run
 from bot.server.publishing import publish
 from bot.server.recording import record, write
 from bot.server.showing import dispensable, mark_stale, show
+from bot.server.stacks import restack
 from bot.server.steps import (
+    Admit,
     Dispatch,
     Forward,
     MarkStale,
@@ -30,6 +34,7 @@ from bot.server.steps import (
     Publish,
     Record,
     Repair,
+    Restack,
     Send,
     Show,
     Start,
@@ -56,6 +61,10 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
             change = Record(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
         case Start():
             await start_run(looking, facts)
+        case Admit(run):
+            await admit(looking, facts, run)
+        case Restack():
+            change = await restack(looking, facts, step)
         case Dispatch(run):
             await _dispatch(looking, facts, run)
         case Publish(run, result):
@@ -113,6 +122,8 @@ async def _dispatch(looking: Looking, facts: Facts, run: Run) -> None:
         run = moved(run.but(launch_id=launch.id), "starting")
         run = run.under(workflow_branch=(await looking.info()).default_branch)
         await database.write(_store_launch, facts, run, launch)
+        about(launch=launch.id)
+        log.info("Asking GitHub Actions for a runner")
     elif await looking.actions_runs(launch):
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
         return

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from bot.core.holds import Hold
 from bot.core.order import ReviewThread
 from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
 from bot.report.model import Report
@@ -21,6 +22,8 @@ class Heard:
     threads: list[ReviewThread] = field(default_factory=list)
     home: int | None = None
     """If it was filed under one of Ralph's pull requests, the issue that it belongs to."""
+    task_of: int | None = None
+    """If it was filed under one task's own pull request, that task's issue."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ class Facts:
     pull: PullRequest | None = None
     actions_runs: list[WorkflowRun] | None = None
     branch: Branch | None = None
+    hold: Hold | None = None
+    """What keeps the run from its turn."""
+    behind_unread: bool = False
+    """Its place in the queue counts requests that have not been read yet."""
+    task_pulls: list[PullRequest] = field(default_factory=list)
 
     @property
     def memory(self) -> Memory:
@@ -111,8 +119,19 @@ class Facts:
             ref=terms.ref,
             album=terms.album,
             pull_request=terms.pull_number,
+            task_commits=run.task_commits,
+            task_pulls=terms.task_pulls,
+            hold=terms.hold if run.state == "waiting" and run.awaits_turn else None,
             follow_up_waits=bool(self.memory.asks) and run.state != "done",
         )
         if run.order:
-            return report.but(engine=run.order.config.engine.name, limits=run.order.config.limits)
+            config, brief = run.order.config, run.order.brief
+            closes = {*(self.memory.closes if terms.pull_number else [])}
+            closes |= {*(run.result.finished(brief.parts) if run.result else [])}
+            return report.but(
+                engine=config.engine.name,
+                limits=config.limits,
+                lacks_tasks=brief.lacks_tasks,
+                closes=sorted(closes),
+            )
         return report

@@ -1,24 +1,32 @@
 """Webhooks: verify, store, answer. All work happens afterwards."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
+from http import HTTPStatus
 
 from aiohttp import web
+from pydantic import ValidationError
 
 from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload, is_signed, parse_payload
 from bot.publish.refs import issue_of_branch
+from bot.publish.tasks import issue_of_task_pull
 from bot.server.labels import note_newcomers
+from bot.server.logs import about
 from bot.server.services import Services
 from bot.store.database import GroupCommit
-from bot.store.jobs import Notice, take_notices
+from bot.store.jobs import Notice, access_changed, take_notices
 from bot.store.records import IssueText, Request
 
 MAX_WEBHOOK_BYTES = 26 * 2**20
 """GitHub sends nothing over 25 MB."""
+
+_DELIVERY_ID = re.compile(r"[ -~]{1,200}")
+_ACCESS_EVENTS = ("installation", "installation_repositories", "repository")
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +38,53 @@ class Intake:
         self._store = GroupCommit(services.database, take_notices)
 
     async def receive(self, request: web.Request) -> web.Response:
+        began, status = time.perf_counter(), HTTPStatus.INTERNAL_SERVER_ERROR.value
+        try:
+            await self._receive(request)
+            status = HTTPStatus.ACCEPTED.value
+            return web.Response(status=status)
+        except web.HTTPException as refusal:
+            status = refusal.status
+            raise
+        finally:
+            self._services.tally.webhook(status, time.perf_counter() - began)
+
+    async def _receive(self, request: web.Request) -> None:
+        if (request.content_length or 0) > MAX_WEBHOOK_BYTES:
+            raise web.HTTPRequestEntityTooLarge(MAX_WEBHOOK_BYTES, request.content_length or 0)
         signature = request.headers.get("X-Hub-Signature-256", "")
         body = await request.read() if signature else b""
         if not is_signed(body, signature, self._secret):
             raise web.HTTPUnauthorized(text="The signature does not match GITHUB_WEBHOOK_SECRET.")
-        event, delivery = request.headers.get("X-GitHub-Event"), request.headers.get("X-GitHub-Delivery")
-        if not (event and delivery and delivery.isascii()):
+        event, delivery = request.headers.get("X-GitHub-Event"), request.headers.get("X-GitHub-Delivery", "")
+        if not (event and _DELIVERY_ID.fullmatch(delivery)):
             raise web.HTTPBadRequest(text="X-GitHub-Event and X-GitHub-Delivery are both needed.")
+        about(delivery=delivery)
         try:
-            payload = parse_payload(event, body)
-        except ValueError:
-            log.warning("Delivery %r is not the JSON of a %r webhook", delivery, event)
+            await self.take(event, body, delivery)
+        except ValidationError:
+            log.warning("The body is not the JSON of a %r webhook", event)
             raise web.HTTPBadRequest(text="The body is not the JSON of this kind of webhook.") from None
-        if payload:
-            await note_newcomers(self._services, event, payload)
-            for notice in notices(event, payload, delivery, self._services.settings.github_app_id):
-                await self._store.add(notice)
-                self._services.jobs_due.ring()
-        return web.Response(status=202)
+
+    async def take(self, event: str, body: bytes, delivery: str) -> None:
+        """For a body that is known to be GitHub's. Returns once all that it means is on disk."""
+        services = self._services
+        if (payload := parse_payload(event, body)) is None:
+            return
+        await note_newcomers(services, event, payload)
+        if event in _ACCESS_EVENTS and payload.installation:
+            await services.database.write(access_changed, payload.installation.id, _covered(payload))
+            services.jobs_due.ring()
+        for notice in notices(event, payload, delivery, services.settings.github_app_id):
+            await self._store.add(notice)
+            services.jobs_due.ring()
+
+
+def _covered(payload: Payload) -> dict[int, str]:
+    if payload.action == "deleted":
+        return {}
+    named = [*payload.repositories, *payload.repositories_added, payload.repository]
+    return {repository.id: repository.full_name for repository in named if repository}
 
 
 def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[Notice]:
@@ -57,11 +94,20 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
     repository = payload.repository
     notice = partial(Notice, repository.id, payload.installation.id, repository.full_name, key=delivery)
     now = time.time()
-    request = partial(Request, sender=payload.sender.login, at=now, received_at=now)
+    request = partial(Request, sender=payload.sender.login, at=now, received_at=now, delivery=delivery)
     by_person = not payload.sender.is_bot
     issue, pull, check, suite = payload.issue, payload.pull_request, payload.check_run, payload.check_suite
 
+    if event in ("issues", "pull_request") and payload.action in ("closed", "deleted", "transferred"):
+        yield from (notice(blocker=gone.number) for gone in (issue, pull) if gone)
+
     match event, payload.action:
+        case "issue_dependencies", "blocked_by_added" | "blocked_by_removed" if (
+            blocked := payload.blocked_issue
+        ):
+            yield notice(number=blocked.number)
+            # For those that wait for it, a cycle may have formed or broken.
+            yield notice(blocker=blocked.number)
         case "issues", "labeled" if issue and payload.label and by_person:
             at = now if issue.updated_at == LONG_AGO else issue.updated_at.timestamp()
             label = request(
@@ -92,9 +138,10 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             )
             key = f"review {repository.id} {review.id}"
             number = issue_of_pull(pull) or pull.number
-            yield notice(number=number, request=said, key=key, opens_job=said.names_ralph)
+            needs_answer = said.names_ralph or bool(said.wants_changes and issue_of_task_pull(pull))
+            yield notice(number=number, request=said, key=key, opens_job=needs_answer)
         case "pull_request", "closed" | "reopened" | "synchronize" | "edited" if pull:
-            if number_of_issue := issue_of_pull(pull):
+            if number_of_issue := issue_of_pull(pull) or issue_of_task_pull(pull):
                 yield notice(number=number_of_issue)
         case "check_run", "requested_action" | "rerequested" if check and check.external_id and by_person:
             click = request(kind="button", text=payload.button or "retry", run_id=check.external_id)

@@ -18,10 +18,13 @@ from bot.github.errors import NotFound, Refused
 from bot.github.models import CheckRun, Issue, PullRequest, RepositoryInfo, WorkflowRun
 from bot.github.repository import Repository
 from bot.publish.refs import issue_branch
+from bot.publish.tasks import issue_of_task_pull
 from bot.report.ending import QUESTION
 from bot.server.commands import Command, Mistake, parse_command
 from bot.server.facts import Branch, Facts, Heard
+from bot.server.holding import with_hold
 from bot.server.intake import issue_of_pull
+from bot.server.logs import about
 from bot.server.services import Services
 from bot.store import jobs, launches, runs
 from bot.store.jobs import Lease
@@ -50,6 +53,9 @@ class Looking:
         if facts.job.fence != self._lease.fence:
             return None
         self.job, self.repo = facts.job, self.services.repository(facts.job)
+        delivery, launch = facts.request and facts.request.delivery, facts.launch and facts.launch.id
+        about(repository=self.job.repository, issue=self.job.number)
+        about(run=self.job.run_id, launch=launch, delivery=delivery)
         is_publishing = facts.run is not None and facts.run.state == "publishing"
         as_of = (facts.job.hinted_at, facts.memory.proven, is_publishing)
         if as_of != self._known_as_of:
@@ -60,24 +66,32 @@ class Looking:
         if (facts := await self.stored_facts()) is None:
             return None
         if facts.request:
-            facts = replace(facts, heard=await self._hear(facts, facts.request))
-            return await self._with_issue(facts) if facts.heard.meant else facts
+            return await self.with_request(facts, facts.request)
         hinted = self.job.hinted_at + facts.timing.settle > self.job.looked_at
         if facts.launch and facts.launch.state == "claimed" and not hinted:
             return facts
         if facts.active or facts.memory.asks or self.job.pull_number:
-            facts = await self._with_issue(facts)
+            facts = await self.with_issue(facts)
+        if any(pull.state != "merged" for pull in facts.memory.task_pulls):
+            pulls = [await self._pull(pull.number) for pull in facts.memory.task_pulls]
+            facts = replace(facts, task_pulls=pulls)
+        if (run := facts.active) and (run.awaits_turn or facts.launch) and not run.terms.stopped_by:
+            facts = await with_hold(self, facts, run)
         if (launch := facts.launch) and _may_have_a_job(facts, launch):
             return replace(facts, actions_runs=await self.actions_runs(launch))
         if not facts.active and (pull := facts.open_pull):
-            return replace(facts, branch=await self._once("branch", lambda: self._branch(pull)))
+            return replace(facts, branch=await self.once("branch", lambda: self._branch(pull)))
         return facts
 
+    async def with_request(self, facts: Facts, request: Request) -> Facts:
+        facts = replace(facts, request=request, heard=await self._hear(facts, request))
+        return await self.with_issue(facts) if facts.heard.meant else facts
+
     async def info(self) -> RepositoryInfo:
-        return await self._once("info", self.repo.info)
+        return await self.once("info", self.repo.info)
 
     async def can_write(self, login: str) -> bool:
-        return await self._once(("can write", login), lambda: self.repo.can_write(login))
+        return await self.once(("can write", login), lambda: self.repo.can_write(login))
 
     async def config(self) -> Config:
         """Always that of the default branch. Raises InputError."""
@@ -94,7 +108,7 @@ class Looking:
             except NotFound:
                 return []
 
-        return await self._once((launch.id, launch.state), fetch)
+        return await self.once((launch.id, launch.state), fetch)
 
     def _stored(self, db: Connection) -> Facts:
         job = jobs.get(db, self._lease.job_id)
@@ -113,7 +127,7 @@ class Looking:
             request=jobs.next_request(db, job.id),
         )
 
-    async def _with_issue(self, facts: Facts) -> Facts:
+    async def with_issue(self, facts: Facts) -> Facts:
         number = self.job.pull_number
         return replace(facts, issue=await self._issue(), pull=await self._pull(number) if number else None)
 
@@ -131,16 +145,18 @@ class Looking:
                 meant = True
         if not meant:
             return Heard()
+        task_of = None
         if (await self._issue()).pull_request:
             pull = await self._pull(self.job.number)
             if pull.user.login == await self.repo.login() and (home := issue_of_pull(pull)):
                 return Heard(home=home)
+            task_of = issue_of_task_pull(pull)
         if not await self.can_write(request.sender):
             return Heard(meant=True, command=command)
         threads = []
         if request.kind == "review":
             threads = await read_threads(self.repo, request.place, request.source_id, request.at)
-        return Heard(meant=True, by_writer=True, command=command, threads=threads)
+        return Heard(meant=True, by_writer=True, command=command, threads=threads, task_of=task_of)
 
     async def _inline_command(self, review: Request) -> Command | Mistake | None:
         comments = await self.repo.pulls.review_comments(review.place)
@@ -161,23 +177,17 @@ class Looking:
     async def _config_file(self) -> bytes:
         branch = (await self.info()).default_branch
         try:
-            return await self._once("config", lambda: self.repo.file(CONFIG_PATH, branch)) or b""
+            return await self.once("config", lambda: self.repo.file(CONFIG_PATH, branch)) or b""
         except Refused as error:
             if error.status != 413:
                 raise
             raise InputError(f"{error.message}.") from error
 
     async def _issue(self) -> Issue:
-        async def fetch() -> Issue:
-            try:
-                return await self.repo.issues.get(self.job.number)
-            except NotFound:
-                return Issue(number=self.job.number, state="closed")
-
-        return await self._once("issue", fetch)
+        return await self.once("issue", lambda: self.repo.issues.find(self.job.number))
 
     async def _pull(self, number: int) -> PullRequest:
-        return await self._once(("pull", number), lambda: self.repo.pulls.get(number))
+        return await self.once(("pull", number), lambda: self.repo.pulls.get(number))
 
     async def _branch(self, pull: PullRequest) -> Branch | None:
         head = await self.repo.git.branch_head(issue_branch(self.job.number))
@@ -197,7 +207,7 @@ class Looking:
         own = self.services.settings.github_app_id
         return [check for check in await self.repo.checks.on_commit(sha) if check.app.id != own]
 
-    async def _once(self, key: object, fetch: Callable[[], Awaitable[T]]) -> T:
+    async def once(self, key: object, fetch: Callable[[], Awaitable[T]]) -> T:
         if key not in self._known:
             self._known[key] = await fetch()
         known: T = self._known[key]

@@ -11,14 +11,14 @@ from bot.core.errors import Halt, InputError
 from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
-from bot.github.briefs import read_comments
-from bot.github.freeze import freeze, visible
-from bot.github.images import read_images
+from bot.github.issue_briefs import freeze_issue
+from bot.github.models import Issue, User
 from bot.publish.refs import check_branch_rules, issue_branch
-from bot.report import messages
+from bot.report import backlog, messages
 from bot.server.albums import standing_checks
 from bot.server.facts import Facts
 from bot.server.looking import Looking
+from bot.server.stacks import less_offered
 from bot.store import blobs, jobs, runs
 from bot.store.records import Ask, Run, Terms
 
@@ -106,6 +106,7 @@ async def _ordered(
     brief = await _brief(looking, facts, run.id, asks, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
     order = order.but(browser_checks=await standing_checks(looking, facts))
+    order = less_offered(order, facts.memory)
     outsider_text = brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
@@ -177,20 +178,15 @@ async def _brief(
 async def _frozen_issue(looking: Looking, run_id: str, ask: Ask) -> Brief:
     if ask.issue is None:
         raise ValueError(f"a {ask.cause} came without the issue's text")
-    repo, number, body = looking.repo, looking.job.number, freeze(ask.issue.body)
-    comments = await read_comments(repo, number, ask.at)
-    trusted = await looking.can_write(ask.issue.author)
-    images = await read_images(repo, number, body)
-    for name, content in images.items():
+    text = ask.issue
+    issue = Issue(number=looking.job.number, title=text.title, body=text.body, user=User(login=text.author))
+    try:
+        frozen = await freeze_issue(looking.repo, issue, ask.at)
+    except InputError as error:
+        raise backlog.no_plan(str(error)) from error
+    for name, content in frozen.images.items():
         await blobs.put(looking.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
-    return Brief(
-        title=visible(ask.issue.title),
-        body=body,
-        trusted=trusted,
-        issue=number,
-        comments=comments,
-        images=list(images),
-    )
+    return frozen.brief
 
 
 def _succeeded(run: Run) -> bool:

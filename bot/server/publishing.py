@@ -14,6 +14,7 @@ from bot.report.commit import commit_message
 from bot.server.albums import with_album
 from bot.server.facts import Facts
 from bot.server.looking import Looking
+from bot.server.stacks import publish_tasks
 from bot.server.steps import Record, ended, halted, moved
 from bot.store import blobs
 from bot.store.records import Run
@@ -26,6 +27,8 @@ async def publish(looking: Looking, facts: Facts, run: Run, result: RunResult) -
 
 
 async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record:
+    if record := await publish_tasks(looking, facts, run, result):
+        return record
     change = result.change
     if change is None:
         return Record(ended(run, result.but(offered=False)))
@@ -34,7 +37,7 @@ async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunRes
             return Record(ended(await _kept(looking, facts, run, change), result))
         if result.proof and result.proof.tree != change.tree:
             raise messages.tree_mismatch(result.proof.tree, change.tree)
-        if _needs_approval(run):
+        if run.needs_approval:
             return Record(moved(await _kept(looking, facts, run, change), "waiting", "approval"))
         return await _offer(looking, facts, run, result, change)
     except Halt as halt:
@@ -44,11 +47,6 @@ async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunRes
             with suppress(Halt):
                 run = await _kept(looking, facts, run, change)
         return Record(run)
-
-
-def _needs_approval(run: Run) -> bool:
-    rule = run.ordered.config.approval
-    return not run.terms.approved and (rule == "always" or (rule == "outsiders" and run.terms.outsider_text))
 
 
 async def _offer(looking: Looking, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
@@ -62,7 +60,9 @@ async def _offer(looking: Looking, facts: Facts, run: Run, result: RunResult, ch
     pull = await offer(looking.repo, branch, base, facts.report(run))
     return Record(
         run.under(pull_number=pull.number),
-        facts.memory.but(proven=pushed.commit, proven_by=run.id, marked_stale=None),
+        facts.memory.but(
+            proven=pushed.commit, proven_by=run.id, marked_stale=None, closes=facts.report(run).closes
+        ),
         job={"pull_number": pull.number, "base_branch": pull.base.ref},
     )
 

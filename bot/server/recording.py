@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 from bot.server.facts import Facts
 from bot.server.looking import Looking
 from bot.server.steps import Record, with_errands
-from bot.store import blobs, jobs, launches, runs
+from bot.store import blobs, jobs, launches, line, runs
+from bot.store.database import take_turns
 from bot.store.records import Cancellation, Run
 
 # The other columns are the runner's, and may have changed since they were read.
@@ -19,11 +20,16 @@ log = logging.getLogger(__name__)
 async def record(looking: Looking, facts: Facts, change: Record) -> None:
     """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
     await looking.services.database.write(write, facts, change)
-    if facts.launch:
+    if facts.launch and (change.signal or (change.run and change.run.launch_id is None)):
         looking.services.inbox_news.ring()
+    if change.consumed and facts.heard.meant:
+        log.info("Took up a %s by %s", change.consumed.kind, change.consumed.sender)
+    if change.run and facts.run and change.run.terms.losses > facts.run.terms.losses:
+        log.warning("The runner is lost")
+        looking.services.tally.incidents["runner_lost"] += 1
     if (run := change.run) and facts.run and run.state != facts.run.state:
         state = run.result.outcome if run.result and run.state == "done" else run.state
-        log.info("%s#%d, run %s: %s", facts.job.repository, facts.job.number, run.id, state)
+        log.info("The run is now %s", state)
 
 
 def write(db: Connection, facts: Facts, change: Record) -> None:
@@ -32,6 +38,9 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
     fenced = launch if launch and lets_go and launch.state != "finished" else None
     if fenced:
         memory = with_errands(memory, Cancellation(launch_id=fenced.id))
+    if moves_line := _moves_line(facts, change):
+        # It wakes other jobs, so it must not hold its own row while another waits for that.
+        take_turns(db, "jobs")
     jobs.change(db, facts.job, memory=memory, **change.job)
     if fenced:
         launches.change(db, fenced, state="fenced")
@@ -43,6 +52,22 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
         runs.change(db, change.merged, merged=True)
     if change.consumed:
         jobs.consume(db, change.consumed.id)
+    if moves_line:
+        line.move_up(db, facts.job.repository_id)
+
+
+def _moves_line(facts: Facts, change: Record) -> bool:
+    """Whether it may free a place, or change the order of the repository's queue."""
+    if {"base_branch", "task_pulls"} & change.job.keys():
+        return True
+    before, run = facts.run, change.run
+    if not (before and run):
+        return False
+    lets_go = run.state in ("waiting", "done") and (run.state, run.waiting_for) != (
+        before.state,
+        before.waiting_for,
+    )
+    return lets_go or run.terms.admitted != before.terms.admitted
 
 
 def _save(db: Connection, before: Run, run: Run) -> None:
@@ -52,5 +77,5 @@ def _save(db: Connection, before: Run, run: Run) -> None:
         runs.change(db, run.id, **changed)
     if run.state == "done" != before.state and run.result:
         runs.end(db, run.id, run.result)
-        if run.terms.commit:
+        if run.terms.commit or (run.terms.kept and not run.result.change):
             blobs.remove(db, run.id, blobs.FILES)

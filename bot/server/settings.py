@@ -77,6 +77,8 @@ class HostSettings(BaseSettings):
     ralph_secret_key: SecretStr | None = None
     ralph_home: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     ralph_accounts: Annotated[str, AfterValidator(_accounts)] = ""
+    ralph_retention_days: float = Field(30, gt=0, le=36500)
+    ralph_metrics_token: Secret | None = None
     dyno: str | None = None
     github_app_id: int | None = None
     github_private_key: PrivateKey | None = None
@@ -160,6 +162,15 @@ class Timing:
     """How soon this process notices what another replica has stored."""
     settle: float = 3
     """How far GitHub's answers may lag behind its webhooks."""
+    late_write: float = 10
+    """How long GitHub may go on with a request whose caller has gone."""
+    drain: float = 4
+    """For steps under way to end, once the server is told to stop."""
+    sweep: float = 60
+    """Between looks for webhooks that could not be delivered."""
+    prune: float = 3600
+    removal: float = 60
+    """How long GitHub must say that the App is gone. It says so after an install or a transfer too."""
     first_label: float = 3
     """After an installation, until GitHub is sure to give a token for it."""
     access_check: float = 120
@@ -169,6 +180,8 @@ class Timing:
     """Between looks at an Actions job that has not claimed its launch, in case a webhook is lost."""
     dispatch_lost: float = 300
     """After this, a dispatch that has made no Actions job never will."""
+    hold_look: float = 1800
+    """Between looks at a blocked or queued issue, for what sends no webhook, such as a raised limit."""
     stop_grace: float = 30
     shortest_wait: float = 60
     """For a limit, since each new try starts a runner."""

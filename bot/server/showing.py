@@ -36,7 +36,7 @@ def dispensable(facts: Facts) -> Iterator[None]:
 
 async def show(looking: Looking, facts: Facts, run: Run) -> Record:
     repo, report = looking.repo, facts.report(run)
-    if run.order and not (run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
+    if run.order and not (report.hold or run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
         # Stored before the check is opened, so that whatever happens next, it is closed.
         with dispensable(facts):
             head = run.terms.branch_head if run.terms.pull_number else None

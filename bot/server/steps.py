@@ -7,7 +7,7 @@ from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.result import RunResult
 from bot.github.models import CheckRun
-from bot.store.records import Errand, Memory, Request, Run, RunState, WaitReason
+from bot.store.records import Errand, Memory, Request, Run, RunState, TaskPull, WaitReason
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,19 @@ class Start:
 
 
 @dataclass(frozen=True)
+class Admit:
+    run: Run
+
+
+@dataclass(frozen=True)
+class Restack:
+    """Give the tasks' pull requests these new bases, by number, and note their states."""
+
+    bases: dict[int, str]
+    stack: list[TaskPull]
+
+
+@dataclass(frozen=True)
 class Dispatch:
     run: Run
 
@@ -81,14 +94,30 @@ class Repair:
     checks: list[CheckRun]
 
 
-Step = Rest | Record | Forward | Send | Start | Dispatch | Publish | Show | MarkStale | Prune | Repair
+Step = (
+    Rest
+    | Record
+    | Forward
+    | Send
+    | Start
+    | Admit
+    | Restack
+    | Dispatch
+    | Publish
+    | Show
+    | MarkStale
+    | Prune
+    | Repair
+)
 
 
 def moved(
     run: Run, state: RunState, waiting_for: WaitReason | None = None, until: float | None = None
 ) -> Run:
-    """Only a run that is starting, running or stopping holds a launch."""
+    """Only a run that is starting, running or stopping holds a launch. One that waits holds no place."""
     launch_id = run.launch_id if state in ("starting", "running", "stopping") else None
+    if state in ("waiting", "done"):
+        run = run.under(admitted=False)
     return run.but(state=state, waiting_for=waiting_for, until=until, launch_id=launch_id)
 
 

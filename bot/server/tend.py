@@ -1,16 +1,19 @@
 """What an open pull request needs between runs: a stale mark, a repair of red CI, or its base merged in."""
 
 from bot.github.models import PullRequest
+from bot.publish.tasks import new_bases
 from bot.report import messages
 from bot.server.facts import Branch, Facts
-from bot.server.steps import MarkStale, Prune, Record, Repair, Step, with_errands
+from bot.server.steps import MarkStale, Prune, Record, Repair, Restack, Step, with_errands
 from bot.store.records import Ask, Reply, Run
 
 
 def tend(facts: Facts) -> Step | None:
     pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
-        return Record(job={"base_branch": base_branch}, merged=facts.pull.merged_at and memory.proven_by)
+        return Record(
+            job={"base_branch": base_branch}, merged=memory.proven_by if facts.pull.merged_at else None
+        )
     if not (pull and branch and run and memory.proven_by):
         return None
     if branch.head != memory.proven and facts.now < _settled_at(facts, run):
@@ -28,11 +31,20 @@ def tend(facts: Facts) -> Step | None:
 def tend_pictures(facts: Facts) -> Step | None:
     """They stay while the pull request is open, and for a time after."""
     memory = facts.memory
-    if not memory.albums or facts.open_pull:
+    if not memory.albums or facts.open_pull or any(pull.state == "open" for pull in memory.task_pulls):
         return Record(memory=memory.but(prune_at=None)) if memory.prune_at else None
     if memory.prune_at is None:
         return Record(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
     return Prune() if facts.now >= memory.prune_at else None
+
+
+def tend_stack(facts: Facts) -> Step | None:
+    """When one task's pull request merges, those on top of it move to where it went."""
+    states = {pull.number: "merged" if pull.merged_at else pull.state for pull in facts.task_pulls}
+    stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.memory.task_pulls]
+    if stack == facts.memory.task_pulls:
+        return None
+    return Restack(new_bases(facts.task_pulls, {pull.number: pull.needs for pull in stack}), stack)
 
 
 def next_look_at_pull(facts: Facts) -> list[float]:

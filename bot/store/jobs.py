@@ -1,12 +1,13 @@
 """Jobs: what wakes them, what they have been asked, and who holds each one's lease."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_, update
 
+from bot.store import line
 from bot.store.database import clock, take_turns, upsert
 from bot.store.records import Job, Request
 from bot.store.tables import jobs, launches, requests, runs
@@ -30,6 +31,8 @@ class Notice:
     run_id: str | None = None
     commit: str | None = None
     """One that carries a job's newest check runs."""
+    blocker: int | None = None
+    """An issue or pull request that jobs may be waiting for."""
     request: Request | None = None
     key: str = ""
     """The same for every copy of the request."""
@@ -42,8 +45,8 @@ class Lease:
     job_id: int
     installation_id: int
     fence: int
-    failures: int
-    failing_since: float | None
+    failures: int = 0
+    failing_since: float | None = None
 
 
 def take_notices(db: Connection, notices: Sequence[Notice]) -> None:
@@ -57,8 +60,24 @@ def take_notices(db: Connection, notices: Sequence[Notice]) -> None:
             db.execute(upsert(db, requests).on_conflict_do_nothing(), row)
         if found:
             fresh = {"installation_id": notice.installation_id, "repository": notice.repository}
+            fresh = {} if notice.blocker else fresh  # Those jobs may be in other repositories.
             woken = {"hinted_at": now, "due_at": _due_by(now)}
             db.execute(update(jobs).where(jobs.c.id.in_(found)).values(fresh | woken))
+
+
+def access_changed(db: Connection, installation_id: int, covered: Mapping[int, str]) -> None:
+    """`covered` has the present names of repositories that are now this installation's."""
+    take_turns(db, "jobs")
+    known = select(jobs.c.repository_id).distinct()
+    for repository_id in covered.keys() & set(db.scalars(known)):
+        fresh = {"installation_id": installation_id, "repository": covered[repository_id]}
+        db.execute(update(jobs).where(jobs.c.repository_id == repository_id).values(fresh))
+    is_active = select(runs.c.id).where(runs.c.active_job_id == jobs.c.id).exists()
+    concerned = update(jobs).where(
+        jobs.c.installation_id == installation_id, is_active | jobs.c.is_locked_out
+    )
+    now = time.time()
+    db.execute(concerned.values(hinted_at=now, due_at=_due_by(now)))
 
 
 def wake_for_run(db: Connection, run_id: str) -> None:
@@ -71,9 +90,25 @@ def get(db: Connection, job_id: int) -> Job:
 
 
 def next_request(db: Connection, job_id: int) -> Request | None:
+    return next(iter(pending_requests(db, job_id, limit=1)), None)
+
+
+def pending_requests(db: Connection, job_id: int, limit: int | None = None) -> list[Request]:
     pending = select(requests).where(requests.c.job_id == job_id, requests.c.consumed_at.is_(None))
-    row = db.execute(pending.order_by(requests.c.id).limit(1)).first()
-    return row.body.model_copy(update={"id": row.id}) if row else None
+    return [row.body.but(id=row.id) for row in db.execute(pending.order_by(requests.c.id).limit(limit))]
+
+
+def drop_requests(db: Connection, job_id: int) -> None:
+    pending = update(requests).where(requests.c.job_id == job_id, requests.c.consumed_at.is_(None))
+    db.execute(pending.values(consumed_at=time.time()))
+
+
+def kept_waiting(db: Connection, since: float) -> list[Job]:
+    """Those that have a runner at work, and news that the reconciler has not got to since that time."""
+    at_work = select(jobs).join(runs, runs.c.id == jobs.c.run_id)
+    at_work = at_work.join(launches, launches.c.id == runs.c.launch_id).where(launches.c.state == "claimed")
+    rows = db.execute(at_work.where(jobs.c.due_at <= since, jobs.c.hinted_at > jobs.c.looked_at))
+    return [Job.model_validate(dict(row)) for row in rows.mappings()]
 
 
 def consume(db: Connection, request_id: int) -> None:
@@ -137,6 +172,8 @@ def _due_by(moment: float) -> ColumnElement[float]:
 
 def _jobs_named(db: Connection, notice: Notice) -> Sequence[int]:
     ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
+    if notice.blocker:
+        return line.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
     if notice.launch_id:
         its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
         return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()

@@ -1,9 +1,10 @@
 """What the rows mean. Times are seconds since the epoch."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Progress
+from bot.core.holds import Hold, HoldReason
 from bot.core.host import Signal
 from bot.core.model import Model
 from bot.core.order import Order, Remark, ReviewThread
@@ -12,7 +13,7 @@ from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
 
 RunState = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
-WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"]
+WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"] | HoldReason
 LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
 Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict"]
 StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
@@ -45,6 +46,8 @@ class Request(Model):
     words: str = ""
     """From the dashboard: a message, or a retry's guidance. It is frozen."""
     engine: str | None = None
+    delivery: str | None = None
+    """The id of its webhook, for the log."""
 
     @property
     def names_ralph(self) -> bool:
@@ -90,6 +93,15 @@ class Cancellation(Model):
 Errand = Reaction | Reply | Cancellation
 
 
+class TaskPull(Model):
+    """One task's own pull request."""
+
+    task: str
+    number: int
+    needs: list[int] = []
+    state: Literal["open", "merged", "closed"] = "open"
+
+
 class Memory(Model):
     """What a job knows that GitHub can't tell it."""
 
@@ -108,6 +120,11 @@ class Memory(Model):
     """The last commit that Ralph put on the branch."""
     proven_by: str | None = None
     marked_stale: str | None = None
+    closes: list[int] = []
+    """The sub-issues that the pull request finishes."""
+    task_pulls: list[TaskPull] = []
+    task_order: dict[str, list[str]] = {}
+    """What each of their tasks depends on, which may have taken a planner to find."""
     ci_seen: list[int] = []
     """The red checks that have been dealt with."""
     ci_repairs: int = 0
@@ -137,6 +154,10 @@ class Job(Model):
     """Rises with each lease, so that an earlier holder's writes fail."""
     failures: int = 0
     """In a row."""
+    in_doubt_until: float = 0
+    """A write got no answer. Until this time it may still take effect, or not yet show."""
+    is_locked_out: bool = False
+    """The App has been suspended in its repository, or removed from it."""
 
 
 class Terms(Model):
@@ -161,16 +182,24 @@ class Terms(Model):
     outsider_text: bool = False
     approved: bool = False
     paused: bool = False
+    admitted: bool = False
+    """It has one of the places that `limits.max_runs` allows."""
+    hold: Hold | None = None
+    needs_fresh_base: bool = False
     stopped_by: StopCause | None = None
     losses: int = 0
     hand_backs: int = 0
-    relaunched_for: Literal["time_limit", "runner_lost", "overtaken"] | None = None
+    new_bases: int = 0
+    relaunched_for: Literal["time_limit", "runner_lost", "overtaken", "base_moved"] | None = None
     log_url: str = ""
     checks_on: list[str] = []
     """The commits that carry its check runs."""
     commit: str | None = None
     """GitHub's copy of the work."""
     ref: str = ""
+    kept: dict[str, str] = {}
+    """GitHub's copy of each task's own commit."""
+    task_pulls: dict[str, int] = {}
     album: Album | None = None
     announced: bool = False
 
@@ -202,6 +231,23 @@ class Run(Model):
         if self.order is None:
             raise ValueError(f"run {self.id} has no order")
         return self.order
+
+    @property
+    def awaits_turn(self) -> bool:
+        return not self.terms.admitted and (
+            self.state == "queued" or self.waiting_for in get_args(HoldReason)
+        )
+
+    @property
+    def task_commits(self) -> dict[str, str]:
+        tasks, kept = self.result.tasks if self.result else [], self.terms.kept
+        return {
+            task.id: kept[task.change.commit] for task in tasks if task.change and task.change.commit in kept
+        }
+
+    @property
+    def needs_approval(self) -> bool:
+        return not self.terms.approved and self.ordered.config.needs_approval(self.terms.outsider_text)
 
     def under(self, **terms: Any) -> "Run":
         return self.but(terms=self.terms.but(**terms))

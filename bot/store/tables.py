@@ -65,6 +65,7 @@ jobs = Table(
     Column("repository", Text, nullable=False),
     Column("pull_number", Integer),
     Column("base_branch", Text),
+    Column("task_pulls", Integer, nullable=False, default=0),
     Column("checks_on", Text),
     Column("run_id", Text),
     Column("memory", Json(Memory), nullable=False, default=Memory()),
@@ -75,6 +76,8 @@ jobs = Table(
     Column("fence", BigInteger, nullable=False, default=0),
     Column("failures", Integer, nullable=False, default=0),
     Column("failing_since", Double),
+    Column("in_doubt_until", Double, nullable=False, default=0),
+    Column("is_locked_out", Boolean, nullable=False, default=False),
     UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
     Index("ix_jobs_pull", "repository_id", "pull_number"),
     Index("ix_jobs_base", "repository_id", "base_branch"),
@@ -115,6 +118,7 @@ runs = Table(
     Column("usd", Double, nullable=False, default=0),
     Column("is_priced", Boolean, nullable=False, default=True),
     Column("merged", Boolean, nullable=False, default=False),
+    Column("is_pruned", Boolean, nullable=False, default=False),
     Column("bundle", Text),
     Column("spend", Json(Spend), nullable=False),
     Column("terms", Json(Terms), nullable=False),
@@ -123,6 +127,7 @@ runs = Table(
     Column("checkpoint", Json(Checkpoint)),
     Column("order", Json(Order)),
     UniqueConstraint("active_job_id", name="one_active_run_per_job"),
+    Index("ix_runs_retention", "is_pruned", "ended_at"),
     Index(
         "ix_runs_list",
         *("created_at", "id", "repository", "outcome", "ended_at", "usd", "is_priced", "merged", "keywords"),
@@ -141,6 +146,7 @@ launches = Table(
     Column("actions_attempt", Integer),
     Column("token_hash", Text),
     Column("event_count", Integer, nullable=False, default=0),
+    Column("event_bytes", BigInteger, nullable=False, default=0),
     Column("checkpoint_number", Integer, nullable=False, default=-1),
     Column("reservation_number", Integer, nullable=False, default=-1),
     Column("inbox_after", Integer, nullable=False),
@@ -204,4 +210,11 @@ newcomers = Table(
     Column("repository", Text, nullable=False),
     Column("due_at", Double, nullable=False, index=True),
     Column("failures", Integer, nullable=False),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("app_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("swept_until", Double, nullable=False),
 )

@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("repository", sa.Text(), nullable=False),
         sa.Column("pull_number", sa.Integer()),
         sa.Column("base_branch", sa.Text()),
+        sa.Column("task_pulls", sa.Integer(), nullable=False),
         sa.Column("checks_on", sa.Text()),
         sa.Column("run_id", sa.Text()),
         sa.Column("memory", sa.Text(), nullable=False),
@@ -36,6 +37,8 @@ def upgrade() -> None:
         sa.Column("fence", sa.BigInteger(), nullable=False),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("failing_since", sa.Double()),
+        sa.Column("in_doubt_until", sa.Double(), nullable=False),
+        sa.Column("is_locked_out", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
     )
@@ -71,6 +74,12 @@ def upgrade() -> None:
     )
     op.create_index("ix_spend_window", "spend", ["repository", "at"])
     op.create_table(
+        "sweeps",
+        sa.Column("app_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("swept_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("app_id"),
+    )
+    op.create_table(
         "requests",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -102,6 +111,7 @@ def upgrade() -> None:
         sa.Column("usd", sa.Double(), nullable=False),
         sa.Column("is_priced", sa.Boolean(), nullable=False),
         sa.Column("merged", sa.Boolean(), nullable=False),
+        sa.Column("is_pruned", sa.Boolean(), nullable=False),
         sa.Column("bundle", sa.Text()),
         sa.Column("spend", sa.Text(), nullable=False),
         sa.Column("terms", sa.Text(), nullable=False),
@@ -119,6 +129,7 @@ def upgrade() -> None:
         "runs",
         ["created_at", "id", "repository", "outcome", "ended_at", "usd", "is_priced", "merged", "keywords"],
     )
+    op.create_index("ix_runs_retention", "runs", ["is_pruned", "ended_at"])
     op.create_table(
         "events",
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -140,6 +151,7 @@ def upgrade() -> None:
         sa.Column("actions_attempt", sa.Integer()),
         sa.Column("token_hash", sa.Text()),
         sa.Column("event_count", sa.Integer(), nullable=False),
+        sa.Column("event_bytes", sa.BigInteger(), nullable=False),
         sa.Column("checkpoint_number", sa.Integer(), nullable=False),
         sa.Column("reservation_number", sa.Integer(), nullable=False),
         sa.Column("inbox_after", sa.Integer(), nullable=False),
