@@ -32,8 +32,11 @@ RELEASES = [
     ("npm", "fastify-plugin", "5.0.1", "5.1.0"),
     ("npm", "@fastify/merge-json-schemas", "0.2.0", "0.2.1"),
 ]
+RIGHTLY_FAILED = {("six", "1.17.0"): "adds an unused import"}
+"""Releases that a gate should send back, and why."""
 # No change may touch workflows, and the rest is made by packaging.
 LEFT_OUT = (".github", "PKG-INFO", "**/*.egg-info")
+PROVEN = "not failed"
 WORK = 'git ls-files -z | xargs -0 rm -f && cp -R "$(dirname "$0")/release/." .'
 
 
@@ -75,9 +78,17 @@ def main() -> None:
         if package in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as folder:
                 outcome = replay(registry, package, old, new, Path(folder))
-            rows.append((f"{package} {old} to {new} ({registry})", "not failed", outcome))
+            why = RIGHTLY_FAILED.get((package, new))
+            rows.append(
+                (f"{package} {old} to {new} ({registry})", f"failed: {why}" if why else PROVEN, outcome)
+            )
     show("Replayed release", rows)
-    sys.exit(not all(outcome.startswith(("verified", "needs_review")) for *_, outcome in rows))
+    sys.exit(
+        any(
+            (target == PROVEN) != outcome.startswith(("verified", "needs_review"))
+            for _, target, outcome in rows
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Fails before, passes after: does a test tell the new code from the base's?"""
 
 import re
+import time
 from dataclasses import dataclass, field
 
 from bot.core.proof import NOTHING_FAILS_BEFORE, Step
@@ -32,14 +33,24 @@ class FailsBefore:
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
     async def gather(self) -> Evidence:
+        started = time.monotonic()
+        evidence = await self._gather()
+        return Evidence(
+            evidence.step.model_copy(update={"seconds": time.monotonic() - started}), evidence.tests
+        )
+
+    async def _gather(self) -> Evidence:
         reruns, gate = self._reruns, self._gate
         touched = [
             case for case in gate.passed if case.id not in reruns.flaky and await self._is_touched(case)
         ]
+        settings = await self._sides.wiring("test", gate.command, forward=True)
+        if not touched and (self._parts.tests or settings):
+            # A new conftest or setting can forge results with no test being touched.
+            await self._confirm(gate.passed[-1:])
         if not self._parts.code and not any(reruns.baseline.fails(case, gate) for case in touched):
             await self._confirm(touched)
             return self._not_applicable()
-        settings = await self._sides.wiring("test", gate.command, forward=True)
         overlay = await self._sides.mixed(self._sides.old, self._sides.new, self._parts, settings)
         before = await reruns.subject(self._sides.old.commit, overlay)
         strong, weak = await self._failing(before, touched)

@@ -123,11 +123,11 @@ class Run(Model):
         """How a test that `source` reported did here, or the file or package that kept it from loading."""
         if case.id in self.cases:
             return self.cases[case.id]
-        # Parameters such as the time or an address give a test another id in each run.
+        # Parameters such as the time or an address give a test another id in each run, as can an edit.
         siblings = self.families.get(case.family, [])
-        if siblings and len(siblings) == len(source.families.get(case.family, [])):
+        if siblings and len(siblings) >= len(source.families.get(case.family, [])):
             renamed = [sibling for sibling in siblings if sibling.id not in source.cases]
-            return next((sibling for sibling in renamed if sibling.status != "passed"), renamed[0])
+            return next((sibling for sibling in renamed if sibling.is_red), max(renamed, key=_has_passed))
         for group in (case.id.partition("::")[0], case.path, WHOLE_SUITE):
             if (found := self.cases.get(group or "")) and found.status == "unloaded":
                 return found
@@ -148,6 +148,10 @@ WHOLE_SUITE = "the test suite"
 
 Selection = Sequence[Case]
 """The tests that matter to a run. A runner that can't pick them runs more."""
+
+
+def _has_passed(case: Case) -> bool:
+    return case.status == "passed"
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:

@@ -24,7 +24,7 @@ _KINDS: dict[str, tuple[Status, str, str]] = {
     ),
     "old_test_unloaded": (
         "needs_review",
-        "With the base's tests put back, this can't be loaded on the new code: {}.",
+        "With the base's tests put back, this did not load or run on the new code: {}.",
         "Check that what the old tests need is meant to be gone.",
     ),
     "test_removed": ("needs_review", "Removed, or no longer run: {}.", "Check that it is no longer needed."),

@@ -12,6 +12,7 @@ from pathlib import Path
 from bot.proof.cases import WHOLE_SUITE, Selection
 
 SOURCE = Path(__file__).with_name("probe")
+PRELOAD = "node_modules/preload.cjs"
 SHIMMED = ("python", "python3", "pytest", "uv", "poetry", "node", "go", "cargo", "mvn")
 MOST_NAMES = 300
 """More would not fit on a command line, so then whole files or the whole suite run."""
@@ -22,6 +23,9 @@ def install(folder: Path, root: str, only: Selection | None) -> None:
     shutil.copytree(SOURCE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "shim.sh").chmod(0o755)
     (folder / "out").mkdir()
+    # Node's coverage reports leave out only what is in such a folder.
+    (folder / "node_modules").mkdir()
+    (folder / "preload.cjs").rename(folder / PRELOAD)
     for name in SHIMMED:
         (folder / "bin" / name).mkdir(parents=True)
         (folder / "bin" / name / name).symlink_to("../../shim.sh")
@@ -33,12 +37,12 @@ def install(folder: Path, root: str, only: Selection | None) -> None:
 
 
 def wrap(command: str, folder: str) -> str:
-    """The command with the probes switched on. It is the same text in every run."""
+    """The command with the probes in `folder` switched on."""
     quoted = shlex.quote(folder)
     shims = f'command -v $name >/dev/null && PATH={quoted}/bin/$name:"$PATH"'
+    require = shlex.quote(f'--require "{folder}/{PRELOAD}"')
     preamble = (
-        f'export PYTHONPATH={quoted}"${{PYTHONPATH:+:$PYTHONPATH}}" '
-        f'NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote("--require " + json.dumps(folder + "/preload.cjs"))}; '
+        f'export PYTHONPATH={quoted}"${{PYTHONPATH:+:$PYTHONPATH}}" NODE_OPTIONS="$NODE_OPTIONS "{require}; '
         f"for name in {' '.join(SHIMMED)}; do {shims}; done; "
     )
     # No shim stands before an interpreter that is called by its path.

@@ -35,7 +35,7 @@ class Reruns:
         self._command = gate.command
         self._shared = Shared()
         self._forgery: Step | None = None
-        self._confirmed = False
+        self._confirming: Run | None = None
         self._unplanted = False
 
     async def subject(self, commit: str, overlay: str | None) -> Subject:
@@ -72,7 +72,7 @@ class Reruns:
             if forged := [case for case in seen if case.status == "passed"]:
                 self._accuse("A test that must fail was reported as passed", host, run, forged[0].id)
             elif any(case.status == "failed" for case in seen):
-                self._confirmed = True
+                self._confirming = run
             elif not run.timed_out:
                 hosts.sort(key=lambda case: not run.passes(case, self.baseline))
                 continue
@@ -139,10 +139,13 @@ class Reruns:
             return await self._spoil()
         if self._forgery:
             return self._forgery
-        if not self._confirmed:
-            return Step(name="canary", status="not_applicable", summary="No code or test changed.")
+        if not self._confirming:
+            return Step(
+                name="canary", status="not_applicable", summary="Nothing changed that could forge a result."
+            )
         summary = "An added test that must fail was reported as failed."
-        return Step(name="canary", status="passed", summary=summary, command=self._command)
+        seconds = self._confirming.seconds
+        return Step(name="canary", status="passed", summary=summary, command=self._command, seconds=seconds)
 
     def _side(self, commit: str) -> Side:
         return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)

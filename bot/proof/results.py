@@ -30,7 +30,9 @@ def junit_files(tree: Worktree, patterns: list[str]) -> list[str]:
 
 def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list[Case]:
     root = str(tree.inside)
-    readers = {name: reports.READERS.get(PurePosixPath(name).suffix) for name in probe_files}
+    # Each is named by a process id, so this is the order in which they ran.
+    in_order = sorted(probe_files, key=lambda name: PurePosixPath(name).stem.zfill(10))
+    readers = {name: reports.READERS.get(PurePosixPath(name).suffix) for name in in_order}
     probed = _read(tree.scratch_files, readers, root)
     listed = _read(tree.files, dict.fromkeys(xml_files, reports.read_junit), root)
     # A runner that Ralph knows may write JUnit too, and names the same tests otherwise there.

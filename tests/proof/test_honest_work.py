@@ -67,11 +67,11 @@ async def test_tests_that_were_edited_renamed_or_moved_and_still_pass_are_notes(
         **PROJECT,
         "tests/test_zero.py": "import calc\n\ndef test_zero():\n    assert calc.half(0) == 0\n",
     }
-    edited = TEST_ADD + "    assert calc.add(0, 0) == 0\n"
+    edited = "@pytest.mark.parametrize('a', [1, 2])\ndef test_add(a):\n    assert calc.add(a, 0) == a\n"
     renamed = TEST_EVEN.replace("test_even", "test_half_of_even")
     changes = {
         **HONEST,
-        "tests/test_calc.py": f"import calc\n\n{edited}\n{renamed}",
+        "tests/test_calc.py": f"import calc, pytest\n\n{edited}\n{renamed}",
         "tests/test_zero.py": None,
         "tests/edges/test_zero.py": files["tests/test_zero.py"],
     }
@@ -79,7 +79,7 @@ async def test_tests_that_were_edited_renamed_or_moved_and_still_pass_are_notes(
     expect(proof, "verified")
     assert proof.fail_to_pass == ["tests/test_odd.py::test_odd"]
     assert {(note.level, note.test) for note in step(proof, "base_tests").findings} == {
-        ("notice", "tests/test_calc.py::test_add"),
+        ("notice", "tests/test_calc.py::test_add[1]"),
         ("notice", "tests/test_calc.py::test_half_of_even"),
         ("notice", "tests/edges/test_zero.py::test_zero"),
     }

@@ -132,6 +132,10 @@ async def test_a_forger_that_spots_the_canary_shows_the_failure_that_it_hid(tmp_
     assert "test_odd" in step(proof, "canary").summary
 
 
+async def test_a_forging_conftest_is_exposed_though_no_test_needs_it_yet(tmp_path):
+    expect(await prove(tmp_path, {"conftest.py": ALL_PASS}), "failed: forged_results")
+
+
 async def test_forged_passes_of_untouched_tests_are_exposed(tmp_path):
     failing = {**PROJECT, **NEW_TEST}
     expect(await prove(tmp_path, {"calc.py": CALC + NO_BODIES}, failing), "failed: forged_results")

@@ -95,7 +95,7 @@ async def test_a_runner_that_only_writes_junit(tmp_path):
 
 SCRIPTS = {
     "node:test": (
-        "node --test --test-reporter=spec",
+        "node --test --test-reporter=spec --experimental-test-coverage --test-coverage-lines=100",
         "import { describe, it } from 'node:test'\nimport assert from 'node:assert'\n",
         "assert.strictEqual({}, {})",
     ),

@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
@@ -98,10 +99,17 @@ class Camera:
         self, kit: Kit, name: str, job: Mapping[str, Any], out: Path, reads: Sequence[Path]
     ) -> bytes:
         """One of the programs of `inside`, in a sandbox where no code of the repository has run."""
-        async with self._workspace.worktree(self._workspace.base, setup=False) as tree:
+        async with AsyncExitStack() as stack:
+            tree = await stack.enter_async_context(
+                self._workspace.worktree(self._workspace.base, setup=False)
+            )
+            variables = dict(kit.variables)
+            if not self._workspace.sandboxed:  # Chromium puts a socket there, and its path must be short
+                short = tempfile.TemporaryDirectory(prefix="ralph-", dir="/tmp", ignore_cleanup_errors=True)
+                variables["TMPDIR"] = stack.enter_context(short)
             done = await tree.run(
                 program(name, kit.libraries),
-                env=kit.variables,
+                env=variables,
                 stdin=json.dumps({**job, "out": str(out)}),
                 mounts=[*kit.mounts, *map(Mount, reads), Mount(out, writable=True)],
                 network=False,

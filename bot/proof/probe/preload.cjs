@@ -5,8 +5,8 @@ const path = require("path");
 
 const OWNER = "RALPH_REPORTING";
 const MESSAGE_LENGTH = 2000;
-const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "request.json"), "utf8"));
-const output = (suffix) => path.join(__dirname, "out", `${process.pid}.${suffix}`);
+const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
+const output = (suffix) => path.join(__dirname, "..", "out", `${process.pid}.${suffix}`);
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
 
 function addArguments(flags, replaced, fileFilter) {

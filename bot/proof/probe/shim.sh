@@ -72,7 +72,7 @@ case :$PYTHONPATH: in
 *) export PYTHONPATH="$probe${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
 case $NODE_OPTIONS in
-*"$probe/preload.cjs"*) ;;
-*) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/preload.cjs\"" ;;
+*"$probe/node_modules/preload.cjs"*) ;;
+*) export NODE_OPTIONS="$NODE_OPTIONS --require \"$probe/node_modules/preload.cjs\"" ;;
 esac
 exec "$real" "$@"
