@@ -68,6 +68,7 @@ def read_theme(file: bytes) -> Theme:
     for name, keys in _INKS.items():
         if colour := next(colours(keys, card), None):
             palette[name] = _readable(colour, ink, card, page)
+    palette["muted"] = _readable(_mix(card, palette.get("text", ink), 0.68), ink, card, page)
     if button := chosen["button"]:
         label = next(colours(("button.foreground",), button), _ink_for(button))
         palette |= {"button": button, "on-button": _readable(label, _ink_for(button), button)}

@@ -15,14 +15,21 @@ class Entry:
     event: Event
 
     @property
-    def answer(self) -> str:
+    def is_folded(self) -> bool:
+        """An answer comes as the agent's message, then as its result, and a critic's as a critique too."""
+        kind = self.event.kind
+        is_repeated = kind == "message" or (kind == "result" and self.event.role == "critic")
+        return kind in _FOLDED or (is_repeated and self.answer is not None)
+
+    @property
+    def answer(self) -> str | None:
         """The words in an agent's final answer, which is JSON."""
         try:
             answer = json.loads(self.event.text)
         except (ValueError, RecursionError):
             answer = None
         said = answer.get("summary") or answer.get("reason") if isinstance(answer, dict) else None
-        return said if isinstance(said, str) else self.event.text
+        return said if isinstance(said, str) else None
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ def timeline(entries: Iterable[Entry], progress: Progress | None) -> list[Entry 
     folds: dict[str | None, Fold] = {}
     for entry in entries:
         event = entry.event
-        if event.kind in _FOLDED:
+        if entry.is_folded:
             if event.task not in folds:
                 folds[event.task] = Fold(event.task)
                 items.append(folds[event.task])

@@ -83,3 +83,12 @@ def test_tasks_that_take_turns_each_get_one_fold_and_repeated_progress_no_row():
 
     shapes = [(item.task, len(item.calls)) if isinstance(item, Fold) else item.number for item in items]
     assert shapes == [1, ("a", 2), ("b", 2), 11, ("a", 1), 14]
+
+
+def test_an_answer_is_told_once_in_words():
+    answer = '{"status": "done", "summary": "Fixed it."}'
+    events = [said('{"port": 80}'), said(answer), said(answer).but(kind="result")]
+
+    other, raw, told = timeline((Entry(*each) for each in enumerate(events, 1)), None)
+
+    assert (other.number, isinstance(raw, Fold), told.answer) == (1, True, "Fixed it.")

@@ -42,7 +42,7 @@ def test_text_stays_readable_whatever_the_theme_says():
     theme = read_theme(json.dumps({"type": "dark", "colors": colours}).encode())
 
     assert (theme.scheme, theme.colours["page"]) == ("light", "ffffff")
-    assert max(bytes.fromhex(theme.colours["text"])) <= 0x77
+    assert max(bytes.fromhex(theme.colours["text"] + theme.colours["muted"])) <= 0x77
 
 
 @pytest.mark.parametrize(
