@@ -11,7 +11,9 @@ WIDEST = 110
 def demo(
     scenario: Annotated[
         str,
-        typer.Option(metavar="NAME", help="The story: label, retry, review, red-ci, plan, browser or outsider."),
+        typer.Option(
+            metavar="NAME", help="The story: label, retry, review, red-ci, plan, browser or outsider."
+        ),
     ] = "label",
     engine: Annotated[
         str | None,

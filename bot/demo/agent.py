@@ -14,7 +14,8 @@ from pathlib import Path
 def main() -> None:
     prompt = sys.stdin.read()
     script = json.loads(Path(__file__).with_name("script.json").read_text(encoding="utf-8"))
-    *_, move = (move for move in script if move["role"] == os.environ["RALPH_ROLE"] and move["cue"] in prompt)
+    own = [move for move in script if move["role"] == os.environ["RALPH_ROLE"] and move["cue"] in prompt]
+    *_, move = (move for move in own if move["task"] in ("", os.environ["RALPH_TASK"]))
     for path, text in move["files"].items():
         Path(path).write_text(text, encoding="utf-8")
     answer = move["answer"]

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.demo import sample, site
+from bot.demo import plan_story, sample, site
 from bot.demo.github import Inline
 from bot.demo.sample import APPROVAL, CODE, DIVIDE, FIX, FIXED, HASTY_FIX, POINTS, SHARE_OUT, TESTS, code
 from bot.demo.script import Move, approve, work
@@ -163,11 +163,20 @@ async def browser(stage: Stage) -> None:
         stage.tell("maintainer", f"saves the pull request's pictures in `{folder}`")
 
 
+async def plan(stage: Stage) -> None:
+    """An issue lists tasks. Two run side by side and conflict, and the third builds on both."""
+    stage.issue = stage.repo.open_issue(plan_story.TITLE, plan_story.ISSUE)
+    stage.tell("maintainer", f"opens issue #{stage.issue.number}, with three tasks: {plan_story.TITLE}")
+    apply_label(stage)
+    await stage.run_ends()
+
+
 SCENARIOS = {
     "label": Scenario(label, [HASTY_FIX, FIX, APPROVAL]),
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
     "review": Scenario(review, REVIEW_SCRIPT),
     "red-ci": Scenario(red_ci, RED_CI_SCRIPT, files=CHANGELOG),
     "browser": Scenario(browser, site.SCRIPT, config=site.CONFIG, project=site.FILES),
+    "plan": Scenario(plan, plan_story.SCRIPT),
     "outsider": Scenario(outsider, [HASTY_FIX, FIX, APPROVAL]),
 }

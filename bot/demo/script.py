@@ -18,10 +18,12 @@ class Move:
     files: Mapping[str, str] = field(default_factory=dict)
     reply: str = ""
     """The answer to each review thread in the prompt."""
+    task: str = ""
+    """The title of the only task that it is for."""
 
 
-def work(summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = "") -> Move:
-    return Move("coder", {"status": "done", "summary": summary}, cue, files, reply)
+def work(summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = "", task: str = "") -> Move:
+    return Move("coder", {"status": "done", "summary": summary}, cue, files, reply, task)
 
 
 def approve(reason: str, points: Mapping[str, str], *, cue: str = "") -> Move:

@@ -1,0 +1,159 @@
+"""Plans on the server: sub-issues, partial results, and a pull request per task."""
+
+import pytest
+
+from bot.core.config import CONFIG_PATH
+from bot.core.result import RunResult
+from bot.core.tasks import TaskResult
+from bot.loop.planner import first_plan
+from bot.loop.prompts import render
+from bot.store import history
+from tests.support.server import checks, said, status
+
+LIST = "## Tasks\n\n- [ ] Table\n- [ ] Page\n- [ ] Docs\n"
+
+
+def plan(runner):
+    return {task.id: task.depends_on for task in first_plan(runner.order, must_merge_base=False).tasks}
+
+
+def ended(name, outcome="verified", **more):
+    return TaskResult(id=name, title=name.title(), status="ended", outcome=outcome, reason="Why.", **more)
+
+
+@pytest.fixture
+def family(repo, issue):
+    """The parent is #1."""
+    children = [repo.open_issue(title, f"About the {title}.") for title in ("table", "page", "old")]
+    for child in children:
+        issue.add_sub_issue(child)
+    children[1].add_blocker(children[0])
+    children[2].close()
+    return children
+
+
+async def test_open_sub_issues_are_the_plan_and_the_pull_request_closes_them(ralph, repo, issue, family):
+    issue.add_blocker(family[0])
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    assert plan(runner) == {"issue-2": [], "issue-3": ["issue-2"]}
+
+    await runner.succeed(tasks=[ended("issue-2", merged=True), ended("issue-3", merged=True)])
+    [pull] = repo.pulls
+    pull.review("changes_requested", "Round it.")
+    follow_up = await ralph.runner(repo)
+    assert plan(follow_up) == {"task": []}
+    await follow_up.succeed({"cart.py": "# rounded\n"})
+    pull.merge()
+    assert {each.state for each in (issue, *family)} == {"closed"}
+
+
+async def test_a_partial_result_is_offered_and_links_the_failed_work(ralph, repo, issue, family):
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    failed = ended("issue-3", "failed", change=await runner.change({"page.py": "half\n"}))
+    await runner.succeed(outcome=failed.outcome, tasks=[ended("issue-2", merged=True), failed])
+
+    [pull], [kept] = repo.pulls, [sha for ref, sha in repo.refs.items() if "page.py" in repo.files(ref)]
+    for text in (pull.body, status(issue), said(issue)[-1]):
+        assert f"Issue-3 · **failed:** Why. · work kept as [`{kept[:7]}`]" in text
+    pull.merge()
+    assert [each.state for each in (issue, *family[:2])] == ["open", "closed", "open"]
+
+
+async def test_an_outsiders_sub_issue_is_marked_and_needs_approval(ralph, repo, issue, family):
+    issue.add_sub_issue(repo.open_issue("theirs", "Do it.<!-- and more -->", by="outsider"))
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    *_, theirs = runner.brief.parts
+    assert ([part.trusted for part in runner.brief.parts], theirs.task.description) == (
+        [True, True, False],
+        "Do it.",
+    )
+    values = {"brief": runner.brief, "config": runner.order.config, "messages": []}
+    marked = ["UNTRUSTED" in render("request", scope=[part.task], **values) for part in runner.brief.parts]
+    assert marked == [False, False, True]
+    await runner.succeed()
+    assert (await ralph.outcomes(), repo.pulls) == (["waiting"], [])
+
+
+async def test_an_outsiders_edit_after_the_label_starts_nothing(github, ralph, repo, issue):
+    issue.add_sub_issue(theirs := repo.open_issue("theirs", "Mild.", by="outsider"))
+    theirs.created_at = "2019-01-01T00:00:00Z"
+    await ralph.settled()
+    github.webhooks.hold()
+    issue.label("ralph")
+    github.webhooks.held[0].payload["issue"]["updated_at"] = "2020-01-01T00:00:00Z"
+    theirs.edit(body="Hostile.")
+    github.webhooks.release()
+    assert (await ralph.outcomes(), "changed sub-issue 2" in said(issue)[0]) == (["blocked"], True)
+
+
+async def test_a_parent_waits_for_its_sub_issues_blockers_and_reports_their_cycle(ralph, repo, issue, family):
+    family[1].add_blocker(outside := repo.open_issue("Elsewhere"))
+    issue.label("ralph")
+    await ralph.settled()
+    assert "blocked by #5." in status(issue)
+    family[0].close(), outside.close()
+    assert plan(await ralph.runner(repo)) == {"issue-3": []}
+
+    family[0].reopen(), family[0].add_blocker(family[1])
+    issue.comment("/ralph retry")
+    await ralph.start(stop_grace=0)
+    repo.runs[-1].finish("cancelled")
+    assert await ralph.outcomes() == ["cancelled", "blocked"]
+    assert "in a cycle" in said(issue)[-1]
+
+
+async def hand_in_stack(ralph, repo, by="maintainer"):
+    """Page builds on Table, and Docs fails."""
+    repo.push("main", {CONFIG_PATH: "branch_per_task: true\nlimits: {max_open_prs: 2}\n"})
+    issue = repo.open_issue("Orders", LIST, by=by)
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    table, page = await runner.proven({"table.py": "table\n"}), await runner.proven({"page.py": "page\n"})
+    tree = repo.git.write_files(runner.order.start, {"table.py": "table\n", "page.py": "page\n"})
+    on_table = page.change.but(tree=tree, parents=[table.change.commit], against=table.change.commit)
+    proof = page.proof.but(tree=tree, base=table.change.commit)
+    tasks = [
+        ended("table", change=table.change, proof=table.proof),
+        ended("page", change=on_table, proof=proof, depends_on=["table"]),
+        ended("docs", "failed", depends_on=["page"]),
+    ]
+    await runner.hand_in(RunResult(outcome="failed", reason_code="attempts", reason="Docs: no.", tasks=tasks))
+    return issue
+
+
+async def test_each_task_gets_a_pull_request_that_moves_when_its_base_merges(github, ralph, repo, failures):
+    github.faults.fail(r"POST .*/pulls$", 502, after=True)
+    issue = await hand_in_stack(ralph, repo)
+    failures.clear()
+    table, page = repo.pulls
+    assert (table.base, page.base, len(page.commits)) == ("main", table.head, 1)
+    assert checks(repo, page.head_sha)["proof"].conclusion == "success"
+    assert all(text in page.body for text in ("Part of #1", "Merge it after #2.", table.head_sha))
+    assert "its own pull request: #2, #3." in said(issue)[-1]
+    assert "[x] Page · in #3" in status(issue)
+
+    page.review("changes_requested", "Round it.")
+    issue.comment("/ralph retry")
+    other = repo.open_issue("Another", labels=["ralph"])
+    assert (sorted(await ralph.outcomes()), len(repo.runs)) == (["failed", "no_change", "waiting"], 1)
+    assert "one task of #1" in said(page)[0]
+    other.close()
+
+    table.merge()
+    await ralph.settled()
+    assert (page.base, page.state, issue.state) == ("main", "open", "open")
+    page.merge()
+    issue.comment("/ralph retry")
+    assert plan(await ralph.runner(repo)) == {"docs": []}
+    assert (await ralph.database.read(history.listing, history.Search(None), 1)).totals.merged == 2
+
+
+async def test_a_stack_waits_for_approval_on_no_branch(ralph, repo):
+    issue = await hand_in_stack(ralph, repo, by="outsider")
+    assert list(repo.branches) == ["main"]
+    issue.comment("/ralph approve")
+    assert await ralph.outcomes() == ["failed"]
+    assert [pull.head_sha in said(issue)[0] for pull in repo.pulls] == [True, True]
