@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from bot.dashboard import wording
 from bot.report import words
+from bot.report.backlog import hold_headline
 from bot.report.escape import one_line, printable
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=words, wording=wording)
+    environment.globals.update(words=words, wording=wording, hold_headline=hold_headline)
     environment.filters.update(prose=_prose, one_line=one_line, iso=_iso)
     return environment
 

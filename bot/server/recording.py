@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from bot.server.facts import Facts
 from bot.server.looking import Looking
 from bot.server.steps import Record, with_errands
-from bot.store import blobs, jobs, launches, line, runs
+from bot.store import blobs, history, jobs, launches, line, runs
 from bot.store.database import take_turns
 from bot.store.records import Cancellation, Run
 
@@ -48,8 +48,8 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
         _save(db, before, change.run)
     if before and change.signal:
         runs.send(db, before.id, change.signal, change.consumed.sender if change.consumed else "")
-    if change.merged:
-        runs.change(db, change.merged, merged=True)
+    for run_id in change.merged:
+        history.count_merge(db, run_id)
     if change.consumed:
         jobs.consume(db, change.consumed.id)
     if moves_line:

@@ -1,5 +1,7 @@
 """A plan's separate commits: failed tasks' kept work, and with `branch_per_task` a pull request each."""
 
+from dataclasses import replace
+
 from bot.core.errors import InputError
 from bot.core.order import Order
 from bot.core.plan import Plan, find_cycle, in_order, without
@@ -47,7 +49,7 @@ async def _offer(looking: Looking, facts: Facts, run: Run) -> Record:
             with dispensable(facts):
                 await show_checks(looking.repo, facts.report(run).task_commits[task.id], report)
             needs = [numbers[name] for name in builds_on(result, task)]
-            stack.append(TaskPull(task=task.id, number=numbers[task.id], needs=needs))
+            stack.append(TaskPull(task=task.id, run_id=run.id, number=numbers[task.id], needs=needs))
     planned = {task.id: task.depends_on for task in result.tasks} | memory.task_order
     return _with_stack(run, memory.but(task_order=planned), stack)
 
@@ -56,7 +58,8 @@ async def restack(looking: Looking, facts: Facts, step: Restack) -> Record:
     for number, base in step.bases.items():
         with dispensable(facts):
             await looking.repo.pulls.edit(number, base=base)
-    return _with_stack(None, facts.memory, step.stack)
+    merged = [p.run_id for p in step.stack if p.state == "merged" and p not in facts.memory.task_pulls]
+    return replace(_with_stack(None, facts.memory, step.stack), merged=merged)
 
 
 def _with_stack(run: Run | None, memory: Memory, stack: list[TaskPull]) -> Record:

@@ -25,8 +25,8 @@ class Record:
     signal: Signal | None = None
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
-    merged: str | None = None
-    """The run whose work has been merged."""
+    merged: list[str] = field(default_factory=list)
+    """For each pull request that is newly seen to be merged, the run that proved it."""
 
 
 @dataclass(frozen=True)

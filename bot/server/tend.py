@@ -11,9 +11,8 @@ from bot.store.records import Ask, Reply, Run
 def tend(facts: Facts) -> Step | None:
     pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
-        return Record(
-            job={"base_branch": base_branch}, merged=memory.proven_by if facts.pull.merged_at else None
-        )
+        merged = [memory.proven_by] if facts.pull.merged_at and memory.proven_by else []
+        return Record(job={"base_branch": base_branch}, merged=merged)
     if not (pull and branch and run and memory.proven_by):
         return None
     if branch.head != memory.proven and facts.now < _settled_at(facts, run):

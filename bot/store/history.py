@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, select, true, tuple_, update
 
 from bot.core.events import Event, EventKind, Progress
 from bot.core.model import Model
@@ -40,7 +40,7 @@ class Listed(Model):
     progress: Progress | None
     spend: Spend
     terms: Terms
-    merged: bool
+    merged: int
     created_at: float
     ended_at: float | None
     issue: int | None
@@ -70,7 +70,8 @@ class Record:
     run: Run
     job: Job | None
     event_count: int
-    merged: bool
+    merged: int
+    """How many of its pull requests."""
 
 
 def listing(db: Connection, search: Search, size: int) -> Listing:
@@ -113,6 +114,10 @@ def unfinished_local(db: Connection) -> list[str]:
     return [row.id for row in db.execute(active) if not row.repository.isdecimal()]
 
 
+def count_merge(db: Connection, run_id: str) -> None:
+    db.execute(update(runs).where(runs.c.id == run_id).values(merged=runs.c.merged + 1))
+
+
 def record(db: Connection, run_id: str) -> Record | None:
     wanted = (column for column in runs.c if column is not runs.c.checkpoint)
     if (row := db.execute(select(*wanted).where(runs.c.id == run_id)).first()) is None:
@@ -123,8 +128,8 @@ def record(db: Connection, run_id: str) -> Record | None:
 
 def pulses(db: Connection, run_ids: Collection[str]) -> dict[str, Row[Any]]:
     """For each run, a value that changes whenever its page does."""
-    of_run = (runs.c.event_count, runs.c.state, runs.c.waiting_for, runs.c.until, runs.c.usd, runs.c.merged)
-    found = select(runs.c.id, *of_run, jobs.c.run_id, jobs.c.pull_number).select_from(_with_job())
+    of_run = ("id", "event_count", "state", "waiting_for", "until", "usd", "merged", "terms")
+    found = select(*(runs.c[name] for name in of_run), jobs.c.run_id).select_from(_with_job())
     return {row.id: row for row in db.execute(found.where(runs.c.id.in_(run_ids)))}
 
 
@@ -171,11 +176,11 @@ def _totals(db: Connection, matches: list[ColumnElement[bool]]) -> Totals:
             func.count(),
             func.count(runs.c.outcome),
             how_many(runs.c.outcome == Outcome.VERIFIED.value),
-            how_many(runs.c.merged),
+            func.sum(runs.c.merged),
             how_many(~runs.c.is_priced),
             func.sum(runs.c.ended_at - runs.c.created_at),
             func.sum(runs.c.usd),
         ).where(*matches)
     ).one()
     spend = Spend(usd=usd or 0, unmetered_calls=unpriced)
-    return Totals(count, count - ended, verified, merged, seconds or 0, spend)
+    return Totals(count, count - ended, verified, merged or 0, seconds or 0, spend)

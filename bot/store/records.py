@@ -97,6 +97,7 @@ class TaskPull(Model):
     """One task's own pull request."""
 
     task: str
+    run_id: str
     number: int
     needs: list[int] = []
     state: Literal["open", "merged", "closed"] = "open"

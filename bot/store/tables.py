@@ -117,7 +117,7 @@ runs = Table(
     Column("keywords", Text, nullable=False),
     Column("usd", Double, nullable=False, default=0),
     Column("is_priced", Boolean, nullable=False, default=True),
-    Column("merged", Boolean, nullable=False, default=False),
+    Column("merged", Integer, nullable=False, default=0),
     Column("is_pruned", Boolean, nullable=False, default=False),
     Column("bundle", Text),
     Column("spend", Json(Spend), nullable=False),

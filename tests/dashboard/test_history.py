@@ -48,7 +48,7 @@ async def test_pages_miss_no_run_even_when_all_began_at_once(database):
 
 async def test_totals_cover_only_what_is_in_reach_and_admit_an_unknown_cost(database):
     merged = await database.write(store_run, repository="1", spend=Spend(usd=1.5))
-    await database.write(runs.change, merged, merged=True, created_at=10, ended_at=70)
+    await database.write(runs.change, merged, merged=1, created_at=10, ended_at=70)
     failed = await database.write(store_run, repository="1", outcome="failed", spend=Spend(usd=1))
     await database.write(runs.change, failed, created_at=10, ended_at=15)
     await database.write(store_run, repository="2", spend=Spend(usd=4, unmetered_calls=1))

@@ -111,7 +111,9 @@ async def test_a_task_becomes_an_issue_with_its_dependencies_and_engine(browser,
     await page.get_by_label("Description").fill("List the orders.")
     await page.get_by_label("Engine").select_option("codex")
     await button(page, "Add task").click()
-    await expect(button(page, "Add the order page", "link")).to_be_visible()
+    await button(page, "Add the order page", "link").click()
+    await expect(page.locator("#ending")).to_contain_text("This is blocked by #1")
+    assert not shop.runs
     first.close()
 
     issue = shop.issues[2].issue_json()

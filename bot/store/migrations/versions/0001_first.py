@@ -110,7 +110,7 @@ def upgrade() -> None:
         sa.Column("keywords", sa.Text(), nullable=False),
         sa.Column("usd", sa.Double(), nullable=False),
         sa.Column("is_priced", sa.Boolean(), nullable=False),
-        sa.Column("merged", sa.Boolean(), nullable=False),
+        sa.Column("merged", sa.Integer(), nullable=False),
         sa.Column("is_pruned", sa.Boolean(), nullable=False),
         sa.Column("bundle", sa.Text()),
         sa.Column("spend", sa.Text(), nullable=False),
