@@ -170,7 +170,7 @@ async def test_go(tmp_path):
     options = {"environ": {"PATH": path_with("go")}, "env": {"CGO_ENABLED": "0"}}
     commands = {
         "test": "go test -vet=off $(go list ./...)",
-        "setup": "go test -vet=off ./...",
+        "setup": "go test -vet=off -run NONE ./...",
         "lint": "true",
         "build": "true",
     }
