@@ -104,6 +104,22 @@ async def test_a_label_becomes_a_draft_pull_request(chain, github, machine):
     assert "forged" in job.log and "❗" not in job.log
 
 
+async def test_playwright_is_installed_only_when_a_check_needs_it(chain, github, machine):
+    tool("chromium")
+    installs = "**/ralph/*/browser-*/playwright"
+    assert not list(machine.folder.glob(installs))
+    answer = json.dumps({"status": "done", "flow": {"elements": ["h1"]}})
+    script = f"echo '<h1>Bills</h1>' > index.html; echo '{answer}'"
+    chain.create_repository({"engine": shell_agent(script)}, {"index.html": "Soon."})
+    github.on_dispatch = lambda run: machine.play(run, {})
+    chain.label()
+    await chain.until_ended()
+
+    [pull] = chain.repo.pulls
+    assert "**Verified.**" in pull.body and "<img" in pull.body
+    assert len(list(machine.folder.glob(installs))) == 1
+
+
 async def test_a_missing_model_key_gets_one_comment_with_the_cause_and_the_fix(chain, github, machine):
     chain.create_repository({})
     github.on_dispatch = lambda run: machine.play(run, {})

@@ -14,7 +14,7 @@ MAX_RUN_PICTURES = 120
 """With a proof for each task. Each costs a write to GitHub."""
 MAX_WIDTH = 1280
 MAX_HEIGHT = 2000
-MAX_FRAMES = 50
+MAX_FRAMES = 64
 
 Source = Literal["config", "task", "worker"]
 Sight = Literal["passed", "failed", "not_captured"]

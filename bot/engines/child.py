@@ -1,9 +1,10 @@
 """An agent program while it runs, and what it needs in order to start in the sandbox."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from bot.core.errors import Halt
@@ -103,21 +104,31 @@ class Starter:
     ) -> AsyncIterator[Child]:
         title = call.title.replace("\0", "")[:10_000].encode(errors="replace").decode()
         env = {**self.secrets, "RALPH_ROLE": call.role, "RALPH_TASK": title, **env}
-        if browser := own_program(BROWSER):
-            mounts = [*mounts, *self.mounts(filter(None, [browser, call.chromium]))]
-            env["PATH"] = f"{call.worktree.environment['PATH']}:{browser.parent}"
-            if call.chromium:
-                # Chromium's own sandbox can't start within Ralph's.
-                env["AGENT_BROWSER_ARGS"] = "--no-sandbox" * (call.worktree.inside != call.worktree.path)
-                env["AGENT_BROWSER_EXECUTABLE_PATH"] = str(call.chromium)
-        async with call.worktree.spawn(
-            argv, env=env, read_only=call.read_only, mounts=mounts, services=services
-        ) as process:
+        async with AsyncExitStack() as stack:
+            if browser := own_program(BROWSER):
+                mounts = [*mounts, *self.mounts(filter(None, [browser, call.chromium]))]
+                env["PATH"] = f"{call.worktree.environment['PATH']}:{browser.parent}"
+                env |= stack.enter_context(_browser_variables(call))
+            process = await stack.enter_async_context(
+                call.worktree.spawn(argv, env=env, read_only=call.read_only, mounts=mounts, services=services)
+            )
             child = Child(process, watch, show_stderr)
             try:
                 yield child
             finally:
                 child.close()
+
+
+@contextmanager
+def _browser_variables(call: Call[Any]) -> Iterator[dict[str, str]]:
+    program = {"AGENT_BROWSER_EXECUTABLE_PATH": str(call.chromium)}
+    if call.chromium is None:
+        yield {}
+    elif call.worktree.inside != call.worktree.path:  # Chromium's own sandbox can't start within Ralph's
+        yield program | {"AGENT_BROWSER_ARGS": "--no-sandbox"}
+    else:  # a socket's path must be short
+        with TemporaryDirectory(prefix="ralph-", dir="/tmp", ignore_cleanup_errors=True) as short:
+            yield program | {"TMPDIR": short, "AGENT_BROWSER_SOCKET_DIR": short}
 
 
 def prompt_with_images(call: Call[Any]) -> tuple[str, list[str]]:

@@ -135,10 +135,12 @@ class Camera:
             "link": str(link),
         }
         variables = {"PORT": str(port), "BROWSER": "none", "PYTHONUNBUFFERED": "1"}
+        if not server.folder:
+            variables |= workspace.config.env
         async with workspace.worktree(commit, exact=True) as tree:
             return await tree.run(
                 program("app", []),
-                env={name: workspace.config.env.get(name, value) for name, value in variables.items()},
+                env=variables,
                 stdin=json.dumps(job),
                 mounts=[Mount(INSIDE), Mount(link, writable=True)],
                 log=log,
