@@ -12,9 +12,10 @@ from rich.text import Text
 
 from bot.core.events import Event
 from bot.core.result import RunResult
+from bot.core.tasks import WHOLE_REQUEST
 from bot.demo.github import Exchange
 from bot.demo.pages import as_shown
-from bot.loop.answers import WorkerAnswer
+from bot.loop.answers import PlannerAnswer, WorkerAnswer
 from bot.report.escape import one_line, printable
 from bot.report.plain import event_line
 from bot.report.words import OUTCOMES
@@ -29,6 +30,7 @@ class Narrator:
         self._console = console
         self._started = time.monotonic()
         self._last_progress = ""
+        self._last_deed = ""
         self._names_tasks = False
 
     def person(self, who: str, what: str) -> None:
@@ -38,12 +40,18 @@ class Narrator:
         for event in events:
             if event.progress:
                 self._names_tasks = len(event.progress.tasks) > 1
-            line = _in_short(event if self._names_tasks else event.model_copy(update={"task": None}))
+            line = _in_short(
+                event
+                if self._names_tasks and event.task != WHOLE_REQUEST
+                else event.model_copy(update={"task": None})
+            )
             if line and line != self._last_progress:
                 self._line("runner", line, _style(event), indent=0 if event.progress else 2)
                 self._last_progress = line if event.progress else self._last_progress
         for deed in filter(None, map(_deed, writes)):
-            self._line("server", deed)
+            if not (deed.startswith("updates") and deed == self._last_deed):
+                self._line("server", deed)
+            self._last_deed = deed
 
     def ending(self, result: RunResult) -> None:
         colour = "green" if result.outcome.is_success else "red"
@@ -70,7 +78,10 @@ class Narrator:
 def _in_short(event: Event) -> str | None:
     """The story leaves out what a log would keep: raw answers, tracebacks and steps that didn't run."""
     if event.progress and (event.progress.phase, event.progress.attempt) == ("proving", 0):
-        return "Proving the merged work" if len(event.progress.tasks) > 1 else None
+        is_whole = len(event.progress.tasks) > 1 and all(task.merged for task in event.progress.tasks)
+        return "Proving the merged work" if is_whole else None
+    if event.kind == "result" and event.role == "planner":
+        return _plan(event)
     if event.kind == "result":
         return None if event.role == "critic" else _claim(event)
     if event.kind == "feedback":
@@ -85,8 +96,19 @@ def _claim(event: Event) -> str | None:
         answer = WorkerAnswer.model_validate_json(event.text)
     except ValidationError:
         return event_line(event)
-    text = f"The agent says `{answer.status}`: “{answer.summary}”"
+    text = f"The {'resolver' if event.role == 'resolver' else 'agent'} says `{answer.status}`: “{answer.summary}”"
     return event_line(event.model_copy(update={"kind": "status", "text": text}))
+
+
+def _plan(event: Event) -> str | None:
+    try:
+        tasks = PlannerAnswer.model_validate_json(event.text).tasks
+    except ValidationError:
+        return event_line(event)
+    steps = [
+        task.id + (f" (after {' and '.join(task.depends_on)})" if task.depends_on else "") for task in tasks
+    ]
+    return one_line(f"The planner says: {', '.join(steps)}")
 
 
 def _style(event: Event) -> str:
@@ -105,6 +127,8 @@ def _deed(write: Exchange) -> str | None:
     if found := re.search(r"^POST .*/issues/(\d+)/comments$", write.line):
         first_sentence = as_shown(body["body"]).replace("**", "").partition(". ")[0].removesuffix(".")
         return f"comments on #{found[1]}: “{one_line(first_sentence, 100)}”"
+    if write.method == "PATCH" and (boxes := re.findall(r"^- \[([ x])\]", body.get("body", ""), re.M)):
+        return f"updates the status comment's checklist and graph: {boxes.count('x')} of {len(boxes)} done"
     if write.path.endswith("/replies"):
         return "answers in the review thread"
     if found := re.search(r"/refs/heads/(.+)", f"{write.path}/{body.get('ref', '')}".rstrip("/")):

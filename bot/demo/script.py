@@ -18,12 +18,14 @@ class Move:
     files: Mapping[str, str] = field(default_factory=dict)
     reply: str = ""
     """The answer to each review thread in the prompt."""
+    seconds: float = field(default=0, kw_only=True)
+    """How long it takes."""
     task: str = ""
     """The title of the only task that it is for."""
 
 
 def work(summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = "", task: str = "") -> Move:
-    return Move("coder", {"status": "done", "summary": summary}, cue, files, reply, task)
+    return Move("coder", {"status": "done", "summary": summary}, cue, files, reply, task=task)
 
 
 def approve(reason: str, points: Mapping[str, str], *, cue: str = "") -> Move:

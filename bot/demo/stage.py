@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -18,13 +19,15 @@ from bot.core.result import RunResult
 from bot.demo.github import CheckRun, Issue, PullRequest, Repository, StandIn, WorkflowRun
 from bot.demo.narrator import Narrator
 from bot.server.app import Server, serving
-from bot.server.settings import Settings
+from bot.server.settings import Settings, Timing
 from bot.store import runs, tables
 from bot.store.records import Run
 
 POLL_SECONDS = 0.05
 SILENCE_SECONDS = 1200
 MOST_SERVER_FAILURES = 3
+TIMING = Timing(status_edits=1)
+"""The script works in seconds, where an agent takes minutes."""
 # Set when the demo itself runs on GitHub Actions, or beside a real installation.
 _ABOUT_A_REAL_GITHUB = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER)_.*")
 
@@ -43,6 +46,7 @@ class Stage:
         self._ended: set[str] = set()
         self._events_told: dict[str, int] = {}
         self._writes_told = 0
+        self._killed: asyncio.subprocess.Process | None = None
         self._server_failures = 0
         github.on_dispatch = self._be_the_runner
 
@@ -68,6 +72,15 @@ class Stage:
 
     def tell(self, who: str, what: str) -> None:
         self.narrator.person(who, what)
+
+    def kill_runner(self) -> bool:
+        """Says whether there was one at work."""
+        process = self.repo.runs[-1].process if self.repo.runs else None
+        if process is None or process.returncode is not None:
+            return False
+        self._killed = process
+        os.killpg(process.pid, signal.SIGKILL)
+        return True
 
     async def run_ends(self) -> None:
         await self.until(lambda: self.has_ended)
@@ -115,7 +128,7 @@ class Stage:
         env = {**surroundings(os.environ), "RUNNER_TEMP": str(temp)}
         env |= {"RALPH_URL": self.server.url, "RALPH_LAUNCH": job.inputs["launch"]}
         conclusion = await job.execute([sys.executable, "-m", "bot", "work"], env, temp)
-        if conclusion == "failure":
+        if conclusion == "failure" and job.process is not self._killed:
             self.narrator.job_failed(job.shown_log)
         return conclusion
 
@@ -148,7 +161,7 @@ def _settings(github: StandIn, home: Path) -> Settings:
 
 @asynccontextmanager
 async def staged(folder: Path, github: StandIn, narrator: Narrator) -> AsyncIterator[Stage]:
-    async with serving(_settings(github, folder / "server")) as server:
+    async with serving(_settings(github, folder / "server"), TIMING) as server:
         github.webhooks.url = f"{server.url}/webhook"
         try:
             yield Stage(folder, github, server, narrator)

@@ -63,9 +63,8 @@ class Handover:
         endings = [self._ending] if self._ending else []
         for task, record in unmerged:
             if record.ending and not record.merged:
-                reason = (
-                    f"{task.title}: {record.ending.reason}" if len(unmerged) > 1 else record.ending.reason
-                )
+                stands_out = len(unmerged) > 1 and record.ending.outcome is not Outcome.VERIFIED
+                reason = f"{task.title}: {record.ending.reason}" if stands_out else record.ending.reason
                 endings.append(record.ending.but(reason=reason))
         if not endings:
             return NOTHING_TO_DO

@@ -98,7 +98,9 @@ async def offer_tasks(
 def task_report(order: Order, report: Report, task: TaskResult) -> Report:
     """The report of a run that did this task alone."""
     whole, proof = report.ending, task.proof
-    ids = {other.change.commit: report.task_commits.get(other.id) for other in whole.tasks if other.change}
+    if proof and (needed := builds_on(whole, task)):
+        # GitHub knows that work under another id.
+        proof = proof.but(base=report.task_commits[needed[0]])
     result = RunResult(
         outcome=task.outcome or whole.outcome,
         reason_code="task",
@@ -108,7 +110,7 @@ def task_report(order: Order, report: Report, task: TaskResult) -> Report:
         spend=whole.spend,
         change=task.change,
         offered=True,
-        proof=proof and proof.but(base=ids.get(proof.base) or proof.base),
+        proof=proof,
         critique=task.critique,
     )
     return report.but(

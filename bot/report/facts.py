@@ -71,7 +71,7 @@ def task_line(report: Report, task: TaskState) -> str:
     title = text(task.title, 150) or code(task.id)
     if task.outcome is None or task.outcome is Outcome.VERIFIED:
         state = {"running": f"attempt {max(1, task.attempts)}", "merging": "merging", "skipped": "skipped"}
-        label = state.get(task.status, "")
+        label = "merged" if task.merged and task.outcome is None else state.get(task.status, "")
     else:
         label = OUTCOMES[task.outcome].lower()
     reason = "" if task.outcome and task.outcome.is_success else prose(task.reason, 200)
@@ -116,4 +116,4 @@ def _style(task: TaskState) -> str:
         return "active"
     if task.status == "ended" and task.outcome:
         return "done" if task.outcome.is_success else "failed"
-    return ""
+    return "done" if task.merged else ""

@@ -67,7 +67,7 @@ def status_comment(report: Report) -> str:
 def milestone(report: Report) -> str:
     """Changes when the status comment deserves an edit. Time and spend alone don't: writes are rationed."""
     progress = report.progress or Progress(phase="setting_up")
-    tasks = [(task.id, task.outcome, task.status == "pending") for task in progress.tasks]
+    tasks = [(task.id, task.outcome, task.merged, task.status == "pending") for task in progress.tasks]
     plan = tasks if len(tasks) > 1 else progress.attempt
     if report.state in ("queued", "starting"):
         return repr((report.run_id, _headline(report), report.follow_up_waits))

@@ -109,7 +109,7 @@ async def test_an_issue_that_a_pull_request_closes_waits_for_a_retry(ralph, repo
 
 async def test_the_queue_is_first_come_first_served_and_shows_the_position(github, ralph):
     repo = limited(github, max_runs=2)
-    *_, third, fourth, fifth = labelled(repo, 5)
+    *_, third, _, fifth = labelled(repo, 5)
     working = await runners(ralph, repo)
     assert sorted(working) == [1, 2]
     assert "Number 3 in the queue. This repository has reached `limits.max_runs` (2)" in status(fifth)

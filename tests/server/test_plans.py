@@ -4,7 +4,7 @@ import pytest
 
 from bot.core.config import CONFIG_PATH
 from bot.core.result import RunResult
-from bot.core.tasks import TaskResult
+from bot.core.tasks import TaskResult, TaskState
 from bot.loop.planner import first_plan
 from bot.loop.prompts import render
 from bot.store import history
@@ -114,7 +114,7 @@ async def hand_in_stack(ralph, repo, by="maintainer"):
     table, page = await runner.proven({"table.py": "table\n"}), await runner.proven({"page.py": "page\n"})
     tree = repo.git.write_files(runner.order.start, {"table.py": "table\n", "page.py": "page\n"})
     on_table = page.change.but(tree=tree, parents=[table.change.commit], against=table.change.commit)
-    proof = page.proof.but(tree=tree, base=table.change.commit)
+    proof = page.proof.but(tree=tree, base="b" * 40)
     tasks = [
         ended("table", change=table.change, proof=table.proof),
         ended("page", change=on_table, proof=proof, depends_on=["table"]),
@@ -157,3 +157,15 @@ async def test_a_stack_waits_for_approval_on_no_branch(ralph, repo):
     issue.comment("/ralph approve")
     assert await ralph.outcomes() == ["failed"]
     assert [pull.head_sha in said(issue)[0] for pull in repo.pulls] == [True, True]
+
+
+async def test_the_checklist_is_ticked_as_tasks_merge(ralph, issue, runner):
+    table = TaskState(id="table", title="Table", status="running")
+    page = TaskState(id="page", title="Page", depends_on=["table"])
+    for state, line in (
+        (table, "[ ] Table"),
+        (table.but(status="ended", merged=True), "[x] Table · **merged**"),
+    ):
+        await runner.reach("working", tasks=[state, page])
+        await ralph.settled()
+        assert line in status(issue)
