@@ -12,7 +12,7 @@ def demo(
     scenario: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="The story: label, retry, review, red-ci, plan, browser or outsider."
+            metavar="NAME", help="One of label, retry, review, red-ci, plan, browser, runner-dies, outsider."
         ),
     ] = "label",
     engine: Annotated[

@@ -4,16 +4,15 @@
 def serve() -> None:
     """Run the GitHub App's server, or set it up. Settings are environment variables: see docs/hosting.md."""
     import asyncio
-    import logging
     import signal
     from contextlib import suppress
 
     from bot.server.lifetime import live
+    from bot.server.logs import log_to_stderr
     from bot.server.settings import HostSettings, read_settings
 
     settings = read_settings(HostSettings)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("bot").setLevel(logging.INFO)
+    log_to_stderr()
 
     async def until_told_to_stop() -> None:
         living = asyncio.create_task(live(settings, lambda news: print(news, flush=True)))

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 
@@ -16,6 +17,7 @@ def main() -> None:
     script = json.loads(Path(__file__).with_name("script.json").read_text(encoding="utf-8"))
     own = [move for move in script if move["role"] == os.environ["RALPH_ROLE"] and move["cue"] in prompt]
     *_, move = (move for move in own if move["task"] in ("", os.environ["RALPH_TASK"]))
+    time.sleep(move["seconds"])
     for path, text in move["files"].items():
         Path(path).write_text(text, encoding="utf-8")
     answer = move["answer"]

@@ -33,7 +33,7 @@ ACTION = "acme/ralph@main"
 def find_scenario(name: str) -> Scenario:
     if scenario := SCENARIOS.get(name.strip().lower().replace("_", "-")):
         return scenario
-    choices = "".join(f"\n  {key:<10}{scenario.summary}" for key, scenario in SCENARIOS.items())
+    choices = "".join(f"\n  {key:<13}{scenario.summary}" for key, scenario in SCENARIOS.items())
     raise InputError(f"There is no scenario called {name!r}. Choose one of these:{choices}")
 
 

@@ -1,13 +1,14 @@
 """The stories that the demo can play. Each is what people do, and a script for the agent."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.demo import plan_story, sample, site
 from bot.demo.github import Inline
 from bot.demo.sample import APPROVAL, CODE, DIVIDE, FIX, FIXED, HASTY_FIX, POINTS, SHARE_OUT, TESTS, code
 from bot.demo.script import Move, approve, work
 from bot.demo.stage import Stage
+from bot.store.records import Run
 
 Story = Callable[[Stage], Awaitable[None]]
 
@@ -171,6 +172,20 @@ async def plan(stage: Stage) -> None:
     await stage.run_ends()
 
 
+async def runner_dies(stage: Stage) -> None:
+    """The runner is killed in the second attempt. A new one goes on from the checkpoint and finishes."""
+    open_issue(stage)
+    apply_label(stage)
+    await stage.until(lambda: stage.has_ended or (stage.run and _is_in_second_attempt(stage.run)))
+    if stage.kill_runner():
+        stage.tell("GitHub", "loses the runner's machine in the middle of the attempt")
+    await stage.run_ends()
+
+
+def _is_in_second_attempt(run: Run) -> bool:
+    return bool(run.checkpoint and run.progress and run.progress.attempt > 1)
+
+
 SCENARIOS = {
     "label": Scenario(label, [HASTY_FIX, FIX, APPROVAL]),
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
@@ -178,5 +193,6 @@ SCENARIOS = {
     "red-ci": Scenario(red_ci, RED_CI_SCRIPT, files=CHANGELOG),
     "browser": Scenario(browser, site.SCRIPT, config=site.CONFIG, project=site.FILES),
     "plan": Scenario(plan, plan_story.SCRIPT),
+    "runner-dies": Scenario(runner_dies, [HASTY_FIX, replace(FIX, seconds=3), APPROVAL]),
     "outsider": Scenario(outsider, [HASTY_FIX, FIX, APPROVAL]),
 }

@@ -1,5 +1,6 @@
 """Issues, and the conversations of issues and pull requests."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -88,6 +89,10 @@ class Issues:
     async def edit_comment(self, comment_id: int, body: str) -> Comment:
         edited = await self.api.write("PATCH", "/issues/comments/{id}", {"body": body}, id=comment_id)
         return Comment.model_validate(edited)
+
+    async def delete_comment(self, comment_id: int) -> None:
+        with suppress(NotFound):
+            await self.api.write("DELETE", "/issues/comments/{id}", None, id=comment_id)
 
     async def create_label(self, name: str, colour: str, description: str) -> None:
         """One of that name that is already there stays as it is."""

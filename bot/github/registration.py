@@ -77,6 +77,12 @@ async def installation(app: App, installation_id: int) -> Installation | None:
     return Installation.model_validate(found) if found else None
 
 
+async def installation_of(app: App, repository: str) -> Installation | None:
+    """The name may be one that the repository had before."""
+    found = await app.transport().find("/repos{/name*}/installation", name=repository.split("/"))
+    return Installation.model_validate(found) if found else None
+
+
 async def installations(app: App) -> list[Installation]:
     return [Installation.model_validate(each) async for each in app.transport().pages("/app/installations")]
 

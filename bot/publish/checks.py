@@ -27,9 +27,12 @@ async def show_checks(repo: Repository, sha: str, report: Report) -> None:
     slug = (await repo.login()).removesuffix("[bot]")
     found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
     foreign = {check.id for check in found if check.app.slug and check.app.slug != slug}
-    own = {
-        check.name: check for check in found if check.external_id == report.run_id and check.id not in foreign
-    }
+    ours = [check for check in found if check.external_id == report.run_id and check.id not in foreign]
+    own = {check.name: check for check in ours}
+    # A list that lagged for long has led to a second of the same name, and GitHub shows only the newest.
+    for hidden in ours:
+        if hidden is not own[hidden.name] and not hidden.conclusion:
+            await repo.checks.update(hidden.id, {"conclusion": "skipped"})
     for check in checks_for(report, sha):
         shown = own.get(check.name)
         fields = _fields(check, report)

@@ -25,7 +25,12 @@ async def show_status(repo: Repository, number: int, report: Report) -> Comment 
     """Keep the conversation's one status comment true. Only a milestone edits it."""
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
-    shown = _marked(await repo.issues.comments(number), await repo.login(), "status")
+    comments, login = await repo.issues.comments(number), await repo.login()
+    shown = _marked(comments, login, "status")
+    # A list that lagged for long behind the first has led to a second.
+    for extra in comments:
+        if extra is not shown and _marked([extra], login, "status"):
+            await repo.issues.delete_comment(extra.id)
     if shown is None:
         # The final comment says all there is to say about a run that ended before it began.
         return None if report.state == "done" else await repo.issues.comment(number, body)

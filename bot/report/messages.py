@@ -159,6 +159,11 @@ def out_of_job_time(jobs: int) -> Halt:
     return Halt(Outcome.ERROR, "out_of_job_time", reason, fix)
 
 
+def app_removed() -> Halt:
+    reason = "Ralph's App was removed from this repository during the run."
+    return Halt(Outcome.CANCELLED, "app_removed", reason)
+
+
 def set_aside(cause: str) -> Halt:
     reason = f"The Ralph server kept failing at this, and has set it aside: {cause}"
     return Halt(Outcome.ERROR, "set_aside", reason)

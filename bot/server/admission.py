@@ -3,13 +3,10 @@
 import logging
 import time
 
-from sqlalchemy import Connection
-
 from bot.github.errors import GitHubError
 from bot.server.looking import Looking
 from bot.server.steps import Rest
 from bot.store import jobs
-from bot.store.records import Job
 
 LONGEST_PAUSE = 60
 
@@ -33,11 +30,6 @@ async def held_back(looking: Looking, installation_id: int) -> Rest | None:
         now = time.time()
         pause = max(services.timing.first_retry, (now - job.hinted_at) / 4)
         return Rest(until=now + min(pause, LONGEST_PAUSE))
-    await services.database.write(_drop_requests, job)
+    # Else listing the account later would start all that it has ever asked for.
+    await services.database.write(jobs.drop_requests, job.id)
     return Rest()
-
-
-def _drop_requests(db: Connection, job: Job) -> None:
-    """Else listing the account later would start all that it has ever asked for."""
-    while request := jobs.next_request(db, job.id):
-        jobs.consume(db, request.id)

@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from socket import socket
 
-import aiohttp
 from aiohttp import web
 
 from bot.github.app import App
@@ -16,11 +15,16 @@ from bot.server.accounts import Accounts
 from bot.server.inboxes import Inboxes
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
 from bot.server.labels import create_labels
-from bot.server.listening import accept, bound, health_route, url_of
+from bot.server.listening import accept, bound, database_outages, health_route, url_of
+from bot.server.outgoing import github_session
+from bot.server.pruning import prune_forever
 from bot.server.reconciler import Reconciler
 from bot.server.runner_routes import RunnerRoutes
 from bot.server.services import Services
 from bot.server.settings import Settings, Timing
+from bot.server.stops import relay_stops
+from bot.server.sweep import Sweep
+from bot.server.tally import Tally
 from bot.server.welcome import welcome_routes
 from bot.store.database import open_database
 
@@ -41,25 +45,38 @@ async def serving(
     """It listens on HOST and PORT, unless it takes over `sockets`."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url, settings.ralph_home))
-        session = await stack.enter_async_context(aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()))
+        tally = Tally()
+        session = await stack.enter_async_context(github_session(tally))
         key = settings.github_private_key.get_secret_value()
         github = App(session, settings.github_app_id, key, settings.api_url)
         oidc = OidcVerifier(session, issuer_for(settings.server_url))
-        services = Services(settings, timing or Timing(), database, github, oidc, Accounts(github, settings))
-        inboxes = Inboxes(services)
+        services = Services(
+            settings, timing or Timing(), database, github, oidc, Accounts(github, settings), tally
+        )
+        inboxes, intake, reconciler = Inboxes(services), Intake(services), Reconciler(services)
 
         sockets = sockets or stack.enter_context(bound(settings))
-        stack.push_async_callback((await accept(_web_app(services, inboxes), sockets)).cleanup)
+        app = _web_app(services, inboxes, intake, reconciler)
+        stack.push_async_callback((await accept(app, sockets)).cleanup)
 
-        loops = [asyncio.create_task(Reconciler(services).run()), asyncio.create_task(inboxes.watch())]
-        loops.append(asyncio.create_task(create_labels(services)))
+        chores = [create_labels(services), Sweep(services, intake).run(), prune_forever(services)]
+        work = [reconciler.run(), inboxes.watch(), relay_stops(services), *chores]
+        loops = [asyncio.create_task(loop) for loop in work]
         stack.push_async_callback(_end, loops)
+        # First on the way out, while webhooks and runners are still answered.
+        stack.push_async_callback(reconciler.drain)
         yield Server(url_of(sockets), services, loops)
 
 
-def _web_app(services: Services, inboxes: Inboxes) -> web.Application:
-    app = web.Application(client_max_size=MAX_WEBHOOK_BYTES)
-    app.add_routes([web.post("/webhook", Intake(services).receive), health_route(services.database)])
+def _web_app(services: Services, inboxes: Inboxes, intake: Intake, reconciler: Reconciler) -> web.Application:
+    app = web.Application(client_max_size=MAX_WEBHOOK_BYTES, middlewares=[database_outages])
+    health = health_route(services.database, lambda: reconciler.is_draining)
+    app.add_routes([web.post("/webhook", intake.receive), health])
+    if token := services.settings.ralph_metrics_token:
+        # Most servers do without it, and so without its library.
+        from bot.server.metrics import metrics_route
+
+        app.add_routes([metrics_route(services, token.get_secret_value())])
     app.add_routes(welcome_routes(services.settings))
     app.add_routes(RunnerRoutes(services, inboxes).routes())
     dashboard.mount(app, services)

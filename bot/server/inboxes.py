@@ -10,6 +10,7 @@ from bot.core import wire
 from bot.server.services import Services
 from bot.store import launches
 from bot.store.database import GroupCommit
+from bot.store.records import Launch, SentSignal
 
 log = logging.getLogger(__name__)
 
@@ -19,17 +20,21 @@ class Inboxes:
         self._services = services
         self._heartbeats = GroupCommit(services.database, launches.heard_from)
         self._waiting: dict[asyncio.Future[None], tuple[str, int]] = {}
+        self._is_closed = False
 
-    async def wait(self, launch_id: str, after: int) -> None:
+    async def wait(self, launch: Launch, after: int) -> list[SentSignal]:
         """Returns when there is a signal past `after`, the launch is over, or a heartbeat is due."""
-        await self._heartbeats.add(launch_id)
+        await self._heartbeats.add(launch.id)
         news = asyncio.get_running_loop().create_future()
-        self._waiting[news] = (launch_id, after)
+        self._waiting[news] = (launch.id, after)
         try:
+            if (sent := await self._signals(launch, after)) or self._is_closed:
+                return sent
             hold = min(wire.INBOX_HOLD_SECONDS, self._services.timing.runner_silence / 4)
             await asyncio.wait([news], timeout=hold)
         finally:
             self._waiting.pop(news, None)
+        return await self._signals(launch, after) if news.done() else []
 
     async def watch(self) -> None:
         try:
@@ -40,8 +45,12 @@ class Inboxes:
                 except SQLAlchemyError:
                     log.exception("Could not read the runners' inboxes")
         finally:
+            self._is_closed = True
             for news in list(self._waiting):
                 self._wake(news)
+
+    async def _signals(self, launch: Launch, after: int) -> list[SentSignal]:
+        return await self._services.database.read(launches.inbox, launch, after)
 
     async def _look(self) -> None:
         if waiting := dict(self._waiting):

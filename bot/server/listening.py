@@ -1,19 +1,27 @@
 """What the set-up pages and the server proper share: the port and the health check."""
 
+import asyncio
+import logging
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from aiohttp import web
-from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
+from aiohttp.typedefs import Handler
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from yarl import URL
 
 from bot.core.errors import InputError
 from bot.server.settings import HostSettings
-from bot.store.database import Database
+from bot.store.database import Database, revision
+from bot.store.tables import REVISION
 
-DRAIN_SECONDS = 5
+DRAIN_SECONDS = 2
+"""For open requests. aiohttp waits for up to twice this."""
+HEALTH_SECONDS = 5
+NO_DATABASE = "The database does not answer."
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -46,12 +54,27 @@ async def accept(app: web.Application, sockets: Sequence[socket.socket]) -> web.
     return runner
 
 
-def health_route(database: Database) -> web.RouteDef:
+@web.middleware
+async def database_outages(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Runners try again after a 503, and the sweep fetches a webhook that got one."""
+    try:
+        return await handler(request)
+    except OperationalError as error:
+        log.error("The database does not answer: %s", error.orig)
+        raise web.HTTPServiceUnavailable(text=NO_DATABASE) from None
+
+
+def health_route(database: Database, is_stopping: Callable[[], bool] = lambda: False) -> web.RouteDef:
     async def health(_: web.Request) -> web.Response:
+        if is_stopping():
+            raise web.HTTPServiceUnavailable(text="The server is stopping.")
         try:
-            await database.read(lambda db: db.scalar(select(1)))
-        except SQLAlchemyError:
-            raise web.HTTPServiceUnavailable(text="The database does not answer.") from None
+            async with asyncio.timeout(HEALTH_SECONDS):
+                found = await database.read(revision)
+        except (SQLAlchemyError, TimeoutError):
+            raise web.HTTPServiceUnavailable(text=NO_DATABASE) from None
+        if found != REVISION:
+            raise web.HTTPServiceUnavailable(text="The database's schema is not this version's.")
         return web.Response(text="ok")
 
     return web.get("/healthz", health)

@@ -14,7 +14,7 @@ from bot.core.errors import InputError
 from bot.core.workflow import run_title
 from bot.core.yaml_file import parse_config
 from bot.github.briefs import read_threads
-from bot.github.errors import NotFound, Refused
+from bot.github.errors import NoAccess, NotFound, Refused
 from bot.github.models import CheckRun, Issue, PullRequest, RepositoryInfo, WorkflowRun
 from bot.github.repository import Repository
 from bot.publish.refs import issue_branch
@@ -88,7 +88,11 @@ class Looking:
         return await self.with_issue(facts) if facts.heard.meant else facts
 
     async def info(self) -> RepositoryInfo:
-        return await self.once("info", self.repo.info)
+        try:
+            return await self.once("info", self.repo.info)
+        except NotFound as error:
+            # A token outlives the access that it was made for.
+            raise NoAccess(error.status, error.message, self.job.repository) from error
 
     async def can_write(self, login: str) -> bool:
         return await self.once(("can write", login), lambda: self.repo.can_write(login))
@@ -184,7 +188,11 @@ class Looking:
             raise InputError(f"{error.message}.") from error
 
     async def _issue(self) -> Issue:
-        return await self.once("issue", lambda: self.repo.issues.find(self.job.number))
+        issue = await self.once("issue", lambda: self.repo.issues.find(self.job.number))
+        if not issue.title:
+            # It is not deleted if the whole repository is out of sight.
+            await self.info()
+        return issue
 
     async def _pull(self, number: int) -> PullRequest:
         return await self.once(("pull", number), lambda: self.repo.pulls.get(number))

@@ -154,7 +154,10 @@ async def _brief(
 ) -> Brief:
     vouching = [ask for ask in asks if ask.cause in _FREEZING]
     if earlier and not vouching:
+        # Its images may be past their retention period.
+        kept = await looking.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
         brief = earlier.ordered.brief
+        brief = brief.but(images=[name for name in brief.images if name in kept])
     else:
         brief = await _frozen_issue(looking, run_id, (vouching or asks)[-1])
 

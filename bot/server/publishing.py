@@ -14,6 +14,7 @@ from bot.report.commit import commit_message
 from bot.server.albums import with_album
 from bot.server.facts import Facts
 from bot.server.looking import Looking
+from bot.server.new_base import on_new_base
 from bot.server.stacks import publish_tasks
 from bot.server.steps import Record, ended, halted, moved
 from bot.store import blobs
@@ -41,6 +42,8 @@ async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunRes
             return Record(moved(await _kept(looking, facts, run, change), "waiting", "approval"))
         return await _offer(looking, facts, run, result, change)
     except Halt as halt:
+        if again := await on_new_base(looking, run, halt):
+            return Record(again)
         run = halted(run, halt)
         if result.offered:
             # What kept it off the branch may not keep it from being saved.

@@ -4,14 +4,22 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.github.errors import RateLimited
+from bot.github.errors import GitHubError, NoAccess, RateLimited
+from bot.server import outgoing
 from bot.server.admission import held_back
 from bot.server.decide import decide, set_aside
 from bot.server.effects import apply
+from bot.server.lag import in_good_time
+from bot.server.lockout import locked_out
+from bot.server.logs import about
 from bot.server.looking import Looking
+from bot.server.outgoing import Permit
 from bot.server.services import Services
 from bot.server.steps import Rest
 from bot.store import jobs
@@ -19,6 +27,7 @@ from bot.store.jobs import Lease
 
 MAX_JOBS = 128
 MAX_JOBS_PER_INSTALLATION = 16
+LEASES_AT_ONCE = 8
 STEPS_PER_LEASE = 100
 SET_ASIDE_FAILURES = 5
 """As well as `Timing.set_aside`, which a server that was down would pass with two."""
@@ -28,111 +37,168 @@ _SOUND = {"failures": 0, "failing_since": None}
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Work:
+    task: asyncio.Task[None]
+    permit: Permit
+
+
 class Reconciler:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._database = services.database
         self._timing = services.timing
-        self._working: dict[Lease, asyncio.Task[None]] = {}
+        self._working: dict[Lease, _Work] = {}
+        self.is_draining = False
+        self._taking = asyncio.Lock()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_leases())
-            while True:
+            while not self.is_draining:
                 pause = self._timing.poll
                 try:
                     looked_at = time.time()
-                    for lease in await self._take_leases():
-                        self._working[lease] = tasks.create_task(self._hold(lease))
-                        self._services.jobs_due.ring()
+                    async with self._taking:
+                        for lease in await self._take_leases():
+                            permit = Permit(self._writes_end(looked_at))
+                            self._working[lease] = _Work(tasks.create_task(self._hold(lease, permit)), permit)
+                            self._services.jobs_due.ring()
                     if timer := await self._database.read(jobs.next_timer, looked_at):
                         pause = min(pause, timer - time.time())
                 except SQLAlchemyError:
                     log.exception("Could not look for jobs that are due")
                 await self._services.jobs_due.wait(pause)
 
+    async def drain(self) -> None:
+        """Takes no more jobs, and gives each that it holds some time to end its step and be handed on."""
+        self.is_draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._timing.drain), self._taking:
+                if tasks := [work.task for work in self._working.values()]:
+                    await asyncio.wait(tasks)
+
     async def _take_leases(self) -> list[Lease]:
         held = Counter(lease.installation_id for lease in self._working)
-        busy = [installation for installation, count in held.items() if count >= MAX_JOBS_PER_INSTALLATION]
-        room = min(MAX_JOBS - len(self._working), MAX_JOBS_PER_INSTALLATION // 2)
+        # However many are busy, they leave a share for one more.
+        share = min(MAX_JOBS_PER_INSTALLATION, MAX_JOBS // (len(held) + 1))
+        busy = [installation for installation, count in held.items() if count >= share]
+        room = min(MAX_JOBS - len(self._working), LEASES_AT_ONCE)
         return await self._database.write(jobs.lease_due, self._timing.lease, room, busy)
+
+    def _writes_end(self, leased_at: float) -> float:
+        """Early enough that the next holder sees the last write."""
+        return leased_at + self._timing.lease * 2 / 3
 
     async def _keep_leases(self) -> None:
         """Work ends as soon as its lease can't be renewed, which is before anyone else may take it."""
         while True:
-            await asyncio.sleep(self._timing.lease / 3)
+            await asyncio.sleep(self._timing.lease / 5)
             if not (working := dict(self._working)):
                 continue
             kept: list[Lease] = []
+            asked_at = time.time()
             try:
                 async with asyncio.timeout(self._timing.lease / 2):
                     kept = await self._database.write(jobs.renew, list(working), self._timing.lease)
             except (SQLAlchemyError, TimeoutError):
                 log.exception("Could not renew the leases")
-            for lease, task in working.items():
-                if lease not in kept:
-                    task.cancel()
+            for lease, work in working.items():
+                if lease in kept:
+                    work.permit.until = self._writes_end(asked_at)
+                else:
+                    work.task.cancel()
 
-    async def _hold(self, lease: Lease) -> None:
+    async def _hold(self, lease: Lease, permit: Permit) -> None:
+        outgoing.permit.set(permit)
+        about(job=lease.job_id)
         try:
-            await self._work(lease)
+            await self._work(lease, permit)
         except SQLAlchemyError:
-            log.exception("Could not release job %d; its lease will run out", lease.job_id)
+            log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
             self._services.jobs_due.ring()
 
-    async def _work(self, lease: Lease) -> None:
+    async def _work(self, lease: Lease, permit: Permit) -> None:
         began = time.time()
         try:
-            due_at = await self._reconcile(lease)
+            due_at = await self._reconcile(lease, permit)
         except asyncio.CancelledError:
-            await self._database.write(jobs.release, lease, began)
+            await self._release(lease, began, **self._doubt(permit, is_answered=False))
             raise
         except RateLimited as limit:
-            log.warning("Job %d waits for GitHub's rate limit", lease.job_id)
-            await self._database.write(jobs.release, lease, limit.retry_at)
+            log.warning("The job waits for GitHub's rate limit")
+            self._services.tally.incidents["rate_limit"] += 1
+            await self._release(lease, limit.retry_at, **self._doubt(permit))
+        except NoAccess as error:
+            await self._without_access(lease, permit, error)
         except Exception as error:
-            log.exception("Job %d failed", lease.job_id)
-            await self._back_off(lease, error)
+            # GitHub's own words say all there is to know.
+            log.error("The job failed: %s", error, exc_info=not isinstance(error, GitHubError))
+            await self._back_off(lease, permit, error)
         else:
-            await self._database.write(jobs.release, lease, due_at, looked_at=began, **_SOUND)
+            # A pass that was cut short has not seen all that there is.
+            seen = {} if self.is_draining else {"looked_at": began, "is_locked_out": False, **_SOUND}
+            await self._release(lease, due_at, **seen)
 
-    async def _reconcile(self, lease: Lease) -> float | None:
+    async def _reconcile(self, lease: Lease, permit: Permit) -> float | None:
         """Fetch facts, decide, apply, until there is nothing to do. Returns when to look again."""
         looking = Looking(self._services, lease)
         for _ in range(STEPS_PER_LEASE):
+            if self.is_draining:
+                break
             if held := await held_back(looking, lease.installation_id):
                 return held.until
             if (facts := await looking.facts()) is None:
                 return None
-            step = decide(facts)
+            step = in_good_time(facts, decide(facts))
             if isinstance(step, Rest):
                 return step.until
-            log.debug("%s#%d: %s", facts.job.repository, facts.job.number, type(step).__name__)
+            log.debug("Step: %s", type(step).__name__)
             try:
                 await apply(looking, facts, step)
             except jobs.Outdated:
-                log.debug("Job %d changed meanwhile", lease.job_id)
+                log.debug("The job changed meanwhile")
+            permit.is_used = False
         return time.time()
 
-    async def _back_off(self, lease: Lease, error: Exception) -> None:
-        now, timing = time.time(), self._timing
+    async def _without_access(self, lease: Lease, permit: Permit, error: NoAccess) -> None:
+        rest = None
+        with suppress(GitHubError, jobs.Outdated):
+            rest = await locked_out(Looking(self._services, lease), lease)
+        if rest:
+            await self._release(lease, rest.until, **_SOUND, **self._doubt(permit))
+        else:
+            log.warning("GitHub gives no access to the repository: %s", error)
+            await self._back_off(lease, permit, error)
+
+    async def _back_off(self, lease: Lease, permit: Permit, error: Exception) -> None:
+        now, timing, incidents = time.time(), self._timing, self._services.tally.incidents
+        incidents["job_failed"] += 1
         failures, since = lease.failures + 1, lease.failing_since or now
         # Once even saying so has failed for long, the job sleeps until its next webhook.
         for_good = failures >= 2 * SET_ASIDE_FAILURES and now - since > 3 * timing.set_aside
         if for_good or (failures >= SET_ASIDE_FAILURES and now - since > timing.set_aside):
-            log.error("Job %d is set aside after %d failures", lease.job_id, failures)
+            log.error("The job is set aside after %d failures", failures)
+            incidents["job_set_aside"] += 1
             looking = Looking(self._services, lease)
             try:
                 if facts := await looking.stored_facts():
                     await apply(looking, facts, set_aside(facts, error))
             except Exception:
-                log.exception("Could not set job %d aside", lease.job_id)
+                log.exception("Could not set the job aside")
+        doubt = self._doubt(permit, is_answered=not isinstance(error, GitHubError) or error.status != 0)
         if for_good:
-            await self._database.write(jobs.release, lease, None, **_SOUND)
+            await self._release(lease, None, **_SOUND, **doubt)
         else:
             pause = min(max(timing.first_retry, now - since), timing.longest_retry)
-            await self._database.write(
-                jobs.release, lease, now + pause, failures=failures, failing_since=since
-            )
+            await self._release(lease, now + pause, failures=failures, failing_since=since, **doubt)
+
+    def _doubt(self, permit: Permit, is_answered: bool = True) -> dict[str, float]:
+        """A step that has written and then failed is repeated only when GitHub would show the write."""
+        wait = self._timing.settle + (0 if is_answered else self._timing.late_write)
+        return {"in_doubt_until": time.time() + wait} if permit.is_used else {}
+
+    async def _release(self, lease: Lease, due_at: float | None, **fields: Any) -> None:
+        await self._database.write(jobs.release, lease, due_at, **fields)

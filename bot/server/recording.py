@@ -25,7 +25,7 @@ async def record(looking: Looking, facts: Facts, change: Record) -> None:
     if change.consumed and facts.heard.meant:
         log.info("Took up a %s by %s", change.consumed.kind, change.consumed.sender)
     if change.run and facts.run and change.run.terms.losses > facts.run.terms.losses:
-        log.warning("The runner is lost")
+        log.info("The runner is lost")
         looking.services.tally.incidents["runner_lost"] += 1
     if (run := change.run) and facts.run and run.state != facts.run.state:
         state = run.result.outcome if run.result and run.state == "done" else run.state

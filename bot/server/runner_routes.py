@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 from typing import Literal, TypeVar
 
 from aiohttp import web
+from cachetools import TTLCache
 from pydantic import TypeAdapter, ValidationError
 
 from bot.core import wire
@@ -22,14 +23,17 @@ from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken
 from bot.server.claim import claim, token_hash
 from bot.server.inboxes import Inboxes
+from bot.server.logs import about
 from bot.server.picture_check import fault_in_picture
 from bot.server.services import Services
-from bot.store import blobs, jobs, launches, runs
+from bot.store import blobs, jobs, launches
+from bot.store.database import GroupCommit
 from bot.store.records import Launch
 
 MAX_CLAIM_BYTES = 32_000
 MAX_FIGURE = 1e11
 MAX_RUN_BYTES = 2 * MAX_BUNDLE_BYTES + 3 * MAX_CHANGE_BYTES
+REMEMBERED_LAUNCHES, REMEMBER_SECONDS = 4096, 60
 
 M = TypeVar("M", bound=Model)
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -51,6 +55,8 @@ class RunnerRoutes:
         self._services = services
         self._database = services.database
         self._inboxes = inboxes
+        self._posts = GroupCommit(services.database, launches.add_events)
+        self._claimed: TTLCache[str, Launch] = TTLCache(REMEMBERED_LAUNCHES, REMEMBER_SECONDS)
 
     def routes(self) -> list[web.RouteDef]:
         handlers: list[tuple[str, str, Handler]] = [
@@ -78,20 +84,20 @@ class RunnerRoutes:
         return web.json_response(text=answer.model_dump_json(exclude_defaults=True))
 
     async def _events(self, request: web.Request) -> web.Response:
-        launch = await self._live(request)
-        batch = await _read(request, wire.EventBatch)
-        if await self._database.write(launches.add_events, launch, batch):
+        launch = await self._caller(request)
+        post = launches.Post(launch, await _read(request, wire.EventBatch), request.content.total_bytes)
+        got_further = (await self._posts.add(post))[post]
+        if isinstance(got_further, Exception):
+            raise got_further
+        if got_further:
             await self._database.write(jobs.wake_for_run, launch.run_id)
             self._services.jobs_due.ring()
         return web.Response(status=204)
 
     async def _inbox(self, request: web.Request) -> web.Response:
-        launch = await self._live(request)
+        launch = await self._caller(request)
         after = max(launch.inbox_after, _NUMBER.validate_python(request.query.get("after", 0)))
-        self._services.inbox_news.ring()
-        await self._inboxes.wait(launch.id, after)
-        await self._live(request)
-        sent = await self._database.read(runs.signals_after, launch.run_id, after)
+        sent = await self._inboxes.wait(launch, after)
         return _json(wire.Inbox(items=[wire.InboxItem(number=s.number, signal=s.signal) for s in sent]))
 
     async def _put_bundle(self, request: web.Request) -> web.Response:
@@ -129,16 +135,19 @@ class RunnerRoutes:
         return web.Response(status=204)
 
     async def _caller(self, request: web.Request) -> Launch:
-        launch = await self._database.read(launches.find, request.match_info["launch"])
+        """Its state may be out of date. Its run, token and `inbox_after` never change once it is claimed."""
+        launch_id = request.match_info["launch"]
+        launch = self._claimed.get(launch_id) or await self._database.read(launches.find, launch_id)
         shown = token_hash(request.headers.get("Authorization", "").removeprefix("Bearer "))
         if not (launch and launch.token_hash and hmac.compare_digest(shown, launch.token_hash)):
             raise Refuse("unauthorized", "The token is not that of this launch.")
+        self._claimed.setdefault(launch_id, launch.but(ending=None) if launch.ending else launch)
+        about(run=launch.run_id, launch=launch.id)
         return launch
 
     async def _live(self, request: web.Request) -> Launch:
         launch = await self._caller(request)
-        if launch.state != "claimed":
-            raise launches.Fenced
+        await self._database.read(launches.require_live, launch)
         return launch
 
     async def _upload(
@@ -178,7 +187,14 @@ def _explaining(handler: Handler) -> Handler:
         except GitHubError as error:
             log.warning("Could not check a claim: %s", error)
             raise web.HTTPServiceUnavailable(text="GitHub could not confirm the claim. Try again.") from None
-        except (Refuse, BadToken, launches.Fenced, launches.OutOfOrder, ValidationError) as error:
+        except (
+            Refuse,
+            BadToken,
+            launches.Fenced,
+            launches.OutOfOrder,
+            launches.TooMuch,
+            ValidationError,
+        ) as error:
             refusal = _refusal(error)
             # The last long poll of every launch ends fenced.
             if refusal.code != "fenced":
@@ -197,6 +213,8 @@ def _refusal(error: Exception) -> wire.Refusal:
         case launches.Fenced():
             message = "This launch is over, or another job has it. To run again, comment /ralph retry."
             return wire.Refusal(code="fenced", message=message)
+        case launches.TooMuch():
+            return wire.Refusal(code="too_large", message=str(error))
         case ValidationError():
             problem = error.errors(include_input=False)[0]
             return wire.Refusal(code="invalid", message=f"At {list(problem['loc'])}: {problem['msg']}"[:500])

@@ -9,6 +9,7 @@ from bot.github.repository import Repository
 from bot.server.accounts import Accounts
 from bot.server.bell import Bell
 from bot.server.settings import Settings, Timing
+from bot.server.tally import Tally
 from bot.store.database import Database
 from bot.store.records import Job
 
@@ -21,6 +22,7 @@ class Services:
     github: App
     oidc: OidcVerifier
     accounts: Accounts
+    tally: Tally
     jobs_due: Bell = field(default_factory=Bell)
     newcomers_due: Bell = field(default_factory=Bell)
     inbox_news: Bell = field(default_factory=Bell)

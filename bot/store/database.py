@@ -31,9 +31,13 @@ from bot.store.tables import REVISION, metadata
 READERS = 2
 POSTGRES_WRITERS = 4
 BUSY_SECONDS = 30
+STALL_SECONDS = 5
+"""After this, PostgreSQL ends the transaction of a replica that has frozen, and frees its locks."""
+POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
 
 P = ParamSpec("P")
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Database:
@@ -88,26 +92,26 @@ async def open_database(
         await asyncio.to_thread(database.close)
 
 
-class GroupCommit(Generic[T]):
+class GroupCommit(Generic[T, R]):
     """Items that arrive while one transaction commits share the next, and so share its wait for the disk."""
 
-    def __init__(self, database: Database, query: Callable[[Connection, Sequence[T]], None]) -> None:
+    def __init__(self, database: Database, query: Callable[[Connection, Sequence[T]], R]) -> None:
         self._database = database
         self._query = query
         self._waiting: list[T] = []
-        self._next: asyncio.Task[None] | None = None
+        self._next: asyncio.Task[R] | None = None
         self._turn = asyncio.Lock()
 
-    async def add(self, item: T) -> None:
-        """Returns once the item is on disk."""
+    async def add(self, item: T) -> R:
+        """Returns once the item is on disk, with the query's answer for the whole group."""
         self._waiting.append(item)
         self._next = self._next or asyncio.create_task(self._commit())
-        await asyncio.shield(self._next)
+        return await asyncio.shield(self._next)
 
-    async def _commit(self) -> None:
+    async def _commit(self) -> R:
         async with self._turn:
             items, self._waiting, self._next = self._waiting, [], None
-            await self._database.write(self._query, items)
+            return await self._database.write(self._query, items)
 
 
 def upsert(db: Connection, table: Table) -> Any:
@@ -143,6 +147,8 @@ def revision(db: Connection) -> str | None:
 
 
 def _bring_up_to_date(db: Connection) -> None:
+    if db.dialect.name == "postgresql":
+        db.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
     take_turns(db, "migrations")
     found = revision(db)
     if found is None:
@@ -170,7 +176,9 @@ def _address(url: str) -> URL:
 
 
 def _unusable(address: URL, cause: BaseException | None) -> InputError:
-    return InputError(f"The database {address} can't be opened: {cause}. Check DATABASE_URL and RALPH_HOME.")
+    # The query may hold a password too.
+    shown = address.set(query={})
+    return InputError(f"The database {shown} can't be opened: {cause}. Check DATABASE_URL and RALPH_HOME.")
 
 
 def _sqlite(url: URL, begin: str) -> Engine:
@@ -197,6 +205,17 @@ def _sqlite(url: URL, begin: str) -> Engine:
 
 
 def _postgres(url: URL, size: int, isolation: str = "READ COMMITTED") -> Engine:
-    return create_engine(
-        url, hide_parameters=True, pool_size=size, pool_pre_ping=True, isolation_level=isolation
+    engine = create_engine(
+        url.set(query={**POSTGRES_TIMEOUTS, **url.query}),
+        hide_parameters=True,
+        pool_size=size,
+        pool_pre_ping=True,
+        isolation_level=isolation,
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
+        connection.commit()
+
+    return engine

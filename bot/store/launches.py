@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
-from bot.core.events import Progress
+from bot.core.changes import MAX_ENTRIES
+from bot.core.events import Event, Progress
 from bot.core.host import Grant
 from bot.core.result import RunResult
 from bot.core.wire import EventBatch, Finish, Reservation, SavedCheckpoint
 from bot.store import blobs, budget, jobs, runs, tables
-from bot.store.records import Launch
+from bot.store.records import Launch, SentSignal
 from bot.store.tables import launches
+
+MAX_EVENT_BYTES = 500 * 2**20
 
 
 class Fenced(Exception):
@@ -21,6 +25,19 @@ class Fenced(Exception):
 
 class OutOfOrder(Exception):
     """The runner left out something that had to come first. The message says what."""
+
+
+class TooMuch(Exception):
+    """The message names the limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Post:
+    """One request's events, and its size in bytes."""
+
+    launch: Launch
+    batch: EventBatch
+    size: int
 
 
 def create(db: Connection, launch: Launch) -> None:
@@ -55,7 +72,17 @@ def claim(db: Connection, launch: Launch, actions_run: int, attempt: int, token_
 
 
 def heard_from(db: Connection, launch_ids: Sequence[str]) -> None:
-    db.execute(update(launches).where(launches.c.id.in_(launch_ids)).values(heard_at=time.time()))
+    _heard(db, launch_ids)
+
+
+def require_live(db: Connection, launch: Launch) -> None:
+    if db.scalar(select(launches.c.state).where(launches.c.id == launch.id)) != "claimed":
+        raise Fenced
+
+
+def inbox(db: Connection, launch: Launch, after: int) -> list[SentSignal]:
+    require_live(db, launch)
+    return runs.signals_after(db, launch.run_id, after)
 
 
 def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
@@ -65,17 +92,52 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
     return {row.id: row.signal_count for row in rows}
 
 
-def add_events(db: Connection, launch: Launch, batch: EventBatch) -> bool:
-    """Says whether the run has got further, as opposed to having only talked or spent."""
-    stored = _live(db, launch.id).event_count
+def add_events(db: Connection, posts: Sequence[Post]) -> dict[Post, bool | Exception]:
+    """For each: why it was refused, or whether its run has got further rather than only talked or spent."""
+    live = {row.id: dict(row._mapping) for row in _heard(db, {post.launch.id for post in posts})}
+    fresh: dict[str, list[Event]] = {}
+    answers: dict[Post, bool | Exception] = {}
+    for post in posts:
+        try:
+            new = _unseen(post, live.get(post.launch.id))
+        except (Fenced, OutOfOrder, TooMuch) as refusal:
+            answers[post] = refusal
+            continue
+        fresh.setdefault(post.launch.run_id, []).extend(new)
+        reported = [_stage(event.progress) for event in post.batch.events if event.progress]
+        # The server that stored the first copy may have died before it acted on it.
+        is_repeat = len(new) < len(post.batch.events)
+        answers[post] = bool(reported) and (
+            is_repeat or reported[-1] != _stage(_column(db, post.launch, "progress"))
+        )
+    runs.append_to_each(db, fresh)
+    if live:
+        counts = [{"launch": row.pop("id"), **row} for row in live.values()]
+        db.execute(update(launches).where(launches.c.id == bindparam("launch")), counts)
+    return answers
+
+
+def _unseen(post: Post, counts: dict[str, Any] | None) -> list[Event]:
+    """Adds them to the launch's `counts`."""
+    if counts is None:
+        raise Fenced
+    stored, batch = counts["event_count"], post.batch
     if batch.first > stored:
         raise OutOfOrder(f"The next event is number {stored}, not {batch.first}.")
-    new = batch.events[stored - batch.first :]
-    reported = [event.progress for event in new if event.progress]
-    got_further = bool(reported) and _stage(reported[-1]) != _stage(_column(db, launch, "progress"))
-    runs.append_events(db, launch.run_id, new)
-    _set(db, launch, event_count=stored + len(new))
-    return got_further
+    if new := batch.events[stored - batch.first :]:
+        if counts["event_bytes"] + post.size > MAX_EVENT_BYTES:
+            raise TooMuch(f"One job may send {MAX_EVENT_BYTES:,} bytes of events.")
+        counts["event_count"] += len(new)
+        counts["event_bytes"] += post.size
+    return new
+
+
+def _heard(db: Connection, launch_ids: Collection[str]) -> Sequence[Row[Any]]:
+    """Those that are live. They are locked in one order, so that two groups can't wait for each other."""
+    live = select(launches.c.id).where(launches.c.id.in_(launch_ids), launches.c.state == "claimed")
+    locked = live.order_by(launches.c.id).with_for_update(key_share=True)
+    heard = update(launches).where(launches.c.id.in_(locked)).values(heard_at=time.time())
+    return db.execute(heard.returning(*launches.c["id", "event_count", "event_bytes"])).all()
 
 
 def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> None:
@@ -104,6 +166,8 @@ def finish(db: Connection, launch: Launch, last_word: Finish) -> None:
     read = max(_live(db, launch.id).inbox_read, last_word.inbox_read)
     ending = last_word.ending
     if isinstance(ending, RunResult):
+        if any(len(change.entries) > MAX_ENTRIES for change in ending.changes):
+            raise TooMuch(f"A change may touch {MAX_ENTRIES:,} files.")
         needed = {entry.sha for change in ending.changes for entry in change.entries if entry.has_blob}
         if missing := needed - blobs.names(db, launch.run_id, blobs.FILES):
             raise OutOfOrder(f"Upload each file before the result. Not here: {len(missing)} of them.")

@@ -2,10 +2,10 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
@@ -60,17 +60,27 @@ def end(db: Connection, run_id: str, result: RunResult) -> None:
 
 
 def append_events(db: Connection, run_id: str, batch: Sequence[Event]) -> None:
-    """Numbers them from 1 within the run, and keeps its progress and spend up to date."""
-    if not batch:
+    append_to_each(db, {run_id: batch})
+
+
+def append_to_each(db: Connection, batches: Mapping[str, Sequence[Event]]) -> None:
+    """Numbers the events from 1 within each run, and keeps its progress and spend up to date."""
+    if not (wanted := [run_id for run_id, batch in batches.items() if batch]):
         return
-    counted = update(runs).where(runs.c.id == run_id).values(event_count=runs.c.event_count + len(batch))
-    last = db.execute(counted.returning(runs.c.event_count)).scalar_one()
-    numbered = enumerate(batch, last - len(batch) + 1)
-    rows = [{"run_id": run_id, "number": n, "kind": event.kind, "body": event} for n, event in numbered]
+    locked = select(runs.c.id, runs.c.event_count).where(runs.c.id.in_(wanted)).order_by(runs.c.id)
+    stored = db.execute(locked.with_for_update(key_share=True)).all()
+    rows = [
+        {"run_id": run_id, "number": number, "kind": event.kind, "body": event}
+        for run_id, count in stored
+        for number, event in enumerate(batches[run_id], count + 1)
+    ]
     db.execute(insert(events), rows)
-    if progress := next((event.progress for event in reversed(batch) if event.progress), None):
-        change(db, run_id, progress=progress)
-        budget.record(db, run_id, progress.spend)
+    counts = [{"run": run_id, "event_count": count + len(batches[run_id])} for run_id, count in stored]
+    db.execute(update(runs).where(runs.c.id == bindparam("run")), counts)
+    for run_id in wanted:
+        if progress := next((event.progress for event in reversed(batches[run_id]) if event.progress), None):
+            change(db, run_id, progress=progress)
+            budget.record(db, run_id, progress.spend)
 
 
 def events_after(db: Connection, run_id: str, after: int = 0, limit: int = 1000) -> list[Event]:

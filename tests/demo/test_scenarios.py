@@ -107,6 +107,29 @@ async def test_an_outsider_starts_nothing_and_their_text_waits_for_approval(play
     assert len(repo.runs) == 1
 
 
+async def test_a_run_finishes_on_its_second_runner_without_repeating_its_first_attempt(played):
+    repo, shown = await played("runner-dies")
+
+    assert [job.conclusion for job in repo.runs] == ["failure", "success"]
+    before, after = shown.split("loses the runner's machine")
+    assert ("Working, attempt 1" in before, "Working, attempt 1" in after) == (True, False)
+
+
+async def test_work_is_proven_again_when_a_workflow_changes_on_the_base(played, github):
+    def change_workflow():
+        [repo] = github.repositories
+        path = ".github/workflows/ralph.yml"
+        repo.push("main", {path: repo.files()[path] + "# Reviewed.\n"})
+
+    github.faults.before("POST .*/git/refs", change_workflow, skip=1)
+
+    repo, shown = await played("label")
+
+    [commit] = repo.pulls[0].commits
+    assert (commit.parents, len(repo.runs)) == ([repo.head()], 2)
+    assert "Tests (passed)" in shown.split("dispatches the workflow")[2]
+
+
 async def test_a_story_ends_early_when_a_run_gives_no_pull_request(github, tmp_path, console):
     asks = Move("coder", {"status": "blocked", "summary": "Who pays the spare cent?"})
 

@@ -18,7 +18,7 @@ def failures():
 
 
 @pytest.fixture
-async def ralph(github, failures):
+async def ralph(github, failures, database_url):
     async with running_ralph(github) as server:
         yield server
 

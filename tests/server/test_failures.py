@@ -8,9 +8,11 @@ from bot.core import wire
 from bot.core.spend import Spend
 from bot.demo.github.faults import ANY_WRITE
 from bot.store import launches
+from tests.support.postgres import both_databases
 from tests.support.server import FILES, FIX, Refused, open_checks, running_ralph, said, status
 
 
+@both_databases
 async def test_a_lost_runner_is_fenced_and_replaced_from_its_checkpoint(ralph, repo, issue, runner):
     issue.comment("/ralph use decimals")
     await runner.signal()
@@ -41,6 +43,7 @@ async def test_a_silent_runner_is_lost_but_a_job_in_the_queue_is_not(github, ral
     assert [job.conclusion for job in repo.runs] == ["cancelled", None]
 
 
+@both_databases
 async def test_polling_the_inbox_is_a_heartbeat(ralph, runner, monkeypatch):
     monkeypatch.setattr(wire, "INBOX_HOLD_SECONDS", 0)
     before = await ralph.database.read(launches.find, runner.launch)
@@ -122,6 +125,7 @@ async def test_a_rate_limit_is_waited_out(github, ralph, repo, issue):
     assert await ralph.outcomes() == ["verified"]
 
 
+@both_databases
 async def test_a_job_that_always_fails_is_set_aside_and_holds_up_no_other(
     github, ralph, repo, issue, runner, failures
 ):
@@ -139,14 +143,14 @@ async def test_a_job_that_always_fails_is_set_aside_and_holds_up_no_other(
     failures.clear()
 
 
-async def test_a_job_that_cannot_even_report_goes_to_sleep(ralph, repo, issue, runner, failures):
+async def test_a_job_that_cannot_even_report_goes_to_sleep(github, ralph, repo, issue, runner, failures):
     await ralph.start(set_aside=0, longest_retry=0.02)
     result = await runner.proven()
-    repo.installation.suspend()
+    github.faults.fail("/repos/", 418, times=None)
     await runner.hand_in(result)
     assert await ralph.outcomes() == ["error"]
     failures.clear()
-    repo.installation.unsuspend()
+    github.faults.clear()
     issue.comment("/ralph retry")
     await (await ralph.runner(repo)).succeed()
     assert (len(repo.pulls), open_checks(repo)) == (1, [])
@@ -162,6 +166,7 @@ async def test_comments_that_github_refuses_do_not_hold_up_the_work(github, ralp
     failures.clear()
 
 
+@both_databases
 async def test_two_servers_share_one_database(github, ralph, repo, issue):
     await ralph.start(poll=0.05)
     async with running_ralph(github, poll=0.05):

@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -67,3 +68,9 @@ async def test_the_database_refuses_a_second_active_run(database):
     await database.write(runs.create, run)
     with pytest.raises(IntegrityError):
         await database.write(runs.create, run.model_copy(update={"id": "two"}))
+
+
+async def test_racing_replicas_never_take_the_same_job(database):
+    await database.write(jobs.take_notices, [notice(number, str(number)) for number in range(40)])
+    taken = await asyncio.gather(*(database.write(jobs.lease_due, 600, 5) for _ in range(12)))
+    assert sorted(lease.job_id for leases in taken for lease in leases) == list(range(1, 41))

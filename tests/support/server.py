@@ -19,6 +19,7 @@ from bot.core.critique import Critique
 from bot.core.events import Event, Progress
 from bot.core.proof import Proof, Step
 from bot.core.result import RunResult, Wait
+from bot.core.spend import Spend
 from bot.core.workflow import render_workflow
 from bot.server.app import serving
 from bot.server.settings import Settings, Timing
@@ -34,6 +35,9 @@ FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
 TIMING = Timing(
     lease=600,
     settle=0.05,
+    late_write=0,
+    drain=0.2,
+    sweep=3600,
     first_label=3600,
     runner_silence=3600,
     actions_look=3600,
@@ -73,12 +77,13 @@ class Ralph:
     async def stop(self):
         await self._stack.aclose()
 
-    async def settled(self):
+    async def settled(self, database=None):
+        database = database or self.database
         async with asyncio.timeout(90):
             while True:
                 await self.github.webhooks.delivered()
                 sent = len(self.github.webhooks.sent)
-                if not await self.database.read(_busy_jobs) and sent == len(self.github.webhooks.sent):
+                if not await database.read(_busy_jobs) and sent == len(self.github.webhooks.sent):
                     return
                 await asyncio.sleep(0.01)
 
@@ -177,6 +182,9 @@ class Runner:
         saved = wire.SavedCheckpoint(number=next(self._numbers), checkpoint=checkpoint, bundle=digest)
         await self.call("PUT", wire.CHECKPOINT, saved)
 
+    async def reserve(self):
+        await self.call("POST", wire.RESERVE, wire.Reservation(number=next(self._numbers), spend=Spend()))
+
     async def change(self, files):
         """Uploads the files. If the base has to be merged in, they settle every difference from it."""
         start, base = self.order.start, self.order.base
@@ -234,6 +242,22 @@ class Runner:
         await self.end("cancelled")
 
 
+class PatientRunner(Runner):
+    """Like the real one, it repeats a call until the server is back."""
+
+    async def call(self, *args, **kwargs):
+        async with asyncio.timeout(600):
+            while True:
+                try:
+                    return await super().call(*args, **kwargs)
+                except Refused as refusal:
+                    if refusal.status < 500:
+                        raise
+                except aiohttp.ClientError:
+                    pass
+                await asyncio.sleep(0.2)
+
+
 def status(issue):
     """The text of the one status comment."""
     [comment] = [comment for comment in issue.app_comments if "ralph:status" in comment.body]
@@ -253,3 +277,28 @@ def checks(repo, sha=None):
 
 def open_checks(repo):
     return [check for check in repo.check_runs if check.name.startswith("Ralph") and not check.conclusion]
+
+
+def leftovers(issue):
+    """What one verified run has left too much of on GitHub, and with a negative count, too little of."""
+    pulls = [pull for pull in issue.repo.pulls if pull.head == f"ralph/issue-{issue.number}"]
+    statuses = [comment.body for comment in issue.app_comments if "ralph:status" in comment.body]
+    run_ids = {check.external_id for pull in pulls for check in checks(issue.repo, pull.head_sha).values()}
+    ours = [check for check in issue.repo.check_runs if check.external_id in run_ids]
+    counts = {
+        "pull requests": len(pulls) - 1,
+        "commits": sum(len(pull.commits) for pull in pulls) - 1,
+        "status comments": len(statuses) - 1,
+        "verified status": -(not any("Verified" in body for body in statuses)),
+        "final comments": len(said(issue)) - 1,
+        "successful checks on the commit": sum(
+            check.conclusion == "success"
+            for pull in pulls
+            for check in ours
+            if check.head_sha == pull.head_sha
+        )
+        - 3,
+        "repeated checks": len(ours) - len({(check.name, check.head_sha) for check in ours}),
+        "completed checks": -sum(not check.conclusion for check in ours),
+    }
+    return {what: count for what, count in counts.items() if count}

@@ -214,6 +214,15 @@ class Repository:
         self.name = name
         self.announce("repository", "renamed", by, changes=changes)
 
+    def transfer(self, owner: str, *, by: str = MAINTAINER) -> None:
+        """The App follows only if the new owner has it installed."""
+        self.github.uninstall(self)
+        self.former_names.append(self.full_name)
+        changes = {"owner": {"from": {"organization": organization_json(self.owner)}}}
+        self.owner = self.github.account(owner, "Organization")
+        self.installed = owner in self.github.installations
+        self.announce("repository", "transferred", by, changes=changes)
+
     def announce(self, event: str, action: str | None, by: str, /, **details: object) -> None:
         """Send a webhook, if the App is here to receive it."""
         if not self.installed or self.installation.suspended_at:

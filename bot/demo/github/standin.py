@@ -17,6 +17,7 @@ from bot.demo.github.actions import Player
 from bot.demo.github.common import MAINTAINER, Json, Refusal, first
 from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
+from bot.demo.github.lag import Lag
 from bot.demo.github.repository import Repository
 from bot.demo.github.routes import ROUTES
 from bot.demo.github.routes.manifests import Manifests
@@ -52,6 +53,7 @@ class StandIn:
         self.on_dispatch: Player | None = None
         self.webhooks = Webhooks(self)
         self.faults = Faults()
+        self.lag = Lag()
         self.site = Site(self)
         self.sign_in = SignIn(self)
         self.manifests = Manifests(self)
@@ -186,6 +188,14 @@ class StandIn:
         else:
             installation = self.installations[repo.owner.login] = Installation(self, repo.owner)
             installation.announce("installation", "created", repositories=[repo.brief()])
+
+    def uninstall(self, repo: Repository) -> None:
+        """Take one repository from the App. Its tokens stay valid, and see nothing of it."""
+        repo.installed = False
+        change = {"repositories_added": [], "repositories_removed": [repo.brief()], "requester": None}
+        repo.installation.announce(
+            "installation_repositories", "removed", repository_selection="selected", **change
+        )
 
     def repository(self, full_name: str) -> Repository:
         """The repository that has a name, or else had it."""

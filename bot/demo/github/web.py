@@ -133,7 +133,7 @@ async def answer(github: "StandIn", route: Route, request: web.Request) -> web.R
         call.body = await _read_json(request)
         await github.faults.strike(line, after=False)
         _admit(call, route.needs)
-        result = route.handler(call)
+        result = _handle(call, route)
         reply, took_effect = result if isinstance(result, Reply) else Reply(result), True
         await github.faults.strike(line, after=True)
     except Refusal as refusal:
@@ -149,6 +149,13 @@ async def answer(github: "StandIn", route: Route, request: web.Request) -> web.R
     if not reply.status and request.transport:
         request.transport.abort()
     return _response(request, reply) if reply.status else web.Response()
+
+
+def _handle(call: Call, route: Route) -> Any:
+    if not hasattr(call, "repo"):
+        return route.handler(call)
+    request = call.request
+    return call.github.lag.answer(call.repo.id, request.method, request.path_qs, lambda: route.handler(call))
 
 
 async def _read_json(request: web.Request) -> Any:

@@ -1,0 +1,35 @@
+"""GitHub's record of the App's webhooks. It never sends one again by itself."""
+
+import json
+from datetime import datetime
+
+from bot.github.app import App
+from bot.github.models import Shape
+
+
+class Attempt(Shape):
+    id: int
+    guid: str
+    """The X-GitHub-Delivery header, which all attempts at one webhook share."""
+    event: str
+    action: str = ""
+    status_code: int
+    delivered_at: datetime
+
+
+async def failed_since(app: App, since: float) -> list[Attempt]:
+    """Oldest first."""
+    failed = []
+    async for item in app.transport().pages("/app/hook/deliveries?status=failure"):
+        attempt = Attempt.model_validate(item)
+        if attempt.delivered_at.timestamp() < since:
+            break
+        # Older Enterprise Servers don't have the filter.
+        if not 200 <= attempt.status_code < 300:
+            failed.append(attempt)
+    return failed[::-1]
+
+
+async def body_of(app: App, attempt: Attempt) -> bytes:
+    delivery = await app.transport().get("/app/hook/deliveries/{id}", id=attempt.id)
+    return json.dumps(delivery["request"]["payload"]).encode()

@@ -1,0 +1,13 @@
+"""An effect looks before it acts, which is only safe once GitHub's reads show the writes before it."""
+
+from bot.server.facts import Facts
+from bot.server.steps import Forward, MarkStale, Record, Rest, Show, Step
+
+
+def in_good_time(facts: Facts, step: Step) -> Step:
+    if isinstance(step, Rest | Record | Forward):
+        return step
+    safe_at = facts.job.in_doubt_until
+    if isinstance(step, Show | MarkStale):
+        safe_at = max(safe_at, facts.memory.shown_at + facts.timing.settle)
+    return step if facts.now >= safe_at else Rest(safe_at)

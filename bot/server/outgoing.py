@@ -1,0 +1,54 @@
+"""The server's line to GitHub. It counts the calls, and lets no write out under a lease that is running out.
+
+The database can refuse a holder that has stalled, but GitHub can't. So the time is checked at the last
+moment, as the request's body goes to the socket.
+"""
+
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+import aiohttp
+
+from bot.server.tally import Tally
+
+
+class LeaseRunningOut(aiohttp.ClientError):
+    pass
+
+
+@dataclass
+class Permit:
+    """One lease holder's leave to write."""
+
+    until: float
+    is_used: bool = False
+    """Whether the step under way has sent a write."""
+
+
+permit: ContextVar[Permit | None] = ContextVar("permit", default=None)
+
+
+def github_session(tally: Tally) -> aiohttp.ClientSession:
+    async def answered(_: object, __: object, end: aiohttp.TraceRequestEndParams) -> None:
+        tally.github_requests[str(end.response.status)] += 1
+
+    async def unanswered(*_: object) -> None:
+        tally.github_requests["0"] += 1
+
+    trace = aiohttp.TraceConfig()
+    trace.on_request_chunk_sent.append(_check_permit)
+    trace.on_request_end.append(answered)
+    trace.on_request_exception.append(unanswered)
+    # With a shared limit, one installation's hanging calls could take every connection.
+    connector = aiohttp.TCPConnector(limit=0)
+    return aiohttp.ClientSession(
+        connector=connector, cookie_jar=aiohttp.DummyCookieJar(), trace_configs=[trace]
+    )
+
+
+async def _check_permit(_: object, __: object, sent: aiohttp.TraceRequestChunkSentParams) -> None:
+    if sent.method != "GET" and (held := permit.get()):
+        if time.time() >= held.until:
+            raise LeaseRunningOut
+        held.is_used = True
