@@ -96,7 +96,8 @@ def _claim(event: Event) -> str | None:
         answer = WorkerAnswer.model_validate_json(event.text)
     except ValidationError:
         return event_line(event)
-    text = f"The {'resolver' if event.role == 'resolver' else 'agent'} says `{answer.status}`: “{answer.summary}”"
+    speaker = "resolver" if event.role == "resolver" else "agent"
+    text = f"The {speaker} says `{answer.status}`: “{answer.summary}”"
     return event_line(event.model_copy(update={"kind": "status", "text": text}))
 
 
