@@ -207,8 +207,9 @@ def test_the_demo_ends_with_pictures_in_the_pull_request(ralph_home):
     tool("chromium"), tool("bwrap")
     command = [sys.executable, "-m", "bot", "demo", "--scenario", "browser", "--json"]
     done = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     shown = json.loads(done.stdout)
-    assert shown["outcome"] == "verified", done.stderr
+    assert shown["outcome"] == "verified"
 
     [body] = [pull["body"] for pull in shown["pull_requests"]]
     assert "Proposed by the agent" in body and "<summary>1 unchanged page</summary>" in body
