@@ -58,6 +58,10 @@ class Guards:
         self._origins = list(dict.fromkeys(origins))
         self._never_touch = never_touch
         self._held = [spelling.encode() for spelling in mask.spellings]
+        self._marks: dict[str, list[_Mark]] = {}
+        self._unread: set[str] = set()
+        self._reading = asyncio.Lock()
+        self._actions: set[str] | None = None
 
     async def entries(self, commit: str) -> list[Entry]:
         first, *others = [await self._repository.changes(origin, commit) for origin in self._origins]
@@ -98,11 +102,12 @@ class Guards:
         )
 
     async def _forbidden(self, paths: list[str]) -> dict[str, str]:
-        actions = await self._local_actions()
+        if self._actions is None:
+            self._actions = await self._local_actions()
         used = {
             path: "belongs to an action that a workflow runs"
             for path in paths
-            if any(path == action or path.startswith(f"{action}/") for action in actions)
+            if any(path == action or path.startswith(f"{action}/") for action in self._actions)
         }
         return used | forbidden_paths(paths, self._never_touch)
 
@@ -163,12 +168,13 @@ class Guards:
                 if file.path in earlier and file.mode != SUBMODULE_MODE and file.size <= MAX_FILE_BYTES:
                     earlier[file.path].add(file.sha)
         await asyncio.shield(scanner_ready)
-        marks = await self._marks(set(written.values()))
+        await self._mark(set(written.values()))
+        marks = self._marks
         suspects = [path for path, sha in written.items() if marks[sha]]
         if not suspects:
             return []
         deleted = {sha for path, shas in earlier.items() if path not in written for sha in shas}
-        marks |= await self._marks(deleted.union(*(earlier[path] for path in suspects)) - marks.keys())
+        await self._mark(deleted.union(*(earlier[path] for path in suspects)))
         moved = Counter(mark.key for sha in deleted for mark in marks[sha])
         found = []
         for path in suspects:
@@ -180,7 +186,16 @@ class Guards:
                     known[mark.key] -= 1
         return found
 
-    async def _marks(self, shas: Iterable[str]) -> dict[str, list[_Mark]]:
+    async def _mark(self, shas: set[str]) -> None:
+        """The scanner is slow to start, so each blob is read once, and callers that wait share a scan."""
+        if shas <= self._marks.keys():
+            return
+        self._unread |= shas
+        async with self._reading:
+            if not shas <= self._marks.keys():
+                self._marks |= await self._scan(self._unread - self._marks.keys())
+
+    async def _scan(self, shas: Iterable[str]) -> dict[str, list[_Mark]]:
         marks: dict[str, list[_Mark]] = {}
         with tempfile.TemporaryDirectory() as folder:
             # Under their ids, since the scanner passes over files with certain names.
