@@ -32,6 +32,12 @@ async def offer(repo: Repository, branch: str, base: str, report: Report, draft:
         raise messages.write_refused("the pull request", error.message) from error
 
 
+async def describe(repo: Repository, number: int, report: Report) -> None:
+    """Only brings Ralph's part up to date, so a pull request that has just closed gets no successor."""
+    pull = await repo.pulls.get(number)
+    await _update(repo, pull, pull.base.ref, report)
+
+
 async def _create(
     repo: Repository, branch: str, base: str, title: str, body: str, draft: bool
 ) -> PullRequest:

@@ -31,7 +31,7 @@ async def with_album(looking: Looking, facts: Facts, run: Run, result: RunResult
 
 async def prune(looking: Looking, facts: Facts) -> Record:
     for ref, run_id in facts.memory.albums.items():
-        with dispensable(facts):
+        async with dispensable(looking):
             await remove_album(looking.repo, ref)
         await looking.services.database.write(blobs.remove, run_id, blobs.PICTURES)
     return Record(memory=facts.memory.but(albums={}, prune_at=None))

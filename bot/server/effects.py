@@ -56,7 +56,7 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
         case Forward(request, issue):
             await looking.services.database.write(_forward, facts, request, issue)
         case Send(errand):
-            with dispensable(facts):
+            async with dispensable(looking):
                 await _send(looking, errand)
             change = Record(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
         case Start():

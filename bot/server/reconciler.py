@@ -15,7 +15,7 @@ from bot.server import outgoing
 from bot.server.admission import held_back
 from bot.server.decide import decide, set_aside
 from bot.server.effects import apply
-from bot.server.lag import in_good_time
+from bot.server.lag import PutOff, in_good_time
 from bot.server.lockout import locked_out
 from bot.server.logs import about
 from bot.server.looking import Looking
@@ -123,7 +123,7 @@ class Reconciler:
     async def _work(self, lease: Lease, permit: Permit) -> None:
         began = time.time()
         try:
-            due_at = await self._reconcile(lease, permit)
+            rest = await self._reconcile(lease, permit)
         except asyncio.CancelledError:
             await self._release(lease, began, **self._doubt(permit, is_answered=False))
             raise
@@ -139,29 +139,30 @@ class Reconciler:
             await self._back_off(lease, permit, error)
         else:
             # A pass that was cut short has not seen all that there is.
-            seen = {} if self.is_draining else {"looked_at": began, "is_locked_out": False, **_SOUND}
-            await self._release(lease, due_at, **seen)
+            sound = {} if isinstance(rest, PutOff) else _SOUND
+            seen = {} if self.is_draining else {"looked_at": began, "is_locked_out": False, **sound}
+            await self._release(lease, rest.until, **seen)
 
-    async def _reconcile(self, lease: Lease, permit: Permit) -> float | None:
+    async def _reconcile(self, lease: Lease, permit: Permit) -> Rest:
         """Fetch facts, decide, apply, until there is nothing to do. Returns when to look again."""
         looking = Looking(self._services, lease)
         for _ in range(STEPS_PER_LEASE):
             if self.is_draining:
                 break
             if held := await held_back(looking, lease.installation_id):
-                return held.until
+                return held
             if (facts := await looking.facts()) is None:
-                return None
+                return Rest()
             step = in_good_time(facts, decide(facts))
             if isinstance(step, Rest):
-                return step.until
+                return step
             log.debug("Step: %s", type(step).__name__)
             try:
                 await apply(looking, facts, step)
             except jobs.Outdated:
                 log.debug("The job changed meanwhile")
             permit.is_used = False
-        return time.time()
+        return Rest(time.time())
 
     async def _without_access(self, lease: Lease, permit: Permit, error: NoAccess) -> None:
         rest = None

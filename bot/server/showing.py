@@ -2,14 +2,14 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
+from bot.core.errors import Halt
 from bot.github.errors import Refused
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, answer_threads, show_status
-from bot.publish.pulls import offer
-from bot.publish.refs import issue_branch
+from bot.publish.pulls import describe
 from bot.report.model import Report
 from bot.report.status import milestone
 from bot.server.facts import Facts
@@ -23,31 +23,34 @@ TRIES_WHEN_REFUSED = 3
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def dispensable(facts: Facts) -> Iterator[None]:
+@asynccontextmanager
+async def dispensable(looking: Looking) -> AsyncIterator[None]:
     """A comment or check that GitHub keeps refusing, as on a deleted issue, must not hold up the job."""
     try:
         yield
-    except Refused as error:
-        if facts.job.failures + 1 < TRIES_WHEN_REFUSED:
+    except (Refused, Halt) as error:
+        job = looking.job
+        if job.failures + 1 < TRIES_WHEN_REFUSED:
             raise
-        log.warning("%s#%d goes on without this: %s", facts.job.repository, facts.job.number, error)
+        # This raises while GitHub refuses everything, after which the ending must still be told.
+        await looking.info()
+        log.warning("%s#%d goes on without this: %s", job.repository, job.number, error)
 
 
 async def show(looking: Looking, facts: Facts, run: Run) -> Record:
     repo, report = looking.repo, facts.report(run)
     if run.order and not (report.hold or run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
         # Stored before the check is opened, so that whatever happens next, it is closed.
-        with dispensable(facts):
+        async with dispensable(looking):
             head = run.terms.branch_head if run.terms.pull_number else None
             return _checked_on(run, head or await carrier(repo, run.id, run.order.base))
     if report.commit and report.commit not in run.terms.checks_on:
         return _checked_on(run, report.commit)
 
     for sha in run.terms.checks_on:
-        with dispensable(facts):
+        async with dispensable(looking):
             await show_checks(repo, sha, report)
-    with dispensable(facts):
+    async with dispensable(looking):
         await show_status(repo, facts.job.number, report)
     if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
         await _tell(looking, facts, run, report)
@@ -59,14 +62,14 @@ async def mark_stale(looking: Looking, facts: Facts, proven_by: str, head: str) 
     run = await looking.services.database.read(runs.get, proven_by)
     stale_head = None if head == facts.memory.proven else head
     report = facts.report(run).but(stale_head=stale_head)
-    with dispensable(facts):
+    async with dispensable(looking):
         await show_checks(looking.repo, head, report)
     if run.id == facts.job.run_id:
-        with dispensable(facts):
+        async with dispensable(looking):
             await show_status(looking.repo, facts.job.number, report)
     if pull := facts.open_pull:
-        with dispensable(facts):
-            await offer(looking.repo, issue_branch(facts.job.number), pull.base.ref, report)
+        async with dispensable(looking):
+            await describe(looking.repo, pull.number, report)
     return Record(memory=facts.memory.but(marked_stale=stale_head))
 
 
@@ -77,7 +80,7 @@ def _checked_on(run: Run, sha: str) -> Record:
 async def _tell(looking: Looking, facts: Facts, run: Run, report: Report) -> None:
     threads = [thread.id for thread in run.order.brief.threads] if run.order else []
     if threads and report.pull_request and run.state == "done" and not run.terms.stopped_by:
-        with dispensable(facts):
+        async with dispensable(looking):
             await answer_threads(looking.repo, report.pull_request, report, threads)
-    with dispensable(facts):
+    async with dispensable(looking):
         await announce(looking.repo, run.terms.place, report)

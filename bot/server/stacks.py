@@ -46,7 +46,7 @@ async def _offer(looking: Looking, facts: Facts, run: Run) -> Record:
     for task in result.tasks:
         if task.id in pulls:
             report = task_report(order, facts.report(run), task)
-            with dispensable(facts):
+            async with dispensable(looking):
                 await show_checks(looking.repo, facts.report(run).task_commits[task.id], report)
             needs = [numbers[name] for name in builds_on(result, task)]
             stack.append(TaskPull(task=task.id, run_id=run.id, number=numbers[task.id], needs=needs))
@@ -56,7 +56,7 @@ async def _offer(looking: Looking, facts: Facts, run: Run) -> Record:
 
 async def restack(looking: Looking, facts: Facts, step: Restack) -> Record:
     for number, base in step.bases.items():
-        with dispensable(facts):
+        async with dispensable(looking):
             await looking.repo.pulls.edit(number, base=base)
     merged = [p.run_id for p in step.stack if p.state == "merged" and p not in facts.memory.task_pulls]
     return replace(_with_stack(None, facts.memory, step.stack), merged=merged)

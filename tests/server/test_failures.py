@@ -166,6 +166,18 @@ async def test_comments_that_github_refuses_do_not_hold_up_the_work(github, ralp
     failures.clear()
 
 
+async def test_a_refused_ref_for_the_checks_does_not_silence_the_status(github, ralph, issue, failures):
+    # As by default, the first retry comes while the refused write is still in doubt.
+    await ralph.start(settle=0.3)
+    github.faults.fail("POST .*/git/refs$", 422, "Repository rule violations found", times=None)
+    issue.label("ralph")
+    async with asyncio.timeout(60):
+        while not issue.app_comments and len(failures) < 5:
+            await asyncio.sleep(0.02)
+    assert status(issue)
+    failures.clear()
+
+
 @both_databases
 async def test_two_servers_share_one_database(github, ralph, repo, issue):
     await ralph.start(poll=0.05)

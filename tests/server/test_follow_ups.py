@@ -193,6 +193,13 @@ async def test_a_commit_that_lands_before_or_during_publishing_is_built_on(githu
     assert (await ralph.outcomes(), open_checks(repo)) == (["verified", "verified"], [])
 
 
+async def test_a_pull_request_closed_while_it_is_marked_stale_gets_no_successor(github, ralph, repo, pull):
+    github.faults.before("POST .*/check-runs", pull.close)
+    repo.push(pull.head, ROUNDED)
+    await ralph.settled()
+    assert (repo.pulls, pull.state) == ([pull], "closed")
+
+
 async def test_a_commit_just_after_ralph_s_is_kept_and_marked(github, ralph, repo, runner):
     github.faults.before("POST .*/pulls$", lambda: repo.push("ralph/issue-1", {"NEWS": "Mine.\n"}))
     await runner.succeed()
