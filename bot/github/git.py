@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bot.github.errors import NotFound
 from bot.github.models import Comparison, GitCommit, GitObject, TreeEntry
 from bot.github.transport import Transport
 
@@ -41,6 +42,15 @@ class Git:
         """Takes commit ids. The list of files comes only with the first page, so this asks for the second."""
         found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
         return Comparison.model_validate(found)
+
+    async def has_blob(self, sha: str) -> bool:
+        async def unread(_: object) -> bool:
+            return True
+
+        try:
+            return await self.api.stream("/git/blobs/{sha}", unread, sha=sha)
+        except NotFound:
+            return False
 
     async def create_blob(self, content: bytes) -> str:
         blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}

@@ -8,7 +8,7 @@ from bot.core.pictures import Album, Picture
 from bot.github.errors import Refused
 from bot.github.repository import Repository
 from bot.publish.refs import Overtaken, advance, require_own, work_ref
-from bot.publish.trees import ReadBlob
+from bot.publish.trees import ReadBlob, upload
 
 MESSAGE = "Screenshots taken by Ralph"
 
@@ -25,14 +25,10 @@ async def publish_album(
     if existing := await repo.git.ref(ref):
         return Album(ref=ref, commit=existing, paths=paths)
     try:
+        for sha, path in paths.items():
+            await upload(repo.git, path, sha, await read_blob(sha))
         entries = [
-            {
-                "path": path,
-                "mode": "100644",
-                "type": "blob",
-                "sha": await repo.git.create_blob(await read_blob(sha)),
-            }
-            for sha, path in paths.items()
+            {"path": path, "mode": "100644", "type": "blob", "sha": sha} for sha, path in paths.items()
         ]
         commit = await repo.git.create_commit(MESSAGE, await repo.git.create_tree(None, entries), [])
         moved = await advance(repo, ref, commit)

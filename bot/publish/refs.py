@@ -1,5 +1,6 @@
 """The only refs that Ralph writes, and the only way that it moves them."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -68,8 +69,12 @@ async def advance(repo: Repository, ref: str, commit: str) -> Published | Overta
 
 
 async def check_branch_rules(repo: Repository, branch: str) -> None:
-    """Raises Halt if a ruleset would refuse the branch, so that nothing is spent on it."""
-    for rule in await repo.branch_rules(branch):
+    """Raises Halt if GitHub would refuse the branch, so that nothing is spent on it."""
+    folder = branch.partition("/")[0]
+    rules, is_taken = await asyncio.gather(repo.branch_rules(branch), repo.git.branch_head(folder))
+    if is_taken:
+        raise messages.branch_in_the_way(branch, folder)
+    for rule in rules:
         why = await _objection(repo, branch, rule)
         if why and not (rule.ruleset_id and await repo.may_bypass(rule.ruleset_id)):
             raise messages.branch_forbidden(branch, why)

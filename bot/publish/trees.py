@@ -45,7 +45,7 @@ async def _batches(git: Git, entries: Sequence[Entry], read_blob: ReadBlob) -> A
                 item["content"] = inline
                 size += len(content)
             else:
-                await _upload(git, entry.path, content)
+                await upload(git, entry.path, entry.sha, content)
                 uploaded.add(entry.sha)
         batch.append(item)
         if len(batch) == BATCH_ENTRIES or size >= BATCH_BYTES:
@@ -62,7 +62,10 @@ def _as_text(content: bytes) -> str | None:
     return None
 
 
-async def _upload(git: Git, path: str, content: bytes) -> None:
+async def upload(git: Git, path: str, sha: str, content: bytes) -> None:
+    """GitHub takes 80 writes a minute, so sending all again after each wait might never end."""
+    if await git.has_blob(sha):
+        return
     try:
         await git.create_blob(content)
     except Refused as error:

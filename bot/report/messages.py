@@ -93,6 +93,11 @@ def branch_forbidden(branch: str, why: str) -> Halt:
     return Halt(Outcome.BLOCKED, "branch_forbidden", f"Ralph may not write `{branch}`: {why}", fix)
 
 
+def branch_in_the_way(branch: str, other: str) -> Halt:
+    reason = f"Git can't make `{branch}` while there is a branch named `{other}`."
+    return Halt(Outcome.BLOCKED, "branch_in_the_way", reason, f"Rename or delete `{other}`, then retry.")
+
+
 def workflow_moved(message: str) -> Halt:
     reason = f"GitHub refused the push, as it may when a workflow changes on the base during a run: {message}"
     return Halt(

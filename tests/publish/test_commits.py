@@ -8,7 +8,7 @@ import pytest
 
 from bot.core.changes import Change, Entry
 from bot.core.errors import Halt
-from bot.github.errors import Unavailable
+from bot.github.errors import RateLimited, Unavailable
 from bot.publish.commits import publish_change
 from bot.publish.refs import Overtaken, Published, advance, check_branch_rules, work_ref
 from tests.support.repos import commit, git
@@ -121,6 +121,15 @@ async def test_a_failure_at_any_write_still_ends_in_one_commit(github, shop, clo
     assert shop.git.commit(shop.head(BRANCH)).parents == [shop.head()]
 
 
+async def test_uploads_go_on_from_where_a_rate_limit_ended_them(github, shop, clone):
+    change = clone.change({f"{name}.bin": f"\0{name}" for name in "abc"})
+    github.faults.rate_limit("POST .*/blobs", seconds=0, skip=2, times=3)
+    with pytest.raises(RateLimited):
+        await clone.publish(change)
+    github.faults.rate_limit("POST .*/blobs", seconds=0, skip=2, times=None)
+    assert (await clone.publish(change)).commit == shop.head(BRANCH)
+
+
 async def test_finished_work_is_found_under_a_persons_commits(shop, clone):
     change = clone.change({"src/cart.py": "total = 2\n"})
     published = await clone.publish(change)
@@ -197,7 +206,7 @@ async def test_a_change_may_build_on_one_that_was_just_published(shop, clone):
 
 
 async def test_a_refused_file_is_named(github, shop, clone):
-    github.faults.fail("/git/blobs", 422, "Too large")
+    github.faults.fail("POST .*/git/blobs", 422, "Too large")
     halt = await halt_of(clone.publish(clone.change({"film.mp4": b"\0", "a": "a"})))
     assert (halt.outcome, halt.reason) == ("blocked", "GitHub refused the file `film.mp4`: Too large")
 
@@ -231,6 +240,11 @@ async def test_a_ruleset_that_forbids_the_branch_is_seen_beforehand(shop, repo, 
     shop.add_rule(rule, **parameters)
     assert (await halt_of(check_branch_rules(repo, BRANCH))).code == "branch_forbidden"
     assert (await halt_of(clone.publish(clone.change({"a": "1"})))).code == "branch_forbidden"
+
+
+async def test_a_branch_named_ralph_is_seen_beforehand(shop, repo):
+    shop.push("ralph", {"NEWS": "new\n"})
+    assert (await halt_of(check_branch_rules(repo, BRANCH))).code == "branch_in_the_way"
 
 
 async def test_rules_that_let_ralph_through(shop, repo, clone):
