@@ -26,11 +26,11 @@ _LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z
 
 
 async def read_comments(repo: Repository, number: int, authorised_at: float) -> list[Remark]:
-    """The discussion, without bots and without commands, which reach a run as its instructions."""
+    """The discussion, without bots, hidden comments and commands, which reach a run as its instructions."""
     comments = [
         comment
         for comment in await repo.issues.comments(number)
-        if not comment.user.is_bot and not _COMMAND.match(comment.body)
+        if not (comment.user.is_bot or comment.minimized or _COMMAND.match(comment.body))
     ][-MAX_COMMENTS:]
     remarks = _remarks(comments, await _writers(repo, comments), authorised_at)
     while sum(len(remark.text) for remark in remarks) > MAX_COMMENT_TEXT:

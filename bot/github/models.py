@@ -102,6 +102,8 @@ class Comment(Shape):
     html_url: str = ""
     created_at: datetime = LONG_AGO
     updated_at: datetime = LONG_AGO
+    minimized: Shape | None = None
+    """Present if a moderator has hidden it. GitHub doesn't say so of review comments."""
 
 
 class ReviewComment(Comment):

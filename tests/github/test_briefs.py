@@ -24,6 +24,7 @@ async def test_outsiders_are_heard_only_as_the_writer_saw_them(shop, repo):
     issue.comment("Coverage fell", by="coverage[bot]")
     issue.comment("/ralph status")
     issue.comment("Keep the API")
+    issue.comment("Drop the API").minimized = {"reason": "outdated"}
     assert await read_comments(repo, issue.number, time.time() - 3600) == [
         Remark(author="outsider", text="Same here", trusted=False),
         Remark(author="maintainer", text="Keep the API"),

@@ -57,6 +57,7 @@ class Comment(Post):
         super().__init__(issue.repo, by)
         self.issue = issue
         self.versions: list[str] = []
+        self.minimized: Json | None = None
         self._write(body)
 
     def __repr__(self) -> str:
@@ -93,6 +94,7 @@ class Comment(Post):
             "html_url": f"{self.issue.html_url}#issuecomment-{self.id}",
             "issue_url": self.issue.issue_url,
             "body": self.body,
+            "minimized": self.minimized,
             "performed_via_github_app": app.json() if self.author is app.bot else None,
         }
 
