@@ -55,6 +55,9 @@ class _Answering:
     def writer(self) -> Record:
         if self.facts.issue and self.facts.issue.pull_request:
             task_of = self.facts.heard.task_of
+            if not (task_of or self.facts.heard.command):
+                # A review of a person's pull request is for that person.
+                return Record()
             return self._reply(one_task_of(task_of) if task_of else messages.NOT_RALPHS_PULL_REQUEST)
         command = self.facts.heard.command
         match self.request.kind:

@@ -284,6 +284,8 @@ async def test_a_command_on_another_s_pull_request_gets_one_line(ralph, repo):
     theirs = repo.open_pull("feature", "A feature")
     theirs.review("changes_requested", "Not like this.", by="outsider")
     theirs.comment("/ralph retry")
+    await ralph.settled()
+    theirs.review("changes_requested", "This is for its author.")
     assert await ralph.outcomes() == []
     [answer] = said(theirs)
     assert "pull requests that it opened" in answer
