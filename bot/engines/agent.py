@@ -226,8 +226,12 @@ def _installed(program: Program, environ: Mapping[str, str]) -> list[str]:
     with path.open("rb") as file:
         if not file.readline(100).startswith(b"#!/usr/bin/env node"):
             return [str(path)]
-    node = shutil.which("node", path=environ.get("PATH", os.defpath))
-    if node is None or (program.node and _major_version(node, environ) < program.node):
+    # A workflow may put the repository's older Node.js ahead of the runner's own.
+    nodes = filter(None, (shutil.which("node", path=folder) for folder in os.get_exec_path(environ)))
+    node = next(
+        (each for each in nodes if not program.node or _major_version(each, environ) >= program.node), None
+    )
+    if node is None:
         raise Halt(
             Outcome.BLOCKED,
             "engine_missing",

@@ -48,10 +48,12 @@ def test_what_is_missing_is_named_with_its_fix(name, environ, config, code, says
     assert says in str(caught.value)
 
 
-def test_an_old_node_is_named(tmp_path):
+def test_an_old_node_is_named_unless_a_newer_one_follows_it_on_the_path(tmp_path):
     write_files(tmp_path, {"qwen": "#!/usr/bin/env node\n", "node": "#!/bin/sh\necho v20.1.0"})
     with pytest.raises(Halt, match=r"needs Node\.js 22"):
         opened("qwen", {**KEYS, "PATH": str(tmp_path)})
+    write_files(tmp_path, {"image/node": "#!/bin/sh\necho v22.1.0"})
+    assert opened("qwen", {**KEYS, "PATH": f"{tmp_path}:{tmp_path}/image"})
 
 
 @pytest.mark.parametrize(
