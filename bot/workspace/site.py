@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from bot.core.config import Config
+from bot.core.config import Commands, Config
 from bot.core.masking import Mask
 from bot.workspace import environment, inside
 from bot.workspace.detection import Detection, detect_at
@@ -18,6 +19,9 @@ from bot.workspace.toolchains import Toolchains
 
 PROXY_PORT = 31280
 OBJECTS_INSIDE = Path("/ralph/objects")
+
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
 
 
 class Site:
@@ -88,6 +92,8 @@ class Site:
     def _sandbox(self, tools: Toolchains, inherited: Mapping[str, str], etc: Path) -> Bubblewrap:
         for folder in (*self.search_path, PYTHON.parent):
             tools.add_programs(folder)
+        for program in _named_programs(self.config.commands):
+            tools.add_program(program)
         named = [Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited]
         for path in named:
             tools.add(path)
@@ -99,3 +105,13 @@ class Site:
         return Bubblewrap(
             os.pathsep.join(map(str, self.search_path)), system_arguments(etc, hidden, certificates)
         )
+
+
+def _named_programs(commands: Commands) -> list[Path]:
+    """The programs and scripts that the configured commands call by an absolute path."""
+    names = _ABSOLUTE_PATH.findall("\n".join(commands.model_dump(exclude_none=True).values()))
+    return [
+        Path(name)
+        for name in names
+        if os.access(name, os.R_OK if name.endswith(_SCRIPT_SUFFIXES) else os.X_OK)
+    ]

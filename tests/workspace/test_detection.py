@@ -22,6 +22,8 @@ def package(**keys):
 CASES = {
     "nothing": ({"README.md": ""}, {"setup": None, "test": None}),
     "bare python": ({"a.py": "", "tests/test_a.py": ""}, {"setup": PYTEST, "test": "python3 -m pytest"}),
+    "bare src": ({"src/a/b.py": "", "tests/test_a.py": ""}, {"test": "PYTHONPATH=src python3 -m pytest"}),
+    "src as a package": ({"src/__init__.py": "", "tests/test_a.py": ""}, {"test": "python3 -m pytest"}),
     "tests.py": ({"tests.py": ""}, {"test": "python3 -m pytest tests.py"}),
     "requirements": (
         {"requirements.txt": "", "requirements-dev.txt": "", "docs/requirements.txt": "", "test_a.py": ""},

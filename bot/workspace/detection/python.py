@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from typing import Any
 
 from bot.core.config import Commands
@@ -33,6 +34,9 @@ def detect(project: Project, configured: Commands) -> Findings | None:
     findings.commands = {
         name: Found(prefix + found.command, found.source) for name, (_, found) in tools.items()
     }
+    is_package = any(" -e " in step or step.startswith(("uv", "poetry")) for step in steps)
+    if (test := findings.commands.get("test")) and not is_package and _imports_from_src(project):
+        findings.commands["test"] = Found(f"PYTHONPATH=src {test.command}", test.source)
     if steps:
         findings.commands["setup"] = Found(" && ".join(steps), source or manifest or tests[0])
     if "manage.py" in project.paths:
@@ -41,9 +45,15 @@ def detect(project: Project, configured: Commands) -> Findings | None:
     hooked = "cmdclass" in project.text("setup.py") or table(pyproject, "tool", "hatch", "build", "hooks")
     if not hooked and not project.ending(*_COMPILED):
         # Installing a package also reads its version and the list of its subpackages.
-        is_package = any(" -e " in step or step.startswith(("uv", "poetry")) for step in steps)
         findings.set_up_inputs = (*_INPUTS, "__init__.py") if is_package else _INPUTS
     return findings
+
+
+def _imports_from_src(project: Project) -> bool:
+    """Not if `src` is itself a package, or has a module that would hide one of Python's own."""
+    sources = [path for path in project.ending(".py") if path.startswith("src/")]
+    names = {path.split("/")[1].removesuffix(".py") for path in sources}
+    return bool(names) and names.isdisjoint({"__init__", *sys.stdlib_module_names})
 
 
 # The index and the files that it lists can be on different hosts, so only a download names both.
