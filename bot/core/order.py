@@ -84,6 +84,8 @@ class Order(Model):
     """No agent may write, so the run can only report."""
     reopen: bool = False
     """The checkpoint is that of a run that has ended. Its unfinished tasks get fresh attempts."""
+    guidance: str = ""
+    """With `reopen`: a person's answer or further wish."""
     retry_delay: float = 0
     dry_run: bool = False
     """End as soon as there is a plan."""

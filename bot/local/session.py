@@ -128,7 +128,7 @@ class Session:
                     details = await self._launch_until_ended(stored, repository, host)
                 finally:
                     forwarding.cancel()
-                if details.reason_code == BAD_INPUT:
+                if details.reason_code == BAD_INPUT and not details.changes:
                     raise InputError(details.reason)
                 pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
@@ -187,9 +187,7 @@ class Session:
             shutil.copytree(images, self.folder / "images")
         changes = {
             "run_id": self.run_id,
-            "brief": earlier.order.brief.but(
-                instructions=[*earlier.order.brief.instructions, *request.brief.instructions]
-            ),
+            "guidance": "\n\n".join(remark.text for remark in request.brief.instructions),
             "config": earlier.order.config.overlaid(request.config),
             "checkpoint": earlier.checkpoint,
             "reopen": True,

@@ -59,6 +59,7 @@ class Conductor:
         return None
 
     async def _work(self, task: Task) -> bool:
+        """Whether the task has succeeded, now or before the checkpoint."""
         run, record = self._run, self._state.tasks[task.id]
         if record.status == "pending" and run.order.after_stall:
             stop_rules.half_open(record)
@@ -81,19 +82,18 @@ class Conductor:
         """The task gets a pull request of its own, against its first dependency's branch."""
         run, record = self._run, self._state.tasks[task.id]
         record.builds_on = await self._upstream(task)
-        first, *others = [self._state.tasks[name].commit or "" for name in record.builds_on] or [
-            self._state.head
-        ]
-        origin = first
-        for other in others:
+        upstream = [self._state.tasks[name].commit or "" for name in record.builds_on]
+        origin = upstream[0] if upstream else self._state.head
+        for other in upstream[1:]:
             if isinstance(merged := await self._merge(origin, other, _merging(task)), Ending):
                 return merged
             origin = merged
         record.origin = record.origin or origin
         if not record.builds_on:
-            return await self._attempt(task, self._prover, origin)
-        async with run.prover(first, first) as prover:
-            return await self._attempt(task, prover, origin)
+            return await self._attempt(task, self._prover, record.origin)
+        # Against all that it builds on, so that no other task's test counts as its evidence.
+        async with run.prover(record.origin, record.origin) as prover:
+            return await self._attempt(task, prover, record.origin)
 
     async def _upstream(self, task: Task) -> list[str]:
         """The dependencies whose work no other one holds. One that changed nothing stands for its own."""
@@ -112,6 +112,7 @@ class Conductor:
 
     async def _attempt(self, task: Task, prover: Prover, compared_with: str) -> Ending:
         record = self._state.tasks[task.id]
+        is_whole_run = record.proves_whole and not self._apart
         assignment = Assignment(
             kind="task",
             task=task,
@@ -120,9 +121,7 @@ class Conductor:
             prover=prover,
             compared_with=compared_with,
             scope=[] if task.id == WHOLE_REQUEST else [task],
-            finish=partial(finished, self._run, {task.id})
-            if record.proves_whole and not self._apart
-            else None,
+            finish=partial(finished, self._run, {task.id}) if is_whole_run else None,
         )
         return await Attempts(self._run, assignment).until_ended()
 
@@ -130,12 +129,9 @@ class Conductor:
         state, record = self._state, self._state.tasks[task.id]
         if record.status == "merging" and record.commit:
             async with self._merging:
-                is_ahead = state.head == record.origin
-                merged = (
-                    record.commit
-                    if is_ahead
-                    else await self._merge(state.head, record.commit, _merging(task))
-                )
+                merged: str | Ending = record.commit
+                if state.head != record.origin:
+                    merged = await self._merge(state.head, record.commit, _merging(task))
                 if isinstance(merged, Ending):
                     record.ending = merged
                 else:
@@ -167,6 +163,7 @@ class Conductor:
         return ending.model_copy(update={"code": "merge_failed", "reason": f"{task.title}: {ending.reason}"})
 
     async def _prove_whole(self) -> Ending | None:
+        """A lone task's own proof serves. Merged work gets a new one, and an agent if that fails."""
         run, state = self._run, self._state
         if state.head == run.order.start:
             return None

@@ -1,5 +1,8 @@
 """Ralph's own edits to the final tree: ticks in the task list, and the working notes."""
 
+import re
+
+from bot.core.errors import InputError
 from bot.core.paths import forbidden_paths
 from bot.core.plan import slug
 from bot.loop.context import Run
@@ -8,7 +11,7 @@ NOTES_FOLDER = "docs/claude/working-notes"
 
 
 async def finished(run: Run, done: set[str], commit: str) -> str:
-    files = await _ticked_list(run, done) | _notes(run)
+    files = await _ticked_list(run, done, commit) | _notes(run)
     forbidden = forbidden_paths(files, run.config.boundaries.never_touch)
     entries = [
         await run.repository.store(path, content) for path, content in files.items() if path not in forbidden
@@ -16,15 +19,31 @@ async def finished(run: Run, done: set[str], commit: str) -> str:
     return await run.repository.overlay(commit, entries) if entries else commit
 
 
-async def _ticked_list(run: Run, done: set[str]) -> dict[str, bytes]:
-    """Starts from the list as it was, so that an agent's own ticks count for nothing."""
+async def _ticked_list(run: Run, done: set[str], commit: str) -> dict[str, bytes]:
+    """An agent's own ticks count for nothing. Its other edits of a document are work like any other."""
     path = run.state.plan.file if run.state.plan else None
-    content = await run.repository.read(run.order.start, path) if path else None
-    if path is None or content is None:
+    original = await run.repository.read(run.order.start, path) if path else None
+    if path is None or original is None:
         return {}
-    from bot.core.task_lists import ticked
+    from bot.core.task_lists import is_yaml, ticked
 
-    return {path: ticked(content, path, done)}
+    edited = await run.repository.read(commit, path)
+    content = original if edited is None or is_yaml(path) else _without_new_ticks(edited, original)
+    try:
+        return {path: ticked(content, path, done)}
+    except InputError:  # the plan came from the user's own copy, and this one is no list
+        return {}
+
+
+def _without_new_ticks(edited: bytes, original: bytes) -> bytes:
+    known = set(original.splitlines())
+
+    def as_it_was(line: bytes) -> bytes:
+        unticked = re.sub(rb"\[[xX]\]", b"[ ]", line, count=1)
+        is_new_tick = unticked.rstrip(b"\r\n") in known and line.rstrip(b"\r\n") not in known
+        return unticked if is_new_tick else line
+
+    return b"".join(map(as_it_was, edited.splitlines(keepends=True)))
 
 
 def _notes(run: Run) -> dict[str, bytes]:

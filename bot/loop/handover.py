@@ -74,7 +74,7 @@ class Handover:
     def _main_record(self) -> Record | None:
         """The one whose work and evidence stand for the whole run."""
         state = self._state
-        if record := state.verdict or state.repairs.get(state.head):
+        if record := state.repairs.get(state.head) or state.verdict:
             return record
         only = next(iter(state.tasks.values())) if len(state.tasks) == 1 else None
         return only if only and not only.merged else None

@@ -47,7 +47,7 @@ class _Launch:
         fresh = RunState(start=order.start, head=order.start, notes=order.notes)
         self._state = RunState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
         if order.reopen:
-            self._state.reopen()
+            self._state.reopen(order.guidance)
         self._budget = Budget(order.config.limits, host, order.spend)
         self._journal = Journal(order, self._state, repository, host, self._budget, site.folder)
         self._journal.mask = Mask(

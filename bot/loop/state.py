@@ -1,6 +1,6 @@
 """The loop's memory. All of it goes into each checkpoint."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -53,6 +53,8 @@ class Record(BaseModel, defer_build=True):
     asked_for_test: bool = False
     flows: list[Check] = []
     """The browser checks that the worker has proposed."""
+    submodules: list[str] = []
+    """Those that the worker added or moved, which no commit holds."""
     proves_whole: bool = False
     """Whether `proof` has every step, and `critique` covers the whole request."""
     proof: Proof | None = None
@@ -62,6 +64,11 @@ class Record(BaseModel, defer_build=True):
     @property
     def has_succeeded(self) -> bool:
         return self.ending is not None and self.ending.outcome.is_success
+
+    def afresh(self) -> Self:
+        """The same work, with all its attempts before it."""
+        kept = ("origin", "commit", "feedback", "flows", "submodules", "proves_whole")
+        return type(self)(**{name: getattr(self, name) for name in kept})
 
 
 class TaskRecord(Record):
@@ -98,22 +105,30 @@ class RunState(BaseModel, defer_build=True):
         return self.messages_heard < len(self.messages)
 
     @property
+    def submodules(self) -> list[str]:
+        return sorted({path for record in self.records for path in record.submodules})
+
+    @property
     def verdict(self) -> Record | None:
-        """The record in which the merged work got its whole proof, if it has."""
-        ended = (record for record in reversed(self.records) if record.proves_whole and record.ending)
+        """The record in which the merged work got its whole proof, unless a repair has begun since."""
+        newest_first = [self.repairs[self.head]] if self.head in self.repairs else reversed(self.records)
+        ended = (record for record in newest_first if record.proves_whole and record.ending)
         return next((record for record in ended if record.commit == self.head), None)
 
     def adopt(self, plan: Plan) -> None:
         self.plan = plan
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
 
-    def reopen(self) -> None:
-        self.repairs = {key: record for key, record in self.repairs.items() if record.has_succeeded}
-        for name, old in self.tasks.items():
-            if not old.has_succeeded:
-                self.tasks[name] = TaskRecord(
-                    origin=old.origin, commit=old.commit, feedback=old.feedback, flows=old.flows
-                )
+    def reopen(self, guidance: str) -> None:
+        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did."""
+        again = {name for name, record in self.tasks.items() if not record.has_succeeded}
+        if guidance:
+            self.messages.append(guidance)
+            if not again and self.plan and self.head == self.start:
+                # Nothing was merged, so there is no final tree to repair. The last tasks take it up.
+                again = set(self.tasks) - {name for task in self.plan.tasks for name in task.depends_on}
+        self.tasks |= {name: self.tasks[name].afresh() for name in again}
+        self.repairs |= {key: old.afresh() for key, old in self.repairs.items() if not old.has_succeeded}
 
     def note(self, text: str) -> None:
         self.notes = f"{self.notes}\n\n{text}".strip()[-MAX_NOTES:]

@@ -5,8 +5,10 @@ from bot.core.outcomes import Outcome
 from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Proof, Step
 from bot.engines.base import Failure
 from bot.loop.state import Ending, Feedback
+from bot.proof.wording import named
 
 SHOWN_FINDINGS = 30
+BY_HAND = "If that change is wanted, make it by hand."
 
 ASK_FOR_TEST = Feedback(
     code="no_test",
@@ -91,10 +93,34 @@ def step_feedback(failed: list[Step]) -> Feedback:
     return Feedback(code=failed[0].code or failed[0].name, headline=failed[0].summary, details=details)
 
 
-def failure_feedback(failure: Failure) -> Feedback:
+def unfinished(failure: Failure | None) -> Feedback:
+    if failure is None:
+        return UNFINISHED
     return Feedback(
         code=failure.kind, headline=failure.message, details=f"{failure.fix}\n{UNFINISHED.details}".strip()
     )
+
+
+def changed_nothing(submodules: list[str]) -> Ending | Feedback:
+    if not submodules:
+        return CHANGED_NOTHING
+    return Ending(outcome=Outcome.BLOCKED, code="submodule", reason=_left_out(submodules), fix=BY_HAND)
+
+
+def with_left_out(proof: Proof, submodules: list[str]) -> Proof:
+    """What was proven is then not quite what the agent made, and a person must know."""
+    if not submodules:
+        return proof
+    doubt = {"status": "needs_review", "code": "submodule", "summary": _left_out(submodules), "fix": BY_HAND}
+    steps = [
+        step.but(**doubt) if (step.name, step.status) == ("guards", "passed") else step
+        for step in proof.steps
+    ]
+    return proof.but(steps=steps)
+
+
+def _left_out(submodules: list[str]) -> str:
+    return f"Ralph can't publish an added or moved submodule, and left this out: {named(submodules)}."
 
 
 def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:

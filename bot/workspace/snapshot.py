@@ -19,12 +19,15 @@ from bot.workspace.site import Site
 
 MAX_BUNDLE_BYTES = 2**30
 GIT_INSIDE = Path("/ralph/git")
+SUBMODULE_LIST = ".gitmodules"
 
 
 @dataclass(frozen=True)
 class Snapshot:
     tree: str
     hook_failure: str | None
+    submodules: list[str]
+    """Those that were added or moved. That is not in `tree`: the commit may exist nowhere else."""
 
 
 async def take_snapshot(
@@ -60,10 +63,11 @@ async def take_snapshot(
         if index.is_file() and not index.is_symlink():
             index.rename(kept_index)
         tree = await _import(repository, folder / "bundle")
-        strays = await _strays(repository, shell.files, start, files, tree)
-        if strays:
+        changes = await repository.changes(start, tree)
+        submodules, left_out = await _submodule_changes(repository, start, tree, changes)
+        if strays := left_out + await _converted(shell.files, files, changes):
             tree = await repository.tree_with(tree, await repository.entries_at(start, strays))
-        return Snapshot(tree, _hook_failure(site, Folder(folder)))
+        return Snapshot(tree, _hook_failure(site, Folder(folder)), submodules)
     finally:
         await in_thread(lambda: remove_tree(folder))
 
@@ -80,22 +84,42 @@ async def _import(repository: Repository, bundle: Path) -> str:
         raise HostileTree("The bundle doesn't hold the worktree's files.", "") from None
 
 
-async def _strays(
-    repository: Repository, disk: Folder, start: str, files: list[File], tree: str
-) -> list[str]:
-    """Changes that git made up: moved submodules, and line endings converted in files that nobody touched."""
+async def _submodule_changes(
+    repository: Repository, start: str, tree: str, changes: list[Entry]
+) -> tuple[list[str], list[str]]:
+    """The submodules that were added or moved, and the paths to leave out. Only a proper removal is taken."""
+    links = [entry for entry in changes if entry.mode == SUBMODULE_MODE]
+    moved = [entry.path for entry in links if entry.sha]
+    if not any(entry.path == SUBMODULE_LIST for entry in changes):
+        return moved, [entry.path for entry in links]
+    added = sorted(await _declared(repository, tree) - await _declared(repository, start))
+    if not added:
+        return moved, moved
+    folders = tuple(f"{path}/" for path in added)
+    inside = [entry.path for entry in changes if entry.path.startswith(folders)]
+    return moved + added, [SUBMODULE_LIST, *inside, *(entry.path for entry in links)]
+
+
+async def _declared(repository: Repository, tree: str) -> set[str]:
+    query = ("--no-includes", "-z", "--get-regexp", r"^submodule\..*\.path$")
+    try:
+        listed = await repository.git("config", "--blob", f"{tree}:{SUBMODULE_LIST}", *query)
+    except GitError:  # no such file, or nothing in it
+        return set()
+    return {pair.partition("\n")[2] for pair in listed.split("\0")[:-1]}
+
+
+async def _converted(disk: Folder, files: list[File], changes: list[Entry]) -> list[str]:
+    """Changes that git made up, by converting line endings in files that nobody touched."""
     before = {file.path: file for file in files}
-    changes = await repository.changes(start, tree)
-    declared = any(entry.path == ".gitmodules" for entry in changes)
-    converts = any(path.endswith(".gitattributes") for path in before)
+    if not any(path.endswith(".gitattributes") for path in before):
+        return []
 
-    def is_stray(entry: Entry) -> bool:
-        if entry.mode == SUBMODULE_MODE:
-            return entry.sha is not None or not declared
+    def is_untouched(entry: Entry) -> bool:
         old = before.get(entry.path)
-        return converts and old is not None and old.mode == entry.mode and _is_on_disk(disk, old)
+        return old is not None and old.mode == entry.mode and _is_on_disk(disk, old)
 
-    return await in_thread(lambda: [entry.path for entry in changes if is_stray(entry)])
+    return await in_thread(lambda: [entry.path for entry in changes if is_untouched(entry)])
 
 
 def _is_on_disk(disk: Folder, file: File) -> bool:

@@ -61,8 +61,11 @@ class Worktree(Shell):
         """The commit that was last checked out. A snapshot is the difference from it."""
         self.hook_failure: str | None = None
         """What the pre-commit hook printed, if it rejected the last snapshot."""
+        self.submodules_left_out: list[str] = []
+        """Those that the last snapshot found added or moved."""
         self.runs_project = prepared.is_set_up
         self._prepared = prepared
+        self._copied_from = prepared.commit
         self._snapshotting = asyncio.Lock()
 
     async def prepare(self, *, set_up: bool, log: Path | None) -> Prepared:
@@ -115,6 +118,7 @@ class Worktree(Shell):
                 self._prepared.hook,
             )
         self.hook_failure = taken.hook_failure
+        self.submodules_left_out = await self._meddled_with(taken.submodules)
         return taken.tree
 
     async def reset_to(self, commit: str) -> None:
@@ -126,6 +130,13 @@ class Worktree(Shell):
             await self._replace_git_folder(commit)
             await self._git_script(_RESET, commit)
         self.commit = commit
+
+    async def _meddled_with(self, submodules: list[str]) -> list[str]:
+        """A checkout leaves submodules as they were copied, so one that `commit` moves only seems moved."""
+        if not submodules:
+            return []
+        since_copy = await self._site.repository.changes(self._copied_from, self.commit)
+        return sorted(set(submodules) - {entry.path for entry in since_copy})
 
     async def _replace_git_folder(self, commit: str) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder) as name:

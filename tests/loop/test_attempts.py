@@ -91,6 +91,7 @@ async def test_a_question_ends_blocked_and_its_notes_are_handed_on(bench, tmp_pa
         "question",
         "Which currency?",
     )
+    assert not result.summary
 
     await bench.run(agent(tmp_path, "answer('no_change')"), NO_GATES, notes=result.notes)
     assert "See calc.py" in bench.prompts("coder")[0]
@@ -209,6 +210,34 @@ async def test_new_lfs_content_blocks_and_the_rest_is_kept(tmp_path):
     assert paths(result.change) == ["calc.py", "tests/test_add.py"]
 
 
+@pytest.mark.parametrize(("more", "outcome"), [("fix()", Outcome.NEEDS_REVIEW), ("", Outcome.BLOCKED)])
+async def test_a_submodule_that_is_left_out_is_named(bench, tmp_path, more, outcome):
+    worker = f"write('.gitmodules', '[submodule \"x\"]\\npath = vendor/x\\n'); {more}"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES)
+
+    assert (result.outcome, result.reason_code) == (outcome, "submodule")
+    assert "vendor/x" in result.reason
+
+
+@pytest.mark.parametrize("last", ["write('.github/ralph.yml', '')", "write('b', ''); answer('blocked')"])
+async def test_kept_work_never_comes_with_the_proof_of_another_tree(bench, tmp_path, last):
+    worker = f"if attempt == 1: fix(); answer('continue')\n{last}"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES | {"limits": {"max_retries": 1}})
+
+    assert result.attempts == 2
+    assert result.proof is None or result.proof.tree == result.change.tree
+
+
+async def test_a_gate_may_name_a_program_that_is_not_on_the_path(bench, tmp_path):
+    script = tmp_path / "check.sh"
+    script.write_text("test -f calc.py")
+    result = await bench.run(
+        agent(tmp_path, "fix()"), {"commands": {"test": f"sh {script}", "setup": "true"}}
+    )
+
+    assert (result.outcome, result.reason_code) == (Outcome.NEEDS_REVIEW, "no_results_by_test")
+
+
 async def test_a_gate_that_cannot_run_on_the_base_blocks_before_any_spend(bench, tmp_path):
     result = await bench.run(
         agent(tmp_path, "fix()"), {"commands": {"test": "no-such-runner", "setup": "true"}}
@@ -245,6 +274,42 @@ async def test_a_stop_keeps_the_work_in_flight(bench, tmp_path):
 
     assert (result.outcome, result.offered) == (Outcome.CANCELLED, False)
     assert await bench.read(result.change, "calc.py") == FIXED
+
+
+async def test_a_stop_as_the_proof_begins_keeps_the_work(bench, tmp_path):
+    def stop_when_proving(event):
+        if event.progress and event.progress.phase == "proving":
+            bench.host.inbox.put_nowait(Signal(kind="stop"))
+
+    bench.host.on_event = stop_when_proving
+    result = await bench.run(agent(tmp_path, "fix()"), NO_GATES)
+
+    assert result.outcome is Outcome.CANCELLED
+    assert await bench.read(result.change, "calc.py") == FIXED
+
+
+@pytest.mark.parametrize("first", ["fix()", "answer('no_change')"])
+async def test_guidance_for_a_finished_run_is_acted_on_even_across_a_pause(bench, tmp_path, first):
+    worker = f"""
+    if "Add news" not in prompt:
+        {first}
+    elif attempt == 1 and not os.path.exists("NEWS.md"):
+        write("NEWS.md", "begun")
+        answer("continue")
+    elif attempt == 2:
+        hang()
+    else:
+        write("NEWS.md", read("NEWS.md") + " and ended")
+    """
+    engine = agent(tmp_path, worker)
+    await bench.run(engine, NO_GATES)
+    signal_when_hanging(bench.host, Signal(kind="pause"))
+    await bench.run(engine, NO_GATES, checkpoint=bench.host.checkpoint, reopen=True, guidance="Add news")
+    result = await bench.run(engine, NO_GATES, checkpoint=bench.host.checkpoint)
+
+    assert await bench.read(result.change, "NEWS.md") == "begun and ended"
+    assert result.offered
+    assert result.proof.tree == result.change.tree
 
 
 async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_path):

@@ -42,7 +42,7 @@ async def test_tasks_that_pass_alone_and_break_together_are_not_verified(bench, 
     worker = """
     if task == "rename":
         write("calc.py", read("calc.py").replace("def add", "def plus"))
-    else:
+    elif task == "use":
         write("tests/test_0.py", "from calc import add\\n\\ndef test_zero():\\n    assert add(1, 0) == 1\\n")
     """
     config = {"limits": {"max_retries": 0}}
@@ -89,9 +89,19 @@ async def test_a_branch_per_task_builds_each_on_its_dependencies(bench, tmp_path
     assert (paths(a), paths(b), paths(d)) == (["a.txt"], ["b.txt"], ["d.txt"])
     assert (c.parents, d.parents) == ([a.commit, b.commit], [c.commit])
     assert all(task.proof.tree == task.change.tree for task in result.tasks)
+    proven = await bench.repository.changes(result.tasks[2].proof.base, c.commit)
+    assert [entry.path for entry in proven] == ["c.txt"]
 
 
 CYCLE = "reply(tasks=[dict(id='a', title='a', depends_on=['b']), dict(id='b', title='b', depends_on=['a'])])"
+
+
+async def test_an_edit_of_the_task_list_is_kept_but_not_the_agents_own_ticks(tmp_path):
+    bench = Bench(tmp_path, {"PRD.md": "- [ ] a\n- [ ] b\n"})
+    worker = "write('PRD.md', 'Usage\\n\\n' + read('PRD.md').replace('[ ]', '[x]'))"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES, plan=plan(a="").but(file="PRD.md"))
+
+    assert await bench.read(result.change, "PRD.md") == "Usage\n\n- [x] a\n- [ ] b\n"
 
 
 async def test_a_bad_plan_goes_back_to_the_planner_once(bench, tmp_path):

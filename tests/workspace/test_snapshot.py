@@ -117,16 +117,25 @@ async def test_what_the_pre_commit_hook_reformats_is_taken(tmp_path, installed):
 
 
 @pytest.mark.parametrize(
-    "meddling", [":", "git -C library commit -q --allow-empty -m Moved", "rm -rf library"]
+    ("meddling", "named"),
+    [
+        (":", []),
+        ("rm -rf library", []),
+        ("git -C library commit -q --allow-empty -m Moved", ["library"]),
+        ("git -c protocol.file.allow=always submodule add -q $PWD/library second", ["second"]),
+    ],
 )
-async def test_submodules_have_their_files_and_never_change(tmp_path, meddling):
+async def test_submodules_have_their_files_and_never_change(tmp_path, meddling, named):
     library, checkout = (
         make_repo(tmp_path / "library", {"lib.txt": "lib"}),
         make_repo(tmp_path / "checkout", FILES),
     )
     git(checkout, "submodule", "add", "-q", library, "library")
     commit(checkout, {})
-    assert await work(tmp_path, f"cp library/lib.txt copy; {meddling}", files=None) == {"copy": b"lib"}
+    async with open_workspace(tmp_path, None) as workspace, workspace.worktree(workspace.base) as tree:
+        assert (await tree.run(f"cp library/lib.txt copy && {meddling}")).ok
+        assert await changed(workspace, tree) == {"copy": b"lib"}
+        assert tree.submodules_left_out == named
 
 
 async def test_untouched_files_keep_their_bytes(tmp_path):
