@@ -1,66 +1,102 @@
-"""Records every cassette again, against `emulate` or against a real installation."""
+"""Records every cassette again, against `emulate` or, after some checks of it, a real installation."""
 
 import argparse
 import asyncio
 import os
 import secrets
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import aiohttp
 import yaml
 
+from bot.core.errors import InputError
 from bot.github.app import App, user_repository
+from bot.github.errors import GitHubError
 from bot.github.transport import API_URL
+from cassettes.live import live_checks, require_scratch
 from cassettes.scenarios import SCENARIOS
-from cassettes.tape import path_of, play
+from cassettes.tape import FOLDER, path_of, play
 from tests.support import emulate
 
+NEEDED = ("GITHUB_APP_ID", "GITHUB_PRIVATE_KEY", "GITHUB_TOKEN")
 
-async def record(against, api_url, app_id, private_key, repository):
-    async with aiohttp.ClientSession() as session:
-        as_app = App(session, app_id, private_key, api_url).transport()
-        installation = (await as_app.get("/repos/{+name}/installation", name=repository))["id"]
-        token = await as_app.write("POST", "/app/installations/{id}/access_tokens", {}, id=installation)
-        info = await user_repository(session, token["token"], repository, api_url).info()
-    about = {
+
+async def describe(app, against, app_id, repository):
+    as_app = app.transport()
+    installation = (await as_app.get("/repos/{+name}/installation", name=repository))["id"]
+    token = await as_app.write("POST", "/app/installations/{id}/access_tokens", {}, id=installation)
+    info = await user_repository(app.session, token["token"], repository, app.api_url).info()
+    return {
         "recorded_against": against,
-        "api_url": api_url,
+        "api_url": app.api_url,
         "app_id": app_id,
         "installation_id": installation,
         "repository": repository,
         "repository_id": info.id,
         "name": f"cassette-{secrets.token_hex(3)}",
     }
-    for scenario in SCENARIOS:
-        path = path_of(scenario)
-        path.unlink(missing_ok=True)
-        cassette = await play(scenario, about, private_key, "all")
-        path.write_text(yaml.safe_dump({"about": about}, sort_keys=False) + path.read_text())
-        print(f"{path.name}: {len(cassette)} exchanges with {against}")
 
 
-async def record_against_emulate():
-    with tempfile.TemporaryDirectory() as folder:
-        async with emulate.running_emulate(Path(folder)) as emulator:
+async def record(about, private_key, folder):
+    """A scenario that fails leaves all the old cassettes in place."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for scenario in SCENARIOS:
+            path = path_of(scenario, Path(scratch))
+            cassette = await play(scenario, about, private_key, "all", Path(scratch))
+            path.write_text(yaml.safe_dump({"about": about}, sort_keys=False) + path.read_text())
+            print(f"{path.name}: {len(cassette)} exchanges with {about['recorded_against']}")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in Path(scratch).iterdir():
+            shutil.copy(path, folder)
+
+
+async def record_against_emulate(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        async with emulate.running_emulate(Path(scratch)) as emulator, aiohttp.ClientSession() as session:
+            app = App(session, emulate.APP_ID, emulator.private_key, emulator.api_url)
             against = f"emulate {emulate.version()} (an emulator, not GitHub)"
-            await record(against, emulator.api_url, emulate.APP_ID, emulator.private_key, emulate.REPOSITORY)
+            about = await describe(app, against, emulate.APP_ID, emulate.REPOSITORY)
+            await record(about, emulator.private_key, folder)
+
+
+async def check_and_record(repository, folder):
+    """Gives the number of faults."""
+    app_id, private_key, token = (os.environ[name].strip() for name in NEEDED)
+    api_url = os.getenv("GITHUB_API_URL") or API_URL
+    faults = 0
+    async with aiohttp.ClientSession() as session:
+        app = App(session, app_id, private_key, api_url)
+        about = await describe(app, api_url, app_id, repository)
+        repo = app.repository(about["installation_id"], about["repository_id"], repository)
+        person = user_repository(session, token, repository, api_url)
+        await require_scratch(person)
+        async for subject, status, text in live_checks(repo, person, about["name"]):
+            print(f"{status:<7}{subject:<16}{text}", flush=True)
+            faults += status == "fault"
+    await record(about, private_key, folder)
+    return faults
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--real", metavar="OWNER/REPO", help="a scratch repository that has the App installed"
-    )
-    repository = parser.parse_args().real
-    if not repository:
-        asyncio.run(record_against_emulate())
+    parser = argparse.ArgumentParser(prog="python -m cassettes.record", description=__doc__)
+    parser.add_argument("--real", metavar="OWNER/REPO", help="a scratch repository; see docs/contributing.md")
+    parser.add_argument("--into", metavar="FOLDER", type=Path, default=FOLDER, help="in place of cassettes/")
+    arguments = parser.parse_args()
+    if not arguments.real:
+        asyncio.run(record_against_emulate(arguments.into))
         return
-    app_id, private_key = os.getenv("GITHUB_APP_ID"), os.getenv("GITHUB_PRIVATE_KEY")
-    if not (app_id and private_key):
-        parser.error("--real needs GITHUB_APP_ID and GITHUB_PRIVATE_KEY")
-    api_url = os.getenv("GITHUB_API_URL", API_URL)
-    asyncio.run(record(api_url, api_url, app_id, private_key, repository))
+    if missing := [name for name in NEEDED if not os.getenv(name)]:
+        parser.error(f"--real needs {' and '.join(missing)}; see docs/contributing.md")
+    try:
+        faults = asyncio.run(check_and_record(arguments.real, arguments.into))
+    except InputError as error:
+        parser.error(str(error))
+    except GitHubError as error:
+        sys.exit(f"{error}\nCheck {', '.join(NEEDED)}, and that the App is installed on {arguments.real}.")
+    sys.exit(1 if faults else 0)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@
 
 import pytest
 
-from bot.core.config import WORKFLOW_PATH
 from bot.github.errors import NotFound, Refused
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, show_status
@@ -42,7 +41,7 @@ async def repository(repo, name):
     assert await repo.file(name, branch) is None
     assert await repo.git.branch_head(name) is None
     with pytest.raises(NotFound):
-        await repo.actions.dispatch(WORKFLOW_PATH, branch, {"launch": name})
+        await repo.actions.dispatch("absent.yml", branch, {"launch": name})
 
 
 async def commits(repo, name):

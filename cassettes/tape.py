@@ -16,8 +16,8 @@ PROSE = {"body", "message", "summary", "title"}
 NO_TOKEN = {"token": "removed", "expires_at": "2999-01-01T00:00:00Z"}
 
 
-def path_of(scenario):
-    return FOLDER / f"{scenario}.yaml"
+def path_of(scenario, folder=FOLDER):
+    return folder / f"{scenario}.yaml"
 
 
 def about(scenario):
@@ -39,7 +39,7 @@ def fields_of(request):
     return json.loads(body, object_hook=lambda fields: fields | dict.fromkeys(fields.keys() & PROSE))
 
 
-async def play(scenario, about, private_key, record_mode):
+async def play(scenario, about, private_key, record_mode, folder=FOLDER):
     """Gives the cassette. A replay fails on any request that differs from the recorded one."""
     options = {
         "record_mode": record_mode,
@@ -49,7 +49,7 @@ async def play(scenario, about, private_key, record_mode):
     }
     recorder = vcr.VCR()
     recorder.register_matcher("fields", lambda one, other: fields_of(one) == fields_of(other))
-    with recorder.use_cassette(str(path_of(scenario)), **options) as cassette:
+    with recorder.use_cassette(str(path_of(scenario, folder)), **options) as cassette:
         async with aiohttp.ClientSession() as session:
             app = App(session, about["app_id"], private_key, about["api_url"])
             repo = app.repository(about["installation_id"], about["repository_id"], about["repository"])
