@@ -29,15 +29,19 @@ _ABOUT_THE_APP = ("Credentials", "Permissions", "Webhook")
 
 
 def is_server(in_project: bool) -> bool:
-    """In a project's checkout, RALPH_URL is for `ralph init` and DATABASE_URL is the project's own."""
-    signs = _SIGNS if in_project else (*_SIGNS, "RALPH_URL", "DATABASE_URL")
-    return any(map(os.environ.get, signs)) or key_file(None).exists()
+    """In a project's checkout, RALPH_URL is for `ralph init` and DATABASE_URL is the project's own.
+
+    Nor does the key file count there: anyone who has tried `make serve` once has it.
+    """
+    if in_project:
+        return any(map(os.environ.get, _SIGNS))
+    return any(map(os.environ.get, (*_SIGNS, "RALPH_URL", "DATABASE_URL"))) or key_file(None).exists()
 
 
 async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
     if not is_server(in_project):
         for subject in (*_ABOUT_THE_APP, "Database"):
-            yield Check(subject, "skipped", "No server is set up here. Run this where `ralph serve` runs.")
+            yield Check(subject, "skipped", "Only for a server. Run this where `ralph serve` runs.")
         return
     subject = "Settings"
     try:

@@ -10,6 +10,7 @@ from bot.core.workflow import render_workflow
 from bot.local.checkup import checkout_checks
 from bot.local.init import UNKNOWN_SERVER
 from bot.server.checkup import server_checks
+from bot.server.vault import key_file
 from tests.support.repos import PATH, make_repo
 from tests.support.server import FILES, running_ralph
 from tests.support.setup import ACTION, fresh_server
@@ -50,6 +51,8 @@ async def served(github, monkeypatch):
 
 
 def test_in_a_checkout_it_skips_the_server_and_leaves_the_project_s_database_alone(project, tmp_path):
+    key_file(None).parent.mkdir(parents=True, exist_ok=True)
+    key_file(None).write_text("left by a trial of the server")
     own_database = tmp_path / "shop.db"
     done = doctor(project({}), "--json", DATABASE_URL=f"sqlite:///{own_database}", PORT="any")
     statuses = {check["subject"]: check["status"] for check in json.loads(done.stdout)}
