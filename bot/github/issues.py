@@ -24,11 +24,11 @@ class Issues:
         return Issue.model_validate(await self.api.get("/issues/{number}", number=number))
 
     async def find(self, number: int) -> Issue:
-        """One that has been deleted counts as closed."""
-        try:
-            return await self.get(number)
-        except NotFound:
-            return Issue(number=number, state="closed")
+        """One that has been deleted counts as closed. So does a transferred one, which GitHub redirects."""
+        with suppress(NotFound):
+            if (issue := await self.get(number)).number == number:
+                return issue
+        return Issue(number=number, state="closed")
 
     async def open(self, label: str | None = None) -> list[Issue]:
         """Oldest first, without pull requests."""

@@ -1,9 +1,11 @@
 import time
 
 import pytest
+from aiohttp import web
 
 from bot.core.config import WORKFLOW_PATH
 from bot.core.workflow import render_workflow, run_title
+from bot.github.app import user_repository
 from bot.github.errors import Refused
 from bot.github.oidc import BadToken, OidcVerifier, issuer_for
 
@@ -21,6 +23,18 @@ async def test_any_branch_name_that_git_takes(shop, repo, branch):
     assert await repo.git.branch_head(branch) == head
     assert await repo.file("a b/#1?.txt", branch) == b"text"
     assert await repo.branch_rules(branch) == []
+
+
+async def test_an_issue_that_was_transferred_counts_as_closed(aiohttp_server, session):
+    async def answer(request):
+        if request.path == "/repos/acme/shop/issues/1":
+            raise web.HTTPMovedPermanently("/repos/acme/site/issues/7")
+        return web.json_response({"number": 7, "title": "Totals", "state": "open"})
+
+    elsewhere = web.Application()
+    elsewhere.router.add_get("/{path:.*}", answer)
+    api_url = str((await aiohttp_server(elsewhere)).make_url(""))
+    assert (await user_repository(session, "token", "acme/shop", api_url).issues.find(1)).state == "closed"
 
 
 async def test_what_is_missing_is_none(repo):
