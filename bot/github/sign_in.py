@@ -87,7 +87,14 @@ class SignIn:
             if installation.get("suspended_at"):
                 continue
             path = "/user/installations/{id}/repositories"
-            async for repository in api.pages(path, key="repositories", id=installation["id"]):
+            try:
+                listed = [each async for each in api.pages(path, key="repositories", id=installation["id"])]
+            except Refused as error:
+                if error.status == 401:
+                    raise
+                # One organisation's single sign-on or address list must not hide the others' runs.
+                continue
+            for repository in listed:
                 if repository.get("permissions", {}).get("push"):
                     info = RepositoryInfo.model_validate(repository)
                     found.append(Writable(installation["id"], info.id, info.full_name))

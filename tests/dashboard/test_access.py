@@ -137,6 +137,14 @@ async def test_nothing_is_shown_while_github_cannot_confirm_access(http, github,
     assert "Totals" in await (await http.get(ralph.url)).text()
 
 
+async def test_an_organisation_that_refuses_the_viewer_hides_only_its_own_runs(http, github, ralph, runner):
+    github.faults.fail("GET /user/installations/.*/repositories", 403, "Protected by SAML enforcement")
+
+    listed = await sign_in(http, ralph)
+
+    assert (listed.status, "Totals" in await listed.text()) == (200, False)
+
+
 async def test_behind_a_proxy_links_and_cookies_follow_ralph_url(http, ralph):
     await ralph.start({"ralph_url": "https://ci.example/ralph"})
     public = {"Host": "ci.example"}
