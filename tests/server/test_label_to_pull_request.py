@@ -203,6 +203,8 @@ async def test_work_that_a_new_rule_keeps_off_the_branch_is_kept(ralph, repo, is
 
 
 async def test_a_file_that_github_refuses_is_named(github, ralph, repo, issue, runner):
+    # This runner works out its tree in the stand-in's own git, which so has the file already.
+    github.faults.fail(r"GET .*/git/blobs", 404, "Not Found", times=None)
     github.faults.fail(r"POST .*/git/blobs", 422, "content is too large", times=None)
     await runner.save(bundle=b"the work")
     await runner.succeed({"model.bin": "\0"})
