@@ -1,6 +1,5 @@
 """`ralph map`: the code map that agents get, for people."""
 
-import asyncio
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -21,6 +20,8 @@ def map(
     cwd: Annotated[Path, typer.Option("--cwd", "--repo", help="A folder in the checkout.")] = Path(),
 ) -> None:
     """Find where a name is defined, what imports a file, or what a file imports."""
+    import asyncio
+
     lines = asyncio.run(_answer(question, subject, cwd))
     if not lines:
         print(f"Nothing found for {subject}.", file=sys.stderr)

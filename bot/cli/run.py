@@ -106,8 +106,7 @@ def run(
 ) -> None:
     """Run the loop on a local checkout. The work lands on a new branch."""
     from bot.cli.running import carry_out, one_of
-    from bot.local.browser import app_address
-    from bot.local.request import Request, find_checkout, load_config, read_work, wants_parallel
+    from bot.local.request import Request, app_address, find_checkout, load_config, read_work, wants_parallel
 
     shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
     one_of({"--engine": engine} | {f"--{name}": given for name, given in shortcuts.items()})

@@ -1,21 +1,12 @@
-"""The browser's flags and pictures in a local run."""
+"""The browser's pictures in a local run."""
 
 from pathlib import Path
 
-from bot.core.browser import local_address
-from bot.core.errors import InputError
 from bot.core.result import RunResult
 from bot.proof.browser.album import export
 from bot.store import blobs
 from bot.store.database import Database
 from bot.workspace import Repository
-
-
-def app_address(flag: str) -> str:
-    try:
-        return local_address(flag)
-    except ValueError as error:
-        raise InputError(f"--browser-url is {flag!r}. {error}.") from None
 
 
 async def keep_pictures(

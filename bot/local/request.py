@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from bot.core.browser import local_address
 from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import InputError
 from bot.core.order import Brief, Remark
@@ -41,6 +42,13 @@ class Request:
     offer: "Offer | None" = None
     """Set if proven work is to get a pull request."""
     approved: bool = False
+
+
+def app_address(flag: str) -> str:
+    try:
+        return local_address(flag)
+    except ValueError as error:
+        raise InputError(f"--browser-url is {flag!r}. {error}.") from None
 
 
 def find_checkout(folder: Path) -> Path:
