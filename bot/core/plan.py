@@ -4,6 +4,7 @@ import difflib
 import graphlib
 import heapq
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -30,7 +31,8 @@ class Plan(Model):
 
 def slug(text: str) -> str:
     """Safe in a branch or file name."""
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "task"
+    letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return re.sub(r"[^a-z0-9]+", "-", "".join(letters).lower())[:40].strip("-") or "task"
 
 
 def check_size(count: int) -> None:

@@ -1,6 +1,7 @@
 """Reads hand-written YAML into a model, with errors that give the line."""
 
 import difflib
+import re
 import typing
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -52,8 +53,9 @@ def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
         data = yaml.constructor.SafeConstructor().construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Indent with spaces, not tabs, and quote a value that starts with a symbol or holds ': '."
-        raise InputError(f"{name}, line {line}: this is not valid YAML ({error.problem}).{hint}") from None
+        problem = f"{name}, line {line}: this is not valid YAML ({error.problem})."
+        hint = "Indent with spaces, not tabs, and quote a value that starts with a symbol or holds ': '."
+        raise InputError(f"{problem} {_trace_of_pasting(content) or hint}") from None
     except (yaml.YAMLError, ValueError, KeyError) as error:
         raise InputError(f"{name} can't be read as YAML in UTF-8: {str(error).splitlines()[0]}.") from None
     try:
@@ -61,7 +63,18 @@ def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
     except ValidationError as error:
         problems = error.errors()[:SHOWN_PROBLEMS]
         lines = [f"{name}, line {_line(root, item['loc'])}: {_explain(model, item)}" for item in problems]
-        raise InputError("\n".join(lines)) from None
+        raise InputError("\n".join([*lines, _trace_of_pasting(content)]).rstrip()) from None
+
+
+def _trace_of_pasting(content: bytes | str) -> str:
+    """What a copy from a web page or a chat brings along, and the parser's own words don't point to."""
+    text = content if isinstance(content, str) else content.decode("utf-8-sig", "replace")
+    if text.lstrip().startswith("```"):
+        return "Remove the ``` lines around it."
+    if space := re.search(r"(^ *-?|:)\N{NO-BREAK SPACE}", text, re.MULTILINE):
+        line = text.count("\n", 0, space.start()) + 1
+        return f"Line {line} has a no-break space. Replace it with an ordinary one."
+    return ""
 
 
 def _check_shape(content: bytes | str, name: str) -> None:

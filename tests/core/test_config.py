@@ -50,6 +50,8 @@ def test_an_empty_file_gives_the_defaults(content):
         ("just words", "must hold 'key: value' lines"),
         ("env: {'A=B': 1}", "line 1: 'env.A=B'"),
         ("label: !!python/object:os.system x", "line 1: this is not valid YAML"),
+        ("```yaml\nnotes: true\n```", "Remove the ``` lines"),
+        ("commands:\n  test:\xa0make", "Line 2 has a no-break space"),
         ("? [a]\n: b", "not valid YAML"),
         (b"label: caf\xe9", "UTF-8"),
         ("a: " + "[" * 30 + "]" * 30, "nested deeper"),

@@ -171,3 +171,9 @@ def test_any_text_gives_a_plan_that_can_be_ticked_or_a_clear_error(text, name):
     with suppress(InputError):
         if plan := read(text):
             assert not read(ticked(text.encode(), name, {task.id for task in plan.tasks}).decode()).tasks
+
+
+@pytest.mark.parametrize("word", ["caf\xe9", "cafe\N{COMBINING ACUTE ACCENT}"])
+def test_an_id_keeps_the_letter_under_an_accent(word):
+    [task] = plan_in_document(f"- [ ] Add the {word} page\n", "PRD.md").tasks
+    assert task.id == "add-the-cafe-page"
