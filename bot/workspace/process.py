@@ -19,6 +19,10 @@ class _Protocol(asyncio.subprocess.SubprocessStreamProtocol):
         super().__init__(buffer_bytes, asyncio.get_running_loop())
         self.exited = asyncio.Event()
 
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        # Input that the process left unread is no error, but Debian 12's Python prints a traceback.
+        super().pipe_connection_lost(fd, None if fd == 0 else exc)
+
     def process_exited(self) -> None:
         super().process_exited()
         self.exited.set()
