@@ -57,7 +57,7 @@ class _View:
     """One line per event."""
 
     def __init__(self) -> None:
-        self._last_phase: str | None = None
+        self._last_phase = ""
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -65,8 +65,9 @@ class _View:
 
     def take(self, event: Event, verbose: bool) -> None:
         line = event_line(event, verbose)
-        if event.progress:
-            line, self._last_phase = (None if line == self._last_phase else line), line
+        if event.progress and line:
+            # A phase is told again without its attempt when that has ended.
+            line, self._last_phase = (None if self._last_phase.startswith(line) else line), line
         if line:
             self.say(line)
 
