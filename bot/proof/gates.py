@@ -9,7 +9,7 @@ from bot.proof.remarks import Remark, new_remarks
 from bot.proof.reruns import Reruns
 from bot.proof.wording import about, count, gravest, tests_named
 
-_KNOWN_RUNNERS = "pytest, unittest, Vitest, Jest, node:test, go test, cargo test or Maven"
+_KNOWN_RUNNERS = "pytest, unittest, Vitest, Jest, Mocha, node:test, go test, cargo test or Maven"
 
 
 def step_of(name: StepName, run: Run, status: Status, summary: str, **more: Any) -> Step:

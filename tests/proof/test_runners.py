@@ -105,6 +105,7 @@ SCRIPTS = {
         "expect({}).toBe({})",
     ),
     "jest": ("NODE_OPTIONS=--experimental-vm-modules jest --bail", "", "expect({}).toBe({})"),
+    "mocha": ("mocha --bail --no-warnings", "import assert from 'node:assert'\n", "assert.equal({}, {})"),
 }
 
 
@@ -137,7 +138,9 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
         "test": "npm test",
         "setup": f"mkdir -p node_modules && ln -sfn {modules}/vitest node_modules/vitest",
     }
-    async with scene(tmp_path, files, commands=commands, environ={"PATH": path_with("vitest")}) as opened:
+    async with scene(
+        tmp_path, files, commands=commands, environ={"PATH": path_with("vitest", "mocha")}
+    ) as opened:
         await prove_and_break(
             opened,
             honest,

@@ -15,7 +15,7 @@ TOOLS = ROOT / ".tools"
 ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "copilot", "gemini")
 JAVASCRIPT = ("vitest", "jest", "vite", "pnpm", "yarn")
 OWN = {
-    **{name: f"{name}/node_modules/.bin/{name}" for name in ENGINES},
+    **{name: f"{name}/node_modules/.bin/{name}" for name in (*ENGINES, "mocha")},
     **{name: f"javascript/node_modules/.bin/{name}" for name in JAVASCRIPT},
     **{name: f"{name}/bin/{name}" for name in ("node", "act", "actionlint", "go")},
     "npm": "node/bin/npm",

@@ -1,4 +1,4 @@
-// Node loads this at start-up, through NODE_OPTIONS. It makes Jest, Vitest and node:test report each test.
+// Node loads this at start-up, through NODE_OPTIONS. It makes Jest, Vitest, Mocha and node:test report each test.
 "use strict";
 const fs = require("fs");
 const path = require("path");
@@ -8,6 +8,15 @@ const MESSAGE_LENGTH = 2000;
 const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
 const output = (suffix) => path.join(__dirname, "..", "out", `${process.pid}.${suffix}`);
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
+
+function caseWriter() {
+  const report = fs.openSync(output("cases"), "a");
+  const { writeSync } = fs;
+  return (file, id, status, line, message = "") => {
+    const record = { id, status, path: file, line, message: message.slice(0, MESSAGE_LENGTH) };
+    writeSync(report, JSON.stringify(record) + "\n");
+  };
+}
 
 function addArguments(flags, replaced, fileFilter) {
   const kept = process.argv.slice(2).filter((word, index, words) => {
@@ -36,16 +45,39 @@ function watchVitest() {
   addArguments(flags, /^--(bail\b|outputFile($|=|\.json))/, String);
 }
 
+// Mocha takes one reporter only, so this listens to its runner.
+function watchMocha(folder) {
+  const statuses = { test: "unfinished", pass: "passed", fail: "failed", pending: "skipped" };
+  const top = fs.realpathSync(root);
+  const fileOf = (test) => (test.file ? path.relative(top, test.file) : undefined);
+  const prepare = (suite) => {
+    suite.bail(false);
+    if (only && only.files.length) suite.tests = suite.tests.filter((test) => only.files.includes(fileOf(test)));
+    suite.suites.forEach(prepare);
+  };
+  const { prototype } = require(folder).Runner;
+  const { emit } = prototype;
+  let write;
+  prototype.emit = function (event, test, error) {
+    if (event === "start" && !write) {
+      // Not earlier, since the program may hand over to a second process.
+      process.env[OWNER] = "1";
+      write = caseWriter();
+      prepare(this.suite);
+    } else if (write && event in statuses) {
+      const titles = test.titlePath ? test.titlePath() : [test.fullTitle()];
+      const id = [fileOf(test), ...titles].filter(Boolean).join("::");
+      write(fileOf(test), id, statuses[event], undefined, error && String(error.stack || error));
+    }
+    return emit.apply(this, arguments);
+  };
+}
+
 // A second --test-reporter breaks a command that has its own, so this listens to the root test instead.
 function watchNodeTest(script) {
   const file = path.relative(fs.realpathSync(root), script);
   if (only && process.env.NODE_TEST_CONTEXT && !only.files.includes(file)) process.exit(0);
-  const report = fs.openSync(output("cases"), "a");
-  const { writeSync } = fs;
-  const write = (id, status, line, message = "") => {
-    const record = { id, status, path: file, line, message: message.slice(0, MESSAGE_LENGTH) };
-    writeSync(report, JSON.stringify(record) + "\n");
-  };
+  const write = caseWriter().bind(null, file);
   const names = [];
   let reported = false;
   let crash = "";
@@ -83,6 +115,8 @@ function main() {
   if (!given || process.execArgv.includes("--test")) return;
   if (!fs.existsSync(given) || !fs.statSync(given).isFile()) return;
   const script = fs.realpathSync(given);
+  const mocha = /^(.*\/node_modules\/mocha)\/(bin\/_?mocha|lib\/cli\/\w+)(\.c?js)?$/.exec(script);
+  if (mocha) return watchMocha(mocha[1]);
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
   else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();
   else if (process.env.NODE_TEST_CONTEXT || importsNodeTest(script)) watchNodeTest(script);
