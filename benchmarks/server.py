@@ -1,29 +1,22 @@
 """How quickly `ralph serve` turns a label into a dispatch and a stop into a signal, and its idle memory."""
 
 import asyncio
-import os
-import re
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import aiohttp
 
+from benchmarks.replica import Replica
 from benchmarks.table import Row, show
+from bot.core.config import CONFIG_PATH
 from bot.demo.github import StandIn
 from bot.demo.github.repository import Repository
 from tests.support.server import FILES, Ralph, Runner
 
 LABELS = 100
 STOPS = 20
-
-
-def resident_megabytes(pid: int) -> float:
-    found = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    assert found
-    return int(found[1]) * 1024 / 1e6
 
 
 async def label_to_dispatch(repo: Repository) -> float:
@@ -46,29 +39,18 @@ async def stop_to_runner(ralph: Ralph, repo: Repository, number: int) -> float:
 
 
 async def measure(folder: Path) -> list[Row]:
-    async with StandIn(folder) as github, aiohttp.ClientSession() as http:
-        settings = github.settings() | {"PORT": "0", "RALPH_HOME": str(folder / "home")}
-        server = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "bot", "serve"),
-            env={"PATH": os.defpath, **settings},
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-        )
-        try:
-            assert server.stdout
-            ralph = Ralph(github, http)
-            ralph.url = (await server.stdout.readline()).decode().split()[-1]
-            github.webhooks.url = f"{ralph.url}/webhook"
-            await asyncio.sleep(2)
-            fresh = resident_megabytes(server.pid)
-            repo = github.create_repository("acme/shop", FILES)
-            labels = [await label_to_dispatch(repo) for _ in range(LABELS)]
-            stops = [await stop_to_runner(ralph, repo, number) for number in range(1, STOPS + 1)]
-            await asyncio.sleep(5)
-            used = resident_megabytes(server.pid)
-        finally:
-            server.terminate()
-            await server.wait()
+    async with StandIn(folder) as github, Replica(github, folder) as server, aiohttp.ClientSession() as http:
+        ralph = Ralph(github, http)
+        ralph.url = server.url
+        github.webhooks.url = f"{ralph.url}/webhook"
+        await asyncio.sleep(2)
+        fresh = server.megabytes
+        limits = f"limits: {{max_runs: {LABELS}, max_open_prs: {LABELS}}}"
+        repo = github.create_repository("acme/shop", FILES | {CONFIG_PATH: limits})
+        labels = [await label_to_dispatch(repo) for _ in range(LABELS)]
+        stops = [await stop_to_runner(ralph, repo, number) for number in range(1, STOPS + 1)]
+        await asyncio.sleep(5)
+        used = server.megabytes
     return [
         ("Label to dispatch, median", "", f"{statistics.median(labels) * 1000:.0f} ms"),
         ("Label to dispatch, p95", "200 ms", f"{statistics.quantiles(labels, n=20)[-1] * 1000:.0f} ms"),

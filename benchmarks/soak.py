@@ -28,7 +28,7 @@ from bot.demo.github import Issue, StandIn, WorkflowRun
 from bot.store import tables
 from bot.store.database import Database, open_database
 from tests.support.postgres import running_postgres
-from tests.support.server import FILES, PatientRunner, Ralph, Refused, leftovers
+from tests.support.server import FILES, PatientRunner, Ralph, Refused, leftovers, said
 
 REPOSITORIES, INSTALLATIONS = 50, 10
 UNFINISHED_AT_ONCE = 200
@@ -110,11 +110,14 @@ async def soak(size: int, seed: int, folder: Path, database_url: str) -> Figures
         stack.push_async_callback(github.end_jobs)
 
         issues: list[Issue] = []
+        told = 0
         began, allowed = time.monotonic(), SECONDS_ALLOWED[0] + size * SECONDS_ALLOWED[1]
         while time.monotonic() - began < allowed:
             github.raise_crash()
-            finished = sum(len(issue.app_comments) > 1 for issue in issues)
-            print(f"\r{finished} of {size} issues ", end="", file=sys.stderr, flush=True)
+            finished = sum(bool(said(issue)) for issue in issues)
+            if finished // 50 > told:
+                told = finished // 50
+                print(f"{finished} of {size} issues", file=sys.stderr)
             chaos.spares_servers = finished > 0.95 * size
             if finished == size and not await database.read(_unsettled_jobs):
                 break

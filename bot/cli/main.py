@@ -3,8 +3,6 @@
 import sys
 from importlib import import_module
 
-import typer
-
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE
 
@@ -12,7 +10,13 @@ SUBCOMMANDS = ["init", "doctor", "run", "ui", "config", "map", "serve", "work", 
 """Each is a module in this package, with a function of the same name."""
 
 
-def main() -> None:
+def _run() -> None:
+    if sys.argv[1:] == ["serve"]:
+        # It has no options, and would keep Typer and the other commands in memory for as long as it runs.
+        import_module("bot.cli.serve").serve_leanly()
+        return
+    import typer
+
     app = typer.Typer(
         help="Label an issue; get a draft pull request that comes with proof.",
         no_args_is_help=True,
@@ -23,8 +27,12 @@ def main() -> None:
     app.callback()(lambda: None)
     for name in SUBCOMMANDS:
         app.command(name)(getattr(import_module(f"bot.cli.{name}"), name))
+    app()
+
+
+def main() -> None:
     try:
-        app()
+        _run()
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(USAGE_EXIT_CODE)

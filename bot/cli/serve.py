@@ -1,11 +1,35 @@
 """`ralph serve`."""
 
+import os
+import sys
+
+LEAN = {
+    # One heap for all threads, which take turns under the GIL anyway.
+    "MALLOC_ARENA_MAX": "1",
+    # Tracebacks give lines, but not columns.
+    "PYTHONNODEBUGRANGES": "1",
+    # aiohttp keeps a few callbacks in this kind of list, whose compiled form loads all of C++'s library.
+    "FROZENLIST_NO_EXTENSIONS": "1",
+    "PYDANTIC_DISABLE_PLUGINS": "__all__",
+}
+
+
+def serve_leanly() -> None:
+    """Starts this same command again first, since some of these settings count only at a process's start."""
+    if LEAN.keys() - os.environ.keys():
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], LEAN | os.environ)
+    serve()
+
 
 def serve() -> None:
     """Run the GitHub App's server, or set it up. Settings are environment variables: see docs/hosting.md."""
     import asyncio
     import signal
     from contextlib import suppress
+
+    from bot.core.model import build_models_at_once
+
+    build_models_at_once()
 
     from bot.server.lifetime import live
     from bot.server.logs import log_to_stderr

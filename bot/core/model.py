@@ -14,3 +14,8 @@ class Model(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A copy with these fields replaced."""
         return self.model_copy(update=changes)
+
+
+def build_models_at_once() -> None:
+    """For a process that lives long, before it imports any. It starts later, and they share their parts."""
+    Model.model_config["defer_build"] = False

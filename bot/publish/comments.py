@@ -33,7 +33,8 @@ async def show_status(repo: Repository, number: int, report: Report) -> Comment 
             await repo.issues.delete_comment(extra.id)
     if shown is None:
         # The final comment says all there is to say about a run that ended before it began.
-        return None if report.state == "done" else await repo.issues.comment(number, body)
+        never_began = report.state == "done" and report.progress is None
+        return None if never_began else await repo.issues.comment(number, body)
     if shown.body.startswith(marker):
         return shown
     return await repo.issues.edit_comment(shown.id, body)

@@ -1,6 +1,7 @@
 """The server's settings, from the environment, and its timers."""
 
 import base64
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,7 @@ from typing import Annotated, Any, TypeVar
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
 from yarl import URL
 
 from bot.core.errors import InputError
@@ -64,10 +64,10 @@ PrivateKey = Annotated[SecretStr, AfterValidator(_private_key)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 
 
-class HostSettings(BaseSettings):
+class HostSettings(BaseModel):
     """What a server knows before it has an App. Each field is the variable of the same name in capitals."""
 
-    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True, frozen=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True)
 
     host: str = "127.0.0.1"
     port: int = Field(3000, ge=0, le=65535)
@@ -87,6 +87,12 @@ class HostSettings(BaseSettings):
     github_client_secret: SecretStr | None = None
     github_api_url: Address | None = None
     github_server_url: Address | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """An empty variable counts as not set."""
+        return {name: value for name in cls.model_fields if (value := os.getenv(name.upper()))} | given
 
     @property
     def credentials(self) -> tuple[object, ...]:

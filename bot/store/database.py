@@ -188,7 +188,9 @@ def _sqlite(url: URL, begin: str) -> Engine:
     if not path.exists():
         path.touch(mode=0o600)
     engine = create_engine(
-        url, hide_parameters=True, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}
+        url,
+        hide_parameters=True,
+        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
     )
 
     @event.listens_for(engine, "connect")
