@@ -41,7 +41,7 @@ CASES = {
     "application": ({"pyproject.toml": "[project]\ndependencies = ['a']"}, {"setup": "pip install a"}),
     "linters": (
         {"pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]\nfiles = ['a']\n"},
-        {"lint": "ruff check .", "typecheck": "mypy"},
+        {"lint": "ruff check --no-fix .", "typecheck": "mypy"},
     ),
     "older linters": (
         {"setup.cfg": "[flake8]\n[mypy]\n[other]\npackages = find:\n"},

@@ -82,7 +82,8 @@ def _tools(
         unusual = tests if not pytest and all(path.rpartition("/")[2] == "tests.py" for path in tests) else []
         tools["test"] = "pytest", Found(shlex.join(["python3", "-m", "pytest", *unusual]), pytest or tests[0])
     if found := source("ruff", "ruff.toml", ".ruff.toml"):
-        tools["lint"] = "ruff", Found("ruff check .", found)
+        # With `fix = true` in its settings, it would pass on files that it has mended itself.
+        tools["lint"] = "ruff", Found("ruff check --no-fix .", found)
     elif found := source("flake8", ".flake8"):
         tools["lint"] = "flake8", Found("flake8", found)
     if found := source("mypy", "mypy.ini", ".mypy.ini"):
