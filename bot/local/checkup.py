@@ -14,6 +14,7 @@ from bot.local.request import load_config
 from bot.local.workflow_check import check_workflow, uses_the_app
 from bot.proof.browser.kit import find_chromium
 from bot.proof.cases import Run
+from bot.proof.gates import UNKNOWN_RUNNER_FIX
 from bot.proof.prover import Prover
 from bot.proof.wording import count, tests_named
 from bot.workspace import Repository, Workspace
@@ -132,8 +133,6 @@ def _gate(subject: str, run: Run) -> Check:
         return Check(subject, "warning", f"`{run.command}` {run.ending}.{failing}", fix, run.log)
     if subject.startswith("Test") and not run.passed:
         text = f"`{run.command}` passes, but Ralph saw no test in it, so no run can end `verified`."
-        return Check(
-            subject, "warning", text, "Add a test. For an unknown runner, set `quality_gates.junit`."
-        )
+        return Check(subject, "warning", text, "Add a test." if run.known_runner else UNKNOWN_RUNNER_FIX)
     tests = f", with {count(len(run.passed), 'test')}" if run.passed else ""
     return Check(subject, "ok", f"`{run.command}` passes in {run.seconds:.1f} s{tests}.")

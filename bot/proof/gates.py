@@ -9,7 +9,10 @@ from bot.proof.remarks import Remark, new_remarks
 from bot.proof.reruns import Reruns
 from bot.proof.wording import about, count, gravest, tests_named
 
-_KNOWN_RUNNERS = "pytest, unittest, Vitest, Jest, Mocha, node:test, go test, cargo test or Maven"
+UNKNOWN_RUNNER_FIX = (
+    "Use pytest, unittest, Vitest, Jest, Mocha, node:test, go test, cargo test or Maven, "
+    f"or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
+)
 
 
 def step_of(name: StepName, run: Run, status: Status, summary: str, **more: Any) -> Step:
@@ -151,8 +154,7 @@ def _no_passes(run: Run, baseline: Run) -> Step:
         )
         return step_of("test", run, "needs_review", summary, code="no_tests", fix="Add a test that passes.")
     summary = f"`{run.command}` passed, but Ralph can't tell its results apart by test."
-    fix = f"Use {_KNOWN_RUNNERS}, or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
-    return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=fix)
+    return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=UNKNOWN_RUNNER_FIX)
 
 
 def as_findings(remarks: list[Remark]) -> list[Finding]:
