@@ -14,11 +14,13 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 class Place:
     public_url: str | None = None
     """RALPH_URL. Without it, the dashboard answers only under a loopback name."""
+    prefix: str = ""
+    """The path under which the routes are mounted."""
 
     @property
     def root(self) -> str:
-        """What a proxy takes off the front of each path."""
-        return URL(self.public_url or "").raw_path.rstrip("/")
+        """What a proxy takes off the front of each path, and the prefix."""
+        return URL(self.public_url or "").raw_path.rstrip("/") + self.prefix
 
     @property
     def cookie_path(self) -> str:

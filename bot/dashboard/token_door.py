@@ -1,34 +1,52 @@
-"""Lets in whoever has the address that `ralph ui` printed."""
+"""Lets in whoever has the address that `ralph ui` printed.
+
+A browser sends a host's cookies to all its ports, and so to every other local server whose pages it opens.
+So it is led to the dashboard under a path that those can't guess, and its cookie is for that path alone.
+"""
 
 import hashlib
 import hmac
+import secrets
 import time
 
 from aiohttp import web
 from yarl import URL
 
 from bot.dashboard.access import Problem, Viewer, is_same
+from bot.dashboard.visit import Handler, redirect
 
 TICKET_SECONDS = 120
 
 
 class TokenDoor:
     def __init__(self, token: str) -> None:
+        self.browser_root = f"/{secrets.token_hex(8)}"
         self._token = token
         self._used_tickets: set[str] = set()
 
+    @web.middleware
+    async def lead_browsers(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not (_is_browser(request) and request.method == "GET" and self._is_invited(request)):
+            return await handler(request)
+        page = str(request.rel_url.without_query_params("token")).removeprefix(self.browser_root)
+        response = redirect(self.browser_root + page)
+        self.remember(request, response)
+        return response
+
     async def viewer(self, request: web.Request) -> Viewer:
-        in_address, in_cookie = request.query.get("token", ""), request.cookies.get(_cookie(request), "")
-        if self._takes_ticket(in_address) or any(
-            is_same(each, self._token) for each in (in_address, in_cookie)
-        ):
+        if self._is_invited(request) or is_same(request.cookies.get(_cookie(request), ""), self._token):
             return Viewer(self._token)
         text = "Open the address that `ralph ui` printed, with its token. `ralph ui status` shows it again."
         raise Problem(401, "This address needs its token", text)
 
     def remember(self, request: web.Request, response: web.StreamResponse) -> None:
         if "token" in request.query:
-            response.set_cookie(_cookie(request), self._token, httponly=True, samesite="Lax")
+            path = self.browser_root if _is_browser(request) else "/"
+            response.set_cookie(_cookie(request), self._token, path=path, httponly=True, samesite="Lax")
+
+    def _is_invited(self, request: web.Request) -> bool:
+        given = request.query.get("token", "")
+        return self._takes_ticket(given) or is_same(given, self._token)
 
     def _takes_ticket(self, given: str) -> bool:
         until = given.partition(".")[0]
@@ -49,6 +67,9 @@ def _ticket(token: str, until: str) -> str:
     return f"{until}.{hmac.new(token.encode(), f'ticket {until}'.encode(), hashlib.sha256).hexdigest()}"
 
 
+def _is_browser(request: web.Request) -> bool:
+    return request.headers.get("User-Agent", "").startswith("Mozilla/")
+
+
 def _cookie(request: web.Request) -> str:
-    # A browser keeps one set of cookies for all of a host's ports.
     return f"ralph_ui_{request.url.port}"

@@ -31,9 +31,13 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
         checkout = None
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database())
-        controls, token, app = LocalControls(database, checkout), secrets.token_urlsafe(24), web.Application()
+        controls, token = LocalControls(database, checkout), secrets.token_urlsafe(24)
         stack.push_async_callback(controls.close)
-        routes.mount(app, Site(database, Place(), TokenDoor(token), controls))
+        door = TokenDoor(token)
+        app, for_browsers = web.Application(middlewares=[door.lead_browsers]), web.Application()
+        routes.mount(app, Site(database, Place(), door, controls))
+        routes.mount(for_browsers, Site(database, Place(prefix=door.browser_root), door, controls))
+        app.add_subapp(door.browser_root, for_browsers)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

@@ -4,6 +4,7 @@ import re
 
 import aiohttp
 import pytest
+from aiohttp import web
 from playwright.async_api import expect
 from yarl import URL
 
@@ -171,6 +172,20 @@ async def test_the_local_dashboard_needs_its_token_and_a_loopback_name(http, ui,
     assert "default-src 'none'" in welcome.headers["Content-Security-Policy"]
     assert "unsafe" not in welcome.headers["Content-Security-Policy"]
     assert (await http.get(home / "runs" / run_id)).status == 200
+
+
+async def test_no_other_local_server_gets_the_local_dashboards_cookie(browser, ui, aiohttp_server):
+    async def echo(request):
+        return web.Response(text=f"Cookies: {list(request.cookies)}")
+
+    other = web.Application()
+    other.router.add_get("/", echo)
+    page = await browser.open(for_one_visit(ui))
+    assert "token" not in page.url
+    assert (await page.reload()).status == 200
+
+    answer = await page.goto(str((await aiohttp_server(other)).make_url("/")))
+    assert await answer.text() == "Cookies: []"
 
 
 async def test_the_address_that_is_handed_to_a_browser_works_once(http, ui):

@@ -94,12 +94,5 @@ byId("task")?.addEventListener("submit", ({ target }) => {
   addEventListener("pageshow", () => (target.querySelector("button").disabled = false), { once: true });
 });
 
-// The token of `ralph ui` is in a cookie by now, and must not be copied along with the address.
-const address = new URL(location);
-if (address.searchParams.has("token")) {
-  address.searchParams.delete("token");
-  history.replaceState(null, "", address);
-}
-
 showTimes(document);
 setInterval(() => showTimes(document, "time:not([data-shown=clock])"), 1000);
