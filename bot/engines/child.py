@@ -16,6 +16,7 @@ from bot.engines.lines import lines_of, tail
 from bot.engines.watch import Watch
 from bot.workspace import Mount, Process
 from bot.workspace.environment import home_of
+from bot.workspace.sandbox import mounts_of
 from bot.workspace.toolchains import Toolchains
 
 STDERR_KEPT = 2000
@@ -88,7 +89,7 @@ class Starter:
             tools.add_program(program.resolve())
         for file in files:
             tools.add(file)
-        return [Mount(path) for path in tools.paths]
+        return mounts_of(tools)
 
     @asynccontextmanager
     async def start(

@@ -18,6 +18,7 @@ from bot.workspace.bridge import Bridge, Handler
 from bot.workspace.errors import SandboxUnavailable
 from bot.workspace.process import LONGEST_LINE_BYTES, Process, start
 from bot.workspace.system import USER_ID
+from bot.workspace.toolchains import Toolchains
 
 PYTHON = Path(sys.executable).resolve()
 SCRIPTS_INSIDE = Path("/ralph/scripts")
@@ -43,6 +44,8 @@ class Mount:
     target: Path | None = None
     """By default the source's own path, which is the only choice that also works without a sandbox."""
     writable: bool = False
+    hides: bool = False
+    """Covers a path that an earlier mount would show."""
 
     @property
     def inside(self) -> Path:
@@ -50,7 +53,16 @@ class Mount:
 
     @property
     def arguments(self) -> list[str]:
-        return ["--bind" if self.writable else "--ro-bind", str(self.source), str(self.inside)]
+        if not self.hides:
+            return ["--bind" if self.writable else "--ro-bind", str(self.source), str(self.inside)]
+        if self.source.is_symlink() or not self.source.exists():
+            return []
+        cover = ["--tmpfs"] if self.source.is_dir() else ["--ro-bind", os.devnull]
+        return [*cover, str(self.inside)]
+
+
+def mounts_of(tools: Toolchains) -> list[Mount]:
+    return [Mount(path, hides=not is_shown) for path, is_shown in tools.paths.items()]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from bot.workspace.detection import Detection, detect_at
 from bot.workspace.git import IDENTITY
 from bot.workspace.proxy import Proxy
 from bot.workspace.repository import Repository
-from bot.workspace.sandbox import PYTHON, SCRIPTS_INSIDE, Bubblewrap, Launcher, Mount, NoSandbox
+from bot.workspace.sandbox import PYTHON, SCRIPTS_INSIDE, Bubblewrap, Launcher, Mount, NoSandbox, mounts_of
 from bot.workspace.system import system_arguments
 from bot.workspace.toolchains import Toolchains
 
@@ -84,7 +84,7 @@ class Site:
         tools = self._toolchains()
         tools.add_program(program)
         tools.add_program(program.resolve())
-        return [Mount(path) for path in tools.paths]
+        return mounts_of(tools)
 
     def _toolchains(self) -> Toolchains:
         return Toolchains(self._home, self._private, self.repository.checkout)
@@ -97,7 +97,7 @@ class Site:
         named = [Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited]
         for path in named:
             tools.add(path)
-        self.mounts = [*map(Mount, tools.paths), Mount(self.repository.folder / "objects", OBJECTS_INSIDE)]
+        self.mounts = [*mounts_of(tools), Mount(self.repository.folder / "objects", OBJECTS_INSIDE)]
         hidden = [*self._private, *filter(None, [self.repository.checkout])]
         certificates = [
             Path(inherited[name]) for name in environment.CERTIFICATE_VARIABLES if name in inherited

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from bot.workspace.personal import SETTINGS_OF_A_PREFIX, holds_credential, private_names
+
 SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))
 )
+MOST_HIDDEN = 200
+"""Each takes a mount. A folder with more to hide is hardly one of programs, and is left out."""
 
 _SYSTEM_PREFIXES = (
     *(f"{folder}/" for folder in SYSTEM_FOLDERS),
@@ -18,9 +22,10 @@ _SYSTEM_PREFIXES = (
     "/sys/",
 )
 _PARTS_OF_A_PREFIX = frozenset(
-    {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "ssl", "conda-meta", "Cellar", "opt"}
-    | {"conf", "boot", "jmods", "release", "pkg", "VERSION", "go.env"}
+    {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt"}
+    | {"boot", "jmods", "release", "VERSION", "go.env"}
 )
+_NOT_OF_CONDA = ("envs", "pkgs", ".condarc", "condarc", "pip.conf")
 _PARTS_OF_A_VERSION_MANAGER = frozenset(
     {
         "shims",
@@ -47,10 +52,17 @@ class Toolchains:
         self._private = [*shared, *(path.resolve() for path in private), *([checkout] if checkout else [])]
         self._seen: set[Path] = set()
         self._paths: set[Path] = set()
+        self._hidden: set[Path] = set()
 
     @property
-    def paths(self) -> list[Path]:
-        return sorted(path for path in self._paths if self._paths.isdisjoint(path.parents))
+    def paths(self) -> dict[Path, bool]:
+        """Outermost first, each with whether it is shown or hidden. What was added by name is shown."""
+        layers: dict[Path, bool] = {}
+        for path in sorted(self._paths | self._hidden):
+            around = next((layers[parent] for parent in path.parents if parent in layers), False)
+            if (path in self._paths) != around:
+                layers[path] = not around
+        return layers
 
     def add(self, path: Path) -> None:
         """A file or folder, as it is."""
@@ -74,10 +86,15 @@ class Toolchains:
         self._seen.add(folder)
         self.add_programs(folder.resolve())
         if not is_system(folder):
+            private = private_names(folder, programs_only=self._is_personal(folder))
+            if len(private) > MOST_HIDDEN:
+                return
+            self._hide(folder, private)
             for path in self._installation(folder):
                 self.add(path)
         for target in _link_targets(folder):
-            self.add_program(target)
+            if not holds_credential(target):
+                self.add_program(target)
 
     def add_program(self, program: Path) -> None:
         if is_system(program) or program in self._seen or not program.is_file():
@@ -90,6 +107,16 @@ class Toolchains:
         elif program.is_relative_to("/opt"):
             self.add(program.parent)
         self.add(program)
+
+    def _is_personal(self, folder: Path) -> bool:
+        """Such as ~/bin, where notes and key files lie too. An installer's folder there starts with a dot."""
+        usual = (self._home / name for name in ("bin", ".bin", ".local/bin"))
+        real = folder.resolve()
+        return real in map(Path.resolve, usual) or (real.parent == self._home and real.name[0] != ".")
+
+    def _hide(self, folder: Path, names: Iterable[str]) -> None:
+        places = (Path(os.path.normpath(folder)), folder.resolve())
+        self._hidden.update(place / name for name in names for place in places)
 
     def _installation(self, folder: Path) -> Iterator[Path]:
         yield folder
@@ -104,11 +131,12 @@ class Toolchains:
             yield from (prefix / name for name in _PARTS_OF_A_PREFIX)
             self._add_base_python(prefix)
             if (prefix / "pkg/tool").is_dir():
-                yield prefix / "src"  # Go compiles its standard library from source
+                yield from (prefix / "pkg", prefix / "src")  # Go compiles its standard library from source
+            if (prefix / "release").is_file() or (prefix / "boot").is_dir():  # Java and Maven
+                yield prefix / "conf"
             if (prefix / "conda-meta").is_dir():
-                yield from (
-                    path for path in prefix.iterdir() if path.name not in ("envs", "pkgs", ".condarc")
-                )
+                self._hide(prefix, SETTINGS_OF_A_PREFIX)
+                yield from (path for path in prefix.iterdir() if path.name not in _NOT_OF_CONDA)
 
     def _add_base_python(self, prefix: Path) -> None:
         with suppress(OSError):

@@ -64,6 +64,30 @@ async def test_an_agent_that_looks_finds_no_secret(tmp_path, monkeypatch, ralph_
     assert {"shadow", "ssh", "private", "pip.conf", "npmrc", "environment"}.isdisjoint(etc.output.split())
 
 
+async def test_what_people_keep_among_their_programs_is_hidden(tmp_path):
+    home, works = tmp_path / "home", "#!/bin/sh\necho works\n"
+    wrapper = f"#!/bin/sh\nexport MODEL_API_KEY='{SECRET}'\n"
+    notes = ["bin/keys", "bin/gone", "bin/.git/config", "go/pkg/mod/own.go", "app/conf/live", "app/bin/.env"]
+    for name in [*notes, "conda/etc/conda/activate.d/variables.sh", "conda/conda-meta/state"]:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(SECRET)
+    write_files(home, dict.fromkeys([".local/bin/wrapper", "dotfiles/wrapper", "venv/bin/activate"], wrapper))
+    write_files(home, dict.fromkeys(["bin/one", "bin/kit/bin/two", "go/bin/three", "conda/bin/four"], works))
+    (home / "bin/two").symlink_to("kit/bin/two")
+    (home / "bin/linked").symlink_to("../dotfiles/wrapper")
+    folders = [home / name / "bin" for name in ("", ".local", "go", "app", "conda", "venv")]
+    environ = {"HOME": str(home), "PATH": os.pathsep.join([*map(str, folders), "/usr/bin", "/bin"])}
+
+    async with (
+        open_workspace(tmp_path, FILES, environ=environ) as workspace,
+        workspace.worktree(workspace.base) as tree,
+    ):
+        (home / "bin/gone").unlink()
+        look = f"one; two; three; four; grep -Rls {SECRET} {home}"
+        done = await tree.run(look, mounts=workspace.mounts_for(home / "bin/one"))
+    assert done.output == "works\n" * 4
+
+
 async def test_only_the_worktrees_own_folders_can_be_written(tree, tmp_path):
     (tmp_path / "shared").mkdir()
     closed = ["/", "/usr", "/etc", "/ralph", "/ralph/objects", "/ralph/scripts", tmp_path / "shared"]
