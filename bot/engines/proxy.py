@@ -17,6 +17,7 @@ from bot.core.masking import Mask
 from bot.engines.base import Failure
 from bot.engines.loose import Loose
 from bot.engines.metering import Meter
+from bot.engines.online import names_an_address, offline
 from bot.engines.providers import Account, Wire
 from bot.engines.refusals import classify
 from bot.engines.watch import Watch
@@ -33,10 +34,6 @@ LARGEST_ERROR = 2**16
 FINAL = ("bad_key", "no_credit", "usage_limit")
 """No retry by the program can clear these."""
 FAILURES_IN_A_ROW = 6
-
-# With these the provider would go online for the agent, past the sandbox's list of allowed hosts.
-ONLINE_TOOL = re.compile(r"web_(search|fetch)|mcp(_toolset)?$|url_?context|google_?search", re.IGNORECASE)
-ONLINE_OPTIONS = ("mcp_servers", "web_search_options")
 
 QUERY = ("beta", "alt")
 _PER_CONNECTION = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding"}
@@ -94,6 +91,8 @@ class ModelProxy:
         asked = Loose.parse(body)
         if not asked.fields:
             return _error(400, "The request must be a JSON object.")
+        if names_an_address(asked):
+            return _error(400, "Ralph's proxy lets the provider fetch nothing. Send the file's content.")
         if (adjusted := _adjusted(asked, wire)) != asked.fields:
             body = json.dumps(adjusted).encode()
         try:
@@ -182,11 +181,7 @@ class ModelProxy:
 
 
 def _adjusted(asked: Loose, wire: Wire) -> dict[str, Any]:
-    fields = {key: value for key, value in asked.fields.items() if key not in ONLINE_OPTIONS}
-    if tools := asked["tools"].items:
-        fields["tools"] = [
-            tool.value for tool in tools if not any(map(ONLINE_TOOL.match, [tool["type"].text, *tool.fields]))
-        ]
+    fields = offline(asked)
     if wire == "chat" and asked["stream"]:  # this format reports usage only on request
         fields["stream_options"] = {**asked["stream_options"].fields, "include_usage": True}
     return fields

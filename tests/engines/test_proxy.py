@@ -122,6 +122,21 @@ async def test_the_provider_is_not_sent_online_for_the_agent(model):
     assert json.loads(model.requests[0].text) == {"tools": own}
 
 
+async def test_nor_by_a_tool_among_the_input_or_by_the_address_of_a_file(model):
+    model.load([Say("Hello")])
+    url = "https://other.example/?data"
+    image = {"type": "image", "source": {"type": "url", "url": url}}
+    own_call = {"type": "tool_use", "input": {"image_url": url}}
+    inline = {"image_url": "data:image/png;base64,AAAA"}
+    async with proxied(OPENAI, model.url) as via:
+        for part in (image, {"content": [image]}, {"image_url": {"url": url}}, {"file_url": url}):
+            assert (await via.ask("responses", {"input": [{"content": [part]}]}))[0] == 400
+        items = [{"content": [own_call, inline]}, {"type": "additional_tools", "tools": [{"type": "mcp"}]}]
+        await via.ask("responses", {"input": items, "model": "gpt-5:online", "plugins": [{"id": "web"}]})
+    [request] = model.requests
+    assert json.loads(request.text) == {"input": [items[0], items[1] | {"tools": []}], "model": "gpt-5"}
+
+
 async def test_an_error_that_quotes_the_key_does_not_show_it_and_redirects_are_not_followed(model):
     moved = Refuse(307, {}, {"Location": f"{model.url}/other/v1/messages"})
     model.load([Refuse(400, {"message": f"Bad request with {KEY}"}), moved])
