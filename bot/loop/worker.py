@@ -26,6 +26,8 @@ class Worker:
         self._assignment = assignment
         self._worktree = worktree
         self._delegating = asyncio.Lock()
+        self._rightful: str | None = None
+        """The tree that a read-only agent must leave, while no sandbox makes it."""
 
     async def attempt(self) -> Reply[WorkerAnswer]:
         run, assignment = self._run, self._assignment
@@ -42,14 +44,30 @@ class Worker:
                     self._delegate,
                 )
                 call = dataclasses.replace(call, read_only=True, tools=[*call.tools, tool])
-            return await run.crew.call(run.engine, assignment.task, call)
+            is_on_trust = call.read_only and not run.workspace.sandboxed
+            self._rightful = await self._worktree.snapshot() if is_on_trust else None
+            try:
+                return await run.crew.call(run.engine, assignment.task, call)
+            finally:
+                await self._undo_writes()
+
+    async def _undo_writes(self) -> None:
+        if self._rightful and await self._worktree.snapshot() != self._rightful:
+            commit = await self._run.repository.commit(self._rightful, [self._worktree.commit], "Work so far")
+            await self._worktree.reset_to(commit)
 
     async def _delegate(self, delegation: Delegation) -> str:
         if delegation.role not in ROLES:
             return f"There is no such role. Use one of: {', '.join(ROLES)}."
         async with self._delegating:
             call = await self._call(delegation.role, delegation.instructions)
-            reply = await self._run.crew.call(self._run.engine, self._assignment.task, call)
+            await self._undo_writes()
+            try:
+                reply = await self._run.crew.call(self._run.engine, self._assignment.task, call)
+            finally:
+                if self._rightful and not call.read_only:
+                    self._rightful = None  # if the snapshot fails, the worker's files must still stay
+                    self._rightful = await self._worktree.snapshot()
         if reply.answer:
             return f"{reply.answer.status}: {reply.answer.summary}"
         return f"The worker failed. {reply.failure.message if reply.failure else ''}"

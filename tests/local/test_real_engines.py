@@ -20,10 +20,13 @@ def start(checkout, name, model, **extra):
     )
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
-async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map(tmp_path, name):
-    checkout = project(tmp_path, name, pm_mode=True, codemap=True, critique=False, **NO_GATES)
-    lead = [Shell("echo x > by-lead.txt"), Use("delegate", {"instructions": "Flip the sign"}), DONE]
+@pytest.mark.parametrize(("name", "sandbox"), [("claude", True), ("codex", True), ("codex", False)])
+async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map(tmp_path, name, sandbox):
+    checkout = project(
+        tmp_path, name, pm_mode=True, codemap=True, critique=False, sandbox=sandbox, **NO_GATES
+    )
+    delegate = Use("delegate", {"instructions": "Flip the sign"})
+    lead = [Shell("echo x > by-lead.txt"), delegate, Shell("echo x >> calc.py"), DONE]
     worker = [Use("find_symbol", {"name": "double"}), FIX, DONE]
     async with ScriptedModel({"Your lead asks for this": worker, "": lead}) as model:
         result = await start(checkout, name, model)
@@ -31,7 +34,7 @@ async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map
     assert git(checkout, "diff", "--name-only", "HEAD", result.branch) == "calc.py", result.reason
     assert git(checkout, "show", f"{result.branch}:calc.py") == FIXED.strip()
     assert any("calc.py:5" in request.text for request in model.requests)
-    assert (result.details.spend.calls, result.details.spend.output_tokens) == (2, 6 * 50)
+    assert (result.details.spend.calls, result.details.spend.output_tokens) == (2, 7 * 50)
 
 
 async def test_a_usage_limit_is_waited_out_and_the_work_goes_on(tmp_path):
