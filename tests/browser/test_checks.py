@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from bot.core.proof import NOTHING_FAILS_BEFORE
+from bot.proof.browser.judging import FLAKY
 from tests.browser.sites import SITE, app, asked, by_title, html, step
 from tests.support.tools import path_with
 
@@ -110,6 +111,32 @@ async def test_a_flow_is_evidence_only_if_it_expects_what_the_base_lacks(tmp_pat
         "It passes on the base too, so it is no evidence.",
         "The flow expects nothing, so it proves nothing.",
     ]
+
+
+async def test_a_check_that_turns_green_only_once_is_no_evidence(tmp_path):
+    once = html("<h1>Shop</h1>", "if (!localStorage.seen) document.body.append(localStorage.seen = 'Sale')")
+    # Shows its text to the first visitor only, whichever start of the app that is.
+    lucky = html(
+        "<button>Buy</button>",
+        "fetch('http://localhost:%d', {mode: 'no-cors'}).then(() => document.body.append('Won'), () => 0)",
+    )
+
+    async def answer_once(reader, writer):
+        server.close()
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        writer.close()
+
+    server = await asyncio.start_server(answer_once, "127.0.0.1", 0)
+    port = server.sockets[0].getsockname()[1]
+    async with server, app(tmp_path, SITE, {"element_timeout": 2}, network={"ports": [port]}) as site:
+        proof = await site.prove(
+            {"index.html": once, "lucky.html": lucky % port},
+            asked("/", steps=[{"expect_text": "Sale"}]),
+            asked("/lucky", steps=[{"click": "button"}, {"expect_text": "Won"}]),
+        )
+    assert (step(proof).status, proof.fail_to_pass) == ("passed", [])
+    assert [finding.message for finding in step(proof).findings] == [FLAKY] * 2
 
 
 async def test_a_redirect_or_another_origin_is_not_captured_and_the_base_is_captured_once(tmp_path):

@@ -170,7 +170,7 @@ class Camera:
             ],
             "log_in_patience": settings.element_timeout,
             "page_seconds": settings.start_timeout,
-            "films": not is_base,
+            "is_base": is_base,
             # The app gets these, so a page can show them. It never has the model's key.
             "secrets": sorted(Mask(known[name] for name in config.secrets).spellings),
         }

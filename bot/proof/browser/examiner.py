@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 
 from bot.core.config import CONFIG_PATH
@@ -15,9 +16,9 @@ from bot.core.proof import Step
 from bot.proof.browser.album import Sitting, commit_of, illustrate
 from bot.proof.browser.capture import Camera, Capture, key_of
 from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
-from bot.proof.browser.judging import Judge, browser_step
+from bot.proof.browser.judging import Judge, Judged, browser_step
 from bot.proof.browser.kit import Kit, Unavailable, find_chromium, gather_kit
-from bot.proof.sharing import Shared, end
+from bot.proof.sharing import Shared, end, together
 from bot.proof.sides import Side
 from bot.workspace import HostileTree, SetUpFailed, Workspace
 
@@ -118,10 +119,14 @@ class Examiner:
         judge = Judge(
             self._mask, [visit for each in before if each for visit in each.visits.values()], problem
         )
-        judged = [
-            judge.judge(asked, old.visits.get(key_of(asked)) if old else None, after.visits[key_of(asked)])
+        seen = [
+            (asked, old.visits.get(key_of(asked)) if old else None, after.visits[key_of(asked)])
             for asked, old in zip(checks, before, strict=True)
         ]
+        judged = list(starmap(judge.judge, seen))
+        if not any(each.ruling == "failed" for each in judged):
+            await self._replay_flows(server, new, judged)
+            judged = list(starmap(judge.judge, seen))
         step = browser_step(judged, self._mask, after.log)
         sittings = [Sitting(each.page, old, after) for each, old in zip(judged, before, strict=True)]
         repository = self._workspace.repository
@@ -130,6 +135,22 @@ class Examiner:
             fix = "Check that it still serves the app."
             step = step.but(status="needs_review", code="dev_command_changed", summary=_REWIRED, fix=fix)
         return Examined(step, pages, await commit_of(repository, self._base.commit, pages))
+
+    async def _replay_flows(self, server: DevServer, new: Side, judged: Sequence[Judged]) -> None:
+        """Marks the flows that turned green by chance. They may leave data, so both apps start afresh."""
+        flows = [each for each in judged if each.page.asked.check.is_flow]
+        if not (witnesses := [each for each in flows if each.page.is_evidence]):
+            return
+        kit, checks = await self._kit(), [each.page.asked.but(pictured=False) for each in flows]
+        fair = max(GLANCE_SECONDS, *(FAIRNESS * wait for each in witnesses for wait in each.visit.waits))
+        before, after = await together(
+            self._camera.capture(kit, "base", self._base.commit, server, checks, fair),
+            self._camera.capture(kit, "new", new.commit, server, checks, self._settings.element_timeout),
+        )
+        for each in witnesses:
+            key = key_of(each.page.asked.but(pictured=False))
+            old, now = before.visits.get(key), after.visits.get(key)
+            each.visit.is_steady = bool(old and old.trouble and now and not now.trouble)
 
     async def _given_time(
         self, server: DevServer, checks: Sequence[Asked], before: list[Capture | None], after: Capture

@@ -15,6 +15,7 @@ from bot.proof.wording import count, gravest, named
 SHOWN_ERRORS = 5
 SNAPSHOT_LENGTH = 3000
 SNAPSHOTS = 3
+FLAKY = "It gave mixed results when repeated, so it is no evidence."
 LOG_IN_FIX = f"If the page needs a login, give its steps as `browser.setup` in {CONFIG_PATH}."
 
 _NOT_CAPTURED = ("redirected", "left", "log_in", "bad_selector")
@@ -35,6 +36,7 @@ class Judged:
     ruling: Ruling
     visit: Visit
     new_errors: list[str]
+    is_steady: bool
 
     @property
     def name(self) -> str:
@@ -58,9 +60,10 @@ class Judge:
             before_note=self._note(asked, before) if before else self._base_problem,
             after_note=self._note(asked, after) or "".join(errors[:1]),
         )
-        if page.after == "passed":
+        is_steady = after.is_steady and (before is None or before.is_steady)
+        if page.after == "passed" and is_steady:
             page = page.but(is_evidence=before is not None and _turned_green(asked, before))
-        return Judged(page, _ruling(page, before, after, bool(errors)), after, errors)
+        return Judged(page, _ruling(page, before, after, bool(errors)), after, errors, is_steady)
 
     def _note(self, asked: Asked, visit: Visit) -> str:
         detail = self._short(visit.detail)
@@ -161,6 +164,8 @@ def _findings(judged: Sequence[Judged]) -> list[Finding]:
             notes = dict.fromkeys([page.after_note, *each.new_errors[:SHOWN_ERRORS]])
             level: Literal["failure", "warning"] = "failure" if each.ruling == "failed" else "warning"
             findings += [Finding(test=name, level=level, message=note) for note in notes]
+        elif not each.is_steady:
+            findings.append(Finding(test=name, level="warning", message=FLAKY))
         elif page.asked.source == "worker" and not page.is_evidence:
             findings.append(Finding(test=name, level="warning", message=_why_no_evidence(page)))
     return findings

@@ -22,6 +22,8 @@ STEP_SECONDS = 45
 """Beyond its patience. Only a page whose script never yields takes so long."""
 TALLEST_STILL = 8000
 LONGEST_SNAPSHOT = 50_000
+BASE_REPEATS, NEW_REPEATS = 1, 2
+"""Fewer on the base, where each waits out its patience."""
 
 _SHOWN = Path(__file__).with_name("shown.js")
 # Only the proxy leads anywhere, and Chromium's own requests don't get it. Autofill's would, as a page's.
@@ -44,7 +46,7 @@ class Job:
     patience: float
     log_in_patience: float
     page_seconds: float
-    films: bool
+    is_base: bool
     secrets: list[str]
 
 
@@ -58,12 +60,21 @@ class Driver:
         """One that is logged in and has only been looked at, so that the next page can use it."""
 
     async def visit_all(self) -> list[Visit]:
-        visits = [await self._visit(check) for check in self._job.checks]
+        visits = [await self._repeated(check) for check in self._job.checks]
         if self._job.home and (missing := [visit for visit in visits if visit.trouble == "http"]):
             usual = await self._visit({"steps": [{"goto": self._job.home}], "pictured": False})
             for visit in missing:
                 visit.errors += usual.errors
         return visits
+
+    async def _repeated(self, check: dict[str, Any]) -> Visit:
+        """A result that could become evidence is tried again. A flow may leave data, so it can't be here."""
+        visit, is_base = await self._visit(check), self._job.is_base
+        if not check["is_flow"] and visit.trouble in (("step", "http") if is_base else (None,)):
+            for _ in range(BASE_REPEATS if is_base else NEW_REPEATS):
+                again = await self._visit(check | {"pictured": False})
+                visit.is_steady &= again.trouble == visit.trouble
+        return visit
 
     async def _visit(self, check: dict[str, Any]) -> Visit:
         visit = Visit()
@@ -109,7 +120,7 @@ class Driver:
         return tab
 
     async def _replay(self, tab: Tab, check: dict[str, Any], visit: Visit) -> None:
-        films = self._job.films and check["pictured"] and check.get("is_flow", False)
+        films = not self._job.is_base and check["pictured"] and check.get("is_flow", False)
         for visit.step, step in enumerate(check["steps"]):
             lands_on = (check.get("lands_on") if visit.step == 0 else None) or step.get("goto")
             await self._take(tab, step, lands_on, visit, films)

@@ -44,6 +44,8 @@ class Visit:
     stills: dict[str, str] = field(default_factory=dict)
     """A file's name, by device."""
     frames: list[Frame] = field(default_factory=list)
+    is_steady: bool = True
+    """False if a repeat ended the other way."""
 
 
 @dataclass
