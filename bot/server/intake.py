@@ -10,6 +10,7 @@ from http import HTTPStatus
 from aiohttp import web
 from pydantic import ValidationError
 
+from bot.core.model import Model
 from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload, is_signed, parse_payload
@@ -27,8 +28,21 @@ MAX_WEBHOOK_BYTES = 26 * 2**20
 
 _DELIVERY_ID = re.compile(r"[ -~]{1,200}")
 _ACCESS_EVENTS = ("installation", "installation_repositories", "repository")
+_CHATTER = {
+    "check_run": {"created"},
+    "check_suite": {"requested"},
+    "issue_comment": {"edited", "deleted"},
+    "issues": {"opened", "edited", "assigned", "unassigned"},
+    "pull_request": {"opened", "labeled", "unlabeled", "assigned", "review_requested"},
+    "workflow_run": {"requested", "in_progress"},
+}
+"""Frequent actions for which `notices` has nothing."""
 
 log = logging.getLogger(__name__)
+
+
+class _Action(Model):
+    action: str | None = None
 
 
 class Intake:
@@ -69,15 +83,20 @@ class Intake:
     async def take(self, event: str, body: bytes, delivery: str) -> None:
         """For a body that is known to be GitHub's. Returns once all that it means is on disk."""
         services = self._services
-        if (payload := parse_payload(event, body)) is None:
+        if is_chatter(event, body) or (payload := parse_payload(event, body)) is None:
             return
         await note_newcomers(services, event, payload)
         if event in _ACCESS_EVENTS and payload.installation:
             await services.database.write(access_changed, payload.installation.id, _covered(payload))
             services.jobs_due.ring()
         for notice in notices(event, payload, delivery, services.settings.github_app_id):
-            await self._store.add(notice)
-            services.jobs_due.ring()
+            if await self._store.add(notice):
+                services.jobs_due.ring()
+
+
+def is_chatter(event: str, body: bytes) -> bool:
+    """Most of a busy repository's webhooks. Reading just the action takes a fifth of reading it all."""
+    return event in _CHATTER and _Action.model_validate_json(body).action in _CHATTER[event]
 
 
 def _covered(payload: Payload) -> dict[int, str]:

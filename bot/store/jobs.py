@@ -1,11 +1,12 @@
 """Jobs: what wakes them, what they have been asked, and who holds each one's lease."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, insert, select, tuple_, update
 
 from bot.store import line
 from bot.store.database import clock, take_turns, upsert
@@ -49,20 +50,52 @@ class Lease:
     failing_since: float | None = None
 
 
-def take_notices(db: Connection, notices: Sequence[Notice]) -> None:
+def _due_by(moment: float | ColumnElement[float]) -> ColumnElement[float]:
+    return case((jobs.c.due_at < moment, jobs.c.due_at), else_=moment)
+
+
+_Numbered = dict[tuple[int, int], list[int]]
+"""Job ids by repository id and number."""
+
+_WAKE = (
+    update(jobs)
+    .where(jobs.c.id.in_(bindparam("ids")))
+    .values(hinted_at=bindparam("now"), due_at=_due_by(bindparam("now")))
+)
+_NEXT_TIMER = select(func.min(jobs.c.due_at)).where(jobs.c.due_at > bindparam("after"))
+_BY_NUMBER = [
+    select(jobs.c.repository_id, column, jobs.c.id).where(
+        jobs.c.repository_id.in_(bindparam("repositories")), column.in_(bindparam("numbers"))
+    )
+    for column in (jobs.c.number, jobs.c.pull_number)
+]
+
+
+def take_notices(db: Connection, notices: Sequence[Notice]) -> bool:
+    """Whether any job was woken."""
     # Two batches could otherwise lock the same jobs in opposite orders.
     take_turns(db, "jobs")
-    now = time.time()
+    # A statement costs more than the rest of a webhook, so the whole batch shares a few.
+    numbered = _jobs_numbered(db, notices)
+    asked = []
+    woken: dict[int, tuple[int, str] | None] = {}
     for notice in notices:
-        found = _jobs_named(db, notice)
+        found = _jobs_named(db, notice, numbered)
         if found and notice.request:
-            row = {"key": notice.key, "job_id": found[0], "body": notice.request}
-            db.execute(upsert(db, requests).on_conflict_do_nothing(), row)
-        if found:
-            fresh = {"installation_id": notice.installation_id, "repository": notice.repository}
-            fresh = {} if notice.blocker else fresh  # Those jobs may be in other repositories.
-            woken = {"hinted_at": now, "due_at": _due_by(now)}
-            db.execute(update(jobs).where(jobs.c.id.in_(found)).values(fresh | woken))
+            asked.append({"key": notice.key, "job_id": found[0], "body": notice.request})
+        for job_id in found:
+            # A blocker's jobs may be in other repositories.
+            woken[job_id] = (
+                woken.get(job_id) if notice.blocker else (notice.installation_id, notice.repository)
+            )
+    if asked:
+        db.execute(upsert(db, requests).on_conflict_do_nothing(), asked)
+    now = time.time()
+    for place in set(woken.values()):
+        fresh = {"installation_id": place[0], "repository": place[1]} if place else {}
+        ids = [job_id for job_id, its_place in woken.items() if its_place == place]
+        db.execute(_WAKE, {"ids": ids, "now": now, **fresh})
+    return bool(woken)
 
 
 def access_changed(db: Connection, installation_id: int, covered: Mapping[int, str]) -> None:
@@ -162,15 +195,40 @@ def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any
 
 
 def next_timer(db: Connection, after: float) -> float | None:
-    soonest: float | None = db.scalar(select(func.min(jobs.c.due_at)).where(jobs.c.due_at > after))
+    soonest: float | None = db.scalar(_NEXT_TIMER, {"after": after})
     return soonest
 
 
-def _due_by(moment: float) -> ColumnElement[float]:
-    return case((jobs.c.due_at < moment, jobs.c.due_at), else_=moment)
+def _jobs_numbered(db: Connection, notices: Sequence[Notice]) -> _Numbered:
+    """A pull request's number names the job that it belongs to, before any job of its own."""
+    found: _Numbered = {}
+    if numbers := {notice.number for notice in notices} - {None}:
+        wanted = {
+            "repositories": list({notice.repository_id for notice in notices}),
+            "numbers": list(numbers),
+        }
+        for query in _BY_NUMBER:
+            matches = defaultdict(list)
+            for repository_id, number, job_id in db.execute(query, wanted).all():
+                matches[repository_id, number].append(job_id)
+            found |= matches
+    return found
 
 
-def _jobs_named(db: Connection, notice: Notice) -> Sequence[int]:
+def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence[int]:
+    if notice.number is None:
+        return _jobs_described(db, notice)
+    key = (notice.repository_id, notice.number)
+    if key not in numbered and notice.opens_job:
+        row = {
+            name: getattr(notice, name)
+            for name in ("repository_id", "number", "installation_id", "repository")
+        }
+        numbered[key] = [db.execute(insert(jobs).returning(jobs.c.id), row).scalar_one()]
+    return numbered.get(key, [])
+
+
+def _jobs_described(db: Connection, notice: Notice) -> Sequence[int]:
     ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
     if notice.blocker:
         return line.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
@@ -180,21 +238,8 @@ def _jobs_named(db: Connection, notice: Notice) -> Sequence[int]:
     if notice.run_id:
         its_job = select(runs.c.job_id).where(runs.c.id == notice.run_id)
         return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
-    if notice.number is None and notice.commit:
+    if notice.commit:
         return db.scalars(ours.where(jobs.c.checks_on == notice.commit)).all()
     if notice.base_branch:
         return db.scalars(ours.where(jobs.c.base_branch == notice.base_branch)).all()
-    if notice.number is None:
-        return []
-    for column in (jobs.c.pull_number, jobs.c.number):
-        if found := db.scalars(ours.where(column == notice.number)).all():
-            return found
-    if not notice.opens_job:
-        return []
-    opened = upsert(db, jobs).values(
-        repository_id=notice.repository_id,
-        number=notice.number,
-        installation_id=notice.installation_id,
-        repository=notice.repository,
-    )
-    return [db.execute(opened.returning(jobs.c.id)).scalar_one()]
+    return []
