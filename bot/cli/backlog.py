@@ -124,7 +124,7 @@ class IssueRuns:
         if selection.issues == 1:
             return request
         tasks = [part.task for part in frozen.brief.parts]
-        plan = Plan(tasks=tasks, ordering="declared" if self.parallel else "written")
+        plan = Plan(tasks=tasks, ordering="planner" if self.parallel else "written")
         return replace(request, plan=plan, max_tasks=None)
 
     def _listing(self, frozen: Frozen | None) -> Plan:

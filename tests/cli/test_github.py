@@ -33,9 +33,13 @@ class Terminal:
         write_files(self.folder, {"bin/gh": f"#!/bin/sh\n{script}\n"})
         (self.folder / "bin/gh").chmod(0o755)
 
-    def clone(self, worker=NOTES_WHAT_IT_SEES, config=NO_GATES):
+    def clone(self, worker=NOTES_WHAT_IT_SEES, config=NO_GATES, planner=""):
         tool("bwrap")
-        settings = {"engine": agent(self.folder, worker), "limits": {"max_retries": 0}, **config}
+        settings = {
+            "engine": agent(self.folder, worker, planner=planner),
+            "limits": {"max_retries": 0},
+            **config,
+        }
         self.repo = self.github.create_repository(
             "acme/shop", {**PROJECT, ".github/ralph.yml": yaml.safe_dump(settings)}
         )
@@ -141,6 +145,21 @@ async def test_a_pull_request_per_issue_is_stacked_and_a_failed_one_gets_none(te
     assert repo.files(page.head)["page.txt"] == "table"
     assert ("Closes #2." in table.body, "Closes #1." in page.body) == (True, True)
     assert f"Merge it after #{table.number}." in page.body
+
+
+async def test_the_planner_orders_issues_that_would_run_at_once(terminal):
+    tasks = [
+        {"id": "issue-1", "title": "page", "depends_on": ["issue-2"]},
+        {"id": "issue-2", "title": "table"},
+    ]
+    repo = terminal.clone(planner=f"reply(tasks={tasks})")
+    labelled(repo, "page"), labelled(repo, "table")
+
+    await terminal.run("--github", "acme/shop", "--parallel", "--create-pr")
+
+    [pull] = repo.pulls
+    assert repo.files(pull.head)["page.txt"] == "table"
+    assert "#1" in pull.body and "#2" in pull.body
 
 
 async def test_work_on_an_outsiders_text_waits_for_approval(terminal):
