@@ -68,7 +68,7 @@ class Looking:
         if facts.request:
             return await self.with_request(facts, facts.request)
         hinted = self.job.hinted_at + facts.timing.settle > self.job.looked_at
-        if facts.launch and facts.launch.state == "claimed" and not hinted:
+        if facts.launch and _is_at_work(facts, facts.launch) and not hinted:
             return facts
         if facts.active or facts.memory.asks or self.job.pull_number:
             facts = await self.with_issue(facts)
@@ -227,6 +227,11 @@ def _awaits_answer(facts: Facts, comment: Request) -> bool:
     if not (run and run.result and run.ended_at and run.result.reason_code == QUESTION):
         return False
     return not facts.memory.halted and comment.at >= math.floor(run.ended_at) - facts.timing.settle
+
+
+def _is_at_work(facts: Facts, launch: Launch) -> bool:
+    """A server that has just started forgives a runner its silence, so it asks GitHub about the job."""
+    return launch.state == "claimed" and facts.now < launch.heard_at + facts.timing.runner_silence
 
 
 def _may_have_a_job(facts: Facts, launch: Launch) -> bool:

@@ -7,17 +7,23 @@ import time
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.github.deliveries import Attempt, body_of, failed_since
-from bot.github.errors import GitHubError, NotFound, Unavailable
+from bot.github.errors import GitHubError, NotFound
 from bot.github.payloads import EVENTS
 from bot.server.intake import Intake
 from bot.server.logs import about
 from bot.server.services import Services
 from bot.store import sweeps
 
-OVERLAP_SECONDS = 600
-"""An attempt is listed some time after it was made, and by another clock."""
+AT_ONCE = 20
 # These are most of all webhooks, and Ralph does nothing about them.
-_NOISE = {("check_run", "created"), ("workflow_run", "requested"), ("workflow_run", "in_progress")}
+_NOISE = {
+    ("check_run", "created"),
+    ("check_suite", "requested"),
+    ("issue_comment", "edited"),
+    ("issues", "opened"),
+    ("workflow_run", "requested"),
+    ("workflow_run", "in_progress"),
+}
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +32,6 @@ class Sweep:
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services = services
         self._intake = intake
-        self._taken: set[str] = set()
 
     async def run(self) -> None:
         timing = self._services.timing
@@ -45,30 +50,43 @@ class Sweep:
         app_id = self._services.settings.github_app_id
         if (since := await database.write(sweeps.begin, app_id, began)) is None:
             return True
-        failed = await failed_since(self._services.github, since - OVERLAP_SECONDS)
-        self._taken &= {attempt.guid for attempt in failed}
-        left = [attempt for attempt in failed if not await self._take(attempt)]
-        await database.write(sweeps.advance, app_id, left[0].delivered_at.timestamp() if left else began)
+        failed = filter(_is_of_use, await failed_since(self._services.github, since))
+        missed = list({attempt.guid: attempt for attempt in failed}.values())
+        left: list[Attempt] = []
+        for start in range(0, len(missed), AT_ONCE):
+            left += await self._take_some(missed[start : start + AT_ONCE])
+        until = min((attempt.delivered_at.timestamp() for attempt in left), default=began)
+        await database.write(sweeps.advance, app_id, until)
         return not left
 
-    async def _take(self, attempt: Attempt) -> bool:
-        """False if it is worth another try."""
-        is_of_use = attempt.event in EVENTS and (attempt.event, attempt.action) not in _NOISE
-        if not is_of_use or attempt.guid in self._taken:
-            return True
+    async def _take_some(self, attempts: list[Attempt]) -> list[Attempt]:
+        """Returns those that need another try. The others are noted, for a restart and for other replicas."""
+        database, github = self._services.database, self._services.github
+        known = await database.read(sweeps.taken_among, [attempt.guid for attempt in attempts])
+        new = [attempt for attempt in attempts if attempt.guid not in known]
+        bodies = await asyncio.gather(*(body_of(github, attempt) for attempt in new), return_exceptions=True)
+        left = [each for each, body in zip(new, bodies, strict=True) if not await self._take(each, body)]
+        if taken := [attempt.guid for attempt in new if attempt not in left]:
+            await database.write(sweeps.mark_taken, taken, time.time())
+        return left
+
+    async def _take(self, attempt: Attempt, body: bytes | BaseException) -> bool:
         about(delivery=attempt.guid)
         try:
-            await self._intake.take(
-                attempt.event, await body_of(self._services.github, attempt), attempt.guid
-            )
+            if isinstance(body, BaseException):
+                raise body
+            await self._intake.take(attempt.event, body, attempt.guid)
             log.info("Fetched a missed %s webhook, which had got %d", attempt.event, attempt.status_code)
             self._services.tally.incidents["missed_webhook"] += 1
-        except Unavailable as error:
-            log.warning("Could not fetch a missed webhook yet: %s", error)
-            return False
         except (NotFound, KeyError, ValueError):
             log.warning("GitHub no longer has a missed %s webhook in a form that can be read", attempt.event)
+        except GitHubError as error:
+            log.warning("Could not fetch a missed webhook yet: %s", error)
+            return False
         finally:
             about(delivery=None)
-        self._taken.add(attempt.guid)
         return True
+
+
+def _is_of_use(attempt: Attempt) -> bool:
+    return attempt.event in EVENTS and (attempt.event, attempt.action) not in _NOISE

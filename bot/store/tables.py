@@ -218,3 +218,10 @@ sweeps = Table(
     Column("app_id", BigInteger, primary_key=True, autoincrement=False),
     Column("swept_until", Double, nullable=False),
 )
+
+swept = Table(
+    "swept",
+    metadata,
+    Column("delivery", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+)

@@ -29,7 +29,7 @@ GITHUB_WRITES = [
 ]
 # How many of these there are depends on timers, so the moments of the first few are taken.
 RECURRING = dict.fromkeys(("lease_due", "release"), 5) | dict.fromkeys(
-    ("begin", "prune_records", "advance"), 0
+    ("begin", "prune_records", "advance", "mark_taken"), 0
 )
 
 

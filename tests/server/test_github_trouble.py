@@ -7,6 +7,8 @@ import pytest
 from bot.core import wire
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.server.reconciler import MAX_JOBS_PER_INSTALLATION
+from bot.store import jobs, launches
+from bot.store.database import open_database
 from tests.support.postgres import both_databases
 from tests.support.server import FILES, FIX, Refused, Runner, leftovers, open_checks, said, status
 
@@ -22,7 +24,12 @@ async def test_webhooks_missed_while_the_server_was_down_are_fetched_once(github
     await ralph.start()
     await github.until(lambda: repo.runs)
 
-    await ralph.start()
+    await github.until(lambda: issue.app_comments)
+    fetched = [call.path for call in github.requests if "/hook/deliveries/" in call.path]
+    lists = github.faults.after("GET /app/hook/deliveries$", lambda: None, times=None)
+    await ralph.start(sweep=0.05)
+    await github.until(lambda: lists.strikes > 10)
+    assert [call.path for call in github.requests if call.path in fetched] == fetched
     [label] = [webhook for webhook in github.webhooks.sent if webhook.name == "issues.labeled"]
     github.webhooks.deliver(label, redelivery=True)
     await (await ralph.runner(repo)).succeed()
@@ -44,6 +51,20 @@ async def test_a_webhook_that_cannot_be_fetched_holds_up_no_other(github, ralph,
     assert not issue.app_comments
     github.faults.clear()
     await github.until(lambda: issue.app_comments)
+
+
+async def test_a_dead_runner_is_noticed_with_no_webhook_by_a_server_just_started(
+    github, ralph, repo, runner, database_url
+):
+    github.webhooks.hold()
+    runner.job.finish("failure")
+    await ralph.stop()
+    async with open_database(database_url) as database:
+        launch = await database.read(launches.find, runner.launch)
+        await database.write(launches.change, launch, heard_at=0)
+        await database.write(jobs.wake_for_run, launch.run_id)
+    await ralph.start()
+    await github.until(lambda: len(repo.runs) == 2)
 
 
 async def test_a_missed_label_does_not_replace_the_run_that_was_asked_for_since(github, ralph, repo, issue):
