@@ -61,6 +61,8 @@ class Repository:
         self.checkout: Path | None = None
         """The user's checkout that this was read from, which no sandbox may see."""
         self._listings: LRUCache[str, list[File]] = LRUCache(8)
+        self._changes: LRUCache[tuple[str, str], list[Entry]] = LRUCache(8)
+        self._peeled: LRUCache[tuple[str, str], str] = LRUCache(1024)
         if not (self.folder / "HEAD").exists():
             make_git_folder(self.folder, {"HEAD": "ref: refs/heads/main\n", "config": _CONFIG})
 
@@ -99,10 +101,19 @@ class Repository:
         return output.decode(errors="replace").removesuffix("\n")
 
     async def resolve(self, revision: str) -> str:
-        return await self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return await self._peel(revision, "commit")
 
     async def tree_of(self, commit: str) -> str:
-        return await self.git("rev-parse", "--verify", "--end-of-options", f"{commit}^{{tree}}")
+        return await self._peel(commit, "tree")
+
+    async def _peel(self, revision: str, kind: str) -> str:
+        """An id means the same for ever, so git is asked about it once."""
+        sha = self._peeled.get((revision, kind))
+        if sha is None:
+            sha = await self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
+            if _SHA.fullmatch(revision):
+                self._peeled[revision, kind] = sha
+        return sha
 
     async def has(self, commit: str) -> bool:
         return await try_git(self.folder, "cat-file", "-e", f"{commit}^{{commit}}") is not None
@@ -165,6 +176,14 @@ class Repository:
 
     async def changes(self, base: str, head: str) -> list[Entry]:
         """The entries that turn `base` into `head`. Raises `HostileTree` if no list of entries can."""
+        entries = self._changes.get((base, head))
+        if entries is None:
+            entries = await self._compare(base, head)
+            if _SHA.fullmatch(base) and _SHA.fullmatch(head):
+                self._changes[base, head] = entries
+        return list(entries)
+
+    async def _compare(self, base: str, head: str) -> list[Entry]:
         output = await run_git(self.folder, "diff-tree", "-r", "-t", "-z", "--no-renames", base, head, "--")
         fields = output.split(b"\0")[:-1]
         changed: list[tuple[str, Mode, str]] = []
@@ -205,7 +224,11 @@ class Repository:
     async def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         flags = [flag for parent in parents for flag in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
-        return await self.git("commit-tree", tree, *flags, stdin=text)
+        commit = await self.git("commit-tree", tree, *flags, stdin=text)
+        self._peeled[commit, "commit"] = commit
+        if _SHA.fullmatch(tree):  # git takes nothing but a tree's own id here
+            self._peeled[commit, "tree"] = tree
+        return commit
 
     async def tree_with(self, commit: str, entries: Iterable[Entry]) -> str:
         """The tree of `commit` with the entries applied."""
