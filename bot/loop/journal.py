@@ -1,7 +1,9 @@
 """Everything that a run tells its host or leaves in its folder goes through here, and is masked."""
 
 import asyncio
+import time
 from pathlib import Path
+from typing import Any
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.critique import Critique
@@ -12,11 +14,14 @@ from bot.core.order import Order
 from bot.core.plan import slug
 from bot.core.tasks import Task, TaskState
 from bot.loop.budget import Budget
-from bot.loop.state import RunState
+from bot.loop.state import Record, RunState
 from bot.loop.stop_rules import breaker
 from bot.workspace.repository import Repository
 
 MAX_REASON = 500
+SHORT_PLAN = 20
+QUIET_SECONDS_PER_TASK = 0.05
+"""Between two progress events, for each task by which a plan is longer than a short one."""
 
 
 class Journal:
@@ -31,9 +36,12 @@ class Journal:
         self._folder = folder
         self._saving = asyncio.Lock()
         self._bundled: set[str] = set()
+        self._masked_records: dict[tuple[frozenset[str], str], dict[str, Any]] = {}
         self._phase: Phase = "setting_up"
         self._last_critique: Critique | None = None
         self._last_feedback = ""
+        self._quiet_until = 0.0
+        self._next_progress: asyncio.TimerHandle | None = None
         self.mask = Mask()
         (folder / "prompts").mkdir(parents=True, exist_ok=True)
 
@@ -56,8 +64,25 @@ class Journal:
         (self._folder / "prompts" / name).write_text(self.mask(prompt), encoding="utf-8")
 
     def progress(self, phase: Phase | None = None) -> None:
+        """Each such event holds every task. So the longer the plan, the more changes share one."""
         self._phase = phase or self._phase
+        if self._next_progress is None:
+            wait = self._quiet_until - time.monotonic()
+            if wait > 0:
+                self._next_progress = asyncio.get_running_loop().call_later(wait, self.flush)
+            else:
+                self._tell_progress()
+
+    def flush(self) -> None:
+        """Tells at once any progress that is held back."""
+        if self._next_progress:
+            self._next_progress.cancel()
+            self._next_progress = None
+            self._tell_progress()
+
+    def _tell_progress(self) -> None:
         tasks = self._state.plan.tasks if self._state.plan else []
+        self._quiet_until = time.monotonic() + (len(tasks) - SHORT_PLAN) * QUIET_SECONDS_PER_TASK
         states = [self._task_state(task) for task in tasks]
         running = [record for record in self._state.records if record.origin and not record.ending]
         progress = Progress(
@@ -74,15 +99,32 @@ class Journal:
 
     async def save(self) -> None:
         async with self._saving:
-            state = self.mask.model(self._state.model_copy(deep=True))
+            # All is read before the first await, since tasks change the state meanwhile.
+            state = self._masked_state()
+            checkpoint = Checkpoint(start=state["start"], notes=state["notes"], state=state)
             known_to_github = {self._order.start, self._order.base}
-            commits = state.commits - known_to_github
+            commits = self._state.commits - known_to_github
             bundle = self._folder / "checkpoint.bundle"
             if commits and commits != self._bundled:
                 await self._repository.bundle(sorted(commits), sorted(known_to_github), bundle)
                 self._bundled = commits
-            checkpoint = Checkpoint(start=state.start, notes=state.notes, state=state.model_dump(mode="json"))
             await self._host.save(checkpoint, bundle if commits else None)
+
+    def _masked_state(self) -> dict[str, Any]:
+        """Masking is slow, and few records change between two checkpoints."""
+        known, self._masked_records = self._masked_records, {}
+
+        def masked(record: Record) -> dict[str, Any]:
+            key = (self.mask.secrets, record.model_dump_json())
+            self._masked_records[key] = known.get(key) or self.mask.model(record).model_dump(mode="json")
+            return self._masked_records[key]
+
+        state = self._state
+        rest = self.mask.model(state.model_copy(update={"tasks": {}, "repairs": {}}))
+        return rest.model_dump(mode="json") | {
+            "tasks": {name: masked(record) for name, record in state.tasks.items()},
+            "repairs": {name: masked(record) for name, record in state.repairs.items()},
+        }
 
     def _task_state(self, task: Task) -> TaskState:
         record = self._state.tasks[task.id]
