@@ -39,9 +39,9 @@ def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path
 def show_result(result: Result, *, as_json: bool) -> int:
     from bot.local.terminal import ending_text
 
-    print(f"\n{ending_text(result)}", file=sys.stderr if as_json else sys.stdout)
+    print(f"\n{ending_text(result)}", file=sys.stderr if as_json else sys.stdout, flush=True)
     if as_json:
-        print(json.dumps(result.as_json(), indent=2))
+        print(json.dumps(result.as_json(), indent=2), flush=True)
     return result.outcome.exit_code
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import AsyncIterator, Generator, Mapping
+from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
 
@@ -42,6 +43,7 @@ class Session:
         environ: Mapping[str, str] | None = None,
         attended: bool = False,
         run_id: str | None = None,
+        disposal: Executor | None = None,
     ) -> None:
         """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept."""
         self.run_id = run_id or runs.new_run_id()
@@ -58,6 +60,7 @@ class Session:
             cache=ralph_home() / "cache",
             checkout=request.checkout,
             critic=critic,
+            disposal=disposal,
         )
         self._signals: asyncio.Queue[Signal] = asyncio.Queue()
         self._readers: list[asyncio.Queue[Event | None]] = []
@@ -140,10 +143,15 @@ class Session:
             # The trusted repository also holds what the guards refused.
             shutil.rmtree(self.folder / "repository", ignore_errors=True)
             (self.folder / "checkpoint.bundle").unlink(missing_ok=True)
-            for folder in (self.folder / "work", self.folder):
-                with suppress(OSError):
-                    folder.rmdir()
+            self._remove_empty_folders()
+            if self._site.disposal:
+                self._site.disposal.submit(self._remove_empty_folders)
             os.close(lock)
+
+    def _remove_empty_folders(self) -> None:
+        for folder in (self.folder / "work", self.folder):
+            with suppress(OSError):
+                folder.rmdir()
 
     async def _prepare(self, database: Database) -> tuple[Order, Repository]:
         request = self._request

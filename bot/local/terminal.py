@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,8 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 async def watch(request: Request, *, verbose: bool = False, patient: bool = False) -> Result:
     """A `patient` run waits for the hour's calls to free up even if nobody is looking."""
     is_live = sys.stderr.isatty()
-    session = Session(request, attended=is_live or patient)
+    # The process waits for this thread as it ends, after the result has been printed.
+    session = Session(request, attended=is_live or patient, disposal=ThreadPoolExecutor(1))
     view = _LiveView(session) if is_live else _View()
     with _stopped_by_signals(session, view), view.shown():
         async for event in session.events():

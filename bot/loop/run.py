@@ -65,6 +65,7 @@ class _Launch:
             ending = _ending_of(error)
         finally:
             await cancel_all(working, listening)
+            self._journal.flush()
         try:
             await self._journal.save()
         except Exception as error:
@@ -72,6 +73,7 @@ class _Launch:
             ending = _ending_of(error) if isinstance(ending, Wait) else ending
         if isinstance(ending, Wait):
             self._journal.progress()  # tells the host what has been spent
+            self._journal.flush()
             return ending
         try:
             result = await Handover(self._order, self._state, self._repository, ending).result(
@@ -106,7 +108,7 @@ class _Launch:
             await guidance.check(task)
         folder = site.folder / "work"
         async with Workspace(
-            self._repository, order.base, order.config, folder, site.environ, journal.mask
+            self._repository, order.base, order.config, folder, site.environ, journal.mask, site.disposal
         ) as workspace:
             run = Run(
                 order=order,

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import traceback
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,11 +68,16 @@ async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
 async def _serve(
     job: Job, claim: wire.Claim, connection: Connection, log: JobLog, environ: Mapping[str, str]
 ) -> RunResult | Wait:
-    with TemporaryDirectory(prefix="ralph-", dir=job.temp, ignore_cleanup_errors=True) as temp:
+    with (
+        TemporaryDirectory(prefix="ralph-", dir=job.temp, ignore_cleanup_errors=True) as temp,
+        ThreadPoolExecutor(1) as disposal,
+    ):
         folder = Path(temp)
         repository = Repository(folder / "repository")
         held = [*job.tokens, claim.token]
-        site = Site(folder=folder / "run", environ=environ, held=held, images=folder / "images")
+        site = Site(
+            folder=folder / "run", environ=environ, held=held, images=folder / "images", disposal=disposal
+        )
         async with HttpHost(connection, claim, log, repository) as host:
 
             async def run() -> None:

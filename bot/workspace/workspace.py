@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -41,8 +42,9 @@ class Workspace:
         folder: Path,
         environ: Mapping[str, str],
         mask: Mask,
+        disposal: Executor | None = None,
     ) -> None:
-        """The workspace makes a folder of its own under `folder`, and removes it at the end."""
+        """It makes a folder of its own under `folder`. At the end it, or else `disposal`, removes that."""
         self.repository = repository
         self.base = base
         self.config = config
@@ -51,6 +53,7 @@ class Workspace:
         self.sandboxed = config.sandbox
         self.folder = folder.resolve()
         self.set_up_log = self.folder / "setup.log"
+        self._disposal = disposal
         self._numbers = itertools.count()
         self._sockets: Path | None = None
         self._finding_registries: asyncio.Task[None] | None = None
@@ -89,7 +92,10 @@ class Workspace:
             await asyncio.gather(self._finding_registries, return_exceptions=True)
         if self._sockets:
             remove_tree(self._sockets)
-        await in_thread(lambda: remove_tree(self._own))
+        if self._disposal:
+            self._disposal.submit(remove_tree, self._own)
+        else:
+            await in_thread(lambda: remove_tree(self._own))
 
     @property
     def blocked_hosts(self) -> list[str]:
