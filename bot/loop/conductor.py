@@ -11,7 +11,7 @@ from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
 from bot.loop.context import Run
 from bot.loop.finishing import finished
-from bot.loop.schedule import run_in_order
+from bot.loop.schedule import cancel_all, run_in_order
 from bot.loop.state import Ending, Record
 from bot.proof.prover import Prover
 
@@ -27,8 +27,19 @@ class Conductor:
 
     async def conduct(self) -> Ending | None:
         """The ending of the work as a whole, if it has one besides those of its tasks."""
-        if failure := await self._catch_up():
-            return failure
+        scanning = asyncio.ensure_future(self._scan_ticked_list())
+        try:
+            return await self._catch_up() or await self._do_tasks()
+        finally:
+            await cancel_all(scanning)
+
+    async def _scan_ticked_list(self) -> None:
+        """While agents work. If all goes well, the final tree holds the list just like this."""
+        if self._plan.file and not self._apart:
+            everything = {task.id for task in self._plan.tasks}
+            await self._prover.guard_ahead(await finished(self._run, everything, self._run.order.start))
+
+    async def _do_tasks(self) -> Ending | None:
         await run_in_order(
             self._plan.tasks,
             self._work,

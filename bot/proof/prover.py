@@ -94,6 +94,10 @@ class Prover:
         step = await self._shared.once(("guards", tree), lambda: self._guards.inspect(commit, self._warming))
         return self._tell(tree, step)
 
+    async def guard_ahead(self, commit: str) -> None:
+        """Tells nothing. A later commit that has the same files need not wait for their scan."""
+        await self._guards.inspect(commit, self._warming)
+
     async def check(self, commit: str, checks: Sequence[Asked] = ()) -> Proof:
         """Guards, gates and browser checks only, with `commands.test_fast` if there is one."""
         return await self._proof(commit, checks, thorough=False)
