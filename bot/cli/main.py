@@ -1,5 +1,7 @@
 """The `ralph` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -15,6 +17,10 @@ def _run() -> None:
         # It has no options, and would keep Typer and the other commands in memory for as long as it runs.
         import_module("bot.cli.serve").serve_leanly()
         return
+    # What imports make lasts. Searching it for garbage, often and once more at the exit, costs a tenth of a
+    # second.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     import typer
 
     app = typer.Typer(

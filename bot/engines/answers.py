@@ -3,6 +3,7 @@
 import json
 import re
 from collections import deque
+from functools import cache
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,6 +14,7 @@ LINE_THAT_OPENS_AN_OBJECT = re.compile(r"^[ \t]*(?:```(?:json)?[ \t]*)?(?=\{)", 
 MOST_CANDIDATES = 500
 
 
+@cache
 def request_for(answer: type[BaseModel], tool: str | None = None) -> str:
     if tool:
         return f"When you have finished, give your answer by calling the {tool} tool."
