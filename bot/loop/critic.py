@@ -62,6 +62,7 @@ async def _ask_agent(
         messages=run.state.messages,
         scope=assignment.scope,
         diff=diff,
+        ends=(assignment.compared_with, commit) if len(diff.encode()) > MAX_DIFF else None,
         claim=claim,
         restored=steering,
         pages=pages,

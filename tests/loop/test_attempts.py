@@ -130,6 +130,17 @@ async def test_an_unreadable_critique_is_no_approval(bench, tmp_path, critic):
     assert (result.outcome, result.reason_code) == (Outcome.NEEDS_REVIEW, "critic_unreadable")
 
 
+async def test_a_large_file_does_not_hide_the_rest_of_the_change_from_the_critic(bench, tmp_path):
+    critic = """
+    command = prompt.partition("rest with `")[2].partition("FILE")[0].split()
+    reply(done=b"a + b" in subprocess.check_output([*command, "calc.py"]), reason="Read it.")
+    """
+    result = await bench.run(agent(tmp_path, "fix(); write('a.lock', 'line\\n' * 50_000)", critic), NO_GATES)
+
+    assert "a + b" not in bench.prompts("critic")[0]
+    assert (result.attempts, result.critique.done) == (1, True)
+
+
 async def test_the_critic_cannot_write_and_may_be_another_engine(bench, tmp_path):
     (tmp_path / "second").mkdir()
     critic = "reply(done=not os.access('calc.py', os.W_OK), reason='from the second engine')"
