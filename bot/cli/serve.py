@@ -37,6 +37,8 @@ def serve() -> None:
 
     settings = read_settings(HostSettings)
     log_to_stderr()
+    # A database thread gives up the GIL at each statement, and by default waits 5 ms to get it back.
+    sys.setswitchinterval(0.0005)
 
     async def until_told_to_stop() -> None:
         living = asyncio.create_task(live(settings, lambda news: print(news, flush=True)))

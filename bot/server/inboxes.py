@@ -12,13 +12,15 @@ from bot.store import launches
 from bot.store.database import GroupCommit
 from bot.store.records import Launch, SentSignal
 
+HEARTBEAT_COMMIT_SECONDS = 0.1
+
 log = logging.getLogger(__name__)
 
 
 class Inboxes:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._heartbeats = GroupCommit(services.database, launches.heard_from)
+        self._heartbeats = GroupCommit(services.database, launches.heard_from, HEARTBEAT_COMMIT_SECONDS)
         self._waiting: dict[asyncio.Future[None], tuple[str, int]] = {}
         self._is_closed = False
 

@@ -60,10 +60,12 @@ class Reconciler:
                 try:
                     looked_at = time.time()
                     async with self._taking:
-                        for lease in await self._take_leases():
+                        leases = await self._take_leases()
+                        for lease in leases:
                             permit = Permit(self._writes_end(looked_at))
                             self._working[lease] = _Work(tasks.create_task(self._hold(lease, permit)), permit)
-                            self._services.jobs_due.ring()
+                    if len(leases) == LEASES_AT_ONCE:
+                        continue
                     if timer := await self._database.read(jobs.next_timer, looked_at):
                         pause = min(pause, timer - time.time())
                 except SQLAlchemyError:

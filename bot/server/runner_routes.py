@@ -33,6 +33,7 @@ from bot.store.records import Launch
 MAX_CLAIM_BYTES = 32_000
 MAX_FIGURE = 1e11
 MAX_RUN_BYTES = 2 * MAX_BUNDLE_BYTES + 3 * MAX_CHANGE_BYTES
+EVENT_COMMIT_SECONDS = 0.04
 REMEMBERED_LAUNCHES, REMEMBER_SECONDS = 4096, 60
 
 M = TypeVar("M", bound=Model)
@@ -55,7 +56,7 @@ class RunnerRoutes:
         self._services = services
         self._database = services.database
         self._inboxes = inboxes
-        self._posts = GroupCommit(services.database, launches.add_events)
+        self._posts = GroupCommit(services.database, launches.add_events, EVENT_COMMIT_SECONDS)
         self._claimed: TTLCache[str, Launch] = TTLCache(REMEMBERED_LAUNCHES, REMEMBER_SECONDS)
 
     def routes(self) -> list[web.RouteDef]:

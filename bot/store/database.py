@@ -1,6 +1,7 @@
 """The connection to the database, and the few things that SQLite and PostgreSQL spell differently."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -95,7 +96,12 @@ async def open_database(
 class GroupCommit(Generic[T, R]):
     """Items that arrive while one transaction commits share the next, and so share its wait for the disk."""
 
-    def __init__(self, database: Database, query: Callable[[Connection, Sequence[T]], R]) -> None:
+    def __init__(
+        self, database: Database, query: Callable[[Connection, Sequence[T]], R], spacing: float = 0
+    ) -> None:
+        """`spacing` is the least time between two commits, in which other writers have the database."""
+        self._spacing = spacing
+        self._free_at = 0.0
         self._database = database
         self._query = query
         self._waiting: list[T] = []
@@ -110,6 +116,9 @@ class GroupCommit(Generic[T, R]):
 
     async def _commit(self) -> R:
         async with self._turn:
+            if (wait := self._free_at - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            self._free_at = time.monotonic() + self._spacing
             items, self._waiting, self._next = self._waiting, [], None
             return await self._database.write(self._query, items)
 

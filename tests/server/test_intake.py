@@ -74,7 +74,8 @@ async def test_what_could_not_be_stored_is_not_acknowledged(ralph, labelled, mon
 
     monkeypatch.setattr(intake, "take_notices", disk_full)
     await ralph.start()
-    assert await post(ralph, "issues", json.dumps(labelled).encode()) == 500
+    assert await post(ralph, "issues", json.dumps(labelled).encode()) == 503
+    assert "disk full" in failures[0]
     failures.clear()
 
 

@@ -4,6 +4,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 from io import BytesIO
 from pathlib import Path
 
@@ -167,6 +168,14 @@ async def test_a_file_that_is_no_database_is_named(ralph_home):
     with pytest.raises(InputError, match=r"ralph\.db can't be opened"):
         async with open_database():
             pass
+
+
+async def test_items_that_arrive_between_spaced_commits_share_the_next(database):
+    group = GroupCommit(database, lambda db, items: (time.monotonic(), items), spacing=0.2)
+    began = time.monotonic()
+    await group.add("first")
+    (at, items), _ = await asyncio.gather(group.add("second"), group.add("third"))
+    assert (items, at - began >= 0.2) == (["second", "third"], True)
 
 
 async def test_items_that_arrive_together_share_a_commit_and_its_failure(database):
