@@ -29,6 +29,8 @@ MAX_JOBS = 128
 MAX_JOBS_PER_INSTALLATION = 16
 LEASES_AT_ONCE = 8
 STEPS_PER_LEASE = 100
+REST_SECONDS = 0.01
+"""After a look that found nothing. A flood of webhooks would otherwise keep it looking without end."""
 SET_ASIDE_FAILURES = 5
 """As well as `Timing.set_aside`, which a server that was down would pass with two."""
 
@@ -68,6 +70,8 @@ class Reconciler:
                         continue
                     if timer := await self._database.read(jobs.next_timer, looked_at):
                         pause = min(pause, timer - time.time())
+                    if not leases:
+                        await asyncio.sleep(REST_SECONDS)
                 except SQLAlchemyError:
                     log.exception("Could not look for jobs that are due")
                 await self._services.jobs_due.wait(pause)
