@@ -1,0 +1,61 @@
+"""What a run tells its host, and when."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from bot.core.config import Config
+from bot.core.masking import Mask
+from bot.core.order import Brief, Order
+from bot.core.plan import Plan
+from bot.core.tasks import Task
+from bot.loop.budget import Budget
+from bot.loop.journal import Journal
+from bot.loop.state import RunState
+from tests.support.agents import NO_GATES, Bench, RecordingHost, agent
+
+START = "1" * 40
+
+
+def journal_of(folder, tasks):
+    order = Order(run_id="run", config=Config(), base=START, start=START, brief=Brief(title="Work"))
+    state, host = RunState(start=START, head=START), RecordingHost()
+    state.adopt(Plan(tasks=[Task(id=f"t{n}", title=f"Task {n}") for n in range(tasks)]))
+    return (
+        Journal(order, state, None, host, Budget(order.config.limits, host, order.spend), folder),
+        state,
+        host,
+    )
+
+
+async def test_a_long_plans_changes_share_an_event_and_the_last_is_never_lost(tmp_path):
+    journal, state, host = journal_of(tmp_path, 500)
+    for record in list(state.tasks.values())[:100]:
+        record.status = "running"
+        journal.progress("working")
+    journal.flush()
+    running = [sum(task.status == "running" for task in event.progress.tasks) for event in host.events]
+    assert running == [1, 100]
+
+
+async def test_each_checkpoint_is_masked_and_has_the_newest_records(tmp_path):
+    journal, state, host = journal_of(tmp_path, 2)
+    journal.mask = Mask(["hidden-value"])
+    state.notes = state.tasks["t0"].summary = "It is hidden-value."
+    await journal.save()
+    state.tasks["t1"].submodules.append("hidden-value")
+    await journal.save()
+    saved = RunState.model_validate(host.checkpoint.state)
+    assert saved.notes == saved.tasks["t0"].summary == "It is ***."
+    assert saved.tasks["t1"].submodules == ["***"]
+
+
+async def test_the_result_does_not_wait_for_the_worktrees_to_be_deleted(tmp_path):
+    bench, has_result = Bench(tmp_path), threading.Event()
+    with ThreadPoolExecutor(1) as disposal:
+        disposal.submit(has_result.wait, 600)
+        try:
+            assert (await bench.run(agent(tmp_path, "fix()"), NO_GATES, disposal=disposal)).offered
+            assert list(bench.artifacts.glob("work/worktrees-*"))
+        finally:
+            has_result.set()
+    assert not list(bench.artifacts.glob("work/worktrees-*"))
