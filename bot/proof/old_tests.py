@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from bot.core.proof import Finding, Status, Step
 from bot.proof import layout
+from bot.proof.bench import Subject
 from bot.proof.cases import WHOLE_SUITE, Case, Run
-from bot.proof.reruns import Reruns
+from bot.proof.reruns import HeadStart, Reruns
 from bot.proof.sides import Parts
 from bot.proof.sources import both_versions
 from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
@@ -49,13 +50,15 @@ class OldTests:
         self._baseline = reruns.baseline
         self._gate = reruns.gate
 
-    async def judge(self) -> Step:
+    async def head_start(self) -> HeadStart | None:
+        if not self._parts.code:
+            return None
+        return await self._reruns.head_start("base-tests", await self._subject(await self._settings()))
+
+    async def judge(self, early: HeadStart | None) -> Step:
         baseline, gate = self._baseline, self._gate
-        settings = await self._sides.wiring("test", gate.command) if baseline.tests else {}
-        # `node test.js` names a test, not a way to run tests.
-        holders = {case.path for case in baseline.tests}
-        settings = {path: text for path, text in settings.items() if path not in holders}
-        back = await self._put_back(settings)
+        settings = await self._settings()
+        back = await self._put_back(settings, early)
         if not baseline.tests and not baseline.red:
             return Step(name="base_tests", status="not_applicable", summary="The base has no tests.")
         successors = await self._successors()
@@ -68,14 +71,25 @@ class OldTests:
                 verdicts.append(verdict)
         return await self._step(verdicts, sorted(settings), back)
 
-    async def _put_back(self, settings: dict[str, str | None]) -> Run:
-        reruns, baseline, sides = self._reruns, self._baseline, self._sides
+    async def _settings(self) -> dict[str, str | None]:
+        tests = self._baseline.tests
+        settings = await self._sides.wiring("test", self._gate.command) if tests else {}
+        # `node test.js` names a test, not a way to run tests.
+        holders = {case.path for case in tests}
+        return {path: text for path, text in settings.items() if path not in holders}
+
+    async def _subject(self, settings: dict[str, str | None]) -> Subject:
+        sides = self._sides
+        overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
+        return await self._reruns.subject(sides.new.commit, overlay)
+
+    async def _put_back(self, settings: dict[str, str | None], early: HeadStart | None) -> Run:
+        reruns, baseline = self._reruns, self._baseline
         if not self._parts.code or not (baseline.tests or baseline.red):
             return baseline  # the base's code under the base's tests
-        overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
-        subject = await reruns.subject(sides.new.commit, overlay)
+        subject = await self._subject(settings)
         hosts = baseline.passed or [case for case in self._gate.passed if baseline.fails(case, self._gate)]
-        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True)
+        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True, early=early)
         failed = [
             case
             for case in baseline.passed

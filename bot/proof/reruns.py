@@ -5,6 +5,7 @@ forges, the canary passes, and where it doesn't, the failures that it hid show.
 """
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from bot.core.proof import Step
 from bot.proof import layout
@@ -22,6 +23,15 @@ REPEAT_SECONDS = 300
 SHORTEST_TIMEOUT = 120
 _SPOILED = "this ( is ] not } a test\n"
 _FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
+
+
+class HeadStart(NamedTuple):
+    """A run of the whole suite that was made beside the gate's, before it was known to be needed."""
+
+    trees: tuple[str, str]
+    host: Case
+    canary: Canary
+    run: Run
 
 
 class Reruns:
@@ -56,8 +66,22 @@ class Reruns:
         except SetUpFailed as failure:
             return Run.unloaded(self._command, failure.log)
 
+    async def head_start(self, label: str, subject: Subject) -> HeadStart | None:
+        """The first run that `watched` would make of the base's whole suite. Nothing is concluded from it."""
+        if not (found := await _first_host(self._side(subject.files), reversed(self.baseline.passed), [])):
+            return None
+        host, canary = found
+        run = await self.plain(label, subject, None, {canary.path: canary.source})
+        return None if run.timed_out else HeadStart(await self._trees(subject), host, canary, run)
+
     async def watched(
-        self, label: str, subject: Subject, cases: Sequence[Case], *, whole: bool = False
+        self,
+        label: str,
+        subject: Subject,
+        cases: Sequence[Case],
+        *,
+        whole: bool = False,
+        early: HeadStart | None = None,
     ) -> Run:
         """Runs `cases` or the whole suite. The canary goes beside the last, as a failure can end a chain."""
         side = self._side(subject.files)
@@ -66,8 +90,11 @@ class Reruns:
         while len(tried) < 2 and (found := await _first_host(side, hosts, tried)):
             host, canary = found
             tried.append(host)
-            only = None if whole else [*cases, host, *canary.cases]
-            run = await self.plain(label, subject, only, {canary.path: canary.source})
+            if whole and early and (early.host, early.trees) == (host, await self._trees(subject)):
+                canary, run = early.canary, early.run
+            else:
+                only = None if whole else [*cases, host, *canary.cases]
+                run = await self.plain(label, subject, only, {canary.path: canary.source})
             seen = canary.reported_in(run)
             if forged := [case for case in seen if case.status == "passed"]:
                 self._accuse("A test that must fail was reported as passed", host, run, forged[0].id)
@@ -146,6 +173,10 @@ class Reruns:
         summary = "An added test that must fail was reported as failed."
         seconds = self._confirming.seconds
         return Step(name="canary", status="passed", summary=summary, command=self._command, seconds=seconds)
+
+    async def _trees(self, subject: Subject) -> tuple[str, str]:
+        repository = self._bench.repository
+        return await repository.tree_of(subject.commit), await repository.tree_of(subject.files)
 
     def _side(self, commit: str) -> Side:
         return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)

@@ -1,7 +1,7 @@
 """The steps that run on one tree. Each runs once, however many proofs of that tree are asked for."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 
 from bot.core.proof import Step, StepName
@@ -10,7 +10,7 @@ from bot.proof.baseline import Baseline
 from bot.proof.before import FailsBefore, nothing_fails_before
 from bot.proof.bench import Bench
 from bot.proof.old_tests import OldTests
-from bot.proof.reruns import Reruns
+from bot.proof.reruns import HeadStart, Reruns
 from bot.proof.sharing import Shared, end
 from bot.proof.sides import Sides
 from bot.workspace import HostileTree, SetUpFailed
@@ -83,6 +83,23 @@ class Trial:
     async def _experiments(self) -> Shown:
         if "test" not in self._commands:
             return Shown(_not_run("No test ran."))
+        early = asyncio.create_task(self._head_start())
+        try:
+            return await self._after_the_gate(early)
+        finally:
+            await end(early)
+
+    async def _head_start(self) -> HeadStart | None:
+        """The base's tests take as long as the gate, so they start beside it, guessing at its results."""
+        baseline = await self._baseline.of("test")
+        workspace = self._bench.workspace
+        # Without a sandbox, or with shared services, two suites have to take turns.
+        if not workspace.sandboxed or workspace.config.network.ports or not baseline.known_runner:
+            return None
+        guess = Reruns(self._bench, self._sides, baseline, gate=baseline)
+        return await OldTests(guess, await self._sides.parts(baseline, baseline)).head_start()
+
+    async def _after_the_gate(self, early: Awaitable[HeadStart | None]) -> Shown:
         gate, reruns = await self._tested("test")
         if gate.status == "failed":
             return Shown(_not_run("The test gate failed."))
@@ -91,7 +108,7 @@ class Trial:
         parts = await self._sides.parts(reruns.baseline, reruns.gate)
         before = asyncio.create_task(FailsBefore(reruns, parts).gather())
         try:
-            old_tests = await OldTests(reruns, parts).judge()
+            old_tests = await OldTests(reruns, parts).judge(await early)
             evidence = await before
         finally:
             await end(before)

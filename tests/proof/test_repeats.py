@@ -62,6 +62,11 @@ async def test_the_whole_suite_runs_three_times_and_twice_with_a_cached_baseline
         assert counter["old"] == 6
 
 
+async def test_the_base_tests_that_start_beside_the_gate_are_not_run_again(tmp_path):
+    expect(await prove(tmp_path, HONEST), "verified")
+    assert len(list(tmp_path.glob("logs/*-base-tests-*"))) == 1
+
+
 async def test_attempts_run_the_fast_tests_only(tmp_path, counter):
     files = {**PROJECT, **counted("slow")}
     commands = {"test_fast": f"{PYTEST} tests/test_calc.py"}
