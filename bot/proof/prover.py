@@ -159,10 +159,9 @@ class Prover:
 
         trial = await self._shared.once(("trial", tree), lambda: self._trial(commit))
         await self.ready()
-        set_up = await told(trial.set_up)
-        if any(step.status == "failed" for step in set_up.steps):
-            return [set_up]
-        work: list[Callable[[], Awaitable[Shown]]] = [self._absent_gates]
+        if any(step.status == "failed" for step in (await trial.set_up()).steps):
+            return [await told(trial.set_up)]
+        work: list[Callable[[], Awaitable[Shown]]] = [trial.set_up, self._absent_gates]
         work += [partial(trial.tool_gate, gate) for gate in GATES[1:] if gate in self._commands]
         if (
             key := "test_fast" if not thorough and "test_fast" in self._commands else "test"
@@ -172,7 +171,7 @@ class Prover:
             work.append(trial.experiments)
         if checks:
             work.append(in_browser)
-        return [set_up, *await together(*map(told, work))]
+        return await together(*map(told, work))
 
     async def _trial(self, commit: str) -> Trial:
         refuse_oversized(await self._guards.entries(commit))
