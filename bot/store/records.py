@@ -157,8 +157,6 @@ class Job(Model):
     """In a row."""
     in_doubt_until: float = 0
     """A write got no answer. Until this time it may still take effect, or not yet show."""
-    is_locked_out: bool = False
-    """The App has been suspended in its repository, or removed from it."""
 
 
 class Terms(Model):

@@ -77,6 +77,7 @@ jobs = Table(
     Column("failures", Integer, nullable=False, default=0),
     Column("failing_since", Double),
     Column("in_doubt_until", Double, nullable=False, default=0),
+    # The App has been suspended in its repository, or removed from it.
     Column("is_locked_out", Boolean, nullable=False, default=False),
     UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
     Index("ix_jobs_pull", "repository_id", "pull_number"),
