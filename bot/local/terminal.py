@@ -69,7 +69,9 @@ class _View:
         line = event_line(event, verbose)
         if event.progress and line:
             # A phase is told again without its attempt when that has ended.
-            line, self._last_phase = (None if self._last_phase.startswith(line) else line), line
+            is_told, self._last_phase = self._last_phase.startswith(line), line
+            if is_told:
+                return
         if line:
             self.say(line)
 
