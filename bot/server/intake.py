@@ -37,6 +37,14 @@ _CHATTER = {
     "workflow_run": {"requested", "in_progress"},
 }
 """Frequent actions for which `notices` has nothing."""
+_IF_RALPHS = {
+    ("check_run", "completed"),
+    ("check_suite", "completed"),
+    ("pull_request", "edited"),
+    ("pull_request", "synchronize"),
+    ("workflow_run", "completed"),
+}
+"""These matter only for Ralph's own branches and Actions runs, which all bear its name."""
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +104,10 @@ class Intake:
 
 def is_chatter(event: str, body: bytes) -> bool:
     """Most of a busy repository's webhooks. Reading just the action takes a fifth of reading it all."""
-    return event in _CHATTER and _Action.model_validate_json(body).action in _CHATTER[event]
+    if event not in _CHATTER:
+        return False
+    action = _Action.model_validate_json(body).action
+    return action in _CHATTER[event] or ((event, action) in _IF_RALPHS and b"ralph" not in body.lower())
 
 
 def _covered(payload: Payload) -> dict[int, str]:
