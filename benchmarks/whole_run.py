@@ -1,7 +1,7 @@
 """Whole runs: from a label to a proven pull request, and large work through `ralph run` and the Python API.
 
 The run to compare with is Ralph's own, cold, but its suite and its agent take turns at a lock. So it does
-exactly the same steps, one after another.
+exactly the same steps, one after another. The CPU figures leave out what runs inside the sandboxes.
 """
 
 import asyncio
