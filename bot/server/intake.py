@@ -28,7 +28,7 @@ MAX_WEBHOOK_BYTES = 26 * 2**20
 
 _DELIVERY_ID = re.compile(r"[ -~]{1,200}")
 _ACCESS_EVENTS = ("installation", "installation_repositories", "repository")
-_CHATTER = {
+CHATTER = {
     "check_run": {"created"},
     "check_suite": {"requested"},
     "issue_comment": {"edited", "deleted"},
@@ -104,10 +104,10 @@ class Intake:
 
 def is_chatter(event: str, body: bytes) -> bool:
     """Most of a busy repository's webhooks. Reading just the action takes a fifth of reading it all."""
-    if event not in _CHATTER:
+    if event not in CHATTER:
         return False
     action = _Action.model_validate_json(body).action
-    return action in _CHATTER[event] or ((event, action) in _IF_RALPHS and b"ralph" not in body.lower())
+    return action in CHATTER[event] or ((event, action) in _IF_RALPHS and b"ralph" not in body.lower())
 
 
 def _covered(payload: Payload) -> dict[int, str]:

@@ -9,21 +9,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.github.deliveries import Attempt, body_of, failed_since
 from bot.github.errors import GitHubError, NotFound
 from bot.github.payloads import EVENTS
-from bot.server.intake import Intake
+from bot.server.intake import CHATTER, Intake
 from bot.server.logs import about
 from bot.server.services import Services
 from bot.store import sweeps
 
 AT_ONCE = 20
-# These are most of all webhooks, and Ralph does nothing about them.
-_NOISE = {
-    ("check_run", "created"),
-    ("check_suite", "requested"),
-    ("issue_comment", "edited"),
-    ("issues", "opened"),
-    ("workflow_run", "requested"),
-    ("workflow_run", "in_progress"),
-}
 
 log = logging.getLogger(__name__)
 
@@ -89,4 +80,4 @@ class Sweep:
 
 
 def _is_of_use(attempt: Attempt) -> bool:
-    return attempt.event in EVENTS and (attempt.event, attempt.action) not in _NOISE
+    return attempt.event in EVENTS and attempt.action not in CHATTER.get(attempt.event, ())
