@@ -6,6 +6,7 @@ The runners and the stand-in GitHub share one other process, whose own delays co
 import argparse
 import asyncio
 import statistics
+import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -65,8 +66,13 @@ async def measure(size: int, seconds: int, folder: Path, settings: dict[str, str
         count = -(-size // RUNS_PER_REPOSITORY)
         repos = [github.create_repository(f"team-{n % 10}/shop-{n}", files) for n in range(count)]
         github.on_dispatch, github.webhooks.url = play, f"{server.url}/webhook"
+        # GitHub doesn't wait for one answer before it sends the next webhook.
+        for _ in range(WEBHOOKS_A_SECOND):
+            github.spawn(github.webhooks.deliver_forever())
         issues = [repos[n % count].open_issue("Fix the total", labels=["ralph"]) for n in range(size)]
         await github.until(lambda: len(runners) == size, START_SECONDS)
+        print(f"{size} runs are live", file=sys.stderr)
+        await github.webhooks.delivered()
         await github.until(lambda: time.monotonic() - github.requests[-1].at > 11, START_SECONDS)
 
         earlier, cpu_before, start = len(github.webhooks.deliveries), server.cpu_seconds, time.monotonic()
@@ -86,8 +92,8 @@ async def measure(size: int, seconds: int, folder: Path, settings: dict[str, str
             ("Share of one core", "", f"{(server.cpu_seconds - cpu_before) / took:.0%}"),
             ("Peak memory", "250 MB", f"{server.peak_megabytes:.0f} MB"),
         ]
+        github.webhooks.url = None
         await github.end_jobs()
-        await github.webhooks.delivered()
     return rows
 
 
