@@ -60,6 +60,7 @@ class Attempts:
         record = self._record
         record.attempts += 1
         self._run.journal.progress("merging" if self._assignment.kind == "merge" else "working")
+        self._assignment.prover.scanner.stand_by()
         reply = None
         try:
             reply = await worker.attempt()

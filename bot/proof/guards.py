@@ -17,7 +17,7 @@ from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
 from bot.core.paths import forbidden_paths
 from bot.core.proof import Finding, Step
-from bot.proof import scanner
+from bot.proof.scanner import Scanner
 from bot.proof.wording import MOST_FINDINGS, count, named
 from bot.workspace import HostileTree, Repository
 
@@ -51,12 +51,18 @@ class _Mark(NamedTuple):
 
 class Guards:
     def __init__(
-        self, repository: Repository, origins: Sequence[str], never_touch: list[str], mask: Mask
+        self,
+        repository: Repository,
+        origins: Sequence[str],
+        never_touch: list[str],
+        mask: Mask,
+        scanner: Scanner,
     ) -> None:
         """What is already in one of `origins` is not the change's doing."""
         self._repository = repository
         self._origins = list(dict.fromkeys(origins))
         self._never_touch = never_touch
+        self._scanner = scanner
         self._held = [spelling.encode() for spelling in mask.spellings]
         self._marks: dict[str, list[_Mark]] = {}
         self._unread: set[str] = set()
@@ -68,7 +74,7 @@ class Guards:
         also = [{entry.path for entry in entries} for entries in others]
         return [entry for entry in first if all(entry.path in paths for paths in also)]
 
-    async def inspect(self, commit: str, scanner_ready: asyncio.Future[None]) -> Step:
+    async def inspect(self, commit: str) -> Step:
         started = time.monotonic()
         try:
             entries = await self.entries(commit)
@@ -84,7 +90,7 @@ class Guards:
         allowed = [entry for entry in entries if entry.path not in forbidden]
         refuse_oversized(allowed)
         await self._refuse_absent_content(commit, allowed)
-        found += await self._read(allowed, scanner_ready)
+        found += await self._read(allowed)
         seconds = time.monotonic() - started
         if not found:
             files = count(len(entries), "file")
@@ -155,9 +161,7 @@ class Guards:
         fields = answer.split("\0")
         return {path for path, value in zip(fields[::3], fields[2::3], strict=False) if value == "lfs"}
 
-    async def _read(
-        self, entries: list[Entry], scanner_ready: asyncio.Future[None]
-    ) -> list[tuple[str, Finding]]:
+    async def _read(self, entries: list[Entry]) -> list[tuple[str, Finding]]:
         """Secrets and conflict markers, less those that the file had before or brought from a deleted one."""
         written = {entry.path: entry.sha for entry in entries if entry.sha and entry.has_blob}
         if not written:
@@ -167,7 +171,6 @@ class Guards:
             for file in await self._repository.files(origin):
                 if file.path in earlier and file.mode != SUBMODULE_MODE and file.size <= MAX_FILE_BYTES:
                     earlier[file.path].add(file.sha)
-        await asyncio.shield(scanner_ready)
         await self._mark(set(written.values()))
         marks = self._marks
         suspects = [path for path, sha in written.items() if marks[sha]]
@@ -202,7 +205,7 @@ class Guards:
             async for sha, content in self._repository.blobs(shas):
                 Path(folder, sha).write_bytes(content)
                 marks[sha] = self._marks_in(content)
-            for secret in await scanner.scan(Path(folder)) if marks else []:
+            for secret in await self._scanner.scan(Path(folder)) if marks else []:
                 what = f"holds what looks like a secret ({secret.kind})"
                 marks[secret.file].append(_Mark("secret", secret.digest, secret.line, what))
         return marks

@@ -12,13 +12,14 @@ from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
 from bot.core.proof import Proof, Step, StepName
-from bot.proof import gates, scanner
+from bot.proof import gates
 from bot.proof.baseline import Baseline
 from bot.proof.bench import GATES, Bench
 from bot.proof.browser.examiner import Examined, Examiner
 from bot.proof.browser.judging import with_evidence
 from bot.proof.cases import Run
 from bot.proof.guards import Guards, refuse_oversized
+from bot.proof.scanner import Scanner
 from bot.proof.sharing import Shared, end, together
 from bot.proof.sides import Side, Sides
 from bot.proof.trial import Shown, Trial
@@ -45,8 +46,9 @@ class Prover:
         self._emit = emit
         self._cache = cache
         self._logs = logs
+        self.scanner = Scanner()
         self._guards = Guards(
-            self._repository, [base, start], workspace.config.boundaries.never_touch, self._mask
+            self._repository, [base, start], workspace.config.boundaries.never_touch, self._mask, self.scanner
         )
         self._old = Side(self._repository, base)
         self._shared = Shared()
@@ -66,8 +68,7 @@ class Prover:
         self._baseline = Baseline(self._bench, self._base, self._commands, self._cache)
         self.browser = Examiner(self._workspace, self._old, self._mask, logs)
         self._closing.push_async_callback(self.browser.close)
-        self._warming = asyncio.create_task(scanner.warm())
-        self._closing.push_async_callback(end, self._warming)
+        await self._closing.enter_async_context(self.scanner)
         self._closing.push_async_callback(self._baseline.close)
         self._closing.push_async_callback(self._shared.close)
         return self
@@ -91,12 +92,12 @@ class Prover:
     async def guard(self, commit: str) -> Step:
         """Raises `Unpublishable` for content that GitHub's API can't take."""
         tree, commit = await self._identify(commit)
-        step = await self._shared.once(("guards", tree), lambda: self._guards.inspect(commit, self._warming))
+        step = await self._shared.once(("guards", tree), lambda: self._guards.inspect(commit))
         return self._tell(tree, step)
 
     async def guard_ahead(self, commit: str) -> None:
         """Tells nothing. A later commit that has the same files need not wait for their scan."""
-        await self._guards.inspect(commit, self._warming)
+        await self._guards.inspect(commit)
 
     async def check(self, commit: str, checks: Sequence[Asked] = ()) -> Proof:
         """Guards, gates and browser checks only, with `commands.test_fast` if there is one."""

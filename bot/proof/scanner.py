@@ -3,16 +3,24 @@
 import asyncio
 import json
 import os
+import shutil
 import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import kingfisher  # type: ignore[import-untyped]
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.proof.sharing import end
 
 FOUND_SOMETHING = 200
+MOST_STANDING_BY = 4
+_DECOY = "decoy"
+_DECOY_TEXT = "postgres://decoy:{}@db.internal:5432/decoy\n".format("k3Jd92hfLq0Zx7Vb")
 _FLAGS = (
     "--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--git-history=none",
     "--format=jsonl", "--jobs=1", "--quiet",
@@ -32,44 +40,106 @@ def _rule_cache() -> Path:
     return caches / "ralph" / f"kingfisher-{kingfisher.__version__}"
 
 
-async def warm() -> None:
-    """The first scan on a machine takes seconds to compile its rules."""
-    if not any(_rule_cache().glob("*.vscdb")):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "sample").write_text("sample\n")
-            await scan(Path(folder))
+class Scanner:
+    """Kingfisher takes far longer to load its rules than to scan, so it can be started ahead of the work."""
+
+    def __init__(self) -> None:
+        self._standing_by: list[asyncio.Task[_Scan]] = []
+
+    async def __aenter__(self) -> Self:
+        self._warming = asyncio.create_task(_warm())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await end(self._warming)
+        for started in await asyncio.gather(*self._standing_by, return_exceptions=True):
+            if isinstance(started, _Scan):
+                await started.close()
+
+    def stand_by(self) -> None:
+        if len(self._standing_by) < MOST_STANDING_BY and _has_rules():
+            self._standing_by.append(asyncio.create_task(_Scan.start()))
+
+    async def scan(self, folder: Path) -> list[Secret]:
+        await asyncio.shield(self._warming)
+        if self._standing_by:
+            await asyncio.wait(self._standing_by[:1])
+        if self._standing_by:
+            with suppress(Halt, OSError):
+                return await (await self._standing_by.pop(0)).read(folder)
+        return await (await _Scan.start(folder)).read()
 
 
-async def scan(folder: Path) -> list[Secret]:
-    with tempfile.TemporaryFile() as report, tempfile.TemporaryDirectory() as home:
-        process = await asyncio.create_subprocess_exec(
-            *(kingfisher.get_binary_path(), "scan", ".", f"--rule-cache-dir={_rule_cache()}", *_FLAGS),
-            cwd=folder,
-            env={"HOME": home, "TMPDIR": home},
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=report,
-            stderr=asyncio.subprocess.PIPE,
-        )
+@dataclass
+class _Scan:
+    home: Path
+    process: asyncio.subprocess.Process
+
+    @classmethod
+    async def start(cls, folder: Path | None = None) -> Self:
+        """With its rules loaded, it reads an empty list from its input, and so waits until that is closed."""
+        home = Path(tempfile.mkdtemp(prefix="ralph-scan-"))
+        (home / "files").mkdir()
+        with (home / "report").open("wb") as report:
+            process = await asyncio.create_subprocess_exec(
+                *(kingfisher.get_binary_path(), "scan", ".", f"--rule-cache-dir={_rule_cache()}", *_FLAGS),
+                *([] if folder else ["--skip-aws-account-file=/dev/stdin"]),
+                cwd=folder or home / "files",
+                env={"HOME": str(home), "TMPDIR": str(home)},
+                stdin=asyncio.subprocess.PIPE,
+                stdout=report,
+                stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,  # after Ctrl-C, the work still has to pass the guards
+            )
+        return cls(home, process)
+
+    async def read(self, late: Path | None = None) -> list[Secret]:
+        """`late` holds the files for a scan that was started without any."""
         try:
-            _, complaint = await process.communicate()
+            if late:
+                shutil.copytree(late, self.home / "files", copy_function=os.link, dirs_exist_ok=True)
+                (self.home / "files" / _DECOY).write_text(_DECOY_TEXT)
+            _, complaint = await self.process.communicate(b"\n")
+            with (self.home / "report").open("rb") as report:
+                found = _secrets(report) if self.process.returncode in (0, FOUND_SOMETHING) else None
         finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
-        if process.returncode not in (0, FOUND_SOMETHING):
-            reason = f"The secret scanner ended with exit code {process.returncode}."
+            await self.close()
+        # The decoy is written last. A scanner that missed it did not wait, and may have missed more.
+        if found is None or (late and not any(secret.file == _DECOY for secret in found)):
+            reason = f"The secret scanner ended with exit code {self.process.returncode}."
             fix = f"Remove {_rule_cache()} and try again."
             raise Halt(
                 Outcome.ERROR, "scanner_failed", reason, fix, complaint[-2000:].decode(errors="replace")
             )
-        report.seek(0)
-        return [
-            Secret(
-                Path(found["path"]).parts[0].partition("!")[0],
-                found["line"],
-                record["rule"]["name"],
-                hash(found["snippet"]),
-            )
-            for record in map(json.loads, report)
-            if (found := record.get("finding"))
-        ]
+        return [secret for secret in found if secret.file != _DECOY]
+
+    async def close(self) -> None:
+        if self.process.returncode is None:
+            self.process.kill()
+            await self.process.communicate()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+def _has_rules() -> bool:
+    return any(_rule_cache().glob("*.vscdb"))
+
+
+async def _warm() -> None:
+    """The first scan on a machine takes seconds to compile its rules."""
+    if not _has_rules():
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "sample").write_text("sample\n")
+            await (await _Scan.start(Path(folder))).read()
+
+
+def _secrets(report: Iterable[bytes]) -> list[Secret]:
+    return [
+        Secret(
+            Path(found["path"]).parts[0].partition("!")[0],
+            found["line"],
+            record["rule"]["name"],
+            hash(found["snippet"]),
+        )
+        for record in map(json.loads, report)
+        if (found := record.get("finding"))
+    ]
