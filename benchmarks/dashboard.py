@@ -12,7 +12,7 @@ import aiohttp
 from playwright.async_api import Page
 from sqlalchemy import Connection, text
 
-from benchmarks.server import resident_megabytes
+from benchmarks.replica import memory_of
 from benchmarks.table import Row, show
 from bot.core.events import Event
 from bot.demo.github import StandIn
@@ -128,7 +128,7 @@ async def measure(folder: Path) -> list[Row]:
                 *rows,
                 ("Runner to browser, median", "", f"{statistics.median(delays):.0f} ms"),
                 (f"Runner to browser, slowest of {LIVE_EVENTS}", "500 ms", f"{max(delays):.0f} ms"),
-                ("The server's memory afterwards", "", f"{resident_megabytes(server.pid):.0f} MB"),
+                ("The server's memory afterwards", "", f"{memory_of(server.pid):.0f} MB"),
             ]
         finally:
             server.terminate()

@@ -53,18 +53,20 @@ class Replica:
 
     @property
     def megabytes(self) -> float:
-        return self._memory("VmRSS")
+        return memory_of(self.process.pid)
 
     @property
     def peak_megabytes(self) -> float:
-        return self._memory("VmHWM")
+        return memory_of(self.process.pid, "VmHWM")
 
     @property
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
-    def _memory(self, name: str) -> float:
-        found = re.search(rf"{name}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())
-        assert found
-        return int(found[1]) * 1024 / 1e6
+
+def memory_of(pid: int, kind: str = "VmRSS") -> float:
+    """In megabytes."""
+    found = re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    assert found
+    return int(found[1]) * 1024 / 1e6

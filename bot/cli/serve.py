@@ -24,6 +24,7 @@ def serve_leanly() -> None:
 def serve() -> None:
     """Run the GitHub App's server, or set it up. Settings are environment variables: see docs/hosting.md."""
     import asyncio
+    import gc
     import signal
     from contextlib import suppress
 
@@ -35,6 +36,8 @@ def serve() -> None:
     from bot.server.logs import log_to_stderr
     from bot.server.settings import HostSettings, read_settings
 
+    # A full collection would otherwise walk all that was imported, and hold up webhooks meanwhile.
+    gc.freeze()
     settings = read_settings(HostSettings)
     log_to_stderr()
     # A database thread gives up the GIL at each statement, and by default waits 5 ms to get it back.
