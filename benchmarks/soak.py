@@ -1,7 +1,7 @@
 """Two replicas on PostgreSQL turn issues into pull requests while everything around them fails.
 
 The servers are real processes with their real timers. The runners speak the real protocol and have no agent.
-It exits with 1 if anything was lost or doubled. The default sizes take about a quarter of an hour.
+It exits with 1 if anything was lost or doubled. The default sizes take about ten minutes.
 """
 
 import argparse
