@@ -59,7 +59,8 @@ class Backlog:
 
     async def labelled(self, *, only_new: bool) -> Selection:
         wanted: dict[int, tuple[Issue, float]] = {}
-        skipped, marks = {}, {}
+        skipped = {}
+        marks: dict[int, Path] = {}
         async with self._account.connected() as repo:
             folder = await self._folder_of_marks(repo)
             for issue in await repo.issues.open(self._label):

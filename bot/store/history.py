@@ -155,7 +155,7 @@ def _folder_names(paths: Collection[str]) -> dict[str, str]:
 
 
 def _matches(search: Search, names: Mapping[str, str]) -> list[ColumnElement[bool]]:
-    matches = [true() if search.within is None else runs.c.repository.in_(names)]
+    matches: list[ColumnElement[bool]] = [true() if search.within is None else runs.c.repository.in_(names)]
     if search.repository:
         matches.append(runs.c.repository == search.repository)
     if search.outcome:

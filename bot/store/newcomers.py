@@ -25,7 +25,8 @@ def add(db: Connection, arrived: Sequence[Newcomer]) -> None:
 
 
 def first(db: Connection) -> Newcomer | None:
-    row = db.execute(select(newcomers.c[Newcomer._fields]).order_by(newcomers.c.due_at).limit(1)).first()
+    columns = [newcomers.c[name] for name in Newcomer._fields]
+    row = db.execute(select(*columns).order_by(newcomers.c.due_at).limit(1)).first()
     return Newcomer(*row) if row else None
 
 

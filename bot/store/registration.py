@@ -16,7 +16,7 @@ class Registration(NamedTuple):
 
 
 def find(db: Connection) -> Registration | None:
-    row = db.execute(select(registration.c["app_id", "sealed"])).first()
+    row = db.execute(select(registration.c.app_id, registration.c.sealed)).first()
     return Registration(*row) if row else None
 
 
