@@ -8,8 +8,8 @@ from bot.report.escape import one_line
 from bot.report.words import OUTCOMES, PHASES, STATUSES, STEPS, cost, count, place
 
 SHOWN_FINDINGS = 5
-_LABELS = {"message": "Agent", "error": "Error", "feedback": "Sent back"}
-_DETAIL = {"thinking": "Thinking", "tool_result": "Tool result", "result": "Agent finished"}
+_LABELS = {"message": "Agent", "error": "Error", "feedback": "Sent back", "result": "Agent finished"}
+_DETAIL = {"thinking": "Thinking", "tool_result": "Tool result"}
 
 
 def event_line(event: Event, verbose: bool = False, length: int = 300) -> str | None:
