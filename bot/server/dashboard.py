@@ -25,7 +25,7 @@ from bot.github.repository import Repository
 from bot.github.sign_in import SignIn, Writable
 from bot.server.services import Services
 from bot.store.history import Record
-from bot.store.jobs import Notice, take_notices
+from bot.store.notices import Notice, take_notices
 from bot.store.records import IssueText, Request
 
 OFFERED_BLOCKERS = 100

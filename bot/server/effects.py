@@ -42,7 +42,8 @@ from bot.server.steps import (
     halted,
     moved,
 )
-from bot.store import jobs, launches
+from bot.store import launches
+from bot.store.notices import Notice, take_notices
 from bot.store.records import Ask, Cancellation, Errand, Launch, Reaction, Reply, Request, Run
 
 log = logging.getLogger(__name__)
@@ -83,7 +84,7 @@ async def apply(looking: Looking, facts: Facts, step: Step) -> None:
 
 def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
     job = facts.job
-    notice = jobs.Notice(
+    notice = Notice(
         job.repository_id,
         job.installation_id,
         job.repository,
@@ -92,7 +93,7 @@ def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None
         key=f"forwarded {request.id}",
         opens_job=True,
     )
-    jobs.take_notices(db, [notice])
+    take_notices(db, [notice])
     write(db, facts, Record(consumed=request))
 
 

@@ -23,8 +23,8 @@ from bot.report.ending import QUESTION
 from bot.server.commands import Command, Mistake, parse_command
 from bot.server.facts import Branch, Facts, Heard
 from bot.server.holding import with_hold
-from bot.server.intake import issue_of_pull
 from bot.server.logs import about
+from bot.server.notices import issue_of_pull
 from bot.server.services import Services
 from bot.store import jobs, launches, runs
 from bot.store.jobs import Lease

@@ -9,8 +9,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.github.deliveries import Attempt, body_of, failed_since
 from bot.github.errors import GitHubError, NotFound
 from bot.github.payloads import EVENTS
-from bot.server.intake import CHATTER, Intake
+from bot.server.intake import Intake
 from bot.server.logs import about
+from bot.server.notices import CHATTER
 from bot.server.services import Services
 from bot.store import sweeps
 

@@ -1,44 +1,19 @@
-"""Jobs: what wakes them, what they have been asked, and who holds each one's lease."""
+"""Jobs: when they are due, what they have been asked, and who holds each one's lease."""
 
 import time
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, tuple_, update
 
-from bot.store import line
-from bot.store.database import clock, take_turns, upsert
+from bot.store.database import clock, take_turns
 from bot.store.records import Job, Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
 class Outdated(Exception):
     """A row is no longer as it was read: the lease has passed on, or a runner got there first."""
-
-
-@dataclass(frozen=True)
-class Notice:
-    """What one webhook means to Ralph. It names its jobs by whatever the webhook knows."""
-
-    repository_id: int
-    installation_id: int
-    repository: str
-    number: int | None = None
-    """Of an issue or of its pull request."""
-    base_branch: str | None = None
-    launch_id: str | None = None
-    run_id: str | None = None
-    commit: str | None = None
-    """One that carries a job's newest check runs."""
-    blocker: int | None = None
-    """An issue or pull request that jobs may be waiting for."""
-    request: Request | None = None
-    key: str = ""
-    """The same for every copy of the request."""
-    opens_job: bool = False
-    """Otherwise it is dropped unless Ralph already knows the issue."""
 
 
 @dataclass(frozen=True)
@@ -50,52 +25,11 @@ class Lease:
     failing_since: float | None = None
 
 
-def _due_by(moment: float | ColumnElement[float]) -> ColumnElement[float]:
+def due_by(moment: float | ColumnElement[float]) -> ColumnElement[float]:
     return case((jobs.c.due_at < moment, jobs.c.due_at), else_=moment)
 
 
-_Numbered = dict[tuple[int, int], list[int]]
-"""Job ids by repository id and number."""
-
-_WAKE = (
-    update(jobs)
-    .where(jobs.c.id.in_(bindparam("ids")))
-    .values(hinted_at=bindparam("now"), due_at=_due_by(bindparam("now")))
-)
 _NEXT_TIMER = select(func.min(jobs.c.due_at)).where(jobs.c.due_at > bindparam("after"))
-_BY_NUMBER = [
-    select(jobs.c.repository_id, column, jobs.c.id).where(
-        jobs.c.repository_id.in_(bindparam("repositories")), column.in_(bindparam("numbers"))
-    )
-    for column in (jobs.c.number, jobs.c.pull_number)
-]
-
-
-def take_notices(db: Connection, notices: Sequence[Notice]) -> bool:
-    """Whether any job was woken."""
-    # Two batches could otherwise lock the same jobs in opposite orders.
-    take_turns(db, "jobs")
-    # A statement costs more than the rest of a webhook, so the whole batch shares a few.
-    numbered = _jobs_numbered(db, notices)
-    asked = []
-    woken: dict[int, tuple[int, str] | None] = {}
-    for notice in notices:
-        found = _jobs_named(db, notice, numbered)
-        if found and notice.request:
-            asked.append({"key": notice.key, "job_id": found[0], "body": notice.request})
-        for job_id in found:
-            # A blocker's jobs may be in other repositories.
-            woken[job_id] = (
-                woken.get(job_id) if notice.blocker else (notice.installation_id, notice.repository)
-            )
-    if asked:
-        db.execute(upsert(db, requests).on_conflict_do_nothing(), asked)
-    now = time.time()
-    for place in set(woken.values()):
-        fresh = {"installation_id": place[0], "repository": place[1]} if place else {}
-        ids = [job_id for job_id, its_place in woken.items() if its_place == place]
-        db.execute(_WAKE, {"ids": ids, "now": now, **fresh})
-    return bool(woken)
 
 
 def access_changed(db: Connection, installation_id: int, covered: Mapping[int, str]) -> None:
@@ -110,12 +44,12 @@ def access_changed(db: Connection, installation_id: int, covered: Mapping[int, s
         jobs.c.installation_id == installation_id, is_active | jobs.c.is_locked_out
     )
     now = time.time()
-    db.execute(concerned.values(hinted_at=now, due_at=_due_by(now)))
+    db.execute(concerned.values(hinted_at=now, due_at=due_by(now)))
 
 
 def wake_for_run(db: Connection, run_id: str) -> None:
     its_job = select(runs.c.job_id).where(runs.c.id == run_id).scalar_subquery()
-    db.execute(update(jobs).where(jobs.c.id == its_job).values(due_at=_due_by(time.time())))
+    db.execute(update(jobs).where(jobs.c.id == its_job).values(due_at=due_by(time.time())))
 
 
 def get(db: Connection, job_id: int) -> Job:
@@ -189,7 +123,7 @@ def renew(db: Connection, leases: Collection[Lease], seconds: float) -> list[Lea
 
 def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any) -> None:
     if due_at is not None:
-        fields["due_at"] = _due_by(due_at)
+        fields["due_at"] = due_by(due_at)
     ours = update(jobs).where(jobs.c.id == lease.job_id, jobs.c.fence == lease.fence)
     db.execute(ours.values(leased_until=None, **fields))
 
@@ -197,49 +131,3 @@ def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any
 def next_timer(db: Connection, after: float) -> float | None:
     soonest: float | None = db.scalar(_NEXT_TIMER, {"after": after})
     return soonest
-
-
-def _jobs_numbered(db: Connection, notices: Sequence[Notice]) -> _Numbered:
-    """A pull request's number names the job that it belongs to, before any job of its own."""
-    found: _Numbered = {}
-    if numbers := {notice.number for notice in notices} - {None}:
-        wanted = {
-            "repositories": list({notice.repository_id for notice in notices}),
-            "numbers": list(numbers),
-        }
-        for query in _BY_NUMBER:
-            matches = defaultdict(list)
-            for repository_id, number, job_id in db.execute(query, wanted).all():
-                matches[repository_id, number].append(job_id)
-            found |= matches
-    return found
-
-
-def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence[int]:
-    if notice.number is None:
-        return _jobs_described(db, notice)
-    key = (notice.repository_id, notice.number)
-    if key not in numbered and notice.opens_job:
-        row = {
-            name: getattr(notice, name)
-            for name in ("repository_id", "number", "installation_id", "repository")
-        }
-        numbered[key] = [db.execute(insert(jobs).returning(jobs.c.id), row).scalar_one()]
-    return numbered.get(key, [])
-
-
-def _jobs_described(db: Connection, notice: Notice) -> Sequence[int]:
-    ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
-    if notice.blocker:
-        return line.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
-    if notice.launch_id:
-        its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
-        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
-    if notice.run_id:
-        its_job = select(runs.c.job_id).where(runs.c.id == notice.run_id)
-        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
-    if notice.commit:
-        return db.scalars(ours.where(jobs.c.checks_on == notice.commit)).all()
-    if notice.base_branch:
-        return db.scalars(ours.where(jobs.c.base_branch == notice.base_branch)).all()
-    return []

@@ -1,0 +1,132 @@
+"""What each webhook means to Ralph."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from bot.core.model import Model
+from bot.core.workflow import run_title
+from bot.github.models import LONG_AGO, Issue, PullRequest
+from bot.github.payloads import Payload
+from bot.publish.refs import issue_of_branch
+from bot.publish.tasks import issue_of_task_pull
+from bot.store.notices import Notice
+from bot.store.records import IssueText, Request
+
+CHATTER = {
+    "check_run": {"created"},
+    "check_suite": {"requested"},
+    "issue_comment": {"edited", "deleted"},
+    "issues": {"opened", "edited", "assigned", "unassigned"},
+    "pull_request": {"opened", "labeled", "unlabeled", "assigned", "review_requested"},
+    "workflow_run": {"requested", "in_progress"},
+}
+"""Frequent actions for which `notices` has nothing."""
+_IF_RALPHS = {
+    ("check_run", "completed"),
+    ("check_suite", "completed"),
+    ("pull_request", "edited"),
+    ("pull_request", "synchronize"),
+    ("workflow_run", "completed"),
+}
+"""These matter only for Ralph's own branches and Actions runs, which all bear its name."""
+
+
+class _Action(Model):
+    action: str | None = None
+
+
+def is_chatter(event: str, body: bytes) -> bool:
+    """Most of a busy repository's webhooks. Reading just the action takes a fifth of reading it all."""
+    if event not in CHATTER:
+        return False
+    action = _Action.model_validate_json(body).action
+    return action in CHATTER[event] or ((event, action) in _IF_RALPHS and b"ralph" not in body.lower())
+
+
+def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[Notice]:
+    """A notice with a request is acted on once. Any other only means: look again."""
+    if not (payload.repository and payload.installation):
+        return
+    repository = payload.repository
+    notice = partial(Notice, repository.id, payload.installation.id, repository.full_name, key=delivery)
+    now = time.time()
+    request = partial(Request, sender=payload.sender.login, at=now, received_at=now, delivery=delivery)
+    by_person = not payload.sender.is_bot
+    issue, pull, check, suite = payload.issue, payload.pull_request, payload.check_run, payload.check_suite
+
+    if event in ("issues", "pull_request") and payload.action in ("closed", "deleted", "transferred"):
+        yield from (notice(blocker=gone.number) for gone in (issue, pull) if gone)
+
+    match event, payload.action:
+        case "issue_dependencies", "blocked_by_added" | "blocked_by_removed" if (
+            blocked := payload.blocked_issue
+        ):
+            yield notice(number=blocked.number)
+            # For those that wait for it, a cycle may have formed or broken.
+            yield notice(blocker=blocked.number)
+        case "issues", "labeled" if issue and payload.label and by_person:
+            at = now if issue.updated_at == LONG_AGO else issue.updated_at.timestamp()
+            label = request(
+                kind="label", text=payload.label.name, place=issue.number, issue=_text(issue), at=at
+            )
+            yield notice(number=issue.number, request=label, opens_job=True)
+        case "issues", "unlabeled" | "closed" | "deleted" | "transferred" if issue:
+            yield notice(number=issue.number)
+        case "issue_comment", "created" if issue and (comment := payload.comment) and by_person:
+            said = request(
+                kind="comment",
+                text=comment.body,
+                place=issue.number,
+                issue=_text(issue),
+                source_id=comment.id,
+                at=comment.created_at.timestamp(),
+            )
+            key = f"comment {repository.id} {comment.id}"
+            yield notice(number=issue.number, request=said, key=key, opens_job=said.names_ralph)
+        case "pull_request_review", "submitted" if pull and (review := payload.review) and by_person:
+            said = request(
+                kind="review",
+                text=review.body,
+                place=pull.number,
+                source_id=review.id,
+                wants_changes=review.state == "changes_requested",
+                at=review.submitted_at.timestamp(),
+            )
+            key = f"review {repository.id} {review.id}"
+            number = issue_of_pull(pull) or pull.number
+            needs_answer = said.names_ralph or bool(said.wants_changes and issue_of_task_pull(pull))
+            yield notice(number=number, request=said, key=key, opens_job=needs_answer)
+        case "pull_request", "closed" | "reopened" | "synchronize" | "edited" if pull:
+            if number_of_issue := issue_of_pull(pull) or issue_of_task_pull(pull):
+                yield notice(number=number_of_issue)
+        case "check_run", "requested_action" | "rerequested" if check and check.external_id and by_person:
+            click = request(kind="button", text=payload.button or "retry", run_id=check.external_id)
+            yield notice(run_id=check.external_id, request=click)
+        case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
+            click = request(kind="button", text="retry")
+            yield notice(number=issue_of_branch(suite.head_branch), commit=suite.head_sha, request=click)
+        case "check_run" | "check_suite", "completed":
+            source = check.check_suite if check else suite
+            if source and source.app.id != app_id and (checked := issue_of_branch(source.head_branch)):
+                yield notice(number=checked)
+        case "workflow_run", "completed" if run := payload.workflow_run:
+            if run.event == "workflow_dispatch" and run.display_title.startswith(run_title("")):
+                yield notice(launch_id=run.display_title.removeprefix(run_title("")))
+            elif tested := issue_of_branch(run.head_branch):
+                yield notice(number=tested)
+        case "push", _ if payload.ref.startswith("refs/heads/"):
+            branch = payload.ref.removeprefix("refs/heads/")
+            pushed = issue_of_branch(branch)
+            yield notice(number=pushed) if pushed else notice(base_branch=branch)
+
+
+def issue_of_pull(pull: PullRequest) -> int | None:
+    """Anyone can name a fork's branch like Ralph's."""
+    return issue_of_branch(pull.head.ref) if pull.head.repo == pull.base.repo else None
+
+
+def _text(issue: Issue) -> IssueText | None:
+    if issue.pull_request:
+        return None
+    return IssueText(title=issue.title, body=issue.body, author=issue.user.login)

@@ -1,0 +1,126 @@
+"""Turns notices into stored requests and jobs that are due."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from bot.store import line
+from bot.store.database import take_turns, upsert
+from bot.store.jobs import due_by
+from bot.store.records import Request
+from bot.store.tables import jobs, launches, requests, runs
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What one webhook means to Ralph. It names its jobs by whatever the webhook knows."""
+
+    repository_id: int
+    installation_id: int
+    repository: str
+    number: int | None = None
+    """Of an issue or of its pull request."""
+    base_branch: str | None = None
+    launch_id: str | None = None
+    run_id: str | None = None
+    commit: str | None = None
+    """One that carries a job's newest check runs."""
+    blocker: int | None = None
+    """An issue or pull request that jobs may be waiting for."""
+    request: Request | None = None
+    key: str = ""
+    """The same for every copy of the request."""
+    opens_job: bool = False
+    """Otherwise it is dropped unless Ralph already knows the issue."""
+
+
+_Numbered = dict[tuple[int, int], list[int]]
+"""Job ids by repository id and number."""
+
+_WAKE = (
+    update(jobs)
+    .where(jobs.c.id.in_(bindparam("ids")))
+    .values(hinted_at=bindparam("now"), due_at=due_by(bindparam("now")))
+)
+_BY_NUMBER = [
+    select(jobs.c.repository_id, column, jobs.c.id).where(
+        jobs.c.repository_id.in_(bindparam("repositories")), column.in_(bindparam("numbers"))
+    )
+    for column in (jobs.c.number, jobs.c.pull_number)
+]
+
+
+def take_notices(db: Connection, notices: Sequence[Notice]) -> bool:
+    """Whether any job was woken."""
+    # Two batches could otherwise lock the same jobs in opposite orders.
+    take_turns(db, "jobs")
+    # A statement costs more than the rest of a webhook, so the whole batch shares a few.
+    numbered = _jobs_numbered(db, notices)
+    asked = []
+    woken: dict[int, tuple[int, str] | None] = {}
+    for notice in notices:
+        found = _jobs_named(db, notice, numbered)
+        if found and notice.request:
+            asked.append({"key": notice.key, "job_id": found[0], "body": notice.request})
+        for job_id in found:
+            # A blocker's jobs may be in other repositories.
+            woken[job_id] = (
+                woken.get(job_id) if notice.blocker else (notice.installation_id, notice.repository)
+            )
+    if asked:
+        db.execute(upsert(db, requests).on_conflict_do_nothing(), asked)
+    now = time.time()
+    for place in set(woken.values()):
+        fresh = {"installation_id": place[0], "repository": place[1]} if place else {}
+        ids = [job_id for job_id, its_place in woken.items() if its_place == place]
+        db.execute(_WAKE, {"ids": ids, "now": now, **fresh})
+    return bool(woken)
+
+
+def _jobs_numbered(db: Connection, notices: Sequence[Notice]) -> _Numbered:
+    """A pull request's number names the job that it belongs to, before any job of its own."""
+    found: _Numbered = {}
+    if numbers := {notice.number for notice in notices} - {None}:
+        wanted = {
+            "repositories": list({notice.repository_id for notice in notices}),
+            "numbers": list(numbers),
+        }
+        for query in _BY_NUMBER:
+            matches = defaultdict(list)
+            for repository_id, number, job_id in db.execute(query, wanted).all():
+                matches[repository_id, number].append(job_id)
+            found |= matches
+    return found
+
+
+def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence[int]:
+    if notice.number is None:
+        return _jobs_described(db, notice)
+    key = (notice.repository_id, notice.number)
+    if key not in numbered and notice.opens_job:
+        row = {
+            name: getattr(notice, name)
+            for name in ("repository_id", "number", "installation_id", "repository")
+        }
+        numbered[key] = [db.execute(insert(jobs).returning(jobs.c.id), row).scalar_one()]
+    return numbered.get(key, [])
+
+
+def _jobs_described(db: Connection, notice: Notice) -> Sequence[int]:
+    ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
+    if notice.blocker:
+        return line.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
+    if notice.launch_id:
+        its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
+        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
+    if notice.run_id:
+        its_job = select(runs.c.job_id).where(runs.c.id == notice.run_id)
+        return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
+    if notice.commit:
+        return db.scalars(ours.where(jobs.c.checks_on == notice.commit)).all()
+    if notice.base_branch:
+        return db.scalars(ours.where(jobs.c.base_branch == notice.base_branch)).all()
+    return []
