@@ -4,8 +4,8 @@ import logging
 import time
 
 from bot.github.errors import GitHubError
-from bot.server.looking import Looking
-from bot.server.steps import Rest
+from bot.server.decision.steps import Rest
+from bot.server.fetching.context import JobContext
 from bot.store import jobs
 
 LONGEST_PAUSE = 60
@@ -13,12 +13,12 @@ LONGEST_PAUSE = 60
 log = logging.getLogger(__name__)
 
 
-async def held_back(looking: Looking, installation_id: int) -> Rest | None:
+async def held_back(context: JobContext, installation_id: int) -> Rest | None:
     """None if the job may go on. A run that has begun may always end."""
-    services = looking.services
+    services = context.services
     if installation_id in services.accounts.served:
         return None
-    if (facts := await looking.stored_facts()) is None or (facts.run and not facts.run.terms.announced):
+    if (facts := await context.stored_facts()) is None or (facts.run and not facts.run.terms.announced):
         return None
     job = facts.job
     try:

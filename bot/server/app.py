@@ -12,18 +12,18 @@ from bot.github.app import App
 from bot.github.oidc import OidcVerifier, issuer_for
 from bot.server import dashboard
 from bot.server.accounts import Accounts
-from bot.server.inboxes import Inboxes
+from bot.server.background.labels import create_labels
+from bot.server.background.missed_webhooks import Sweep
+from bot.server.background.retention import prune_forever
+from bot.server.background.urgent_stops import relay_stops
+from bot.server.github_session import github_session
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
-from bot.server.labels import create_labels
 from bot.server.listening import accept, bound, database_outages, health_route, url_of
-from bot.server.outgoing import github_session
-from bot.server.pruning import prune_forever
 from bot.server.reconciler import Reconciler
-from bot.server.runner_routes import RunnerRoutes
+from bot.server.runner_api.inboxes import Inboxes
+from bot.server.runner_api.routes import RunnerRoutes
 from bot.server.services import Services
 from bot.server.settings import Settings, Timing
-from bot.server.stops import relay_stops
-from bot.server.sweep import Sweep
 from bot.server.tally import Tally
 from bot.server.welcome import welcome_routes
 from bot.store.database import open_database

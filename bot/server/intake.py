@@ -9,7 +9,7 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from bot.github.payloads import Payload, is_signed, parse_payload
-from bot.server.labels import note_newcomers
+from bot.server.background.labels import note_newcomers
 from bot.server.logs import about
 from bot.server.notices import is_chatter, notices
 from bot.server.services import Services

@@ -11,17 +11,16 @@ from typing import Any
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.github.errors import GitHubError, NoAccess, RateLimited
-from bot.server import outgoing
+from bot.server.access import locked_out
 from bot.server.admission import held_back
-from bot.server.decide import decide, set_aside
-from bot.server.effects import apply
-from bot.server.lag import PutOff, in_good_time
-from bot.server.lockout import locked_out
+from bot.server.decision.decide import decide, set_aside
+from bot.server.decision.lag import PutOff, in_good_time
+from bot.server.decision.steps import Rest
+from bot.server.effects.apply import apply
+from bot.server.fetching.context import JobContext
+from bot.server.github_session import Permit, write_permit
 from bot.server.logs import about
-from bot.server.looking import Looking
-from bot.server.outgoing import Permit
 from bot.server.services import Services
-from bot.server.steps import Rest
 from bot.store import jobs
 from bot.store.jobs import Lease
 
@@ -116,7 +115,7 @@ class Reconciler:
                     work.task.cancel()
 
     async def _hold(self, lease: Lease, permit: Permit) -> None:
-        outgoing.permit.set(permit)
+        write_permit.set(permit)
         about(job=lease.job_id)
         try:
             await self._work(lease, permit)
@@ -151,20 +150,20 @@ class Reconciler:
 
     async def _reconcile(self, lease: Lease, permit: Permit) -> Rest:
         """Fetch facts, decide, apply, until there is nothing to do. Returns when to look again."""
-        looking = Looking(self._services, lease)
+        context = JobContext(self._services, lease)
         for _ in range(STEPS_PER_LEASE):
             if self.is_draining:
                 break
-            if held := await held_back(looking, lease.installation_id):
+            if held := await held_back(context, lease.installation_id):
                 return held
-            if (facts := await looking.facts()) is None:
+            if (facts := await context.facts()) is None:
                 return Rest()
             step = in_good_time(facts, decide(facts))
             if isinstance(step, Rest):
                 return step
             log.debug("Step: %s", type(step).__name__)
             try:
-                await apply(looking, facts, step)
+                await apply(context, facts, step)
             except jobs.Outdated:
                 log.debug("The job changed meanwhile")
             permit.is_used = False
@@ -173,7 +172,7 @@ class Reconciler:
     async def _without_access(self, lease: Lease, permit: Permit, error: NoAccess) -> None:
         rest = None
         with suppress(GitHubError, jobs.Outdated):
-            rest = await locked_out(Looking(self._services, lease), lease)
+            rest = await locked_out(JobContext(self._services, lease), lease)
         if rest:
             await self._release(lease, rest.until, **_SOUND, **self._doubt(permit))
         else:
@@ -189,10 +188,10 @@ class Reconciler:
         if for_good or (failures >= SET_ASIDE_FAILURES and now - since > timing.set_aside):
             log.error("The job is set aside after %d failures", failures)
             incidents["job_set_aside"] += 1
-            looking = Looking(self._services, lease)
+            context = JobContext(self._services, lease)
             try:
-                if facts := await looking.stored_facts():
-                    await apply(looking, facts, set_aside(facts, error))
+                if facts := await context.stored_facts():
+                    await apply(context, facts, set_aside(facts, error))
             except Exception:
                 log.exception("Could not set the job aside")
         doubt = self._doubt(permit, is_answered=not isinstance(error, GitHubError) or error.status != 0)

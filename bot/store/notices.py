@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from bot.store import line
+from bot.store import queue
 from bot.store.database import take_turns, upsert
 from bot.store.jobs import due_by
 from bot.store.records import Request
@@ -112,7 +112,7 @@ def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence
 def _jobs_described(db: Connection, notice: Notice) -> Sequence[int]:
     ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
     if notice.blocker:
-        return line.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
+        return queue.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)
     if notice.launch_id:
         its_job = select(runs.c.job_id).join(launches).where(launches.c.id == notice.launch_id)
         return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()

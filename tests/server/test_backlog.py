@@ -4,7 +4,7 @@ import pytest
 
 from bot.core.config import CONFIG_PATH
 from bot.core.holds import Hold
-from bot.store.line import Line, Waiter
+from bot.store.queue import Line, Waiter
 from tests.support.server import FILES, Runner, running_ralph, status
 
 

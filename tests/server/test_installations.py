@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from bot.core.config import CONFIG_PATH
 from bot.core.errors import InputError
-from bot.server import labels
+from bot.server.background import labels
 from bot.server.settings import HostSettings, read_settings
 from bot.store import newcomers, tables
 from tests.support.server import FILES

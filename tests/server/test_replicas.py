@@ -11,8 +11,7 @@ from yarl import URL
 
 from benchmarks.replica import Replica
 from bot.core.events import Event
-from bot.server import outgoing
-from bot.server.outgoing import Permit, github_session
+from bot.server.github_session import Permit, github_session, write_permit
 from bot.server.tally import Tally
 from bot.store import runs
 from tests.support.postgres import both_databases, on_postgres
@@ -79,7 +78,7 @@ async def test_no_write_leaves_under_a_lease_that_is_running_out(github):
     url, token = f"{issue.repo.url}/issues/1/comments", github.personal_token()
 
     async def comment(until):
-        outgoing.permit.set(Permit(until))
+        write_permit.set(Permit(until))
         async with github_session(Tally()) as session:
             await session.post(url, json={"body": "Hello"}, headers={"Authorization": f"Bearer {token}"})
 

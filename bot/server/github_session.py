@@ -26,7 +26,7 @@ class Permit:
     """Whether the step under way has sent a write."""
 
 
-permit: ContextVar[Permit | None] = ContextVar("permit", default=None)
+write_permit: ContextVar[Permit | None] = ContextVar("permit", default=None)
 
 
 def github_session(tally: Tally) -> aiohttp.ClientSession:
@@ -48,7 +48,7 @@ def github_session(tally: Tally) -> aiohttp.ClientSession:
 
 
 async def _check_permit(_: object, __: object, sent: aiohttp.TraceRequestChunkSentParams) -> None:
-    if sent.method != "GET" and (held := permit.get()):
+    if sent.method != "GET" and (held := write_permit.get()):
         if time.time() >= held.until:
             raise LeaseRunningOut
         held.is_used = True

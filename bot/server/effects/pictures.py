@@ -5,42 +5,42 @@ from dataclasses import replace
 from bot.core.pictures import Asked
 from bot.core.result import RunResult
 from bot.publish.album import publish_album, remove_album
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.showing import dispensable
-from bot.server.steps import Record
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record
+from bot.server.effects.status import dispensable
+from bot.server.fetching.context import JobContext
 from bot.store import blobs, runs
 from bot.store.records import Run
 
 
-async def with_album(looking: Looking, facts: Facts, run: Run, result: RunResult) -> tuple[Facts, Run]:
+async def with_album(context: JobContext, facts: Facts, run: Run, result: RunResult) -> tuple[Facts, Run]:
     """Only the pictures that the server has checked and taken."""
-    database = looking.services.database
+    database = context.services.database
 
     async def read_blob(sha: str) -> bytes:
         return await blobs.content(database, run.id, blobs.PICTURES + sha)
 
     taken = await database.read(blobs.names, run.id, blobs.PICTURES) if result.pictures else set()
     pictures = [picture for picture in result.pictures if picture.sha in taken]
-    album = await publish_album(looking.repo, run.id, pictures, read_blob)
+    album = await publish_album(context.repo, run.id, pictures, read_blob)
     if album:
         memory = facts.memory.but(albums=facts.memory.albums | {album.ref: run.id}, prune_at=None)
         facts = replace(facts, job=facts.job.but(memory=memory))
     return facts, run.under(album=album)
 
 
-async def prune(looking: Looking, facts: Facts) -> Record:
+async def prune(context: JobContext, facts: Facts) -> Record:
     for ref, run_id in facts.memory.albums.items():
-        async with dispensable(looking):
-            await remove_album(looking.repo, ref)
-        await looking.services.database.write(blobs.remove, run_id, blobs.PICTURES)
+        async with dispensable(context):
+            await remove_album(context.repo, ref)
+        await context.services.database.write(blobs.remove, run_id, blobs.PICTURES)
     return Record(memory=facts.memory.but(albums={}, prune_at=None))
 
 
-async def standing_checks(looking: Looking, facts: Facts) -> list[Asked]:
+async def standing_checks(context: JobContext, facts: Facts) -> list[Asked]:
     """The browser checks that the open pull request was proven by. A follow-up must pass them again."""
     if not (facts.open_pull and facts.memory.proven_by):
         return []
-    result = (await looking.services.database.read(runs.get, facts.memory.proven_by)).result
+    result = (await context.services.database.read(runs.get, facts.memory.proven_by)).result
     pages = result.proof.pages if result and result.proof else []
     return [page.asked for page in pages if page.after == "passed"]

@@ -13,11 +13,11 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.host import Signal
 from bot.github.errors import GitHubError
-from bot.server.answer import answer
+from bot.server.decision.requests import answer
+from bot.server.decision.steps import Record
+from bot.server.fetching.context import JobContext
 from bot.server.logs import about
-from bot.server.looking import Looking
 from bot.server.services import Services
-from bot.server.steps import Record
 from bot.store import jobs, runs
 from bot.store.jobs import Lease
 from bot.store.records import Job
@@ -47,7 +47,7 @@ async def relay_stops(services: Services) -> None:
 async def _relay(services: Services, job: Job) -> None:
     about(repository=job.repository, issue=job.number, run=job.run_id)
     try:
-        if run_id := await _run_to_stop(Looking(services, Lease(job.id, job.installation_id, job.fence))):
+        if run_id := await _run_to_stop(JobContext(services, Lease(job.id, job.installation_id, job.fence))):
             await services.database.write(_send_stop, run_id)
             services.inbox_news.ring()
     except (GitHubError, SQLAlchemyError) as error:
@@ -56,15 +56,15 @@ async def _relay(services: Services, job: Job) -> None:
         log.exception("Could not read ahead for a stop")
 
 
-async def _run_to_stop(looking: Looking) -> str | None:
-    facts = await looking.stored_facts()
+async def _run_to_stop(context: JobContext) -> str | None:
+    facts = await context.stored_facts()
     if not (facts and (run := facts.active)) or run.terms.stopped_by:
         return None
-    for request in await looking.services.database.read(jobs.pending_requests, facts.job.id):
-        step = answer(await looking.with_request(facts, request), request)
+    for request in await context.services.database.read(jobs.pending_requests, facts.job.id):
+        step = answer(await context.with_request(facts, request), request)
         if isinstance(step, Record) and step.signal and step.signal.kind == "stop":
             return run.id
-    return run.id if (await looking.with_issue(facts)).withdrawn(run) else None
+    return run.id if (await context.with_issue(facts)).withdrawn(run) else None
 
 
 def _send_stop(db: Connection, run_id: str) -> None:

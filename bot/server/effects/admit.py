@@ -3,40 +3,40 @@
 from sqlalchemy import Connection
 
 from bot.github.issue_briefs import without_closed
-from bot.server.facts import Facts
-from bot.server.holding import current_config
-from bot.server.looking import Looking
-from bot.server.recording import write
-from bot.server.steps import Record, moved
-from bot.store import jobs, line, runs
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record, moved
+from bot.server.effects.record import write
+from bot.server.fetching.context import JobContext
+from bot.server.fetching.holds import current_config
+from bot.store import jobs, queue, runs
 from bot.store.database import take_turns
 from bot.store.records import Run
 
 
-async def admit(looking: Looking, facts: Facts, run: Run) -> None:
+async def admit(context: JobContext, facts: Facts, run: Run) -> None:
     """Raises Outdated if another has taken the place."""
-    job, limits = facts.job, (await current_config(looking, run)).limits
+    job, limits = facts.job, (await current_config(context, run)).limits
     is_stale = run.terms.needs_fresh_base and not run.terms.pull_number
-    admitted = moved(await _refreshed(looking, run) if is_stale else run, "queued")
+    admitted = moved(await _refreshed(context, run) if is_stale else run, "queued")
 
     def store(db: Connection) -> None:
         # Counting and taking are one turn, so two replicas can't both take the last place.
         take_turns(db, "jobs")
-        if job.id in line.read(db, job.repository_id, job.id).holds(limits.max_runs, limits.max_open_prs):
+        if job.id in queue.read(db, job.repository_id, job.id).holds(limits.max_runs, limits.max_open_prs):
             raise jobs.Outdated
         write(db, facts, Record(admitted.under(admitted=True, hold=None, needs_fresh_base=False)))
         if is_stale and run.checkpoint and not run.bundle:
             # It holds no work, and would only tie its tasks to the old base.
             runs.change(db, run.id, checkpoint=None)
 
-    await looking.services.database.write(store)
+    await context.services.database.write(store)
 
 
-async def _refreshed(looking: Looking, run: Run) -> Run:
+async def _refreshed(context: JobContext, run: Run) -> Run:
     """The same frozen text, on the base and under the config of today."""
     order = run.ordered
-    tip = await looking.repo.git.branch_head(run.terms.base_branch) or order.base
-    config = (await current_config(looking, run)).but(branch_per_task=order.config.branch_per_task)
+    tip = await context.repo.git.branch_head(run.terms.base_branch) or order.base
+    config = (await current_config(context, run)).but(branch_per_task=order.config.branch_per_task)
     start = tip if order.start == order.base else order.start
-    brief = await without_closed(looking.repo, order.brief)
+    brief = await without_closed(context.repo, order.brief)
     return run.but(order=order.but(base=tip, start=start, config=config, brief=brief))

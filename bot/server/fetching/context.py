@@ -21,8 +21,8 @@ from bot.publish.refs import issue_branch
 from bot.publish.tasks import issue_of_task_pull
 from bot.report.ending import QUESTION
 from bot.server.commands import Command, Mistake, parse_command
-from bot.server.facts import Branch, Facts, Heard
-from bot.server.holding import with_hold
+from bot.server.decision.facts import Branch, Facts, Heard
+from bot.server.fetching.holds import with_hold
 from bot.server.logs import about
 from bot.server.notices import issue_of_pull
 from bot.server.services import Services
@@ -35,7 +35,7 @@ T = TypeVar("T")
 _LABEL_LINE = re.compile(r"""^label:[ \t]*["']?([^"'#\r\n]+)""", re.MULTILINE | re.IGNORECASE)
 
 
-class Looking:
+class JobContext:
     """GitHub is asked each thing once, until a webhook or a publication may have changed it."""
 
     job: Job

@@ -10,8 +10,8 @@ from bot.report import messages
 from bot.report.backlog import one_task_of
 from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
-from bot.server.facts import Facts
-from bot.server.steps import Forward, Record, Rest, Step, moved, with_errands
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Forward, Record, Rest, Step, moved, with_errands
 from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run, StopCause
 
 

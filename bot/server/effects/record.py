@@ -4,10 +4,10 @@ import logging
 
 from sqlalchemy import Connection
 
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.steps import Record, with_errands
-from bot.store import blobs, history, jobs, launches, line, runs
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record, with_errands
+from bot.server.fetching.context import JobContext
+from bot.store import blobs, history, jobs, launches, queue, runs
 from bot.store.database import take_turns
 from bot.store.records import Cancellation, Run
 
@@ -17,16 +17,16 @@ _COLUMNS = ("state", "waiting_for", "until", "launch_id", "terms", "order", "res
 log = logging.getLogger(__name__)
 
 
-async def record(looking: Looking, facts: Facts, change: Record) -> None:
+async def record(context: JobContext, facts: Facts, change: Record) -> None:
     """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
-    await looking.services.database.write(write, facts, change)
+    await context.services.database.write(write, facts, change)
     if facts.launch and (change.signal or (change.run and change.run.launch_id is None)):
-        looking.services.inbox_news.ring()
+        context.services.inbox_news.ring()
     if change.consumed and facts.heard.meant:
         log.info("Took up a %s by %s", change.consumed.kind, change.consumed.sender)
     if change.run and facts.run and change.run.terms.losses > facts.run.terms.losses:
         log.info("The runner is lost")
-        looking.services.tally.incidents["runner_lost"] += 1
+        context.services.tally.incidents["runner_lost"] += 1
     if (run := change.run) and facts.run and run.state != facts.run.state:
         state = run.result.outcome if run.result and run.state == "done" else run.state
         log.info("The run is now %s", state)
@@ -53,7 +53,7 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
     if change.consumed:
         jobs.consume(db, change.consumed.id)
     if moves_line:
-        line.move_up(db, facts.job.repository_id)
+        queue.move_up(db, facts.job.repository_id)
 
 
 def _moves_line(facts: Facts, change: Record) -> bool:

@@ -15,10 +15,10 @@ from bot.github.issue_briefs import freeze_issue
 from bot.github.models import Issue, User
 from bot.publish.refs import check_branch_rules, issue_branch
 from bot.report import backlog, messages
-from bot.server.albums import standing_checks
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.stacks import less_offered
+from bot.server.decision.facts import Facts
+from bot.server.effects.pictures import standing_checks
+from bot.server.effects.task_pulls import less_offered
+from bot.server.fetching.context import JobContext
 from bot.store import blobs, jobs, runs
 from bot.store.records import Ask, Run, Terms
 
@@ -26,8 +26,8 @@ _FREEZING = ("label", "retry", "answer")
 """A writer who does one of these vouches for the issue as it then stands."""
 
 
-async def start_run(looking: Looking, facts: Facts) -> None:
-    database, job, memory = looking.services.database, facts.job, facts.memory
+async def start_run(context: JobContext, facts: Facts) -> None:
+    database, job, memory = context.services.database, facts.job, facts.memory
     asks = [*(ask.but(engine=None, model=None, base=None) for ask in memory.unmet), *memory.asks]
     earlier, told = await database.read(_earlier_run, facts, asks)
     run = Run(
@@ -40,7 +40,7 @@ async def start_run(looking: Looking, facts: Facts) -> None:
     )
     refusal = None
     try:
-        run = await _ordered(looking, facts, run, asks, earlier, told)
+        run = await _ordered(context, facts, run, asks, earlier, told)
     except Halt as halt:
         refusal = RunResult.of(halt)
     renewed = any(ask.cause in _FREEZING for ask in asks)
@@ -92,20 +92,20 @@ def _terms(facts: Facts, asks: Sequence[Ask], earlier: Run | None) -> Terms:
 
 
 async def _ordered(
-    looking: Looking, facts: Facts, run: Run, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
+    context: JobContext, facts: Facts, run: Run, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
 ) -> Run:
     """Raises Halt, before anything is spent, if the run could not end well."""
     try:
-        config = (await looking.config()).with_engine(run.terms.engine, run.terms.model)
+        config = (await context.config()).with_engine(run.terms.engine, run.terms.model)
     except InputError as error:
         raise messages.broken_config(str(error)) from error
-    await check_branch_rules(looking.repo, issue_branch(facts.job.number))
-    base_branch = await _base_branch(looking, facts, config, asks, earlier)
-    head = await looking.repo.git.branch_head(issue_branch(facts.job.number))
-    base, start = await _commits(looking, facts, base_branch, head, asks)
-    brief = await _brief(looking, facts, run.id, asks, earlier, told)
+    await check_branch_rules(context.repo, issue_branch(facts.job.number))
+    base_branch = await _base_branch(context, facts, config, asks, earlier)
+    head = await context.repo.git.branch_head(issue_branch(facts.job.number))
+    base, start = await _commits(context, facts, base_branch, head, asks)
+    brief = await _brief(context, facts, run.id, asks, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
-    order = order.but(browser_checks=await standing_checks(looking, facts))
+    order = order.but(browser_checks=await standing_checks(context, facts))
     order = less_offered(order, facts.memory)
     outsider_text = brief.has_outsider_text
     if earlier:
@@ -124,7 +124,7 @@ async def _ordered(
 
 
 async def _base_branch(
-    looking: Looking, facts: Facts, config: Config, asks: Sequence[Ask], earlier: Run | None
+    context: JobContext, facts: Facts, config: Config, asks: Sequence[Ask], earlier: Run | None
 ) -> str:
     chosen = next((ask.base for ask in reversed(asks) if ask.base), None)
     if pull := facts.open_pull:
@@ -133,33 +133,38 @@ async def _base_branch(
         return pull.base.ref
     if earlier and not any(ask.cause in ("label", "retry") for ask in asks):
         return earlier.terms.base_branch
-    return chosen or config.base_branch or (await looking.info()).default_branch
+    return chosen or config.base_branch or (await context.info()).default_branch
 
 
 async def _commits(
-    looking: Looking, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Ask]
+    context: JobContext, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Ask]
 ) -> tuple[str, str]:
     """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
-    tip = await looking.repo.git.branch_head(base_branch)
+    tip = await context.repo.git.branch_head(base_branch)
     if tip is None:
         raise messages.missing_base(base_branch)
-    if head is None or (shared := (await looking.repo.git.compare(tip, head)).merge_base) == head:
+    if head is None or (shared := (await context.repo.git.compare(tip, head)).merge_base) == head:
         return tip, tip
     stays = facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)
     return shared if stays else tip, head
 
 
 async def _brief(
-    looking: Looking, facts: Facts, run_id: str, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
+    context: JobContext,
+    facts: Facts,
+    run_id: str,
+    asks: Sequence[Ask],
+    earlier: Run | None,
+    told: list[Remark],
 ) -> Brief:
     vouching = [ask for ask in asks if ask.cause in _FREEZING]
     if earlier and not vouching:
         # Its images may be past their retention period.
-        kept = await looking.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
+        kept = await context.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
         brief = earlier.ordered.brief
         brief = brief.but(images=[name for name in brief.images if name in kept])
     else:
-        brief = await _frozen_issue(looking, run_id, (vouching or asks)[-1])
+        brief = await _frozen_issue(context, run_id, (vouching or asks)[-1])
 
     instructions = [ask.instruction for ask in asks if ask.instruction]
     threads: list[ReviewThread] = [thread for ask in asks for thread in ask.threads]
@@ -178,17 +183,17 @@ async def _brief(
     )
 
 
-async def _frozen_issue(looking: Looking, run_id: str, ask: Ask) -> Brief:
+async def _frozen_issue(context: JobContext, run_id: str, ask: Ask) -> Brief:
     if ask.issue is None:
         raise ValueError(f"a {ask.cause} came without the issue's text")
     text = ask.issue
-    issue = Issue(number=looking.job.number, title=text.title, body=text.body, user=User(login=text.author))
+    issue = Issue(number=context.job.number, title=text.title, body=text.body, user=User(login=text.author))
     try:
-        frozen = await freeze_issue(looking.repo, issue, ask.at)
+        frozen = await freeze_issue(context.repo, issue, ask.at)
     except InputError as error:
         raise backlog.no_plan(str(error)) from error
     for name, content in frozen.images.items():
-        await blobs.put(looking.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
+        await blobs.put(context.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
     return frozen.brief
 
 

@@ -1,7 +1,7 @@
 """An effect looks before it acts, which is only safe once GitHub's reads show the writes before it."""
 
-from bot.server.facts import Facts
-from bot.server.steps import Forward, MarkStale, Record, Rest, Show, Step
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Forward, MarkStale, Record, Rest, Show, Step
 
 
 class PutOff(Rest):

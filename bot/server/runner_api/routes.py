@@ -21,10 +21,10 @@ from bot.core.model import Model
 from bot.core.pictures import MAX_PICTURE_BYTES
 from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken
-from bot.server.claim import claim, token_hash
-from bot.server.inboxes import Inboxes
 from bot.server.logs import about
 from bot.server.picture_check import fault_in_picture
+from bot.server.runner_api.claim import claim, token_hash
+from bot.server.runner_api.inboxes import Inboxes
 from bot.server.services import Services
 from bot.store import blobs, jobs, launches
 from bot.store.database import GroupCommit

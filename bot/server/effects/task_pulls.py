@@ -11,53 +11,53 @@ from bot.publish.checks import show_checks
 from bot.publish.refs import issue_branch
 from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_report
 from bot.report import backlog
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.showing import dispensable
-from bot.server.steps import Record, Restack, ended, moved
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record, Restack, ended, moved
+from bot.server.effects.status import dispensable
+from bot.server.fetching.context import JobContext
 from bot.store import blobs
 from bot.store.records import Memory, Run, TaskPull
 
 
-async def publish_tasks(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record | None:
+async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record | None:
     """None once only the run's own change is left to publish."""
 
     async def read_blob(sha: str) -> bytes:
-        return await blobs.content(looking.services.database, run.id, blobs.FILES + sha)
+        return await blobs.content(context.services.database, run.id, blobs.FILES + sha)
 
     order = run.ordered
     if any(task.change and task.change.commit not in run.terms.kept for task in result.tasks):
-        result, commits = await keep_tasks(looking.repo, order, facts.report(run), read_blob)
+        result, commits = await keep_tasks(context.repo, order, facts.report(run), read_blob)
         kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
         return Record(run.but(result=result).under(kept=kept))
     if not offered_tasks(order, result):
         return None
     if run.needs_approval:
         return Record(moved(run, "waiting", "approval"))
-    return await _offer(looking, facts, run)
+    return await _offer(context, facts, run)
 
 
-async def _offer(looking: Looking, facts: Facts, run: Run) -> Record:
+async def _offer(context: JobContext, facts: Facts, run: Run) -> Record:
     order, stem, memory = run.ordered, issue_branch(facts.job.number), facts.memory
-    result, pulls = await offer_tasks(looking.repo, order, facts.report(run), stem, run.terms.base_branch)
+    result, pulls = await offer_tasks(context.repo, order, facts.report(run), stem, run.terms.base_branch)
     numbers = {task: pull.number for task, pull in pulls.items()}
     run = ended(run.under(task_pulls=numbers), result)
     stack = [pull for pull in memory.task_pulls if pull.number not in numbers.values()]
     for task in result.tasks:
         if task.id in pulls:
             report = task_report(order, facts.report(run), task)
-            async with dispensable(looking):
-                await show_checks(looking.repo, facts.report(run).task_commits[task.id], report)
+            async with dispensable(context):
+                await show_checks(context.repo, facts.report(run).task_commits[task.id], report)
             needs = [numbers[name] for name in builds_on(result, task)]
             stack.append(TaskPull(task=task.id, run_id=run.id, number=numbers[task.id], needs=needs))
     planned = {task.id: task.depends_on for task in result.tasks} | memory.task_order
     return _with_stack(run, memory.but(task_order=planned), stack)
 
 
-async def restack(looking: Looking, facts: Facts, step: Restack) -> Record:
+async def restack(context: JobContext, facts: Facts, step: Restack) -> Record:
     for number, base in step.bases.items():
-        async with dispensable(looking):
-            await looking.repo.pulls.edit(number, base=base)
+        async with dispensable(context):
+            await context.repo.pulls.edit(number, base=base)
     merged = [p.run_id for p in step.stack if p.state == "merged" and p not in facts.memory.task_pulls]
     return replace(_with_stack(None, facts.memory, step.stack), merged=merged)
 

@@ -11,56 +11,56 @@ from bot.publish.pulls import offer
 from bot.publish.refs import Overtaken, Published, advance, issue_branch, work_ref
 from bot.report import messages
 from bot.report.commit import commit_message
-from bot.server.albums import with_album
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.new_base import on_new_base
-from bot.server.stacks import publish_tasks
-from bot.server.steps import Record, ended, halted, moved
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record, ended, halted, moved
+from bot.server.effects.new_base import on_new_base
+from bot.server.effects.pictures import with_album
+from bot.server.effects.task_pulls import publish_tasks
+from bot.server.fetching.context import JobContext
 from bot.store import blobs
 from bot.store.records import Run
 
 
-async def publish(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record:
-    facts, run = await with_album(looking, facts, run, result)
-    record = await _publish_work(looking, facts, run, result)
+async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
+    facts, run = await with_album(context, facts, run, result)
+    record = await _publish_work(context, facts, run, result)
     return replace(record, memory=record.memory or facts.memory)
 
 
-async def _publish_work(looking: Looking, facts: Facts, run: Run, result: RunResult) -> Record:
-    if record := await publish_tasks(looking, facts, run, result):
+async def _publish_work(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
+    if record := await publish_tasks(context, facts, run, result):
         return record
     change = result.change
     if change is None:
         return Record(ended(run, result.but(offered=False)))
     try:
         if not result.offered:
-            return Record(ended(await _kept(looking, facts, run, change), result))
+            return Record(ended(await _kept(context, facts, run, change), result))
         if result.proof and result.proof.tree != change.tree:
             raise messages.tree_mismatch(result.proof.tree, change.tree)
         if run.needs_approval:
-            return Record(moved(await _kept(looking, facts, run, change), "waiting", "approval"))
-        return await _offer(looking, facts, run, result, change)
+            return Record(moved(await _kept(context, facts, run, change), "waiting", "approval"))
+        return await _offer(context, facts, run, result, change)
     except Halt as halt:
-        if again := await on_new_base(looking, run, halt):
+        if again := await on_new_base(context, run, halt):
             return Record(again)
         run = halted(run, halt)
         if result.offered:
             # What kept it off the branch may not keep it from being saved.
             with suppress(Halt):
-                run = await _kept(looking, facts, run, change)
+                run = await _kept(context, facts, run, change)
         return Record(run)
 
 
-async def _offer(looking: Looking, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
+async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
     branch = issue_branch(facts.job.number)
     ref = f"refs/heads/{branch}"
-    pushed = await _rewound(looking, run, branch) or await _commit(looking, facts, run, change, ref)
+    pushed = await _rewound(context, run, branch) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):
-        return Record(await _to_replay(looking, run, pushed.head))
+        return Record(await _to_replay(context, run, pushed.head))
     run = ended(run.under(commit=pushed.commit, ref=ref), result)
     base = facts.open_pull.base.ref if facts.open_pull else run.terms.base_branch
-    pull = await offer(looking.repo, branch, base, facts.report(run))
+    pull = await offer(context.repo, branch, base, facts.report(run))
     return Record(
         run.under(pull_number=pull.number),
         facts.memory.but(
@@ -70,41 +70,41 @@ async def _offer(looking: Looking, facts: Facts, run: Run, result: RunResult, ch
     )
 
 
-async def _kept(looking: Looking, facts: Facts, run: Run, change: Change) -> Run:
+async def _kept(context: JobContext, facts: Facts, run: Run, change: Change) -> Run:
     ref = work_ref(run.id, change.commit[:12])
-    kept = await _commit(looking, facts, run, change, ref)
+    kept = await _commit(context, facts, run, change, ref)
     return run.under(commit=kept.commit, ref=ref) if isinstance(kept, Published) else run
 
 
 async def _commit(
-    looking: Looking, facts: Facts, run: Run, change: Change, ref: str
+    context: JobContext, facts: Facts, run: Run, change: Change, ref: str
 ) -> Published | Overtaken:
     if run.terms.commit:
         # The very commit that was approved.
-        return await advance(looking.repo, ref, run.terms.commit)
+        return await advance(context.repo, ref, run.terms.commit)
 
     async def read_blob(sha: str) -> bytes:
-        return await blobs.content(looking.services.database, run.id, blobs.FILES + sha)
+        return await blobs.content(context.services.database, run.id, blobs.FILES + sha)
 
     order = run.ordered
     known = {order.base: order.base, order.start: order.start}
     message = commit_message(facts.report(run), change)
     return await publish_change(
-        looking.repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
+        context.repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
     )
 
 
-async def _rewound(looking: Looking, run: Run, branch: str) -> Overtaken | None:
+async def _rewound(context: JobContext, run: Run, branch: str) -> Overtaken | None:
     """A fast-forward would bring back the commits that a person has just taken off the branch."""
-    git, began_at = looking.repo.git, run.terms.branch_head
+    git, began_at = context.repo.git, run.terms.branch_head
     head = await git.branch_head(branch) if began_at else None
     if began_at and head and head != began_at and (await git.compare(head, began_at)).head_contains_base:
         return Overtaken(head)
     return None
 
 
-async def _to_replay(looking: Looking, run: Run, head: str) -> Run:
-    git, order = looking.repo.git, run.ordered
+async def _to_replay(context: JobContext, run: Run, head: str) -> Run:
+    git, order = context.repo.git, run.ordered
     base = order.base
     # The person may have merged a newer base, whose commits are no part of the pull request.
     if tip := await git.branch_head(run.terms.base_branch):

@@ -12,9 +12,9 @@ from bot.publish.comments import announce, answer_threads, show_status
 from bot.publish.pulls import describe
 from bot.report.model import Report
 from bot.report.status import milestone
-from bot.server.facts import Facts
-from bot.server.looking import Looking
-from bot.server.steps import Record
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Record
+from bot.server.fetching.context import JobContext
 from bot.store import runs
 from bot.store.records import Run
 
@@ -24,52 +24,52 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def dispensable(looking: Looking) -> AsyncIterator[None]:
+async def dispensable(context: JobContext) -> AsyncIterator[None]:
     """A comment or check that GitHub keeps refusing, as on a deleted issue, must not hold up the job."""
     try:
         yield
     except (Refused, Halt) as error:
-        job = looking.job
+        job = context.job
         if job.failures + 1 < TRIES_WHEN_REFUSED:
             raise
         # This raises while GitHub refuses everything, after which the ending must still be told.
-        await looking.info()
+        await context.info()
         log.warning("%s#%d goes on without this: %s", job.repository, job.number, error)
 
 
-async def show(looking: Looking, facts: Facts, run: Run) -> Record:
-    repo, report = looking.repo, facts.report(run)
+async def show(context: JobContext, facts: Facts, run: Run) -> Record:
+    repo, report = context.repo, facts.report(run)
     if run.order and not (report.hold or run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
         # Stored before the check is opened, so that whatever happens next, it is closed.
-        async with dispensable(looking):
+        async with dispensable(context):
             head = run.terms.branch_head if run.terms.pull_number else None
             return _checked_on(run, head or await carrier(repo, run.id, run.order.base))
     if report.commit and report.commit not in run.terms.checks_on:
         return _checked_on(run, report.commit)
 
     for sha in run.terms.checks_on:
-        async with dispensable(looking):
+        async with dispensable(context):
             await show_checks(repo, sha, report)
-    async with dispensable(looking):
+    async with dispensable(context):
         await show_status(repo, facts.job.number, report)
     if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
-        await _tell(looking, facts, run, report)
+        await _tell(context, facts, run, report)
     memory = facts.memory.but(shown=milestone(report), shown_at=time.time())
     return Record(run.under(announced=run.state == "done"), memory)
 
 
-async def mark_stale(looking: Looking, facts: Facts, proven_by: str, head: str) -> Record:
-    run = await looking.services.database.read(runs.get, proven_by)
+async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: str) -> Record:
+    run = await context.services.database.read(runs.get, proven_by)
     stale_head = None if head == facts.memory.proven else head
     report = facts.report(run).but(stale_head=stale_head)
-    async with dispensable(looking):
-        await show_checks(looking.repo, head, report)
+    async with dispensable(context):
+        await show_checks(context.repo, head, report)
     if run.id == facts.job.run_id:
-        async with dispensable(looking):
-            await show_status(looking.repo, facts.job.number, report)
+        async with dispensable(context):
+            await show_status(context.repo, facts.job.number, report)
     if pull := facts.open_pull:
-        async with dispensable(looking):
-            await describe(looking.repo, pull.number, report)
+        async with dispensable(context):
+            await describe(context.repo, pull.number, report)
     return Record(memory=facts.memory.but(marked_stale=stale_head))
 
 
@@ -77,10 +77,10 @@ def _checked_on(run: Run, sha: str) -> Record:
     return Record(run.under(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
 
 
-async def _tell(looking: Looking, facts: Facts, run: Run, report: Report) -> None:
+async def _tell(context: JobContext, facts: Facts, run: Run, report: Report) -> None:
     threads = [thread.id for thread in run.order.brief.threads] if run.order else []
     if threads and report.pull_request and run.state == "done" and not run.terms.stopped_by:
-        async with dispensable(looking):
-            await answer_threads(looking.repo, report.pull_request, report, threads)
-    async with dispensable(looking):
-        await announce(looking.repo, run.terms.place, report)
+        async with dispensable(context):
+            await answer_threads(context.repo, report.pull_request, report, threads)
+    async with dispensable(context):
+        await announce(context.repo, run.terms.place, report)

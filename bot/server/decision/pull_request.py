@@ -3,8 +3,8 @@
 from bot.github.models import PullRequest
 from bot.publish.tasks import new_bases
 from bot.report import messages
-from bot.server.facts import Branch, Facts
-from bot.server.steps import MarkStale, Prune, Record, Repair, Restack, Step, with_errands
+from bot.server.decision.facts import Branch, Facts
+from bot.server.decision.steps import MarkStale, Prune, Record, Repair, Restack, Step, with_errands
 from bot.store.records import Ask, Reply, Run
 
 

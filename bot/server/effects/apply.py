@@ -14,18 +14,8 @@ from bot.github.errors import NotFound, Refused
 from bot.github.models import CheckRun
 from bot.publish.comments import say
 from bot.report import messages
-from bot.server.admitting import admit
-from bot.server.albums import prune
-from bot.server.facts import Facts
-from bot.server.logs import about
-from bot.server.looking import Looking
-from bot.server.offered_workflow import offered_workflow
-from bot.server.orders import start_run
-from bot.server.publishing import publish
-from bot.server.recording import record, write
-from bot.server.showing import dispensable, mark_stale, show
-from bot.server.stacks import restack
-from bot.server.steps import (
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import (
     Admit,
     Dispatch,
     Forward,
@@ -42,6 +32,16 @@ from bot.server.steps import (
     halted,
     moved,
 )
+from bot.server.effects.admit import admit
+from bot.server.effects.dispatch import offered_workflow
+from bot.server.effects.pictures import prune
+from bot.server.effects.publish import publish
+from bot.server.effects.record import record, write
+from bot.server.effects.start_run import start_run
+from bot.server.effects.status import dispensable, mark_stale, show
+from bot.server.effects.task_pulls import restack
+from bot.server.fetching.context import JobContext
+from bot.server.logs import about
 from bot.store import launches
 from bot.store.notices import Notice, take_notices
 from bot.store.records import Ask, Cancellation, Errand, Launch, Reaction, Reply, Request, Run
@@ -49,37 +49,37 @@ from bot.store.records import Ask, Cancellation, Errand, Launch, Reaction, Reply
 log = logging.getLogger(__name__)
 
 
-async def apply(looking: Looking, facts: Facts, step: Step) -> None:
+async def apply(context: JobContext, facts: Facts, step: Step) -> None:
     change: Record | None = None
     match step:
         case Record():
             change = step
         case Forward(request, issue):
-            await looking.services.database.write(_forward, facts, request, issue)
+            await context.services.database.write(_forward, facts, request, issue)
         case Send(errand):
-            async with dispensable(looking):
-                await _send(looking, errand)
+            async with dispensable(context):
+                await _send(context, errand)
             change = Record(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
         case Start():
-            await start_run(looking, facts)
+            await start_run(context, facts)
         case Admit(run):
-            await admit(looking, facts, run)
+            await admit(context, facts, run)
         case Restack():
-            change = await restack(looking, facts, step)
+            change = await restack(context, facts, step)
         case Dispatch(run):
-            await _dispatch(looking, facts, run)
+            await _dispatch(context, facts, run)
         case Publish(run, result):
-            change = await publish(looking, facts, run, result)
+            change = await publish(context, facts, run, result)
         case Show(run):
-            change = await show(looking, facts, run)
+            change = await show(context, facts, run)
         case MarkStale(proven_by, head):
-            change = await mark_stale(looking, facts, proven_by, head)
+            change = await mark_stale(context, facts, proven_by, head)
         case Prune():
-            change = await prune(looking, facts)
+            change = await prune(context, facts)
         case Repair(checks):
-            change = await _ask_for_repair(looking, facts, checks)
+            change = await _ask_for_repair(context, facts, checks)
     if change:
-        await record(looking, facts, change)
+        await record(context, facts, change)
 
 
 def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
@@ -97,8 +97,8 @@ def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None
     write(db, facts, Record(consumed=request))
 
 
-async def _send(looking: Looking, errand: Errand) -> None:
-    repo = looking.repo
+async def _send(context: JobContext, errand: Errand) -> None:
+    repo = context.repo
     match errand:
         case Reaction():
             try:
@@ -108,33 +108,33 @@ async def _send(looking: Looking, errand: Errand) -> None:
         case Reply():
             await say(repo, errand.place, errand.key, errand.body)
         case Cancellation():
-            launch = await looking.services.database.read(launches.find, errand.launch_id)
-            for job in await looking.actions_runs(launch) if launch else []:
+            launch = await context.services.database.read(launches.find, errand.launch_id)
+            for job in await context.actions_runs(launch) if launch else []:
                 if job.status != "completed":
                     await repo.actions.cancel(job.id)
 
 
-async def _dispatch(looking: Looking, facts: Facts, run: Run) -> None:
+async def _dispatch(context: JobContext, facts: Facts, run: Run) -> None:
     """The launch is stored first and only its id is sent, so a doubled dispatch is harmless."""
-    database, launch = looking.services.database, facts.launch
+    database, launch = context.services.database, facts.launch
     if launch is None:
         now = time.time()
         launch = Launch(id=secrets.token_hex(10), run_id=run.id, created_at=now, heard_at=now)
         run = moved(run.but(launch_id=launch.id), "starting")
-        run = run.under(workflow_branch=(await looking.info()).default_branch)
+        run = run.under(workflow_branch=(await context.info()).default_branch)
         await database.write(_store_launch, facts, run, launch)
         about(launch=launch.id)
         log.info("Asking GitHub Actions for a runner")
-    elif await looking.actions_runs(launch):
+    elif await context.actions_runs(launch):
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
         return
     try:
-        await looking.repo.actions.dispatch(WORKFLOW_PATH, run.terms.workflow_branch, {"launch": launch.id})
+        await context.repo.actions.dispatch(WORKFLOW_PATH, run.terms.workflow_branch, {"launch": launch.id})
     except Refused as error:
         if error.status == 401:
             raise
-        refused = halted(run, await _why_refused(looking, run, error))
-        await record(looking, replace(facts, run=run, launch=launch), Record(refused))
+        refused = halted(run, await _why_refused(context, run, error))
+        await record(context, replace(facts, run=run, launch=launch), Record(refused))
     else:
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
 
@@ -144,19 +144,19 @@ def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> Non
     launches.create(db, launch)
 
 
-async def _why_refused(looking: Looking, run: Run, error: Refused) -> Halt:
+async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
     if error.says("disabled workflow"):
         return messages.disabled_workflow()
     if not isinstance(error, NotFound):
         return messages.dispatch_refused(error.message)
     branch = run.terms.workflow_branch
-    workflow = await offered_workflow(looking.services.settings, looking.repo, branch, run.ordered.config)
+    workflow = await offered_workflow(context.services.settings, context.repo, branch, run.ordered.config)
     return messages.missing_workflow(branch, workflow)
 
 
-async def _ask_for_repair(looking: Looking, facts: Facts, checks: list[CheckRun]) -> Record:
+async def _ask_for_repair(context: JobContext, facts: Facts, checks: list[CheckRun]) -> Record:
     memory = facts.memory
-    failure = await read_ci_failure(looking.repo, checks)
+    failure = await read_ci_failure(context.repo, checks)
     ask = Ask(
         cause="red_ci", place=facts.job.pull_number or facts.job.number, at=facts.now, ci_failure=failure
     )

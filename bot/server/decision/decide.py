@@ -7,9 +7,11 @@ from bot.core.result import RunResult, Wait
 from bot.github.errors import GitHubError
 from bot.report import messages
 from bot.report.status import milestone
-from bot.server.answer import answer, stop
-from bot.server.facts import Facts
-from bot.server.steps import (
+from bot.server.decision.active_run import next_look_at_hold, take_turn, turn_back
+from bot.server.decision.facts import Facts
+from bot.server.decision.pull_request import next_look_at_pull, tend, tend_pictures, tend_stack
+from bot.server.decision.requests import answer, stop
+from bot.server.decision.steps import (
     Dispatch,
     Publish,
     Record,
@@ -23,8 +25,6 @@ from bot.server.steps import (
     moved,
     with_errands,
 )
-from bot.server.tend import next_look_at_pull, tend, tend_pictures, tend_stack
-from bot.server.turns import next_look_at_hold, take_turn, turn_back
 from bot.store.records import Ask, Launch, Reply, Run
 
 MAX_LOSSES = 3

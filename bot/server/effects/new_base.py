@@ -1,18 +1,18 @@
 """GitHub refuses an App a branch whose workflows lag behind the base. Then the work moves to the new base."""
 
 from bot.core.errors import Halt
-from bot.server.looking import Looking
-from bot.server.steps import moved
+from bot.server.decision.steps import moved
+from bot.server.fetching.context import JobContext
 from bot.store.records import Run
 
 MAX_NEW_BASES = 3
 
 
-async def on_new_base(looking: Looking, run: Run, refusal: Halt) -> Run | None:
+async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
     """The run, queued to go on from its checkpoint and be proven again. None if that would not help."""
     if refusal.code != "workflow_moved" or run.terms.new_bases >= MAX_NEW_BASES:
         return None
-    order, tip = run.ordered, await looking.repo.git.branch_head(run.terms.base_branch)
+    order, tip = run.ordered, await context.repo.git.branch_head(run.terms.base_branch)
     if tip is None or tip == order.base:
         return None
     # Work that is not on a branch yet needs no merge commit.

@@ -1,8 +1,8 @@
 """Whether it is a run's turn. Like the rest of a decision, this has no effect."""
 
 from bot.core.host import Signal
-from bot.server.facts import Facts
-from bot.server.steps import Admit, Record, Step, moved
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import Admit, Record, Step, moved
 from bot.store.records import Run
 
 

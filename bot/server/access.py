@@ -7,9 +7,9 @@ from dataclasses import replace
 from bot.core.host import Signal
 from bot.github.registration import installation_of
 from bot.report import messages
-from bot.server.looking import Looking
-from bot.server.recording import record
-from bot.server.steps import Record, Rest, halted
+from bot.server.decision.steps import Record, Rest, halted
+from bot.server.effects.record import record
+from bot.server.fetching.context import JobContext
 from bot.store import jobs
 from bot.store.jobs import Lease
 
@@ -18,16 +18,16 @@ LOOK_AGAIN_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
-async def locked_out(looking: Looking, lease: Lease) -> Rest | None:
+async def locked_out(context: JobContext, lease: Lease) -> Rest | None:
     """None if the cause is not clear yet. A webhook wakes the job when the App is let in again."""
-    services = looking.services
-    if (facts := await looking.stored_facts()) is None:
+    services = context.services
+    if (facts := await context.stored_facts()) is None:
         return Rest()
     job, now = facts.job, time.time()
     installation = await installation_of(services.github, job.repository)
     if installation and installation.id != job.installation_id:
         log.info("The repository has moved to installation %d", installation.id)
-        await record(looking, facts, Record(job={"installation_id": installation.id}))
+        await record(context, facts, Record(job={"installation_id": installation.id}))
         return Rest(now)
 
     shut = Record(job={"is_locked_out": True})
@@ -35,7 +35,7 @@ async def locked_out(looking: Looking, lease: Lease) -> Rest | None:
         log.warning("The App is suspended here, so the job waits")
         # The runner saves its work and goes. No writer has paused the run, so it resumes by itself.
         is_at_work = facts.launch and facts.launch.state == "claimed"
-        await record(looking, facts, replace(shut, signal=Signal(kind="pause") if is_at_work else None))
+        await record(context, facts, replace(shut, signal=Signal(kind="pause") if is_at_work else None))
         return Rest(now + LOOK_AGAIN_SECONDS)
 
     if installation or now < (lease.failing_since or now) + services.timing.removal:
@@ -43,5 +43,5 @@ async def locked_out(looking: Looking, lease: Lease) -> Rest | None:
     log.warning("The App has been removed from the repository, so the job ends")
     await services.database.write(jobs.drop_requests, job.id)
     run = facts.active and halted(facts.active, messages.app_removed())
-    await record(looking, facts, replace(shut, run=run, memory=facts.memory.but(asks=[])))
+    await record(context, facts, replace(shut, run=run, memory=facts.memory.but(asks=[])))
     return Rest()

@@ -1,0 +1,1 @@
+"""What to do next about one job. Everything here is pure; start at `decide`."""

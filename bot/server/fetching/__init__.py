@@ -1,0 +1,1 @@
+"""Reads what a decision needs, from the store and from GitHub."""
