@@ -1,9 +1,11 @@
 """The fields of GitHub's objects that Ralph uses. REST and webhooks share these shapes."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
-from pydantic import AfterValidator, AliasPath, Field, model_validator
+from pydantic import AfterValidator, AliasPath, Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, PydanticUseDefault
+from pydantic_core.core_schema import no_info_after_validator_function, none_schema, union_schema
 
 from bot.core.model import Model
 
@@ -11,17 +13,28 @@ Lowered = Annotated[str, AfterValidator(str.lower)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
+def _use_default(_: None) -> NoReturn:
+    raise PydanticUseDefault
+
+
+_NULL = no_info_after_validator_function(_use_default, none_schema())
+
+
 class Shape(Model):
     """A null counts as absent: GitHub sends it for an empty body or a deleted account."""
 
     model_config = {"populate_by_name": True}
 
-    @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
-        return (
-            {key: value for key, value in data.items() if value is not None} if type(data) is dict else data
-        )
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        """A validator that drops nulls would have all the JSON turned into Python first: thrice the time."""
+        schema = handler(source)
+        model: Any = handler.resolve_ref_schema(schema)
+        for field in model["schema"]["fields"].values():
+            optional = field["schema"]
+            if optional["type"] == "default" and optional["schema"]["type"] not in ("nullable", "union"):
+                optional["schema"] = union_schema([optional["schema"], _NULL], mode="left_to_right")
+        return schema
 
 
 class Identified(Shape):
@@ -215,6 +228,25 @@ class CheckRun(Shape):
     @property
     def is_red(self) -> bool:
         return self.conclusion in ("failure", "timed_out")
+
+
+class CommitStatus(Shape):
+    id: int
+    context: str
+    state: str
+    """`pending`, `success`, `failure` or `error`."""
+    description: str = ""
+    target_url: str = ""
+
+    def as_check_run(self) -> CheckRun:
+        conclusion = {"pending": None, "error": "failure"}.get(self.state, self.state)
+        return CheckRun(
+            id=self.id,
+            name=self.context,
+            status="completed" if conclusion else "in_progress",
+            conclusion=conclusion,
+            output=CheckOutput(title=self.description, summary=self.target_url),
+        )
 
 
 class Workflow(Shape):

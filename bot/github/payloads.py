@@ -34,9 +34,14 @@ EVENTS = frozenset(
         "pull_request_review_comment",
         "push",
         "repository",
+        "status",
         "workflow_run",
     }
 )
+
+
+class NamedBranch(Shape):
+    name: str
 
 
 class Payload(Shape):
@@ -45,8 +50,8 @@ class Payload(Shape):
     action: str = ""
     installation: Identified | None = None
     repository: RepositoryInfo | None = None
-    repositories: list[RepositoryInfo] = []
-    repositories_added: list[RepositoryInfo] = []
+    repositories: tuple[RepositoryInfo, ...] = ()
+    repositories_added: tuple[RepositoryInfo, ...] = ()
     sender: User = User()
     issue: Issue | None = None
     blocked_issue: Issue | None = None
@@ -59,6 +64,8 @@ class Payload(Shape):
     check_suite: CheckSuite | None = None
     button: str = Field("", validation_alias=AliasPath("requested_action", "identifier"))
     workflow_run: WorkflowRun | None = None
+    branches: list[NamedBranch] = []
+    """Up to ten that hold the commit of a `status` event."""
     ref: str = ""
     after: str = ""
     """With `ref`, where a push has left it."""

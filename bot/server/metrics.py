@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import get_args
 
 from aiohttp import web
@@ -41,9 +42,8 @@ class _Figures(Collector):
         yield _by(counter, "ralph_webhooks", "Webhooks answered", "status", tally.webhooks)
         yield _by(counter, "ralph_github_requests", "Calls to GitHub", "status", tally.github_requests)
         yield _by(counter, "ralph_incidents", "Things that went wrong", "kind", tally.incidents)
-        buckets = [
-            (str(bound).replace("inf", "+Inf"), tally.webhooks_within[bound]) for bound in WEBHOOK_BUCKETS
-        ]
+        within = zip(WEBHOOK_BUCKETS, accumulate(tally.webhooks_by_bucket), strict=True)
+        buckets = [(str(bound).replace("inf", "+Inf"), count) for bound, count in within]
         yield HistogramMetricFamily(
             "ralph_webhook_seconds", "Time to answer a webhook", buckets, tally.webhook_seconds
         )

@@ -1,10 +1,10 @@
 """What each webhook means to Ralph."""
 
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
 
-from bot.core.model import Model
 from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload
@@ -22,26 +22,13 @@ CHATTER = {
     "workflow_run": {"requested", "in_progress"},
 }
 """Frequent actions for which `notices` has nothing."""
-_IF_RALPHS = {
-    ("check_run", "completed"),
-    ("check_suite", "completed"),
-    ("pull_request", "edited"),
-    ("pull_request", "synchronize"),
-    ("workflow_run", "completed"),
-}
-"""These matter only for Ralph's own branches and Actions runs, which all bear its name."""
-
-
-class _Action(Model):
-    action: str | None = None
+_LEADING_ACTION = re.compile(rb'\{\s*"action":\s*"(\w+)"')
 
 
 def is_chatter(event: str, body: bytes) -> bool:
-    """Most of a busy repository's webhooks. Reading just the action takes a fifth of reading it all."""
-    if event not in CHATTER:
-        return False
-    action = _Action.model_validate_json(body).action
-    return action in CHATTER[event] or ((event, action) in _IF_RALPHS and b"ralph" not in body.lower())
+    """Most of a busy repository's webhooks. GitHub puts the action first, so they need no parsing."""
+    start = _LEADING_ACTION.match(body)
+    return start is not None and start[1].decode() in CHATTER.get(event, ())
 
 
 def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[Notice]:

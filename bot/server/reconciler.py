@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.github.errors import GitHubError, NoAccess, RateLimited
 from bot.server.access import locked_out
 from bot.server.admission import held_back
+from bot.server.bell import Bell
 from bot.server.decision.decide import decide, set_aside
 from bot.server.decision.lag import PutOff, in_good_time
 from bot.server.decision.steps import Rest
@@ -30,6 +31,8 @@ LEASES_AT_ONCE = 8
 STEPS_PER_LEASE = 100
 REST_SECONDS = 0.01
 """After a look that found nothing. A flood of webhooks would otherwise keep it looking without end."""
+BUSY_REST_SECONDS = 0.1
+"""The same while an installation has its full share of jobs. The end of a job cuts either short."""
 SET_ASIDE_FAILURES = 5
 """As well as `Timing.set_aside`, which a server that was down would pass with two."""
 
@@ -52,6 +55,7 @@ class Reconciler:
         self._working: dict[Lease, _Work] = {}
         self.is_draining = False
         self._taking = asyncio.Lock()
+        self._job_ended = Bell()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -70,7 +74,7 @@ class Reconciler:
                     if timer := await self._database.read(jobs.next_timer, looked_at):
                         pause = min(pause, timer - time.time())
                     if not leases:
-                        await asyncio.sleep(REST_SECONDS)
+                        await self._job_ended.wait(BUSY_REST_SECONDS if self._busy() else REST_SECONDS)
                 except SQLAlchemyError:
                     log.exception("Could not look for jobs that are due")
                 await self._services.jobs_due.wait(pause)
@@ -84,12 +88,14 @@ class Reconciler:
                     await asyncio.wait(tasks)
 
     async def _take_leases(self) -> list[Lease]:
-        held = Counter(lease.installation_id for lease in self._working)
-        # However many are busy, they leave a share for one more.
-        share = min(MAX_JOBS_PER_INSTALLATION, MAX_JOBS // (len(held) + 1))
-        busy = [installation for installation, count in held.items() if count >= share]
         room = min(MAX_JOBS - len(self._working), LEASES_AT_ONCE)
-        return await self._database.write(jobs.lease_due, self._timing.lease, room, busy)
+        return await self._database.write(jobs.lease_due, self._timing.lease, room, self._busy())
+
+    def _busy(self) -> list[int]:
+        """The installations that have their full share. However many they are, they leave one more share."""
+        held = Counter(lease.installation_id for lease in self._working)
+        share = min(MAX_JOBS_PER_INSTALLATION, MAX_JOBS // (len(held) + 1))
+        return [installation for installation, count in held.items() if count >= share]
 
     def _writes_end(self, leased_at: float) -> float:
         """Early enough that the next holder sees the last write."""
@@ -123,6 +129,7 @@ class Reconciler:
             log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
+            self._job_ended.ring()
             self._services.jobs_due.ring()
 
     async def _work(self, lease: Lease, permit: Permit) -> None:

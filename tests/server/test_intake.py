@@ -5,7 +5,6 @@ import uuid
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from bot.core.workflow import run_title
 from bot.github.payloads import parse_payload
 from bot.server import intake
 from tests.support.tools import tool
@@ -91,11 +90,3 @@ def test_what_is_passed_over_unread_would_have_meant_nothing():
     assert len(chatter) > 20
     for event, body in chatter:
         assert not list(intake.notices(event, parse_payload(event, body), "delivery", 1))
-
-
-@pytest.mark.parametrize(
-    "run", [{"head_branch": "ralph/issue-1"}, {"event": "workflow_dispatch", "display_title": run_title("a")}]
-)
-def test_the_end_of_an_actions_run_is_read_if_it_is_ralphs(run):
-    body = json.dumps({"action": "completed", "workflow_run": {"id": 1, **run}}).encode()
-    assert not intake.is_chatter("workflow_run", body)
