@@ -11,6 +11,7 @@ default_permissions:
   issues: write # read the issue; comment and react
   metadata: read # ask who has write access, and what the rulesets allow
   pull_requests: write # open the draft, keep its description true, answer review threads
+  statuses: read # see red CI that reports commit statuses instead of check runs
 
 default_events:
   - check_run
@@ -22,4 +23,5 @@ default_events:
   - pull_request_review
   - push
   - repository
+  - status
   - workflow_run

@@ -64,7 +64,7 @@ class Payload(Shape):
     check_suite: CheckSuite | None = None
     button: str = Field("", validation_alias=AliasPath("requested_action", "identifier"))
     workflow_run: WorkflowRun | None = None
-    branches: list[NamedBranch] = []
+    branches: tuple[NamedBranch, ...] = ()
     """Up to ten that hold the commit of a `status` event."""
     ref: str = ""
     after: str = ""

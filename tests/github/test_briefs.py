@@ -66,6 +66,18 @@ async def test_a_failed_jobs_log_ends_at_its_error(github, shop, repo):
     assert "no longer has this job's log" in await read_ci_failure(repo, checks)
 
 
+async def test_commit_statuses_read_like_check_runs(github, shop, repo):
+    github.max_page_size = 2
+    assert await repo.checks.statuses(shop.head()) == []
+    shop.report_status("main", "failure")
+    shop.report_status("main", "success")
+    shop.report_status("main", "pending", context="deploy")
+    shop.report_status("main", "error", "2 tests failed", context="jenkins")
+    build, deploy, jenkins = await repo.checks.statuses(shop.head())
+    assert (build.is_red, deploy.is_red, deploy.status, jenkins.is_red) == (False, False, "in_progress", True)
+    assert (await read_ci_failure(repo, [jenkins])).startswith("Failed: jenkins\n2 tests failed\nhttps://")
+
+
 async def test_the_authorised_images_of_a_private_issue(github, shop, repo, monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGE_BYTES", 1000)
     too_large, not_an_image = github.attach(PNG * 10), github.attach(b"<svg/>")

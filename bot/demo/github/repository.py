@@ -12,7 +12,7 @@ from bot.demo.github.git import NO_OBJECT, Files, Git
 from bot.demo.github.issues import Issue
 from bot.demo.github.pulls import PullRequest
 from bot.demo.github.rules import Rule
-from bot.demo.github.shapes import organization_json, push_commit, repository_json
+from bot.demo.github.shapes import commit_json, organization_json, push_commit, repository_json
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
@@ -42,6 +42,8 @@ class Repository:
         self.labels: dict[str, Json] = {}
         self.issues: dict[int, Issue] = {}
         self.check_runs: list[CheckRun] = []
+        self.statuses: dict[str, dict[str, Json]] = {}
+        """The newest of each context, by commit."""
         self.runs: list[WorkflowRun] = []
         self.ci_runs: list[WorkflowRun] = []
 
@@ -207,6 +209,31 @@ class Repository:
         run.log = log
         run.finish(conclusion)
         return run
+
+    def report_status(
+        self, ref: str, state: str, description: str | None = None, *, context: str = "ci/build"
+    ) -> None:
+        """Play a CI service that reports commit statuses: `pending`, `success`, `failure` or `error`."""
+        sha, number = self.commit_of(ref), self.github.next_id()
+        status = {
+            **identity("Status", number),
+            **dict.fromkeys(("created_at", "updated_at"), timestamp()),
+            "url": f"{self.url}/statuses/{sha}",
+            "avatar_url": None,
+            "context": context,
+            "state": state,
+            "description": description,
+            "target_url": f"https://ci.example/builds/{number}",
+        }
+        self.statuses.setdefault(sha, {})[context] = status
+        commit = commit_json(self, self.git.commit(sha))
+        branches = [
+            {"name": name, "commit": {"sha": sha, "url": commit["url"]}, "protected": False}
+            for name, head in self.branches.items()
+            if head == sha
+        ]
+        details = {"sha": sha, "name": self.full_name, "commit": commit, "branches": branches}
+        self.announce("status", None, MAINTAINER, **status, **details)
 
     def rename(self, name: str, *, by: str = MAINTAINER) -> None:
         self.former_names.append(self.full_name)

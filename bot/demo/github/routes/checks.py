@@ -1,4 +1,6 @@
-"""Check runs."""
+"""Check runs and commit statuses."""
+
+from dataclasses import replace
 
 from bot.demo.github.checks import CheckRun
 from bot.demo.github.common import Json, Refusal, first
@@ -63,3 +65,15 @@ def list_check_runs(call: Call) -> Reply:
         and int(query.get("app_id", run.app.id)) == run.app.id
     ]
     return call.page(found, CheckRun.json, "check_runs")
+
+
+@route("GET ~/commits/{ref:.+}/status", "statuses:read")
+def get_combined_status(call: Call) -> Reply:
+    """With no status at all, GitHub calls a commit pending."""
+    repo, sha = call.repo, call.repo.commit_of(call.path["ref"])
+    statuses = list(repo.statuses.get(sha, {}).values())
+    states = {status["state"].replace("error", "failure") for status in statuses}
+    state = next((one for one in ("failure", "pending", "success") if one in states), "pending")
+    page, url = call.page(statuses, dict, "statuses"), f"{repo.url}/commits/{sha}"
+    about = {"state": state, "sha": sha, "repository": repo.json(), "commit_url": url, "url": f"{url}/status"}
+    return replace(page, body=page.body | about)
