@@ -138,6 +138,7 @@ def tree_mismatch(proven: str, built: str) -> Halt:
 _STOPS = {
     "stopped": "A writer stopped the run.",
     "replaced": "A newer request took the run's place.",
+    "job_cancelled": "The Actions job was cancelled before it began the work.",
     "label_removed": "The label was removed.",
     "issue_closed": "The issue was closed.",
     "pull_request_closed": "The pull request was closed.",

@@ -9,6 +9,8 @@ from bot.report.layout import document
 from bot.report.model import Report
 from bot.report.words import OUTCOMES, PHASES, moment
 
+FIRST_REFRESH_SECONDS = 600
+
 _DOING: dict[Phase, str] = {
     "setting_up": "Installing dependencies and checking how the base fares.",
     "planning": "Splitting the work into tasks.",
@@ -65,13 +67,16 @@ def status_comment(report: Report) -> str:
 
 
 def milestone(report: Report) -> str:
-    """Changes when the status comment deserves an edit. Time and spend alone don't: writes are rationed."""
+    """Changes when the status comment deserves an edit. Writes are rationed, so time and spend alone
+    earn one only ten minutes into the run, and then once an hour."""
     progress = report.progress or Progress(phase="setting_up")
     tasks = [(task.id, task.outcome, task.merged, task.status == "pending") for task in progress.tasks]
     plan = tasks if len(tasks) > 1 else progress.attempt
     if report.state in ("queued", "starting"):
         return repr((report.run_id, _headline(report), report.follow_up_waits))
-    return repr((report.run_id, _headline(report), report.follow_up_waits, plan))
+    seconds = (report.seconds or 0) if report.state == "running" else 0
+    age = (seconds >= FIRST_REFRESH_SECONDS, int(seconds // 3600))
+    return repr((report.run_id, _headline(report), report.follow_up_waits, plan, age))
 
 
 def _headline(report: Report) -> tuple[str, str]:

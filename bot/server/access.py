@@ -1,10 +1,11 @@
-"""What becomes of a job when GitHub gives no token for its repository."""
+"""Jobs that Ralph may not work on: their account is not served, or the App has lost their repository."""
 
 import logging
 import time
 from dataclasses import replace
 
 from bot.core.host import Signal
+from bot.github.errors import GitHubError
 from bot.github.registration import installation_of
 from bot.report import messages
 from bot.server.decision.steps import Record, Rest, halted
@@ -13,9 +14,32 @@ from bot.server.fetching.context import JobContext
 from bot.store import jobs
 from bot.store.jobs import Lease
 
+LONGEST_PAUSE = 60
 LOOK_AGAIN_SECONDS = 3600
 
 log = logging.getLogger(__name__)
+
+
+async def held_back(context: JobContext, installation_id: int) -> Rest | None:
+    """None if the job may go on. A run that has begun may always end."""
+    services = context.services
+    if installation_id in services.accounts.served:
+        return None
+    if (facts := await context.stored_facts()) is None or (facts.run and not facts.run.terms.announced):
+        return None
+    job = facts.job
+    try:
+        if await services.accounts.serves(job.installation_id, job.repository):
+            return None
+    except GitHubError as error:
+        # This is no failure of the job, so it is never set aside for it.
+        log.warning("%s#%d waits until GitHub says who owns the App: %s", job.repository, job.number, error)
+        now = time.time()
+        pause = max(services.timing.first_retry, (now - job.hinted_at) / 4)
+        return Rest(until=now + min(pause, LONGEST_PAUSE))
+    # Else listing the account later would start all that it has ever asked for.
+    await services.database.write(jobs.drop_requests, job.id)
+    return Rest()
 
 
 async def locked_out(context: JobContext, lease: Lease) -> Rest | None:

@@ -97,11 +97,14 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             source = check.check_suite if check else suite
             if source and source.app.id != app_id and (checked := issue_of_branch(source.head_branch)):
                 yield notice(number=checked)
+        case "status", _:
+            tested = filter(None, (issue_of_branch(branch.name) for branch in payload.branches))
+            yield from (notice(number=number) for number in tested)
         case "workflow_run", "completed" if run := payload.workflow_run:
             if run.event == "workflow_dispatch" and run.display_title.startswith(run_title("")):
                 yield notice(launch_id=run.display_title.removeprefix(run_title("")))
-            elif tested := issue_of_branch(run.head_branch):
-                yield notice(number=tested)
+            elif checked := issue_of_branch(run.head_branch):
+                yield notice(number=checked)
         case "push", _ if payload.ref.startswith("refs/heads/"):
             branch = payload.ref.removeprefix("refs/heads/")
             pushed = issue_of_branch(branch)

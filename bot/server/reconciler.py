@@ -11,14 +11,13 @@ from typing import Any
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.github.errors import GitHubError, NoAccess, RateLimited
-from bot.server.access import locked_out
-from bot.server.admission import held_back
+from bot.server.access import held_back, locked_out
 from bot.server.bell import Bell
 from bot.server.decision.decide import decide, set_aside
-from bot.server.decision.lag import PutOff, in_good_time
-from bot.server.decision.steps import Rest
+from bot.server.decision.steps import PutOff, Rest
 from bot.server.effects.apply import apply
 from bot.server.fetching.context import JobContext
+from bot.server.fetching.fetch import fetch_facts
 from bot.server.github_session import Permit, write_permit
 from bot.server.logs import about
 from bot.server.services import Services
@@ -163,9 +162,9 @@ class Reconciler:
                 break
             if held := await held_back(context, lease.installation_id):
                 return held
-            if (facts := await context.facts()) is None:
+            if (facts := await fetch_facts(context)) is None:
                 return Rest()
-            step = in_good_time(facts, decide(facts))
+            step = decide(facts)
             if isinstance(step, Rest):
                 return step
             log.debug("Step: %s", type(step).__name__)

@@ -135,6 +135,10 @@ class Memory(Model):
     """The refs that hold screenshots, each with its run."""
     prune_at: float | None = None
 
+    @property
+    def open_task_pulls(self) -> int:
+        return sum(pull.state == "open" for pull in self.task_pulls)
+
 
 class Job(Model):
     id: int

@@ -60,6 +60,14 @@ async def test_the_third_loss_is_an_error(ralph, repo, issue):
     assert ("never reached" in said(issue)[0], repo.runs[-1].html_url in said(issue)[0]) == (True, True)
 
 
+async def test_a_job_that_is_cancelled_before_its_claim_is_not_started_again(ralph, repo, issue):
+    issue.label("ralph")
+    await ralph.settled()
+    repo.runs[0].finish("cancelled")
+    assert (await ralph.outcomes(), len(repo.runs), open_checks(repo)) == (["cancelled"], 1, [])
+    assert "job was cancelled" in said(issue)[0]
+
+
 async def test_a_job_s_time_limit_is_no_loss(ralph, repo, runner):
     for _ in range(3):
         await runner.save("so far")

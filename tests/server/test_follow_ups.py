@@ -4,7 +4,8 @@ import pytest
 
 from bot.core.config import CONFIG_PATH
 from bot.demo.github import Inline
-from tests.support.server import FILES, FIX, checks, open_checks, said, status
+from bot.store import runs
+from tests.support.server import FILES, FIX, TIMING, checks, open_checks, said, status
 
 ROUNDED = {"cart.py": "def total(prices):\n    return round(sum(prices), 2)\n"}
 THEIRS = {"cart.py": "def total(prices):\n    return sum(prices[2:])\n"}
@@ -102,6 +103,25 @@ async def test_red_ci_is_repaired_only_as_often_as_allowed(ralph, repo, pull):
         repo.report_ci(pull.head_sha, "failure")
         assert await ralph.outcomes() == ["verified"] * 3
     assert ["limits.ci_repairs" in comment for comment in said(pull)] == [False, False, True]
+
+
+async def test_a_red_commit_status_is_red_ci_too(ralph, repo, pull):
+    repo.report_status("main", "failure", "Always red.", context="coverage")
+    repo.report_status(pull.head_sha, "pending", "Building.", context="build")
+    repo.report_status(pull.head_sha, "failure", "Always red.", context="coverage")
+    await ralph.settled()
+    repo.report_status(pull.head_sha, "error", "The linker failed.", context="build")
+    failure = (await ralph.runner(repo)).brief.ci_failure
+    assert ("The linker failed." in failure, "coverage" in failure) == (True, False)
+
+
+async def test_pushes_to_the_base_do_not_prolong_the_wait_for_a_slow_check(ralph, repo, pull):
+    [run] = await ralph.runs()
+    await ralph.database.write(runs.change, run.id, ended_at=run.ended_at - TIMING.slow_ci)
+    repo.report_status(pull.head_sha, "pending", "Never ends.")
+    repo.report_ci(pull.head_sha, "failure")
+    repo.push("main", {"NEWS": "The base moves on.\n"})
+    assert await ralph.outcomes() == ["verified", "starting"]
 
 
 async def test_red_ci_is_left_alone_if_the_base_is_red_too(ralph, repo, pull):

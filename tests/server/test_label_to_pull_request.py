@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from bot.core import wire
@@ -6,6 +8,7 @@ from bot.core.critique import Critique
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
 from bot.core.spend import Spend
+from bot.store import jobs, runs
 from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(100)
@@ -49,6 +52,16 @@ async def test_the_status_comment_follows_the_run(ralph, issue, runner):
     for part in ("2 of 4", "$1.25", "$10", "Empty carts still crash.", runner.job.html_url, "/ralph stop"):
         assert part in status(issue)
     assert said(issue) == []
+
+
+async def test_a_long_phase_refreshes_time_and_spend_now_and_then(ralph, issue, runner):
+    for minutes, usd, shown in ((0, 1, 1), (5, 2, 1), (11, 3, 3), (50, 4, 3), (61, 5, 5)):
+        await runner.reach("working", spend=Spend(calls=1, usd=usd))
+        await ralph.database.write(runs.change, runner.order.run_id, created_at=time.time() - 60 * minutes)
+        await ralph.database.write(jobs.wake_for_run, runner.order.run_id)
+        ralph.server.services.jobs_due.ring()
+        await ralph.settled()
+        assert f"${shown}.00" in status(issue)
 
 
 async def test_progress_that_comes_quickly_is_shown_late_but_an_ending_at_once(ralph, issue, runner):

@@ -214,9 +214,17 @@ async def test_a_writer_s_answer_continues_from_the_notes(ralph, repo, issue, ru
 
 async def test_talk_is_no_answer_when_nothing_was_asked(ralph, issue, runner):
     issue.comment("I wonder how it goes.")
+    await runner.end("failed")
+    issue.comment("What a pity.")
+    assert await ralph.outcomes() == ["failed"]
+
+
+async def test_any_blocked_ending_takes_an_answer_until_one_has_not_helped(ralph, repo, issue, runner):
     await runner.end("blocked", "no_key")
-    issue.comment("I'll ask for a key.")
-    assert await ralph.outcomes() == ["blocked"]
+    issue.comment("I have added the key.")
+    await (await ralph.runner(repo)).end("blocked", "no_key")
+    issue.comment("Odd. I'll ask for another.")
+    assert await ralph.outcomes() == ["blocked", "blocked"]
 
 
 @pytest.mark.parametrize("click", ["retry", "rerun", "rerun_all"])

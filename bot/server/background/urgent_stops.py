@@ -16,6 +16,7 @@ from bot.github.errors import GitHubError
 from bot.server.decision.requests import answer
 from bot.server.decision.steps import Record
 from bot.server.fetching.context import JobContext
+from bot.server.fetching.fetch import with_issue, with_request
 from bot.server.logs import about
 from bot.server.services import Services
 from bot.store import jobs, runs
@@ -61,10 +62,10 @@ async def _run_to_stop(context: JobContext) -> str | None:
     if not (facts and (run := facts.active)) or run.terms.stopped_by:
         return None
     for request in await context.services.database.read(jobs.pending_requests, facts.job.id):
-        step = answer(await context.with_request(facts, request), request)
+        step = answer(await with_request(context, facts, request), request)
         if isinstance(step, Record) and step.signal and step.signal.kind == "stop":
             return run.id
-    return run.id if (await context.with_issue(facts)).withdrawn(run) else None
+    return run.id if (await with_issue(context, facts)).withdrawn(run) else None
 
 
 def _send_stop(db: Connection, run_id: str) -> None:

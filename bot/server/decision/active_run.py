@@ -1,12 +1,65 @@
-"""Whether it is a run's turn. Like the rest of a decision, this has no effect."""
+"""The way of a run, from its place in the queue to its result."""
+
+from dataclasses import replace
 
 from bot.core.host import Signal
+from bot.core.outcomes import Outcome
+from bot.core.result import RunResult, Wait
+from bot.report import messages
+from bot.report.status import milestone
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Admit, Record, Step, moved
-from bot.store.records import Run
+from bot.server.decision.steps import Admit, Dispatch, Publish, Record, Show, Step, ended, halted, moved
+from bot.store.records import Ask, Launch, Run, StopCause
+
+MAX_LOSSES = 3
+MAX_HAND_BACKS = 12
+"""A job that only ever gets as far as setting up spends nothing, so no budget would end its run."""
 
 
-def take_turn(facts: Facts, run: Run) -> Step | None:
+def advance(facts: Facts, run: Run) -> Step | None:
+    if cause := run.terms.stopped_by:
+        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, messages.stopped(cause)))
+    if cause := facts.withdrawn(run):
+        return replace(stop(facts, run, cause), memory=facts.memory.but(asks=[]))
+    if facts.launch:
+        return _follow_launch(facts, run, facts.launch) or _show(facts, run)
+    if run.state == "publishing" and run.result:
+        return Publish(run, run.result)
+    if run.waiting_for == "approval":
+        return Record(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
+    if run.terms.paused:
+        return _show(facts, run) if run.waiting_for == "paused" else Record(moved(run, "waiting", "paused"))
+    if run.awaits_turn:
+        return _take_turn(facts, run) or _show(facts, run)
+    if run.state == "queued":
+        return Dispatch(run)
+    # It waits for a usage or call limit to lapse.
+    return _show(facts, run) if facts.now < (run.until or 0) else Record(moved(run, "queued"))
+
+
+def stop(facts: Facts, run: Run, cause: StopCause) -> Record:
+    """A runner gets some time to save its work."""
+    if run.terms.stopped_by:
+        return Record(run.under(stopped_by=cause))
+    stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
+    return Record(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
+
+
+def timers(facts: Facts, run: Run) -> list[float]:
+    launch, hold, timing = facts.launch, run.terms.hold, facts.timing
+    times = [run.until or 0, _show_at(facts, run) or 0]
+    if launch:
+        is_claimed = launch.state == "claimed"
+        times.append(_silent_at(facts, launch) if is_claimed else facts.now + timing.actions_look)
+    if hold and run.awaits_turn and hold.reason != "has_pull_request":
+        times.append(facts.now + (timing.settle if facts.behind_unread else timing.hold_look))
+        if hold.reason == "blocker":
+            # One that closed while the wait was being recorded found nobody to wake.
+            times.append(hold.at + timing.settle)
+    return times
+
+
+def _take_turn(facts: Facts, run: Run) -> Step | None:
     """None if it waits, for the reason that is on record."""
     hold, known = facts.hold, run.terms.hold
     if hold is None:
@@ -18,19 +71,92 @@ def take_turn(facts: Facts, run: Run) -> Step | None:
     return Record(waiting.under(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
 
 
-def turn_back(facts: Facts, run: Run) -> Step | None:
-    """For a blocker that was added after the dispatch. A runner at work saves its work first."""
-    if not (facts.hold and facts.launch and facts.launch.ending is None and run.terms.admitted):
+def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
+    if facts.hold and launch.ending is None and run.terms.admitted:
+        # A blocker was added after the dispatch. A runner at work saves its work first.
+        if launch.state == "claimed":
+            return Record(run.under(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause"))
+        return _take_turn(facts, run)
+    if launch.actions_run and run.state == "starting":
+        log_url = f"{facts.repository_url}/actions/runs/{launch.actions_run}"
+        return Record(moved(run, "running").under(log_url=log_url))
+    if isinstance(launch.ending, RunResult):
+        return _after_result(facts, run, launch.ending)
+    if isinstance(launch.ending, Wait):
+        return Record(_after_wait(facts, run, launch.ending))
+    if run.terms.paused and launch.state != "claimed":
+        return Record(moved(run, "waiting", "paused"))
+    if launch.state == "new":
+        return Dispatch(run)
+    return Record(_after_loss(facts, run, launch)) if _is_lost(facts, launch) else None
+
+
+def _after_result(facts: Facts, run: Run, result: RunResult) -> Record:
+    """Messages that came too late for the agent start a follow-up."""
+    if result.outcome is Outcome.CANCELLED:
+        return Record(ended(run, result.but(offered=False)))
+    place = run.terms.place
+    late = [
+        Ask(cause="instruction", sender=sent.sender, place=place, at=facts.now, instruction=sent.remark)
+        for sent in facts.unread
+    ]
+    memory = facts.memory.but(asks=[*facts.memory.asks, *late])
+    return Record(moved(run, "publishing").but(result=result), memory)
+
+
+def _after_wait(facts: Facts, run: Run, wait: Wait) -> Run:
+    if wait.reason == "time_limit":
+        if run.terms.hand_backs >= MAX_HAND_BACKS:
+            return halted(run, messages.out_of_job_time(MAX_HAND_BACKS + 1))
+        return moved(run, "queued").under(relaunched_for="time_limit", hand_backs=run.terms.hand_backs + 1)
+    run = run.under(relaunched_for=None)
+    if wait.reason == "paused":
+        return moved(run, "waiting", "paused")
+    return moved(run, "waiting", wait.reason, max(wait.until or 0, facts.now + facts.timing.shortest_wait))
+
+
+def _after_loss(facts: Facts, run: Run, launch: Launch) -> Run:
+    was_claimed = launch.state == "claimed"
+    if jobs := facts.actions_runs:
+        run = run.under(log_url=jobs[0].html_url)
+        # After the claim, a runner reports a cancellation itself, and one that can't has died.
+        if not was_claimed and all(job.conclusion == "cancelled" for job in jobs):
+            return halted(run, messages.stopped("job_cancelled"))
+    run = run.under(losses=run.terms.losses + 1)
+    if run.terms.losses >= MAX_LOSSES:
+        return halted(run, messages.runners_lost(MAX_LOSSES, claimed=was_claimed))
+    return moved(run, "queued").under(relaunched_for="runner_lost")
+
+
+def _is_lost(facts: Facts, launch: Launch) -> bool:
+    """A job that is still in GitHub's queue is not lost, however long it waits."""
+    if launch.state == "claimed" and facts.now >= _silent_at(facts, launch):
+        return True
+    if facts.actions_runs:
+        return all(job.status == "completed" for job in facts.actions_runs)
+    never_came = facts.actions_runs == [] and facts.now >= launch.heard_at + facts.timing.dispatch_lost
+    return launch.state == "dispatched" and never_came
+
+
+def _is_saving(facts: Facts, run: Run) -> bool:
+    """Whether a runner that was told to stop is still there, and still has time."""
+    launch = facts.launch
+    if launch is None or launch.state != "claimed":
+        return False
+    return facts.now < (run.until or 0) and not _is_lost(facts, launch)
+
+
+def _silent_at(facts: Facts, launch: Launch) -> float:
+    return max(launch.heard_at, facts.listening_since) + facts.timing.runner_silence
+
+
+def _show(facts: Facts, run: Run) -> Show | None:
+    due_at = _show_at(facts, run)
+    return Show(run) if due_at is not None and facts.now >= due_at else None
+
+
+def _show_at(facts: Facts, run: Run) -> float | None:
+    """None while the status comment is current."""
+    if milestone(facts.report(run)) == facts.memory.shown:
         return None
-    if facts.launch.state == "claimed":
-        return Record(run.under(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause"))
-    return take_turn(facts, run)
-
-
-def next_look_at_hold(facts: Facts, run: Run) -> list[float]:
-    hold, timing = run.terms.hold, facts.timing
-    if not (hold and run.awaits_turn) or hold.reason == "has_pull_request":
-        return []
-    times = [facts.now + (timing.settle if facts.behind_unread else timing.hold_look)]
-    # A blocker that closed while the wait was being recorded found nobody to wake.
-    return [*times, hold.at + timing.settle] if hold.reason == "blocker" else times
+    return facts.memory.shown_at + facts.timing.status_edits if run.state == "running" else facts.now

@@ -1,10 +1,13 @@
 """All that a decision may depend on."""
 
+import math
 from dataclasses import dataclass, field
 
 from bot.core.holds import Hold
 from bot.core.order import ReviewThread
+from bot.core.outcomes import Outcome
 from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
+from bot.report.ending import QUESTION
 from bot.report.model import Report
 from bot.server.commands import Command, Mistake
 from bot.server.settings import Timing
@@ -96,6 +99,16 @@ class Facts:
         if self.issue and terms.label and not self.issue.has_label(terms.label):
             return "label_removed"
         return None
+
+    def is_answer(self, comment: Request) -> bool:
+        """Whether a plain comment comes after a run that ended `blocked`."""
+        run = self.run
+        if not (run and run.result and run.ended_at and run.result.outcome is Outcome.BLOCKED):
+            return False
+        if run.terms.cause == "answer" and run.result.reason_code != QUESTION:
+            # An answer didn't help. Without this, all further talk would start runs.
+            return False
+        return not self.memory.halted and comment.at >= math.floor(run.ended_at) - self.timing.settle
 
     def report(self, run: Run) -> Report:
         terms = run.terms

@@ -4,11 +4,11 @@ from bot.github.models import PullRequest
 from bot.publish.tasks import new_bases
 from bot.report import messages
 from bot.server.decision.facts import Branch, Facts
-from bot.server.decision.steps import MarkStale, Prune, Record, Repair, Restack, Step, with_errands
+from bot.server.decision.steps import MarkStale, Record, Repair, Restack, Step, with_errands
 from bot.store.records import Ask, Reply, Run
 
 
-def tend(facts: Facts) -> Step | None:
+def look_after(facts: Facts) -> Step | None:
     pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
         merged = [memory.proven_by] if facts.pull.merged_at and memory.proven_by else []
@@ -27,17 +27,7 @@ def tend(facts: Facts) -> Step | None:
     return _red_ci(facts, run, pull, branch)
 
 
-def tend_pictures(facts: Facts) -> Step | None:
-    """They stay while the pull request is open, and for a time after."""
-    memory = facts.memory
-    if not memory.albums or facts.open_pull or any(pull.state == "open" for pull in memory.task_pulls):
-        return Record(memory=memory.but(prune_at=None)) if memory.prune_at else None
-    if memory.prune_at is None:
-        return Record(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
-    return Prune() if facts.now >= memory.prune_at else None
-
-
-def tend_stack(facts: Facts) -> Step | None:
+def restack(facts: Facts) -> Step | None:
     """When one task's pull request merges, those on top of it move to where it went."""
     states = {pull.number: "merged" if pull.merged_at else pull.state for pull in facts.task_pulls}
     stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.memory.task_pulls]
@@ -46,13 +36,13 @@ def tend_stack(facts: Facts) -> Step | None:
     return Restack(new_bases(facts.task_pulls, {pull.number: pull.needs for pull in stack}), stack)
 
 
-def next_look_at_pull(facts: Facts) -> list[float]:
+def timers(facts: Facts) -> list[float]:
     pull, branch, run, timing = facts.open_pull, facts.branch, facts.run, facts.timing
     if not (pull and branch and run):
         return []
     times = [_settled_at(facts, run)]
     if branch.red and branch.ci_pending:
-        times.append(facts.job.hinted_at + timing.slow_ci)
+        times.append(_slow_ci_ends_at(facts, run))
     waited = facts.now - max(facts.job.hinted_at, run.ended_at or 0)
     if pull.mergeable is None and waited < timing.slow_ci:
         # GitHub works it out when first asked, and sends no webhook when it has.
@@ -64,7 +54,7 @@ def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: Branch) -> Step |
     memory = facts.memory
     if not run.order or all(check.id in memory.ci_seen for check in branch.red):
         return None
-    if branch.ci_pending and not memory.asks and facts.now < facts.job.hinted_at + facts.timing.slow_ci:
+    if branch.ci_pending and not memory.asks and facts.now < _slow_ci_ends_at(facts, run):
         return None
     ours = [check for check in branch.red if check.name not in branch.red_on_base]
     limit = run.order.config.limits.ci_repairs
@@ -78,3 +68,8 @@ def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: Branch) -> Step |
 def _settled_at(facts: Facts, run: Run) -> float:
     """Until then, a head other than Ralph's own commit may only be a read that lags behind the push."""
     return (run.ended_at or 0) + facts.timing.settle
+
+
+def _slow_ci_ends_at(facts: Facts, run: Run) -> float:
+    """Until then, a red check waits for the others, so that one repair can deal with them all."""
+    return (run.ended_at or 0) + facts.timing.slow_ci

@@ -10,9 +10,10 @@ from bot.report import messages
 from bot.report.backlog import one_task_of
 from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
+from bot.server.decision.active_run import stop
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Forward, Record, Rest, Step, moved, with_errands
-from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run, StopCause
+from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run
 
 
 def answer(facts: Facts, request: Request) -> Step:
@@ -30,14 +31,6 @@ def answer(facts: Facts, request: Request) -> Step:
         return Rest(settled_at) if facts.now < settled_at else Record(consumed=request)
     answering = _Answering(facts, request)
     return replace(answering.writer() if heard.by_writer else answering.outsider(), consumed=request)
-
-
-def stop(facts: Facts, run: Run, cause: StopCause) -> Record:
-    """A runner gets some time to save its work."""
-    if run.terms.stopped_by:
-        return Record(run.under(stopped_by=cause))
-    stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
-    return Record(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ class Rest:
     """None waits for a webhook."""
 
 
+class PutOff(Rest):
+    """There is a step to take later, so the pass says nothing of whether the job has stopped failing."""
+
+
 @dataclass(frozen=True)
 class Record:
     """One transaction. A run that lets go of a launch that has not finished fences it."""
@@ -25,12 +29,15 @@ class Record:
     signal: Signal | None = None
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
+    """New values for columns of the job's row."""
     merged: list[str] = field(default_factory=list)
     """For each pull request that is newly seen to be merged, the run that proved it."""
 
 
 @dataclass(frozen=True)
 class Forward:
+    """Hand a request that was made on an older pull request to its issue's job."""
+
     request: Request
     issue: int
 
@@ -47,6 +54,8 @@ class Start:
 
 @dataclass(frozen=True)
 class Admit:
+    """Give the run one of its repository's places."""
+
     run: Run
 
 
@@ -91,6 +100,8 @@ class Prune:
 
 @dataclass(frozen=True)
 class Repair:
+    """Read these failed checks' logs, and ask for a run that repairs them."""
+
     checks: list[CheckRun]
 
 

@@ -7,7 +7,6 @@ from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, moved
 from bot.server.effects.record import write
 from bot.server.fetching.context import JobContext
-from bot.server.fetching.holds import current_config
 from bot.store import jobs, queue, runs
 from bot.store.database import take_turns
 from bot.store.records import Run
@@ -15,7 +14,7 @@ from bot.store.records import Run
 
 async def admit(context: JobContext, facts: Facts, run: Run) -> None:
     """Raises Outdated if another has taken the place."""
-    job, limits = facts.job, (await current_config(context, run)).limits
+    job, limits = facts.job, (await context.current_config(run)).limits
     is_stale = run.terms.needs_fresh_base and not run.terms.pull_number
     admitted = moved(await _refreshed(context, run) if is_stale else run, "queued")
 
@@ -36,7 +35,7 @@ async def _refreshed(context: JobContext, run: Run) -> Run:
     """The same frozen text, on the base and under the config of today."""
     order = run.ordered
     tip = await context.repo.git.branch_head(run.terms.base_branch) or order.base
-    config = (await current_config(context, run)).but(branch_per_task=order.config.branch_per_task)
+    config = (await context.current_config(run)).but(branch_per_task=order.config.branch_per_task)
     start = tip if order.start == order.base else order.start
     brief = await without_closed(context.repo, order.brief)
     return run.but(order=order.but(base=tip, start=start, config=config, brief=brief))

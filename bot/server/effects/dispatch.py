@@ -1,19 +1,80 @@
-"""The workflow that Ralph offers to a repository that has none."""
+"""Asks GitHub Actions for a runner, and says why if it refuses."""
 
 import asyncio
+import logging
+import secrets
+import time
 from contextlib import suppress
+from dataclasses import replace
 
-from bot.core.config import Config
+from sqlalchemy import Connection
+
+from bot.core.config import WORKFLOW_PATH, Config
+from bot.core.errors import Halt
 from bot.core.own_action import own_action
 from bot.core.workflow import render_workflow, secret_names
 from bot.core.workflow_steps import VERSION_FILES, toolchains
-from bot.github.errors import Refused
+from bot.github.errors import NotFound, Refused
 from bot.github.repository import Repository
+from bot.report import messages
+from bot.server.decision.facts import Facts
+from bot.server.decision.steps import (
+    Record,
+    halted,
+    moved,
+)
+from bot.server.effects.record import record, write
+from bot.server.fetching.context import JobContext
+from bot.server.logs import about
 from bot.server.settings import Settings
+from bot.store import launches
+from bot.store.records import Launch, Run
+
+log = logging.getLogger(__name__)
 
 
-async def offered_workflow(settings: Settings, repo: Repository, branch: str, config: Config) -> str:
-    """The same that `ralph init` writes. Empty if the server doesn't know its address or its action."""
+async def dispatch(context: JobContext, facts: Facts, run: Run) -> None:
+    """The launch is stored first and only its id is sent, so a doubled dispatch is harmless."""
+    database, launch = context.services.database, facts.launch
+    if launch is None:
+        now = time.time()
+        launch = Launch(id=secrets.token_hex(10), run_id=run.id, created_at=now, heard_at=now)
+        run = moved(run.but(launch_id=launch.id), "starting")
+        run = run.under(workflow_branch=(await context.info()).default_branch)
+        await database.write(_store_launch, facts, run, launch)
+        about(launch=launch.id)
+        log.info("Asking GitHub Actions for a runner")
+    elif await context.actions_runs(launch):
+        await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
+        return
+    try:
+        await context.repo.actions.dispatch(WORKFLOW_PATH, run.terms.workflow_branch, {"launch": launch.id})
+    except Refused as error:
+        if error.status == 401:
+            raise
+        refused = halted(run, await _why_refused(context, run, error))
+        await record(context, replace(facts, run=run, launch=launch), Record(refused))
+    else:
+        await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
+
+
+def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> None:
+    write(db, facts, Record(run))
+    launches.create(db, launch)
+
+
+async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
+    if error.says("disabled workflow"):
+        return messages.disabled_workflow()
+    if not isinstance(error, NotFound):
+        return messages.dispatch_refused(error.message)
+    branch = run.terms.workflow_branch
+    workflow = await _offered_workflow(context.services.settings, context.repo, branch, run.ordered.config)
+    return messages.missing_workflow(branch, workflow)
+
+
+async def _offered_workflow(settings: Settings, repo: Repository, branch: str, config: Config) -> str:
+    """As `ralph init` writes it. Empty if the server doesn't know its own address or its action."""
     if not settings.ralph_url:
         return ""
     if not (action := settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)):

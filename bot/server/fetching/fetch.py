@@ -1,0 +1,151 @@
+"""Adds to a job's stored facts what its situation calls for from GitHub."""
+
+import asyncio
+from dataclasses import replace
+
+from bot.core.holds import Hold
+from bot.github.briefs import read_threads
+from bot.github.links import blocker_hold, pull_request_hold
+from bot.github.models import CheckRun, PullRequest
+from bot.publish.refs import issue_branch
+from bot.publish.tasks import issue_of_task_pull
+from bot.server.commands import Command, Mistake, parse_command
+from bot.server.decision.facts import Branch, Facts, Heard
+from bot.server.fetching.context import JobContext
+from bot.server.notices import issue_of_pull
+from bot.store import queue
+from bot.store.records import Launch, Request, Run
+
+
+async def fetch_facts(context: JobContext) -> Facts | None:
+    """None once the lease has passed to another."""
+    if (facts := await context.stored_facts()) is None:
+        return None
+    if facts.request:
+        return await with_request(context, facts, facts.request)
+    job, run, launch = facts.job, facts.active, facts.launch
+    has_news = job.hinted_at + facts.timing.settle > job.looked_at
+    if launch and _is_at_work(facts, launch) and not has_news:
+        return facts
+    if run or facts.memory.asks or job.pull_number:
+        facts = await with_issue(context, facts)
+    if any(pull.state != "merged" for pull in facts.memory.task_pulls):
+        pulls = [await context.pull(pull.number) for pull in facts.memory.task_pulls]
+        facts = replace(facts, task_pulls=pulls)
+    if run and (run.awaits_turn or launch) and not run.terms.stopped_by:
+        facts = await _with_hold(context, facts, run)
+    if launch and _may_have_changed(facts, launch):
+        return replace(facts, actions_runs=await context.actions_runs(launch))
+    if not run and (pull := facts.open_pull):
+        return replace(facts, branch=await context.once("branch", lambda: _branch(context, pull)))
+    return facts
+
+
+async def with_request(context: JobContext, facts: Facts, request: Request) -> Facts:
+    facts = replace(facts, request=request, heard=await _hear(context, facts, request))
+    return await with_issue(context, facts) if facts.heard.meant else facts
+
+
+async def with_issue(context: JobContext, facts: Facts) -> Facts:
+    number = facts.job.pull_number
+    return replace(facts, issue=await context.issue(), pull=await context.pull(number) if number else None)
+
+
+async def _hear(context: JobContext, facts: Facts, request: Request) -> Heard:
+    command = parse_command(request.text) if request.kind in ("comment", "review") else None
+    match request.kind:
+        case "label":
+            meant = request.text.casefold() == (await context.label()).casefold()
+        case "comment":
+            meant = command is not None or facts.is_answer(request)
+        case "review":
+            command = command or await _inline_command(context, request)
+            meant = command is not None or request.wants_changes
+        case "button":
+            meant = True
+    if not meant:
+        return Heard()
+    task_of = None
+    if (await context.issue()).pull_request:
+        pull = await context.pull(facts.job.number)
+        if pull.user.login == await context.repo.login() and (home := issue_of_pull(pull)):
+            return Heard(home=home)
+        task_of = issue_of_task_pull(pull)
+    if not await context.can_write(request.sender):
+        return Heard(meant=True, command=command)
+    threads = []
+    if request.kind == "review":
+        threads = await read_threads(context.repo, request.place, request.source_id, request.at)
+    return Heard(meant=True, by_writer=True, command=command, threads=threads, task_of=task_of)
+
+
+async def _inline_command(context: JobContext, review: Request) -> Command | Mistake | None:
+    comments = await context.repo.pulls.review_comments(review.place)
+    own = (comment.body for comment in comments if comment.pull_request_review_id == review.source_id)
+    return next(filter(None, map(parse_command, own)), None)
+
+
+async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
+    """What holds the run back: a pull request that closes its issue, a blocker, or the queue."""
+    terms, brief = run.terms, run.ordered.brief
+    if terms.hold and terms.hold.reason == "has_pull_request":
+        return replace(facts, hold=terms.hold)
+
+    async def blockers() -> Hold | None:
+        # What has a pull request has begun, and nothing should keep its reviews from being answered.
+        if terms.pull_number:
+            return None
+        return await context.once((run.id, "blockers"), lambda: blocker_hold(context.repo, brief))
+
+    if not run.awaits_turn:
+        return replace(facts, hold=await blockers())
+    limits = (await context.current_config(run)).limits
+    waiting = await context.services.database.read(queue.read, facts.job.repository_id, facts.job.id)
+    place = waiting.holds(limits.max_runs, limits.max_open_prs).get(facts.job.id)
+
+    async def rivals() -> Hold | None:
+        is_first_launch = terms.cause == "label" and not (terms.pull_number or terms.workflow_branch)
+        if not is_first_launch or (terms.hold and place):
+            return None
+        return await context.once((run.id, "rivals"), lambda: pull_request_hold(context.repo, brief))
+
+    rival, blocker = await asyncio.gather(rivals(), blockers())
+    return replace(facts, hold=rival or blocker or place, behind_unread=waiting.arriving > 0)
+
+
+async def _branch(context: JobContext, pull: PullRequest) -> Branch | None:
+    """CI matters only on Ralph's own commit."""
+    git = context.repo.git
+    head = await git.branch_head(issue_branch(context.job.number))
+    if head is None or head != context.job.memory.proven:
+        return Branch(head) if head else None
+    checks = await _ci(context, head)
+    red = [check for check in checks if check.is_red]
+    base = await git.branch_head(pull.base.ref) if red else None
+    return Branch(
+        head,
+        red=red,
+        ci_pending=any(check.status != "completed" for check in checks),
+        red_on_base={check.name for check in await _ci(context, base) if check.is_red} if base else set(),
+    )
+
+
+async def _ci(context: JobContext, sha: str) -> list[CheckRun]:
+    own = context.services.settings.github_app_id
+    runs, statuses = await asyncio.gather(
+        context.repo.checks.on_commit(sha), context.repo.checks.statuses(sha)
+    )
+    return [check for check in (*runs, *statuses) if check.app.id != own]
+
+
+def _is_at_work(facts: Facts, launch: Launch) -> bool:
+    """Unlike the decision, this doesn't forgive silence from before a restart, so GitHub is then asked."""
+    return launch.state == "claimed" and facts.now < launch.heard_at + facts.timing.runner_silence
+
+
+def _may_have_changed(facts: Facts, launch: Launch) -> bool:
+    """Whether GitHub may know something new about the launch's Actions job."""
+    waited = facts.now - launch.heard_at >= facts.timing.actions_look
+    if launch.state == "dispatched":
+        return waited or facts.job.hinted_at > launch.created_at
+    return launch.state == "claimed"
