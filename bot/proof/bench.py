@@ -52,8 +52,7 @@ class Bench:
     ) -> Run:
         """Only the baseline passes `started`, to hear that the command has begun."""
         is_base = started is not None
-        async with self._slot(not is_base), self.workspace.worktree(subject.commit, exact=True) as tree:
-            await tree.check_out(subject.files)
+        async with self._slot(not is_base), self._worktree(subject) as tree:
             if started:
                 started()
             return await self._complete(tree, name, command, subject.files, command, is_base, None)
@@ -78,8 +77,7 @@ class Bench:
     ) -> Run:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandboxed)
-        async with self._slot(queues), self.workspace.worktree(subject.commit, exact=True) as tree:
-            await tree.check_out(subject.files)
+        async with self._slot(queues), self._worktree(subject) as tree:
             for path, text in (edits or {}).items():
                 with suppress(OSError):  # set-up has put a link in the way, and the edit will be missed
                     tree.files.write(
@@ -101,6 +99,9 @@ class Bench:
             files = outputs(), results.junit_files(tree, patterns)
             cases = await asyncio.to_thread(results.gather, tree, *files)
         return run.model_copy(update={"known_runner": any(files)}).with_cases(map(self._mask.model, cases))
+
+    def _worktree(self, subject: Subject) -> AbstractAsyncContextManager[Worktree]:
+        return self.workspace.worktree(subject.commit, exact=True, files=subject.overlay)
 
     def _slot(self, queues: bool) -> AbstractAsyncContextManager[None]:
         return self._slots if queues else nullcontext()

@@ -63,8 +63,8 @@ class Trial:
             command=workspace.commands.setup,
         )
         try:
-            async with workspace.worktree(self._sides.new.commit, exact=True):
-                return Shown([step])
+            await workspace.set_up(self._sides.new.commit)
+            return Shown([step])
         except (SetUpFailed, HostileTree) as failure:
             fix = "It works on the base, so correct what the change did to it."
             if hosts := workspace.blocked_hosts:

@@ -5,7 +5,7 @@ from bot.workspace.errors import GitError, HostileTree, SandboxUnavailable, SetU
 from bot.workspace.folder import Folder
 from bot.workspace.output import Completed
 from bot.workspace.process import Process
-from bot.workspace.repository import File, Merge, Repository
+from bot.workspace.repository import File, Repository
 from bot.workspace.sandbox import Mount
 from bot.workspace.workspace import Workspace
 from bot.workspace.worktree import Worktree
@@ -16,7 +16,6 @@ __all__ = [
     "Folder",
     "GitError",
     "HostileTree",
-    "Merge",
     "Mount",
     "Process",
     "Repository",

@@ -9,13 +9,14 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
+_STALE: Stamp = (0, 0, 0, 0)
 
 
 @dataclass
@@ -34,6 +35,24 @@ class Copy:
     def restore(self) -> None:
         """Makes the copy equal to the original again. Nothing may be running in it."""
         _restore(str(self.path), str(self._original), self._record)
+
+    def differences(self) -> tuple[set[str], int]:
+        """The paths that were added, changed or removed since the last restoring, and how many there were."""
+        before, now = (set(_flat(each)) for each in (self._record, _record_directory(str(self.path))))
+        return {path for path, _ in before ^ now}, len(before)
+
+    def follow(self, original: Path, differences: Iterable[str]) -> None:
+        """From now on, `restore` gives another original, which differs from the last only in these paths."""
+        self._original = original
+        for path in sorted(differences):  # a folder before its content
+            *parents, name = path.split("/")
+            record: Stamp | _Directory | None = self._record
+            for parent in parents:
+                record = record.entries.get(parent) if isinstance(record, _Directory) else None
+            if isinstance(record, _Directory):
+                record.entries.pop(name, None)
+                if os.path.lexists(original / path):
+                    record.entries[name] = _STALE
 
 
 def copy_tree(source: Path | str, target: Path | str) -> None:
@@ -74,6 +93,15 @@ def _record_directory(path: str) -> _Directory:
             for entry in found
         }
     return _Directory(stat.S_IMODE(os.lstat(path).st_mode), entries)
+
+
+def _flat(record: _Directory, prefix: str = "") -> Iterator[tuple[str, Stamp | int]]:
+    for name, entry in record.entries.items():
+        if isinstance(entry, _Directory):
+            yield prefix + name, entry.mode
+            yield from _flat(entry, f"{prefix}{name}/")
+        else:
+            yield prefix + name, entry
 
 
 def _restore(path: str, original: str, record: _Directory) -> None:

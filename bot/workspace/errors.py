@@ -37,5 +37,3 @@ class SetUpFailed(Halt):
             fix += f" These hosts were blocked: {', '.join(blocked_hosts)}; see `network` in that file."
         reason = f"The set-up command `{command}` {ending}."
         super().__init__(Outcome.BLOCKED, "setup_failed", reason, fix, result.output[-8000:])
-        self.command = command
-        self.result = result

@@ -15,8 +15,6 @@ class Completed:
     seconds: float
     output: str
     """The end of stdout and stderr together."""
-    log_cut: bool = False
-    """Whether the middle of the output is missing from the log file."""
 
     @property
     def ok(self) -> bool:
@@ -45,13 +43,9 @@ class Output:
         text = self._text(self._tail)
         return text[self._margin :] if self._total > TAIL_BYTES else text
 
-    @property
-    def is_cut(self) -> bool:
-        return self._total > self._head_bytes + TAIL_BYTES
-
     def log(self) -> str:
         unseen = self._total - len(self._head)
-        if not self.is_cut:
+        if unseen <= TAIL_BYTES:
             return self._text(self._head + self._tail[len(self._tail) - unseen :])
         head = self._text(self._head)
         return f"{head[: len(head) - self._margin]}\n[{unseen - TAIL_BYTES:,} bytes left out]\n{self.tail()}"

@@ -1,11 +1,13 @@
 """The trusted bare repository. Outside a sandbox, git runs only here."""
 
+import asyncio
 import os
 import re
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self, cast
+from typing import BinaryIO, Generic, NamedTuple, Self, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -19,6 +21,8 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 NO_OBJECT = "0" * 40
 TREE_MODE = "040000"
 CHUNK_BYTES = 2**20
+
+T = TypeVar("T")
 
 _SHA = re.compile(r"[0-9a-f]{40}")
 _CONFIG = """\
@@ -54,15 +58,30 @@ class Merge(NamedTuple):
     conflicts: list[str]
 
 
+class _Answers(Generic[T]):
+    """What git said about objects, which never change. Callers that ask at once share one process."""
+
+    def __init__(self, size: int) -> None:
+        self.known: LRUCache[tuple[str, ...], T] = LRUCache(size)
+        self._asking: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
+
+    async def get(self, ask: Callable[..., Awaitable[T]], *question: str) -> T:
+        lock = self._asking.setdefault(question, asyncio.Lock())
+        async with lock:
+            if question not in self.known:
+                self.known[question] = await ask(*question)
+            return self.known[question]
+
+
 class Repository:
     def __init__(self, folder: Path) -> None:
         """Opens the bare repository at `folder`, or makes an empty one there."""
         self.folder = folder.resolve()
         self.checkout: Path | None = None
         """The user's checkout that this was read from, which no sandbox may see."""
-        self._listings: LRUCache[str, list[File]] = LRUCache(8)
-        self._changes: LRUCache[tuple[str, str], list[Entry]] = LRUCache(8)
-        self._peeled: LRUCache[tuple[str, str], str] = LRUCache(1024)
+        self._listings = _Answers[list[File]](12)
+        self._changes = _Answers[list[Entry]](32)
+        self._peeled = _Answers[str](1024)
         if not (self.folder / "HEAD").exists():
             make_git_folder(self.folder, {"HEAD": "ref: refs/heads/main\n", "config": _CONFIG})
 
@@ -80,6 +99,7 @@ class Repository:
         """Copies one more revision from the checkout, and gives its commit."""
         assert self.checkout, "this repository was not made from a checkout"
         commit = await sources.fetch_local(self.folder, self.checkout, revision)
+        self._peeled.known[commit, "commit"] = commit
         await sources.fetch_local_submodules(self, self.checkout, commit)
         return commit
 
@@ -107,13 +127,14 @@ class Repository:
         return await self._peel(commit, "tree")
 
     async def _peel(self, revision: str, kind: str) -> str:
-        """An id means the same for ever, so git is asked about it once."""
-        sha = self._peeled.get((revision, kind))
-        if sha is None:
+        async def ask(revision: str, kind: str) -> str:
             sha = await self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
-            if _SHA.fullmatch(revision):
-                self._peeled[revision, kind] = sha
-        return sha
+            self._peeled.known[sha, kind] = sha
+            return sha
+
+        return await (
+            self._peeled.get(ask, revision, kind) if _SHA.fullmatch(revision) else ask(revision, kind)
+        )
 
     async def has(self, commit: str) -> bool:
         return await try_git(self.folder, "cat-file", "-e", f"{commit}^{{commit}}") is not None
@@ -123,13 +144,11 @@ class Repository:
 
     async def files(self, commit: str) -> list[File]:
         """Every file, link and submodule of a commit or tree."""
-        listing = self._listings.get(commit)
-        if listing is None:
-            output = await run_git(self.folder, "ls-tree", "-r", "-z", "-l", "--end-of-options", commit)
-            listing = [_file(line) for line in os.fsdecode(output).split("\0")[:-1]]
-            if _SHA.fullmatch(commit):
-                self._listings[commit] = listing
-        return list(listing)
+        return list(await self._listings.get(self._list, await self.tree_of(commit)))
+
+    async def _list(self, tree: str) -> list[File]:
+        output = await run_git(self.folder, "ls-tree", "-r", "-z", "-l", tree)
+        return [_file(line) for line in os.fsdecode(output).split("\0")[:-1]]
 
     async def read(self, commit: str, path: str, limit: int = MAX_READ_BYTES) -> bytes | None:
         """A file's content, or None if the commit has no such file. Raises `TooLarge` past `limit`."""
@@ -152,11 +171,6 @@ class Repository:
             if await process.wait():
                 raise GitError("cat-file", (await process.stderr.read()).decode(errors="replace"))
 
-    async def save(self, sha: str, file: Path) -> None:
-        with file.open("wb") as output:
-            async for chunk in self.stream(sha):
-                output.write(chunk)
-
     async def blobs(self, shas: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
         """Many blobs from one process, each whole: choose them by their size."""
         if not (wanted := list(shas)):
@@ -176,12 +190,9 @@ class Repository:
 
     async def changes(self, base: str, head: str) -> list[Entry]:
         """The entries that turn `base` into `head`. Raises `HostileTree` if no list of entries can."""
-        entries = self._changes.get((base, head))
-        if entries is None:
-            entries = await self._compare(base, head)
-            if _SHA.fullmatch(base) and _SHA.fullmatch(head):
-                self._changes[base, head] = entries
-        return list(entries)
+        return list(
+            await self._changes.get(self._compare, await self.tree_of(base), await self.tree_of(head))
+        )
 
     async def _compare(self, base: str, head: str) -> list[Entry]:
         output = await run_git(self.folder, "diff-tree", "-r", "-t", "-z", "--no-renames", base, head, "--")
@@ -225,9 +236,9 @@ class Repository:
         flags = [flag for parent in parents for flag in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
         commit = await self.git("commit-tree", tree, *flags, stdin=text)
-        self._peeled[commit, "commit"] = commit
+        self._peeled.known[commit, "commit"] = commit
         if _SHA.fullmatch(tree):  # git takes nothing but a tree's own id here
-            self._peeled[commit, "tree"] = tree
+            self._peeled.known[commit, "tree"] = tree
         return commit
 
     async def tree_with(self, commit: str, entries: Iterable[Entry]) -> str:

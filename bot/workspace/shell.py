@@ -182,11 +182,7 @@ class Shell:
             log.parent.mkdir(parents=True, exist_ok=True)
             log.write_text(output.log(), encoding="utf-8")
         return Completed(
-            TIMED_OUT if exit_code is None else exit_code,
-            exit_code is None,
-            seconds,
-            output.tail(),
-            output.is_cut,
+            TIMED_OUT if exit_code is None else exit_code, exit_code is None, seconds, output.tail()
         )
 
     @asynccontextmanager

@@ -11,13 +11,14 @@ from bot.workspace.clone import make_borrowing_git_folder
 from bot.workspace.copies import in_thread, remove_tree
 from bot.workspace.errors import GitError, HostileTree
 from bot.workspace.folder import Folder
-from bot.workspace.output import TAIL_BYTES
 from bot.workspace.repository import File, Repository
 from bot.workspace.sandbox import Mount
 from bot.workspace.shell import Shell
 from bot.workspace.site import Site
 
 MAX_BUNDLE_BYTES = 2**30
+LONGEST_NOTE = 2**20
+LONGEST_COMPLAINT = 8000
 GIT_INSIDE = Path("/ralph/git")
 SUBMODULE_LIST = ".gitmodules"
 
@@ -28,6 +29,12 @@ class Snapshot:
     hook_failure: str | None
     submodules: list[str]
     """Those that were added or moved. That is not in `tree`: the commit may exist nowhere else."""
+    unstored: list[str]
+    """The lines of `unstored.sh`."""
+
+
+def submodules_of(files: list[File]) -> list[str]:
+    return [file.path for file in files if file.mode == SUBMODULE_MODE]
 
 
 async def take_snapshot(
@@ -47,7 +54,7 @@ async def take_snapshot(
         (folder / "tracked-folders").write_bytes(os.fsencode(spared))
         git_folder = GIT_INSIDE if site.sandboxed else folder
         done = await shell.run(
-            ["sh", site.scripts / "snapshot.sh", start, hook or ""],
+            ["sh", site.scripts / "snapshot.sh", start, hook or "", *submodules_of(files)],
             env={
                 "GIT_DIR": str(git_folder),
                 "GIT_WORK_TREE": str(shell.inside),
@@ -67,7 +74,9 @@ async def take_snapshot(
         submodules, left_out = await _submodule_changes(repository, start, tree, changes)
         if strays := left_out + await _converted(shell.files, files, changes):
             tree = await repository.tree_with(tree, await repository.entries_at(start, strays))
-        return Snapshot(tree, _hook_failure(site, Folder(folder)), submodules)
+        complaint = _head_of(site, folder, "hook-failed.log")
+        unstored = (_head_of(site, folder, "unstored") or "").split("\n")[:-1]
+        return Snapshot(tree, complaint and complaint[:LONGEST_COMPLAINT], submodules, unstored)
     finally:
         await in_thread(lambda: remove_tree(folder))
 
@@ -135,9 +144,9 @@ def _is_on_disk(disk: Folder, file: File) -> bool:
     return digest.hexdigest() == file.sha
 
 
-def _hook_failure(site: Site, folder: Folder) -> str | None:
-    log = folder.open("hook-failed.log")
-    if log is None:
+def _head_of(site: Site, folder: Path, name: str) -> str | None:
+    file = Folder(folder).open(name)
+    if file is None:
         return None
-    with log:
-        return site.mask(log.read(TAIL_BYTES).decode(errors="replace"))[: TAIL_BYTES // 8]
+    with file:
+        return site.mask(file.read(LONGEST_NOTE).decode(errors="replace"))

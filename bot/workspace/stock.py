@@ -1,4 +1,4 @@
-"""Prepared folders for worktrees. Each kind is made once, copied as needed, and its copies are used again."""
+"""Prepared folders for worktrees. Each set-up runs once, and the copies of its result are used again."""
 
 import asyncio
 import itertools
@@ -14,17 +14,32 @@ from bot.workspace.site import Site
 from bot.workspace.worktree import Prepared, Worktree
 
 KEPT_SET_UPS = 3
-"""Of other commits than the base. Each takes the disk space of two or more worktrees."""
+"""Of other commits than the base. Each takes the disk space of a worktree or more."""
+FEW = 0.25
+"""Up to this share of a folder's files, replacing them one by one is quicker than copying it anew."""
+
+
+@dataclass(frozen=True)
+class _Original:
+    """A folder in which nothing runs any more."""
+
+    path: Path
+    prepared: Prepared
+    differences: set[str] | None
+    """The paths that are not as after the base's set-up. None if its copies can serve no other set-up."""
 
 
 @dataclass
-class _Kind:
-    set_up_on: str | None
-    idle: list[tuple[Copy, Prepared]] = field(default_factory=list)
-    originals: list[tuple[Path, Prepared]] = field(default_factory=list)
+class _SetUp:
+    commit: str | None
+    """None for a plain clone of the base."""
+    originals: list[_Original] = field(default_factory=list)
     users: int = 0
     failure: SetUpFailed | None = None
     preparing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+_Lent = tuple[Copy, _Original]
 
 
 class Stock:
@@ -33,68 +48,113 @@ class Stock:
         self._base = base
         self._folders = (folder / str(number) for number in itertools.count())
         self._log = log
-        self._kinds: dict[str | None, _Kind] = {}
+        self._set_ups: dict[str | None, _SetUp] = {base: _SetUp(base)}
+        self._idle: list[_Lent] = []
+        self._spare: asyncio.Task[_Lent] | None = None
+        """A copy of the base's set-up that is made before anyone asks for it."""
+        self._removals: list[asyncio.Task[object]] = []
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._removals, *filter(None, [self._spare]), return_exceptions=True)
 
     @asynccontextmanager
     async def worktree(self, set_up_on: str | None) -> AsyncIterator[Worktree]:
         """An untouched worktree of the commit `set_up_on`, after its set-up; or of the base, with none."""
-        kind = self._kinds.setdefault(set_up_on, _Kind(set_up_on))
-        kind.users += 1
+        set_up = self._set_ups.setdefault(set_up_on, _SetUp(set_up_on))
+        set_up.users += 1
         try:
-            copy, prepared = await self._take(kind)
+            copy, original = await self._take(set_up)
             try:
-                yield Worktree(self._site, copy.path, prepared)
+                yield Worktree(self._site, copy.path, original.prepared)
             finally:
-                kind.idle.append((copy, prepared))
+                self._idle.append((copy, original))
         finally:
-            kind.users -= 1
+            set_up.users -= 1
 
-    async def _take(self, kind: _Kind) -> tuple[Copy, Prepared]:
-        if kind.idle:
-            copy, prepared = kind.idle.pop()
+    async def _take(self, set_up: _SetUp) -> _Lent:
+        # Without a sandbox, a copied virtual environment would still test the first folder's code.
+        is_bound_to_its_path = set_up.commit and not self._site.sandboxed
+        if not is_bound_to_its_path:
+            async with set_up.preparing:
+                if not set_up.originals:
+                    set_up.originals.append(await self._prepare(set_up))
+                    if set_up.commit:
+                        self._make_spare()
+        if lent := next((lent for lent in reversed(self._idle) if lent[1] in set_up.originals), None):
+            self._idle.remove(lent)
+            await in_thread(lent[0].restore)
+            return lent
+        if is_bound_to_its_path:
+            return await self._prepare_in_place(set_up)
+        return await self._converted(set_up.originals[0]) or await self._copy(set_up.originals[0])
+
+    async def _converted(self, wanted: _Original) -> _Lent | None:
+        """A copy of another set-up, with the few files replaced in which the two differ."""
+        if wanted.differences is None:
+            return None
+        if lent := next((lent for lent in self._idle if lent[1].differences is not None), None):
+            self._idle.remove(lent)
+        elif self._spare:
+            spare, self._spare = self._spare, None
+            lent = await spare
+        else:
+            return None
+        copy, original = lent
+        if original is not wanted:
+            copy.follow(wanted.path, wanted.differences.union(original.differences or ()))
             await in_thread(copy.restore)
-            return copy, prepared
-        if kind.set_up_on and not self._site.sandboxed:
-            # At another path, a copied virtual environment would still test the first folder's code.
-            return await self._prepare(kind)
-        async with kind.preparing:
-            if not kind.originals:
-                return await self._prepare(kind)
-        folder, (original, prepared) = next(self._folders), kind.originals[0]
-        await in_thread(lambda: copy_tree(original, folder))
-        return await in_thread(lambda: Copy(folder, original)), prepared
+        return copy, wanted
 
-    async def _prepare(self, kind: _Kind) -> tuple[Copy, Prepared]:
-        if kind.failure:
-            raise kind.failure
-        tree = await self._start(kind)
-        try:
-            prepared = await tree.prepare(set_up=kind.set_up_on is not None, log=self._log)
-        except SetUpFailed as failure:
-            kind.failure = failure
-            await in_thread(lambda: remove_tree(tree.folder))
-            raise
-        original = next(self._folders)
-        await in_thread(lambda: copy_tree(tree.folder, original))
-        kind.originals.append((original, prepared))
-        return await in_thread(lambda: Copy(tree.folder, original)), prepared
+    async def _copy(self, original: _Original) -> _Lent:
+        folder = next(self._folders)
+        await in_thread(lambda: copy_tree(original.path, folder))
+        return await in_thread(lambda: Copy(folder, original.path)), original
 
-    async def _start(self, kind: _Kind) -> Worktree:
-        """A clone of the base or, for another commit, the base's set-up as a cache."""
-        if kind.set_up_on is None or kind.set_up_on == self._base:
+    def _make_spare(self) -> None:
+        """A large copy takes seconds, which are better spent while a gate or an agent runs."""
+        if self._site.sandboxed and not self._spare and (originals := self._set_ups[self._base].originals):
+            self._spare = asyncio.create_task(self._copy(originals[0]))
+
+    async def _prepare_in_place(self, set_up: _SetUp) -> _Lent:
+        made = await self._prepare(set_up)
+        original = _Original(next(self._folders), made.prepared, None)
+        await in_thread(lambda: copy_tree(made.path, original.path))
+        set_up.originals.append(original)
+        return await in_thread(lambda: Copy(made.path, original.path)), original
+
+    async def _prepare(self, set_up: _SetUp) -> _Original:
+        """Runs set-up in a clone of the base or, for another commit, on top of the base's set-up."""
+        if set_up.failure:
+            raise set_up.failure
+        copy = None
+        if set_up.commit in (None, self._base):
             tree = Worktree(self._site, next(self._folders), Prepared(self._base))
             tree.make_folders()
             await clone(self._site.repository, self._site.objects, self._base, tree.path)
-            return tree
-        await self._drop_old_set_ups()
-        copy, prepared = await self._take(self._kinds.setdefault(self._base, _Kind(self._base)))
-        tree = Worktree(self._site, copy.path, prepared)
-        await tree.check_out(kind.set_up_on)
-        return tree
+        else:
+            self._drop_old_set_ups()
+            copy, original = await self._take(self._set_ups[self._base])
+            tree = Worktree(self._site, copy.path, original.prepared)
+        try:
+            await tree.check_out(set_up.commit or self._base)
+            prepared = await tree.prepare(set_up=set_up.commit is not None, log=self._log)
+        except BaseException as failure:
+            set_up.failure = failure if isinstance(failure, SetUpFailed) else None
+            self._remove([tree.folder])
+            raise
+        if copy is None:
+            return _Original(tree.folder, prepared, set() if set_up.commit else None)
+        differences, size = await in_thread(copy.differences)
+        return _Original(tree.folder, prepared, differences if len(differences) < FEW * size else None)
 
-    async def _drop_old_set_ups(self) -> None:
-        others = [commit for commit in self._kinds if commit not in (None, self._base)]
-        unused = [self._kinds.pop(old) for old in others[:-KEPT_SET_UPS] if not self._kinds[old].users]
-        folders = [copy.path for kind in unused for copy, _ in kind.idle]
-        folders += [original for kind in unused for original, _ in kind.originals]
-        await in_thread(lambda: list(map(remove_tree, folders)))
+    def _drop_old_set_ups(self) -> None:
+        others = [set_up for commit, set_up in self._set_ups.items() if commit not in (None, self._base)]
+        for set_up in others[:-KEPT_SET_UPS]:
+            if not set_up.users:
+                del self._set_ups[set_up.commit]
+                useless = [lent for lent in self._idle if lent[1] in set_up.originals]
+                self._idle = [lent for lent in self._idle if lent not in useless]
+                self._remove([*(copy.path for copy, _ in useless), *(each.path for each in set_up.originals)])
+
+    def _remove(self, folders: list[Path]) -> None:
+        self._removals.append(asyncio.create_task(in_thread(lambda: list(map(remove_tree, folders)))))

@@ -52,15 +52,13 @@ class Workspace:
         self.mask = Mask([*mask.secrets, *(environ.get(name, "") for name in config.secrets)])
         self.sandboxed = config.sandbox
         self.folder = folder.resolve()
-        self.set_up_log = self.folder / "setup.log"
         self._disposal = disposal
         self._numbers = itertools.count()
         self._sockets: Path | None = None
         self._finding_registries: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Self:
-        if not re.fullmatch("[0-9a-f]{40}", self.base):
-            self.base = await self.repository.resolve(self.base)
+        self.base = await self.repository.resolve(self.base)
         self.detection = await detect_at(self.repository, self.base, self.config.commands)
         self.commands = self.detection.commands
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -81,7 +79,7 @@ class Workspace:
         except BaseException:
             remove_tree(self._own)
             raise
-        self._stock = Stock(self._site, self.base, self._own, self.set_up_log)
+        self._stock = Stock(self._site, self.base, self._own, self.folder / "setup.log")
         return self
 
     async def __aexit__(
@@ -90,6 +88,7 @@ class Workspace:
         if self._finding_registries:
             self._finding_registries.cancel()
             await asyncio.gather(self._finding_registries, return_exceptions=True)
+        await self._stock.close()
         if self._sockets:
             remove_tree(self._sockets)
         if self._disposal:
@@ -120,22 +119,27 @@ class Workspace:
             self._sockets = Path(tempfile.mkdtemp(prefix="ralph-", dir=self._own if short else "/tmp"))
         return self._sockets / f"{next(self._numbers)}.sock"
 
+    async def set_up(self, commit: str) -> None:
+        """Runs the commit's own set-up, unless the base's serves it. Raises `SetUpFailed`."""
+        if await self._site.needs_set_up(self.base, commit):
+            async with self._stock.worktree(commit):
+                pass
+
     @asynccontextmanager
     async def worktree(
-        self, commit: str, setup: bool = True, *, exact: bool = False
+        self, commit: str, setup: bool = True, *, exact: bool = False, files: str | None = None
     ) -> AsyncIterator[Worktree]:
         """A clone at `commit` that holds nothing from any earlier use. Raises `SetUpFailed`.
 
-        With `setup`, it has what set-up made on the base. With `exact`, it is as after `Worktree.set_up`,
-        which runs only once for all the worktrees of that commit.
+        With `setup`, it has what set-up made on the base. With `exact`, it has what set-up makes on `commit`,
+        which runs only once for all its worktrees. `files` is another commit, to check out after that.
         """
+        commit = await self.repository.resolve(commit)
         set_up_on = self.base if setup else None
-        if commit != self.base:
-            commit = await self.repository.resolve(commit)
-            if exact and await self._site.needs_set_up(self.base, commit):
-                set_up_on = commit
+        if exact and await self._site.needs_set_up(self.base, commit):
+            set_up_on = commit
         async with self._stock.worktree(set_up_on) as tree:
-            await tree.check_out(commit)
+            await tree.check_out(files or commit)
             yield tree
 
     async def _find_registries(self) -> None:

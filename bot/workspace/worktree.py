@@ -14,17 +14,21 @@ from bot.workspace.folder import Folder
 from bot.workspace.sandbox import Mount
 from bot.workspace.shell import PYTHON_LAYER, Shell
 from bot.workspace.site import Site
-from bot.workspace.snapshot import take_snapshot
+from bot.workspace.snapshot import submodules_of, take_snapshot
 
+MOST_NAMED = 20
 _HOOKS_BY_CONVENTION = (".husky/pre-commit", ".githooks/pre-commit")
 
 # After set-up: put back tracked files that it rewrote, then list what it added and where it wants hooks.
 # Without the refresh, `reset` would write every file again, and so make all that set-up built look old.
 _SURVEY = """
+commit=$1 notes=$2 scripts=$3
+shift 3
 git update-index -q --refresh
-git reset -q --hard
-git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$1/added"
-git rev-parse --git-path hooks/pre-commit >"$1/hook"
+git reset -q --hard "$commit" || exit
+git ls-files -z --others --exclude-standard --directory --no-empty-directory >"$notes/added"
+sh "$scripts/unstored.sh" /dev/null "$@" >"$notes/unstored"
+git rev-parse --git-path hooks/pre-commit >"$notes/hook"
 """
 # The folder is an untouched copy, so the index is right though every inode differs. Git writes only the
 # files that change, with the current time: build tools that compare times then see just those as new.
@@ -52,6 +56,8 @@ class Prepared:
     added: list[str] = field(default_factory=list)
     """The paths that set-up made and that nothing ignores."""
     hook: str | None = None
+    unstored: frozenset[str] = frozenset()
+    """What `unstored.sh` listed after set-up, and so is no agent's doing."""
 
 
 class Worktree(Shell):
@@ -62,16 +68,19 @@ class Worktree(Shell):
         self.hook_failure: str | None = None
         """What the pre-commit hook printed, if it rejected the last snapshot."""
         self.submodules_left_out: list[str] = []
-        """Those that the last snapshot found added or moved."""
+        """The submodules that the last snapshot found added or moved, and the files edited inside one."""
+        self.ignored_left_out: list[str] = []
+        """The new files and folders that the last snapshot left out because the repository ignores them."""
         self.runs_project = prepared.is_set_up
         self._prepared = prepared
-        self._copied_from = prepared.commit
         self._snapshotting = asyncio.Lock()
 
     async def prepare(self, *, set_up: bool, log: Path | None) -> Prepared:
         """Makes this worktree fit to be copied."""
-        tracked = [file.path for file in await self._site.repository.files(self.commit)]
+        files = await self._site.repository.files(self.commit)
+        tracked = [file.path for file in files]
         added, hook = self._prepared.added, self._prepared.hook or ".git/hooks/pre-commit"
+        unstored = self._prepared.unstored
         self.runs_project = set_up
         if set_up and not (self.home / PYTHON_LAYER).exists():
             await self._add_python_layer(tracked)
@@ -80,15 +89,17 @@ class Worktree(Shell):
             done = await self.run(command, log=log, learn_hosts=is_base, reset=False)
             if not done.ok:
                 raise SetUpFailed(command, done, self._site.proxy.blocked)
-            await self._git_script(_SURVEY, self.scratch_inside)
+            await self._git_script(
+                _SURVEY, self.commit, self.scratch_inside, self._site.scripts, *submodules_of(files)
+            )
             added = [*added, *self._take_note("added").split("\0")[:-1]]
             hook = self._take_note("hook").strip()
+            unstored = frozenset(self._take_note("unstored").splitlines())
             self._drop_bytecode(tracked)
         with suppress(OSError):  # set-up may have done anything to .git
             await self._exclude_leftovers(self.files, ".git/info/exclude", added)
         hooks = [path for path in (hook, *_HOOKS_BY_CONVENTION) if (self.path / path).is_file()]
-        self._prepared = Prepared(self.commit, set_up, added, hooks[0] if hooks else None)
-        return self._prepared
+        return Prepared(self.commit, set_up, added, hooks[0] if hooks else None, unstored)
 
     async def check_out(self, commit: str) -> None:
         """Moves an untouched copy to `commit`."""
@@ -96,29 +107,19 @@ class Worktree(Shell):
             await self._git_script(_CHECK_OUT, commit)
             self.commit = commit
 
-    async def set_up(self, log: Path | None = None) -> None:
-        """Brings dependencies and generated files up to date with `commit`. Raises `SetUpFailed`.
-
-        A detected command is skipped if the files that it reads are as they were. Tracked files are reset.
-        """
-        if not self._prepared.is_set_up or await self._site.needs_set_up(self._prepared.commit, self.commit):
-            await self.prepare(set_up=True, log=log)
-
     async def snapshot(self) -> str:
         """The tree of the files as they are now, committed or not, after the pre-commit hook.
 
         Raises `HostileTree` if they can't be stored.
         """
+        prepared = self._prepared
         async with self._snapshotting:
-            taken = await take_snapshot(
-                self._site,
-                self,
-                self.commit,
-                self._prepared.added,
-                self._prepared.hook,
-            )
+            taken = await take_snapshot(self._site, self, self.commit, prepared.added, prepared.hook)
         self.hook_failure = taken.hook_failure
-        self.submodules_left_out = await self._meddled_with(taken.submodules)
+        unstored = [line for line in taken.unstored if not _is_within(line, prepared.unstored)]
+        edited = [line[1:] for line in unstored if line.startswith("M")]
+        self.submodules_left_out = [*await self._meddled_with(taken.submodules), *edited[:MOST_NAMED]]
+        self.ignored_left_out = [line[1:] for line in unstored if line.startswith("?")][:MOST_NAMED]
         return taken.tree
 
     async def reset_to(self, commit: str) -> None:
@@ -135,7 +136,7 @@ class Worktree(Shell):
         """A checkout leaves submodules as they were copied, so one that `commit` moves only seems moved."""
         if not submodules:
             return []
-        since_copy = await self._site.repository.changes(self._copied_from, self.commit)
+        since_copy = await self._site.repository.changes(self._prepared.commit, self.commit)
         return sorted(set(submodules) - {entry.path for entry in since_copy})
 
     async def _replace_git_folder(self, commit: str) -> None:
@@ -166,7 +167,11 @@ class Worktree(Shell):
             script = self._site.scripts / "python_layer.py"
             await self.run(["python3", "-IB", script, self.home_inside / PYTHON_LAYER], network=False)
 
-    async def _git_script(self, script: str, argument: str | Path) -> None:
-        done = await self.run(["sh", "-c", script, "sh", argument], network=False)
+    async def _git_script(self, script: str, *arguments: str | Path) -> None:
+        done = await self.run(["sh", "-c", script, "sh", *arguments], network=False)
         if not done.ok:
             raise HostileTree(f"Git failed in the worktree: {done.output[-1000:].strip()}", "", done.output)
+
+
+def _is_within(line: str, listed: frozenset[str]) -> bool:
+    return line in listed or any(f"{folder}/" in listed for folder in leftovers.folders_of([line]))

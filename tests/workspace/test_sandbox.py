@@ -207,7 +207,7 @@ async def test_a_gigabyte_of_output_takes_little_memory(tree, tmp_path):
     tracemalloc.stop()
 
     log = (tmp_path / "log").read_text()
-    assert done.ok and done.log_cut and done.output.endswith("last\n")
+    assert done.ok and done.output.endswith("last\n")
     assert log.startswith("first\n") and log.endswith("last\n") and "bytes left out]" in log
     assert peak < 6 * LOG_HEAD_BYTES
 

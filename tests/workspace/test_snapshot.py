@@ -67,6 +67,15 @@ async def test_leftovers_stay_out_with_no_gitignore(tmp_path, sandbox):
     assert list(await work(tmp_path, script, files, commands={"setup": setup}, sandbox=sandbox)) == kept
 
 
+async def test_ignored_files_are_named_unless_set_up_or_a_tool_made_them(tmp_path):
+    files = FILES | {".gitignore": "*.log\nlocal/\nmade/\n__pycache__\n"}
+    config = {"commands": {"setup": "mkdir made; touch made/a setup.log"}}
+    async with open_workspace(tmp_path, files, config) as workspace, workspace.worktree("HEAD") as tree:
+        await tree.run("mkdir local new __pycache__; touch local/a made/b new/a 'new/a b.log' __pycache__/a")
+        assert list(await changed(workspace, tree)) == ["new/a"]
+    assert tree.ignored_left_out == ["local/", "new/a b.log"]
+
+
 async def test_later_snapshots_see_every_edit(tmp_path):
     async with open_workspace(tmp_path, FILES) as workspace, workspace.worktree(workspace.base) as tree:
         assert await tree.snapshot() == await workspace.repository.tree_of(workspace.base)
@@ -121,6 +130,10 @@ async def test_what_the_pre_commit_hook_reformats_is_taken(tmp_path, installed):
     [
         (":", []),
         ("rm -rf library", []),
+        (
+            "echo edited >library/lib.txt; mkdir library/__pycache__; touch library/__pycache__/a",
+            ["library/lib.txt"],
+        ),
         ("git -C library commit -q --allow-empty -m Moved", ["library"]),
         ("git -c protocol.file.allow=always submodule add -q $PWD/library second", ["second"]),
     ],

@@ -63,8 +63,30 @@ async def test_an_installed_copy_of_the_code_follows_the_commit(tmp_path, sandbo
             assert await output(workspace, head, "cat ~/installed.py", exact=True) == f"VALUE = {value}\n"
         async with workspace.worktree(head) as tree:
             assert tree.home_files.read("installed.py") == b"VALUE = 1\n"
-            await tree.set_up()
-            assert tree.home_files.read("installed.py") == b"VALUE = 6\n"
+
+
+async def test_set_ups_that_differ_in_few_files_share_their_copies(tmp_path):
+    setup = "mkdir -p many; (cd many; test -e 1 || touch $(seq 400)); sh app.py"
+    look = "cat built/*; ls many | wc -l; echo spoilt | tee many/2 >built/extra; git status --short -uno"
+    files = {"app.py": "mkdir built; echo 1 >built/one"}
+    async with open_workspace(tmp_path, files, {"commands": {"setup": setup}}) as workspace:
+        scripts = {"2\n399\n": "rm built/one many/1; echo 2 >built/two", "3\n400\n": "echo 3 >built/one"}
+        commits = {"1\n400\n": workspace.base}
+        for seen, script in scripts.items():
+            commits[seen] = await change(workspace.repository, workspace.base, {"app.py": script})
+            await workspace.set_up(commits[seen])
+        folders = set()
+        for seen, commit in [*commits.items()] * 2:
+            async with workspace.worktree(commit, exact=True) as tree:
+                assert (await tree.run(f"cat many/2; {look}")).output == seen
+                folders.add(tree.folder)
+    assert len(folders) == 1
+
+
+async def test_set_up_cannot_commit_other_files_in_place_of_the_trees(tmp_path):
+    config = {"commands": {"setup": "echo 'VALUE = 9' >app.py; git commit -qam Other"}}
+    async with open_workspace(tmp_path, FILES, config) as workspace:
+        assert await output(workspace, workspace.base, "cat app.py") == FILES["app.py"]
 
 
 async def test_a_commits_own_set_up_runs_once(tmp_path):
@@ -103,7 +125,7 @@ async def test_a_failed_set_up_names_its_command_and_output(tmp_path):
             with pytest.raises(SetUpFailed, match="exit code 7") as raised:
                 await output(workspace, workspace.base, "true")
             failures.append(raised.value)
-    assert (failures[0].outcome, failures[0].command) == (Outcome.BLOCKED, command)
+    assert failures[0].outcome is Outcome.BLOCKED and command in failures[0].reason
     assert failures[0].log.endswith("no such package\n")
     assert failures[0].log == failures[1].log
 
