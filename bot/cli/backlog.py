@@ -24,7 +24,7 @@ from bot.local.backlog import Backlog, Selection
 from bot.local.pull_requests import Offer
 from bot.local.request import Request
 from bot.local.result import SCHEMA, Result
-from bot.local.terminal import ending_text, watch
+from bot.local.terminal import show_ending, watch
 from bot.report.escape import one_line
 
 OFFERED_ISSUES = 30
@@ -116,7 +116,7 @@ class IssueRuns:
             raise
         if _never_began(result):
             selection.give_back()
-        print(f"\n{ending_text(result)}", file=sys.stderr if self.as_json else sys.stdout, flush=True)
+        show_ending(result, sys.stderr if self.as_json else sys.stdout)
         return result
 
     def _request(self, selection: Selection, frozen: Frozen) -> Request:

@@ -37,9 +37,9 @@ def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path
 
 
 def show_result(result: Result, *, as_json: bool) -> int:
-    from bot.local.terminal import ending_text
+    from bot.local.terminal import show_ending
 
-    print(f"\n{ending_text(result)}", file=sys.stderr if as_json else sys.stdout, flush=True)
+    show_ending(result, sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(result.as_json(), indent=2), flush=True)
     return result.outcome.exit_code

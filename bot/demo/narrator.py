@@ -4,24 +4,18 @@ import re
 import time
 from collections.abc import Sequence
 
-from pydantic import ValidationError
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
-from rich.text import Text
 
 from bot.core.events import Event
 from bot.core.result import RunResult
-from bot.core.tasks import WHOLE_REQUEST
 from bot.demo.github import Exchange
 from bot.demo.pages import as_shown
-from bot.loop.answers import PlannerAnswer, WorkerAnswer
+from bot.report.coloured import coloured
 from bot.report.escape import one_line, printable
-from bot.report.plain import event_line
-from bot.report.words import OUTCOMES
+from bot.report.plain import EventLines, Line, verdict_line
 
 COLOURS = {"server": "bold blue", "runner": "blue"}
-STEP_STYLES = {"passed": "green", "failed": "red", "needs_review": "yellow"}
 SHOWN_LOG_CHARACTERS = 4000
 
 
@@ -29,95 +23,36 @@ class Narrator:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._started = time.monotonic()
-        self._last_progress = ""
+        self._lines = EventLines()
         self._last_deed = ""
-        self._names_tasks = False
 
     def person(self, who: str, what: str) -> None:
-        self._line(who, what, "bold")
+        self._say(who, Line(what, "bold"))
 
     def report(self, events: Sequence[Event], writes: Sequence[Exchange]) -> None:
         for event in events:
-            if event.progress:
-                self._names_tasks = len(event.progress.tasks) > 1
-            line = _in_short(
-                event
-                if self._names_tasks and event.task != WHOLE_REQUEST
-                else event.model_copy(update={"task": None})
-            )
-            if line and line != self._last_progress:
-                self._line("runner", line, _style(event), indent=0 if event.progress else 2)
-                self._last_progress = line if event.progress else self._last_progress
+            for line in self._lines.of(event):
+                self._say("runner", line)
         for deed in filter(None, map(_deed, writes)):
             if not (deed.startswith("updates") and deed == self._last_deed):
-                self._line("server", deed)
+                self._say("server", Line(deed))
             self._last_deed = deed
 
     def ending(self, result: RunResult) -> None:
-        colour = "green" if result.outcome.is_success else "red"
-        self._line("server", f"{OUTCOMES[result.outcome]}: {one_line(result.reason)}", f"bold {colour}")
-        self._last_progress = ""
+        self._say("server", verdict_line(result))
+        self._lines = EventLines()
 
     def job_failed(self, log: str) -> None:
-        self._line(
-            "runner", f"The job failed. Its log ends:\n{printable(log[-SHOWN_LOG_CHARACTERS:])}", "red"
-        )
+        end = printable(log[-SHOWN_LOG_CHARACTERS:])
+        self._say("runner", Line(f"The job failed. Its log ends:\n{end}", "red"))
 
-    def _line(self, who: str, what: str, style: str = "", indent: int = 0) -> None:
+    def _say(self, who: str, line: Line) -> None:
         row = Table.grid(padding=(0, 2))
         row.add_column(width=6, justify="right", style="dim")
         row.add_column(width=10, style=COLOURS.get(who, "bold yellow"))
         row.add_column(overflow="fold")
-        text = Text(style=style)
-        for index, part in enumerate(what.split("`")):
-            text.append(part, "cyan" if index % 2 else None)
-        row.add_row(f"{time.monotonic() - self._started:.1f}s", who, Padding.indent(text, indent))
+        row.add_row(f"{time.monotonic() - self._started:.1f}s", who, coloured(line))
         self._console.print(row)
-
-
-def _in_short(event: Event) -> str | None:
-    """The story leaves out what a log would keep: raw answers, tracebacks and steps that didn't run."""
-    if event.progress and (event.progress.phase, event.progress.attempt) == ("proving", 0):
-        is_whole = len(event.progress.tasks) > 1 and all(task.merged for task in event.progress.tasks)
-        return "Proving the merged work" if is_whole else None
-    if event.kind == "result" and event.role == "planner":
-        return _plan(event)
-    if event.kind == "result":
-        return None if event.role == "critic" else _claim(event)
-    if event.kind == "feedback":
-        return event_line(event.model_copy(update={"text": event.text.partition("\n")[0]}))
-    if event.text.startswith("{") or (event.step and event.step.status == "not_run"):
-        return None
-    return event_line(event)
-
-
-def _claim(event: Event) -> str | None:
-    try:
-        answer = WorkerAnswer.model_validate_json(event.text)
-    except ValidationError:
-        return event_line(event)
-    speaker = "resolver" if event.role == "resolver" else "agent"
-    text = f"The {speaker} says `{answer.status}`: “{answer.summary}”"
-    return event_line(event.model_copy(update={"kind": "status", "text": text}))
-
-
-def _plan(event: Event) -> str | None:
-    try:
-        tasks = PlannerAnswer.model_validate_json(event.text).tasks
-    except ValidationError:
-        return event_line(event)
-    steps = [
-        task.id + (f" (after {' and '.join(task.depends_on)})" if task.depends_on else "") for task in tasks
-    ]
-    return one_line(f"The planner says: {', '.join(steps)}")
-
-
-def _style(event: Event) -> str:
-    if event.step:
-        return STEP_STYLES.get(event.step.status, "dim")
-    if event.critique:
-        return "green" if event.critique.approves else "red"
-    return {"progress": "bold", "feedback": "yellow", "error": "red", "tool_use": "dim"}.get(event.kind, "")
 
 
 def _deed(write: Exchange) -> str | None:

@@ -6,17 +6,19 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import timedelta
+from typing import TYPE_CHECKING, TextIO
 
 from bot.core.events import Event, Progress
-from bot.core.result import RunResult
+from bot.core.tasks import TaskState
 from bot.local.request import Request
 from bot.local.result import Result
 from bot.local.session import Session
 from bot.report.escape import one_line
-from bot.report.plain import event_line, result_summary
-from bot.report.words import OUTCOMES, PHASES, cost, duration
+from bot.report.layout import dotted
+from bot.report.plain import EventLines, Line, as_text, quoted, result_lines
+from bot.report.words import activity, cost, duration, task_state
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -31,126 +33,128 @@ async def watch(request: Request, *, verbose: bool = False, patient: bool = Fals
     is_live = sys.stderr.isatty()
     # The process waits for this thread as it ends, after the result has been printed.
     session = Session(request, attended=is_live or patient, disposal=ThreadPoolExecutor(1))
-    view = _LiveView(session) if is_live else _View()
+    view = _LiveView(session, verbose) if is_live else _View(verbose)
     with _stopped_by_signals(session, view), view.shown():
         async for event in session.events():
-            view.take(event, verbose)
+            view.take(event)
     return await session
 
 
-def ending_text(result: Result) -> str:
+def show_ending(result: Result, stream: TextIO) -> None:
     details = result.details
-    lines = [result_summary(details)]
+    lines = result_lines(details)
     if details.log and not details.outcome.is_success:
-        lines += [f"  | {one_line(line)}" for line in details.log.splitlines()[-SHOWN_LOG_LINES:]]
-    branches = dict.fromkeys(filter(None, [result.branch, *result.task_branches.values()]))
-    lines += [f"Branch: {branch}" for branch in branches]
-    lines += [*result.remarks, f"Prompts, events and logs: {result.folder}"]
-    if _could_go_on(details):
-        lines.append(f'To go on: ralph run --continue {result.run_id} ["your answer or guidance"]')
-    return "\n".join(lines)
+        lines += [line._replace(style="dim", indent=2) for line in quoted(details.log)[-SHOWN_LOG_LINES:]]
+    print(file=stream)
+    if stream.isatty():
+        _Screen(stream).say(*lines)
+    else:
+        print(as_text(lines), file=stream)
+    # These hold names and commands to be copied, so nothing wraps them.
+    print("", *_whereabouts(result), sep="\n", file=stream, flush=True)
 
 
-def _could_go_on(details: RunResult) -> bool:
-    return not details.outcome.is_success and bool(details.tasks)
+def _whereabouts(result: Result) -> Iterator[str]:
+    for branch in dict.fromkeys(filter(None, [result.branch, *result.task_branches.values()])):
+        yield f"Branch: {branch}"
+    yield from result.remarks
+    yield f"Prompts, events and logs: {result.folder}"
+    if result.details.tasks and not result.outcome.is_success:
+        yield f'To go on: ralph run --continue {result.run_id} ["your answer or guidance"]'
+
+
+class _Screen:
+    """Rich is imported only for a terminal, since a script's run starts sooner without it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        from rich.console import Console
+
+        self.console = Console(file=stream)
+
+    def say(self, *lines: Line) -> None:
+        from bot.report.coloured import coloured
+
+        self.console.print(*map(coloured, lines))
 
 
 class _View:
-    """One line per event."""
+    """For a pipe or a file: the events' lines and nothing else."""
 
-    def __init__(self) -> None:
-        self._last_phase = ""
+    def __init__(self, verbose: bool) -> None:
+        self._lines = EventLines(verbose)
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
-        yield
+    def shown(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
-    def take(self, event: Event, verbose: bool) -> None:
-        line = event_line(event, verbose)
-        if event.progress and line:
-            # A phase is told again without its attempt when that has ended.
-            is_told, self._last_phase = self._last_phase.startswith(line), line
-            if is_told:
-                return
-        if line:
+    def take(self, event: Event) -> None:
+        for line in self._lines.of(event):
             self.say(line)
 
-    def say(self, line: str, style: str = "") -> None:
+    def say(self, line: Line) -> None:
         print(line, file=sys.stderr)
 
 
 class _LiveView(_View):
     """Events scroll by above a panel with the run's state."""
 
-    def __init__(self, session: Session) -> None:
-        from rich.console import Console
+    def __init__(self, session: Session, verbose: bool) -> None:
         from rich.spinner import Spinner
 
+        super().__init__(verbose)
         self._session = session
-        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+        self._screen = _Screen(sys.stderr)
         self._spinner = Spinner("dots", style="cyan")
         self._progress = Progress(phase="setting_up")
         self._started = time.monotonic()
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
+    def shown(self) -> AbstractContextManager[object]:
         from rich.live import Live
 
-        with Live(console=self._console, get_renderable=self._panel, transient=True, refresh_per_second=8):
-            yield
+        console = self._screen.console
+        return Live(console=console, get_renderable=self._panel, transient=True, refresh_per_second=8)
 
-    def take(self, event: Event, verbose: bool) -> None:
-        if event.progress:
-            self._progress = event.progress
-        elif line := event_line(event, verbose):
-            self.say(line, _style(event))
+    def take(self, event: Event) -> None:
+        self._progress = event.progress or self._progress
+        super().take(event)
 
-    def say(self, line: str, style: str = "") -> None:
-        self._console.print(line, style=style)
+    def say(self, line: Line) -> None:
+        self._screen.say(line)
 
     def _panel(self) -> "RenderableType":
         from rich.console import Group
         from rich.text import Text
 
-        progress, wait = self._progress, self._session.waiting
-        parts = [PHASES[progress.phase]]
-        if wait:
-            left = max(0, int((wait.until or 0) - time.time()))
-            parts = [
-                f"Going on in {left // 3600}:{left // 60 % 60:02}:{left % 60:02}" if wait.until else "Paused"
-            ]
-        elif progress.attempt:
-            parts.append(f"attempt {progress.attempt} of {progress.max_attempts}")
-        parts += [
-            duration(time.monotonic() - self._started),
-            cost(progress.spend),
-            "Ctrl-C stops and keeps the work",
-        ]
-        self._spinner.update(text=Text(" · ".join(parts)))
-        rows = []
-        if len(progress.tasks) > 1:
-            active_first = sorted(progress.tasks, key=lambda task: task.status not in ("running", "merging"))
-            for task in active_first[:SHOWN_TASKS]:
-                state = (
-                    OUTCOMES[task.outcome].lower()
-                    if task.outcome
-                    else "merged"
-                    if task.merged
-                    else task.status
-                )
-                style = "dim" if task.status == "pending" else ""
-                rows.append(Text(f"  {state:<16} {one_line(task.title, 100)}", style, no_wrap=True))
-            if hidden := len(progress.tasks[SHOWN_TASKS:]):
-                rows.append(Text(f"  and {hidden} more", "dim"))
+        self._spinner.update(text=Text(self._state(), no_wrap=True, overflow="ellipsis"))
+        rows = [Text(str(row), row.style, no_wrap=True) for row in _task_rows(self._progress.tasks)]
         return Group(Text(), self._spinner, *rows)
 
+    def _state(self) -> str:
+        doing = activity(self._progress)
+        if wait := self._session.waiting:
+            left = timedelta(seconds=max(0, int((wait.until or 0) - time.time())))
+            doing = f"Going on in {left}" if wait.until else "Paused"
+        spend = self._progress.spend
+        spent = cost(spend) if spend.usd else ""
+        return dotted(
+            doing, duration(time.monotonic() - self._started), spent, "Ctrl-C stops and keeps the work"
+        )
 
-def _style(event: Event) -> str:
-    if event.step:
-        return {"passed": "green", "failed": "red", "needs_review": "yellow"}.get(event.step.status, "dim")
-    if event.critique:
-        return "green" if event.critique.approves else "yellow"
-    return {"error": "red", "feedback": "yellow", "message": "", "status": ""}.get(event.kind, "dim")
+
+def _task_rows(tasks: list[TaskState]) -> list[Line]:
+    if len(tasks) < 2:
+        return []
+    active_first = sorted(tasks, key=lambda task: task.status not in ("running", "merging"))
+    rows = [
+        Line(
+            f"{task_state(task):<16} {one_line(task.title, 100)}",
+            "dim" if task.status == "pending" else "",
+            2,
+        )
+        for task in active_first[:SHOWN_TASKS]
+    ]
+    if hidden := len(tasks[SHOWN_TASKS:]):
+        rows.append(Line(f"and {hidden:,} more", "dim", 2))
+    return rows
 
 
 @contextmanager
@@ -160,7 +164,7 @@ def _stopped_by_signals(session: Session, view: _View) -> Iterator[None]:
     def stop() -> None:
         session.stop()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        view.say("Stopping and keeping the work. Press Ctrl-C again to quit at once.", "yellow")
+        view.say(Line("Stopping and keeping the work. Press Ctrl-C again to quit at once.", "yellow"))
 
     for number in _STOPS:
         loop.add_signal_handler(number, stop)

@@ -1,87 +1,169 @@
 """A run in plain text, for a job log or a terminal. No text can move the cursor or start a line."""
 
+from typing import NamedTuple
+
 from bot.core.critique import Critique
-from bot.core.events import Event, Progress
-from bot.core.proof import Step
+from bot.core.events import Event
+from bot.core.outcomes import Outcome
+from bot.core.proof import Status, Step
 from bot.core.result import RunResult
-from bot.report.escape import one_line
-from bot.report.words import OUTCOMES, PHASES, STATUSES, STEPS, cost, count, place
+from bot.core.tasks import WHOLE_REQUEST
+from bot.report.answers import read_answer
+from bot.report.escape import one_line, printable
+from bot.report.words import (
+    OUTCOMES,
+    STATUSES,
+    STEPS,
+    activity,
+    cost,
+    count,
+    finding_text,
+    has_run,
+    task_state,
+)
 
 SHOWN_FINDINGS = 5
-_LABELS = {"message": "Agent", "error": "Error", "feedback": "Sent back", "result": "Agent finished"}
-_DETAIL = {"thinking": "Thinking", "tool_result": "Tool result"}
+SHOWN_REASON_LINES = 50
+LONGEST_LINE = 300
+_LOOKS: dict[Status, tuple[str, str]] = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "needs_review": ("!", "yellow"),
+    "not_applicable": ("-", "dim"),
+    "not_run": ("-", "dim"),
+}
+_ROUTINE_STEPS = ("guards", "setup", "base_tests", "canary")
+"""That these passed is left to the summary at the end."""
+_VERBOSE_LABELS = {"thinking": "Thinking", "tool_result": "Tool result"}
+_NAMED_ROLES = ("critic", "planner", "resolver")
 
 
-def event_line(event: Event, verbose: bool = False, length: int = 300) -> str | None:
-    """None for an event that is not worth a line. Progress events may repeat a line."""
-    if event.kind in _DETAIL and not verbose:
-        return None
-    if event.progress:
-        line = _progress(event.progress)
-    elif event.step:
-        line = _step(event.step)
-    elif event.critique:
-        line = _critique(event.critique)
-    elif event.kind == "tool_use":
-        line = f"{event.tool or 'Tool'}: {event.text}".removesuffix(": ")
-    elif not event.text.strip():
-        return None
-    elif label := (_LABELS | _DETAIL).get(event.kind):
-        speaker = "Critic" if event.role == "critic" else "Agent"
-        line = f"{label.replace('Agent', speaker)}: {event.text}"
-    else:
-        line = event.text
-    return one_line(f"[{event.task}] {line}" if event.task else line, length)
+class Line(NamedTuple):
+    text: str
+    style: str = ""
+    """For a terminal, by Rich's names."""
+    indent: int = 0
+    mark: str = ""
+    """One character that stands before the text."""
+
+    def __str__(self) -> str:
+        return " " * self.indent + (f"{self.mark} {self.text}" if self.mark else self.text)
+
+    def indented(self, length: int) -> "Line":
+        """Also cleans the text, and cuts it to one line of that length."""
+        return self._replace(text=one_line(self.text, length), indent=self.indent + 2)
 
 
-def result_summary(result: RunResult) -> str:
+class EventLines:
+    """Words one run's events in their order, and leaves out what would only repeat an earlier line."""
+
+    def __init__(self, verbose: bool = False) -> None:
+        self._verbose = verbose
+        self._heading = ""
+        self._failures: set[str] = set()
+
+    def of(self, event: Event) -> list[Line]:
+        """A new phase is a heading, with no indent."""
+        if event.progress:
+            heading = activity(event.progress)
+            # A phase is reported again without its attempt when that has ended.
+            if self._heading.startswith(heading):
+                return []
+            self._heading = heading
+            return [Line(heading, "bold")]
+        lines = self._details(event)
+        if lines and event.task not in (None, WHOLE_REQUEST):
+            lines[0] = lines[0]._replace(text=f"[{event.task}] {lines[0].text}")
+        return [line.indented(LONGEST_LINE) for line in lines]
+
+    def _details(self, event: Event) -> list[Line]:
+        if step := event.step:
+            if step.status == "failed" and step.summary:
+                self._failures.add(step.summary)
+            is_routine = step.status == "passed" and step.name in _ROUTINE_STEPS
+            return _step(step) if self._verbose or (has_run(step) and not is_routine) else []
+        if event.critique:
+            if not event.critique.approves and event.critique.reason:
+                self._failures.add(event.critique.reason)
+            return [_critique(event.critique)]
+        if event.kind == "tool_use":
+            return [Line(_labelled(event.tool or "Tool", event.text), "dim")]
+        if not event.text.strip():
+            return []
+        speaker = event.role.capitalize() if event.role in _NAMED_ROLES else "Agent"
+        match event.kind:
+            case "feedback":
+                why = event.text.partition("\n")[0]
+                return [] if why.endswith(tuple(self._failures)) else [Line(f"Sent back: {why}", "yellow")]
+            case "result" if event.role == "critic":
+                return []  # Its `critique` event follows.
+            case "result":
+                verb, words = read_answer(event.text)
+                return [Line(_labelled(f"{speaker} {verb}", words))]
+            case "message":
+                return [Line(f"{speaker}: {event.text}")]
+            case "error":
+                return [Line(f"Error: {event.text}", "red")]
+            case "thinking" | "tool_result":
+                return [Line(f"{_VERBOSE_LABELS[event.kind]}: {event.text}", "dim")] if self._verbose else []
+            case _:
+                return [Line(event.text)]
+
+
+def verdict_line(result: RunResult) -> Line:
+    outcome = result.outcome
+    colour = "green" if outcome is Outcome.VERIFIED else "yellow" if outcome.is_success else "red"
+    headline = result.reason.strip().partition("\n")[0]
+    return Line(f"{OUTCOMES[outcome]}: {one_line(headline, 2000)}", f"bold {colour}")
+
+
+def result_lines(result: RunResult) -> list[Line]:
     """The outcome and its reason, what Ralph ran, and the next step."""
-    lines = [f"{OUTCOMES[result.outcome]}: {one_line(result.reason, 2000)}"]
+    details = quoted(result.reason.strip().partition("\n")[2])[:SHOWN_REASON_LINES]
     if len(result.tasks) > 1:
-        for task in result.tasks:
-            state = OUTCOMES[task.outcome].lower() if task.outcome else task.status
-            lines.append(f"  Task {one_line(task.title, 100)}: {state}")
-    for step in result.proof.steps if result.proof else []:
-        lines.append(f"  {one_line(_step(step))}")
-        if step.status in ("failed", "needs_review"):
-            lines += _findings(step)
+        details += [Line(f"Task {one_line(task.title, 100)}: {task_state(task)}") for task in result.tasks]
+    if proof := result.proof:
+        details += [line for step in proof.steps for line in _step(step)]
     if result.critique:
-        lines.append(f"  {one_line(_critique(result.critique))}")
-    if result.proof and not result.proof.sandboxed:
-        lines.append("  The agent and these commands ran without a sandbox.")
-    if result.proof and result.proof.blocked_hosts:
-        lines.append(f"  Blocked hosts: {one_line(', '.join(result.proof.blocked_hosts))}")
-    if result.spend.calls:
-        figures = (
-            count(result.attempts, "attempt"),
-            count(result.spend.calls, "engine call"),
-            cost(result.spend),
-        )
-        lines.append(f"  {', '.join(figures)}")
-    if result.fix:
-        lines.append(f"Next: {one_line(result.fix, 2000)}")
-    return "\n".join(lines)
+        details.append(_critique(result.critique))
+    if proof and not proof.sandboxed:
+        details.append(Line("The agent and these commands ran without a sandbox.", "yellow", mark="!"))
+    if proof and proof.blocked_hosts:
+        details.append(Line(f"Blocked hosts: {', '.join(proof.blocked_hosts)}", "yellow", mark="!"))
+    if (spend := result.spend).calls:
+        figures = count(result.attempts, "attempt"), count(spend.calls, "engine call"), cost(spend)
+        details.append(Line(", ".join(figures), "dim"))
+    return [
+        verdict_line(result),
+        *(line.indented(500) for line in details),
+        *([Line(f"Next: {one_line(result.fix, 2000)}", "bold")] if result.fix else []),
+    ]
 
 
-def _progress(progress: Progress) -> str:
-    attempt = f", attempt {progress.attempt} of {progress.max_attempts}" if progress.attempt else ""
-    return PHASES[progress.phase] + attempt
+def as_text(lines: list[Line]) -> str:
+    return "\n".join(map(str, lines))
 
 
-def _step(step: Step) -> str:
-    return f"{STEPS[step.name]} ({STATUSES[step.status]}): {step.summary}"
+def quoted(text: str) -> list[Line]:
+    """Each line of a log or of an agent's words that is not empty."""
+    return [Line(line[:LONGEST_LINE], mark="|") for line in printable(text).splitlines() if line.strip()]
 
 
-def _critique(critique: Critique) -> str:
-    return f"Critic ({'approves' if critique.approves else 'objects'}): {critique.reason}".removesuffix(": ")
+def _labelled(label: str, text: str) -> str:
+    return f"{label}: {text}" if text else label
 
 
-def _findings(step: Step) -> list[str]:
-    lines = []
-    for finding in step.findings[:SHOWN_FINDINGS]:
-        subject = finding.test or place(finding.path, finding.line)
-        named = not subject or subject in finding.message
-        lines.append(f"    - {one_line(finding.message if named else f'{subject}: {finding.message}')}")
-    if left := len(step.findings[SHOWN_FINDINGS:]):
-        lines.append(f"    - and {left:,} more")
+def _step(step: Step) -> list[Line]:
+    mark, style = _LOOKS[step.status]
+    status = " (needs review)" if step.status == "needs_review" else ""
+    lines = [Line(f"{STEPS[step.name]}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)]
+    if step.status in ("failed", "needs_review"):
+        lines += [Line(finding_text(finding), indent=4) for finding in step.findings[:SHOWN_FINDINGS]]
+        if left := len(step.findings[SHOWN_FINDINGS:]):
+            lines.append(Line(f"and {left:,} more", indent=4))
     return lines
+
+
+def _critique(critique: Critique) -> Line:
+    mark, style = _LOOKS["passed" if critique.approves else "failed"]
+    return Line(_labelled("Critic", critique.reason), style, mark=mark)

@@ -2,10 +2,11 @@
 
 from datetime import UTC, datetime
 
-from bot.core.events import Phase
+from bot.core.events import Phase, Progress
 from bot.core.outcomes import Outcome
-from bot.core.proof import Status, StepName
+from bot.core.proof import Finding, Status, Step, StepName
 from bot.core.spend import Spend
+from bot.core.tasks import TaskState
 
 OUTCOMES = {
     Outcome.VERIFIED: "Verified",
@@ -44,6 +45,34 @@ STATUSES: dict[Status, str] = {
     "not_applicable": "doesn't apply",
     "not_run": "not run",
 }
+
+
+def activity(progress: Progress) -> str:
+    """The phase, with the attempt where that says something."""
+    phase, tasks = progress.phase, progress.tasks
+    if progress.attempt and phase in ("working", "proving"):
+        return f"{PHASES[phase]}, attempt {progress.attempt} of {progress.max_attempts}"
+    if phase == "proving" and len(tasks) > 1 and all(task.merged for task in tasks):
+        return "Proving the merged work"
+    return PHASES[phase]
+
+
+def task_state(task: TaskState) -> str:
+    if task.outcome:
+        return OUTCOMES[task.outcome].lower()
+    return "merged" if task.merged else task.status
+
+
+def has_run(step: Step) -> bool:
+    return step.status not in ("not_run", "not_applicable")
+
+
+def finding_text(finding: Finding) -> str:
+    """One line that names its test or file, between backticks."""
+    subject = finding.test or place(finding.path, finding.line)
+    # What follows the first line is a traceback, which the step's output shows better.
+    message = finding.message.strip().partition("\n")[0]
+    return message if subject in message else f"`{subject}`: {message}"
 
 
 def count(number: int, noun: str) -> str:

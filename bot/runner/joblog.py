@@ -11,7 +11,7 @@ from bot.core.masking import Mask
 from bot.core.result import RunResult, Wait
 from bot.report.ending import job_summary
 from bot.report.escape import printable
-from bot.report.plain import event_line, result_summary
+from bot.report.plain import EventLines, as_text, result_lines
 
 _WAITS = {
     "paused": "Paused. The work is saved.",
@@ -29,7 +29,7 @@ class JobLog:
         self._reads_commands = reads_commands
         self._started = time.monotonic()
         self._resume = ""
-        self._progress: str | None = None
+        self._lines = EventLines()
         self.mask = Mask()
 
     def hide(self, values: Iterable[str]) -> None:
@@ -59,17 +59,14 @@ class JobLog:
             margin = "     | "
 
     def event(self, event: Event) -> None:
-        line = event_line(event)
-        if event.progress:
-            if line != self._progress:
-                self.say(f"== {line}")
-            self._progress = line
-        elif line:
-            self.say(line)
+        if text := as_text(self._lines.of(event)):
+            self.say(f"== {text}" if event.progress else text)
 
     def ending(self, ending: RunResult | Wait) -> None:
         text = (
-            _WAITS[ending.reason] if isinstance(ending, Wait) else f"{result_summary(ending)}\n{ending.log}"
+            _WAITS[ending.reason]
+            if isinstance(ending, Wait)
+            else f"{as_text(result_lines(ending))}\n{ending.log}"
         )
         self.say(f"== {text}")
 

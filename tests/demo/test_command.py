@@ -72,7 +72,7 @@ def test_it_plays_from_a_wheel_with_only_git_and_says_that_it_is_unsandboxed(
     played = run([ralph, "demo"], environ | {"PATH": machine_without_sandbox})
 
     assert played.returncode == 0, played.stdout + played.stderr
-    for phrase in ("simulated", "This run is unsandboxed", "Tests (failed)", "Draft pull request #2"):
+    for phrase in ("simulated", "This run is unsandboxed", "✗ Tests", "Draft pull request #2"):
         assert phrase in played.stdout
     assert played.stderr == ""
 

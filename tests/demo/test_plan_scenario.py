@@ -24,7 +24,7 @@ async def test_parallel_tasks_conflict_and_the_third_sees_both(github, tmp_path)
     repo, shown = await played(github, tmp_path, SCENARIOS["plan"])
 
     [pull] = repo.pulls
-    assert shown.index("conflicts in bills.py") < shown.index("The resolver says") < shown.index("receipt]")
+    assert shown.index("conflicts in bills.py") < shown.index("Resolver says") < shown.index("receipt]")
     assert all(f"def {name}(" in repo.files(pull.head)[sample.CODE] for name in ("with_tip", "with_tax"))
     text = status(repo.issues[1])
     assert all(part in text for part in (f"[x] {plan_story.RECEIPT}", "```mermaid", "t0 --> t2", "t1 --> t2"))

@@ -60,10 +60,10 @@ async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
         shown,
         "GitHub and the agent are simulated",
         "All tests pass.",
-        "Tests (failed)",
+        "✗ Tests",
         sample.BROKEN_TEST,
         "attempt 2",
-        "Tests (passed)",
+        "✓ Tests",
         "Issue #1",
         "ralph[bot] commented",
         "Draft pull request #2",
@@ -133,7 +133,7 @@ async def test_work_is_proven_again_when_a_workflow_changes_on_the_base(played, 
 
     [commit] = repo.pulls[0].commits
     assert (commit.parents, len(repo.runs)) == ([repo.head()], 2)
-    assert "Tests (passed)" in shown.split("dispatches the workflow")[2]
+    assert "✓ Tests" in shown.split("dispatches the workflow")[2]
 
 
 async def test_a_story_ends_early_when_a_run_gives_no_pull_request(github, tmp_path, console):

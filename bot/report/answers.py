@@ -1,0 +1,36 @@
+"""An agent's final answer, which a `result` event holds as JSON, in words."""
+
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from bot.report.words import count
+
+_CLAIMS = {
+    "done": "says it is done",
+    "continue": "has more to do",
+    "blocked": "asks",
+    "no_change": "finds nothing to change",
+}
+
+
+class Answer(NamedTuple):
+    verb: str
+    """Follows the speaker's name."""
+    words: str
+
+
+def read_answer(text: str) -> Answer:
+    try:
+        # An event's text is cut at a limit, and a long answer with it.
+        answer = from_json(text, allow_partial="trailing-strings")
+    except ValueError:
+        answer = None
+    match answer:
+        case {"status": str(status)} if status in _CLAIMS:
+            return Answer(_CLAIMS[status], str(answer.get("summary", "")))
+        case {"tasks": list(tasks)}:
+            titles = [str(task["title"]) for task in tasks if isinstance(task, dict) and "title" in task]
+            return Answer(f"proposes {count(len(titles), 'task')}", "; ".join(titles))
+        case _:
+            return Answer("finished", text)
