@@ -16,6 +16,7 @@ from bot.proof import probes, reports, results
 from bot.proof.cases import Run, Selection
 from bot.proof.remarks import read_remarks
 from bot.proof.sharing import end
+from bot.proof.wiring import folders_entered
 from bot.workspace import Workspace, Worktree
 from bot.workspace.output import LOG_HEAD_BYTES
 
@@ -122,7 +123,9 @@ class Bench:
         if not done.ok and label in GATES and log.stat().st_size < LOG_HEAD_BYTES:
             paths = {file.path for file in await self.repository.files(commit)}
             with log.open("rb") as file:
-                remarks = await asyncio.to_thread(read_remarks, reports.lines(file), str(tree.inside), paths)
+                remarks = await asyncio.to_thread(
+                    read_remarks, reports.lines(file), str(tree.inside), paths, folders_entered(command)
+                )
         return Run(
             command=command,
             exit_code=done.exit_code,

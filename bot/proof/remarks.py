@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from bot.proof.reports import ANSI
 
@@ -20,8 +20,10 @@ _ROW = re.compile(r"\s+(\d{1,9}):\d+\s+(\S.*)")
 _SOURCE_EXCERPT = re.compile(r"[\s>\d]*[|│]")
 
 
-def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> list[Remark] | None:
-    """Each line that names a file of the repository. None if there are too many to compare."""
+def read_remarks(
+    output: Iterable[str], root: str, paths: Container[str], folders: Sequence[str] = ()
+) -> list[Remark] | None:
+    """Each line that names one of `paths`, also from one of `folders`. None if there are too many."""
     remarks: list[Remark] = []
     previous = heading = ""
     for raw in output:
@@ -30,11 +32,14 @@ def read_remarks(output: Iterable[str], root: str, paths: Container[str]) -> lis
             continue
         # Without a line number, `build` or `test` is more likely a word than a file.
         named = (found for found in _PLACE.finditer(line) if found[2] or "." in found[1] or "/" in found[1])
-        place = next((found for found in named if found[1].removeprefix("./") in paths), None)
+        places = (
+            (found, folder + found[1].removeprefix("./")) for found in named for folder in (*folders, "")
+        )
+        place, path = next(((found, path) for found, path in places if path in paths), (None, ""))
         if heading and (row := _ROW.fullmatch(line)):
             remarks.append((heading, int(row[1]), " ".join(row[2].split())[:REMARK_LENGTH]))
         elif place:
-            heading, number = place[1].removeprefix("./"), place[2] or place[3]
+            heading, number = path, place[2] or place[3]
             text = (line[: place.start()] + line[place.end() :]).strip(" :")
             # Ruff and rustc put the place under the message.
             text = previous if text == "-->" else text

@@ -4,6 +4,7 @@ No such list is complete. The canary and the base's own tests catch what this mi
 """
 
 import json
+import posixpath
 import re
 import tomllib
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -18,7 +19,7 @@ _EVERY_GATE = [".npmrc", ".yarnrc", ".yarnrc.yml", "sitecustomize.py", "usercust
 _SETTINGS = {
     "test": [
         "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "jest.config.*", "vitest.config.*",
-        "vitest.workspace.*", ".mocharc*", "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml",
+        "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc", "phpunit*.xml*", ".rspec", "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml",
         "**/.mvn/*.config",
     ],
     "lint": [
@@ -29,17 +30,26 @@ _SETTINGS = {
     "build": [],
 }  # fmt: skip
 _TOOLS = {
-    "test": "pytest|jest|mocha|ava",
+    "test": "pytest|jest|mocha|ava|tap",
     "lint": "ruff|flake8|pylint|eslintConfig|standard|xo",
     "typecheck": "mypy|pyright",
     "build": "(?!)",
 }
-_TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
-_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_TASK_FILES = {
+    "tox.ini": "tox",
+    "tox.toml": "tox",
+    "noxfile.py": "nox",
+    "justfile": "just",
+    "Taskfile.yml": "task",
+}
+MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _WORD = re.compile(r"[\w:./@-]+")
 _SCRIPT = re.compile(
     r"(?:^|[;&|(\t@]|\b(?:sh|bash|python[\d.]*|node|source)\s)(?=(?:\s*-\w+)*\s*(?:\./)?([\w./-]+))",
     re.MULTILINE,
+)
+_CHANGES_FOLDER = re.compile(
+    r"""(?:\bcd|\bmake -C|--prefix|--cwd|--dir(?:ectory)?)[ =]+(?:'([^']+)'|"([^"]+)"|([\w.@/-]+))"""
 )
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 
@@ -48,11 +58,39 @@ async def put_back(
     gate: str, command: str, changed: Iterable[str], old: Read, new: Read
 ) -> dict[str, str | None]:
     """Each changed file that bears on how the gate runs, as it would be with that part left alone."""
-    scripts = _scripts(await old("package.json"))
-    makefile = next(filter(None, [await old(name) for name in _MAKEFILES]), "")
-    reached = _reach(command, scripts, _make_rules(makefile))
+    paths = list(changed)
+    restored = await _put_back_here(gate, command, paths, old, new)
+    for folder in folders_entered(await reached_by(command, old)):
+        inside = [path.removeprefix(folder) for path in paths if path.startswith(folder)]
+        found = await _put_back_here(gate, command, inside, _within(folder, old), _within(folder, new))
+        restored |= {folder + path: text for path, text in found.items()}
+    return restored
+
+
+def folders_entered(command: str) -> list[str]:
+    """Each with a slash at its end. There, the command's paths and scripts are that folder's."""
+    names = (posixpath.normpath("".join(found)) for found in _CHANGES_FOLDER.findall(command))
+    return list(
+        dict.fromkeys(f"{name}/" for name in names if not name.startswith(("/", "..")) and name != ".")
+    )
+
+
+async def reached_by(command: str, read: Read) -> str:
+    """The command, with the text of every package script and make rule that it leads to."""
+    makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
+    return _reach(command, _scripts(await read("package.json")), _make_rules(makefile))
+
+
+def _within(folder: str, read: Read) -> Read:
+    return lambda path: read(folder + path)
+
+
+async def _put_back_here(
+    gate: str, command: str, changed: list[str], old: Read, new: Read
+) -> dict[str, str | None]:
+    reached = await reached_by(command, old)
     words = set(_WORD.findall(reached))
-    programs = {*_SCRIPT.findall(reached), *(file for word, file in _TASK_FILES.items() if word in words)}
+    programs = {*_SCRIPT.findall(reached), *(file for file, word in _TASK_FILES.items() if word in words)}
     modules = set(re.findall(r"-m\s+(\w+)", reached))
     is_setting = GitIgnoreSpec.from_lines(_EVERY_GATE + _SETTINGS[gate]).match_file
     restored: dict[str, str | None] = {}
@@ -64,8 +102,8 @@ async def put_back(
                 restored[path] = before
         elif re.sub(r"(/__init__|/__main__)?\.py$", "", path) in modules and await old(path) is None:
             restored[path] = None  # a new `pytest.py` takes the place of the real one
-        elif name in _MAKEFILES:
-            rules = _make_rules(await new(path) or "")
+        elif name in MAKEFILES:
+            scripts, rules = _scripts(await old("package.json")), _make_rules(await new(path) or "")
             if "make" in words and path == name and _reach(command, scripts, rules) != reached:
                 restored[path] = await old(path)
         elif merge := _MERGERS.get(name) or _MERGERS.get(name.rpartition(".")[0]):
@@ -76,7 +114,6 @@ async def put_back(
 
 
 def _reach(command: str, scripts: Mapping[str, str], rules: Mapping[str, str]) -> str:
-    """The command, with the text of every package script and make rule that it leads to."""
     # A bare `make` builds the first target.
     goal = next((name for name, text in rules.items() if re.match(r"[^=\n]*:(?!:?=)", text) and name), "")
     texts = [re.sub(r"\bmake\s*(?=$|[;&|])", lambda found: f"make {goal} ", command)]
@@ -134,14 +171,15 @@ def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
 
 def _merge_sections(gate: str, words: set[str], old: str, new: str) -> str:
     """For INI and TOML files, which tools share with the project's dependencies."""
-    is_ours = re.compile(rf"\[+(tool[.:])?({_TOOLS[gate]})\b").match
+    tools = _TOOLS[gate] + ("|tox|testenv" if "tox" in words else "")
+    is_ours = re.compile(rf"\[+(tool[.:])?({tools})\b").match
     before, after = (re.split(r"^(?=\[)", text, flags=re.MULTILINE) for text in (old, new))
     kept = [section for section in after if not is_ours(section)]
     merged = "\n".join([*kept, *filter(is_ours, before)])
     if _meaning(filter(is_ours, before)) != _meaning(filter(is_ours, after)):
         return merged
     # TOML can spell a table in other ways.
-    return new if _tool_tables(gate, old) == _tool_tables(gate, new) else old
+    return new if _tool_tables(tools, old) == _tool_tables(tools, new) else old
 
 
 def _meaning(sections: Iterable[str]) -> object:
@@ -160,14 +198,12 @@ def _without_markers(value: object) -> object:
     return {key: item for key, item in kept.items() if item != {}}
 
 
-def _tool_tables(gate: str, text: str) -> object:
+def _tool_tables(names: str, text: str) -> object:
     try:
         tools = dict(tomllib.loads(text).get("tool", {}))
     except (ValueError, TypeError):
         return {}
-    return _without_markers(
-        {name: table for name, table in tools.items() if re.fullmatch(_TOOLS[gate], name)}
-    )
+    return _without_markers({name: table for name, table in tools.items() if re.fullmatch(names, name)})
 
 
 def _merge_by_pattern(pattern: str) -> Callable[[str, set[str], str, str], str]:

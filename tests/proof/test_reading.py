@@ -51,12 +51,15 @@ def test_cargo_doc_tests_keep_their_names_when_lines_move():
         "src/a.x:3:1: unused name",
         "\x1b[1m./src/a.x\x1b[0m:3: unused name",
         "src/a.x(3,7): unused name",
+        "a.x:3: unused name",
         "/tree/src/a.x\n  3:7  unused   name\n\n1 problem",
         "Checking src/a.x\nunused name\n --> src/a.x:3:8\n  |\n3 | open('src/a.x:9')\n",
     ],
 )
 def test_findings_in_the_usual_layouts(output):
-    assert read_remarks(output.splitlines(), "/tree", {"src/a.x"}) == [("src/a.x", 3, "unused name")]
+    assert read_remarks(output.splitlines(), "/tree", {"src/a.x"}, ["src/"]) == [
+        ("src/a.x", 3, "unused name")
+    ]
 
 
 def test_a_definition_is_found_in_its_own_class_with_its_decorators():

@@ -109,7 +109,44 @@ CASES = {
     ),
     "two languages": (
         {"go.mod": "", "package.json": package(scripts={"test": "x"})},
-        {"test": "npm test && go test ./..."},
+        {"test": "ok=true; npm test || ok=false; go test ./... || ok=false; $ok"},
+    ),
+    "backend and frontend": (
+        {
+            "backend/requirements.txt": "",
+            "backend/manage.py": "",
+            "front end/package.json": package(scripts=dict.fromkeys(["test", "lint", "dev"], "x")),
+            "front end/package-lock.json": "",
+            "docs/requirements.txt": "",
+            "examples/shop/go.mod": "",
+        },
+        {
+            "setup": "(cd backend && pip install -r requirements.txt) && (cd 'front end' && npm ci)",
+            "test": "ok=true; (cd backend && python3 manage.py test) || ok=false; "
+            "(cd 'front end' && npm test) || ok=false; $ok",
+            "lint": "(cd 'front end' && npm run lint)",
+            "dev": "(cd 'front end' && npm run dev)",
+        },
+    ),
+    "folders that the root's tests cover, or that have none": (
+        {
+            "Cargo.toml": "[workspace]",
+            "crates/a/Cargo.toml": "",
+            "site/package.json": package(scripts={"build": "x"}),
+        },
+        {"test": "cargo test --workspace --no-fail-fast", "build": "cargo build --workspace"},
+    ),
+    "a workspace whose members have the tests": (
+        {
+            "package.json": package(workspaces=["apps/*"]),
+            "apps/web/package.json": package(scripts={"test": "x"}, dependencies={"a": "1"}),
+            "apps/web/a.test.js": "",
+        },
+        {"setup": "npm install --no-package-lock", "test": "(cd apps/web && npm test)"},
+    ),
+    "bare python beside a frontend": (
+        {"api/test_a.py": "", "web/package.json": package(scripts={"test": "x"}), "web/a.test.js": ""},
+        {"test": "ok=true; python3 -m pytest || ok=false; (cd web && npm test) || ok=false; $ok"},
     ),
 }
 

@@ -40,7 +40,8 @@ async def find_dev_server(workspace: Workspace, side: Side) -> DevServer | None:
 
 async def was_rewired(server: DevServer, old: Side, new: Side) -> bool:
     """Whether the change edits a script that the command reaches, which could then serve anything."""
-    manifests = ["package.json", "Makefile", "makefile", "GNUmakefile"]
+    folders = ["", *wiring.folders_entered(server.command)]
+    manifests = [folder + name for folder in folders for name in ("package.json", *wiring.MAKEFILES)]
     changed = [path for path in manifests if await old.read(path) != await new.read(path)]
     # The build gate is the one with no settings of its own.
     return bool(await wiring.put_back("build", server.command, changed, old.read, new.read))

@@ -1,8 +1,8 @@
 """Finds a project's commands from its files."""
 
+import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from pathspec import GitIgnoreSpec
 
@@ -14,8 +14,16 @@ from bot.workspace.repository import Repository
 CONFIGURED = "config"
 MAX_MANIFEST_BYTES = 2**20
 
+DEEPEST_PROJECT = 2
+
+_MANIFESTS = {*python.MANIFESTS, "package.json", "go.mod", "Cargo.toml", "pom.xml"}
 _READ = {"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "mypy.ini", ".mypy.ini", "Cargo.toml"}
 _READ |= {"Makefile", "makefile", "GNUmakefile"}
+_is_incidental = GitIgnoreSpec.from_lines([
+    ".*/", "_*/", "node_modules/", "vendor/", "third[-_]party/", "doc/", "docs/", "example*/", "sample*/",
+    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "test/", "tests/", "testdata/", "fixtures/",
+]).match_file  # fmt: skip
+"""A manifest in such a folder belongs to no project that the repository is there for."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +42,22 @@ class Detection:
 
 def is_read(path: str) -> bool:
     """Whether `detect` needs this file's content."""
-    return path in _READ or (path.rpartition("/")[2] == "package.json" and "node_modules/" not in path)
+    name = path.rpartition("/")[2]
+    if name == "package.json":
+        return "node_modules/" not in path
+    return name in _READ and path.count("/") <= DEEPEST_PROJECT
 
 
 def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
     """Config beats a language's own tools, which beat a Makefile: only they can give results by test."""
     project = Project(frozenset(paths), contents)
-    detectors = (
-        partial(python.detect, configured=configured),
-        node.detect,
-        compiled.go,
-        compiled.rust,
-        compiled.maven,
-    )
-    found = [findings for detector in detectors if (findings := detector(project))]
-    # Stray test files of another language count only where no manifest leads to any tests.
-    declared = [findings for findings in found if findings.declared]
-    ecosystems = declared if any("test" in findings.commands for findings in declared) else found
+    at_root = _ecosystems(project, configured)
+    declared = [findings for findings in at_root if findings.declared]
+    below = _projects_below(project, declared, configured)
+    stray = [each for each in _ecosystems(project.without(below), configured) if not each.declared]
+    # Stray test files of another language count only where no manifest at the root leads to any tests.
+    ecosystems = declared + ([] if any(map(_has_tests, declared)) else stray)
+    ecosystems += [findings for found in below.values() for findings in found]
     makefile = compiled.make(project)
     chosen: dict[str, Found] = {}
     for name in Commands.model_fields:
@@ -67,19 +74,74 @@ def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Comm
     return Detection(
         Commands(**{name: found.command for name, found in chosen.items()}),
         {name: found.source for name, found in chosen.items()},
-        [findings.language for findings in ecosystems],
-        [findings.registry_probe for findings in found if findings.registry_probe],
+        list(dict.fromkeys(findings.language for findings in ecosystems)),
+        list(dict.fromkeys(each.registry_probe for each in at_root + ecosystems if each.registry_probe)),
         inputs if inputs and not configured.setup else ("*",),
     )
 
 
+def _ecosystems(project: Project, configured: Commands) -> list[Findings]:
+    others = (node.detect, compiled.go, compiled.rust, compiled.maven)
+    return list(filter(None, [python.detect(project, configured), *(detect(project) for detect in others)]))
+
+
+def _has_tests(findings: Findings) -> bool:
+    return "test" in findings.commands
+
+
+def _projects_below(
+    root: Project, at_root: list[Findings], configured: Commands
+) -> dict[str, list[Findings]]:
+    """By folder, such as backend and frontend: those whose tests no manifest above them leads to."""
+    folders = {
+        path.rpartition("/")[0]
+        for path in root.paths
+        if 0 < path.count("/") <= DEEPEST_PROJECT
+        if path.rpartition("/")[2] in _MANIFESTS and not _is_incidental(path)
+    }
+    below: dict[str, list[Findings]] = {}
+    for folder in sorted(folders):
+        above = at_root + below.get(folder.rpartition("/")[0], [])
+        tested = {findings.family for findings in above if _has_tests(findings)}
+        installed = {findings.family for findings in above if findings.installs_members}
+        if found := [
+            _in_folder(findings, folder, is_installed=findings.family in installed)
+            for findings in _ecosystems(root.within(folder), configured)
+            if findings.declared and findings.family not in tested
+            # Beside a project that has tests, one with none is more likely a tool than a part of it.
+            if _has_tests(findings) or (not tested and findings.commands.keys() - {"setup"})
+        ]:
+            below[folder] = found
+    return below
+
+
+def _in_folder(findings: Findings, folder: str, *, is_installed: bool) -> Findings:
+    def there(command: str) -> str:
+        return f"(cd {shlex.quote(f'./{folder}' if folder[0] == '-' else folder)} && {command})"
+
+    commands = {
+        name: Found(there(found.command), f"{folder}/{found.source}")
+        for name, found in findings.commands.items()
+        if not (name == "setup" and is_installed)
+    }
+    probe = findings.registry_probe and there(findings.registry_probe)
+    return replace(findings, commands=commands, registry_probe=probe, is_below=True)
+
+
 def _combine(name: str, ecosystems: list[Findings]) -> Found | None:
+    if name == "dev":  # there can be only one: the root's, or else the one that serves the pages
+        ecosystems = sorted(
+            ecosystems, key=lambda each: (each.is_below, each.is_below and each.family != "JavaScript")
+        )
     found = [findings.commands[name] for findings in ecosystems if name in findings.commands]
-    if name == "dev":
-        found = found[:1]
-    if not found:
-        return None
-    return Found(" && ".join(each.command for each in found), ", ".join(each.source for each in found))
+    if len(found) < 2 or name == "dev":
+        return next(iter(found), None)
+    commands = [each.command for each in found]
+    # With `&&`, a gate that already fails on the base would keep the others from ever running.
+    joined = "; ".join(["ok=true", *(f"{command} || ok=false" for command in commands), "$ok"])
+    return Found(
+        " && ".join(commands) if name == "setup" else joined, ", ".join(each.source for each in found)
+    )
 
 
 async def detect_at(repository: Repository, commit: str, configured: Commands) -> Detection:

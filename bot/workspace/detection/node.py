@@ -42,6 +42,8 @@ _TEST_FILE = re.compile(r"([._-]test|(^|/)test(-[^/]*)?|(^|/)test/.*)\.[cm]?js$"
 
 def detect(project: Project) -> Findings | None:
     tests = [path for path in project.ending(".js", ".mjs", ".cjs") if _TEST_FILE.search(path)]
+    members = tuple(path.removesuffix("package.json") for path in project.ending("/package.json"))
+    tests = [path for path in tests if not path.startswith(members)]
     if "package.json" not in project.paths:
         named = [path for path in tests if ".test." in path]
         return (
@@ -60,6 +62,7 @@ def detect(project: Project) -> Findings | None:
     manager = declared if declared in _LOCK_FILES.values() else _LOCK_FILES.get(lock or "", "npm")
     language = "TypeScript" if "tsconfig.json" in project.paths else "JavaScript"
     findings = Findings(language, registry_probe="npm config get registry 2>/dev/null")
+    findings.installs_members = "workspaces" in package or "pnpm-workspace.yaml" in project.paths
 
     for name, candidates in _SCRIPTS.items():
         if script := next((candidate for candidate in candidates if candidate in scripts), None):

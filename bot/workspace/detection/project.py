@@ -2,8 +2,10 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 
@@ -25,6 +27,14 @@ class Findings:
     """A command that contacts the package manager's registry, or prints its URL and nothing else."""
     declared: bool = True
     """Whether a manifest says so, and not just the names of some test files."""
+    installs_members: bool = False
+    """Whether its set-up also serves the projects in the folders below it."""
+    is_below: bool = False
+    """Whether it is in a folder, and not at the repository's root."""
+
+    @property
+    def family(self) -> str:
+        return self.language.replace("TypeScript", "JavaScript")
 
 
 @dataclass(frozen=True)
@@ -32,11 +42,25 @@ class Project:
     paths: frozenset[str]
     contents: Mapping[str, bytes]
 
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.paths)
+
+    def within(self, folder: str) -> "Project":
+        first, last = (bisect_left(self._sorted, folder + end) for end in "/0")  # "0" follows "/"
+        inside = {path[len(folder) + 1 :]: path for path in self._sorted[first:last]}
+        contents = {name: self.contents[path] for name, path in inside.items() if path in self.contents}
+        return Project(frozenset(inside), contents)
+
+    def without(self, folders: Iterable[str]) -> "Project":
+        prefixes = tuple(f"{folder}/" for folder in folders)
+        return Project(frozenset(path for path in self.paths if not path.startswith(prefixes)), self.contents)
+
     def first(self, *paths: str) -> str | None:
         return next((path for path in paths if path in self.paths), None)
 
     def ending(self, *suffixes: str) -> list[str]:
-        return sorted(path for path in self.paths if path.endswith(suffixes))
+        return [path for path in self._sorted if path.endswith(suffixes)]
 
     def text(self, path: str) -> str:
         return self.contents.get(path, b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -8,7 +8,7 @@ from typing import Any
 from bot.core.config import Commands
 from bot.workspace.detection.project import Findings, Found, Project, table
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _DEVELOPMENT_NAMES = ("dev", "develop", "development", "test", "tests", "testing", "lint", "typing")
 _REQUIREMENTS = re.compile(
     r"(requirements([-_.](dev|test|tests|testing))?|(dev|test|tests)[-_]requirements|tests?/requirements"
@@ -20,7 +20,7 @@ _INPUTS = ("*.toml", "*.cfg", "*.lock", "setup.py", "*requirements*", "*constrai
 
 
 def detect(project: Project, configured: Commands) -> Findings | None:
-    manifest = project.first(*_MANIFESTS)
+    manifest = project.first(*MANIFESTS)
     tests = [path for path in project.ending(".py") if _TEST_FILE.search(path)]
     if not manifest and not tests:
         return None
