@@ -46,14 +46,6 @@ def listed(references: Sequence[str]) -> str:
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 
-def one_task_of(issue: int) -> str:
-    return (
-        f"This pull request is one task of #{issue}, and Ralph doesn't revise tasks one by one, so nothing "
-        "was started. Push to it yourself, or close it and those that build on it, and comment "
-        f"`/ralph retry <what to change>` on #{issue} to have them done again."
-    )
-
-
 def no_plan(problem: str) -> Halt:
     return Halt(Outcome.BLOCKED, "bad_input", problem, "Look it over, and correct what is wrong.")
 

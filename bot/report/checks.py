@@ -104,7 +104,7 @@ def _proof(report: Report, proof: Proof) -> Check:
             step_table(proof.steps),
             section("Findings", findings([*failed, *to_review])),
             browser_section(report, proof),
-            section("Not checked", not_checked(result, proof)),
+            section("Not checked", not_checked(result, proof, with_steps=False)),
             *logs(failed),
             notes_fold(proof),
             reproduce_fold(report, proof),

@@ -19,7 +19,7 @@ def commit_message(report: Report, change: Change) -> str:
     if owner.proof and owner.proof.tree == change.tree and (tests := owner.proof.fail_to_pass):
         lines = [f"- {plain(test, 200)}" for test in tests[:SHOWN_TESTS]]
         more = [f"- and {len(tests) - SHOWN_TESTS:,} more"] if len(tests) > SHOWN_TESTS else []
-        paragraphs.append("\n".join(["Fails before this change and passes after:", *lines, *more]))
+        paragraphs.append("\n".join(["Fails on the base and passes at this commit:", *lines, *more]))
     if owner is result and report.is_partial:
         missing = "; ".join(task.title for task in report.missing_tasks)
         paragraphs.append(textwrap.fill(f"Not done: {plain(missing)}", WIDTH))

@@ -25,9 +25,9 @@ from bot.report.words import OUTCOMES
 QUESTION = "question"
 """The reason code of a run whose agent has asked something."""
 
-_GUIDE = "Comment `/ralph retry` with a hint, and Ralph tries again from its notes."
+_GUIDE = "Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed."
 _NEXT = {
-    Outcome.VERIFIED: "Review it. If you request changes, Ralph makes them.",
+    Outcome.VERIFIED: "Review the pull request. If you request changes, Ralph makes them.",
     Outcome.NEEDS_REVIEW: "Check that point as you review. If you request changes, Ralph makes them.",
     Outcome.NO_CHANGE: "If something does need to change, comment `/ralph retry` and say what.",
     Outcome.BLOCKED: "Once that is settled, comment `/ralph retry`.",
@@ -51,7 +51,7 @@ def final_comment(report: Report) -> str:
             _outcome_lines(result),
             findings(result.proof.having("failed"), 8000) if result.proof else "",
             f"{why_it_ran(report)} {_whereabouts(report)}".strip(),
-            missing_work(report) if len(result.tasks) > 1 else "",
+            missing_work(report, told=result.reason) if len(result.tasks) > 1 else "",
             f"**Next:** {REVIEW_EACH if _is_stack(report) else _next_step(result)}",
             browser_glimpse(report),
             *([] if offered else _details(report)),
@@ -78,19 +78,17 @@ def _outcome_lines(result: RunResult) -> str:
 
 def _next_step(result: RunResult) -> str:
     if result.reason_code == QUESTION:
-        return (
-            "Answer in a comment, and Ralph goes on from its notes. Only people with write access are heard."
-        )
+        return "Answer in a comment, and the work goes on. Only people with write access are heard."
     if not result.fix:
         return _NEXT[result.outcome]
     fix = prose(result.fix, 2000)
     return fix if result.outcome.is_proven or "/ralph" in fix else f"{fix} Then comment `/ralph retry`."
 
 
-def missing_work(report: Report) -> str:
-    return section(
-        "Not done", bullets([task_line(report, task) for task in report.missing_tasks], 12_000, 50)
-    )
+def missing_work(report: Report, told: str = "") -> str:
+    """A task's reason is left out if the reader has just been `told` it."""
+    tasks = [task.but(reason="") if told.endswith(task.reason) else task for task in report.missing_tasks]
+    return section("Not done", bullets([task_line(report, task) for task in tasks], 12_000, 50))
 
 
 def _details(report: Report) -> list[str]:
@@ -100,7 +98,10 @@ def _details(report: Report) -> list[str]:
         return [new_workflow_link(report, result.log), excerpt(result.log, "yaml", 16_000)]
     blocks, outputs = [], []
     if proof := result.proof:
-        blocks = [blocked_hosts(proof), fold("What Ralph ran", step_table(steps_that_ran(proof)))]
+        blocks = [
+            blocked_hosts(proof),
+            fold("What Ralph ran", step_table(steps_that_ran(proof), result.critique)),
+        ]
         outputs = logs(proof.having("failed"))
     # These two end on the last feedback, so their log only repeats the output of the step that failed.
     if not (any(outputs) and result.outcome in (Outcome.FAILED, Outcome.STALLED)):
@@ -123,10 +124,10 @@ def _whereabouts(report: Report) -> str:
         return f"Each proven task has its own pull request: {pulls}."
     if report.ending.offered and report.pull_request:
         subject = "The proven part" if report.is_partial else "The change"
-        commit = f", as {commit_link(report, report.commit)}" if report.commit else ""
+        commit = f" (commit {commit_link(report, report.commit)})" if report.commit else ""
         return f"{subject} is in #{report.pull_request}{commit}."
     if report.commit:
-        return f"The work so far is kept as {work_link(report)}, on no branch."
+        return f"The work so far is kept in commit {work_link(report)}, which is on no branch."
     return ""
 
 
@@ -137,15 +138,15 @@ def _approval_request(report: Report) -> str:
     return document(
         [
             f"**Waiting for approval.** The change is ready to read: {where}.",
-            "It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph "
-            "asks first when the agent has read text by someone without write access, or when `approval` is "
-            "`always`.",
+            _outcome_lines(result),
+            "The change is on no branch yet, because a push would run this repository's CI with its "
+            "secrets. Ralph asks first when the agent has read text by someone without write access, or "
+            "when the config says `approval: always`.",
             "**Next:** Read the change, then comment `/ralph approve` or press **Approve** on its check. "
             "`/ralph stop` drops it.",
             browser_glimpse(report),
             fold(
-                f"What Ralph ran: {OUTCOMES[result.outcome].lower()}",
-                prose(result.reason, 2000),
+                "What Ralph ran",
                 step_table(steps_that_ran(proof), result.critique) if proof else "",
                 f"Not checked:\n\n{not_checked(result, proof)}" if proof else "",
             ),

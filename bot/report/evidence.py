@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from bot.core.critique import Critique
-from bot.core.proof import Finding, Proof, Status, Step
+from bot.core.proof import Proof, Status, Step
 from bot.core.result import RunResult
 from bot.report.escape import code, prose
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
-from bot.report.words import STATUSES, STEPS, place
+from bot.report.words import STATUSES, STEPS, finding_text, has_run, place
 
 MARKS: dict[Status, str] = {
     "passed": "✅",
@@ -35,19 +35,20 @@ def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:
         for step in steps
     ]
     if critique:
-        rows.append([f"{_met_mark(critique.approves)} Critic", f"{verdict(critique)}, in a model's reading."])
+        opinion = f"A second agent compared the change with the request: {verdict(critique).lower()}."
+        rows.append([f"{_met_mark(critique.approves)} Critic", opinion])
     return table(["Step", "Result"], rows)
 
 
 def steps_that_ran(proof: Proof) -> list[Step]:
-    return [step for step in proof.steps if step.status not in ("not_run", "not_applicable")]
+    return [step for step in proof.steps if has_run(step)]
 
 
 def findings(steps: Sequence[Step], budget: int = 16_000) -> str:
     """What the steps found, with both versions of each edited test."""
     found = [finding for step in steps for finding in step.findings]
     diffs = list(dict.fromkeys(finding.diff for finding in found if finding.diff))
-    blocks = [bullets([_finding(finding) for finding in found], budget // 3)]
+    blocks = [bullets([prose(finding_text(finding), 700) for finding in found], budget // 3)]
     blocks += [excerpt(diff, "diff", budget // 8) for diff in diffs[:SHOWN_DIFFS]]
     return document(blocks, budget)
 
@@ -56,13 +57,10 @@ def logs(steps: Sequence[Step]) -> list[str]:
     return [fold(f"{STEPS[step.name]}: end of the output", log_tail(step.log)) for step in steps]
 
 
-def not_checked(result: RunResult, proof: Proof) -> str:
-    """Every gap in the proof."""
-    gaps = [
-        f"**{STEPS[step.name]}:** {prose(step.summary)} {prose(step.fix)}".rstrip()
-        for step in proof.steps
-        if step.status in ("not_run", "not_applicable")
-    ]
+def not_checked(result: RunResult, proof: Proof, *, with_steps: bool = True) -> str:
+    """Every gap in the proof. Leave out the steps that did not run where a table has them."""
+    unrun = [step for step in proof.steps if with_steps and not has_run(step)]
+    gaps = [f"**{STEPS[step.name]}:** {_step_result(step)}" for step in unrun]
     if proof.failing_on_base:
         gaps.append(f"**Already failing on the base:** {names(proof.failing_on_base)}.")
     if proof.flaky:
@@ -102,11 +100,8 @@ def point_table(critique: Critique) -> str:
     return table(["Point", "Finding"], rows)
 
 
-def critique_fold(critique: Critique | None, summary: str = "Critique") -> str:
-    if critique is None:
-        return ""
-    heading = f"{summary}: {verdict(critique).lower()}"
-    return fold(heading, quote(critique.reason, 2000), point_table(critique))
+def critique_fold(critique: Critique | None, summary: str = "The critic's findings") -> str:
+    return fold(summary, quote(critique.reason, 2000), point_table(critique)) if critique else ""
 
 
 def account_fold(result: RunResult) -> str:
@@ -117,14 +112,10 @@ def _met_mark(met: bool) -> str:
     return MARKS["passed" if met else "failed"]
 
 
-def _step_result(step: Step, with_command: bool) -> str:
-    summary = prose(step.summary, 300) or STATUSES[step.status].capitalize()
-    command = code(step.command or "", 60) if with_command else ""
-    return f"{command}: {summary}" if command else summary
-
-
-def _finding(finding: Finding) -> str:
-    subject = finding.test or place(finding.path, finding.line)
-    # What follows the first line is a traceback, which the step's output shows better.
-    message = finding.message.strip().partition("\n")[0]
-    return prose(message) if subject in message else f"{code(subject)}: {prose(message)}"
+def _step_result(step: Step, with_command: bool = False) -> str:
+    summary = prose(step.summary, 300) or f"{STATUSES[step.status].capitalize()}."
+    if not has_run(step):
+        return f"{summary} {prose(step.fix)}".rstrip()
+    if with_command and step.command and step.command not in step.summary:
+        return f"{summary} Ran {code(step.command, 60)}."
+    return summary

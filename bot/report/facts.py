@@ -79,7 +79,7 @@ def task_line(report: Report, task: TaskState) -> str:
     return dotted(
         title,
         f"**{label}:** {reason}" if label and reason else f"**{label}**" if label else "",
-        f"in #{pull}" if pull else f"work kept as {commit_link(report, kept)}" if kept else "",
+        f"in #{pull}" if pull else f"work kept in {commit_link(report, kept)}" if kept else "",
     )
 
 

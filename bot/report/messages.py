@@ -4,6 +4,7 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.report.escape import code
+from bot.report.evidence import names
 
 HELP = """\
 | Comment | What Ralph does |
@@ -49,8 +50,8 @@ def option_needs_retry(option: str) -> str:
     return f"`{option}` goes with `retry`, so Ralph did nothing. Comment `/ralph retry {option} <value>`."
 
 
-def several_commands(names: list[str]) -> str:
-    listed = " and ".join(f"`{name}`" for name in names)
+def several_commands(commands: list[str]) -> str:
+    listed = " and ".join(f"`{name}`" for name in commands)
     return f"That comment holds more than one command ({listed}), so Ralph did nothing. Send one at a time."
 
 
@@ -136,7 +137,7 @@ def tree_mismatch(proven: str, built: str) -> Halt:
 
 
 _STOPS = {
-    "stopped": "A writer stopped the run.",
+    "stopped": "Someone with write access stopped the run.",
     "replaced": "A newer request took the run's place.",
     "job_cancelled": "The Actions job was cancelled before it began the work.",
     "label_removed": "The label was removed.",
@@ -145,8 +146,9 @@ _STOPS = {
 }
 
 
-def stopped(cause: str) -> Halt:
-    return Halt(Outcome.CANCELLED, cause, f"{_STOPS[cause]} Nothing was published.")
+def stopped(cause: str, has_published: bool = False) -> Halt:
+    what = "Nothing more" if has_published else "Nothing"
+    return Halt(Outcome.CANCELLED, cause, f"{_STOPS[cause]} {what} was published.")
 
 
 def runners_lost(times: int, claimed: bool) -> Halt:
@@ -189,8 +191,10 @@ def base_is_fixed(pull_request: int, base: str) -> Halt:
 
 
 def base_is_red(checks: list[str]) -> str:
-    names = ", ".join(code(name, 60) for name in checks[:10])
-    return f"{names} fails on the base too, so Ralph leaves it alone. Once that is fixed, `/ralph retry`."
+    return (
+        f"{names(checks, 10)} {'fails' if len(checks) == 1 else 'fail'} on the base too, so Ralph leaves "
+        "that alone. Once it is fixed there, comment `/ralph retry`."
+    )
 
 
 def repairs_used_up(limit: int) -> str:

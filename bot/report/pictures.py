@@ -7,9 +7,8 @@ from bot.core.proof import Proof
 from bot.report.escape import code, prose, text
 from bot.report.layout import document, dotted, fold, link, log_tail, section, table
 from bot.report.model import Report
-from bot.report.words import count
+from bot.report.words import CHECK_SOURCES, count
 
-SOURCES = {"config": "From the config", "task": "Asked for by the task", "worker": "Proposed by the agent"}
 PHONE_WIDTH = 200
 PAGES_IN_COMMENT = 2
 BUDGET = 24_000
@@ -58,7 +57,7 @@ def _sorted(pages: Sequence[Page]) -> tuple[list[Page], list[Page]]:
 
 def _heading(page: Page) -> str:
     check = page.asked.check
-    source = SOURCES[page.asked.source] + (" in an earlier run" if page.asked.inherited else "")
+    source = CHECK_SOURCES[page.asked.source] + (" in an earlier run" if page.asked.inherited else "")
     name = f"**{text(check.name, 100)}**" if check.name.strip() else ""
     landing = f"which leads to {code(check.lands_on)}" if check.lands_on else ""
     return dotted(name, f"{code(check.script[0].goto or '')} {landing}".strip(), source)

@@ -14,11 +14,11 @@ from bot.report.evidence import (
     step_table,
     steps_that_ran,
 )
-from bot.report.facts import commit_link, figures
-from bot.report.layout import MAX_BYTES, alert, document, excerpt, fold, section, table
+from bot.report.facts import commit_link
+from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, section, table
 from bot.report.model import Report
 from bot.report.pictures import browser_section
-from bot.report.words import OUTCOMES, cost, count
+from bot.report.words import OUTCOMES, cost, count, dollars, duration
 
 
 def pull_request_title(report: Report) -> str:
@@ -52,7 +52,9 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
 
 
 def ran_on(report: Report, proof: Proof) -> str:
-    subject = commit_link(report, report.commit) if report.commit else f"the tree `{proof.tree[:7]}`"
+    subject = (
+        f"commit {commit_link(report, report.commit)}" if report.commit else f"the tree `{proof.tree[:7]}`"
+    )
     return f"On {subject}, against the base {commit_link(report, proof.base)}."
 
 
@@ -98,17 +100,19 @@ def _lead(report: Report) -> str:
     tests = result.proof.fail_to_pass if result.proof else []
     seen = [page.asked for page in result.proof.pages if page.is_evidence] if result.proof else []
     if seen and len(seen) == len(tests):
-        whose = (
-            "The agent's own browser flow"
-            if all(each.source == "worker" for each in seen)
-            else "A browser check"
+        whose = " that the agent proposed" if all(each.source == "worker" for each in seen) else ""
+        check = (
+            f"Check first that the page is what was asked for: Ralph saw a browser check{whose} fail "
+            "without this change and pass with it."
         )
-        check = f"Check first that the page is what was asked for. {whose} passes only with this change."
     elif not tests:
         check = "Check first that the diff does what was asked, since no test fails without it."
     else:
-        expects, turns = ("expects", "It passes") if len(tests) == 1 else ("expect", "They pass")
-        check = f"Check first that {names(tests)} {expects} the right thing. {turns} only with this change."
+        check = f"Check first that {names(tests)} " + (
+            "expects the right thing: Ralph saw it fail without this change and pass with it."
+            if len(tests) == 1
+            else "expect the right thing: Ralph saw them fail without this change and pass with it."
+        )
     return alert("NOTE", f"**Verified.** {check}")
 
 
@@ -131,10 +135,12 @@ def _points_to_review(report: Report, proof: Proof) -> str:
 def _cost_fold(report: Report) -> str:
     spend = report.spend
     rows = [
-        ["Engine", text(report.engine, 100)],
-        ["Engine calls", f"{spend.calls:,}"],
+        ["Attempts", f"{report.ending.attempts:,}"],
+        ["Time", "" if report.seconds is None else duration(report.seconds)],
+        ["Budget", text(dollars(report.limits.usd_per_run))],
+        ["Engine", dotted(text(report.engine, 100), count(spend.calls, "call"))],
         ["Tokens", f"{spend.input_tokens:,} in, {spend.output_tokens:,} out" if spend.input_tokens else ""],
-        ["Run", code(report.run_id)],
+        ["Run", dotted(code(report.run_id), link("Log", report.log_url))],
     ]
     summary = f"Cost: {cost(spend).removeprefix('cost ')}"
-    return fold(summary, figures(report), table(["This run", ""], [row for row in rows if row[1]]))
+    return fold(summary, table(["This run", ""], [row for row in rows if row[1]]))

@@ -3,7 +3,7 @@
 from bot.core.events import Phase, Progress
 from bot.report.backlog import hold_headline
 from bot.report.escape import prose
-from bot.report.evidence import critique_fold
+from bot.report.evidence import critique_fold, verdict
 from bot.report.facts import checklist, figures, graph, why_it_ran
 from bot.report.layout import document
 from bot.report.model import Report
@@ -12,7 +12,7 @@ from bot.report.words import OUTCOMES, PHASES, moment
 FIRST_REFRESH_SECONDS = 600
 
 _DOING: dict[Phase, str] = {
-    "setting_up": "Installing dependencies and checking how the base fares.",
+    "setting_up": "Installing dependencies and running the checks on the unchanged code.",
     "planning": "Splitting the work into tasks.",
     "working": "The agent is making the change.",
     "proving": "Ralph is running its own checks on the agent's change.",
@@ -38,15 +38,15 @@ _WAITS: dict[str, tuple[str, str]] = {
     ),
     "approval": (
         "Waiting for approval",
-        "The change is proven, and stays off the branch until a writer approves.",
+        "The change stays off its branch until someone with write access approves it.",
     ),
 }
-_STEER = "`/ralph <instruction>` to steer, `/ralph pause` or `/ralph stop`"
 
 
 def status_comment(report: Report) -> str:
     heading, sentence = _headline(report)
     live = report.progress if report.result is None else None
+    critique = live.last_critique if live else None
     tasks = report.result.tasks if report.result else live.tasks if live else []
     return document(
         [
@@ -57,7 +57,7 @@ def status_comment(report: Report) -> str:
             else "",
             checklist(report, tasks),
             graph(tasks),
-            critique_fold(live.last_critique, "Last critique") if live else "",
+            critique_fold(critique, f"Last critique: {verdict(critique).lower()}") if critique else "",
             "A follow-up has been asked for, and starts when this run ends."
             if report.follow_up_waits
             else "",
@@ -87,12 +87,10 @@ def _headline(report: Report) -> tuple[str, str]:
             f"Someone has pushed to #{report.pull_request}. `/ralph retry` proves it again.",
         )
     if report.state == "done":
-        where = (
-            f"The change is in #{report.pull_request}. "
-            if report.pull_request and report.ending.offered
-            else ""
-        )
-        return OUTCOMES[report.ending.outcome], f"{where}Ralph's last comment has the details."
+        outcome = OUTCOMES[report.ending.outcome]
+        if report.pull_request and report.ending.offered:
+            return outcome, f"The change and its proof are in #{report.pull_request}."
+        return outcome, "Ralph's last comment has the details."
     if report.state == "stopping":
         return "Stopping", "The work so far will be saved, and nothing published."
     if report.state in ("running", "publishing"):
@@ -125,4 +123,4 @@ def _choices(report: Report) -> str:
         return "Comment `/ralph stop` to withdraw the request."
     if report.wait == "paused" and report.state == "waiting":
         return "Comment `/ralph resume` to go on, or `/ralph stop` to end the run."
-    return f"Comment {_STEER}."
+    return "Comment `/ralph <instruction>` to steer the agent, or `/ralph pause` or `/ralph stop`."

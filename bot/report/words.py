@@ -38,6 +38,11 @@ STEPS: dict[StepName, str] = {
     "canary": "Canary",
     "browser": "Browser",
 }
+CHECK_SOURCES = {
+    "config": "From the config",
+    "task": "Asked for by the task",
+    "worker": "Proposed by the agent",
+}
 STATUSES: dict[Status, str] = {
     "passed": "passed",
     "failed": "failed",

@@ -36,22 +36,22 @@ def opening(markdown):
 def test_a_verified_pull_request():
     assert short(pull_request_body(verified())) == snapshot("""\
 > [!NOTE]
-> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax` expects the right thing. It passes only with this change.
+> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax` expects the right thing: Ralph saw it fail without this change and pass with it.
 
 Closes #12.
 
 ### What Ralph ran
 
-On [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
+On commit [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
 
 | Step | Result |
 | :-- | :-- |
 | ✅ Guards | No secret, conflict marker or protected path. |
-| ✅ Tests | `pytest`: 14 passed. |
+| ✅ Tests | 14 passed. Ran `pytest`. |
 | ✅ Fails before, passes after | 1 test fails on the base and passes now. |
 | ✅ The base's own tests | All 13 still pass. |
 | ✅ Canary | A planted failure was reported. |
-| ✅ Critic | 2 of 2 points met, in a model's reading. |
+| ✅ Critic | A second agent compared the change with the request: 2 of 2 points met. |
 
 ### Not checked
 
@@ -67,7 +67,7 @@ On [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
 </details>
 
 <details>
-<summary>Critique: 2 of 2 points met</summary>
+<summary>The critic's findings</summary>
 
 > The discount is now taken off first.
 
@@ -92,14 +92,14 @@ pytest
 <details>
 <summary>Cost: $0.42</summary>
 
-2 attempts · 4 min · \\$0.42 of \\$10 · [Log](/actions/runs/5)
-
 | This run |  |
 | :-- | :-- |
-| Engine | claude |
-| Engine calls | 4 |
+| Attempts | 2 |
+| Time | 4 min |
+| Budget | \\$10.00 |
+| Engine | claude · 4 calls |
 | Tokens | 184,200 in, 6,900 out |
-| Run | `run-1` |
+| Run | `run-1` · [Log](/actions/runs/5) |
 
 </details>\
 """)
@@ -134,7 +134,7 @@ Part of #12, which stays open.
 
 ### Not done
 
-- Add the order API · **failed:** 2 tests fail. · work kept as [`ddddddd`](/commit/ddddddd)
+- Add the order API · **failed:** 2 tests fail. · work kept in [`ddddddd`](/commit/ddddddd)
 - Add the order page · **skipped:** It needs the order API.\
 """)
 
@@ -185,7 +185,7 @@ The last attempt was sent back: 1 test fails.
 
 </details>
 
-Comment `/ralph <instruction>` to steer, `/ralph pause` or `/ralph stop`.\
+Comment `/ralph <instruction>` to steer the agent, or `/ralph pause` or `/ralph stop`.\
 """)
 
 
@@ -210,7 +210,7 @@ flowchart LR
   style t1 stroke:#bf8700,stroke-width:3px
 ```
 
-Comment `/ralph <instruction>` to steer, `/ralph pause` or `/ralph stop`.\
+Comment `/ralph <instruction>` to steer the agent, or `/ralph pause` or `/ralph stop`.\
 """)
 
 
@@ -234,16 +234,19 @@ def test_every_wait_gives_its_reason():
             "overtaken": "**Continuing.** Someone pushed to the branch, so Ralph proves its work again on top of that.",
             "base_moved": "**Continuing.** A workflow has changed on the base, so Ralph proves its work again on the new base.",
             "rate_limit": "**Waiting.** GitHub's rate limit is reached.",
-            "approval": "**Waiting for approval.** The change is proven, and stays off the branch until a writer approves.",
+            "approval": "**Waiting for approval.** The change stays off its branch until someone with write access approves it.",
         }
     )
     timed = report(state="waiting", wait="usage_limit", until=1_800_009_000)
     assert "10:30 UTC on 15 January" in status_comment(timed)
 
 
-def test_time_and_spend_alone_are_no_milestone():
-    later = running(spend=Spend(calls=9, usd=3)).model_copy(update={"updated_at": 1_800_009_000})
-    assert milestone(later) == milestone(running())
+def test_time_and_spend_alone_are_rarely_a_milestone():
+    def after(minutes):
+        later = running(spend=Spend(calls=9, usd=minutes))
+        return milestone(later.but(updated_at=later.started_at + 60 * minutes))
+
+    assert milestone(running()) == after(9) != after(10) == after(59) != after(60)
     states = [report(state="queued"), running(), running("proving"), running(attempt=2), running(attempt=3)]
     assert len({milestone(state) for state in [*states, verified()]}) == 6
 
@@ -269,11 +272,11 @@ def test_every_outcome_has_a_name_a_reason_and_a_next_step():
     assert comments == snapshot(
         [
             "**No change needed.** The reason. **Next:** If something does need to change, comment `/ralph retry` and say what.",
-            "**Verified.** The reason. **Next:** Review it. If you request changes, Ralph makes them.",
+            "**Verified.** The reason. **Next:** Review the pull request. If you request changes, Ralph makes them.",
             "**Needs review.** The reason. **Next:** Check that point as you review. If you request changes, Ralph makes them.",
             "**Blocked.** The reason. **Next:** Once that is settled, comment `/ralph retry`.",
-            "**Failed.** The reason. **Next:** Comment `/ralph retry` with a hint, and Ralph tries again from its notes.",
-            "**Stalled.** The reason. **Next:** Comment `/ralph retry` with a hint, and Ralph tries again from its notes.",
+            "**Failed.** The reason. **Next:** Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed.",
+            "**Stalled.** The reason. **Next:** Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed.",
             "**Out of budget.** The reason. **Next:** Comment `/ralph retry` for a new budget, or first raise it under `limits` in `.github/ralph.yml`.",
             "**Cancelled.** The reason. **Next:** Comment `/ralph retry` to start again.",
             "**Error.** The reason. **Next:** Comment `/ralph retry`. If it happens again, tell whoever runs this Ralph server.",
@@ -285,9 +288,9 @@ def test_the_last_comment_of_a_verified_run():
     assert short(final_comment(verified())) == snapshot("""\
 **Verified.** Every step of the proof passed.
 
-The change is in #13, as [`ccccccc`](/commit/ccccccc).
+The change is in #13 (commit [`ccccccc`](/commit/ccccccc)).
 
-**Next:** Review it. If you request changes, Ralph makes them.
+**Next:** Review the pull request. If you request changes, Ralph makes them.
 
 <sub>2 attempts · 4 min · \\$0.42 of \\$10 · [Log](/actions/runs/5)</sub>\
 """)
@@ -299,9 +302,9 @@ def test_the_last_comment_of_a_failed_run():
 
 - `tests/test_cart.py::test_discount_before_tax`: assert 110 == 108
 
-The work so far is kept as [`ccccccc`](/compare/bbbbbbb...ccccccc), on no branch.
+The work so far is kept in commit [`ccccccc`](/compare/bbbbbbb...ccccccc), which is on no branch.
 
-**Next:** Comment `/ralph retry` with a hint, and Ralph tries again from its notes.
+**Next:** Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed.
 
 <details>
 <summary>What Ralph ran</summary>
@@ -309,7 +312,7 @@ The work so far is kept as [`ccccccc`](/compare/bbbbbbb...ccccccc), on no branch
 | Step | Result |
 | :-- | :-- |
 | ✅ Guards | No secret, conflict marker or protected path. |
-| ❌ Tests | `pytest`: 1 failed, 13 passed. |
+| ❌ Tests | 1 failed, 13 passed. Ran `pytest`. |
 
 </details>
 
@@ -348,8 +351,15 @@ def test_a_question():
 
 > Is shipping taxed, `@name`?
 
-**Next:** Answer in a comment, and Ralph goes on from its notes. Only people with write access are heard.\
+**Next:** Answer in a comment, and the work goes on. Only people with write access are heard.\
 """)
+
+
+def test_a_tasks_question_is_not_repeated_among_what_is_not_done():
+    asking = reports.partial().result.tasks[1].but(outcome=Outcome.BLOCKED, reason="Which currency?")
+    tasks = [reports.partial().result.tasks[0], asking]
+    ending = result(Outcome.BLOCKED, reason=f"{asking.title}: {asking.reason}", tasks=tasks)
+    assert final_comment(report(result=ending)).count(asking.reason) == 1
 
 
 def test_a_missing_workflow_comes_with_the_file():
@@ -370,7 +380,9 @@ def test_the_request_for_approval():
     assert short(final_comment(waiting)).partition("\n\n<details>")[0] == snapshot("""\
 **Waiting for approval.** The change is ready to read: [`ccccccc`](/compare/bbbbbbb...ccccccc).
 
-It is on no branch yet, because a push runs this repository's CI with its secrets. Ralph asks first when the agent has read text by someone without write access, or when `approval` is `always`.
+**Verified.** Every step of the proof passed.
+
+The change is on no branch yet, because a push would run this repository's CI with its secrets. Ralph asks first when the agent has read text by someone without write access, or when the config says `approval: always`.
 
 **Next:** Read the change, then comment `/ralph approve` or press **Approve** on its check. `/ralph stop` drops it.\
 """)
@@ -429,13 +441,13 @@ def test_checks_of_each_kind_of_run():
 def test_the_proof_has_a_row_per_step_and_annotations():
     output = checks_for(reports.needs_review(), COMMIT)[1].output
     assert short(output.summary).partition("\n\n### ")[0] == snapshot("""\
-On [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
+On commit [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
 
 | Step | Result |
 | :-- | :-- |
 | ✅ Guards | No secret, conflict marker or protected path. |
-| ✅ Tests | `pytest`: 14 passed. |
-| ➖ Lint | No command was found. |
+| ✅ Tests | 14 passed. Ran `pytest`. |
+| ➖ Lint | No command was found. Set `commands.lint`. |
 | ✅ Fails before, passes after | 1 test fails on the base and passes now. |
 | ⚠️ The base's own tests | 1 test was edited to match. |
 | ✅ Canary | A planted failure was reported. |\
@@ -458,7 +470,7 @@ def test_the_commit_message():
     assert commit_message(verified(), result().change) == snapshot("""\
 Fix the total
 
-Fails before this change and passes after:
+Fails on the base and passes at this commit:
 - tests/test_cart.py::test_discount_before_tax
 
 Refs: #12

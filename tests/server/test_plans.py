@@ -56,7 +56,7 @@ async def test_a_partial_result_is_offered_and_links_the_failed_work(ralph, repo
 
     [pull], [kept] = repo.pulls, [sha for ref, sha in repo.refs.items() if "page.py" in repo.files(ref)]
     for text in (pull.body, status(issue), said(issue)[-1]):
-        assert f"Issue-3 · **failed:** Why. · work kept as [`{kept[:7]}`]" in text
+        assert f"Issue-3 · **failed:** Why. · work kept in [`{kept[:7]}`]" in text
     pull.merge()
     assert [each.state for each in (issue, *family[:2])] == ["open", "closed", "open"]
 
