@@ -19,6 +19,8 @@ from bot.store.notices import take_notices
 
 MAX_WEBHOOK_BYTES = 26 * 2**20
 """GitHub sends nothing over 25 MB."""
+COMMIT_SECONDS = 0.002
+"""The least time between two commits. In a flood, more webhooks then share each."""
 
 _DELIVERY_ID = re.compile(r"[ -~]{1,200}")
 _ACCESS_EVENTS = ("installation", "installation_repositories", "repository")
@@ -29,7 +31,7 @@ class Intake:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._secret = services.settings.github_webhook_secret.get_secret_value()
-        self._store = GroupCommit(services.database, take_notices)
+        self._store = GroupCommit(services.database, take_notices, COMMIT_SECONDS)
 
     async def receive(self, request: web.Request) -> web.Response:
         began, status = time.perf_counter(), HTTPStatus.INTERNAL_SERVER_ERROR.value

@@ -10,17 +10,24 @@ from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from sqlalchemy import (
+    ARRAY,
+    JSON,
     URL,
+    BigInteger,
     ColumnElement,
     Connection,
     Double,
     Engine,
     Table,
+    any_,
+    bindparam,
     create_engine,
     event,
+    func,
     inspect,
     literal_column,
     make_url,
+    select,
     text,
 )
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -123,9 +130,16 @@ class GroupCommit(Generic[T, R]):
             return await self._database.write(self._query, items)
 
 
-def upsert(db: Connection, table: Table) -> Any:
+def upsert(db: Connection | Engine, table: Table) -> Any:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
+
+
+def among(db: Engine, column: ColumnElement[int], parameter: str) -> ColumnElement[bool]:
+    """IN a list that is bound as one value. SQLAlchemy's own rewrites the statement for every list."""
+    if db.dialect.name == "sqlite":
+        return column.in_(select(func.json_each(bindparam(parameter, type_=JSON())).table_valued("value")))
+    return column == any_(bindparam(parameter, type_=ARRAY(BigInteger())))
 
 
 def clock(db: Connection) -> ColumnElement[float]:
