@@ -15,11 +15,11 @@ from bot.core.host import Grant, Signal
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
+from bot.core.waiting import cancel_all, together
 from bot.runner.connection import Connection, Disconnected, Refused
 from bot.runner.inbox import Inbox
 from bot.runner.joblog import JobLog
 from bot.runner.outbox import Outbox
-from bot.runner.waiting import cancel, together
 from bot.workspace import Repository
 
 UPLOADS_AT_ONCE = 4
@@ -52,7 +52,7 @@ class HttpHost:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await cancel(self._listening, self._delivering)
+        await cancel_all(self._listening, self._delivering)
 
     def emit(self, event: Event) -> None:
         self._log.event(event)

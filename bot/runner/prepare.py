@@ -9,12 +9,12 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
+from bot.core.waiting import together
 from bot.core.workflow import secret_line, secret_names
 from bot.engines.install import install, own_program, pinned
 from bot.loop.site import Site
 from bot.runner.connection import Connection
 from bot.runner.job import TOKEN_NAMES, Job
-from bot.runner.waiting import together
 from bot.workspace import HostileTree, Repository
 
 

@@ -18,13 +18,13 @@ from bot.core.host import Signal
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
+from bot.core.waiting import unless
 from bot.loop.run import Site, run_order
 from bot.runner.connection import Connection, Disconnected, Fenced, Refused
 from bot.runner.host import HttpHost
 from bot.runner.job import Job
 from bot.runner.joblog import JobLog, write_summary
 from bot.runner.prepare import prepare
-from bot.runner.waiting import unless
 from bot.workspace import Repository
 
 GRACE_SECONDS = 9.5

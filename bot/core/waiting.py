@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-async def cancel(*tasks: asyncio.Task[Any]) -> None:
+async def cancel_all(*tasks: asyncio.Future[Any]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
@@ -20,13 +20,13 @@ async def unless(interruption: asyncio.Future[Any], work: Coroutine[Any, Any, T]
         await asyncio.wait([task, interruption], return_when=asyncio.FIRST_COMPLETED)
         return None if interruption.done() else task.result()
     finally:
-        await cancel(task)
+        await cancel_all(task)
 
 
-async def together(*works: Coroutine[Any, Any, None]) -> None:
-    """Like a task group, but the first failure is raised as it is."""
+async def together(*works: Coroutine[Any, Any, T]) -> list[T]:
+    """Like `gather`, but one failure ends the rest. Unlike a task group, it raises that failure as it is."""
     tasks = [asyncio.create_task(work) for work in works]
     try:
-        await asyncio.gather(*tasks)
+        return await asyncio.gather(*tasks)
     finally:
-        await cancel(*tasks)
+        await cancel_all(*tasks)
