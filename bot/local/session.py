@@ -27,6 +27,7 @@ from bot.loop.site import Critic, Site
 from bot.store import blobs, runs
 from bot.store.database import Database, open_database
 from bot.store.local import LocalRun
+from bot.store.records import Terms
 from bot.workspace import Repository
 
 WAIT_POLL_SECONDS = 0.25
@@ -136,6 +137,10 @@ class Session:
                 pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
                 result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
+                if result.branch:
+                    await database.write(
+                        runs.change, self.run_id, terms=Terms(ref=f"refs/heads/{result.branch}")
+                    )
                 if publication and result.details is details:
                     return await publication.publish(result, repository, approved=request.approved)
                 return result
