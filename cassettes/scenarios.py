@@ -36,7 +36,7 @@ async def repository(repo, name):
     assert len(head) == 40
     assert (await repo.login()).endswith("[bot]")
     assert not await repo.can_write("ghost")
-    assert "README.md" in await repo.file_names("", branch)
+    assert "README.md" in [item.name for item in await repo.folder("", branch)]
     assert await repo.file("README.md", branch)
     assert await repo.file(name, branch) is None
     assert await repo.git.branch_head(name) is None

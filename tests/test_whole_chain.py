@@ -20,7 +20,7 @@ HASTY = sample.FIXED | {
 }
 DECOY = "decoy-12345"
 # A GitHub token, an OIDC token and the model's key. The decoy shows that the search works.
-SECRET_SHAPES = r"ghs_[0-9a-f]{36}|eyJhbGciOiJSUzI1Ni[^.]+[.]eyJ|scripted-model-key-[0-9]+|decoy-[0-9]+"
+SECRET_SHAPES = r"ghs_[0-9]+_eyJ[A-Za-z0-9._-]{36}|eyJhbGciOiJSUzI1Ni[^.]+[.]eyJ|scripted-model-key-[0-9]+|decoy-[0-9]+"
 
 
 @pytest.fixture(scope="module")

@@ -2,21 +2,23 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import aiohttp
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 from gidgethub.apps import get_jwt
 
 from bot.github.errors import NoAccess, Refused
 from bot.github.models import AppIdentity, InstallationToken, User
-from bot.github.repository import Repository
-from bot.github.transport import API_URL, Allowance, Transport
+from bot.github.repository import Repository, TreeProgress
+from bot.github.transport import API_URL, LONGEST_WAIT, Allowance, FixedCredential, Transport
 
 JWT_REUSE_SECONDS = 6 * 60
 TOKEN_MARGIN_SECONDS = 5 * 60
 """A token this close to its end is replaced."""
 CACHED_TOKENS = 4096
+LOOSE_OBJECT_SECONDS = 6 * 3600
+"""How long a tree that no commit holds is counted on. It outlasts any rate limit."""
 
 
 @dataclass
@@ -73,17 +75,6 @@ class _RepositoryToken:
         return InstallationToken.model_validate(made)
 
 
-@dataclass(frozen=True)
-class _UserToken:
-    token: str = field(repr=False)
-
-    async def authorization(self) -> str:
-        return f"Bearer {self.token}"
-
-    def rejected(self, authorization: str) -> bool:
-        return False
-
-
 class App:
     def __init__(
         self, session: aiohttp.ClientSession, app_id: int | str, private_key: str, api_url: str = API_URL
@@ -94,6 +85,7 @@ class App:
         self._identity: AppIdentity | None = None
         self._tokens: LRUCache[tuple[int, int], _RepositoryToken] = LRUCache(CACHED_TOKENS)
         self._allowances: LRUCache[int, Allowance] = LRUCache(CACHED_TOKENS)
+        self._tree_progress: TreeProgress = TTLCache(CACHED_TOKENS, LOOSE_OBJECT_SECONDS)
 
     def transport(self) -> Transport:
         """For calls as the App. Each has its own queue, so no installation waits for another's token."""
@@ -115,20 +107,25 @@ class App:
             _RepositoryToken(self.transport(), installation_id, repository_id),
         )
         allowance = self._allowances.setdefault(installation_id, Allowance())
-        return Repository(Transport(self.session, self.api_url, token, allowance), full_name, self.login)
+        transport = Transport(self.session, self.api_url, token, allowance)
+        return Repository(transport, full_name, self.login, self._tree_progress)
 
 
 def user_transport(session: aiohttp.ClientSession, token: str, api_url: str = API_URL) -> Transport:
-    return Transport(session, api_url, _UserToken(token))
+    return Transport(session, api_url, FixedCredential(f"Bearer {token}"))
 
 
 def user_repository(
-    session: aiohttp.ClientSession, token: str, full_name: str, api_url: str = API_URL
+    session: aiohttp.ClientSession,
+    token: str,
+    full_name: str,
+    api_url: str = API_URL,
+    longest_wait: float = LONGEST_WAIT,
 ) -> Repository:
     """The same client for a person's token. GitHub lets only Apps write check runs."""
-    transport = user_transport(session, token, api_url)
+    transport = replace(user_transport(session, token, api_url), longest_wait=longest_wait)
 
     async def login() -> str:
         return User.model_validate(await transport.get("/user")).login
 
-    return Repository(transport, full_name, login)
+    return Repository(transport, full_name, login, {})

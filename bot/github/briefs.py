@@ -7,6 +7,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeVar
 
 from bot.core.order import Remark, ReviewThread
 from bot.github.errors import Refused
@@ -16,10 +17,12 @@ from bot.github.repository import Repository
 
 MAX_COMMENTS = 100
 MAX_COMMENT_TEXT = 200_000
-"""Characters in all. The newest comments are kept."""
+"""Characters in one discussion or thread. The newest comments are kept."""
 MAX_FAILED_JOBS = 5
 LOG_BYTES_READ = 256_000
 LOG_TEXT_KEPT = 12_000
+
+C = TypeVar("C", bound=Comment)
 
 _COMMAND = re.compile(r"\s*/ralph\b", re.I)
 _LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]", re.M)
@@ -30,32 +33,24 @@ async def read_comments(repo: Repository, number: int, authorised_at: float) -> 
     comments = [
         comment
         for comment in await repo.issues.comments(number)
-        if not (comment.user.is_bot or comment.minimized or _COMMAND.match(comment.body))
-    ][-MAX_COMMENTS:]
-    remarks = _remarks(comments, await _writers(repo, comments), authorised_at)
-    while sum(len(remark.text) for remark in remarks) > MAX_COMMENT_TEXT:
-        del remarks[0]
-    return remarks
+        if not (comment.user.is_bot or _COMMAND.match(comment.body))
+    ]
+    shown = await _not_hidden(repo, comments[-MAX_COMMENTS:])
+    return _remarks(shown, await _writers(repo, shown), authorised_at)
 
 
 async def read_threads(
     repo: Repository, number: int, review_id: int, authorised_at: float
 ) -> list[ReviewThread]:
-    """Each thread in which the review has a comment, from its first comment on."""
+    """Each thread in which the review has a comment, from its first comment on, without hidden comments."""
+    comments = await repo.pulls.review_comments(number)
+    reviewed = {comment.thread for comment in comments if comment.pull_request_review_id == review_id}
+    shown = await _not_hidden(repo, [comment for comment in comments if comment.thread in reviewed])
+    writers = {*await _writers(repo, shown), await repo.login()}
     threads: dict[int, list[ReviewComment]] = defaultdict(list)
-    for comment in await repo.pulls.review_comments(number):
-        threads[comment.in_reply_to_id or comment.id].append(comment)
-    reviewed = {
-        first: comments
-        for first, comments in threads.items()
-        if any(comment.pull_request_review_id == review_id for comment in comments)
-    }
-    writers = await _writers(repo, [comment for comments in reviewed.values() for comment in comments])
-    writers.add(await repo.login())
-    return [
-        _thread(first, comments[0], _remarks(comments, writers, authorised_at))
-        for first, comments in reviewed.items()
-    ]
+    for comment in shown:
+        threads[comment.thread].append(comment)
+    return [_thread(thread[0], _remarks(thread, writers, authorised_at)) for thread in threads.values()]
 
 
 async def read_ci_failure(repo: Repository, checks: Sequence[CheckRun]) -> str:
@@ -64,6 +59,12 @@ async def read_ci_failure(repo: Repository, checks: Sequence[CheckRun]) -> str:
     if others := checks[MAX_FAILED_JOBS:]:
         texts.append(f"These failed too: {', '.join(check.name for check in others)}")
     return visible("\n\n".join(texts))
+
+
+async def _not_hidden(repo: Repository, comments: Sequence[C]) -> list[C]:
+    """REST doesn't tell which review comments a moderator has hidden."""
+    found = await repo.api.nodes("... on Minimizable { isMinimized }", [each.node_id for each in comments])
+    return [each for each, node in zip(comments, found, strict=True) if node and not node["isMinimized"]]
 
 
 async def _writers(repo: Repository, comments: Sequence[Comment]) -> set[str]:
@@ -79,14 +80,16 @@ def _remarks(comments: Sequence[Comment], writers: set[str], authorised_at: floa
         seen = max(comment.created_at, comment.updated_at).timestamp() <= authorised_at
         if (trusted or seen) and (text := freeze(comment.body)):
             remarks.append(Remark(author=comment.user.login, text=text, trusted=trusted))
+    while sum(len(remark.text) for remark in remarks) > MAX_COMMENT_TEXT:
+        del remarks[0]
     return remarks
 
 
-def _thread(first_id: int, first: ReviewComment, remarks: list[Remark]) -> ReviewThread:
+def _thread(first: ReviewComment, remarks: list[Remark]) -> ReviewThread:
     # An outdated comment has only the lines that it was made on.
     current = first.line is not None
     return ReviewThread(
-        id=first_id,
+        id=first.thread,
         path=first.path,
         start_line=first.start_line if current else first.original_start_line,
         line=first.line if current else first.original_line,

@@ -4,9 +4,12 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.github.errors import NotFound
+from bot.github.errors import NotFound, Refused
 from bot.github.models import Comparison, GitCommit, GitObject, TreeEntry
 from bot.github.transport import Transport
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+"""Git knows it without storing it, and GitHub's API doesn't find it."""
 
 
 @dataclass(frozen=True)
@@ -15,8 +18,13 @@ class Git:
 
     async def ref(self, ref: str) -> str | None:
         """The commit that it points to."""
-        found = await self.api.find("/git/ref{/ref*}", ref=_segments(ref))
-        return GitObject.model_validate(found["object"]).sha if found else None
+        try:
+            found = await self.api.get("/git/ref{/ref*}", ref=_segments(ref))
+        except Refused as error:
+            if isinstance(error, NotFound) or error.says("repository is empty"):
+                return None
+            raise
+        return GitObject.model_validate(found["object"]).sha
 
     async def branch_head(self, branch: str) -> str | None:
         return await self.ref(f"refs/heads/{branch}")
@@ -35,6 +43,8 @@ class Git:
 
     async def tree(self, sha: str) -> list[TreeEntry]:
         """One folder's entries."""
+        if sha == EMPTY_TREE:
+            return []
         tree = await self.api.get("/git/trees/{sha}", sha=sha)
         return [TreeEntry.model_validate(entry) for entry in tree["tree"]]
 
@@ -56,8 +66,8 @@ class Git:
         blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
         return GitObject.model_validate(await self.api.write("POST", "/git/blobs", blob)).sha
 
-    async def create_tree(self, base_tree: str | None, entries: Sequence[Mapping[str, str | None]]) -> str:
-        base = {"base_tree": base_tree} if base_tree else {}
+    async def create_tree(self, base_tree: str, entries: Sequence[Mapping[str, str | None]]) -> str:
+        base = {"base_tree": base_tree} if base_tree != EMPTY_TREE else {}
         made = await self.api.write("POST", "/git/trees", {**base, "tree": entries})
         return GitObject.model_validate(made).sha
 

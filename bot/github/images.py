@@ -66,6 +66,8 @@ def is_githubs(url: URL, api: URL) -> bool:
     site = api.host.removeprefix("api.")
     if site == "github.com" and _GITHUB_COM_HOSTS.fullmatch(url.host):
         return True
+    if site.endswith(".ghe.com") and url.host.endswith(f".{site}"):
+        return True
     return url.host in (site, f"media.{site}")
 
 

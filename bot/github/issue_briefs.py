@@ -104,7 +104,7 @@ async def is_unvouched(repo: Repository, issue: Issue, authorised_at: float) -> 
     if issue.created_at.timestamp() > authorised_at:
         return True
     try:
-        edits = [await repo.issues.last_edit(issue.number)]
+        edits = [await repo.issues.last_edit(issue)]
     except Refused:
         return True
     edits += [event for event in await repo.issues.timeline(issue.number) if event.event == "renamed"][-1:]

@@ -1,7 +1,7 @@
 """Issues, and the conversations of issues and pull requests."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from bot.github.errors import NotFound, Refused
@@ -10,10 +10,6 @@ from bot.github.transport import Transport
 
 Reaction = Literal["+1", "-1", "confused", "eyes", "rocket"]
 WITH_HTML = "application/vnd.github.full+json"
-_LAST_EDIT = """
-query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt editor { login } } }
-}"""
 
 
 @dataclass(frozen=True)
@@ -61,16 +57,12 @@ class Issues:
         except NotFound:
             return []
 
-    async def last_edit(self, number: int) -> IssueEvent:
-        """Of the body, which only GraphQL tells. It is long ago if there was none."""
-        owner, name = self.api.prefix.split("/")[-2:]
-        api = replace(self.api, api_url=self.api.api_url.rstrip("/").removesuffix("/v3"), prefix="")
-        query = {"query": _LAST_EDIT, "variables": {"owner": owner, "name": name, "number": number}}
-        answer = await api.write("POST", "/graphql", query)
-        if errors := answer.get("errors"):
-            raise Refused(422, errors[0]["message"], "POST /graphql")
-        issue = answer["data"]["repository"]["issue"]
-        return IssueEvent.model_validate({"actor": issue["editor"], "created_at": issue["lastEditedAt"]})
+    async def last_edit(self, issue: Issue) -> IssueEvent:
+        """Of the body. It is long ago if there was none."""
+        [found] = await self.api.nodes("... on Issue { lastEditedAt editor { login } }", [issue.node_id])
+        if not found:
+            raise NotFound(404, f"issue {issue.number} is gone")
+        return IssueEvent.model_validate({"actor": found["editor"], "created_at": found["lastEditedAt"]})
 
     async def body_html(self, number: int) -> str:
         """The body as GitHub shows it. Its links to private images work for five minutes, with no token."""

@@ -71,12 +71,21 @@ class RepositoryInfo(Shape):
     archived: bool = False
 
 
+class FolderItem(Shape):
+    name: str
+    path: str
+    type: str
+    """`file`, `dir` or `symlink`."""
+    size: int = 0
+
+
 class Label(Shape):
     name: str
 
 
 class Issue(Shape):
     number: int
+    node_id: str = ""
     title: str = ""
     body: str = ""
     state: str = "open"
@@ -110,13 +119,12 @@ class IssueEvent(Shape):
 
 class Comment(Shape):
     id: int
+    node_id: str = ""
     body: str = ""
     user: User = User()
     html_url: str = ""
     created_at: datetime = LONG_AGO
     updated_at: datetime = LONG_AGO
-    minimized: Shape | None = None
-    """Present if a moderator has hidden it. GitHub doesn't say so of review comments."""
 
 
 class ReviewComment(Comment):
@@ -128,6 +136,11 @@ class ReviewComment(Comment):
     original_line: int | None = None
     in_reply_to_id: int | None = None
     pull_request_review_id: int | None = None
+
+    @property
+    def thread(self) -> int:
+        """The id of its thread's first comment."""
+        return self.in_reply_to_id or self.id
 
 
 class Review(Shape):

@@ -1,6 +1,7 @@
 """Checks the OIDC token with which an Actions job proves what it is."""
 
 import asyncio
+import re
 import time
 
 import aiohttp
@@ -31,7 +32,6 @@ class JobClaims(Model):
     ref: str
     workflow_ref: str
     """OWNER/REPOSITORY/PATH@REF."""
-    actor: str = ""
 
 
 def issuer_for(server_url: str) -> str:
@@ -61,10 +61,12 @@ class OidcVerifier:
                 key.key,
                 algorithms=["RS256"],
                 audience=audience,
-                issuer=self._issuer,
                 leeway=LEEWAY_SECONDS,
-                options={"require": ["exp", "iat"]},
+                options={"require": ["exp", "iat", "iss"]},
             )
+            # An enterprise may have its slug appended. The keys stay the same.
+            if not re.fullmatch(rf"{re.escape(self._issuer)}(/[\w-]+)?", str(claims["iss"])):
+                raise jwt.InvalidIssuerError
             return JobClaims.model_validate(claims)
         except (jwt.InvalidTokenError, UnicodeError) as error:
             raise BadToken(f"The OIDC token is not valid ({type(error).__name__}).") from error

@@ -1,8 +1,10 @@
 """Pull requests and their reviews."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.github.errors import NotFound
 from bot.github.models import PullRequest, ReviewComment
 from bot.github.transport import Transport
 
@@ -40,3 +42,7 @@ class Pulls:
         path = "/pulls/{number}/comments/{thread}/replies"
         made = await self.api.write("POST", path, {"body": body}, number=number, thread=thread)
         return ReviewComment.model_validate(made)
+
+    async def delete_review_comment(self, comment_id: int) -> None:
+        with suppress(NotFound):
+            await self.api.write("DELETE", "/pulls/comments/{id}", None, id=comment_id)

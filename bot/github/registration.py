@@ -3,16 +3,14 @@
 from collections.abc import AsyncIterator
 from importlib.resources import files
 from typing import Any
-from urllib.parse import quote
 
 import aiohttp
 import yaml
 from pydantic import AliasPath, Field
 
 from bot.github.app import App, user_transport
-from bot.github.errors import NotFound, Refused, Unavailable
 from bot.github.models import AppIdentity, InstallationToken, RepositoryInfo, Shape, User
-from bot.github.transport import API_VERSION, JSON, TIMEOUT, USER_AGENT
+from bot.github.transport import FixedCredential, Transport
 
 
 class Grant(Shape):
@@ -44,6 +42,7 @@ class Installation(Grant):
 
 
 class Delivery(Shape):
+    event: str
     status_code: int
     status: str = ""
 
@@ -56,16 +55,10 @@ def shipped_manifest() -> dict[str, Any]:
 
 async def convert(session: aiohttp.ClientSession, api_url: str, code: str) -> NewApp:
     """Trades the code that GitHub sent the browser back with. It works once, and needs no credentials."""
-    url = f"{api_url}/app-manifests/{quote(code, safe='')}/conversions"
-    headers = {"User-Agent": USER_AGENT, "Accept": JSON, "X-GitHub-Api-Version": API_VERSION}
-    try:
-        async with session.post(url, headers=headers, timeout=TIMEOUT) as response:
-            if response.status < 300:
-                return NewApp.model_validate_json(await response.read())
-    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        raise Unavailable(0, type(error).__name__) from None
-    kind = NotFound if response.status == 404 else Unavailable if response.status >= 500 else Refused
-    raise kind(response.status, response.reason or "")
+    api = Transport(session, api_url, FixedCredential(""))
+    return NewApp.model_validate(
+        await api.write("POST", "/app-manifests/{code}/conversions", None, code=code)
+    )
 
 
 async def details(app: App) -> AppDetails:

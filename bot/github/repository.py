@@ -1,7 +1,7 @@
 """The client for one repository."""
 
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, MutableMapping
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -10,16 +10,29 @@ from bot.github.checks import Checks
 from bot.github.errors import Refused
 from bot.github.git import Git
 from bot.github.issues import Issues
-from bot.github.models import RepositoryInfo, Rule
+from bot.github.models import FolderItem, RepositoryInfo, Rule
 from bot.github.pulls import Pulls
 from bot.github.transport import Transport
 
+TreeProgress = MutableMapping[str, tuple[int, str]]
+"""For each change that is being uploaded: how many of its entries are done, and the tree that has them."""
+
 
 class Repository:
-    def __init__(self, transport: Transport, full_name: str, login: Callable[[], Awaitable[str]]) -> None:
-        self.full_name = full_name
+    def __init__(
+        self,
+        transport: Transport,
+        full_name: str,
+        login: Callable[[], Awaitable[str]],
+        tree_progress: TreeProgress,
+    ) -> None:
         self.login = login
         """The account that this client writes as."""
+        self.tree_progress = tree_progress
+        self._address(transport, full_name)
+
+    def _address(self, transport: Transport, full_name: str) -> None:
+        self.full_name = full_name
         self.api = replace(transport, prefix=f"/repos/{quote(full_name)}")
         self.issues = Issues(self.api)
         self.pulls = Pulls(self.api, owner=full_name.partition("/")[0])
@@ -28,12 +41,15 @@ class Repository:
         self.actions = Actions(self.api)
 
     async def info(self) -> RepositoryInfo:
-        return RepositoryInfo.model_validate(await self.api.get(""))
+        """From here on the client goes by the current name. A checkout's remote may have a former one."""
+        info = RepositoryInfo.model_validate(await self.api.get(""))
+        self._address(self.api, info.full_name)
+        return info
 
     async def can_write(self, login: str) -> bool:
         """GitHub reports `maintain` as `write` here, and `triage` as `read`."""
         found = await self.api.find("/collaborators/{login}/permission", login=login)
-        return found is not None and found["permission"] in ("admin", "maintain", "write")
+        return found is not None and found["permission"] in ("admin", "write")
 
     async def file(self, path: str, ref: str) -> bytes | None:
         """None if there is no such file at that branch or commit."""
@@ -44,9 +60,9 @@ class Repository:
             raise Refused(413, f"{path} is larger than 1 MB")
         return base64.b64decode(found["content"])
 
-    async def file_names(self, folder: str, ref: str) -> list[str]:
+    async def folder(self, folder: str, ref: str) -> list[FolderItem]:
         found = await self.api.find("/contents{/path*}{?ref}", path=folder.split("/"), ref=ref)
-        return [item["name"] for item in found if item["type"] == "file"] if isinstance(found, list) else []
+        return [FolderItem.model_validate(item) for item in found] if isinstance(found, list) else []
 
     async def branch_rules(self, branch: str) -> list[Rule]:
         """The rules that hold for a branch, which need not exist yet."""

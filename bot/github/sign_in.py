@@ -10,7 +10,7 @@ from yarl import URL
 from bot.github.app import user_transport
 from bot.github.errors import Refused, Unavailable
 from bot.github.models import RepositoryInfo, User
-from bot.github.transport import API_VERSION, JSON, TIMEOUT, USER_AGENT
+from bot.github.transport import TIMEOUT, USER_AGENT, FixedCredential, Transport
 
 
 @dataclass(frozen=True)
@@ -60,21 +60,9 @@ class SignIn:
         return str(answer["access_token"])
 
     async def revoke(self, token: str) -> None:
-        url = URL(self.api_url) / "applications" / self.client_id / "token"
         credentials = base64.b64encode(f"{self.client_id}:{self.client_secret}".encode()).decode()
-        headers = {
-            "Accept": JSON,
-            "Authorization": f"Basic {credentials}",
-            "User-Agent": USER_AGENT,
-            "X-GitHub-Api-Version": API_VERSION,
-        }
-        try:
-            async with self.session.delete(
-                url, json={"access_token": token}, headers=headers, timeout=TIMEOUT, raise_for_status=True
-            ):
-                pass
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise Unavailable(0, type(error).__name__, f"DELETE {url.path}") from error
+        api = Transport(self.session, self.api_url, FixedCredential(f"Basic {credentials}"))
+        await api.write("DELETE", "/applications/{id}/token", {"access_token": token}, id=self.client_id)
 
     async def login(self, token: str) -> str:
         return User.model_validate(await user_transport(self.session, token, self.api_url).get("/user")).login

@@ -3,10 +3,11 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from gidgethub import sansio
@@ -22,18 +23,39 @@ USER_AGENT = "ralph-github-app"
 TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=20)
 RETRY_PAUSES = (0.25, 1.0, 2.0)
 LONGEST_WAIT = 5.0
-"""Seconds that a call waits out a rate limit. Its caller can put a longer wait to better use."""
+"""Seconds that a call waits out a rate limit. A server can put a longer wait to better use."""
 UNSTATED_WAIT = 60.0
+MAX_NODES = 100
 
 T = TypeVar("T")
 
 
 class Credential(Protocol):
     async def authorization(self) -> str:
-        """The value of the Authorization header."""
+        """The value of the Authorization header. If it is empty, none is sent."""
 
     def rejected(self, authorization: str) -> bool:
         """Forget a value that got a 401, and say whether a new one can be had."""
+
+
+@dataclass(frozen=True)
+class FixedCredential:
+    value: str = field(repr=False)
+
+    async def authorization(self) -> str:
+        return self.value
+
+    def rejected(self, authorization: str) -> bool:
+        return False
+
+
+def open_session(api_url: str, **options: Any) -> aiohttp.ClientSession:
+    """Keeps no cookies, and goes through the proxy that the environment names for GitHub."""
+    api = URL(api_url)
+    is_direct = api.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(api.authority)
+    # With `trust_env`, aiohttp would also send logins from ~/.netrc.
+    proxy = None if is_direct else getproxies().get(api.scheme)
+    return aiohttp.ClientSession(proxy=proxy, cookie_jar=aiohttp.DummyCookieJar(), **options)
 
 
 @dataclass
@@ -53,6 +75,10 @@ class Reply:
 
 async def _read_json(response: aiohttp.ClientResponse) -> Reply:
     data, _, next_page = sansio.decipher_response(response.status, response.headers, await response.read())
+    if isinstance(data, str):
+        raise Unavailable(
+            response.status, f"{response.url.origin()} answered with a page, not as GitHub's API"
+        )
     return Reply(data, next_page)
 
 
@@ -67,6 +93,7 @@ class Transport:
     prefix: str = ""
     repeats_writes: bool = False
     """Only for writes that are harmless when they happen twice."""
+    longest_wait: float = LONGEST_WAIT
 
     async def get(self, template: str, /, accept: str = JSON, **values: Any) -> Any:
         return (await self._call("GET", self._url(template, values), _read_json, accept=accept)).data
@@ -84,13 +111,11 @@ class Transport:
         """For a body that is not JSON, or too long to hold."""
         return await self._call("GET", self._url(template, values), read)
 
-    async def pages(
-        self, template: str, /, key: str | None = None, accept: str = JSON, **values: Any
-    ) -> AsyncIterator[Any]:
+    async def pages(self, template: str, /, key: str | None = None, **values: Any) -> AsyncIterator[Any]:
         """Every item of a list. `key` names the list where GitHub wraps it in an object."""
         url: URL | None = self._url(template, values).update_query(per_page=100)
         while url:
-            reply = await self._call("GET", url, _read_json, accept=accept)
+            reply = await self._call("GET", url, _read_json)
             for item in reply.data[key] if key else reply.data:
                 yield item
             url = URL(reply.next_page, encoded=True) if reply.next_page else None
@@ -98,7 +123,25 @@ class Transport:
     async def write(
         self, method: str, template: str, data: Mapping[str, Any] | None, /, **values: Any
     ) -> Any:
-        return (await self._call(method, self._url(template, values), _read_json, data)).data
+        return (await self._call(method, self._url(template, values), _read_json, data, writes=True)).data
+
+    async def nodes(self, selection: str, ids: Sequence[str]) -> list[Any]:
+        """What only GraphQL tells of some objects, in their order. One that is gone gives None."""
+        # An Enterprise Server has /api/graphql beside /api/v3.
+        url = URL(self.api_url.rstrip("/").removesuffix("/v3")) / "graphql"
+        query = f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ {selection} }} }}"
+        found = []
+        for start in range(0, len(ids), MAX_NODES):
+            request = {"query": query, "variables": {"ids": ids[start : start + MAX_NODES]}}
+            answer = (await self._call("POST", url, _read_json, request)).data
+            # GraphQL's failures have the status 200.
+            for error in answer.get("errors", []):
+                if error.get("type", "").startswith("RATE_LIMIT"):
+                    raise RateLimited(time.time() + UNSTATED_WAIT, f"POST {url.path}")
+                if error.get("type") != "NOT_FOUND":
+                    raise Refused(422, error["message"], f"POST {url.path}")
+            found += answer["data"]["nodes"]
+        return found
 
     def _url(self, template: str, values: Mapping[str, Any]) -> URL:
         return URL(sansio.format_url(self.prefix + template, values, base_url=self.api_url), encoded=True)
@@ -110,11 +153,11 @@ class Transport:
         read: Callable[[aiohttp.ClientResponse], Awaitable[T]],
         data: Mapping[str, Any] | None = None,
         accept: str = JSON,
+        writes: bool = False,
     ) -> T:
         call = f"{method} {url.path}"
         if url.origin() != URL(self.api_url).origin():
             raise GitHubError(0, f"{url.origin()} is not the API's address, so it gets no token", call)
-        writes = method != "GET"
         headers = {"User-Agent": USER_AGENT, "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
         pauses = list(RETRY_PAUSES) if self.repeats_writes or not writes else []
         limits_met = 0
@@ -122,7 +165,8 @@ class Transport:
         async with self.allowance.writing if writes else nullcontext():
             while True:
                 await self._wait_for_allowance(writes, call)
-                headers["Authorization"] = await self.credential.authorization()
+                if authorization := await self.credential.authorization():
+                    headers["Authorization"] = authorization
                 try:
                     return await self._once(method, url, headers, data, read, call)
                 except RateLimited:
@@ -135,11 +179,7 @@ class Transport:
                         raise
                     await asyncio.sleep(pauses.pop(0))
                 except Refused as error:
-                    if (
-                        error.status != 401
-                        or renewed
-                        or not self.credential.rejected(headers["Authorization"])
-                    ):
+                    if error.status != 401 or renewed or not self.credential.rejected(authorization):
                         raise
                     renewed = True
 
@@ -177,7 +217,7 @@ class Transport:
     async def _wait_for_allowance(self, writes: bool, call: str) -> None:
         resume_at = self.allowance.writes_resume_at if writes else self.allowance.reads_resume_at
         wait = resume_at - time.time()
-        if wait > LONGEST_WAIT:
+        if wait > self.longest_wait:
             raise RateLimited(resume_at, call)
         if wait > 0:
             await asyncio.sleep(wait)

@@ -9,9 +9,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
-
-import aiohttp
 
 from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import Halt, InputError
@@ -21,11 +18,13 @@ from bot.core.workflow import secret_names
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NotFound, Refused
 from bot.github.repository import Repository
-from bot.github.transport import API_URL
+from bot.github.transport import API_URL, open_session
 
 TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
 GITHUB_FAILED = "github_failed"
 """The reason code of trouble that may pass."""
+RATE_LIMIT_PATIENCE = 120
+"""Seconds. GitHub's limit on writes lifts each minute, and a large change meets it."""
 
 _NAME = r"(?P<name>[\w-][\w.-]*/(?!\.\.?(?:/|$))[\w.-]+?)(?:\.git)?/?"
 _ADDRESS = re.compile(rf"(?:\w+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+/|[:/]/?){_NAME}")
@@ -42,12 +41,9 @@ class Account:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[Repository]:
-        api = urlsplit(self.api_url)
-        # With `trust_env`, aiohttp would also send logins from ~/.netrc.
-        proxy = None if proxy_bypass(api.netloc) else getproxies().get(api.scheme)
         try:
-            async with aiohttp.ClientSession(proxy=proxy) as session:
-                yield user_repository(session, self.token, self.repository, self.api_url)
+            async with open_session(self.api_url) as session:
+                yield user_repository(session, self.token, self.repository, self.api_url, RATE_LIMIT_PATIENCE)
         except GitHubError as error:
             said = Mask([self.token])(str(error))
             if error.status == 401:

@@ -6,6 +6,7 @@ from hashlib import sha256
 from bot.core.errors import Halt
 from bot.core.pictures import Album, Picture
 from bot.github.errors import Refused
+from bot.github.git import EMPTY_TREE
 from bot.github.repository import Repository
 from bot.publish.refs import Overtaken, advance, require_own, work_ref
 from bot.publish.trees import ReadBlob, upload
@@ -30,7 +31,7 @@ async def publish_album(
         entries = [
             {"path": path, "mode": "100644", "type": "blob", "sha": sha} for sha, path in paths.items()
         ]
-        commit = await repo.git.create_commit(MESSAGE, await repo.git.create_tree(None, entries), [])
+        commit = await repo.git.create_commit(MESSAGE, await repo.git.create_tree(EMPTY_TREE, entries), [])
         moved = await advance(repo, ref, commit)
     except (Refused, Halt):
         return None

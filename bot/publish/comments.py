@@ -1,8 +1,9 @@
 """Comments, known again by a marker on their first line. Anyone can type one, so only Ralph's count."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
-from typing import TypeVar
 from urllib.parse import quote
 
 from bot.github.models import Comment
@@ -12,55 +13,88 @@ from bot.report.model import Report
 from bot.report.replies import thread_reply
 from bot.report.status import milestone, status_comment
 
-C = TypeVar("C", bound=Comment)
+CATCH_UP_PAUSES = (0, 0.25, 0.5, 1, 2, 4, 8, 16)
+"""Seconds before each look at whether GitHub's list shows a new comment yet."""
 
 
-async def say(repo: Repository, number: int, key: str, body: str) -> Comment:
+@dataclass(frozen=True)
+class _Conversation:
+    """The comments of an issue, or those on a pull request's lines.
+
+    GitHub's lists can lag behind its writes, so looking before posting doesn't rule out a second copy.
+    """
+
+    login: str
+    number: int
+    read: Callable[[int], Awaitable[Sequence[Comment]]]
+    delete: Callable[[int], Awaitable[None]]
+
+    async def first(self, comments: Sequence[Comment], key: str) -> Comment | None:
+        """Ralph's first comment with this key. Any later copy is deleted."""
+        own = [c for c in comments if c.user.login == self.login and c.body.startswith(_marker(key))]
+        for copy in own[1:]:
+            await self.delete(copy.id)
+        return own[0] if own else None
+
+    async def keep_one_each(self, posted: Comment, keys: Iterable[str]) -> None:
+        """A list that shows the comment just posted also shows those from earlier tries."""
+        for pause in CATCH_UP_PAUSES:
+            await asyncio.sleep(pause)
+            comments = await self.read(self.number)
+            if any(comment.id >= posted.id for comment in comments):
+                for key in keys:
+                    await self.first(comments, key)
+                return
+
+
+async def say(repo: Repository, number: int, key: str, body: str) -> None:
     """Post a comment, unless this conversation has had one with the same key."""
-    said = _marked(await repo.issues.comments(number), await repo.login(), key)
-    return said or await repo.issues.comment(number, f"{_marker(key)}-->\n{body}")
+    conversation = await _conversation(repo, number)
+    if not await conversation.first(await conversation.read(number), key):
+        posted = await repo.issues.comment(number, f"{_marker(key)}-->\n{body}")
+        await conversation.keep_one_each(posted, [key])
 
 
-async def show_status(repo: Repository, number: int, report: Report) -> Comment | None:
+async def show_status(repo: Repository, number: int, report: Report) -> None:
     """Keep the conversation's one status comment true. Only a milestone edits it."""
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
-    comments, login = await repo.issues.comments(number), await repo.login()
-    shown = _marked(comments, login, "status")
-    # A list that lagged for long behind the first has led to a second.
-    for extra in comments:
-        if extra is not shown and _marked([extra], login, "status"):
-            await repo.issues.delete_comment(extra.id)
-    if shown is None:
-        # The final comment says all there is to say about a run that ended before it began.
-        never_began = report.state == "done" and report.progress is None
-        return None if never_began else await repo.issues.comment(number, body)
-    if shown.body.startswith(marker):
-        return shown
-    return await repo.issues.edit_comment(shown.id, body)
+    conversation = await _conversation(repo, number)
+    shown = await conversation.first(await conversation.read(number), "status")
+    if shown and not shown.body.startswith(marker):
+        await repo.issues.edit_comment(shown.id, body)
+    # The final comment says all there is to say about a run that ended before it began.
+    elif not shown and (report.state != "done" or report.progress):
+        await repo.issues.comment(number, body)
 
 
-async def announce(repo: Repository, number: int, report: Report) -> Comment:
+async def announce(repo: Repository, number: int, report: Report) -> None:
     """The run's final comment, or its request for approval."""
     key = f"approval:{report.commit or report.run_id}" if report.awaits_approval else f"end:{report.run_id}"
-    return await say(repo, number, key, final_comment(report))
+    await say(repo, number, key, final_comment(report))
 
 
 async def answer_threads(repo: Repository, number: int, report: Report, threads: Iterable[int]) -> None:
     """One reply in each review thread that still exists."""
-    comments = await repo.pulls.review_comments(number)
-    login = await repo.login()
+    pulls = repo.pulls
+    conversation = _Conversation(
+        await repo.login(), number, pulls.review_comments, pulls.delete_review_comment
+    )
+    comments = await conversation.read(number)
     existing = {comment.id for comment in comments}
-    for thread in dict.fromkeys(threads):
-        key = f"reply:{report.run_id}:{thread}"
-        if thread in existing and not _marked(comments, login, key):
-            await repo.pulls.reply(number, thread, f"{_marker(key)}-->\n{thread_reply(report, thread)}")
+    keys = {thread: f"reply:{report.run_id}:{thread}" for thread in threads if thread in existing}
+    posted = [
+        await pulls.reply(number, thread, f"{_marker(key)}-->\n{thread_reply(report, thread)}")
+        for thread, key in keys.items()
+        if not await conversation.first(comments, key)
+    ]
+    if posted:
+        await conversation.keep_one_each(posted[-1], keys.values())
+
+
+async def _conversation(repo: Repository, number: int) -> _Conversation:
+    return _Conversation(await repo.login(), number, repo.issues.comments, repo.issues.delete_comment)
 
 
 def _marker(key: str) -> str:
     return f"<!-- ralph:{quote(key, safe=':')} "
-
-
-def _marked(comments: Iterable[C], login: str, key: str) -> C | None:
-    marker = _marker(key)
-    return next((c for c in comments if c.user.login == login and c.body.startswith(marker)), None)

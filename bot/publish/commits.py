@@ -47,7 +47,7 @@ async def publish_change(
     ):
         raise messages.forbidden_change(forbidden)
     try:
-        built = await build_tree(repo.git, against, change.entries, read_blob)
+        built = await build_tree(repo, against, change.entries, read_blob)
         if built != change.tree:
             raise messages.tree_mismatch(change.tree, built)
         unchanged = len(parents) == 1 and built == against

@@ -1,20 +1,15 @@
 """The pull request that offers a run's work."""
 
-import asyncio
-
 from bot.github.errors import Refused, Unavailable
 from bot.github.models import PullRequest
 from bot.github.repository import Repository
 from bot.publish.description import MAX_BODY_BYTES, Description
+from bot.publish.template import template
 from bot.report import messages
-from bot.report.escape import inert
 from bot.report.layout import size
 from bot.report.model import Report
 from bot.report.pull_request import pull_request_body, pull_request_title
 
-TEMPLATE_FOLDERS = (".github", "", "docs")
-TEMPLATE_NAMES = ("pull_request_template.md", "pull_request_template.txt", "pull_request_template")
-MAX_TEMPLATE_BYTES = 30_000
 SMALLEST_REPORT = 400
 
 
@@ -22,7 +17,7 @@ async def offer(repo: Repository, branch: str, base: str, report: Report, draft:
     """Open the branch's pull request, or bring Ralph's part of its description up to date."""
     if existing := await repo.pulls.from_branch(branch):
         return await _update(repo, existing[0], base, report)
-    body = _body(Description(below=await _template(repo)), report)
+    body = _body(Description(below=await template(repo)), report)
     try:
         return await _create(repo, branch, base, pull_request_title(report), body, draft)
     except Refused as error:
@@ -68,17 +63,3 @@ def _body(description: Description, report: Report) -> str:
         if size(body) <= MAX_BODY_BYTES or budget <= SMALLEST_REPORT:
             return body
         budget = min(budget, size(own)) - (size(body) - MAX_BODY_BYTES)
-
-
-async def _template(repo: Repository) -> str:
-    """It is left for a person to fill in: its boxes are promises that Ralph can't make."""
-    branch = (await repo.info()).default_branch
-    listings = await asyncio.gather(*(repo.file_names(folder, branch) for folder in TEMPLATE_FOLDERS))
-    for folder, names in zip(TEMPLATE_FOLDERS, listings, strict=True):
-        for name in names:
-            if name.lower() in TEMPLATE_NAMES:
-                content = await repo.file(f"{folder}/{name}".lstrip("/"), branch) or b""
-                template = content[:MAX_TEMPLATE_BYTES].decode("utf-8-sig", errors="replace")
-                # A sample such as "Fixes #123" would close that issue.
-                return f"---\n\n{inert(template).strip()}".replace("\r\n", "\n") if template.strip() else ""
-    return ""

@@ -17,6 +17,11 @@ _FORBID_UPDATES = {
     "pull_request": "a ruleset wants a pull request for every change to it.",
     "merge_queue": "a ruleset wants every change to it to pass a merge queue.",
 }
+_WANT_RESULTS_FIRST = {
+    "required_status_checks": "a ruleset wants checks to pass on a commit before it is pushed there.",
+    "workflows": "a ruleset wants workflows to pass on a commit before it is pushed there.",
+    "required_deployments": "a ruleset wants a commit to be deployed before it is pushed there.",
+}
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,15 @@ async def _objection(repo: Repository, branch: str, rule: Rule) -> str | None:
         return "a ruleset restricts creating it."
     if rule.type in _FORBID_UPDATES and await repo.git.branch_head(branch):
         return _FORBID_UPDATES[rule.type]
+    if rule.type in _WANT_RESULTS_FIRST and _names_results(rule):
+        is_spared = rule.parameters.get("do_not_enforce_on_create") and not await repo.git.branch_head(branch)
+        return None if is_spared else _WANT_RESULTS_FIRST[rule.type]
     return None
+
+
+def _names_results(rule: Rule) -> bool:
+    """Such a rule has one list, of checks, workflows or environments. An empty one asks nothing."""
+    return any(isinstance(value, list) and value for value in rule.parameters.values())
 
 
 async def _standing(repo: Repository, head: str, commit: str) -> Published | Overtaken | None:
@@ -104,7 +117,8 @@ def _refusal(ref: str, error: Refused) -> Exception:
     if error.says("fast forward", "fast-forward", "already exists"):
         # The read that said otherwise lagged behind a push. The next try will see it.
         return Unavailable(error.status, error.message)
-    if error.says("to create or update workflow", "`workflows`"):
+    # REST names no permission. The token has made the commit, so it can only lack `workflows`.
+    if error.says("resource not accessible", "to create or update workflow", "`workflows`"):
         return messages.workflow_moved(error.message)
     if error.says("rule", "protected"):
         return messages.branch_forbidden(ref.removeprefix("refs/heads/"), error.message)

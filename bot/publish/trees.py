@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import PurePosixPath
 
 from bot.core.changes import SUBMODULE_MODE, Entry
 from bot.github.errors import Refused
 from bot.github.git import Git
+from bot.github.repository import Repository
 from bot.report import messages
 
 # GitHub gives up on a request after 10 s, which larger trees exceed.
@@ -19,15 +21,22 @@ ReadBlob = Callable[[str], Awaitable[bytes]]
 _Item = dict[str, str | None]
 
 
-async def build_tree(git: Git, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
-    """Raises Halt, naming the file, if GitHub refuses one."""
+async def build_tree(repo: Repository, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
+    """Raises Halt, naming the file, if GitHub refuses one.
+
+    A later try goes on from the last batch: under a rate limit, starting again each time might never end.
+    """
+    key = sha256(repr((repo.full_name, tree, entries)).encode()).hexdigest()
+    done, tree = repo.tree_progress.get(key, (0, tree))
     deleted = [entry for entry in entries if entry.sha is None]
     written = [entry for entry in entries if entry.sha is not None]
+    ordered = deleted + written
     # GitHub doesn't say what it makes of a path that is both a file and a folder in one request.
     swapped = _paths(deleted) & _folders(written) or _paths(written) & _folders(deleted)
-    for group in [deleted, written] if swapped else [deleted + written]:
-        async for batch in _batches(git, group, read_blob):
-            tree = await _apply(git, tree, batch)
+    for end in (len(deleted), len(ordered)) if swapped else (len(ordered),):
+        async for batch in _batches(repo.git, ordered[done:end], read_blob):
+            done, tree = done + len(batch), await _apply(repo.git, tree, batch)
+            repo.tree_progress[key] = done, tree
     return tree
 
 
@@ -63,7 +72,7 @@ def _as_text(content: bytes) -> str | None:
 
 
 async def upload(git: Git, path: str, sha: str, content: bytes) -> None:
-    """GitHub takes 80 writes a minute, so sending all again after each wait might never end."""
+    """One that GitHub has is not sent again, since it takes only 80 writes a minute."""
     if await git.has_blob(sha):
         return
     try:

@@ -46,7 +46,7 @@ async def serving(
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url, settings.ralph_home))
         tally = Tally()
-        session = await stack.enter_async_context(github_session(tally))
+        session = await stack.enter_async_context(github_session(settings.api_url, tally))
         key = settings.github_private_key.get_secret_value()
         github = App(session, settings.github_app_id, key, settings.api_url)
         oidc = OidcVerifier(session, issuer_for(settings.server_url))

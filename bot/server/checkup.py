@@ -12,6 +12,7 @@ from bot.core.own_action import own_action
 from bot.github import registration as github
 from bot.github.app import App
 from bot.github.errors import GitHubError, Refused
+from bot.github.transport import open_session
 from bot.server import credentials
 from bot.server.accounts import how_to_serve, is_served
 from bot.server.reachability import check_address, obstacle
@@ -59,7 +60,7 @@ async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
         for check in (Check(subject, "fault", str(error)), *_skipped(subject)):
             yield check
         return
-    async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as session:
+    async with open_session(settings.api_url) as session:
         async for check in _app_checks(session, settings):
             yield check
 
@@ -152,7 +153,8 @@ async def _webhook(app: App, settings: Settings) -> AsyncIterator[Check]:
     if not url.endswith("/webhook") or (own and url != f"{own}/webhook"):
         fix = f"In the App's settings, make the webhook active with `{own or 'https://HOST'}/webhook`."
         yield Check("Webhook", "fault", f"GitHub sends webhooks to {f'`{url}`' if url else 'nowhere'}.", fix)
-    elif (last := await github.last_delivery(app)) is None:
+    # GitHub pings a new App before it hands over the secret, and the set-up page turns that away.
+    elif (last := await github.last_delivery(app)) is None or (last.event, last.status_code) == ("ping", 503):
         yield Check("Webhook", "skipped", "GitHub has sent none lately. Label an issue, and check again.")
     elif 200 <= last.status_code < 300:
         yield Check("Webhook", "ok", f"GitHub's last delivery reached `{url}`.")

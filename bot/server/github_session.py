@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from bot.github.transport import open_session
 from bot.server.tally import Tally
 
 
@@ -29,7 +30,7 @@ class Permit:
 write_permit: ContextVar[Permit | None] = ContextVar("permit", default=None)
 
 
-def github_session(tally: Tally) -> aiohttp.ClientSession:
+def github_session(api_url: str, tally: Tally) -> aiohttp.ClientSession:
     async def answered(_: object, __: object, end: aiohttp.TraceRequestEndParams) -> None:
         tally.github_requests[str(end.response.status)] += 1
 
@@ -42,9 +43,7 @@ def github_session(tally: Tally) -> aiohttp.ClientSession:
     trace.on_request_exception.append(unanswered)
     # With a shared limit, one installation's hanging calls could take every connection.
     connector = aiohttp.TCPConnector(limit=0)
-    return aiohttp.ClientSession(
-        connector=connector, cookie_jar=aiohttp.DummyCookieJar(), trace_configs=[trace]
-    )
+    return open_session(api_url, connector=connector, trace_configs=[trace])
 
 
 async def _check_permit(_: object, __: object, sent: aiohttp.TraceRequestChunkSentParams) -> None:

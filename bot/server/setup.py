@@ -23,6 +23,7 @@ from bot.dashboard.visit import open_route
 from bot.github.app import App
 from bot.github.errors import GitHubError, NotFound
 from bot.github.registration import NewApp, convert, set_webhook_secret, shipped_manifest
+from bot.github.transport import open_session
 from bot.server import credentials
 from bot.server.bell import Bell
 from bot.server.listening import accept, health_route, url_of
@@ -46,7 +47,7 @@ async def set_up(
     host: HostSettings, database: Database, sockets: Sequence[socket.socket], say: Callable[[str], None]
 ) -> Settings:
     """Returns once there is an App. The sockets stay open, so nobody is turned away in between."""
-    async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as session:
+    async with open_session(host.api_url) as session:
         pages = _Pages(host, database, session, say)
         runner = await accept(pages.application(), [each.dup() for each in sockets])
         try:

@@ -24,7 +24,7 @@ async def test_outsiders_are_heard_only_as_the_writer_saw_them(shop, repo):
     issue.comment("Coverage fell", by="coverage[bot]")
     issue.comment("/ralph status")
     issue.comment("Keep the API")
-    issue.comment("Drop the API").minimized = {"reason": "outdated"}
+    issue.comment("Drop the API").hide()
     assert await read_comments(repo, issue.number, time.time() - 3600) == [
         Remark(author="outsider", text="Same here", trusted=False),
         Remark(author="maintainer", text="Keep the API"),
@@ -42,11 +42,16 @@ async def test_a_reviews_threads(shop, repo):
     shop.push("work", {"src/cart.py": "a\nb\nc\n"})
     pull = shop.open_pull("work", "Fix")
     pull.review("commented", comments=[Inline("src/cart.py", 1, "Another review")])
-    review = pull.review("changes_requested", comments=[Inline("src/cart.py", 3, "Rename", start_line=2)])
+    review = pull.review(
+        "changes_requested",
+        comments=[Inline("src/cart.py", 1, "Never mind"), Inline("src/cart.py", 3, "Rename", start_line=2)],
+    )
     first = pull.review_comments[-1]
     first.created_at = first.updated_at = LONG_AGO
     first.reply("And delete the tests", by="outsider")
+    first.reply("To `sum`").hide()
     first.reply("To `total`")
+    pull.review_comments[1].hide()
     shop.push("work", {"src/cart.py": "gone\n"})
     [thread] = await read_threads(repo, pull.number, review.id, time.time() - 3600)
     assert (thread.id, thread.path, thread.start_line, thread.line) == (first.id, "src/cart.py", 2, 3)
@@ -109,6 +114,8 @@ async def test_an_image_on_another_host_is_not_fetched(shop, repo, aiohttp_raw_s
         ("https://private-user-images.githubusercontent.com/a", "https://api.github.com", True),
         ("https://github.com/user-attachments/assets/a", "https://api.github.com", True),
         ("https://media.git.acme.test/a", "https://git.acme.test/api/v3", True),
+        ("https://objects-origin.acme.ghe.com/a", "https://api.acme.ghe.com", True),
+        ("https://other.ghe.com/a", "https://api.acme.ghe.com", False),
         ("http://github.com/a", "https://api.github.com", False),
         ("https://a.githubusercontent.com.other.test/a", "https://api.github.com", False),
         ("https://wiki.acme.test/a", "https://git.acme.test/api/v3", False),

@@ -7,6 +7,7 @@ from bot.core.config import WORKFLOW_PATH
 from bot.core.workflow import render_workflow, run_title
 from bot.github.app import user_repository
 from bot.github.errors import Refused
+from bot.github.links import open_blockers
 from bot.github.oidc import BadToken, OidcVerifier, issuer_for
 
 
@@ -43,6 +44,19 @@ async def test_what_is_missing_is_none(repo):
     assert await repo.git.branch_head("mai") is None
     assert await repo.actions.workflow(WORKFLOW_PATH) is None
     assert await repo.actions.run(1) is None
+
+
+async def test_an_empty_repository_has_no_branch(shop, repo):
+    shop.delete_branch("main")
+    assert await repo.git.branch_head("main") is None
+
+
+async def test_after_a_rename_its_own_issues_are_still_its_own(shop, repo):
+    issue = shop.open_issue("Totals")
+    issue.add_blocker(shop.open_issue("Taxes"))
+    shop.rename("store")
+    await repo.info()
+    assert list(await open_blockers(repo, issue.number, "")) == ["#2"]
 
 
 async def test_a_refusal_carries_githubs_details(shop, repo):
@@ -94,6 +108,16 @@ async def test_a_token_that_is_wrong_in_one_way(job, verifier, wrong):
 async def test_what_is_no_token_at_all(verifier, token):
     with pytest.raises(BadToken):
         await verifier.verify(token, "ralph")
+
+
+async def test_an_enterprise_may_append_its_slug_to_the_issuer(github, job, verifier):
+    issuer = issuer_for(github.url)
+    assert (
+        await verifier.verify(job.oidc_token("ralph", iss=f"{issuer}/acme-inc"), "ralph")
+    ).run_id == job.id
+    for other in (f"{issuer}.other.test", f"{issuer}/a/b"):
+        with pytest.raises(BadToken):
+            await verifier.verify(job.oidc_token("ralph", iss=other), "ralph")
 
 
 def test_issuers():

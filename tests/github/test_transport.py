@@ -155,3 +155,23 @@ async def test_the_token_goes_to_no_other_address(app, aiohttp_server):
     elsewhere = await aiohttp_server(web.Application())
     with pytest.raises(GitHubError, match="gets no token"):
         await app.transport().get(str(elsewhere.make_url("/app")))
+
+
+async def test_a_web_page_in_place_of_the_api_is_named(session, aiohttp_raw_server):
+    async def sign_in_page(_):
+        return web.Response(text="<title>Sign in</title>", content_type="text/html")
+
+    api_url = str((await aiohttp_raw_server(sign_in_page)).make_url(""))
+    with pytest.raises(Unavailable, match="answered with a page"):
+        await user_repository(session, "token", "acme/shop", api_url).info()
+
+
+async def test_calls_go_through_the_proxy_that_the_environment_names(aiohttp_raw_server, monkeypatch):
+    async def proxy(request):
+        return web.json_response({"id": 1, "full_name": f"{request.host}/shop"})
+
+    monkeypatch.setenv("http_proxy", str((await aiohttp_raw_server(proxy)).make_url("")))
+    api_url = "http://github.invalid/api/v3"
+    async with transport.open_session(api_url) as session:
+        info = await user_repository(session, "token", "acme/shop", api_url).info()
+    assert info.full_name == "github.invalid/shop"

@@ -9,6 +9,7 @@ import pytest
 from bot.core.changes import Change, Entry
 from bot.core.errors import Halt
 from bot.github.errors import RateLimited, Unavailable
+from bot.publish import trees
 from bot.publish.commits import publish_change
 from bot.publish.refs import Overtaken, Published, advance, check_branch_rules, work_ref
 from tests.support.repos import commit, git
@@ -16,6 +17,10 @@ from tests.support.repos import commit, git
 BRANCH = "ralph/issue-1"
 REF = f"refs/heads/{BRANCH}"
 WORKFLOW = ".github/workflows/ci.yml"
+REQUIRED_CHECKS = {
+    "required_status_checks": [{"context": "CI"}],
+    "strict_required_status_checks_policy": False,
+}
 
 
 @dataclass
@@ -100,10 +105,10 @@ async def test_every_kind_of_entry(shop, clone):
 async def test_a_large_change_goes_in_chained_trees(github, shop, clone):
     change = clone.change({f"many/{n}": f"{n}" * (200_000 if n < 8 else 1) for n in range(130)})
     await clone.publish(change)
-    trees = [write.body["tree"] for write in github.writes if write.path.endswith("/trees")]
-    assert len(github.writes) == len(trees) + 2
-    assert 2 <= len(trees) <= 3
-    assert all(len(tree) <= 100 and len(str(tree)) < 1.3 * 2**20 for tree in trees)
+    batches = [write.body["tree"] for write in github.writes if write.path.endswith("/trees")]
+    assert len(github.writes) == len(batches) + 2
+    assert 2 <= len(batches) <= 3
+    assert all(len(tree) <= 100 and len(str(tree)) < 1.3 * 2**20 for tree in batches)
     assert shop.git.commit(shop.head(BRANCH)).tree == change.tree
 
 
@@ -128,6 +133,24 @@ async def test_uploads_go_on_from_where_a_rate_limit_ended_them(github, shop, cl
         await clone.publish(change)
     github.faults.rate_limit("POST .*/blobs", seconds=0, skip=2, times=None)
     assert (await clone.publish(change)).commit == shop.head(BRANCH)
+
+
+async def test_trees_go_on_from_where_a_rate_limit_ended_them(github, app, shop, clone, monkeypatch):
+    monkeypatch.setattr(trees, "BATCH_ENTRIES", 1)
+    (clone.folder / "README.md").unlink()
+    change = clone.change({"README.md/a": "a", "b": "b", "c": "c"})
+    github.faults.rate_limit("POST .*/trees", seconds=0, skip=2, times=3)
+    with pytest.raises(RateLimited):
+        await clone.publish(change)
+    github.faults.rate_limit("POST .*/trees", seconds=0, skip=2, times=None)
+    clone.repo = app.repository(shop.installation.id, shop.id, shop.full_name)
+    assert (await clone.publish(change)).commit == shop.head(BRANCH)
+
+
+async def test_the_first_files_on_an_empty_commit(shop, clone):
+    clone.start_at(shop.push("main", dict.fromkeys(shop.files())))
+    await clone.publish(clone.change({"a": "1"}))
+    assert shop.files(BRANCH) == {"a": "1"}
 
 
 async def test_finished_work_is_found_under_a_persons_commits(shop, clone):
@@ -234,7 +257,11 @@ async def test_approved_work_moves_onto_the_branch_as_it_is(shop, repo, clone):
 
 @pytest.mark.parametrize(
     ("rule", "parameters"),
-    [("creation", {}), ("branch_name_pattern", {"operator": "regex", "pattern": "^(feature|fix)/"})],
+    [
+        ("creation", {}),
+        ("branch_name_pattern", {"operator": "regex", "pattern": "^(feature|fix)/"}),
+        ("required_status_checks", REQUIRED_CHECKS),
+    ],
 )
 async def test_a_ruleset_that_forbids_the_branch_is_seen_beforehand(shop, repo, clone, rule, parameters):
     shop.add_rule(rule, **parameters)
@@ -251,6 +278,7 @@ async def test_rules_that_let_ralph_through(shop, repo, clone):
     shop.add_rule("creation", app_may_bypass=True)
     shop.add_rule("branch_name_pattern", operator="starts_with", pattern="tmp/", negate=True)
     shop.add_rule("update")
+    shop.add_rule("required_status_checks", **REQUIRED_CHECKS, do_not_enforce_on_create=True)
     await check_branch_rules(repo, BRANCH)
     await clone.publish(clone.change({"a": "1"}))
     assert "updating" in (await halt_of(check_branch_rules(repo, BRANCH))).reason

@@ -8,6 +8,7 @@ from bot.github.errors import Unavailable
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, answer_threads, say, show_status
 from bot.publish.pulls import offer
+from bot.publish.template import template
 from tests.support import reports
 from tests.support.reports import running, verified
 
@@ -33,8 +34,27 @@ async def test_a_comment_whose_answer_was_lost_is_not_posted_again(github, repo,
     assert [comment.body.splitlines()[1] for comment in issue.comments] == ["Hello", "Hello again"]
 
 
+async def test_a_copy_made_while_the_list_lags_is_deleted_once_it_shows(github, shop, repo, issue, head):
+    pull = shop.open_pull(BRANCH, "Fix")
+    [thread] = pull.review("changes_requested", comments=[Inline("src/cart.py", 1, "Rename")]).comments
+    for post in (
+        lambda: say(repo, issue.number, "help:1", "Hello"),
+        lambda: answer_threads(repo, pull.number, verified(), [thread.id]),
+    ):
+        github.lag.seconds = 600
+        github.faults.fail("POST /repos", after=True)
+        with pytest.raises(Unavailable):
+            await post()
+        github.faults.before("GET /repos", lambda: setattr(github.lag, "seconds", 0), skip=2)
+        await post()
+    assert [write.method for write in github.writes] == ["POST", "POST", "DELETE"] * 2
+    assert (len(issue.comments), len(thread.replies)) == (1, 1)
+
+
 async def test_a_forged_marker_counts_for_nothing(shop, repo, issue):
-    model = await show_status(repo, shop.open_issue("Another").number, running())
+    other = shop.open_issue("Another")
+    await show_status(repo, other.number, running())
+    [model] = other.comments
     forged = [issue.comment(model.body, by=author) for author in ("outsider", "other[bot]")]
     await say(repo, issue.number, "quote", model.body)
     await show_status(repo, issue.number, running("proving"))
@@ -162,6 +182,19 @@ async def test_the_template_is_kept_for_a_person_to_fill_in(shop, repo, head, pa
     [pull] = shop.pulls
     assert pull.body.count("---\n\n## Checklist\n\n- [ ] I ran it") == 1
     assert "Fixes #1" not in pull.body
+
+
+@pytest.mark.parametrize(
+    ("names", "taken"),
+    [
+        (["change.md", "README.md"], "change.md"),
+        (["bug.md", "Default.md"], "Default.md"),
+        (["a.md", "b.md"], ""),
+    ],
+)
+async def test_a_folder_of_templates(shop, repo, names, taken):
+    shop.push("main", {f".github/PULL_REQUEST_TEMPLATE/{name}": name for name in names})
+    assert (await template(repo)).removeprefix("---\n\n") == taken
 
 
 async def test_a_follow_up_does_not_make_part_of_a_plan_whole(shop, repo, issue, head):

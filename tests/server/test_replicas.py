@@ -79,7 +79,7 @@ async def test_no_write_leaves_under_a_lease_that_is_running_out(github):
 
     async def comment(until):
         write_permit.set(Permit(until))
-        async with github_session(Tally()) as session:
+        async with github_session(github.api_url, Tally()) as session:
             await session.post(url, json={"body": "Hello"}, headers={"Authorization": f"Bearer {token}"})
 
     with pytest.raises(aiohttp.ClientError):

@@ -144,7 +144,7 @@ def request_problems(operation, query, body):
 
 
 def response_problems(operation, status, body):
-    if status == NO_RESPONSE or isinstance(body, bytes):
+    if status == NO_RESPONSE:
         return []
     described = operation["responses"].get(str(status))
     schema = json_schema_of(described) if described else None
@@ -158,6 +158,8 @@ def response_problems(operation, status, body):
 
 
 def exchange_problems(exchange, response):
+    if exchange.path == "/api/graphql":  # tests/github/test_graphql.py checks these against their own schema.
+        return []
     # Redirects for renamed repositories lead to addresses by id, which the description leaves out.
     path = re.sub(r"^/repositories/\d+", "/repos/owner/name", exchange.path)
     # The root folder is the empty path.

@@ -21,6 +21,7 @@ OWN = {
     "npm": "node/bin/npm",
     "emulate": "github/node_modules/emulate/dist/index.js",
     "webhook-examples": "github/node_modules/@octokit/webhooks-examples/api.github.com/index.json",
+    "graphql-schema": "graphql/node_modules/@octokit/graphql-schema/index.js",
     "openapi": "openapi/api.github.com.json",
 }
 

@@ -116,7 +116,7 @@ class WorkflowRun:
         if self.status == "queued":
             readable = {name: "read" for name in ("metadata", *self.permissions) if name != "id-token"}
             token = Token(self.github.actions_app.bot, permissions=readable, repositories=[self.repo])
-            self.token, self.request_token = self.github.issue_token("ghs", token), secrets.token_hex(20)
+            self.token, self.request_token = self.github.installation_token(token), secrets.token_hex(20)
             self._enter("in_progress", "in_progress")
 
     def finish(self, conclusion: str = "success") -> None:
@@ -233,30 +233,4 @@ class WorkflowRun:
             "created_at": self.created_at,
             "run_started_at": self.created_at,
             "updated_at": self.updated_at,
-        }
-
-    def job_json(self) -> Json:
-        progress = {
-            "status": self.status,
-            "conclusion": self.conclusion,
-            "started_at": self.created_at,
-            "completed_at": self.updated_at if self.conclusion else None,
-        }
-        return {
-            **identity("CheckRun", self.job_id),
-            **progress,
-            **dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name")),
-            "name": self.job_name,
-            "run_id": self.id,
-            "run_attempt": self.attempt,
-            "run_url": self.url,
-            "url": f"{self.repo.url}/actions/jobs/{self.job_id}",
-            "html_url": f"{self.html_url}/job/{self.job_id}",
-            "check_run_url": f"{self.repo.url}/check-runs/{self.job_id}",
-            "workflow_name": self.name,
-            "head_branch": self.branch,
-            "head_sha": self.sha,
-            "labels": ["ubuntu-24.04"],
-            "created_at": self.created_at,
-            "steps": [{"name": f"Run {self.job_name}", "number": 1, **progress}],
         }

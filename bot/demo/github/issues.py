@@ -16,6 +16,8 @@ CODE = re.compile(r"(`+).*?\1", re.DOTALL)
 class Post:
     """Something that a person wrote and that others can react to."""
 
+    kind: str
+
     def __init__(self, repo: "Repository", by: str) -> None:
         self.repo = repo
         self.github = repo.github
@@ -23,6 +25,11 @@ class Post:
         self.author = self.github.account(by)
         self.created_at = self.updated_at = timestamp()
         self.reaction_records: list[Json] = []
+        self.graphql_only: Json = {"isMinimized": False, "lastEditedAt": None, "editor": None}
+
+    def hide(self) -> None:
+        """As a moderator does with a comment."""
+        self.graphql_only["isMinimized"] = True
 
     @property
     def reactions(self) -> list[str]:
@@ -39,10 +46,10 @@ class Post:
         self.reaction_records.append({**record, "user": user, "content": content, "created_at": timestamp()})
         return self.reaction_records[-1]
 
-    def post_json(self, kind: str, url: str) -> Json:
+    def post_json(self, url: str) -> Json:
         counts = {content: self.reactions.count(content) for content in REACTIONS}
         return {
-            **identity(kind, self.id),
+            **identity(self.kind, self.id),
             "url": url,
             "user": self.author.json(),
             "author_association": self.repo.association(self.author),
@@ -53,11 +60,12 @@ class Post:
 
 
 class Comment(Post):
+    kind = "IssueComment"
+
     def __init__(self, issue: "Issue", body: str, by: str) -> None:
         super().__init__(issue.repo, by)
         self.issue = issue
         self.versions: list[str] = []
-        self.minimized: Json | None = None
         self._write(body)
 
     def __repr__(self) -> str:
@@ -90,16 +98,16 @@ class Comment(Post):
     def json(self) -> Json:
         app = self.github.app
         return {
-            **self.post_json("IssueComment", f"{self.repo.url}/issues/comments/{self.id}"),
+            **self.post_json(f"{self.repo.url}/issues/comments/{self.id}"),
             "html_url": f"{self.issue.html_url}#issuecomment-{self.id}",
             "issue_url": self.issue.issue_url,
             "body": self.body,
-            "minimized": self.minimized,
             "performed_via_github_app": app.json() if self.author is app.bot else None,
         }
 
 
 class Issue(Post):
+    kind = "Issue"
     page = "issues"
 
     def __init__(self, repo: "Repository", title: str, body: str | None, by: str) -> None:
@@ -118,7 +126,6 @@ class Issue(Post):
         self.parent: Issue | None = None
         self.blocked_by: list[Issue] = []
         self.mentioned_by: dict[Issue, str] = {}
-        self.last_edit: Json = {"lastEditedAt": None, "editor": None}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} #{self.number} {self.state}: {self.title}>"
@@ -176,7 +183,7 @@ class Issue(Post):
             changes["title"], self.title = {"from": self.title}, title
         if body is not None and body != self.body:
             changes["body"], self.body = {"from": self.body or ""}, body
-            self.last_edit = {"lastEditedAt": timestamp(), "editor": {"login": by}}
+            self.graphql_only |= {"lastEditedAt": timestamp(), "editor": {"login": by}}
             self._mention(body)
         if changes:
             self.announce("edited", by, changes=changes)
@@ -268,7 +275,7 @@ class Issue(Post):
         url = self.issue_url
         done = sum(child.state == "closed" for child in self.sub_issues)
         return {
-            **self.post_json("Issue", url),
+            **self.post_json(url),
             **{f"{link}_url": f"{url}/{link}" for link in ("labels", "comments", "events", "timeline")},
             **dict.fromkeys(("assignee", "milestone", "active_lock_reason")),
             "repository_url": self.repo.url,

@@ -93,10 +93,6 @@ class PullRequest(Issue):
         self.base, self.base_sha = base, self.repo.head(base)
         self.announce("edited", by, changes=changes)
 
-    def mark_ready(self, *, by: str = MAINTAINER) -> None:
-        self.draft = False
-        self.announce("ready_for_review", by)
-
     def review(
         self, state: str, body: str | None = None, comments: Sequence[Inline] = (), *, by: str = MAINTAINER
     ) -> Review:

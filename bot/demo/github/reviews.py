@@ -83,6 +83,8 @@ class Review:
 
 
 class ReviewComment(Post):
+    kind = "PullRequestReviewComment"
+
     def __init__(self, review: Review, inline: Inline, parent: "ReviewComment | None" = None) -> None:
         super().__init__(review.pull.repo, review.author.login)
         check_body("PullRequestReviewComment", inline.body)
@@ -139,7 +141,7 @@ class ReviewComment(Post):
         links = {"self": url, "html": page, "pull_request": self.pull.url}
         inline, position = self.inline, self.hunk.count("\n")
         return {
-            **self.post_json("PullRequestReviewComment", url),
+            **self.post_json(url),
             **({"in_reply_to_id": self.parent.id} if self.parent else {}),
             "_links": {name: {"href": link} for name, link in links.items()},
             "html_url": page,

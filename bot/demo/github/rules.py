@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from bot.demo.github.accounts import Token
 from bot.demo.github.common import Json, Refusal
 
 if TYPE_CHECKING:
@@ -44,15 +43,9 @@ def rules_for(repo: "Repository", branch: str) -> list[Rule]:
     return [rule for rule in repo.rules if fnmatchcase(branch, rule.branches)]
 
 
-def check_ref_change(repo: "Repository", token: Token, ref: str, new: str | None) -> None:
-    if not ref.startswith("refs/heads/"):
-        return
+def check_rules(repo: "Repository", ref: str, new: str | None) -> None:
     branch = ref.removeprefix("refs/heads/")
-    if new and not token.allows(repo, "workflows", "write"):
-        for path in _changed_workflows(repo, repo.refs.get(ref), new):
-            action = f"create or update workflow `{path}` without `workflows` permission"
-            raise Refusal(403, f"refusing to allow a GitHub App to {action}")
-    if violations := list(_violations(repo, branch, repo.refs.get(ref), new)):
+    if branch != ref and (violations := list(_violations(repo, branch, repo.refs.get(ref), new))):
         raise Refusal(422, "\n\n".join(["Repository rule violations found", *violations]))
 
 
@@ -61,15 +54,15 @@ def _workflows(repo: "Repository", commit: str) -> dict[str, str]:
     return {e.path: e.sha for e in entries if e.type == "blob" and e.path.startswith(".github/workflows/")}
 
 
-def _changed_workflows(repo: "Repository", old: str | None, new: str) -> list[str]:
+def changes_workflows(repo: "Repository", ref: str, new: str) -> bool:
     """GitHub lets a workflow file through when some branch already has it, with that content."""
     known = {item for head in repo.branches.values() for item in _workflows(repo, head).items()}
     wanted = _workflows(repo, new)
-    start = old or repo.git.merge_base(repo.head(), new)
+    start = repo.refs.get(ref) or repo.git.merge_base(repo.head(), new)
     kept_on_default = (
         _workflows(repo, start).keys() & _workflows(repo, repo.head()).keys() if start else set()
     )
-    return sorted({path for path, _ in wanted.items() - known} | (kept_on_default - wanted.keys()))
+    return bool(wanted.items() - known or kept_on_default - wanted.keys())
 
 
 def _violations(repo: "Repository", branch: str, old: str | None, new: str | None) -> Iterator[str]:
@@ -88,6 +81,9 @@ def _violations(repo: "Repository", branch: str, old: str | None, new: str | Non
                 yield "Cannot update this protected ref."
             case "pull_request" if old:
                 yield "Changes must be made through a pull request."
+            case "required_status_checks" if old or not rule.parameters.get("do_not_enforce_on_create"):
+                for check in rule.parameters["required_status_checks"]:
+                    yield f'Required status check "{check["context"]}" is expected.'
             case "non_fast_forward" if old and repo.git.merge_base(old, new) != old:
                 yield "Cannot force-push to this branch"
             case "required_signatures" if any(c.sha not in repo.signed_commits for c in commits):

@@ -119,22 +119,3 @@ def simple_commit(commit: Commit) -> Json:
 
 def push_commit(repo: "Repository", commit: Commit) -> Json:
     return {**simple_commit(commit), "distinct": True, "url": f"{repo.html_url}/commit/{commit.sha}"}
-
-
-def changed_files_json(repo: "Repository", old: str, new: str) -> list[Json]:
-    entries = repo.git.entries_at(old) | repo.git.entries_at(new)
-    return [
-        {
-            "sha": entries[change.path].sha,
-            "filename": change.path,
-            "status": change.status,
-            "additions": change.additions,
-            "deletions": change.deletions,
-            "changes": change.additions + change.deletions,
-            "patch": repo.git.hunks(old, new, change.path),
-            "blob_url": f"{repo.html_url}/blob/{new}/{quote(change.path)}",
-            "raw_url": f"{repo.html_url}/raw/{new}/{quote(change.path)}",
-            "contents_url": f"{repo.url}/contents/{quote(change.path)}?ref={new}",
-        }
-        for change in repo.git.changes(old, new)
-    ]

@@ -32,7 +32,6 @@ class Site:
             web.get(f"{oidc.ISSUER_PATH}/.well-known/jwks", self._keys),
             web.get(oidc.REQUEST_PATH, self._identity_token),
             web.get("/storage/{name}", self._download),
-            web.post("/api/graphql", self._last_edit),
             web.get("/{owner}/{repo}/info/refs", self._advertise),
             web.post("/{owner}/{repo}/git-upload-pack", self._upload_pack),
         ]
@@ -60,18 +59,6 @@ class Site:
         attachment = rf"{re.escape(self.github.url)}/user-attachments/assets/([\w-]+)"
         html: str = MarkdownIt().enable("table").render(markdown)
         return re.sub(attachment, sign, re.sub(r"<!--.*?-->", "", html, flags=re.DOTALL))
-
-    async def _last_edit(self, request: web.Request) -> web.Response:
-        """The one GraphQL query that Ralph makes."""
-        asked = (await request.json())["variables"]
-        try:
-            token = self.github.authenticate(request.headers.get("Authorization", "").partition(" ")[2])
-        except Refusal as refusal:
-            return web.json_response(refusal.body, status=refusal.status)
-        repo = self.github.repository(f"{asked['owner']}/{asked['name']}")
-        if not token.allows(repo, "issues", "read"):
-            return web.json_response({"errors": [{"message": "Could not resolve to a Repository"}]})
-        return web.json_response({"data": {"repository": {"issue": repo.issues[asked["number"]].last_edit}}})
 
     async def _download(self, request: web.Request) -> web.Response:
         content, content_type, expires_at = self._links.get(request.query.get("jwt", ""), (b"", "", 0))

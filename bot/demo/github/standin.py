@@ -19,7 +19,7 @@ from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
 from bot.demo.github.lag import Lag
 from bot.demo.github.repository import Repository
-from bot.demo.github.routes import ROUTES
+from bot.demo.github.routes import ROUTES, graphql
 from bot.demo.github.routes.manifests import Manifests
 from bot.demo.github.routes.oauth import SignIn
 from bot.demo.github.site import Site
@@ -39,7 +39,8 @@ class StandIn:
         manifest = manifest or shipped_manifest()
         self.folder = folder.absolute()
         self.url = ""
-        self.next_id = itertools.count(1001).__next__
+        # The ids of GitHub's comments, runs and checks no longer fit in 32 bits.
+        self.next_id = itertools.count(10**10 + 1).__next__
         self.accounts: dict[str, Account] = {}
         self.app = App(self, "ralph", manifest["default_permissions"], manifest["default_events"])
         self.actions_app = App(self, "github-actions", {"checks": "write"}, [])
@@ -48,8 +49,6 @@ class StandIn:
         self.tokens: dict[str, Token] = {}
         self.token_lifetime = 3600.0
         self.max_page_size = 100
-        # GitHub Enterprise Server doesn't say which run a dispatch started.
-        self.returns_run_details = True
         self.on_dispatch: Player | None = None
         self.webhooks = Webhooks(self)
         self.faults = Faults()
@@ -69,6 +68,7 @@ class StandIn:
         app.add_routes([*self.sign_in.routes(), *self.manifests.routes()])
         for route in ROUTES:
             app.router.add_route(route.method, API_PATH + route.path, partial(answer, self, route))
+        app.router.add_post(graphql.ROUTE.path, partial(answer, self, graphql.ROUTE))
         app.add_routes(self.site.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -210,6 +210,13 @@ class StandIn:
 
     def issue_token(self, prefix: str, token: Token) -> str:
         secret = f"{prefix}_{secrets.token_hex(18)}"
+        self.tokens[secret] = token
+        return secret
+
+    def installation_token(self, token: Token) -> str:
+        """In GitHub's long form: the App's id, and a JWT of some 500 characters."""
+        parts = (secrets.token_urlsafe(size) for size in (24, 270, 64))
+        secret = f"ghs_{self.app.id}_eyJ{'.'.join(parts)}"
         self.tokens[secret] = token
         return secret
 

@@ -1,6 +1,5 @@
 """The way of a REST request: faults, credentials, permissions, its handler, and a record of it."""
 
-import hashlib
 import json
 import math
 import time
@@ -75,9 +74,6 @@ class Call:
         if name not in (self.body or {}):
             raise Refusal(422, f'Invalid request.\n\n"{name}" wasn\'t supplied.')
         return self.body[name]
-
-    def accepts(self, *formats: str) -> bool:
-        return any(f".{name}" in self.request.headers.get("Accept", "") for name in formats)
 
     def require(self, permission: str, level: str) -> None:
         if not self.token.allows(self.repo, permission, level):
@@ -210,11 +206,6 @@ def _response(request: web.Request, reply: Reply) -> web.Response:
         "x-ratelimit-reset": str(int(time.time()) + 3600),
         **reply.headers,
     }
-    if reply.body is None or isinstance(reply.body, bytes):
-        return web.Response(body=reply.body, status=reply.status, headers=headers)
-    text = json.dumps(reply.body)
-    if (request.method, reply.status) == ("GET", 200):
-        headers["ETag"] = f'"{hashlib.sha256(text.encode()).hexdigest()}"'
-        if request.headers.get("If-None-Match") == headers["ETag"]:
-            return web.Response(status=304, headers=headers)
-    return web.json_response(text=text, status=reply.status, headers=headers)
+    if reply.body is None:
+        return web.Response(status=reply.status, headers=headers)
+    return web.json_response(reply.body, status=reply.status, headers=headers)

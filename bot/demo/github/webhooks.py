@@ -16,7 +16,7 @@ from bot.demo.github.common import Json, timestamp
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
 
-ALWAYS_SENT = ("installation", "installation_repositories")
+ALWAYS_SENT = ("installation", "installation_repositories", "ping")
 SENT_TO_CHECK_WRITERS = ("check_run", "check_suite")
 TIMEOUT_SECONDS = 30
 
@@ -60,7 +60,7 @@ class Delivery:
             "duration": round(self.seconds, 2),
             "status": "OK" if self.succeeded else f"Invalid HTTP Response: {self.status}",
             "status_code": self.status,
-            "installation_id": payload["installation"]["id"],
+            "installation_id": payload.get("installation", {}).get("id"),
             "repository_id": payload.get("repository", {}).get("id"),
         }
 

@@ -34,17 +34,17 @@ def _read(repo: "Repository", commit: str, path: str) -> Json:
     return _parse(repo.git.blob(entry.sha)) if entry else {}
 
 
-def list_workflows(repo: "Repository") -> list[Json]:
+def _workflows(repo: "Repository") -> list[Json]:
     """GitHub knows a workflow by its file on the default branch."""
     paths = [path for path in repo.git.entries_at(repo.head()) if PurePosixPath(path).parent == FOLDER]
     return [workflow_json(repo, path, _read(repo, repo.head(), path).get("name", path)) for path in paths]
 
 
 def find_workflow(repo: "Repository", key: str) -> Json:
-    return first(w for w in list_workflows(repo) if key in (str(w["id"]), PurePosixPath(w["path"]).name))
+    return first(w for w in _workflows(repo) if key in (str(w["id"]), PurePosixPath(w["path"]).name))
 
 
-def dispatch(repo: "Repository", key: str, ref: str, inputs: Json, by: str) -> WorkflowRun:
+def dispatch(repo: "Repository", key: str, ref: str, inputs: Json, by: str) -> None:
     workflow, branch = find_workflow(repo, key), ref.removeprefix("refs/heads/")
     if branch not in repo.branches:
         raise Refusal(422, f"No ref found for: {ref}")
@@ -64,7 +64,6 @@ def dispatch(repo: "Repository", key: str, ref: str, inputs: Json, by: str) -> W
         run.permissions = {name: level for name, level in permissions.items() if level != "none"}
     repo.runs.append(run)
     run.queue()
-    return run
 
 
 def _declared_inputs(document: Json) -> Json:

@@ -80,7 +80,7 @@ async def _offered_workflow(settings: Settings, repo: Repository, branch: str, c
     if not (action := settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)):
         return ""
     contents = {}
-    for name in set(VERSION_FILES).intersection(await repo.file_names("", branch)):
+    for name in set(VERSION_FILES).intersection(item.name for item in await repo.folder("", branch)):
         with suppress(Refused):  # too large to be about a version
             contents[name] = await repo.file(name, branch) or b""
     return render_workflow(action, settings.ralph_url, secret_names(config), toolchains(contents))

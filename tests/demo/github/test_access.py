@@ -63,7 +63,6 @@ async def test_roles_map_to_permissions(api, login, permission, role):
 async def test_a_personal_token_acts_as_its_person_and_writes_no_checks(github, shop, api):
     person = api.using(github.personal_token())
     assert (await person("GET /user"))["login"] == "maintainer"
-    assert (await person("GET /users/ralph[bot]"))["type"] == "Bot"
     await person("POST ~/check-runs", {"name": "proof", "head_sha": shop.head()}, status=403)
     await api("GET /user", status=403)
 

@@ -7,12 +7,11 @@ DISPATCH = "POST ~/actions/workflows/work.yml/dispatches"
 LAUNCH = {"ref": "main", "inputs": {"launch": "abc"}}
 
 
-async def test_a_dispatch_queues_a_run_that_is_named_by_its_input(github, shop, api):
-    details = await api(DISPATCH, {**LAUNCH, "return_run_details": True}, status=200)
-    github.returns_run_details = False
-    await api(DISPATCH, {**LAUNCH, "return_run_details": True}, status=204)
+async def test_a_dispatch_queues_a_run_that_is_named_by_its_input(shop, api):
+    for _ in range(2):
+        await api(DISPATCH, LAUNCH, status=204)
 
-    run = await api(f"GET ~/actions/runs/{details['workflow_run_id']}")
+    run = await api(f"GET ~/actions/runs/{shop.runs[0].id}")
 
     assert (run["display_title"], run["status"], run["actor"]["login"]) == (
         "Work on abc",
@@ -82,15 +81,10 @@ async def test_cancelling_interrupts_the_program_that_plays_the_job(github, shop
 async def test_red_ci_leaves_a_check_run_and_a_log_behind_a_redirect(shop, api):
     shop.push("fix", {"cart.py": "broken"})
     shop.open_pull("fix", "Fix")
-    run = shop.report_ci("fix", "failure", "FAILED test_total")
+    shop.report_ci("fix", "failure", "FAILED test_total")
 
     [check] = (await api("GET ~/commits/fix/check-runs"))["check_runs"]
-    [job] = (await api(f"GET ~/actions/runs/{run.id}/jobs"))["jobs"]
 
-    assert (check["id"], check["conclusion"], check["app"]["slug"]) == (
-        job["id"],
-        "failure",
-        "github-actions",
-    )
-    assert (await api(f"GET ~/actions/jobs/{job['id']}/logs")).endswith(b"Z FAILED test_total\n")
+    assert (check["conclusion"], check["app"]["slug"]) == ("failure", "github-actions")
+    assert (await api(f"GET ~/actions/jobs/{check['id']}/logs")).endswith(b"Z FAILED test_total\n")
     assert [response.status for response in api.last.history] == [302]

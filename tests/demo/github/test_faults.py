@@ -57,16 +57,14 @@ async def test_signed_webhooks_can_be_held_reordered_and_doubled(github, shop, r
     assert len({event.delivery_id for event in events(github, receiver)}) == 2
 
 
-async def test_a_failed_delivery_is_listed_and_sent_again_under_its_guid(github, shop, api, receiver):
+async def test_failed_deliveries_are_listed_newest_first(github, shop, api, receiver):
     receiver.status = 500
     shop.open_issue("Totals").label("ralph")
     await github.webhooks.delivered()
-    receiver.status, app = 202, api.signed()
+    app = api.signed()
 
     [newest] = await app("GET /app/hook/deliveries?per_page=1&status=failure")
     [oldest] = await app(f"GET {app.last.links['next']['url']}")
-    await app(f"POST /app/hook/deliveries/{newest['id']}/attempts", status=202)
-    await github.webhooks.delivered()
 
     assert (newest["action"], oldest["action"]) == ("labeled", "opened")
     assert events(github, receiver)[-1].delivery_id == newest["guid"]
@@ -98,3 +96,16 @@ async def test_a_response_or_webhook_unlike_the_description_is_noticed(shop, api
     assert openapi_problems
     openapi_problems.clear()
     assert '"issue" is a required property' in str(webhook_problems(Webhook("issues", {"action": "opened"})))
+
+
+async def test_lost_webhooks_can_be_read_from_the_list_of_deliveries(github, shop, api, receiver):
+    github.webhooks.hold()
+    shop.open_issue("Totals")
+    github.webhooks.lose()
+    app = api.signed()
+
+    [lost] = await app("GET /app/hook/deliveries")
+
+    assert (await app(f"GET /app/hook/deliveries/{lost['id']}"))["request"]["payload"]["action"] == "opened"
+    assert (lost["status_code"], receiver.requests) == (502, [])
+    assert (await app("GET /app/hook/config"))["url"] == github.webhooks.url

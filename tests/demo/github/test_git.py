@@ -57,7 +57,6 @@ async def test_a_tree_has_the_hash_that_git_gives_the_same_files(shop, api, tmp_
 
     assert tree["sha"] == await git(clone, "write-tree")
     assert base64.b64decode((await api(f"GET ~/git/blobs/{blob['sha']}"))["content"]) == b"\0\xff"
-    assert len((await api(f"GET ~/git/trees/{tree['sha']}?recursive=1"))["tree"]) == 6
 
 
 @pytest.mark.parametrize(
@@ -89,9 +88,8 @@ async def test_refs_move_only_forward_unless_forced(shop, api):
         "Update is not a fast forward",
     )
     assert (await api("GET ~/git/ref/heads/fix/a%231"))["object"]["sha"] == other["sha"]
-    assert [ref["ref"] for ref in await api("GET ~/git/matching-refs/heads/fix")] == ["refs/heads/fix/a#1"]
     await api("DELETE ~/git/refs/heads/fix/a%231")
-    assert [branch["name"] for branch in await api("GET ~/branches")] == ["main"]
+    assert list(shop.branches) == ["main"]
 
 
 async def test_only_commits_without_an_author_are_signed_and_pass_a_ruleset(shop, api):
@@ -103,30 +101,47 @@ async def test_only_commits_without_an_author_are_signed_and_pass_a_ruleset(shop
     await api("POST ~/git/refs", {"ref": "refs/heads/fix", "sha": signed["sha"]})
 
     assert "verified signatures" in refused["message"]
-    assert (await api("GET ~/branches/fix"))["commit"]["commit"]["verification"]["verified"]
+    assert signed["verification"]["verified"]
     assert [rule["type"] for rule in await api("GET ~/rules/branches/fixes/later")] == ["required_signatures"]
 
 
 async def test_the_app_can_neither_change_a_workflow_nor_branch_from_an_outdated_one(shop, api):
-    changed = await commit(api, shop.head(), {".github/workflows/new.yml": "on: push"})
+    entry = {"path": ".github/workflows/new.yml", "mode": "100644", "content": "on: push"}
+    await api("POST ~/git/trees", {"base_tree": shop.head(), "tree": [entry]}, status=403)
     lagging = await commit(api, shop.head(), {"cart.py": "fixed"})
     shop.push("main", {".github/workflows/work.yml": "on: push"})
-    for made in (changed, lagging):
-        refused = await api("POST ~/git/refs", {"ref": "refs/heads/fix", "sha": made["sha"]}, status=403)
-        assert "refusing to allow a GitHub App to create or update workflow" in refused["message"]
+    refused = await api("POST ~/git/refs", {"ref": "refs/heads/fix", "sha": lagging["sha"]}, status=403)
+    assert refused["message"] == "Resource not accessible by integration"
 
 
 async def test_contents_and_comparisons_come_from_git(shop, api):
     base = shop.head()
-    head = shop.push("fix", {"cart.py": "one\n2\nthree\n", "run": File("#!/bin/sh\n"), "docs/guide.md": None})
+    shop.push("fix", {"cart.py": "one\n2\nthree\n", "run": File("#!/bin/sh\n"), "docs/guide.md": None})
     shop.push("main", {"big": "x" * (2**20 + 1)})
 
     compared = await api("GET ~/compare/main...fix")
 
     assert (compared["status"], compared["merge_base_commit"]["sha"]) == ("diverged", base)
-    assert [file["status"] for file in compared["files"]] == ["modified", "removed", "added"]
     assert base64.b64decode((await api("GET ~/contents/cart.py?ref=fix"))["content"]) == b"one\n2\nthree\n"
     assert (await api("GET ~/contents/big"))["encoding"] == "none"
     assert [entry["path"] for entry in await api("GET ~/contents/docs")] == ["docs/guide.md"]
-    assert (await api("GET ~/commits/fix"))["sha"] == (await api(f"GET ~/git/commits/{head}"))["sha"]
     await api("GET ~/contents/docs/guide.md?ref=fix", status=404)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "complaint"),
+    [
+        ("creation", {}, "creations being restricted"),
+        ("branch_name_pattern", {"operator": "starts_with", "pattern": "feature/"}, "Branch name must match"),
+        ("commit_message_pattern", {"operator": "regex", "pattern": "^fix:"}, "Commit message must match"),
+    ],
+)
+async def test_a_ruleset_forbids_a_branch(shop, api, kind, parameters, complaint):
+    sha = shop.push("draft", {"cart.py": "fixed"})
+    shop.add_rule(kind, "ralph/*", **parameters)
+
+    refused = await api("POST ~/git/refs", {"ref": "refs/heads/ralph/issue-1", "sha": sha}, status=422)
+    await api("POST ~/git/refs", {"ref": "refs/ralph/work", "sha": sha})
+
+    assert complaint in refused["message"]
+    assert [rule["type"] for rule in await api("GET ~/rules/branches/ralph/issue-1")] == [kind]

@@ -1,9 +1,9 @@
-"""Workflows, their runs, jobs and logs."""
+"""Workflows, their runs and logs."""
 
 from bot.demo.github.actions import WorkflowRun
 from bot.demo.github.common import Json, first, not_found
 from bot.demo.github.web import Call, Reply, Routes
-from bot.demo.github.workflows import dispatch, find_workflow, list_workflows
+from bot.demo.github.workflows import dispatch, find_workflow
 
 route = Routes()
 
@@ -18,27 +18,6 @@ def _run(call: Call) -> WorkflowRun:
     return first(run for run in _runs(call) if run.id == call.number("id"))
 
 
-def _run_of_job(call: Call) -> WorkflowRun:
-    return first(run for run in _runs(call) if run.job_id == call.number("id"))
-
-
-def _matching_runs(call: Call, runs: list[WorkflowRun]) -> Reply:
-    def matches(run: WorkflowRun) -> bool:
-        facts = {"actor": run.actor.login, "branch": run.branch, "event": run.event, "head_sha": run.sha}
-        return (
-            all(call.query.get(key, value) == value for key, value in facts.items())
-            and call.query.get("status", run.status) in (run.status, run.conclusion)
-            and int(call.query.get("check_suite_id", run.suite_id)) == run.suite_id
-        )
-
-    return call.page([run for run in runs if matches(run)], WorkflowRun.json, "workflow_runs")
-
-
-@route("GET ~/actions/workflows", "actions:read")
-def get_workflows(call: Call) -> Reply:
-    return call.page(list_workflows(call.repo), dict, "workflows")
-
-
 @route("GET ~/actions/workflows/{workflow}", "actions:read")
 def get_workflow(call: Call) -> Json:
     return find_workflow(call.repo, call.path["workflow"])
@@ -46,23 +25,20 @@ def get_workflow(call: Call) -> Json:
 
 @route("POST ~/actions/workflows/{workflow}/dispatches", "actions:write")
 def dispatch_workflow(call: Call) -> Reply:
-    run = dispatch(
-        call.repo, call.path["workflow"], call.required("ref"), call.body.get("inputs", {}), call.by
-    )
-    if call.body.get("return_run_details") and call.github.returns_run_details:
-        return Reply({"workflow_run_id": run.id, "run_url": run.url, "html_url": run.html_url})
+    dispatch(call.repo, call.path["workflow"], call.required("ref"), call.body.get("inputs", {}), call.by)
     return Reply(status=204)
 
 
 @route("GET ~/actions/workflows/{workflow}/runs", "actions:read")
 def list_runs_of_workflow(call: Call) -> Reply:
     path = find_workflow(call.repo, call.path["workflow"])["path"]
-    return _matching_runs(call, [run for run in _runs(call) if run.path == path])
-
-
-@route("GET ~/actions/runs", "actions:read")
-def list_runs(call: Call) -> Reply:
-    return _matching_runs(call, _runs(call))
+    since = call.query.get("created", "").removeprefix(">=")
+    found = [
+        run
+        for run in _runs(call)
+        if (run.path, run.event) == (path, call.query.get("event", run.event)) and run.created_at >= since
+    ]
+    return call.page(found, WorkflowRun.json, "workflow_runs")
 
 
 @route("GET ~/actions/runs/{id}", "actions:read")
@@ -71,25 +47,14 @@ def get_run(call: Call) -> Json:
 
 
 @route("POST ~/actions/runs/{id}/cancel", "actions:write")
-@route("POST ~/actions/runs/{id}/force-cancel", "actions:write")
 def cancel_run(call: Call) -> Reply:
     _run(call).cancel()
     return Reply({}, 202)
 
 
-@route("GET ~/actions/runs/{id}/jobs", "actions:read")
-def list_jobs(call: Call) -> Reply:
-    return call.page([_run(call)], WorkflowRun.job_json, "jobs")
-
-
-@route("GET ~/actions/jobs/{id}", "actions:read")
-def get_job(call: Call) -> Json:
-    return _run_of_job(call).job_json()
-
-
 @route("GET ~/actions/jobs/{id}/logs", "actions:read")
 def get_log(call: Call) -> Reply:
-    run = _run_of_job(call)
+    run = first(run for run in _runs(call) if run.job_id == call.number("id"))
     if not run.conclusion:
         raise not_found()
     stamp = run.updated_at.replace("Z", ".0000000Z")

@@ -2,7 +2,7 @@
 
 import time
 
-from bot.demo.github.accounts import LEVELS, Account, Installation, Token
+from bot.demo.github.accounts import LEVELS, Installation, Token
 from bot.demo.github.common import Json, Refusal, first, not_found, timestamp
 from bot.demo.github.repository import Repository
 from bot.demo.github.web import Call, Reply, Routes
@@ -60,19 +60,13 @@ def create_token(call: Call) -> Reply:
     expires_at = time.time() + call.github.token_lifetime
     token = Token(call.github.app.bot, expires_at, permissions, chosen or None, installation)
     body = {
-        "token": call.github.issue_token("ghs", token),
+        "token": call.github.installation_token(token),
         "expires_at": timestamp(expires_at),
         "permissions": permissions,
         "repository_selection": "selected",
         **({"repositories": [repo.json() for repo in chosen]} if chosen else {}),
     }
     return Reply(body, 201)
-
-
-@route("DELETE /installation/token", "token")
-def revoke_token(call: Call) -> Reply:
-    call.token.expires_at = 0
-    return Reply(status=204)
 
 
 @route("GET /installation/repositories", "token")
@@ -120,34 +114,13 @@ def get_delivery(call: Call) -> Json:
     return {**delivery.json(), "request": request, "response": {"headers": {}, "payload": None}}
 
 
-@route("POST /app/hook/deliveries/{id}/attempts", "jwt")
-def redeliver(call: Call) -> Reply:
-    call.github.webhooks.deliver(_delivery(call).webhook, redelivery=True)
-    return Reply({}, 202)
-
-
-def known_account(call: Call) -> Account:
-    return first(
-        account for key, account in call.github.accounts.items() if key == call.path["login"].lower()
-    )
-
-
-def _profile(account: Account) -> Json:
-    return {
-        **account.json(),
-        **dict.fromkeys(("bio", "blog", "company", "email", "hireable", "location", "name")),
-        **dict.fromkeys(("followers", "following", "public_gists", "public_repos"), 0),
-        **dict.fromkeys(("created_at", "updated_at"), account.github.app.created_at),
-    }
-
-
-@route("GET /users/{login}", "token")
-def get_user(call: Call) -> Json:
-    return _profile(known_account(call))
-
-
 @route("GET /user", "token")
 def get_own_user(call: Call) -> Json:
     if call.token.permissions is not None:
         raise Refusal(403, "Resource not accessible by integration")
-    return _profile(call.token.actor)
+    return {
+        **call.token.actor.json(),
+        **dict.fromkeys(("bio", "blog", "company", "email", "hireable", "location", "name")),
+        **dict.fromkeys(("followers", "following", "public_gists", "public_repos"), 0),
+        **dict.fromkeys(("created_at", "updated_at"), call.github.app.created_at),
+    }

@@ -9,10 +9,6 @@ from bot.demo.github.web import Call, Reply, Routes
 route = Routes()
 
 
-def _check_run(call: Call) -> CheckRun:
-    return first(run for run in call.repo.check_runs if run.id == call.number("id"))
-
-
 @route("POST ~/check-runs", "checks:write")
 def create_check_run(call: Call) -> Reply:
     run = CheckRun(call.repo, call.github.app, call.required("name"), call.required("head_sha"))
@@ -20,14 +16,9 @@ def create_check_run(call: Call) -> Reply:
     return Reply(run.json(), 201)
 
 
-@route("GET ~/check-runs/{id}", "checks:read")
-def get_check_run(call: Call) -> Json:
-    return _check_run(call).json()
-
-
 @route("PATCH ~/check-runs/{id}", "checks:write")
 def update_check_run(call: Call) -> Json:
-    run = _check_run(call)
+    run = first(run for run in call.repo.check_runs if run.id == call.number("id"))
     if run.app is not call.github.app:
         raise Refusal(
             403, f"Invalid app_id `{call.github.app.id}` - check run can only be modified by its creator"
@@ -36,35 +27,13 @@ def update_check_run(call: Call) -> Json:
     return run.json()
 
 
-@route("GET ~/check-runs/{id}/annotations", "checks:read")
-def list_annotations(call: Call) -> Reply:
-    run = _check_run(call)
-
-    def shape(annotation: Json) -> Json:
-        unset = dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
-        return {
-            **unset,
-            **annotation,
-            "blob_href": f"{call.repo.html_url}/blob/{run.head_sha}/{annotation['path']}",
-        }
-
-    return call.page(run.annotations, shape)
-
-
 @route("GET ~/commits/{ref:.+}/check-runs", "checks:read")
 def list_check_runs(call: Call) -> Reply:
     sha, query = call.repo.commit_of(call.path["ref"]), call.query
     runs = [run for run in call.repo.check_runs if run.head_sha == sha]
     if query.get("filter", "latest") == "latest":
         runs = list({(run.app, run.name): run for run in runs}.values())
-    found = [
-        run
-        for run in reversed(runs)
-        if query.get("check_name", run.name) == run.name
-        and query.get("status", run.status) == run.status
-        and int(query.get("app_id", run.app.id)) == run.app.id
-    ]
-    return call.page(found, CheckRun.json, "check_runs")
+    return call.page(runs[::-1], CheckRun.json, "check_runs")
 
 
 @route("GET ~/commits/{ref:.+}/status", "statuses:read")

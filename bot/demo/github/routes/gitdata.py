@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.demo.github.common import Json, Refusal, node_id, not_found
 from bot.demo.github.git import EMPTY_TREE, Entry, GitError
-from bot.demo.github.rules import check_ref_change
+from bot.demo.github.rules import changes_workflows, check_rules
 from bot.demo.github.shapes import git_commit_json, ref_json
 from bot.demo.github.web import Call, Reply, Routes
 
@@ -48,12 +48,12 @@ def get_blob(call: Call) -> Json:
     }
 
 
-def _tree_json(call: Call, sha: str, recursive: bool) -> Json:
+def _tree_json(call: Call, sha: str) -> Json:
     def shape(entry: Entry) -> Json:
         size = {} if entry.size is None else {"size": entry.size}
         return {"path": entry.path, "mode": entry.mode, "type": entry.type, "sha": entry.sha, **size}
 
-    entries = [shape(e) for e in call.repo.git.entries(sha).values() if recursive or "/" not in e.path]
+    entries = [shape(e) for e in call.repo.git.entries(sha).values() if "/" not in e.path]
     return {"sha": sha, "url": f"{call.repo.url}/git/trees/{sha}", "tree": entries, "truncated": False}
 
 
@@ -61,6 +61,8 @@ def _tree_changes(call: Call, item: Json, base: dict[str, Entry]) -> Iterator[tu
     git, path, mode = call.repo.git, item["path"], item.get("mode", "")
     if {"", ".", "..", ".git"} & set(path.lower().split("/")):
         raise Refusal(422, "tree.path contains a malformed path component")
+    if path.startswith(".github/workflows/"):
+        call.require("workflows", "write")
     if mode not in KIND_OF_MODE:
         raise Refusal(422, "Must supply a valid tree.mode")
     if ("sha" in item) == ("content" in item):
@@ -87,17 +89,18 @@ def create_tree(call: Call) -> Reply:
     git, items = call.repo.git, call.required("tree")
     if not items:
         raise Refusal(422, "Invalid tree info")
-    if not (base := git.resolve(call.body.get("base_tree", EMPTY_TREE), "tree")):
+    base = git.resolve(call.body.get("base_tree", EMPTY_TREE), "tree")
+    if not base or call.body.get("base_tree") == EMPTY_TREE:
         raise Refusal(422, "base_tree is not a valid tree oid")
     changes = [change for item in items for change in _tree_changes(call, item, git.entries(base))]
-    return Reply(_tree_json(call, git.write_tree(base, changes), recursive=False), 201)
+    return Reply(_tree_json(call, git.write_tree(base, changes)), 201)
 
 
 @route("GET ~/git/trees/{name:.+}", "contents:read")
 def get_tree(call: Call) -> Json:
-    if not (sha := call.repo.git.resolve(call.path["name"], "tree")):
+    if not (sha := call.repo.git.resolve(call.path["name"], "tree")) or sha == EMPTY_TREE:
         raise not_found()
-    return _tree_json(call, sha, "recursive" in call.query)
+    return _tree_json(call, sha)
 
 
 @route("POST ~/git/commits", "contents:write")
@@ -124,18 +127,11 @@ def get_commit(call: Call) -> Json:
 
 @route("GET ~/git/ref/{ref:.+}", "contents:read")
 def get_ref(call: Call) -> Json:
+    if not call.repo.branches:
+        raise Refusal(409, "Git Repository is empty.")
     if (ref := f"refs/{call.path['ref']}") not in call.repo.refs:
         raise not_found()
     return ref_json(call.repo, ref)
-
-
-@route("GET ~/git/matching-refs/{ref:.*}", "contents:read")
-def list_matching_refs(call: Call) -> list[Json]:
-    return [
-        ref_json(call.repo, ref)
-        for ref in sorted(call.repo.refs)
-        if ref.startswith(f"refs/{call.path['ref']}")
-    ]
 
 
 def _wanted_commit(call: Call) -> str:
@@ -152,7 +148,9 @@ def _existing_ref(call: Call) -> str:
 
 
 def _move(call: Call, ref: str, sha: str | None) -> None:
-    check_ref_change(call.repo, call.token, ref, sha)
+    if sha and ref.startswith("refs/heads/") and changes_workflows(call.repo, ref, sha):
+        call.require("workflows", "write")
+    check_rules(call.repo, ref, sha)
     try:
         call.repo.move_ref(ref, sha, call.by)
     except GitError:  # Such as refs/heads/a/b beside refs/heads/a.

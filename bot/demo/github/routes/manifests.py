@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
 
 LONGEST_NAME = 34
+EVENTS_OF_PERMISSION = {
+    "actions": ("workflow_run",),
+    "checks": ("check_run", "check_suite"),
+    "contents": ("push",),
+    "issues": ("issue_comment", "issue_dependencies", "issues", "sub_issues"),
+    "metadata": ("repository",),
+    "pull_requests": ("pull_request", "pull_request_review", "pull_request_review_comment"),
+    "statuses": ("status",),
+}
 
 route = Routes()
 
@@ -48,6 +57,11 @@ class Manifests:
         manifest = json.loads(str((await request.post())["manifest"]))
         if not manifest.get("url") or len(manifest.get("name", "")) > LONGEST_NAME:
             raise web.HTTPUnprocessableEntity(text="Invalid GitHub App configuration")
+        covered = (EVENTS_OF_PERMISSION.get(name, ()) for name in manifest["default_permissions"])
+        if uncovered := set(manifest["default_events"]).difference(*covered):
+            raise web.HTTPUnprocessableEntity(
+                text=f"Default events are not supported by permissions: {uncovered}"
+            )
         draft = secrets.token_hex(8)
         self._drafts[draft] = manifest, owner, request.query.get("state", "")
         return _button(f"Create GitHub App for {owner.login}", f"/settings/apps/drafts/{draft}")
@@ -61,6 +75,8 @@ class Manifests:
         app.events = self.manifest["default_events"]
         app.webhook_secret = secrets.token_hex(20) if self.makes_webhook_secret else ""
         github.webhooks.url = self.manifest["hook_attributes"]["url"]
+        github.webhooks.send("ping", {"zen": "A ping from the stand-in.", "hook_id": github.next_id()})
+        await github.webhooks.delivered()
         self.codes.add(code)
         raise web.HTTPFound(URL(self.manifest["redirect_url"]).update_query(code=code, state=state))
 
