@@ -26,9 +26,9 @@ def task_branch(stem: str, run_id: str, number: int, task_id: str) -> str:
     return f"{stem}-{run_id[:6]}-{number}-{slug(task_id)}"
 
 
-def issue_of_task_pull(pull: PullRequest) -> int | None:
-    found = _TASK_BRANCH.fullmatch(pull.head.ref)
-    return int(found[1]) if found and pull.head.repo == pull.base.repo else None
+def issue_of_task_branch(branch: str) -> int | None:
+    found = _TASK_BRANCH.fullmatch(branch)
+    return int(found[1]) if found else None
 
 
 def offered_tasks(order: Order, result: RunResult) -> list[TaskResult]:
@@ -48,7 +48,7 @@ async def keep_tasks(
 ) -> tuple[RunResult, dict[str, str]]:
     """Gives GitHub's commit of each task's change, by the task's id. A change that can't be published is
     dropped from the result, and if it was proven, its task ends with the cause."""
-    result, commits, tasks = report.ending, {}, []
+    result, commits = report.ending, {}
     known = {order.base: order.base, order.start: order.start}
     for task in report.ending.tasks:
         if change := task.change:
@@ -65,43 +65,55 @@ async def keep_tasks(
                 commits[task.id] = known[change.commit] = kept.commit
             except Halt as halt:
                 task = task.but(change=None)
-                if is_proven:
-                    task, result = _refused(task, result, halt)
-        tasks.append(task)
-    return result.but(tasks=tasks), commits
+                result = with_refusal(result, task, halt) if is_proven else _with_task(result, task)
+    return result, commits
 
 
 async def offer_tasks(
     repo: Repository, order: Order, report: Report, stem: str, base: str, draft: bool = True
 ) -> tuple[RunResult, dict[str, PullRequest]]:
-    """Puts the commits that `keep_tasks` made on branches. A task targets its first dependency's."""
-    result, offered = report.ending, {task.id for task in offered_tasks(order, report.ending)}
+    """Puts the commits that `keep_tasks` made on branches, with a pull request each."""
+    result = report.ending
     pulls: dict[str, PullRequest] = {}
-    tasks = []
-    for number, task in enumerate(report.ending.tasks, 1):
-        needed = builds_on(result, task)
-        if task.id in offered:
-            branch = task_branch(stem, order.run_id, number, task.id)
-            try:
-                if any(name not in pulls for name in needed):
-                    raise Halt(Outcome.BLOCKED, "skipped", "A task that it builds on has no pull request.")
-                await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
-                own = task_report(order, report, task).but(builds_on=[pulls[name].number for name in needed])
-                target = pulls[needed[0]].head.ref if needed else base
-                pulls[task.id] = await offer(repo, branch, target, own, draft)
-            except Halt as halt:
-                task, result = _refused(task, result, halt)
-        tasks.append(task)
-    return result.but(tasks=tasks), pulls
+    for task in offered_tasks(order, result):
+        needed = [pulls.get(name) for name in builds_on(result, task)]
+        try:
+            pulls[task.id] = await offer_task(repo, order, report, task, stem, base, needed, draft)
+        except Halt as halt:
+            result = with_refusal(result, task, halt)
+    return result, pulls
 
 
-def task_report(order: Order, report: Report, task: TaskResult) -> Report:
-    """The report of a run that did this task alone."""
-    whole, proof = report.ending, task.proof
+async def offer_task(
+    repo: Repository,
+    order: Order,
+    report: Report,
+    task: TaskResult,
+    stem: str,
+    base: str,
+    needed: Sequence[PullRequest | None],
+    draft: bool = True,
+) -> PullRequest:
+    """`needed` are the pull requests of the tasks that it builds on. It targets the first that is open, or
+    else `base`. Raises Halt."""
+    standing = [pull for pull in needed if pull and (pull.state == "open" or pull.merged_at)]
+    if len(standing) < len(needed):
+        raise Halt(Outcome.BLOCKED, "skipped", "A task that it builds on has no open or merged pull request.")
+    number = [each.id for each in report.ending.tasks].index(task.id) + 1
+    branch = task_branch(stem, order.run_id, number, task.id)
+    await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
+    own = task_report(order, report, task).but(builds_on=[pull.number for pull in standing])
+    target = next((pull.head.ref for pull in standing if pull.state == "open"), base)
+    return await offer(repo, branch, target, own, draft)
+
+
+def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) -> RunResult:
+    """The result of a run that did this task alone. `commits` are those that `keep_tasks` gave."""
+    proof = task.proof
     if proof and (needed := builds_on(whole, task)):
         # GitHub knows that work under another id.
-        proof = proof.but(base=report.task_commits[needed[0]])
-    result = RunResult(
+        proof = proof.but(base=commits[needed[0]])
+    return RunResult(
         outcome=task.outcome or whole.outcome,
         reason_code="task",
         reason=task.reason,
@@ -113,11 +125,15 @@ def task_report(order: Order, report: Report, task: TaskResult) -> Report:
         proof=proof,
         critique=task.critique,
     )
+
+
+def task_report(order: Order, report: Report, task: TaskResult) -> Report:
+    """The report of a run that did this task alone."""
     return report.but(
         title=task.title,
         state="done",
         wait=None,
-        result=result,
+        result=task_result(report.ending, task, report.task_commits),
         commit=report.task_commits[task.id],
         task_commits={},
         task_pulls={},
@@ -130,21 +146,30 @@ def task_report(order: Order, report: Report, task: TaskResult) -> Report:
 def new_bases(pulls: Sequence[PullRequest], needs: Mapping[int, Sequence[int]]) -> dict[int, str]:
     """Where each open pull request belongs whose base has been merged: on the next of those that it `needs`
     that is still open, or else wherever that base went."""
-    went_to = {pull.head.ref: pull.base.ref for pull in pulls if pull.merged_at}
     still_open = {pull.number: pull for pull in pulls if pull.state == "open"}
     bases = {}
     for number, pull in still_open.items():
-        base, left = pull.base.ref, dict(went_to)
-        while base in left:
-            base = left.pop(base)
-        if base != pull.base.ref:
+        if (base := merged_into(pulls, pull.base.ref)) != pull.base.ref:
             others = (still_open[other].head.ref for other in needs[number] if other in still_open)
             bases[number] = next(others, base)
     return bases
 
 
-def _refused(task: TaskResult, result: RunResult, halt: Halt) -> tuple[TaskResult, RunResult]:
+def merged_into(pulls: Sequence[PullRequest], branch: str) -> str:
+    """The branch that now holds this one's work, after those of `pulls` that are merged."""
+    went_to = {pull.head.ref: pull.base.ref for pull in pulls if pull.merged_at}
+    while branch in went_to:
+        branch = went_to.pop(branch)
+    return branch
+
+
+def with_refusal(result: RunResult, task: TaskResult, halt: Halt) -> RunResult:
+    """The task ends with the cause, and so does the run unless it has ended worse."""
     if worst([result.outcome, halt.outcome]) is not result.outcome:
         reason = f"{task.title}: {halt.reason}"
         result = result.but(outcome=halt.outcome, reason_code=halt.code, reason=reason, fix=halt.fix)
-    return task.but(outcome=halt.outcome, reason=halt.reason), result
+    return _with_task(result, task.but(outcome=halt.outcome, reason=halt.reason))
+
+
+def _with_task(result: RunResult, task: TaskResult) -> RunResult:
+    return result.but(tasks=[task if each.id == task.id else each for each in result.tasks])

@@ -9,7 +9,7 @@ from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload
 from bot.publish.refs import issue_of_branch
-from bot.publish.tasks import issue_of_task_pull
+from bot.publish.tasks import issue_of_task_branch
 from bot.store.notices import Notice
 from bot.store.records import IssueText, Request
 
@@ -60,6 +60,7 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             yield notice(number=issue.number, request=label, opens_job=True)
         case "issues", "unlabeled" | "closed" | "deleted" | "transferred" if issue:
             yield notice(number=issue.number)
+            yield notice(tasks_of=issue.number)
         case "issue_comment", "created" if issue and (comment := payload.comment) and by_person:
             said = request(
                 kind="comment",
@@ -82,33 +83,47 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             )
             key = f"review {repository.id} {review.id}"
             number = issue_of_pull(pull) or pull.number
-            needs_answer = said.names_ralph or bool(said.wants_changes and issue_of_task_pull(pull))
-            yield notice(number=number, request=said, key=key, opens_job=needs_answer)
+            yield notice(number=number, request=said, key=key, opens_job=said.names_ralph)
         case "pull_request", "closed" | "reopened" | "synchronize" | "edited" if pull:
-            if number_of_issue := issue_of_pull(pull) or issue_of_task_pull(pull):
-                yield notice(number=number_of_issue)
-        case "check_run", "requested_action" | "rerequested" if check and check.external_id and by_person:
+            if pull.head.repo == pull.base.repo:
+                yield from _for_branch(notice(), pull.head.ref)
+                if payload.action in ("closed", "reopened") and (home := issue_of_task_branch(pull.head.ref)):
+                    yield notice(number=home)
+        case "check_run", "requested_action" | "rerequested" if (
+            check and check.app.id == app_id and by_person
+        ):
             click = request(kind="button", text=payload.button or "retry", run_id=check.external_id)
-            yield notice(run_id=check.external_id, request=click)
+            # A task's first checks bear the id of the whole plan's run.
+            of_run, branch = notice(run_id=check.external_id, request=click), check.check_suite.head_branch
+            yield from _for_branch(notice(request=click), branch) or [of_run]
         case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
-            click = request(kind="button", text="retry")
-            yield notice(number=issue_of_branch(suite.head_branch), commit=suite.head_sha, request=click)
+            clicked = notice(request=request(kind="button", text="retry"))
+            yield from _for_branch(clicked, suite.head_branch) or [clicked._replace(commit=suite.head_sha)]
         case "check_run" | "check_suite", "completed":
             source = check.check_suite if check else suite
-            if source and source.app.id != app_id and (checked := issue_of_branch(source.head_branch)):
-                yield notice(number=checked)
+            if source and source.app.id != app_id:
+                yield from _for_branch(notice(), source.head_branch)
         case "status", _:
-            tested = filter(None, (issue_of_branch(branch.name) for branch in payload.branches))
-            yield from (notice(number=number) for number in tested)
+            for tested in payload.branches:
+                yield from _for_branch(notice(), tested.name)
         case "workflow_run", "completed" if run := payload.workflow_run:
             if run.event == "workflow_dispatch" and run.display_title.startswith(run_title("")):
                 yield notice(launch_id=run.display_title.removeprefix(run_title("")))
-            elif checked := issue_of_branch(run.head_branch):
-                yield notice(number=checked)
+            else:
+                yield from _for_branch(notice(), run.head_branch)
         case "push", _ if payload.ref.startswith("refs/heads/"):
             branch = payload.ref.removeprefix("refs/heads/")
-            pushed = issue_of_branch(branch)
-            yield notice(number=pushed) if pushed else notice(base_branch=branch)
+            yield from _for_branch(notice(), branch)
+            yield notice(base_branch=branch)
+
+
+def _for_branch(notice: Notice, branch: str) -> list[Notice]:
+    """The notice, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
+    if number := issue_of_branch(branch):
+        return [notice._replace(number=number)]
+    if number := issue_of_task_branch(branch):
+        return [notice._replace(tasks_of=number, task_branch=branch)]
+    return []
 
 
 def issue_of_pull(pull: PullRequest) -> int | None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, tuple_, update
 
-from bot.store.database import clock, take_turns
-from bot.store.records import Job, Request
+from bot.store.database import clock, take_turns, upsert
+from bot.store.records import Job, Memory, Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
@@ -50,6 +50,26 @@ def access_changed(db: Connection, installation_id: int, covered: Mapping[int, s
 def wake_for_run(db: Connection, run_id: str) -> None:
     its_job = select(runs.c.job_id).where(runs.c.id == run_id).scalar_subquery()
     db.execute(update(jobs).where(jobs.c.id == its_job).values(due_at=due_by(time.time())))
+
+
+def wake_tasks(db: Connection, job: Job) -> None:
+    """The jobs of its tasks' open pull requests."""
+    ours = (jobs.c.repository_id == job.repository_id, jobs.c.task_of == job.number)
+    db.execute(update(jobs).where(*ours, jobs.c.base_branch.is_not(None)).values(due_at=due_by(time.time())))
+
+
+def open_for_task(db: Connection, job: Job) -> None:
+    """A comment on the new pull request may have opened its job already. Its holder then loses it."""
+    fields = {name: getattr(job, name) for name in job.model_fields_set - {"id"}} | {"due_at": time.time()}
+    taken = {**fields, "fence": jobs.c.fence + 1, "leased_until": None}
+    new = upsert(db, jobs).values(fields)
+    db.execute(new.on_conflict_do_update(index_elements=["repository_id", "number"], set_=taken))
+
+
+def memory_of(db: Connection, repository_id: int, number: int) -> Memory:
+    its = select(jobs.c.memory).where(jobs.c.repository_id == repository_id, jobs.c.number == number)
+    memory: Memory = db.execute(its).scalar_one()
+    return memory
 
 
 def get(db: Connection, job_id: int) -> Job:

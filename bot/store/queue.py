@@ -14,25 +14,27 @@ from bot.store.tables import jobs, runs
 class Waiter:
     job_id: int
     opens_pull: bool = True
+    needs_runner: bool = True
+    """Not if all that is left is to open its tasks' pull requests."""
     hold: Hold | None = None
     """As it was last told."""
 
 
 @dataclass(frozen=True)
-class Line:
+class Queue:
     running: int
     pulls: int
     """Open, or on their way."""
-    queue: list[Waiter]
+    waiters: list[Waiter]
     arriving: int = 0
     """How many at the head of the queue are requests that have not been read yet, and may come to nothing."""
 
     def holds(self, max_runs: int, max_open_prs: int) -> dict[int, Hold]:
         """By job, for those that must wait. One that opens no pull request passes those that would."""
         running, pulls, holds = self.running, self.pulls, dict[int, Hold]()
-        for waiter in self.queue:
+        for waiter in self.waiters:
             lacks_review = waiter.opens_pull and pulls >= max_open_prs
-            if lacks_review or running >= max_runs:
+            if lacks_review or (waiter.needs_runner and running >= max_runs):
                 holds[waiter.job_id] = Hold(
                     reason="queue",
                     position=len(holds) + 1,
@@ -41,40 +43,41 @@ class Line:
                     max_open_prs=max_open_prs,
                 )
             else:
-                running, pulls = running + 1, pulls + waiter.opens_pull
+                running, pulls = running + waiter.needs_runner, pulls + waiter.opens_pull
         return holds
 
 
-def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Line:
+def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
     """Labels that come together are read side by side. Those before job `as_seen_by` keep their place."""
     ours = jobs.c.repository_id == repository_id
     is_due = jobs.c.leased_until.is_not(None) | (jobs.c.due_at <= time.time())
     unread = (jobs.c.id < as_seen_by, jobs.c.run_id.is_(None), jobs.c.failures == 0, is_due)
     arriving = db.scalars(select(jobs.c.id).where(ours, *unread)).all()
-    active = select(*runs.c["job_id", "state", "waiting_for", "launch_id", "terms"])
-    running, coming, queue = 0, 0, []
+    columns = runs.c["job_id", "state", "waiting_for", "launch_id", "terms"]
+    active = select(*columns, runs.c.result.is_(None).label("needs_runner"))
+    running, coming, ranked = 0, 0, []
     for row in db.execute(active.join(jobs, jobs.c.id == runs.c.active_job_id).where(ours)):
         terms: Terms = row.terms
         is_running, opens_pull = terms.admitted or row.launch_id is not None, terms.pull_number is None
         running += is_running
         coming += opens_pull and (is_running or row.state == "publishing" or row.waiting_for == "approval")
         if not is_running and (row.state == "queued" or row.waiting_for == "queue"):
-            queue.append((terms.asked_at, row.job_id, Waiter(row.job_id, opens_pull, terms.hold)))
-    counted = func.count(jobs.c.base_branch) + func.coalesce(func.sum(jobs.c.task_pulls), 0)
-    open_pulls = int(db.scalar(select(counted).where(ours)) or 0)
-    waiters = [waiter for *_, waiter in sorted(queue)]
+            waiter = Waiter(row.job_id, opens_pull, row.needs_runner, terms.hold)
+            ranked.append((terms.asked_at, row.job_id, waiter))
+    open_pulls = db.scalar(select(func.count(jobs.c.base_branch)).where(ours)) or 0
+    waiters = [waiter for *_, waiter in sorted(ranked)]
     unseen = [Waiter(job_id) for job_id in set(arriving) - {waiter.job_id for waiter in waiters}]
-    return Line(running, open_pulls + coming, [*unseen, *waiters], len(unseen))
+    return Queue(running, open_pulls + coming, [*unseen, *waiters], len(unseen))
 
 
 def move_up(db: Connection, repository_id: int) -> None:
     """Wakes only those who may start, or who have something new to tell."""
-    line = read(db, repository_id)
-    told = {each.job_id: each.hold for each in line.queue if each.hold and each.hold.reason == "queue"}
+    queue = read(db, repository_id)
+    told = {each.job_id: each.hold for each in queue.waiters if each.hold and each.hold.reason == "queue"}
     if not told:
         return
     newest = max(told.values(), key=lambda hold: hold.at)
-    holds = line.holds(newest.max_runs, newest.max_open_prs)
+    holds = queue.holds(newest.max_runs, newest.max_open_prs)
     moved = [job for job, hold in told.items() if job not in holds or holds[job].gist != hold.gist]
     db.execute(update(jobs).where(jobs.c.id.in_(moved)).values(due_at=time.time()))
 

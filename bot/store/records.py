@@ -11,6 +11,7 @@ from bot.core.order import Order, Remark, ReviewThread
 from bot.core.pictures import Album
 from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
+from bot.core.tasks import Task
 
 RunState = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
 WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"] | HoldReason
@@ -94,13 +95,22 @@ Errand = Reaction | Reply | Cancellation
 
 
 class TaskPull(Model):
-    """One task's own pull request."""
+    """One task's own pull request, as the issue's job knows it."""
 
     task: str
-    run_id: str
     number: int
     needs: list[int] = []
     state: Literal["open", "merged", "closed"] = "open"
+
+
+class TaskOrigin(Model):
+    """The same pull request, as its own job knows it."""
+
+    task: Task
+    run_id: str
+    """That of the plan, which belongs to the issue's job."""
+    needs: list[int] = []
+    opened_at: float
 
 
 class Memory(Model):
@@ -126,6 +136,7 @@ class Memory(Model):
     task_pulls: list[TaskPull] = []
     task_order: dict[str, list[str]] = {}
     """What each of their tasks depends on, which may have taken a planner to find."""
+    origin: TaskOrigin | None = None
     ci_seen: list[int] = []
     """The red checks that have been dealt with."""
     ci_repairs: int = 0
@@ -141,6 +152,8 @@ class Memory(Model):
 
 
 class Job(Model):
+    """An issue with its branch and pull request or, with `branch_per_task`, one task's pull request."""
+
     id: int
     repository_id: int
     number: int
@@ -149,6 +162,9 @@ class Job(Model):
     pull_number: int | None = None
     base_branch: str | None = None
     """That of its pull request, while that is open."""
+    task_of: int | None = None
+    """For a task's pull request, the issue."""
+    task_branch: str | None = None
     run_id: str | None = None
     """The newest run."""
     memory: Memory = Memory()
@@ -162,9 +178,13 @@ class Job(Model):
     in_doubt_until: float = 0
     """A write got no answer. Until this time it may still take effect, or not yet show."""
 
+    @property
+    def issue(self) -> int:
+        return self.task_of or self.number
+
 
 class Terms(Model):
-    """How the server is handling a run. A local run leaves these as they are."""
+    """How the server is handling a run. A local run sets only `ref`, to its branch."""
 
     cause: Cause = "label"
     sender: str = ""

@@ -113,7 +113,7 @@ def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
     return [sent for sent in signals_after(db, run_id, after) if sent.signal.kind == "message"]
 
 
-def last_ordered(db: Connection, job_id: int) -> Run | None:
+def last_ordered(db: Connection, job_id: int) -> str | None:
+    """The id of the job's newest run that got as far as an order."""
     ordered = select(runs.c.id).where(runs.c.job_id == job_id, runs.c.order.is_not(None))
-    run_id = db.scalar(ordered.order_by(runs.c.created_at.desc()).limit(1))
-    return get(db, run_id) if run_id else None
+    return db.scalar(ordered.order_by(runs.c.created_at.desc()).limit(1))

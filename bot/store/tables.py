@@ -66,6 +66,8 @@ jobs = Table(
     Column("pull_number", Integer),
     Column("base_branch", Text),
     Column("task_pulls", Integer, nullable=False, default=0),
+    Column("task_of", Integer),
+    Column("task_branch", Text),
     Column("checks_on", Text),
     Column("run_id", Text),
     Column("memory", Json(Memory), nullable=False, default=Memory()),
@@ -81,6 +83,7 @@ jobs = Table(
     Column("is_locked_out", Boolean, nullable=False, default=False),
     UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
     Index("ix_jobs_pull", "repository_id", "pull_number"),
+    Index("ix_jobs_tasks", "repository_id", "task_of"),
     Index("ix_jobs_base", "repository_id", "base_branch"),
 )
 

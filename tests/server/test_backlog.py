@@ -4,7 +4,7 @@ import pytest
 
 from bot.core.config import CONFIG_PATH
 from bot.core.holds import Hold
-from bot.store.queue import Line, Waiter
+from bot.store.queue import Queue, Waiter
 from tests.support.server import FILES, Runner, running_ralph, status
 
 
@@ -149,7 +149,7 @@ async def test_two_servers_never_take_more_places_than_there_are(github, ralph):
 def test_a_long_queue_is_told_of_few_of_its_steps():
     def told(gone):
         queue = [Waiter(job) for job in range(gone, 500)]
-        holds = Line(running=1, pulls=0, queue=queue).holds(max_runs=1, max_open_prs=10)
+        holds = Queue(running=1, pulls=0, waiters=queue).holds(max_runs=1, max_open_prs=10)
         return {job: hold.gist for job, hold in holds.items()}
 
     for gone in (0, 1, 244, 495):

@@ -1,24 +1,10 @@
-"""Plans on the server: sub-issues, partial results, and a pull request per task."""
+"""Plans on the server: sub-issues and partial results."""
 
 import pytest
 
-from bot.core.config import CONFIG_PATH
-from bot.core.result import RunResult
-from bot.core.tasks import TaskResult, TaskState
-from bot.loop.planner import first_plan
+from bot.core.tasks import TaskState
 from bot.loop.prompts import render
-from bot.store import history
-from tests.support.server import checks, said, status
-
-LIST = "## Tasks\n\n- [ ] Table\n- [ ] Page\n- [ ] Docs\n"
-
-
-def plan(runner):
-    return {task.id: task.depends_on for task in first_plan(runner.order, must_merge_base=False).tasks}
-
-
-def ended(name, outcome="verified", **more):
-    return TaskResult(id=name, title=name.title(), status="ended", outcome=outcome, reason="Why.", **more)
+from tests.support.server import ended, plan, said, status
 
 
 @pytest.fixture
@@ -103,60 +89,6 @@ async def test_a_parent_waits_for_its_sub_issues_blockers_and_reports_their_cycl
     repo.runs[-1].finish("cancelled")
     assert await ralph.outcomes() == ["cancelled", "blocked"]
     assert "in a cycle" in said(issue)[-1]
-
-
-async def hand_in_stack(ralph, repo, by="maintainer"):
-    """Page builds on Table, and Docs fails."""
-    repo.push("main", {CONFIG_PATH: "branch_per_task: true\nlimits: {max_open_prs: 2}\n"})
-    issue = repo.open_issue("Orders", LIST, by=by)
-    issue.label("ralph")
-    runner = await ralph.runner(repo)
-    table, page = await runner.proven({"table.py": "table\n"}), await runner.proven({"page.py": "page\n"})
-    tree = repo.git.write_files(runner.order.start, {"table.py": "table\n", "page.py": "page\n"})
-    on_table = page.change.but(tree=tree, parents=[table.change.commit], against=table.change.commit)
-    proof = page.proof.but(tree=tree, base="b" * 40)
-    tasks = [
-        ended("table", change=table.change, proof=table.proof),
-        ended("page", change=on_table, proof=proof, depends_on=["table"]),
-        ended("docs", "failed", depends_on=["page"]),
-    ]
-    await runner.hand_in(RunResult(outcome="failed", reason_code="attempts", reason="Docs: no.", tasks=tasks))
-    return issue
-
-
-async def test_each_task_gets_a_pull_request_that_moves_when_its_base_merges(github, ralph, repo, failures):
-    github.faults.fail(r"POST .*/pulls$", 502, after=True)
-    issue = await hand_in_stack(ralph, repo)
-    failures.clear()
-    table, page = repo.pulls
-    assert (table.base, page.base, len(page.commits)) == ("main", table.head, 1)
-    assert checks(repo, page.head_sha)["proof"].conclusion == "success"
-    assert all(text in page.body for text in ("Part of #1", "Merge it after #2.", table.head_sha))
-    assert "its own pull request: #2, #3." in said(issue)[-1]
-    assert "[x] Page · in #3" in status(issue)
-
-    page.review("changes_requested", "Round it.")
-    issue.comment("/ralph retry")
-    other = repo.open_issue("Another", labels=["ralph"])
-    assert (sorted(await ralph.outcomes()), len(repo.runs)) == (["failed", "no_change", "waiting"], 1)
-    assert "one task of #1" in said(page)[0]
-    other.close()
-
-    table.merge()
-    await ralph.settled()
-    assert (page.base, page.state, issue.state) == ("main", "open", "open")
-    page.merge()
-    issue.comment("/ralph retry")
-    assert plan(await ralph.runner(repo)) == {"docs": []}
-    assert (await ralph.database.read(history.listing, history.Search(None), 1)).totals.merged == 2
-
-
-async def test_a_stack_waits_for_approval_on_no_branch(ralph, repo):
-    issue = await hand_in_stack(ralph, repo, by="outsider")
-    assert list(repo.branches) == ["main"]
-    issue.comment("/ralph approve")
-    assert await ralph.outcomes() == ["failed"]
-    assert [pull.head_sha in said(issue)[0] for pull in repo.pulls] == [True, True]
 
 
 async def test_the_checklist_is_ticked_as_tasks_merge(ralph, issue, runner):

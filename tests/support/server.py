@@ -20,7 +20,9 @@ from bot.core.events import Event, Progress
 from bot.core.proof import Proof, Step
 from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
+from bot.core.tasks import TaskResult
 from bot.core.workflow import render_workflow
+from bot.loop.planner import first_plan
 from bot.server.app import serving
 from bot.server.settings import Settings, Timing
 from bot.store import runs, tables
@@ -302,3 +304,12 @@ def leftovers(issue):
         "completed checks": -sum(not check.conclusion for check in ours),
     }
     return {what: count for what, count in counts.items() if count}
+
+
+def plan(runner):
+    """The tasks that the real loop would make of the runner's order, each with its dependencies."""
+    return {task.id: task.depends_on for task in first_plan(runner.order, must_merge_base=False).tasks}
+
+
+def ended(name, outcome="verified", **more):
+    return TaskResult(id=name, title=name.title(), status="ended", outcome=outcome, reason="Why.", **more)

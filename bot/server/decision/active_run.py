@@ -18,7 +18,9 @@ MAX_HAND_BACKS = 12
 
 def advance(facts: Facts, run: Run) -> Step | None:
     if cause := run.terms.stopped_by:
-        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, messages.stopped(cause)))
+        if _is_saving(facts, run):
+            return _show(facts, run)
+        return Record(halted(run, messages.stopped(cause, has_published=bool(run.terms.task_pulls))))
     if cause := facts.withdrawn(run):
         return replace(stop(facts, run, cause), memory=facts.memory.but(asks=[]))
     if facts.launch:

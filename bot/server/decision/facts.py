@@ -25,8 +25,6 @@ class Heard:
     threads: list[ReviewThread] = field(default_factory=list)
     home: int | None = None
     """If it was filed under one of Ralph's pull requests, the issue that it belongs to."""
-    task_of: int | None = None
-    """If it was filed under one task's own pull request, that task's issue."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,8 @@ class Facts:
     """Messages that the launch's loop has not taken."""
     request: Request | None = None
     """The oldest that has not been consumed."""
+    issue_stopped_at: float | None = None
+    """For a task's pull request: when a writer said stop on its issue, if that still holds."""
 
     # From GitHub, each only where the situation calls for it.
     heard: Heard = Heard()
@@ -83,7 +83,9 @@ class Facts:
 
     @property
     def is_closed(self) -> bool:
-        return self.issue is not None and self.issue.state != "open" and self.open_pull is None
+        """Whether there is nothing left to work on."""
+        own = self.pull if self.job.task_of else self.issue
+        return own is not None and own.state != "open" and self.open_pull is None
 
     @property
     def repository_url(self) -> str:
@@ -92,6 +94,8 @@ class Facts:
     def withdrawn(self, run: Run) -> StopCause | None:
         """How people have taken back what the run was asked to do, if they have."""
         terms = run.terms
+        if self.issue_stopped_at and self.issue_stopped_at >= math.floor(terms.asked_at):
+            return "stopped"
         if self.pull and self.pull.number == terms.pull_number and self.pull.state != "open":
             return "pull_request_closed"
         if self.issue and terms.issue_open and self.issue.state != "open":
@@ -117,7 +121,7 @@ class Facts:
             title=run.title,
             repository_url=self.repository_url,
             workflow_branch=terms.workflow_branch,
-            issue=self.job.number,
+            issue=self.job.issue,
             cause=terms.cause,
             state=run.state,
             wait=run.waiting_for or (terms.relaunched_for if run.state in ("queued", "starting") else None),
@@ -134,6 +138,8 @@ class Facts:
             pull_request=terms.pull_number,
             task_commits=run.task_commits,
             task_pulls=terms.task_pulls,
+            is_one_task=self.memory.origin is not None,
+            builds_on=self.memory.origin.needs if self.memory.origin else [],
             hold=terms.hold if run.state == "waiting" and run.awaits_turn else None,
             follow_up_waits=bool(self.memory.asks) and run.state != "done",
         )

@@ -11,7 +11,7 @@ from bot.store.records import Ask, Reply, Run
 def look_after(facts: Facts) -> Step | None:
     pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
-        merged = [memory.proven_by] if facts.pull.merged_at and memory.proven_by else []
+        merged = memory.proven_by if facts.pull.merged_at else None
         return Record(job={"base_branch": base_branch}, merged=merged)
     if not (pull and branch and run and memory.proven_by):
         return None

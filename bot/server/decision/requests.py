@@ -7,7 +7,6 @@ from bot.core.host import Signal
 from bot.core.order import Remark
 from bot.github.freeze import freeze
 from bot.report import messages
-from bot.report.backlog import one_task_of
 from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
 from bot.server.decision.active_run import stop
@@ -47,11 +46,8 @@ class _Answering:
 
     def writer(self) -> Record:
         if self.facts.issue and self.facts.issue.pull_request:
-            task_of = self.facts.heard.task_of
-            if not (task_of or self.facts.heard.command):
-                # A review of a person's pull request is for that person.
-                return Record()
-            return self._reply(one_task_of(task_of) if task_of else messages.NOT_RALPHS_PULL_REQUEST)
+            # A review of a person's pull request is for that person.
+            return self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.heard.command else Record()
         command = self.facts.heard.command
         match self.request.kind:
             case "label":
@@ -140,7 +136,7 @@ class _Answering:
         )
         if facts.active:
             return replace(stop(facts, facts.active, "stopped"), memory=memory)
-        if facts.memory.asks:
+        if facts.memory.asks or facts.memory.open_task_pulls:
             return Record(memory=memory)
         return Record(memory=with_errands(memory, self._said(messages.NOTHING_RUNNING)))
 

@@ -7,7 +7,7 @@ from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.result import RunResult
 from bot.github.models import CheckRun
-from bot.store.records import Errand, Memory, Request, Run, RunState, TaskPull, WaitReason
+from bot.store.records import Errand, Job, Memory, Request, Run, RunState, TaskPull, WaitReason
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,10 @@ class Record:
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
     """New values for columns of the job's row."""
-    merged: list[str] = field(default_factory=list)
-    """For each pull request that is newly seen to be merged, the run that proved it."""
+    merged: str | None = None
+    """If the pull request is newly seen to be merged, the run that proved it."""
+    task_job: Job | None = None
+    """The job to open for a task's new pull request."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,11 @@ from bot.store.records import Run
 async def admit(context: JobContext, facts: Facts, run: Run) -> None:
     """Raises Outdated if another has taken the place."""
     job, limits = facts.job, (await context.current_config(run)).limits
-    is_stale = run.terms.needs_fresh_base and not run.terms.pull_number
-    admitted = moved(await _refreshed(context, run) if is_stale else run, "queued")
+    is_stale = run.terms.needs_fresh_base and not (run.terms.pull_number or run.result)
+    # A run with a result has waited to open its next task's pull request.
+    admitted = moved(
+        await _refreshed(context, run) if is_stale else run, "publishing" if run.result else "queued"
+    )
 
     def store(db: Connection) -> None:
         # Counting and taking are one turn, so two replicas can't both take the last place.

@@ -18,4 +18,6 @@ async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | Non
     # Work that is not on a branch yet needs no merge commit.
     order = order.but(base=tip, start=tip if order.start == order.base else order.start)
     again = moved(run, "queued").but(order=order, result=None)
-    return again.under(commit=None, ref="", relaunched_for="base_moved", new_bases=run.terms.new_bases + 1)
+    return again.under(
+        commit=None, ref="", kept={}, relaunched_for="base_moved", new_bases=run.terms.new_bases + 1
+    )

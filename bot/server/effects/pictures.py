@@ -9,7 +9,8 @@ from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
-from bot.store import blobs, runs
+from bot.server.fetching.task_run import run_of
+from bot.store import blobs
 from bot.store.records import Run
 
 
@@ -41,6 +42,6 @@ async def standing_checks(context: JobContext, facts: Facts) -> list[Asked]:
     """The browser checks that the open pull request was proven by. A follow-up must pass them again."""
     if not (facts.open_pull and facts.memory.proven_by):
         return []
-    result = (await context.services.database.read(runs.get, facts.memory.proven_by)).result
+    result = (await context.services.database.read(run_of, facts.job, facts.memory.proven_by)).result
     pages = result.proof.pages if result and result.proof else []
     return [page.asked for page in pages if page.after == "passed"]

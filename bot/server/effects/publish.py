@@ -8,7 +8,7 @@ from bot.core.errors import Halt
 from bot.core.result import RunResult
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
-from bot.publish.refs import Overtaken, Published, advance, issue_branch, work_ref
+from bot.publish.refs import Overtaken, Published, advance, work_ref
 from bot.report import messages
 from bot.report.commit import commit_message
 from bot.server.decision.facts import Facts
@@ -53,7 +53,7 @@ async def _publish_work(context: JobContext, facts: Facts, run: Run, result: Run
 
 
 async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
-    branch = issue_branch(facts.job.number)
+    branch = context.branch
     ref = f"refs/heads/{branch}"
     pushed = await _rewound(context, run, branch) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):

@@ -38,7 +38,9 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
     fenced = launch if launch and lets_go and launch.state != "finished" else None
     if fenced:
         memory = with_errands(memory, Cancellation(launch_id=fenced.id))
-    if moves_line := _moves_line(facts, change):
+    moves_queue = _moves_queue(facts, change)
+    stops_tasks = memory.open_task_pulls and memory.stopped_at > facts.memory.stopped_at
+    if moves_queue or stops_tasks:
         # It wakes other jobs, so it must not hold its own row while another waits for that.
         take_turns(db, "jobs")
     jobs.change(db, facts.job, memory=memory, **change.job)
@@ -48,26 +50,27 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
         _save(db, before, change.run)
     if before and change.signal:
         runs.send(db, before.id, change.signal, change.consumed.sender if change.consumed else "")
-    for run_id in change.merged:
-        history.count_merge(db, run_id)
+    if change.merged:
+        history.count_merge(db, change.merged)
+    if change.task_job:
+        jobs.open_for_task(db, change.task_job)
+    if stops_tasks:
+        jobs.wake_tasks(db, facts.job)
     if change.consumed:
         jobs.consume(db, change.consumed.id)
-    if moves_line:
+    if moves_queue:
         queue.move_up(db, facts.job.repository_id)
 
 
-def _moves_line(facts: Facts, change: Record) -> bool:
+def _moves_queue(facts: Facts, change: Record) -> bool:
     """Whether it may free a place, or change the order of the repository's queue."""
-    if {"base_branch", "task_pulls"} & change.job.keys():
+    if change.task_job or "base_branch" in change.job:
         return True
     before, run = facts.run, change.run
     if not (before and run):
         return False
-    lets_go = run.state in ("waiting", "done") and (run.state, run.waiting_for) != (
-        before.state,
-        before.waiting_for,
-    )
-    return lets_go or run.terms.admitted != before.terms.admitted
+    has_moved = run.state != before.state or run.waiting_for != before.waiting_for
+    return (has_moved and run.state in ("waiting", "done")) or run.terms.admitted != before.terms.admitted
 
 
 def _save(db: Connection, before: Run, run: Run) -> None:

@@ -13,12 +13,13 @@ from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
 from bot.github.issue_briefs import freeze_issue
 from bot.github.models import Issue, User
-from bot.publish.refs import check_branch_rules, issue_branch
+from bot.publish.refs import check_branch_rules
 from bot.report import backlog, messages
 from bot.server.decision.facts import Facts
 from bot.server.effects.pictures import standing_checks
 from bot.server.effects.task_pulls import less_offered
 from bot.server.fetching.context import JobContext
+from bot.server.fetching.task_run import run_of
 from bot.store import blobs, jobs, runs
 from bot.store.records import Ask, Run, Terms
 
@@ -55,7 +56,7 @@ async def start_run(context: JobContext, facts: Facts) -> None:
         runs.create(db, run)
         if refusal:
             runs.end(db, run.id, refusal)
-        elif earlier and not renewed:
+        elif earlier and not _vouching(facts, asks):
             blobs.copy(db, earlier.id, run.id, blobs.IMAGES)
 
     await database.write(store)
@@ -63,12 +64,13 @@ async def start_run(context: JobContext, facts: Facts) -> None:
 
 def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Ask]) -> tuple[Run | None, list[Remark]]:
     """The run that this one builds on, and what writers told it on its way."""
-    run = runs.last_ordered(db, facts.job.id)
-    if run is None:
+    job, origin = facts.job, facts.memory.origin
+    if not (run_id := runs.last_ordered(db, job.id) or (origin and origin.run_id)):
         return None, []
+    run = run_of(db, job, run_id)
     goes_on = run.terms.stopped_by == "replaced" or any(ask.cause in _FREEZING for ask in asks)
     if not (goes_on or _succeeded(run)) and facts.open_pull and facts.memory.proven_by:
-        run = runs.get(db, facts.memory.proven_by)
+        run = run_of(db, job, facts.memory.proven_by)
     return run, [sent.remark for sent in runs.messages(db, run.id)]
 
 
@@ -99,14 +101,16 @@ async def _ordered(
         config = (await context.config()).with_engine(run.terms.engine, run.terms.model)
     except InputError as error:
         raise messages.broken_config(str(error)) from error
-    await check_branch_rules(context.repo, issue_branch(facts.job.number))
+    await check_branch_rules(context.repo, context.branch)
     base_branch = await _base_branch(context, facts, config, asks, earlier)
-    head = await context.repo.git.branch_head(issue_branch(facts.job.number))
+    head = await context.repo.git.branch_head(context.branch)
     base, start = await _commits(context, facts, base_branch, head, asks)
     brief = await _brief(context, facts, run.id, asks, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
     order = order.but(browser_checks=await standing_checks(context, facts))
     order = less_offered(order, facts.memory)
+    if earlier and facts.job.task_of:
+        order = order.but(plan=earlier.ordered.plan)
     outsider_text = brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
@@ -157,7 +161,7 @@ async def _brief(
     earlier: Run | None,
     told: list[Remark],
 ) -> Brief:
-    vouching = [ask for ask in asks if ask.cause in _FREEZING]
+    vouching = _vouching(facts, asks)
     if earlier and not vouching:
         # Its images may be past their retention period.
         kept = await context.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
@@ -181,6 +185,11 @@ async def _brief(
         threads=list({thread.id: thread for thread in threads}.values()),
         ci_failure=ci_failure,
     )
+
+
+def _vouching(facts: Facts, asks: Sequence[Ask]) -> list[Ask]:
+    """Those that freeze the issue's text afresh. A task keeps the text that its plan was made from."""
+    return [] if facts.job.task_of else [ask for ask in asks if ask.cause in _FREEZING]
 
 
 async def _frozen_issue(context: JobContext, run_id: str, ask: Ask) -> Brief:

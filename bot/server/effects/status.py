@@ -15,7 +15,7 @@ from bot.report.status import milestone
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record
 from bot.server.fetching.context import JobContext
-from bot.store import runs
+from bot.server.fetching.task_run import run_of
 from bot.store.records import Run
 
 TRIES_WHEN_REFUSED = 3
@@ -59,7 +59,7 @@ async def show(context: JobContext, facts: Facts, run: Run) -> Record:
 
 
 async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: str) -> Record:
-    run = await context.services.database.read(runs.get, proven_by)
+    run = await context.services.database.read(run_of, facts.job, proven_by)
     stale_head = None if head == facts.memory.proven else head
     report = facts.report(run).but(stale_head=stale_head)
     async with dispensable(context):

@@ -1,22 +1,32 @@
 """A plan's separate commits: failed tasks' kept work, and with `branch_per_task` a pull request each."""
 
-from dataclasses import replace
+import time
 
-from bot.core.errors import InputError
-from bot.core.order import Order
+from bot.core.errors import Halt, InputError
+from bot.core.order import Brief, Order
 from bot.core.plan import Plan, find_cycle, in_order, without
 from bot.core.result import RunResult
 from bot.core.task_lists import plan_in_document
+from bot.core.tasks import Task, TaskResult
+from bot.github.models import PullRequest
 from bot.publish.checks import show_checks
-from bot.publish.refs import issue_branch
-from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_report
+from bot.publish.tasks import (
+    builds_on,
+    keep_tasks,
+    merged_into,
+    offer_task,
+    offered_tasks,
+    task_report,
+    with_refusal,
+)
 from bot.report import backlog
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, Restack, ended, moved
+from bot.server.effects.new_base import on_new_base
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
 from bot.store import blobs
-from bot.store.records import Memory, Run, TaskPull
+from bot.store.records import Job, Memory, Run, TaskOrigin, TaskPull
 
 
 async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record | None:
@@ -30,41 +40,87 @@ async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: Run
         result, commits = await keep_tasks(context.repo, order, facts.report(run), read_blob)
         kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
         return Record(run.but(result=result).under(kept=kept))
-    if not offered_tasks(order, result):
-        return None
+    if not (waiting := _without_pull(run, result)):
+        return Record(ended(run, result)) if run.terms.task_pulls else None
     if run.needs_approval:
         return Record(moved(run, "waiting", "approval"))
-    return await _offer(context, facts, run)
+    try:
+        return await _offer(context, facts, run, result, waiting[0])
+    except Halt as halt:
+        # Once one is open, the others must stay on the commits that it shares with them.
+        again = None if run.terms.task_pulls else await on_new_base(context, run, halt)
+        return Record(again or run.but(result=with_refusal(result, waiting[0], halt)))
 
 
-async def _offer(context: JobContext, facts: Facts, run: Run) -> Record:
-    order, stem, memory = run.ordered, issue_branch(facts.job.number), facts.memory
-    result, pulls = await offer_tasks(context.repo, order, facts.report(run), stem, run.terms.base_branch)
-    numbers = {task: pull.number for task, pull in pulls.items()}
-    run = ended(run.under(task_pulls=numbers), result)
-    stack = [pull for pull in memory.task_pulls if pull.number not in numbers.values()]
-    for task in result.tasks:
-        if task.id in pulls:
-            report = task_report(order, facts.report(run), task)
-            async with dispensable(context):
-                await show_checks(context.repo, facts.report(run).task_commits[task.id], report)
-            needs = [numbers[name] for name in builds_on(result, task)]
-            stack.append(TaskPull(task=task.id, run_id=run.id, number=numbers[task.id], needs=needs))
-    planned = {task.id: task.depends_on for task in result.tasks} | memory.task_order
-    return _with_stack(run, memory.but(task_order=planned), stack)
+def _without_pull(run: Run, result: RunResult) -> list[TaskResult]:
+    return [task for task in offered_tasks(run.ordered, result) if task.id not in run.terms.task_pulls]
+
+
+async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, task: TaskResult) -> Record:
+    """Opens one pull request. For the next, the run queues again, so `limits.max_open_prs` holds."""
+    numbers, order, memory = run.terms.task_pulls, run.ordered, facts.memory
+    names = builds_on(result, task)
+    needed = [await context.pull(numbers[name]) if name in numbers else None for name in names]
+    base = run.terms.base_branch
+    if needed and needed[0] and needed[0].merged_at:
+        base = merged_into([await context.pull(number) for number in numbers.values()], needed[0].head.ref)
+    pull = await offer_task(context.repo, order, facts.report(run), task, context.branch, base, needed)
+    run = run.under(task_pulls=numbers | {task.id: pull.number})
+    report = task_report(order, facts.report(run), task)
+    async with dispensable(context):
+        await show_checks(context.repo, run.task_commits[task.id], report)
+
+    needs = [numbers[name] for name in names]
+    memory = memory.but(
+        task_pulls=[*memory.task_pulls, TaskPull(task=task.id, number=pull.number, needs=needs)],
+        task_order={each.id: each.depends_on for each in result.tasks} | memory.task_order,
+    )
+    origin = TaskOrigin(task=_as_written(order, task), run_id=run.id, needs=needs, opened_at=time.time())
+    own = Memory(origin=origin, proven=report.commit, proven_by=run.id, closes=report.closes)
+    run = moved(run, "queued").under(admitted=False) if _without_pull(run, result) else ended(run, result)
+    return Record(
+        run, memory, job={"task_pulls": memory.open_task_pulls}, task_job=_job(facts.job, pull, own)
+    )
+
+
+def _job(issue: Job, pull: PullRequest, memory: Memory) -> Job:
+    return Job(
+        id=0,
+        repository_id=issue.repository_id,
+        installation_id=issue.installation_id,
+        repository=issue.repository,
+        number=pull.number,
+        pull_number=pull.number,
+        base_branch=pull.base.ref,
+        task_of=issue.number,
+        task_branch=pull.head.ref,
+        run_id=memory.proven_by,
+        memory=memory,
+    )
+
+
+def _as_written(order: Order, done: TaskResult) -> Task:
+    """A result has only the task's id and title."""
+    listed = _listed_tasks(order.brief)
+    return next((task for task in listed if task.id == done.id), Task(id=done.id, title=done.title))
+
+
+def _listed_tasks(brief: Brief) -> list[Task]:
+    if brief.parts:
+        return [part.task for part in brief.parts]
+    try:
+        plan = plan_in_document(brief.body, "The issue", is_issue=True)
+    except InputError as error:
+        raise backlog.no_plan(str(error)) from error
+    return plan.tasks if plan else []
 
 
 async def restack(context: JobContext, facts: Facts, step: Restack) -> Record:
     for number, base in step.bases.items():
         async with dispensable(context):
             await context.repo.pulls.edit(number, base=base)
-    merged = [p.run_id for p in step.stack if p.state == "merged" and p not in facts.memory.task_pulls]
-    return replace(_with_stack(None, facts.memory, step.stack), merged=merged)
-
-
-def _with_stack(run: Run | None, memory: Memory, stack: list[TaskPull]) -> Record:
-    still_open = sum(pull.state == "open" for pull in stack)
-    return Record(run, memory.but(task_pulls=stack), job={"task_pulls": still_open})
+    memory = facts.memory.but(task_pulls=step.stack)
+    return Record(memory=memory, job={"task_pulls": memory.open_task_pulls})
 
 
 def less_offered(order: Order, memory: Memory) -> Order:
@@ -75,20 +131,15 @@ def less_offered(order: Order, memory: Memory) -> Order:
     offered = {pull.task: pull.state for pull in memory.task_pulls if pull.state != "closed"}
     if not offered or (continues and brief.has_feedback):
         return order
-    try:
-        listed = Plan(tasks=[part.task for part in brief.parts]) if brief.parts else None
-        listed = listed or plan_in_document(brief.body, "The issue", is_issue=True)
-    except InputError as error:
-        raise backlog.no_plan(str(error)) from error
-    if listed is None:
+    if not (listed := _listed_tasks(brief)):
         return order
-    ids = {task.id for task in listed.tasks}
+    ids = {task.id for task in listed}
     tasks = [
         task.after([*task.depends_on, *(name for name in memory.task_order.get(task.id, []) if name in ids)])
-        for task in listed.tasks
+        for task in listed
     ]
     if find_cycle({task.id: task.depends_on for task in tasks}):
-        tasks = listed.tasks
+        tasks = listed
     unmerged: set[str] = set()
     for task in in_order(tasks):
         if offered.get(task.id) == "open" or unmerged.intersection(task.depends_on):

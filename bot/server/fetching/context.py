@@ -15,7 +15,9 @@ from bot.core.yaml_file import parse_config
 from bot.github.errors import NoAccess, NotFound, Refused
 from bot.github.models import Issue, PullRequest, RepositoryInfo, WorkflowRun
 from bot.github.repository import Repository
+from bot.publish.refs import issue_branch
 from bot.server.decision.facts import Facts
+from bot.server.fetching.task_run import run_of
 from bot.server.logs import about
 from bot.server.services import Services
 from bot.store import jobs, launches, runs
@@ -38,6 +40,10 @@ class JobContext:
         self._lease = lease
         self._known: dict[object, Any] = {}
         self._known_as_of: object = None
+
+    @property
+    def branch(self) -> str:
+        return self.job.task_branch or issue_branch(self.job.number)
 
     async def stored_facts(self) -> Facts | None:
         """None once the lease has passed to another."""
@@ -89,8 +95,9 @@ class JobContext:
 
     def _stored(self, db: Connection) -> Facts:
         job = jobs.get(db, self._lease.job_id)
-        run = runs.get(db, job.run_id) if job.run_id else None
+        run = run_of(db, job, job.run_id) if job.run_id else None
         launch = launches.find(db, run.launch_id) if run and run.launch_id else None
+        issue = jobs.memory_of(db, job.repository_id, job.task_of) if job.task_of else None
         return Facts(
             now=time.time(),
             timing=self.services.timing,
@@ -102,6 +109,7 @@ class JobContext:
             launch=launch,
             unread=runs.messages(db, launch.run_id, launch.inbox_read) if launch and launch.ending else [],
             request=jobs.next_request(db, job.id),
+            issue_stopped_at=issue.stopped_at if issue and issue.halted else None,
         )
 
     async def label(self) -> str:
@@ -125,7 +133,7 @@ class JobContext:
             raise InputError(f"{error.message}.") from error
 
     async def issue(self) -> Issue:
-        issue = await self.once("issue", lambda: self.repo.issues.find(self.job.number))
+        issue = await self.once("issue", lambda: self.repo.issues.find(self.job.issue))
         if not issue.title:
             # It is not deleted if the whole repository is out of sight.
             await self.info()

@@ -7,8 +7,6 @@ from bot.core.holds import Hold
 from bot.github.briefs import read_threads
 from bot.github.links import blocker_hold, pull_request_hold
 from bot.github.models import CheckRun, PullRequest
-from bot.publish.refs import issue_branch
-from bot.publish.tasks import issue_of_task_pull
 from bot.server.commands import Command, Mistake, parse_command
 from bot.server.decision.facts import Branch, Facts, Heard
 from bot.server.fetching.context import JobContext
@@ -29,7 +27,9 @@ async def fetch_facts(context: JobContext) -> Facts | None:
         return facts
     if run or facts.memory.asks or job.pull_number:
         facts = await with_issue(context, facts)
-    if any(pull.state != "merged" for pull in facts.memory.task_pulls):
+    # While a run opens its tasks' pull requests one by one, reading them all each time would add up.
+    is_opening = run is not None and run.result is not None and run.state != "waiting"
+    if not is_opening and any(pull.state != "merged" for pull in facts.memory.task_pulls):
         pulls = [await context.pull(pull.number) for pull in facts.memory.task_pulls]
         facts = replace(facts, task_pulls=pulls)
     if run and (run.awaits_turn or launch) and not run.terms.stopped_by:
@@ -65,18 +65,16 @@ async def _hear(context: JobContext, facts: Facts, request: Request) -> Heard:
             meant = True
     if not meant:
         return Heard()
-    task_of = None
     if (await context.issue()).pull_request:
         pull = await context.pull(facts.job.number)
         if pull.user.login == await context.repo.login() and (home := issue_of_pull(pull)):
             return Heard(home=home)
-        task_of = issue_of_task_pull(pull)
     if not await context.can_write(request.sender):
         return Heard(meant=True, command=command)
     threads = []
     if request.kind == "review":
         threads = await read_threads(context.repo, request.place, request.source_id, request.at)
-    return Heard(meant=True, by_writer=True, command=command, threads=threads, task_of=task_of)
+    return Heard(meant=True, by_writer=True, command=command, threads=threads)
 
 
 async def _inline_command(context: JobContext, review: Request) -> Command | Mistake | None:
@@ -93,7 +91,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
 
     async def blockers() -> Hold | None:
         # What has a pull request has begun, and nothing should keep its reviews from being answered.
-        if terms.pull_number:
+        if terms.pull_number or terms.task_pulls:
             return None
         return await context.once((run.id, "blockers"), lambda: blocker_hold(context.repo, brief))
 
@@ -116,7 +114,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
 async def _branch(context: JobContext, pull: PullRequest) -> Branch | None:
     """CI matters only on Ralph's own commit."""
     git = context.repo.git
-    head = await git.branch_head(issue_branch(context.job.number))
+    head = await git.branch_head(context.branch)
     if head is None or head != context.job.memory.proven:
         return Branch(head) if head else None
     checks = await _ci(context, head)

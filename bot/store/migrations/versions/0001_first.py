@@ -27,6 +27,8 @@ def upgrade() -> None:
         sa.Column("pull_number", sa.Integer()),
         sa.Column("base_branch", sa.Text()),
         sa.Column("task_pulls", sa.Integer(), nullable=False),
+        sa.Column("task_of", sa.Integer()),
+        sa.Column("task_branch", sa.Text()),
         sa.Column("checks_on", sa.Text()),
         sa.Column("run_id", sa.Text()),
         sa.Column("memory", sa.Text(), nullable=False),
@@ -46,6 +48,7 @@ def upgrade() -> None:
     op.create_index("ix_jobs_due_at", "jobs", ["due_at"])
     op.create_index("ix_jobs_leased_until", "jobs", ["leased_until"])
     op.create_index("ix_jobs_pull", "jobs", ["repository_id", "pull_number"])
+    op.create_index("ix_jobs_tasks", "jobs", ["repository_id", "task_of"])
     op.create_table(
         "newcomers",
         sa.Column("repository_id", sa.BigInteger(), autoincrement=False, nullable=False),
