@@ -11,10 +11,6 @@ class Definition(NamedTuple):
     scope: str = ""
     """The dotted names of the definitions around it."""
 
-    @property
-    def full_name(self) -> str:
-        return f"{self.scope}.{self.name}" if self.scope else self.name
-
 
 class Import(NamedTuple):
     module: str

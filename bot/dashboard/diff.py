@@ -1,4 +1,4 @@
-"""Splits git's unified diff into files and numbered lines."""
+"""Splits a patch from `Repository.diff` into files and numbered lines."""
 
 import codecs
 import re
@@ -13,7 +13,6 @@ _NOTES = {
     "new file mode": "added",
     "deleted file mode": "deleted",
     "new mode": "mode changed",
-    "Binary files": "binary",
 }
 _HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]")
 
@@ -35,11 +34,21 @@ class File:
     left_out: int = 0
 
 
-def parse(diff: str) -> list[File]:
+class Diff(NamedTuple):
+    files: list[File]
+    omissions: list[str]
+    """What the patch says that it lacks: a file that was too large, or its own end."""
+
+
+def parse(diff: str) -> Diff:
     files: list[File] = []
+    omissions = []
     old = new = shown = 0
     in_hunk = False
     for text in diff.removesuffix("\n").split("\n") if diff else []:
+        if text.startswith("["):
+            omissions.append(_revealed(text[1:-1]))
+            continue
         if text.startswith("diff --git ") or not files:
             files.append(File(_path(text)))
             in_hunk = False
@@ -48,7 +57,7 @@ def parse(diff: str) -> list[File]:
             in_hunk, old, new = True, int(hunk[1]), int(hunk[2])
             line = Line("hunk", None, None, text)
         elif not in_hunk:
-            _read_header(file, text)
+            file.notes += [note for start, note in _NOTES.items() if text.startswith(start)]
             continue
         elif text.startswith("+"):
             line = Line("added", None, new, text[1:])
@@ -65,7 +74,7 @@ def parse(diff: str) -> list[File]:
             file.lines.append(line._replace(text=_revealed(line.text.removesuffix("\r"))))
         else:
             file.left_out += 1
-    return files
+    return Diff(files, omissions)
 
 
 def _revealed(text: str) -> str:
@@ -73,18 +82,8 @@ def _revealed(text: str) -> str:
     return _HIDDEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
-def _read_header(file: File, text: str) -> None:
-    file.notes += [note for start, note in _NOTES.items() if text.startswith(start)]
-    if text.startswith("rename from "):
-        file.notes.append(f"was {_unquoted(text.removeprefix('rename from '))}")
-    elif text.startswith("rename to "):
-        file.path = _unquoted(text.removeprefix("rename to "))
-    elif text.startswith("+++ ") and text != "+++ /dev/null":
-        file.path = _unquoted(text[4:].rstrip("\t")).removeprefix("b/")
-
-
 def _path(header: str) -> str:
-    """Both halves of the header name the same file, unless a later line says that it was renamed."""
+    """Both halves of the header name the same file, since a rename comes as two files."""
     both = header.removeprefix("diff --git ")
     return _unquoted(both[len(both) // 2 + 1 :]).removeprefix("b/") if both != header else ""
 

@@ -85,7 +85,7 @@ class Frame:
         return graph.lay_out(self.tasks)
 
     @cached_property
-    def files(self) -> list[diff.File]:
+    def changes(self) -> diff.Diff:
         return diff.parse(self.result.diff if self.result else "")
 
     @property

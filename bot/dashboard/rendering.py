@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 from markupsafe import Markup, escape
 
+from bot.core.tasks import WHOLE_REQUEST
 from bot.dashboard import wording
 from bot.report import words
+from bot.report.answers import read_answer
 from bot.report.backlog import hold_headline
 from bot.report.escape import one_line, printable
 
@@ -38,7 +40,13 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=words, wording=wording, hold_headline=hold_headline)
+    environment.globals.update(
+        words=words,
+        wording=wording,
+        hold_headline=hold_headline,
+        read_answer=read_answer,
+        WHOLE_REQUEST=WHOLE_REQUEST,
+    )
     environment.filters.update(prose=_prose, one_line=one_line, iso=_iso)
     return environment
 

@@ -16,7 +16,7 @@ MAX_MESSAGE = 65_536
 """As long as a comment on GitHub."""
 
 NOTICES: dict[Action, str] = {
-    "message": "Sent. The agent gets it with its next attempt.",
+    "message": "Sent. The agent gets it by its next attempt.",
     "pause": "Pausing. The work so far is saved first.",
     "resume": "Resuming.",
     "stop": "Stopping. The work so far is kept.",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.core import jsonc
 from bot.core.errors import InputError
 
 Colour = tuple[float, float, float]
@@ -23,9 +24,6 @@ _INKS = {
     "merged": ("charts.purple", "terminal.ansiMagenta"),
 }
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.I)
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.S)
 _PACKED = re.compile(r"(light|dark)((?:\.[a-z-]{1,12}_[0-9a-f]{6})*)")
 
 
@@ -50,7 +48,7 @@ class Theme:
 
 
 def read_theme(file: bytes) -> Theme:
-    theme = _json_with_comments(file)
+    theme = _parsed(file)
     given = _given_colours(theme) if isinstance(theme, dict) else {}
     if not given:
         raise InputError("This file sets no colours. Choose a theme file that has a `colors` section.")
@@ -76,12 +74,9 @@ def read_theme(file: bytes) -> Theme:
     return Theme("dark" if ink == WHITE else "light", packed)
 
 
-def _json_with_comments(file: bytes) -> Any:
+def _parsed(file: bytes) -> Any:
     try:
-        text = file.decode(json.detect_encoding(file), errors="replace")
-        for extra in (_COMMENT, _LAST_COMMA):
-            text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-        return json.loads(text, strict=False)
+        return jsonc.loads(file.decode(json.detect_encoding(file), errors="replace"))
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno} is not JSON ({error.msg})"
     except (RecursionError, ValueError):

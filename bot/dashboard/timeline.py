@@ -1,10 +1,10 @@
 """Events as people read them: tool calls folded together, and what says nothing new left out."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from bot.core.events import Event, Progress
+from bot.report.words import has_run
 
 _FOLDED = ("tool_use", "tool_result", "thinking")
 
@@ -13,23 +13,6 @@ _FOLDED = ("tool_use", "tool_result", "thinking")
 class Entry:
     number: int
     event: Event
-
-    @property
-    def is_folded(self) -> bool:
-        """An answer comes as the agent's message, then as its result, and a critic's as a critique too."""
-        kind = self.event.kind
-        is_repeated = kind == "message" or (kind == "result" and self.event.role == "critic")
-        return kind in _FOLDED or (is_repeated and self.answer is not None)
-
-    @property
-    def answer(self) -> str | None:
-        """The words in an agent's final answer, which is JSON."""
-        try:
-            answer = json.loads(self.event.text)
-        except (ValueError, RecursionError):
-            answer = None
-        said = answer.get("summary") or answer.get("reason") if isinstance(answer, dict) else None
-        return said if isinstance(said, str) else None
 
 
 @dataclass(frozen=True)
@@ -51,7 +34,7 @@ def timeline(entries: Iterable[Entry], progress: Progress | None) -> list[Entry 
     folds: dict[str | None, Fold] = {}
     for entry in entries:
         event = entry.event
-        if entry.is_folded:
+        if event.kind in _FOLDED:
             if event.task not in folds:
                 folds[event.task] = Fold(event.task)
                 items.append(folds[event.task])
@@ -66,4 +49,8 @@ def timeline(entries: Iterable[Entry], progress: Progress | None) -> list[Entry 
 def _says_something(event: Event, before: Progress | None) -> bool:
     if now := event.progress:
         return before is None or now.phase != before.phase or now.attempt > before.attempt
-    return bool(event.step or event.critique or event.text.strip())
+    if event.step:
+        return has_run(event.step)
+    if event.kind == "result" and event.role == "critic":
+        return False  # Its `critique` event follows.
+    return bool(event.critique or event.text.strip())

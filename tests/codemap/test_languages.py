@@ -128,7 +128,8 @@ def test_definitions(suffix, mark, newline):
     text, expected = SOURCES[suffix]
     outline = read_outline(suffix, (mark + text.replace("\n", newline)).encode())
     assert [
-        (each.line, each.kind, each.full_name, each.signature) for each in outline.definitions
+        (each.line, each.kind, f"{each.scope}.{each.name}".lstrip("."), each.signature)
+        for each in outline.definitions
     ] == expected
 
 

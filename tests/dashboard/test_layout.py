@@ -3,32 +3,35 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.core.events import Event
+from bot.core.proof import Step
 from bot.core.tasks import TaskState
 from bot.dashboard import diff, graph
 from bot.dashboard.timeline import Entry, Fold, timeline
+from bot.workspace import Repository
 from tests.dashboard.samples import progress, said, tool_call
 from tests.support.repos import commit, git, make_repo
 
 
-def test_gits_own_diff_is_split_into_files(tmp_path):
-    text = "".join(f"line {number}\n" for number in range(9))
-    before = {
-        "old name.txt": text,
-        "gone.txt": "bye\n",
-        "query.sql": "a\r\n-- note\r\nb",
-        "größe 1.txt": "1\n",
-    }
-    checkout = make_repo(tmp_path, before)
-    after = {"old name.txt": None, "new name.txt": text, "gone.txt": None, "logo.png": b"\0\1"}
-    commit(checkout, after | {"query.sql": "a\r\n++ b/x\u202e\r\nb", "größe 1.txt": "2\n"})
+async def patch_of(folder, before, after, **options):
+    checkout = make_repo(folder / "checkout", before)
+    commit(checkout, after)
+    repository = await Repository.from_checkout(checkout, folder / "repository")
+    return await repository.diff(
+        git(checkout, "rev-parse", "HEAD^"), git(checkout, "rev-parse", "HEAD"), **options
+    )
 
-    files = {file.path: file for file in diff.parse(git(checkout, "diff", "HEAD^"))}
+
+async def test_gits_own_diff_is_split_into_files(tmp_path):
+    before = {"gone.txt": "bye\n", "query.sql": "a\r\n-- note\r\nb", "größe 1.txt": "1\n"}
+    after = {"gone.txt": None, "a b/c": "", "query.sql": "a\r\n++ b/x\u202e\r\nb", "größe 1.txt": "2\n"}
+
+    files = {file.path: file for file in diff.parse(await patch_of(tmp_path, before, after)).files}
 
     assert {path: (file.notes, file.added, file.removed) for path, file in files.items()} == {
+        "a b/c": (["added"], 0, 0),
         "gone.txt": (["deleted"], 0, 1),
         "größe 1.txt": ([], 1, 1),
-        "logo.png": (["added", "binary"], 0, 0),
-        "new name.txt": (["was old name.txt"], 0, 0),
         "query.sql": ([], 1, 1),
     }
     assert files["query.sql"].lines[1:5] == [
@@ -39,8 +42,16 @@ def test_gits_own_diff_is_split_into_files(tmp_path):
     ]
 
 
+async def test_a_patch_that_was_cut_is_not_taken_for_the_whole_change(tmp_path):
+    patch = await patch_of(tmp_path, {"a": ""}, {"a": "[a line]\n" * 100, "b": "unseen\n"}, limit=500)
+
+    files, omissions = diff.parse(patch)
+
+    assert ([file.path for file in files], omissions) == (["a"], ["the diff is cut at 500 bytes"])
+
+
 def test_a_long_diff_is_counted_whole_and_shown_in_part():
-    [file] = diff.parse("diff --git a/a b/a\n@@ -0,0 +1,6000 @@\n" + "+x\n" * 6000)
+    [file], _ = diff.parse("diff --git a/a b/a\n@@ -0,0 +1,6000 @@\n" + "+x\n" * 6000)
 
     assert (file.added, len(file.lines), file.left_out) == (6000, diff.SHOWN_LINES, 1001)
 
@@ -68,7 +79,7 @@ def test_a_cycle_or_an_unknown_task_is_drawn_all_the_same():
     assert len(graph.lay_out(tasks).boxes) == 2
 
 
-def test_tasks_that_take_turns_each_get_one_fold_and_repeated_progress_no_row():
+def test_tasks_that_take_turns_each_get_one_fold_and_what_says_nothing_new_no_row():
     calls = [event for task in "abab" for event in tool_call("ls", task=task)]
     events = [
         progress(),
@@ -77,18 +88,13 @@ def test_tasks_that_take_turns_each_get_one_fold_and_repeated_progress_no_row():
         said("Done"),
         *tool_call("ls", task="a"),
         progress(attempt=2),
+        Event(
+            kind="step", text="No command.", step=Step(name="lint", status="not_run", summary="No command.")
+        ),
+        Event(kind="result", role="critic", text='{"done": true}'),
     ]
 
     items = timeline((Entry(*each) for each in enumerate(events, 1)), None)
 
     shapes = [(item.task, len(item.calls)) if isinstance(item, Fold) else item.number for item in items]
     assert shapes == [1, ("a", 2), ("b", 2), 11, ("a", 1), 14]
-
-
-def test_an_answer_is_told_once_in_words():
-    answer = '{"status": "done", "summary": "Fixed it."}'
-    events = [said('{"port": 80}'), said(answer), said(answer).but(kind="result")]
-
-    other, raw, told = timeline((Entry(*each) for each in enumerate(events, 1)), None)
-
-    assert (other.number, isinstance(raw, Fold), told.answer) == (1, True, "Fixed it.")

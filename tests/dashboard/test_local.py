@@ -85,6 +85,7 @@ async def test_a_run_in_another_process_is_watched_paused_stopped_and_retried(
     await page.get_by_label("Guidance for a new run").fill("go on")
     await button(page, "Run again").click()
     await expect(state).to_have_text("Needs review")
+    await expect(page.locator("#branch")).to_contain_text("ralph/cart-")
     await button(page, "Changes 1", "link").click()
     await expect(page.locator(".path")).to_have_text("cart.txt")
 

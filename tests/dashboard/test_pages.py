@@ -62,7 +62,7 @@ async def test_a_run_shows_its_graph_diff_proof_and_critique(browser, ui, databa
         store_run,
         outcome="stalled",
         tasks=tasks,
-        diff=DIFF,
+        diff=DIFF + "[big.bin is too large to show]\n",
         proof=Proof(tree="a" * 40, base="b" * 40, steps=[step], fail_to_pass=["test_total"]),
         critique=Critique(done=True, points=[Point(point="Counts the first price", met=True)]),
     )
@@ -74,6 +74,7 @@ async def test_a_run_shows_its_graph_diff_proof_and_critique(browser, ui, databa
     await expect(page.locator("#breaker .pill")).to_have_text("Open")
     await button(page, "Changes 1", "link").click()
     await expect(page.locator(".diff .added td")).to_have_text(["", "2", "return sum(prices)"])
+    await expect(page.get_by_role("alert")).to_contain_text("not the whole change: big.bin is too large")
     await button(page, "Critiques 1", "link").click()
     await expect(page.locator("#critiques")).to_contain_text("Counts the first price")
     await button(page, "Proof 1", "link").click()

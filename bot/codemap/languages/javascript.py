@@ -1,6 +1,5 @@
 """JavaScript and TypeScript."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from ast_grep_py import SgNode
 from bot.codemap.layout import Layout, by_folder, folders_above, join
 from bot.codemap.outline import Import, Outline
 from bot.codemap.syntax import Reader, text_of
+from bot.core import jsonc
 
 _DEFINITIONS = {
     "function_declaration": "function",
@@ -40,8 +40,6 @@ _VALUES = dict.fromkeys(("arrow_function", "function_expression", "generator_fun
     "class": "class"
 }
 _SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.?)*+(?:"|\Z))|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.?)*+(?:"|\Z))|,(?=\s*[]}])', re.DOTALL)
 MAX_EXTENDS = 8
 
 
@@ -105,11 +103,8 @@ def _is_at_top(declarator: SgNode) -> bool:
 
 
 def _load(text: str) -> dict[str, Any]:
-    """JSON with comments and trailing commas, as tsconfig.json is."""
-    for noise in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
-        text = noise.sub(lambda found: found[1] or " ", text)
     try:
-        return _table(json.loads(text))
+        return _table(jsonc.loads(text))
     except (ValueError, RecursionError):
         return {}
 
