@@ -4,23 +4,19 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE
+
+if TYPE_CHECKING:
+    import typer
 
 SUBCOMMANDS = ["init", "doctor", "run", "ui", "config", "map", "serve", "work", "demo", "install"]
 """Each is a module in this package, with a function of the same name."""
 
 
-def _run() -> None:
-    if sys.argv[1:] == ["serve"]:
-        # It has no options, and would keep Typer and the other commands in memory for as long as it runs.
-        import_module("bot.cli.serve").serve_leanly()
-        return
-    # What imports make lasts. Searching it for garbage, often and once more at the exit, costs a tenth of a
-    # second.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+def commands() -> "typer.Typer":
     import typer
 
     app = typer.Typer(
@@ -33,7 +29,19 @@ def _run() -> None:
     app.callback()(lambda: None)
     for name in SUBCOMMANDS:
         app.command(name)(getattr(import_module(f"bot.cli.{name}"), name))
-    app()
+    return app
+
+
+def _run() -> None:
+    if sys.argv[1:] == ["serve"]:
+        # It has no options, and would keep Typer and the other commands in memory for as long as it runs.
+        import_module("bot.cli.serve").serve_leanly()
+        return
+    # What imports make lasts. Searching it for garbage, often and once more at the exit, costs a tenth of a
+    # second.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    commands()()
 
 
 def main() -> None:
