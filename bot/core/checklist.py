@@ -2,14 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from bot.core.errors import InputError
-from bot.core.plan import Plan, check_size, linked, without
+from bot.core.plan import Plan, check_size, ids_of, linked, without
 from bot.core.tasks import Task
 
 _BOX = re.compile(r"\[ {0,3}([xX]?) {0,3}\](?![(\[])\s*(?=\S)")
@@ -39,10 +39,11 @@ def read_checklist(text: str, name: str, *, under_heading: bool = False) -> Plan
     return Plan(tasks=without((item.task for item in items), ticked), ordering="written")
 
 
-def tick_checklist(text: str, finished: set[str]) -> str:
-    lines = _lines(text)
-    for item in _items(text, "The task list", under_heading=False):
-        if item.task.id in finished:
+def tick_checklist(text: str, finished: Sequence[Task]) -> str:
+    lines, items = lines_of(text), _items(text, "The task list", under_heading=False)
+    ids = ids_of(finished, [item.task for item in items if not item.ticked])
+    for item in items:
+        if item.task.id in ids:
             for number in item.lines:
                 lines[number] = _OPEN_BOX.sub(r"\1[x]", lines[number])
     return "".join(lines)
@@ -50,7 +51,7 @@ def tick_checklist(text: str, finished: set[str]) -> str:
 
 def _items(text: str, name: str, under_heading: bool) -> list[_Item]:
     text = text.replace("\N{NO-BREAK SPACE}", " ")
-    lines, nodes = _lines(text), blocks(text)
+    lines, nodes = lines_of(text), blocks(text)
     sections = _task_sections(nodes) if under_heading else nodes
     items = [item for node in sections for item in _boxes(node, lines, name)]
     waiting = [item for item in items if not item.ticked]
@@ -61,7 +62,7 @@ def _items(text: str, name: str, under_heading: bool) -> list[_Item]:
     return items
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """Split where Markdown does, which `splitlines` doesn't."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 

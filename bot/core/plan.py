@@ -5,12 +5,13 @@ import graphlib
 import heapq
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from bot.core.errors import InputError
 from bot.core.model import Model
-from bot.core.tasks import Task
+from bot.core.tasks import WHOLE_REQUEST, Task
 
 MAX_TASKS = 500
 
@@ -113,6 +114,17 @@ def without(tasks: Iterable[Task], finished: set[str]) -> list[Task]:
     ]
 
 
+def ids_of(finished: Sequence[Task], listed: Sequence[Task]) -> set[str]:
+    """`listed` may be from another version of the file, where ids that were made from titles differ."""
+    ids = {(task.title, task.id) for task in finished}
+    titles, copies = {task.title for task in finished}, Counter(task.title for task in listed)
+    return {
+        task.id
+        for task in listed
+        if (task.title, task.id) in ids or (task.title in titles and copies[task.title] == 1)
+    }
+
+
 def _with_ids(tasks: Sequence[Task], places: Sequence[str]) -> list[Task]:
     taken: set[str] = set()
     for task, place in zip(tasks, places, strict=True):
@@ -121,10 +133,11 @@ def _with_ids(tasks: Sequence[Task], places: Sequence[str]) -> list[Task]:
         taken.add(_folded(task.id))
     named = []
     for task in tasks:
-        name, copies = task.id or slug(task.title), 1
-        while not task.id and name in taken:
+        name = stem = task.id or slug(task.title)
+        copies = 0 if stem == WHOLE_REQUEST else 1
+        while not task.id and (name in taken or name == WHOLE_REQUEST):
             copies += 1
-            name = f"{slug(task.title)}-{copies}"
+            name = f"{stem}-{copies}"
         taken.add(name)
         named.append(task.but(id=name))
     return named

@@ -1,11 +1,12 @@
 """YAML task lists."""
 
 import itertools
+from collections.abc import Sequence
 
 import yaml
 
 from bot.core.errors import InputError
-from bot.core.plan import Plan, check_size, linked, without
+from bot.core.plan import Plan, check_size, ids_of, linked, without
 from bot.core.section import Section, normal_key
 from bot.core.tasks import Task
 from bot.core.yaml_file import parse_yaml
@@ -43,12 +44,13 @@ def write_yaml_plan(tasks: list[Task]) -> str:
     return yaml.safe_dump({"tasks": entries}, sort_keys=False, allow_unicode=True)
 
 
-def tick_yaml_plan(text: str, finished: set[str]) -> str:
+def tick_yaml_plan(text: str, finished: Sequence[Task]) -> str:
     """Edits the text in place, to keep its comments and layout."""
     _, tasks, nodes = _read(text, "The task list")
+    ids = ids_of(finished, tasks)
     newline = "\r\n" if "\r\n" in text else "\n"
     for task, node in reversed(list(zip(tasks, nodes, strict=True))):
-        if task.id not in finished:
+        if task.id not in ids:
             continue
         start, end = node.start_mark.index, node.end_mark.index
         if not isinstance(node, yaml.MappingNode):

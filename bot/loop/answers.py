@@ -8,6 +8,8 @@ from bot.core.browser import Check
 from bot.core.model import Model
 from bot.core.section import Texts
 
+WorkerStatus = Literal["done", "continue", "blocked", "no_change"]
+
 
 class ThreadReply(Model):
     thread: int
@@ -15,7 +17,7 @@ class ThreadReply(Model):
 
 
 class WorkerAnswer(Model):
-    status: Literal["done", "continue", "blocked", "no_change"]
+    status: WorkerStatus
     summary: str = Field("", description="What you did. With `blocked`, your question.")
     notes: str = Field("", description="What a later attempt should know")
     replies: list[ThreadReply] = Field([], description="One for each review thread, if there are any")

@@ -25,3 +25,13 @@ class Assignment:
     conflicts: Sequence[str] = ()
     finish: Callable[[str], Awaitable[str]] | None = None
     """Ralph's own last edits to a commit. Nothing may change a tree after its proof."""
+
+    @property
+    def origin(self) -> str:
+        assert self.record.origin
+        return self.record.origin
+
+    @property
+    def newest(self) -> str:
+        """The commit that the next attempt starts from."""
+        return self.record.commit or self.origin

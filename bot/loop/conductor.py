@@ -3,17 +3,21 @@
 import asyncio
 from functools import partial
 
-from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
-from bot.core.tasks import WHOLE_REQUEST, Task, request_as_task
+from bot.core.tasks import Task, request_as_task
+from bot.core.waiting import cancel_all
 from bot.loop import stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
 from bot.loop.context import Run
-from bot.loop.finishing import finished
-from bot.loop.schedule import cancel_all, run_in_order
-from bot.loop.state import Ending, Record
+from bot.loop.finishing import finished, guard_ticks_ahead
+from bot.loop.merging import Merger, merge_of
+from bot.loop.schedule import run_in_order
+from bot.loop.state import Claim, Ending, Record, TaskRecord
 from bot.proof.prover import Prover
+
+PUSHED = Task(id="pushed", title="Merge the commits that people have pushed")
+BASE = Task(id="base", title="Merge the base branch")
 
 
 class Conductor:
@@ -22,51 +26,54 @@ class Conductor:
         self._state = run.state
         self._plan = plan
         self._prover = prover
+        self._merger = Merger(run, prover)
         self._merging = asyncio.Lock()
         self._apart = run.config.branch_per_task and len(plan.tasks) > 1
+        """Each task keeps a branch of its own, and nothing is merged."""
 
     async def conduct(self) -> Ending | None:
         """The ending of the work as a whole, if it has one besides those of its tasks."""
-        scanning = asyncio.ensure_future(self._scan_ticked_list())
+        if failure := await self._take_in_pushes() or await self._take_in_base():
+            return failure
+        ahead = [] if self._apart else [asyncio.ensure_future(guard_ticks_ahead(self._run, self._prover))]
         try:
-            return await self._catch_up() or await self._do_tasks()
+            await run_in_order(
+                self._plan.tasks,
+                self._work,
+                self._merge_task,
+                workers=self._run.config.limits.max_parallel,
+                as_written=self._plan.ordering == "written",
+                strict=self._run.order.strict,
+            )
+            return await self._prove_whole()
         finally:
-            await cancel_all(scanning)
+            await cancel_all(*ahead)
 
-    async def _scan_ticked_list(self) -> None:
-        """While agents work. If all goes well, the final tree holds the list just like this."""
-        if self._plan.file and not self._apart:
-            everything = {task.id for task in self._plan.tasks}
-            await self._prover.guard_ahead(await finished(self._run, everything, self._run.order.start))
+    async def _take_in_pushes(self) -> Ending | None:
+        """The branch has moved since the checkpoint."""
+        state, old, new = self._state, self._state.start, self._run.order.start
+        if old == new:
+            return None
+        head = new if self._apart else await self._merger.replay(state.head, old, new, PUSHED)
+        if isinstance(head, Ending):
+            return head
+        for record in state.tasks.values():
+            if record.ending and not record.has_succeeded:
+                await self._merger.carry_over(record, old, new)
+            elif self._apart and record.has_succeeded and record.commit:
+                # `_work_apart` moves it along, and has it proven again.
+                record.claim = Claim(status="done", tree=await self._run.repository.tree_of(record.commit))
+                record.status, record.ending = "pending", None
+        state.start, state.head = new, head
+        return None
 
-    async def _do_tasks(self) -> Ending | None:
-        await run_in_order(
-            self._plan.tasks,
-            self._work,
-            self._merge_task,
-            workers=self._run.config.limits.max_parallel,
-            as_written=self._plan.ordering == "written",
-            strict=self._run.order.strict,
-        )
-        return await self._prove_whole()
-
-    async def _catch_up(self) -> Ending | None:
-        """Take in what people pushed since the checkpoint, and a base that has moved."""
-        order, state, repository = self._run.order, self._state, self._run.repository
-        if state.start != order.start:
-            # Measured from the old start, so that commits which a person has dropped stay dropped.
-            pushed = await repository.commit(await repository.tree_of(order.start), [state.start], "Pushed")
-            task = Task(id="pushed", title="Merge the commits that people have pushed")
-            if isinstance(merged := await self._merge(state.head, pushed, task), Ending):
-                return merged
-            tree = await repository.tree_of(merged)
-            state.head = await repository.commit(tree, [merged, order.start], task.title)
-            state.start = order.start
-        if not await repository.is_ancestor(order.base, state.head):
-            task = Task(id="base", title="Merge the base branch")
-            if isinstance(merged := await self._merge(state.head, order.base, task), Ending):
-                return merged
-            state.head = merged
+    async def _take_in_base(self) -> Ending | None:
+        state, base = self._state, self._run.order.base
+        if base == state.head or await self._run.repository.is_ancestor(base, state.head):
+            return None
+        if isinstance(merged := await self._merger.merge(state.head, base, BASE), Ending):
+            return merged
+        state.head = merged
         return None
 
     async def _work(self, task: Task) -> bool:
@@ -77,52 +84,65 @@ class Conductor:
         if not record.ending:
             record.status = "running"
             record.proves_whole = self._apart or len(self._plan.tasks) == 1
-            record.ending = await (self._work_apart(task) if self._apart else self._work_on_head(task))
+            record.ending = await (self._work_apart if self._apart else self._work_on_head)(task, record)
         if record.status == "running":
             record.status = "merging" if record.ending.outcome.is_proven and not self._apart else "ended"
             run.journal.progress()
         return record.has_succeeded
 
-    async def _work_on_head(self, task: Task) -> Ending:
-        record = self._state.tasks[task.id]
+    async def _work_on_head(self, task: Task, record: TaskRecord) -> Ending:
         record.origin = record.origin or self._state.head
         base = self._run.order.base if record.proves_whole else record.origin
-        return await self._attempt(task, self._prover, base)
+        return await self._attempt(task, record, self._prover, base)
 
-    async def _work_apart(self, task: Task) -> Ending:
+    async def _work_apart(self, task: Task, record: TaskRecord) -> Ending:
         """The task gets a pull request of its own, against its first dependency's branch."""
-        run, record = self._run, self._state.tasks[task.id]
-        record.builds_on = await self._upstream(task)
-        upstream = [self._state.tasks[name].commit or "" for name in record.builds_on]
-        origin = upstream[0] if upstream else self._state.head
-        for other in upstream[1:]:
-            if isinstance(merged := await self._merge(origin, other, _merging(task)), Ending):
+        upstream = await self._upstream(task)
+        record.builds_on = list(upstream)
+        origin, *others = upstream.values() or [self._state.head]
+        for other in others:
+            if isinstance(merged := await self._merger.merge(origin, other, merge_of(task)), Ending):
                 return merged
             origin = merged
-        record.origin = record.origin or origin
-        if not record.builds_on:
-            return await self._attempt(task, self._prover, record.origin)
+        if failure := await self._move_onto(origin, task, record):
+            return failure
+        if not upstream:
+            return await self._attempt(task, record, self._prover, origin)
         # Against all that it builds on, so that no other task's test counts as its evidence.
-        async with run.prover(record.origin, record.origin) as prover:
-            return await self._attempt(task, prover, record.origin)
+        async with self._run.prover(origin, origin) as prover:
+            return await self._attempt(task, record, prover, origin)
 
-    async def _upstream(self, task: Task) -> list[str]:
-        """The dependencies whose work no other one holds. One that changed nothing stands for its own."""
+    async def _upstream(self, task: Task) -> dict[str, str]:
+        """The commit of each dependency whose work no other one holds.
+
+        One that changed nothing stands for its own dependencies.
+        """
         commits: dict[str, str] = {}
         for dependency in task.depends_on:
             record = self._state.tasks[dependency]
             changed = record.ending is not None and record.ending.outcome.is_proven
-            commits |= {
-                name: self._state.tasks[name].commit or ""
-                for name in ([dependency] if changed else record.builds_on)
-            }
+            for name in [dependency] if changed else record.builds_on:
+                commits[name] = self._state.tasks[name].commit or ""
         if len(commits) < 2:
-            return list(commits)
+            return commits
         tips = await self._run.repository.git("merge-base", "--independent", *commits.values())
-        return [name for name, commit in commits.items() if commit in tips]
+        return {name: commit for name, commit in commits.items() if commit in tips}
 
-    async def _attempt(self, task: Task, prover: Prover, compared_with: str) -> Ending:
-        record = self._state.tasks[task.id]
+    async def _move_onto(self, origin: str, task: Task, record: TaskRecord) -> Ending | None:
+        """Work from a checkpoint follows what it builds on, if that has changed."""
+        if record.commit and record.origin and record.origin != origin:
+            moved = await self._merger.replay(record.commit, record.origin, origin, merge_of(task))
+            if isinstance(moved, Ending):
+                return moved
+            tree_of = self._run.repository.tree_of
+            if record.claim and record.claim.tree == await tree_of(record.commit):
+                record.claim = record.claim.but(tree=await tree_of(moved))
+            record.commit, record.proof, record.critique = moved, None, None
+        if record.origin != origin:
+            record.origin, record.trees = origin, []
+        return None
+
+    async def _attempt(self, task: Task, record: TaskRecord, prover: Prover, compared_with: str) -> Ending:
         is_whole_run = record.proves_whole and not self._apart
         assignment = Assignment(
             kind="task",
@@ -131,8 +151,8 @@ class Conductor:
             parents=[record.origin or self._state.head],
             prover=prover,
             compared_with=compared_with,
-            scope=[] if task.id == WHOLE_REQUEST else [task],
-            finish=partial(finished, self._run, {task.id}) if is_whole_run else None,
+            scope=self._scope([task]),
+            finish=partial(finished, self._run, [task]) if is_whole_run else None,
         )
         return await Attempts(self._run, assignment).until_ended()
 
@@ -142,7 +162,7 @@ class Conductor:
             async with self._merging:
                 merged: str | Ending = record.commit
                 if state.head != record.origin:
-                    merged = await self._merge(state.head, record.commit, _merging(task))
+                    merged = await self._merger.merge(state.head, record.commit, merge_of(task))
                 if isinstance(merged, Ending):
                     record.ending = merged
                 else:
@@ -150,28 +170,6 @@ class Conductor:
                 record.status = "ended"
             self._run.journal.progress()
         return record.has_succeeded
-
-    async def _merge(self, ours: str, theirs: str, task: Task) -> str | Ending:
-        """A commit that has both and passes the gates, with an agent's help if need be."""
-        repository = self._run.repository
-        merge = await repository.merge(ours, theirs)
-        origin = await repository.commit(merge.tree, [ours, theirs], task.title)
-        record = self._state.repairs.setdefault(f"{ours} {theirs}", Record(origin=origin))
-        assignment = Assignment(
-            kind="merge",
-            task=task,
-            record=record,
-            parents=[ours, theirs],
-            prover=self._prover,
-            compared_with=ours,
-            conflicts=merge.conflicts,
-        )
-        ending = await Attempts(self._run, assignment).until_ended()
-        if ending.outcome.is_proven and record.commit:
-            return record.commit
-        if ending.outcome is Outcome.BLOCKED:
-            return ending
-        return ending.model_copy(update={"code": "merge_failed", "reason": f"{task.title}: {ending.reason}"})
 
     async def _prove_whole(self) -> Ending | None:
         """A lone task's own proof serves. Merged work gets a new one, and an agent if that fails."""
@@ -189,13 +187,14 @@ class Conductor:
             parents=[state.head],
             prover=self._prover,
             compared_with=run.order.base,
-            scope=[task for task in done if task.id != WHOLE_REQUEST],
-            finish=partial(finished, run, {task.id for task in done}),
+            scope=self._scope(done),
+            finish=partial(finished, run, done),
         )
         ending = await Attempts(run, assignment).until_ended()
         state.head = record.commit or state.head
         return ending
 
-
-def _merging(task: Task) -> Task:
-    return Task(id=task.id, title=f"Merge: {task.title}", description=task.description)
+    def _scope(self, tasks: list[Task]) -> list[Task]:
+        """Nothing narrows the work on a request that is its own only task."""
+        whole = request_as_task(self._run.order.brief.title).model_dump()
+        return [task for task in tasks if task.model_dump() != whole]

@@ -6,8 +6,8 @@ from pathlib import Path
 from bot.core.config import Config
 from bot.core.order import Order
 from bot.engines.base import Engine
+from bot.loop.calls import AgentCalls
 from bot.loop.code_map import CodeMap
-from bot.loop.crew import Crew
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
 from bot.loop.site import Site
@@ -23,7 +23,7 @@ class Run:
     site: Site
     state: RunState
     journal: Journal
-    crew: Crew
+    calls: AgentCalls
     engine: Engine
     critic_engine: Engine
     workspace: Workspace

@@ -1,6 +1,8 @@
 """A second opinion, from a fresh agent that can't write and that the worker can't instruct."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +17,7 @@ from bot.loop.browsing import pictures_for_critic
 from bot.loop.context import Run
 from bot.loop.prompts import render
 from bot.loop.site import Submission
+from bot.workspace import Worktree
 
 MAX_DIFF = 200_000
 TRIES = 2
@@ -25,59 +28,73 @@ def is_on(run: Run, assignment: Assignment) -> bool:
     return (run.config.critique.enabled or run.site.critic is not None) and assignment.kind != "merge"
 
 
-async def criticise(
-    run: Run, assignment: Assignment, commit: str, claim: str | None = None, pages: Sequence[Page] = ()
-) -> Critique | None:
-    """None if no answer could be read. `claim` is the agent's reason for changing nothing."""
-    diff = await run.repository.diff(assignment.compared_with, commit, MAX_DIFF)
-    with TemporaryDirectory() as folder:
-        pictures = await pictures_for_critic(run, pages, Path(folder))
-        if run.site.critic:
-            submission = Submission(run.order.brief, assignment.task, diff, pictures)
-            critique: Critique | None = await run.site.critic(submission)
-        else:
-            critique = await _ask_agent(run, assignment, commit, diff, claim, pages, pictures)
-    if critique:
-        event = Event(kind="critique", task=assignment.task.id, text=critique.reason, critique=critique)
-        run.journal.emit(event)
-    return critique
-
-
-async def _ask_agent(
-    run: Run,
-    assignment: Assignment,
-    commit: str,
-    diff: str,
-    claim: str | None,
-    pages: Sequence[Page],
-    pictures: list[Path],
-) -> Critique | None:
-    changed = [entry.path for entry in await run.repository.changes(run.order.base, commit)]
+@asynccontextmanager
+async def prepared(run: Run, assignment: Assignment, commit: str) -> AsyncIterator["Review"]:
+    """Makes the diff and the critic's worktree. That calls no model, so it can go on beside the guards."""
+    repository = run.repository
+    diff = await repository.diff(assignment.compared_with, commit, MAX_DIFF)
+    if run.site.critic:
+        yield Review(run, assignment, commit, diff)
+        return
+    changed = [entry.path for entry in await repository.changes(run.order.base, commit)]
     steering = list(GitIgnoreSpec.from_lines(run.critic_engine.steering).match_files(changed))
-    view = await run.repository.restore(commit, run.order.base, steering) if steering else commit
-    prompt = render(
-        "critic",
-        brief=run.order.brief,
-        config=run.config,
-        messages=run.state.messages,
-        scope=assignment.scope,
-        diff=diff,
-        ends=(assignment.compared_with, commit) if len(diff.encode()) > MAX_DIFF else None,
-        claim=claim,
-        restored=steering,
-        pages=pages,
-    )
+    view = await repository.restore(commit, run.order.base, steering) if steering else commit
     async with run.workspace.worktree(view, setup=False) as worktree:
+        yield Review(run, assignment, commit, diff, worktree, steering)
+
+
+@dataclass(frozen=True)
+class Review:
+    run: Run
+    assignment: Assignment
+    commit: str
+    diff: str
+    worktree: Worktree | None = None
+    """Only an agent has one."""
+    restored: Sequence[str] = ()
+    """Files that would steer the critic's program, which its worktree has as they are on the base."""
+
+    async def ask(self, *, claim: str | None = None, pages: Sequence[Page] = ()) -> Critique | None:
+        """None if no answer could be read. `claim` is the worker's reason for changing nothing."""
+        run = self.run
+        with TemporaryDirectory() as folder:
+            pictures = await pictures_for_critic(run, pages, Path(folder))
+            if run.site.critic:
+                submission = Submission(run.order.brief, self.assignment.task, self.diff, pictures)
+                critique: Critique | None = await run.site.critic(submission)
+            else:
+                critique = await self._ask_agent(claim, pages, pictures)
+        if critique:
+            run.journal.emit(Event(kind="critique", text=critique.reason, critique=critique))
+        return critique
+
+    async def _ask_agent(
+        self, claim: str | None, pages: Sequence[Page], pictures: list[Path]
+    ) -> Critique | None:
+        run, assignment = self.run, self.assignment
+        assert self.worktree
+        prompt = render(
+            "critic",
+            brief=run.order.brief,
+            config=run.config,
+            messages=run.state.messages,
+            scope=assignment.scope,
+            diff=self.diff,
+            ends=(assignment.compared_with, self.commit) if len(self.diff.encode()) > MAX_DIFF else None,
+            claim=claim,
+            restored=self.restored,
+            pages=pages,
+        )
         call = Call(
             prompt=prompt,
             role="critic",
             title=assignment.task.title,
-            worktree=worktree,
+            worktree=self.worktree,
             answer=Critique,
             read_only=True,
             images=[*run.images, *pictures],
         )
         for _ in range(TRIES):
-            if critique := (await run.crew.call(run.critic_engine, assignment.task, call)).answer:
+            if critique := (await run.calls.make(run.critic_engine, assignment.task, call)).answer:
                 return critique
-    return None
+        return None

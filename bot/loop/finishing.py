@@ -1,16 +1,20 @@
 """Ralph's own edits to the final tree: ticks in the task list, and the working notes."""
 
 import re
+from collections.abc import Sequence
 
 from bot.core.errors import InputError
+from bot.core.events import Event
 from bot.core.paths import forbidden_paths
 from bot.core.plan import slug
+from bot.core.tasks import Task
 from bot.loop.context import Run
+from bot.proof.prover import Prover
 
 NOTES_FOLDER = "docs/claude/working-notes"
 
 
-async def finished(run: Run, done: set[str], commit: str) -> str:
+async def finished(run: Run, done: Sequence[Task], commit: str) -> str:
     files = await _ticked_list(run, done, commit) | _notes(run)
     forbidden = forbidden_paths(files, run.config.boundaries.never_touch)
     entries = [
@@ -19,7 +23,19 @@ async def finished(run: Run, done: set[str], commit: str) -> str:
     return await run.repository.overlay(commit, entries) if entries else commit
 
 
-async def _ticked_list(run: Run, done: set[str], commit: str) -> dict[str, bytes]:
+async def guard_ticks_ahead(run: Run, prover: Prover) -> None:
+    """While agents work. If all goes well, the final tree holds the list just like this."""
+    plan = run.state.plan
+    if not (plan and plan.file and plan.tasks):
+        return
+    if await run.repository.read(run.order.start, plan.file) is None:
+        text = f"{plan.file} is not committed, so Ralph can't tick the finished tasks in it."
+        run.journal.emit(Event(kind="status", text=text))
+    else:
+        await prover.guard_ahead(await finished(run, plan.tasks, run.order.start))
+
+
+async def _ticked_list(run: Run, done: Sequence[Task], commit: str) -> dict[str, bytes]:
     """An agent's own ticks count for nothing. Its other edits of a document are work like any other."""
     path = run.state.plan.file if run.state.plan else None
     original = await run.repository.read(run.order.start, path) if path else None

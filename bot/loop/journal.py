@@ -2,8 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.critique import Critique
@@ -22,6 +25,10 @@ MAX_REASON = 500
 SHORT_PLAN = 20
 QUIET_SECONDS_PER_TASK = 0.05
 """Between two progress events, for each task by which a plan is longer than a short one."""
+SAVE_DELAY_SECONDS = 1
+"""What happens within this time shares one checkpoint."""
+
+_task_at_hand: ContextVar[str | None] = ContextVar("task_at_hand", default=None)
 
 
 class Journal:
@@ -35,6 +42,7 @@ class Journal:
         self._budget = budget
         self._folder = folder
         self._saving = asyncio.Lock()
+        self._unsaved = asyncio.Event()
         self._bundled: set[str] = set()
         self._masked_records: dict[tuple[frozenset[str], str], dict[str, Any]] = {}
         self._phase: Phase = "setting_up"
@@ -45,10 +53,20 @@ class Journal:
         self.mask = Mask()
         (folder / "prompts").mkdir(parents=True, exist_ok=True)
 
+    @contextmanager
+    def about(self, task: Task) -> Iterator[None]:
+        """In a plan of several tasks, the events of the code within, and of all that it starts, name this."""
+        tasks = self._state.tasks
+        token = _task_at_hand.set(task.id if len(tasks) > 1 and task.id in tasks else None)
+        try:
+            yield
+        finally:
+            _task_at_hand.reset(token)
+
     def emit(self, event: Event) -> None:
         event = self.mask.model(event)
-        if event.task and len(self._state.tasks) < 2:
-            event = event.but(task=None)
+        if not event.progress:
+            event = event.but(task=_task_at_hand.get())
         if len(event.text) > MAX_EVENT_TEXT:
             event = event.but(text=event.text[: MAX_EVENT_TEXT - 1] + "…")
         if event.kind == "critique":
@@ -97,8 +115,20 @@ class Journal:
         )
         self.emit(Event(kind="progress", progress=progress))
 
+    def save_soon(self) -> None:
+        self._unsaved.set()
+
+    async def keep_saving(self) -> NoReturn:
+        """Does for `save_soon` what it asks."""
+        while True:
+            await self._unsaved.wait()
+            await asyncio.sleep(SAVE_DELAY_SECONDS)
+            if self._unsaved.is_set():
+                await self.save()
+
     async def save(self) -> None:
         async with self._saving:
+            self._unsaved.clear()
             # All is read before the first await, since tasks change the state meanwhile.
             state = self._masked_state()
             checkpoint = Checkpoint(start=state["start"], notes=state["notes"], state=state)
@@ -106,6 +136,7 @@ class Journal:
             commits = self._state.commits - known_to_github
             bundle = self._folder / "checkpoint.bundle"
             if commits and commits != self._bundled:
+                self._bundled = set()  # in case the writing is cut short
                 await self._repository.bundle(sorted(commits), sorted(known_to_github), bundle)
                 self._bundled = commits
             await self._host.save(checkpoint, bundle if commits else None)
@@ -128,7 +159,7 @@ class Journal:
 
     def _task_state(self, task: Task) -> TaskState:
         record = self._state.tasks[task.id]
-        ending = record.ending if record.status in ("ended", "skipped") else None
+        ending = record.ending if record.status == "ended" else None
         # A merged task has no outcome until the final tree is proven.
         return TaskState(
             id=task.id,

@@ -7,11 +7,11 @@ from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.pictures import Asked
 from bot.core.proof import Proof
+from bot.core.waiting import cancel_all
 from bot.loop import browsing, critic, stop_rules, verdict
 from bot.loop.assignment import Assignment
 from bot.loop.context import Run
-from bot.loop.schedule import cancel_all
-from bot.loop.state import Ending, Feedback
+from bot.loop.state import Claim, Ending, Feedback
 from bot.proof.guards import Unpublishable
 
 GATES_HEAD_START = 4
@@ -33,37 +33,24 @@ class Judge:
     def checks(self) -> list[Asked]:
         return browsing.checks_of(self._run, self._assignment)
 
-    async def keep(self, commit: str) -> None:
-        """Work is kept only if it passes the guards. Of work that GitHub can't take, the rest is kept."""
-        record, repository = self._record, self._run.repository
+    async def attempt(self, commit: str, claim: Claim) -> Ending | Feedback:
+        if self._assignment.kind == "task" and claim.tree == self._record.trees[0]:
+            return await self._unchanged(commit, claim)
         try:
-            guards = await self._prover.guard(commit)
+            if claim.status in ("done", "no_change"):
+                return await self.done(commit)
+            await self.keep(commit)
+            if claim.status == "blocked":
+                return verdict.question(claim.summary)
+            # Without the agent's `done` nothing ends, but the next attempt should know where the work stands.
+            proof = await self._prover.check(commit, self.checks)
+            self._note_evidence(proof, None)
+            return verdict.with_gate_results(verdict.unfinished(claim.failure), proof)
         except Unpublishable as refusal:
-            parents = self._assignment.parents
-            rest = await repository.tree_of(await repository.restore(commit, parents[0], refusal.paths))
-            with suppress(Halt):
-                await self.keep(await repository.commit(rest, parents, self._assignment.task.title))
-            raise
-        if guards.status == "failed":
-            return
-        if record.proof and record.proof.tree != await repository.tree_of(commit):
-            record.proof = record.critique = None
-        record.commit = commit
-
-    async def unchanged(self, commit: str, claim: str) -> Ending | Feedback:
-        """The agent says that nothing needs changing."""
-        if self._critic_on:
-            self._record.critique = await critic.criticise(self._run, self._assignment, commit, claim)
-        return verdict.judge_no_change(claim, self._record.critique, critic_on=self._critic_on)
-
-    async def unfinished(self, commit: str, feedback: Feedback) -> Feedback:
-        """Without the agent's `done` nothing ends, but the next attempt should know where the work stands."""
-        await self.keep(commit)
-        proof = await self._prover.check(commit, self.checks)
-        self._note_evidence(proof, None)
-        return verdict.with_gate_results(feedback, proof)
+            return Ending.of(refusal)
 
     async def done(self, commit: str) -> Ending | Feedback:
+        """For work that is said to be complete."""
         run, assignment, record = self._run, self._assignment, self._record
         run.journal.progress("merging" if assignment.kind == "merge" else "proving")
         finished = await assignment.finish(commit) if assignment.finish else commit
@@ -86,6 +73,52 @@ class Judge:
             record.commit = finished
         return judgement
 
+    async def keep(self, commit: str) -> None:
+        """Work is kept only if it passes the guards. Of work that GitHub can't take, the rest is kept."""
+        record, repository = self._record, self._run.repository
+        try:
+            guards = await self._prover.guard(commit)
+        except Unpublishable as refusal:
+            parents = self._assignment.parents
+            rest = await repository.tree_of(await repository.restore(commit, parents[0], refusal.paths))
+            with suppress(Halt):
+                await self.keep(await repository.commit(rest, parents, self._assignment.task.title))
+            raise
+        if guards.status == "failed":
+            return
+        if record.proof and record.proof.tree != await repository.tree_of(commit):
+            record.proof = record.critique = None
+        record.commit = commit
+        self._run.journal.save_soon()
+
+    async def prove_kept_work(self) -> None:
+        """Work that failed is kept without Ralph's ticks and notes, so their tree's proof isn't its own."""
+        record = self._record
+        if record.has_succeeded or not (record.commit and record.proof):
+            return
+        if record.proof.tree != await self._run.repository.tree_of(record.commit):
+            checking = asyncio.ensure_future(self._prover.check(record.commit, self.checks))
+            try:
+                record.proof = await self._prove(record.commit, checking)
+            finally:
+                await cancel_all(checking)
+
+    async def _unchanged(self, commit: str, claim: Claim) -> Ending | Feedback:
+        record = self._record
+        record.commit = record.proof = record.critique = None
+        match claim.status:
+            case "continue":
+                return verdict.unfinished(claim.failure)
+            case "blocked":
+                return verdict.question(claim.summary)
+            case "done":
+                return verdict.changed_nothing(record.submodules)
+            case "no_change":
+                if self._critic_on:
+                    async with critic.prepared(self._run, self._assignment, commit) as review:
+                        record.critique = await review.ask(claim=claim.summary)
+                return verdict.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
+
     def _note_evidence(self, proof: Proof, critique: Critique | None) -> None:
         """A refused tree is on no branch. Its proof must not pass for that of work that was kept."""
         is_refused = any(step.name == "guards" for step in proof.having("failed"))
@@ -103,18 +136,22 @@ class Judge:
     ) -> Critique | None:
         """None if there is no critic, or a step has failed and the critic's opinion wouldn't matter."""
         run = self._run
-        if not self._critic_on or (await self._prover.guard(commit)).status == "failed":
-            return None
-        await asyncio.wait([checking], timeout=None if run.config.commands.test_fast else GATES_HEAD_START)
-        if checking.done() and checking.result().having("failed"):
-            return None
-        seen = await self._prover.browse(finished, self.checks) if self.checks else None
-        if seen and seen.step.status == "failed":
+        if not self._critic_on:
             return None
         subject = (await run.repository.tree_of(commit), len(run.state.messages), repr(self.checks))
-        critique = self._approvals.get(subject) or await critic.criticise(
-            run, self._assignment, commit, pages=seen.pages if seen else []
-        )
+        if subject in self._approvals:
+            return self._approvals[subject]
+        async with critic.prepared(run, self._assignment, commit) as review:
+            if (await self._prover.guard(commit)).status == "failed":
+                return None
+            head_start = None if run.config.commands.test_fast else GATES_HEAD_START
+            await asyncio.wait([checking], timeout=head_start)
+            if checking.done() and checking.result().having("failed"):
+                return None
+            seen = await self._prover.browse(finished, self.checks) if self.checks else None
+            if seen and seen.step.status == "failed":
+                return None
+            critique = await review.ask(pages=seen.pages if seen else [])
         if critique and critique.approves:
             self._approvals[subject] = critique
         return critique

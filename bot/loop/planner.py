@@ -5,7 +5,7 @@ from bot.core.events import Event
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
-from bot.core.tasks import Task, request_as_task
+from bot.core.tasks import WHOLE_REQUEST, Task, request_as_task
 from bot.engines.base import Call
 from bot.loop.answers import PlannedTask, PlannerAnswer
 from bot.loop.context import Run
@@ -34,6 +34,13 @@ def first_plan(order: Order, *, must_merge_base: bool) -> Plan:
     return Plan(tasks=[request_as_task(brief.title)])
 
 
+def led_by_planner(plan: Plan) -> Plan:
+    """PM mode for an engine that can't take the `delegate` tool: the planner, which can't write, leads."""
+    if [task.id for task in plan.tasks] == [WHOLE_REQUEST]:
+        return Plan(ordering="planner")
+    return plan.but(ordering="planner") if plan.ordering == "written" and len(plan.tasks) > 1 else plan
+
+
 async def ask_planner(run: Run, given: Plan) -> Plan:
     run.journal.progress("planning")
     request, problem = request_as_task(run.order.brief.title), ""
@@ -55,7 +62,7 @@ async def ask_planner(run: Run, given: Plan) -> Plan:
                 read_only=True,
                 images=run.images,
             )
-            reply = await run.crew.call(run.engine, request, call)
+            reply = await run.calls.make(run.engine, request, call)
             try:
                 if reply.answer is None:
                     raise InputError(reply.failure.message if reply.failure else "There was no answer.")

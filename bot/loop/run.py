@@ -1,7 +1,18 @@
-"""Runs an order to its end, whatever happens on the way."""
+"""Runs an order to its end, whatever happens on the way.
+
+| What ends a launch | Where it is named |
+|---|---|
+| The evidence, or the agent's question | `verdict.py` |
+| No attempts left, or no progress | `stop_rules.py` |
+| A cap on money, tokens or calls | `budget.py` |
+| A bad key, or the model's usage limit | `calls.py` |
+| No usable plan; a merge that fails | `planner.py`; `merging.py` |
+| A stop, a pause, the job's time limit, a dry run, bad input, a fault in Ralph | here |
+"""
 
 import asyncio
 import traceback
+from typing import Any, NoReturn
 
 from bot.core.errors import BAD_INPUT, Halt, InputError
 from bot.core.host import Host
@@ -9,18 +20,19 @@ from bot.core.masking import Mask
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
+from bot.core.waiting import cancel_all
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
+from bot.loop import stop_rules
 from bot.loop.budget import Budget, Suspend
+from bot.loop.calls import AgentCalls
 from bot.loop.code_map import CodeMap
 from bot.loop.conductor import Conductor
 from bot.loop.context import Run
-from bot.loop.crew import Crew
 from bot.loop.guidance import Guidance
-from bot.loop.handover import Handover
 from bot.loop.journal import Journal
-from bot.loop.planner import ask_planner, first_plan
-from bot.loop.schedule import cancel_all
+from bot.loop.planner import ask_planner, first_plan, led_by_planner
+from bot.loop.result import result_of
 from bot.loop.site import Site
 from bot.loop.state import Ending, RunState
 from bot.workspace.repository import Repository
@@ -47,48 +59,56 @@ class _Launch:
         fresh = RunState(start=order.start, head=order.start, notes=order.notes)
         self._state = RunState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
         if order.reopen:
-            self._state.reopen(order.guidance)
+            for stalled in self._state.reopen(order.guidance):
+                stop_rules.half_open(stalled)
         self._budget = Budget(order.config.limits, host, order.spend)
         self._journal = Journal(order, self._state, repository, host, self._budget, site.folder)
         self._journal.mask = Mask(
             [*site.held, *(site.environ.get(name, "") for name in order.config.secrets)]
         )
-        self._crew = Crew(self._state, self._budget, self._journal)
+        self._calls = AgentCalls(self._state, self._budget, self._journal)
 
     async def run(self) -> RunResult | Wait:
-        working, listening = asyncio.ensure_future(self._work()), asyncio.ensure_future(self._listen())
-        ending: Ending | Wait | None
+        saving = asyncio.ensure_future(self._journal.keep_saving())
         try:
-            await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
-            ending = (listening if listening.done() else working).result()
-        except Exception as error:
-            ending = _ending_of(error)
+            ending = await self._work_until_ended(saving)
+            try:
+                await self._journal.save()
+            except Exception as error:
+                # A result carries its own work. Only a run that is to go on can't do without its checkpoint.
+                ending = _ending_of(error) if isinstance(ending, Wait) else ending
         finally:
-            await cancel_all(working, listening)
-            self._journal.flush()
-        try:
-            await self._journal.save()
-        except Exception as error:
-            # A result carries its own work. Only a run that is to go on can't do without its checkpoint.
-            ending = _ending_of(error) if isinstance(ending, Wait) else ending
+            await cancel_all(saving)
         if isinstance(ending, Wait):
             self._journal.progress()  # tells the host what has been spent
             self._journal.flush()
             return ending
         try:
-            result = await Handover(self._order, self._state, self._repository, ending).result(
-                self._budget.spend
-            )
+            result = await result_of(self._order, self._state, self._repository, ending)
         except Exception as error:
-            result = RunResult.of(_fault(error)).but(spend=self._budget.spend)
-        return self._journal.mask.model(result)
+            result = RunResult.of(_as_halt(error))
+        return self._journal.mask.model(result.but(spend=self._budget.spend))
+
+    async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Wait | None:
+        """Until the work is over, a signal ends it, or it or its saving raises."""
+        working, listening = asyncio.ensure_future(self._work()), asyncio.ensure_future(self._listen())
+        racing: list[asyncio.Future[Any]] = [listening, working, saving]
+        try:
+            await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
+            ending: Ending | Wait | None = next(each for each in racing if each.done()).result()
+            return ending
+        except Exception as error:
+            return _ending_of(error)
+        finally:
+            await cancel_all(working, listening)
+            self._journal.flush()
 
     async def _listen(self) -> Ending | Wait:
         while True:
             signal = await self._host.next_signal()
             match signal.kind:
                 case "message":
-                    self._crew.tell(signal.text)
+                    self._calls.tell(signal.text)
                 case "stop":
                     return STOPPED.but(reason=signal.text or STOPPED.reason)
                 case "pause":
@@ -103,6 +123,8 @@ class _Launch:
         journal.mask = Mask([*journal.mask.secrets, *engine.secrets, *critic_engine.secrets])
         has_base = order.base == order.start or await self._repository.is_ancestor(order.base, order.start)
         plan = state.plan or first_plan(order, must_merge_base=not has_base)
+        if order.config.pm_mode and not engine.has_tools and not state.plan:
+            plan = led_by_planner(plan)
         guidance = await Guidance.read(self._repository, order.base, order.config)
         for task in plan.tasks:
             await guidance.check(task)
@@ -115,7 +137,7 @@ class _Launch:
                 site=site,
                 state=state,
                 journal=journal,
-                crew=self._crew,
+                calls=self._calls,
                 engine=engine,
                 critic_engine=critic_engine,
                 workspace=workspace,
@@ -136,10 +158,6 @@ class _Launch:
     def _open_engines(self) -> tuple[Engine, Engine]:
         config, site = self._order.config, self._site
         engine = open_engine(config.engine, site.environ, limits=config.limits, root=site.checkout)
-        if config.pm_mode and not engine.has_tools:
-            raise InputError(
-                f"pm_mode needs an engine that takes MCP tools, and '{config.engine.name}' doesn't."
-            )
         if not (config.critique.enabled and config.critique.engine) or site.critic:
             return engine, engine
         return engine, open_engine(
@@ -150,10 +168,10 @@ class _Launch:
 def _ending_of(error: Exception) -> Ending | Wait:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
-    return error.wait if isinstance(error, Suspend) else Ending.of(_fault(error))
+    return error.wait if isinstance(error, Suspend) else Ending.of(_as_halt(error))
 
 
-def _fault(error: Exception) -> Halt:
+def _as_halt(error: Exception) -> Halt:
     if isinstance(error, Halt):
         return error
     if isinstance(error, InputError):

@@ -3,10 +3,10 @@
 import asyncio
 import heapq
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
 
 from bot.core.plan import chain_lengths
 from bot.core.tasks import Task
+from bot.core.waiting import cancel_all
 
 Stage = Callable[[Task], Awaitable[bool]]
 
@@ -61,10 +61,3 @@ async def run_in_order(
                         release(position)
     finally:
         await cancel_all(*working, *merging)
-
-
-async def cancel_all(*futures: asyncio.Future[Any]) -> None:
-    """Waits for each to clean up after itself."""
-    for future in futures:
-        future.cancel()
-    await asyncio.gather(*futures, return_exceptions=True)

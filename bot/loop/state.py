@@ -1,5 +1,6 @@
 """The loop's memory. All of it goes into each checkpoint."""
 
+from itertools import compress
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -11,6 +12,8 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
 from bot.core.proof import Proof
+from bot.engines.base import Failure
+from bot.loop.answers import WorkerStatus
 
 MAX_NOTES = 20_000
 
@@ -33,6 +36,16 @@ class Feedback(Model):
     details: str = ""
 
 
+class Claim(Model):
+    """What a worker said of its work. A call that gave no answer counts as `continue`."""
+
+    status: WorkerStatus
+    summary: str = ""
+    failure: Failure | None = None
+    tree: str | None = None
+    """Its files, once Ralph has taken them."""
+
+
 class Record(BaseModel, defer_build=True):
     """The attempts at one piece of work: a task, a merge, or the repair of the final tree."""
 
@@ -43,6 +56,8 @@ class Record(BaseModel, defer_build=True):
     """The newest work that passed the guards."""
     summary: str = ""
     session: str | None = None
+    claim: Claim | None = None
+    """Kept until it is judged, so that a run which is cut short meanwhile need not call the worker again."""
     feedback: Feedback | None = None
     trees: list[str] = []
     """Every tree so far, beginning with that of `origin`."""
@@ -67,12 +82,13 @@ class Record(BaseModel, defer_build=True):
 
     def afresh(self) -> Self:
         """The same work, with all its attempts before it."""
-        kept = ("origin", "commit", "feedback", "flows", "submodules", "proves_whole")
-        return type(self)(**{name: getattr(self, name) for name in kept})
+        counts = ("attempts", "extra_attempts", "attempts_without_new_tree", "attempts_with_same_error")
+        reset = {*counts, "session", "asked_for_test", "proof", "critique", "ending", "status", "merged"}
+        return type(self)(**{name: value for name, value in self if name not in reset})
 
 
 class TaskRecord(Record):
-    status: Literal["pending", "running", "merging", "ended", "skipped"] = "pending"
+    status: Literal["pending", "running", "merging", "ended"] = "pending"
     merged: bool = False
     builds_on: list[str] = []
     """With a branch per task: the tasks whose commits are its parents."""
@@ -119,8 +135,12 @@ class RunState(BaseModel, defer_build=True):
         self.plan = plan
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
 
-    def reopen(self, guidance: str) -> None:
-        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did."""
+    def reopen(self, guidance: str) -> list[Record]:
+        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did.
+
+        Gives the records of the work that had stalled.
+        """
+        stalled = [bool(old.ending and old.ending.outcome is Outcome.STALLED) for old in self.records]
         again = {name for name, record in self.tasks.items() if not record.has_succeeded}
         if guidance:
             self.messages.append(guidance)
@@ -129,6 +149,7 @@ class RunState(BaseModel, defer_build=True):
                 again = set(self.tasks) - {name for task in self.plan.tasks for name in task.depends_on}
         self.tasks |= {name: self.tasks[name].afresh() for name in again}
         self.repairs |= {key: old.afresh() for key, old in self.repairs.items() if not old.has_succeeded}
+        return list(compress(self.records, stalled))
 
     def note(self, text: str) -> None:
         self.notes = f"{self.notes}\n\n{text}".strip()[-MAX_NOTES:]

@@ -4,6 +4,7 @@ from bot.core.config import Limits
 from bot.core.events import Breaker
 from bot.core.outcomes import Outcome
 from bot.loop.state import Ending, Feedback, Record
+from bot.proof.wording import count
 
 MAX_WITHOUT_NEW_TREE = 3
 MAX_WITH_SAME_ERROR = 5
@@ -46,6 +47,7 @@ def breaker(records: list[Record]) -> Breaker:
 
 
 def half_open(record: Record) -> None:
+    """After a stall, one more attempt without a new tree is enough to stop."""
     record.attempts_without_new_tree = MAX_WITHOUT_NEW_TREE - 1
 
 
@@ -63,11 +65,7 @@ def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
         cause = f"{MAX_WITH_SAME_ERROR} attempts in a row ended in the same way."
     elif _attempts_left(record, limits) <= 0:
         outcome, code = Outcome.FAILED, "out_of_attempts"
-        cause = (
-            "The only attempt is used up."
-            if record.attempts == 1
-            else f"All {record.attempts} attempts are used up."
-        )
+        cause = f"Gave up after {count(record.attempts, 'attempt')}."
     else:
         return None
     reason = f"{cause} {record.feedback.headline}"

@@ -1,11 +1,13 @@
 """From evidence to an ending, or to feedback for another attempt. Pure."""
 
+from collections.abc import Sequence
+
 from bot.core.critique import Critique
 from bot.core.outcomes import Outcome
 from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Proof, Step
 from bot.engines.base import Failure
 from bot.loop.state import Ending, Feedback
-from bot.proof.wording import named
+from bot.proof.wording import count, named
 
 SHOWN_FINDINGS = 30
 BY_HAND = "If that change is wanted, make it by hand."
@@ -58,9 +60,15 @@ def judge(
         )
     if critic_on and critique is None:
         return NO_CRITIQUE
-    return Ending(
-        outcome=Outcome.VERIFIED, code="verified", reason="Every step of the proof that applies has passed."
-    )
+    return Ending(outcome=Outcome.VERIFIED, code="verified", reason=_why_verified(proof))
+
+
+def _why_verified(proof: Proof) -> str:
+    if not (witnesses := len(proof.fail_to_pass)):
+        return "Ralph's own checks pass."
+    noun = "check" if any(page.is_evidence for page in proof.pages) else "test"
+    verb = "passes" if witnesses == 1 else "pass"
+    return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} only with this change."
 
 
 def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool) -> Ending | Feedback:
@@ -91,6 +99,15 @@ def excused(proof: Proof, critique: Critique | None) -> Proof:
 def step_feedback(failed: list[Step]) -> Feedback:
     details = "\n\n".join(_describe(step, is_headline=step is failed[0]) for step in failed)
     return Feedback(code=failed[0].code or failed[0].name, headline=failed[0].summary, details=details)
+
+
+def question(asked: str) -> Ending:
+    reason = asked or "The agent can't go on, and did not say why."
+    return Ending(outcome=Outcome.BLOCKED, code="question", reason=reason)
+
+
+def conflict(paths: Sequence[str]) -> Feedback:
+    return Feedback(code="conflict", headline=f"The merge has conflicts in {', '.join(paths)}.")
 
 
 def unfinished(failure: Failure | None) -> Feedback:
@@ -127,7 +144,7 @@ def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
     failed = proof.having("failed")
     described = [_describe(step, is_headline=False) for step in failed]
     results = "\n\n".join(described) or "No gate fails on your work so far."
-    return feedback.model_copy(update={"details": f"{feedback.details}\n\n{results}"})
+    return feedback.but(details=f"{feedback.details}\n\n{results}")
 
 
 def critic_feedback(critique: Critique) -> Feedback:

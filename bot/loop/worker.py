@@ -32,8 +32,8 @@ class Worker:
     async def attempt(self) -> Reply[WorkerAnswer]:
         run, assignment = self._run, self._assignment
         role = "resolver" if assignment.kind == "merge" else run.guidance.role_of(assignment.task)
-        leads = run.config.pm_mode and assignment.kind != "merge"
-        with run.crew.listening() as messages:
+        leads = run.config.pm_mode and run.engine.has_tools and assignment.kind != "merge"
+        with run.calls.listening() as messages:
             call = await self._call("lead" if leads else role)
             call = dataclasses.replace(call, session=assignment.record.session, messages=messages)
             if leads:
@@ -47,7 +47,7 @@ class Worker:
             is_on_trust = call.read_only and not run.workspace.sandboxed
             self._rightful = await self._worktree.snapshot() if is_on_trust else None
             try:
-                return await run.crew.call(run.engine, assignment.task, call)
+                return await run.calls.make(run.engine, assignment.task, call)
             finally:
                 await self._undo_writes()
 
@@ -63,7 +63,7 @@ class Worker:
             call = await self._call(delegation.role, delegation.instructions)
             await self._undo_writes()
             try:
-                reply = await self._run.crew.call(self._run.engine, self._assignment.task, call)
+                reply = await self._run.calls.make(self._run.engine, self._assignment.task, call)
             finally:
                 if self._rightful and not call.read_only:
                     self._rightful = None  # if the snapshot fails, the worker's files must still stay
@@ -94,6 +94,7 @@ class Worker:
             skills=await run.guidance.skills_for(task),
             excerpt=excerpt,
             browser=browser,
+            read_only=run.order.read_only,
             is_follow_up=run.order.start != run.order.base,
         )
         return Call(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from bot.core.errors import InputError
 from bot.core.plan import in_order
 from bot.core.task_lists import plan_in_document, task_text, ticked
+from bot.core.tasks import Task
 from bot.core.yaml_plan import read_yaml_plan, write_yaml_plan
 
 YAML = """\
@@ -115,15 +116,25 @@ def test_limits_and_encoding():
 def test_ticking_changes_only_the_finished_boxes():
     before = "\ufeff# Plan\r\n- [ ] One\r\n  - [ ] Step\r\n- [ ] Two [ ]\r\n".encode()
 
-    assert ticked(before, "PRD.md", {"one"}) == before.replace(b"[ ] One", b"[x] One").replace(
-        b"[ ] S", b"[x] S"
-    )
+    after = ticked(before, "PRD.md", [Task(id="one", title="One")])
+
+    assert after == before.replace(b"[ ] One", b"[x] One").replace(b"[ ] S", b"[x] S")
 
 
-def test_ticking_yaml_keeps_its_comments():
-    after = ticked(YAML.encode(), "plan.yml", {"orders", "add-the-report", "write-the-docs"}).decode()
+def test_the_right_box_is_ticked_though_the_plan_came_from_a_newer_copy():
+    finished = plan_in_document("- [x] 修正 API\n- [ ] 追加 API\n", "PRD.md").tasks
 
-    assert [task.id for task in read_yaml_plan(after, "f").tasks] == ["add-the-page"]
+    after = ticked("- [ ] 修正 API\n- [ ] 追加 API\n".encode(), "PRD.md", finished)
+
+    assert after.decode() == "- [ ] 修正 API\n- [x] 追加 API\n"
+
+
+@pytest.mark.parametrize(("name", "form"), [("plan.yml", "{}"), ("PRD.md", "Shop\n\n```yaml\n{}```\nEnd\n")])
+def test_ticking_yaml_keeps_its_comments(name, form):
+    after = ticked(form.format(YAML).encode(), name, read_yaml_plan(YAML, "f").tasks[1:]).decode()
+
+    plan = plan_in_document(after, "f") or read_yaml_plan(after, "f")
+    assert [task.id for task in plan.tasks] == ["add-the-page"]
     assert "# first" in after
 
 
@@ -170,7 +181,7 @@ def test_any_text_gives_a_plan_that_can_be_ticked_or_a_clear_error(text, name):
 
     with suppress(InputError):
         if plan := read(text):
-            assert not read(ticked(text.encode(), name, {task.id for task in plan.tasks}).decode()).tasks
+            assert not read(ticked(text.encode(), name, plan.tasks).decode()).tasks
 
 
 @pytest.mark.parametrize("word", ["caf\xe9", "cafe\N{COMBINING ACUTE ACCENT}"])

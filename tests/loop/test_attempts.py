@@ -43,16 +43,14 @@ async def test_a_failing_gate_is_fed_back(bench, tmp_path):
     assert await bench.read(result.change, "calc.py") == FIXED
 
 
-async def test_done_with_nothing_changed_stalls(bench, tmp_path):
-    result = await bench.run(agent(tmp_path, "pass"), NO_GATES)
-
+async def test_done_with_nothing_changed_stalls_and_a_retry_gets_one_attempt(bench, tmp_path):
+    engine = agent(tmp_path, "pass")
+    result = await bench.run(engine, NO_GATES)
     assert (result.outcome, result.attempts, result.change) == (Outcome.STALLED, 3, None)
 
-
-async def test_a_retry_after_a_stall_gets_one_attempt_to_make_progress(bench, tmp_path):
-    result = await bench.run(agent(tmp_path, "pass"), NO_GATES, after_stall=True)
-
-    assert (result.outcome, result.attempts) == (Outcome.STALLED, 1)
+    for retry in ({"checkpoint": bench.host.checkpoint, "reopen": True}, {"after_stall": True}):
+        result = await bench.run(engine, NO_GATES, **retry)
+        assert (result.outcome, result.attempts) == (Outcome.STALLED, 1)
 
 
 async def test_the_same_error_five_times_opens_the_breaker(bench, tmp_path):
@@ -331,6 +329,17 @@ async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_pat
     result = await bench.run(engine, checkpoint=bench.host.checkpoint)
 
     assert (result.outcome, result.attempts) == (Outcome.VERIFIED, 1)
+
+
+@pytest.mark.parametrize(("worker", "code"), [("fix()", "gate_off"), ("answer('no_change')", "no_change")])
+async def test_a_pause_during_the_proof_does_not_repeat_the_workers_call(bench, tmp_path, worker, code):
+    signal_when_hanging(bench.host, Signal(kind="pause"))
+    assert await bench.run(agent(tmp_path, worker, "hang()"), NO_GATES) == Wait(reason="paused")
+
+    result = await bench.run(agent(tmp_path, worker), NO_GATES, checkpoint=bench.host.checkpoint)
+
+    assert (result.reason_code, result.attempts, bench.prompts("coder")) == (code, 1, [])
+    assert result.critique.approves
 
 
 async def test_a_message_during_the_proof_gets_an_attempt_of_its_own(bench, tmp_path):

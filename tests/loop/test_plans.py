@@ -93,6 +93,50 @@ async def test_a_branch_per_task_builds_each_on_its_dependencies(bench, tmp_path
     assert [entry.path for entry in proven] == ["c.txt"]
 
 
+async def test_a_stack_of_branches_follows_a_moved_base_with_no_worker(bench, tmp_path):
+    worker = f"{WRITES_WHAT_IT_SEES}; answer('continue' if task == 'bad' else 'done')"
+    config = NO_GATES | {"branch_per_task": True, "critique": False, "limits": {"max_retries": 0}}
+    await bench.run(agent(tmp_path, worker), config, plan=plan(a="", b="a", bad=""))
+    moved = commit(bench.checkout, {".github/workflows/ci.yml": "on: push\n"})
+
+    result = await bench.run(agent(tmp_path, "sys.exit(1)"), config, checkpoint=bench.host.checkpoint)
+
+    a, b, bad = (task.change for task in result.tasks)
+    assert (result.change, result.spend.calls) == (None, 0)
+    assert (a.parents, b.parents, bad.parents) == ([moved], [a.commit], [moved])
+    assert (paths(a), paths(b), paths(bad)) == (["a.txt"], ["b.txt"], ["bad.txt"])
+    assert [task.proof.tree for task in result.tasks[:2]] == [a.tree, b.tree]
+
+
+async def test_a_task_is_told_its_part_whatever_its_title_or_id(bench, tmp_path):
+    tasks = linked([Task(title="検索"), Task(title="Sort", id="task")])
+    worker = "write(task + '.txt', prompt.partition('# Your part')[2])"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES, plan=Plan(tasks=tasks))
+
+    for task in tasks:
+        assert task.title in await bench.read(result.change, f"{task.title}.txt")
+    assert {event.task for event in bench.host.events if event.step} >= {"task-1", "task"}
+
+
+async def test_failed_work_is_kept_without_ticks_and_with_its_own_proof(tmp_path):
+    bench = Bench(tmp_path, {"PRD.md": "- [ ] a\n"})
+    engine = agent(tmp_path, "fix()", "reply(done=False, reason='No')")
+    config = NO_GATES | {"notes": True, "limits": {"max_retries": 0}}
+    result = await bench.run(engine, config, plan=plan(a="").but(file="PRD.md"))
+
+    assert (result.outcome, paths(result.change)) == (Outcome.FAILED, ["calc.py", "tests/test_add.py"])
+    assert (result.proof.tree, result.critique.reason) == (result.change.tree, "No")
+
+
+async def test_in_pm_mode_the_planner_leads_an_engine_that_takes_no_tools(bench, tmp_path):
+    planner = "os.access('calc.py', os.W_OK) or reply(tasks=[dict(id='a', title='a')])"
+    result = await bench.run(
+        agent(tmp_path, WRITES_WHAT_IT_SEES, planner=planner), NO_GATES | {"pm_mode": True}
+    )
+
+    assert paths(result.change) == ["a.txt"]
+
+
 CYCLE = "reply(tasks=[dict(id='a', title='a', depends_on=['b']), dict(id='b', title='b', depends_on=['a'])])"
 
 

@@ -5,7 +5,6 @@ from bot.core.order import Order
 from bot.core.outcomes import Outcome, worst
 from bot.core.plan import Plan, in_order
 from bot.core.result import RunResult
-from bot.core.spend import Spend
 from bot.core.tasks import Task, TaskResult
 from bot.loop.state import Ending, Record, RunState
 from bot.workspace.repository import Repository
@@ -20,9 +19,15 @@ SKIPPED = Ending(
 )
 
 
-class Handover:
+async def result_of(
+    order: Order, state: RunState, repository: Repository, ending: Ending | None
+) -> RunResult:
+    """`ending` is that of the final tree's proof, or whatever cut the run short."""
+    return await _Builder(order, state, repository, ending).result()
+
+
+class _Builder:
     def __init__(self, order: Order, state: RunState, repository: Repository, ending: Ending | None) -> None:
-        """`ending` is that of the final tree's proof, or whatever cut the run short."""
         self._order = order
         self._state = state
         self._repository = repository
@@ -30,7 +35,7 @@ class Handover:
         self._plan = state.plan or Plan()
         self._changes: dict[str, Change] = {}
 
-    async def result(self, spend: Spend) -> RunResult:
+    async def result(self) -> RunResult:
         state = self._state
         tasks = {task.id: await self._task_result(task) for task in in_order(self._plan.tasks)}
         ending = self._worst_ending()
@@ -38,6 +43,9 @@ class Handover:
         commit = main.commit if main and main.commit and main is not state.verdict else state.head
         change = await self._change(commit, await self._parents(commit), self._title())
         is_proven = main is state.verdict and main is not None and main.has_succeeded
+        proof = main.proof if main else None
+        if proof and change and proof.tree != change.tree:
+            proof = None  # the run was cut short, and the ticks or notes that were proven are not kept
         return RunResult(
             outcome=ending.outcome,
             reason_code=ending.code,
@@ -46,24 +54,23 @@ class Handover:
             log=ending.log,
             summary=self._summary(),
             attempts=sum(record.attempts for record in state.records),
-            spend=spend,
             plan=state.plan if self._order.dry_run else None,
             tasks=list(tasks.values()),
             change=change,
             diff=await self._repository.diff(self._order.base, commit, MAX_DIFF) if change else "",
             offered=bool(change and is_proven and self._ending and self._ending.outcome.is_proven),
-            proof=main.proof if main else None,
+            proof=proof,
             critique=main.critique if main else None,
             replies=state.replies,
             notes=state.notes,
         )
 
     def _worst_ending(self) -> Ending:
-        unmerged = [(task, self._state.tasks[task.id]) for task in self._plan.tasks]
         endings = [self._ending] if self._ending else []
-        for task, record in unmerged:
+        for task in self._plan.tasks:
+            record = self._state.tasks[task.id]
             if record.ending and not record.merged:
-                stands_out = len(unmerged) > 1 and record.ending.outcome is not Outcome.VERIFIED
+                stands_out = len(self._plan.tasks) > 1 and record.ending.outcome is not Outcome.VERIFIED
                 reason = f"{task.title}: {record.ending.reason}" if stands_out else record.ending.reason
                 endings.append(record.ending.but(reason=reason))
         if not endings:
@@ -90,7 +97,8 @@ class Handover:
             len(self._plan.tasks) > 1 and not record.merged and ending.outcome is not Outcome.NO_CHANGE
         )
         if stands_alone and record.commit:
-            parents = [self._changes[name].commit for name in record.builds_on] or [self._order.start]
+            upstream = filter(None, map(self._changes.get, record.builds_on))
+            parents = [change.commit for change in upstream] or [self._order.start]
             if change := await self._change(record.commit, parents, task.title, against=parents[0]):
                 self._changes[task.id] = change
         return TaskResult(

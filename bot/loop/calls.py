@@ -21,7 +21,7 @@ UNSTATED_RESET_SECONDS = 3600
 SHORTEST_WAIT_SECONDS = 5
 
 
-class Crew:
+class AgentCalls:
     def __init__(self, state: RunState, budget: Budget, journal: Journal) -> None:
         self._state = state
         self._budget = budget
@@ -46,7 +46,7 @@ class Crew:
         heard = len(self._state.messages) - queue.qsize()
         self._state.messages_heard = max(self._state.messages_heard, heard)
 
-    async def call(self, engine: Engine, task: Task, call: Call[A]) -> Reply[A]:
+    async def make(self, engine: Engine, task: Task, call: Call[A]) -> Reply[A]:
         """Raises for a failure that another attempt can't mend."""
         await self._budget.reserve_call()
         self._journal.keep_prompt(task, call.role, call.prompt)
@@ -58,7 +58,8 @@ class Crew:
             if event.kind == "usage" and event.spend:
                 counted += event.spend.but(calls=0)
                 self._budget.spend += event.spend.but(calls=0)
-            self._journal.emit(event.model_copy(update={"task": task.id, "role": call.role}))
+            with self._journal.about(task):
+                self._journal.emit(event.but(role=call.role))
 
         reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))
         # A user's own engine may report its spend only at the end.
@@ -69,7 +70,7 @@ class Crew:
 
     def _raise_if_lasting(self, failure: Failure) -> None:
         match failure.kind:
-            case "bad_key" | "no_credit":
+            case "bad_key" | "no_credit" | "bad_model":
                 raise Halt(Outcome.BLOCKED, failure.kind, failure.message, failure.fix)
             case "usage_limit":
                 reset_at = failure.reset_at or time.time() + UNSTATED_RESET_SECONDS

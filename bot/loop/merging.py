@@ -1,0 +1,63 @@
+"""Brings two lines of work together: tasks with each other, and the run with a branch that has moved."""
+
+from bot.core.outcomes import Outcome
+from bot.core.tasks import Task
+from bot.loop.assignment import Assignment
+from bot.loop.attempts import Attempts
+from bot.loop.context import Run
+from bot.loop.state import Ending, Record
+from bot.proof.prover import Prover
+
+
+class Merger:
+    """Each method gives a commit that passes the gates, or the reason why there is none."""
+
+    def __init__(self, run: Run, prover: Prover) -> None:
+        self._run = run
+        self._repository = run.repository
+        self._prover = prover
+
+    async def merge(self, ours: str, theirs: str, task: Task) -> str | Ending:
+        """An agent helps if the two conflict, or break together."""
+        merge = await self._repository.merge(ours, theirs)
+        origin = await self._repository.commit(merge.tree, [ours, theirs], task.title)
+        record = self._run.state.repairs.setdefault(f"{ours} {theirs}", Record(origin=origin))
+        assignment = Assignment(
+            kind="merge",
+            task=task,
+            record=record,
+            parents=[ours, theirs],
+            prover=self._prover,
+            compared_with=ours,
+            conflicts=merge.conflicts,
+        )
+        ending = await Attempts(self._run, assignment).until_ended()
+        if ending.outcome.is_proven and record.commit:
+            return record.commit
+        if ending.outcome is Outcome.BLOCKED:
+            return ending
+        return ending.but(code="merge_failed", reason=f"{task.title}: {ending.reason}")
+
+    async def replay(self, work: str, old: str, new: str, task: Task) -> str | Ending:
+        """Moves `work`, which was done on `old`, onto `new`."""
+        if isinstance(merged := await self.merge(work, await self._as_child(new, old), task), Ending):
+            return merged
+        tree = await self._repository.tree_of(merged)
+        return await self._repository.commit(tree, [merged, new], task.title)
+
+    async def carry_over(self, record: Record, old: str, new: str) -> None:
+        """Moves failed work along if it doesn't conflict. Else its kept commit would undo `new`."""
+        if record.commit is None:
+            return
+        merge = await self._repository.merge(record.commit, await self._as_child(new, old))
+        if not merge.conflicts:
+            record.commit = await self._repository.commit(merge.tree, [record.commit, new], "Carried over")
+            record.proof = record.critique = None
+
+    async def _as_child(self, new: str, old: str) -> str:
+        """A merge with this is measured from `old`, so commits that a person has dropped stay dropped."""
+        return await self._repository.commit(await self._repository.tree_of(new), [old], "Moved")
+
+
+def merge_of(task: Task) -> Task:
+    return Task(id=task.id, title=f"Merge: {task.title}", description=task.description)
