@@ -15,32 +15,25 @@ class Question(StrEnum):
 
 
 def map(
-    question: Annotated[Question, typer.Argument(case_sensitive=False)],
-    subject: Annotated[str, typer.Argument(metavar="NAME|FILE")],
+    question: Annotated[Question, typer.Argument(case_sensitive=False, help="What to find.")],
+    subject: Annotated[
+        str, typer.Argument(metavar="NAME|FILE", help="A name, such as Cart.total, or a file.")
+    ],
     cwd: Annotated[Path, typer.Option("--cwd", "--repo", help="A folder in the checkout.")] = Path(),
 ) -> None:
     """Find where a name is defined, what imports a file, or what a file imports."""
     import asyncio
 
-    lines = asyncio.run(_answer(question, subject, cwd))
-    if not lines:
-        print(f"Nothing found for {subject}.", file=sys.stderr)
-        raise typer.Exit(1)
-    print(*lines, sep="\n")
-
-
-async def _answer(question: Question, subject: str, cwd: Path) -> list[str]:
-    from bot.codemap import answers
+    from bot.codemap.answers import QUESTIONS
     from bot.codemap.index import Indexer
     from bot.workspace.sources import checkout_root
 
-    root = await checkout_root(cwd)
-    code = await Indexer().of_checkout(root)
-    if question is Question.SYMBOL:
-        return answers.symbol_lines(code, subject)
-    file = (cwd / subject).resolve()
-    if file.is_file() and file.is_relative_to(root):
-        subject = file.relative_to(root).as_posix()
-    return (answers.importer_lines if question is Question.IMPORTERS else answers.dependency_lines)(
-        code, subject
-    )
+    root = asyncio.run(checkout_root(cwd))
+    if question is not Question.SYMBOL and (file := (cwd / subject).resolve()).is_file():
+        subject = file.relative_to(root).as_posix() if file.is_relative_to(root) else subject
+    ask, if_none = QUESTIONS[question]
+    lines = ask(asyncio.run(Indexer().of_checkout(root)), subject)
+    if not lines:
+        print(if_none.format(subject), file=sys.stderr)
+        raise typer.Exit(1)
+    print(*lines, sep="\n")

@@ -2,8 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from bot.codemap.graph import CodeMap
+from bot.codemap.outline import Import
 from bot.core.errors import InputError
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -32,19 +35,46 @@ def importer_lines(code: CodeMap, file: str) -> list[str]:
 
 def dependency_lines(code: CodeMap, file: str) -> list[str]:
     return [
-        printable(f"{path}:{imported.line}: {imported.module} -> {', '.join(targets) or '(external)'}")
+        printable(
+            f"{path}:{imported.line}: {imported.module} -> {', '.join(targets) or _unresolved(imported)}"
+        )
         for path, imported, targets in code.dependencies(_known(code, file))
     ]
 
 
+class Question(NamedTuple):
+    lines: Callable[[CodeMap, str], list[str]]
+    if_none: str
+    """What to say when there is no line, with a place for the subject."""
+
+
+QUESTIONS = {
+    "symbol": Question(symbol_lines, "Nothing is called {}."),
+    "importers": Question(importer_lines, "No file imports {}."),
+    "deps": Question(dependency_lines, "No import was found in {}."),
+}
+
+
+def _unresolved(imported: Import) -> str:
+    return "(not found)" if imported.module.startswith(".") else "(external)"
+
+
 def _known(code: CodeMap, file: str) -> str:
-    """A path from the root, or the end of just one such path."""
+    """A path from the root, the end of just one such path, or the name of a Python module."""
     path = posixpath.normpath(file.strip())
     if path in code.paths:
         return path
-    ending = sorted(each for each in code.paths if each.endswith(f"/{path}"))
+    module = path.replace(".", "/")
+    ending = _ending_in(code, path) or _ending_in(code, f"{module}.py", f"{module}/__init__.py")
     if len(ending) == 1:
         return ending[0]
     if ending:
         raise InputError(printable(f"{file} could be any of: {', '.join(ending[:10])}. Give the whole path."))
+    if inside := min((each for each in code.paths if each.startswith(f"{path}/")), default=None):
+        raise InputError(printable(f"{file} is a folder. Give one of its files, such as {inside}."))
     raise InputError(printable(f"There is no file {file} in the project, or git ignores it."))
+
+
+def _ending_in(code: CodeMap, *paths: str) -> list[str]:
+    endings = tuple(f"/{path}" for path in paths)
+    return sorted(each for each in code.paths if f"/{each}".endswith(endings))

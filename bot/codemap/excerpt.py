@@ -41,8 +41,9 @@ def excerpt(code: CodeMap, task: str, limit: int = 3000) -> str:
         is_named = path in paths or path.rpartition("/")[2] in paths
         return score * (0.5 if _TEST_PATH.search(path) else 1) + NAMED_PATH_SCORE * is_named
 
-    def order(found: Definition) -> tuple[float, bool, bool, int]:
-        return -relevance(found.name), bool(found.scope), found.name.startswith("_"), found.line
+    def order(found: Definition) -> tuple[float, bool, bool, bool, int]:
+        is_variable = found.kind == "variable"
+        return -relevance(found.name), is_variable, bool(found.scope), found.name.startswith("_"), found.line
 
     text = ""
     for path in sorted(

@@ -1,5 +1,6 @@
 """One pass over a syntax tree, which each language feeds with its own kinds of node."""
 
+import re
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode, SgRoot
@@ -8,6 +9,7 @@ from bot.codemap.outline import Definition, Import, Outline
 
 MAX_SIGNATURE = 200
 MAX_SCOPE_DEPTH = 16
+_LEFT_BY_LINE_BREAKS = re.compile(r"(?<=\() |,? (?=\))")
 
 
 class Reader:
@@ -54,11 +56,8 @@ class Reader:
             return
         span, word = node.range(), name.text()[:MAX_SIGNATURE]
         start, end = span.start.index, body.range().start.index if body else span.end.index
-        signature = (
-            " ".join(self._text[start : min(end, start + 4 * MAX_SIGNATURE)].split())
-            .rstrip(":;{ ")
-            .removesuffix(" =")
-        )
+        written = " ".join(self._text[start : min(end, start + 4 * MAX_SIGNATURE)].split())
+        signature = _LEFT_BY_LINE_BREAKS.sub("", written).rstrip(":;{ ").removesuffix(" =")
         if len(signature) > MAX_SIGNATURE:
             signature = f"{signature[:MAX_SIGNATURE]}…"
         line = name.range().start.line + 1

@@ -1,9 +1,6 @@
 """The three questions that an agent can ask, answered from its worktree as it is at that moment."""
 
-from collections.abc import Callable
-
-from bot.codemap.answers import dependency_lines, importer_lines, symbol_lines
-from bot.codemap.graph import CodeMap
+from bot.codemap.answers import QUESTIONS
 from bot.codemap.index import Indexer
 from bot.core.errors import InputError
 from bot.workspace import TooLarge, Worktree
@@ -20,17 +17,18 @@ class CodeTools:
 
     async def find_symbol(self, name: str) -> str:
         """Find where a function, class, method, type or constant is defined. Takes `name` or `Class.name`."""
-        return await self._answer(symbol_lines, name, f"Nothing is called {name}.")
+        return await self._answer("symbol", name)
 
     async def find_importers(self, path: str) -> str:
         """List the files that import this file, with the line of each import."""
-        return await self._answer(importer_lines, path, f"No file imports {path}.")
+        return await self._answer("importers", path)
 
     async def get_file_deps(self, path: str) -> str:
         """List this file's imports, and the project's files that they lead to."""
-        return await self._answer(dependency_lines, path, f"No import was found in {path}.")
+        return await self._answer("deps", path)
 
-    async def _answer(self, ask: Callable[[CodeMap, str], list[str]], about: str, nothing: str) -> str:
+    async def _answer(self, question: str, about: str) -> str:
+        ask, if_none = QUESTIONS[question]
         try:
             lines = ask(
                 await self._indexer.of_worktree(self._tree), about.removeprefix(f"{self._tree.inside}/")
@@ -38,4 +36,4 @@ class CodeTools:
         except (InputError, TooLarge) as error:
             return str(error)
         more = [f"... and {len(lines) - MAX_LINES} more"] if len(lines) > MAX_LINES else []
-        return "\n".join(lines[:MAX_LINES] + more) or nothing
+        return "\n".join(lines[:MAX_LINES] + more) or if_none.format(about)

@@ -21,14 +21,25 @@ class Cart(Base):  # a comment
     ) -> int:
         # another
         def inner(): pass
-def free(): pass
+def free(): local = 1
+try:
+    LOW, HIGH = 1, 2
+except Oops:
+    class Size(Enum):
+        SMALL = 1
+type Cents = int
 ''',
         [
             (2, "variable", "LIMIT", "LIMIT: int"),
             (4, "class", "Cart", "class Cart(Base)"),
-            (5, "method", "Cart.total", 'async def total( self, tax="é" ) -> int'),
+            (5, "method", "Cart.total", 'async def total(self, tax="é") -> int'),
             (9, "function", "Cart.total.inner", "def inner()"),
             (10, "function", "free", "def free()"),
+            (12, "variable", "LOW", "LOW, HIGH"),
+            (12, "variable", "HIGH", "LOW, HIGH"),
+            (14, "class", "Size", "class Size(Enum)"),
+            (15, "variable", "Size.SMALL", "SMALL"),
+            (16, "variable", "Cents", "type Cents"),
         ],
     ),
     ".js": (
@@ -110,6 +121,8 @@ mod tests { fn works() {} }
   @Override
   public int total(int tax) throws Oops { return 1; }
   record Item(String name) {}
+  static final int MOST = 9;
+  enum Size { SMALL }
 }
 """,
         [
@@ -117,6 +130,9 @@ mod tests { fn works() {} }
             (2, "constructor", "Cart.Cart", "Cart()"),
             (4, "method", "Cart.total", "@Override public int total(int tax) throws Oops"),
             (5, "record", "Cart.Item", "record Item(String name)"),
+            (6, "variable", "Cart.MOST", "static final int MOST"),
+            (7, "enum", "Cart.Size", "enum Size"),
+            (7, "variable", "Cart.Size.SMALL", "SMALL"),
         ],
     ),
 }

@@ -42,6 +42,10 @@ async def test_an_agents_questions(tmp_path):
             "shop/cart.py:1: json -> (external)\nshop/cart.py:2: .tax -> shop/tax.py"
         )
         assert "could be any of: shop/tax.py, tests/tax.py" in await tools.get_file_deps("tax.py")
+        assert await tools.find_importers("shop.tax") == await tools.find_importers("shop/tax.py")
+        assert "is a folder. Give one of its files, such as tests/tax.py" in await tools.find_importers(
+            "tests"
+        )
         assert "There is no file" in await tools.find_importers("../outside.py")
 
 
@@ -107,7 +111,10 @@ async def test_the_excerpt_leads_with_what_the_task_is_about(repository, task, f
 
 def test_the_command(tmp_path):
     checkout = make_repo(tmp_path, FILES)
-    write_files(checkout, {"shop/draft.py": "from . import tax\ndef draft(color='\x1b[2J'): ..."})
+    write_files(
+        checkout,
+        {"shop/draft.py": "from . import tax\ndef draft(color='\x1b[2J'): ...\nfrom ..gone import it"},
+    )
 
     def ralph(*args):
         program = "from bot.cli.main import main; main()"
@@ -120,7 +127,8 @@ def test_the_command(tmp_path):
         0,
         "shop/cart.py:2: .tax\nshop/draft.py:1: .\nshop/mail.py:1: shop\n",
     )
-    assert ralph("deps", "shop/tax.py") == (1, "Nothing found for shop/tax.py.\n")
+    assert ralph("deps", "shop/tax.py") == (1, "No import was found in shop/tax.py.\n")
+    assert "shop/draft.py:3: ..gone -> (not found)" in ralph("deps", "draft.py")[1]
     assert ralph("deps", "absent.py") == (
         2,
         "There is no file absent.py in the project, or git ignores it.\n",

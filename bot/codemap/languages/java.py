@@ -14,12 +14,18 @@ _DEFINITIONS = {
     "record_declaration": "record",
     "method_declaration": "method",
     "constructor_declaration": "constructor",
+    "enum_constant": "variable",
 }
+_FIELDS = ("field_declaration", "constant_declaration")
 
 
 def read(reader: Reader) -> Outline:
     package = ""
-    for kind, node in reader.nodes(*_DEFINITIONS, "import_declaration", "package_declaration"):
+    for kind, node in reader.nodes(*_DEFINITIONS, *_FIELDS, "import_declaration", "package_declaration"):
+        if kind in _FIELDS:
+            for each in node.field_children("declarator"):
+                reader.define(node, "variable", each.field("name"), each.field("value"), encloses=False)
+            continue
         if kind in _DEFINITIONS:
             reader.define(node, _DEFINITIONS[kind])
             continue

@@ -12,14 +12,11 @@ _KINDS = (
     *("function_definition", "class_definition"),
     *("import_statement", "import_from_statement", "future_import_statement"),
 )
+_CONDITIONAL = ("if_statement", "elif_clause", "else_clause", "try_statement", "except_clause", "block")
 
 
 def read(reader: Reader) -> Outline:
-    for statement in reader.root.children():
-        if statement.kind() == "expression_statement" and (assignment := statement.child(0)):
-            target = assignment.field("left")
-            if assignment.kind() == "assignment" and target and target.kind() == "identifier":
-                reader.define(assignment, "variable", target, assignment.field("right"), encloses=False)
+    _define_variables(reader, reader.root)
     for kind, node in reader.nodes(*_KINDS):
         if kind == "function_definition":
             reader.define(
@@ -27,6 +24,7 @@ def read(reader: Reader) -> Outline:
             )
         elif kind == "class_definition":
             reader.define(node, "class", body=_colon(node))
+            _define_variables(reader, node.field("body"))
         elif kind == "import_statement":
             for name in _names(node):
                 reader.imports(node, name)
@@ -34,6 +32,26 @@ def read(reader: Reader) -> Outline:
             reader.imports(node, text_of(node.field("module_name")) or "__future__", _names(node) or ("*",))
     reader.outline.definitions.sort(key=lambda definition: definition.line)
     return reader.outline
+
+
+def _define_variables(reader: Reader, body: SgNode | None) -> None:
+    """Those of a module or a class, also under `if` and `try`."""
+    statements = body.children() if body else []
+    while statements:
+        statement = statements.pop()
+        kind = statement.kind()
+        if kind in _CONDITIONAL:
+            statements += statement.children()
+        elif kind == "type_alias_statement":
+            name = statement.find(kind="identifier")
+            reader.define(statement, "variable", name, statement.field("right"), encloses=False)
+        elif kind == "expression_statement" and (assignment := statement.child(0)):
+            target = assignment.field("left") if assignment.kind() == "assignment" else None
+            if target is None:
+                continue
+            for name in target.children() if target.kind() == "pattern_list" else [target]:
+                if name.kind() == "identifier":
+                    reader.define(assignment, "variable", name, assignment.field("right"), encloses=False)
 
 
 def _colon(node: SgNode) -> SgNode | None:
