@@ -4,21 +4,42 @@ import asyncio
 import hashlib
 import io
 import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 from PIL import Image
 
+from bot.core.changes import Entry
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
-from bot.core.errors import InputError
+from bot.core.errors import Halt, InputError
 from bot.core.pictures import Picture
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, Refused
+from bot.github.git import EMPTY_TREE
+from bot.github.issue_briefs import freeze_issue
+from bot.github.links import blocker_hold, pull_request_hold
 from bot.publish.album import publish_album
 from bot.publish.checks import carrier, show_checks
-from bot.publish.refs import issue_branch, work_ref
+from bot.publish.comments import say
+from bot.publish.refs import advance, check_branch_rules, issue_branch, work_ref
+from bot.publish.trees import build_tree
 from cassettes.scenarios import commit_on_branch, default_head
 from tests.support import reports
+from tests.support.repos import git, make_repo
 
 RUN_PATIENCE = 15 * 60
-BETWEEN_LOOKS = 3
+BETWEEN_LOOKS = 2
+ENDINGS = ("<!-- ralph:end:", "<!-- ralph:approval:")
+AWKWARD_FILES = {
+    "script": "#!/bin/sh\n",
+    "windows.txt": b"\xef\xbb\xbfa\r\nb\r\n",
+    "no last line end": "cafe\u0301 \U0001f600 ",
+    "\u540d\u524d #1/latin-1": b"caf\xe9",
+    "empty": "",
+}
+IDLE_WORKFLOW_PATH = ".github/workflows/idle.yml"
+IDLE_WORKFLOW = "on: workflow_dispatch\njobs: {idle: {runs-on: ubuntu-24.04, steps: [run: 'true']}}\n"
 FINDINGS = "sandbox.txt"
 SANDBOXED = "routes: 0\ntokens: 0\nNoNewPrivs: 1\n"
 AGENT = f"""
@@ -36,7 +57,7 @@ CONFIG = json.dumps({"engine": {"name": "command", "command": ["sh", "-c", AGENT
 async def require_scratch(repo):
     """Before anything is written."""
     info = await repo.info()
-    if not info.private:
+    if not (await repo.api.get(""))["private"]:
         raise InputError(f"{repo.full_name} is public. The check of images needs a private repository.")
     for path in ("README.md", WORKFLOW_PATH):
         if await repo.file(path, info.default_branch) is None:
@@ -51,6 +72,36 @@ async def signed_commits(repo, person, name):
     sha = await commit_on_branch(repo, f"ralph/{name}-signed")
     verification = (await repo.api.get("/git/commits/{sha}", sha=sha))["verification"]
     return "ok" if verification["verified"] else "fault", f"GitHub calls {sha} `{verification['reason']}`."
+
+
+async def exact_trees(repo, person, name):
+    """Nothing is published unless GitHub builds, byte for byte, the tree that git did."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "link").symlink_to("script")
+        make_repo(folder, AWKWARD_FILES)
+        listed = [line.split(maxsplit=3) for line in git(folder, "ls-tree", "-rz", "HEAD").split("\0")[:-1]]
+
+        async def read_blob(sha):
+            return subprocess.check_output(["git", "-C", folder, "cat-file", "blob", sha])
+
+        entries = [Entry(path=path, mode=mode, sha=sha) for mode, _, sha, path in listed]
+        built, wanted = await build_tree(repo, EMPTY_TREE, entries, read_blob), git(folder, "write-tree")
+    return "ok" if built == wanted else "fault", f"GitHub built {built:.12}, and git {wanted:.12}."
+
+
+async def reads(repo, person, name):
+    """Those that no cassette holds."""
+    number = (await person.api.write("POST", "/issues", {"title": f"Reads {name}"}))["number"]
+    await say(person, number, name, "A comment that nobody has hidden.")
+    issue = await repo.issues.get(number)
+    await repo.issues.last_edit(issue)
+    await repo.checks.statuses((await default_head(repo))[1])
+    await check_branch_rules(repo, issue_branch(number))
+    brief = (await freeze_issue(repo, issue, time.time())).brief
+    held = await blocker_hold(repo, brief) or await pull_request_hold(repo, brief)
+    is_right = brief.trusted and len(brief.comments) == 1 and not held
+    return "ok" if is_right else "fault", f"The App read #{number} with its links, and statuses and rules."
 
 
 async def check_runs(repo, person, name):
@@ -82,19 +133,15 @@ async def private_images(repo, person, name):
 
 async def sandbox(repo, person, name):
     """A whole run, with a script as its agent. Only a person's label starts one."""
-    branch, head = await default_head(person)
+    branch, _ = await default_head(person)
     if await person.file(CONFIG_PATH, branch) is None:
-        entry = {"path": CONFIG_PATH, "mode": "100644", "type": "blob", "content": CONFIG}
-        tree = await person.git.create_tree((await person.git.commit(head)).tree, [entry])
-        commit = await person.git.create_commit("Use a script as Ralph's agent", tree, [head])
-        await person.git.fast_forward(f"refs/heads/{branch}", commit)
+        await push_file(person, CONFIG_PATH, CONFIG, "Use a script as Ralph's agent")
     request = {"title": f"Sandbox {name}", "body": "Write down what the agent can reach."}
     issue = await person.api.write("POST", "/issues", request)
     await person.api.write("POST", "/issues/{n}/labels", {"labels": ["ralph"]}, n=issue["number"])
     print(f"Waiting for the run on {issue['html_url']}", flush=True)
     for _ in range(RUN_PATIENCE // BETWEEN_LOOKS):
-        # The status comment comes first, and the second says how the run ended.
-        if len(await repo.issues.comments(issue["number"])) > 1:
+        if any(comment.body.startswith(ENDINGS) for comment in await repo.issues.comments(issue["number"])):
             break
         await asyncio.sleep(BETWEEN_LOOKS)
     found = await repo.file(FINDINGS, issue_branch(issue["number"]))
@@ -104,11 +151,42 @@ async def sandbox(repo, person, name):
     return "ok" if found.decode() == SANDBOXED else "fault", f"The agent found {said}."
 
 
+async def moved_workflow(repo, person, name):
+    """GitHub may refuse a branch whose workflows lag behind the base. Ralph must know that refusal."""
+    try:
+        old = await push_file(
+            person, IDLE_WORKFLOW_PATH, f"# {name}\n{IDLE_WORKFLOW}", "Write an idle workflow"
+        )
+        await push_file(person, IDLE_WORKFLOW_PATH, IDLE_WORKFLOW, "Change the idle workflow")
+    except Refused as error:
+        return "skipped", f"Your token could not change a workflow: {error.message}"
+    commit = await repo.git.create_commit("Lag behind", (await repo.git.commit(old)).tree, [old])
+    try:
+        await advance(repo, f"refs/heads/ralph/{name}-behind", commit)
+    except Halt as halt:
+        if halt.code != "workflow_moved":
+            raise
+        return "ok", "GitHub refused the branch, and Ralph would move to the new base."
+    return "ok", "GitHub took the branch."
+
+
+async def push_file(person, path, content, message):
+    """To the default branch. Gives the commit."""
+    branch, head = await default_head(person)
+    entry = {"path": path, "mode": "100644", "type": "blob", "content": content}
+    tree = await person.git.create_tree((await person.git.commit(head)).tree, [entry])
+    commit = await person.git.create_commit(message, tree, [head])
+    await person.git.fast_forward(f"refs/heads/{branch}", commit)
+    return commit
+
+
 async def live_checks(repo, person, name):
     """`repo` writes as the App, and `person` as the maintainer."""
-    for check in (signed_commits, check_runs, private_images, sandbox):
+    for check in (signed_commits, exact_trees, reads, check_runs, private_images, sandbox, moved_workflow):
         try:
             status, text = await check(repo, person, name)
         except GitHubError as error:
             status, text = "fault", str(error)
+        except Halt as halt:
+            status, text = "fault", halt.reason
         yield check.__name__.replace("_", " "), status, text

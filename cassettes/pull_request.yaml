@@ -1,11 +1,11 @@
 about:
   recorded_against: emulate 0.12.2 (an emulator, not GitHub)
-  api_url: http://127.0.0.1:41249
+  api_url: http://127.0.0.1:35641
   app_id: 1
   installation_id: 100
   repository: maintainer/shop
   repository_id: 1
-  name: cassette-be4e28
+  name: cassette-454452
 interactions:
 - request:
     body:
@@ -19,7 +19,7 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/app/installations/100/access_tokens
+    uri: http://127.0.0.1:35641/app/installations/100/access_tokens
   response:
     body:
       string: '{"token": "removed", "expires_at": "2999-01-01T00:00:00Z"}'
@@ -39,10 +39,70 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop
+    uri: http://127.0.0.1:35641/repos/maintainer/shop
   response:
     body:
-      string: '{"id":1,"node_id":"MDpSZXBvc2l0b3J5MQ","name":"shop","full_name":"maintainer/shop","private":false,"owner":{"login":"maintainer","id":3,"node_id":"MDpVc2VyMw","avatar_url":"http://127.0.0.1:41249/avatars/u/maintainer","gravatar_id":"","url":"http://127.0.0.1:41249/users/maintainer","html_url":"http://127.0.0.1:41249/maintainer","followers_url":"http://127.0.0.1:41249/users/maintainer/followers","following_url":"http://127.0.0.1:41249/users/maintainer/following{/other_user}","gists_url":"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}","starred_url":"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}","subscriptions_url":"http://127.0.0.1:41249/users/maintainer/subscriptions","organizations_url":"http://127.0.0.1:41249/users/maintainer/orgs","repos_url":"http://127.0.0.1:41249/users/maintainer/repos","events_url":"http://127.0.0.1:41249/users/maintainer/events{/privacy}","received_events_url":"http://127.0.0.1:41249/users/maintainer/received_events","type":"User","site_admin":false,"user_view_type":"public"},"html_url":"http://127.0.0.1:41249/maintainer/shop","description":null,"fork":false,"url":"http://127.0.0.1:41249/repos/maintainer/shop","forks_url":"http://127.0.0.1:41249/repos/maintainer/shop/forks","keys_url":"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}","collaborators_url":"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}","teams_url":"http://127.0.0.1:41249/repos/maintainer/shop/teams","hooks_url":"http://127.0.0.1:41249/repos/maintainer/shop/hooks","issue_events_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}","events_url":"http://127.0.0.1:41249/repos/maintainer/shop/events","assignees_url":"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}","branches_url":"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}","tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/tags","blobs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}","git_tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}","git_refs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}","trees_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}","statuses_url":"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}","languages_url":"http://127.0.0.1:41249/repos/maintainer/shop/languages","stargazers_url":"http://127.0.0.1:41249/repos/maintainer/shop/stargazers","contributors_url":"http://127.0.0.1:41249/repos/maintainer/shop/contributors","subscribers_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscribers","subscription_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscription","commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}","git_commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}","comments_url":"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}","issue_comment_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}","contents_url":"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}","compare_url":"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}","merges_url":"http://127.0.0.1:41249/repos/maintainer/shop/merges","archive_url":"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}","downloads_url":"http://127.0.0.1:41249/repos/maintainer/shop/downloads","issues_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}","pulls_url":"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}","milestones_url":"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}","notifications_url":"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}","labels_url":"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}","releases_url":"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}","deployments_url":"http://127.0.0.1:41249/repos/maintainer/shop/deployments","created_at":"2027-01-02T11:22:31.149Z","updated_at":"2027-01-02T11:22:31.453Z","pushed_at":"2027-01-02T11:22:31.149Z","git_url":"git://127.0.0.1:41249/maintainer/shop.git","ssh_url":"git@127.0.0.1:41249:maintainer/shop.git","clone_url":"http://127.0.0.1:41249/maintainer/shop.git","svn_url":"http://127.0.0.1:41249/maintainer/shop","homepage":null,"size":1,"stargazers_count":0,"watchers_count":0,"language":null,"has_issues":true,"has_projects":true,"has_downloads":true,"has_wiki":true,"has_pages":false,"has_discussions":false,"forks_count":0,"mirror_url":null,"archived":false,"disabled":false,"open_issues_count":1,"license":null,"allow_forking":true,"is_template":false,"topics":[],"visibility":"public","forks":0,"open_issues":1,"watchers":0,"default_branch":"main","permissions":{"admin":true,"maintain":true,"push":true,"triage":true,"pull":true},"allow_rebase_merge":true,"allow_squash_merge":true,"allow_merge_commit":true,"allow_auto_merge":false,"delete_branch_on_merge":false}'
+      string: '{"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name":
+        "maintainer/shop", "private": false, "owner": {"login": "maintainer", "id":
+        3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.377Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 1, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 1, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -59,10 +119,12 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/main
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/main
   response:
     body:
-      string: '{"ref":"refs/heads/main","node_id":"MDpSZWYx","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/main","object":{"type":"commit","sha":"286d59464073ae28de378a6787f9479fb3d9799d","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/286d59464073ae28de378a6787f9479fb3d9799d"}}'
+      string: '{"ref": "refs/heads/main", "node_id": "MDpSZWYx", "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/main",
+        "object": {"type": "commit", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/db73170c7b6b6bf6625288e6847e6b47883197f6"}}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -79,10 +141,70 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop
+    uri: http://127.0.0.1:35641/repos/maintainer/shop
   response:
     body:
-      string: '{"id":1,"node_id":"MDpSZXBvc2l0b3J5MQ","name":"shop","full_name":"maintainer/shop","private":false,"owner":{"login":"maintainer","id":3,"node_id":"MDpVc2VyMw","avatar_url":"http://127.0.0.1:41249/avatars/u/maintainer","gravatar_id":"","url":"http://127.0.0.1:41249/users/maintainer","html_url":"http://127.0.0.1:41249/maintainer","followers_url":"http://127.0.0.1:41249/users/maintainer/followers","following_url":"http://127.0.0.1:41249/users/maintainer/following{/other_user}","gists_url":"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}","starred_url":"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}","subscriptions_url":"http://127.0.0.1:41249/users/maintainer/subscriptions","organizations_url":"http://127.0.0.1:41249/users/maintainer/orgs","repos_url":"http://127.0.0.1:41249/users/maintainer/repos","events_url":"http://127.0.0.1:41249/users/maintainer/events{/privacy}","received_events_url":"http://127.0.0.1:41249/users/maintainer/received_events","type":"User","site_admin":false,"user_view_type":"public"},"html_url":"http://127.0.0.1:41249/maintainer/shop","description":null,"fork":false,"url":"http://127.0.0.1:41249/repos/maintainer/shop","forks_url":"http://127.0.0.1:41249/repos/maintainer/shop/forks","keys_url":"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}","collaborators_url":"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}","teams_url":"http://127.0.0.1:41249/repos/maintainer/shop/teams","hooks_url":"http://127.0.0.1:41249/repos/maintainer/shop/hooks","issue_events_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}","events_url":"http://127.0.0.1:41249/repos/maintainer/shop/events","assignees_url":"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}","branches_url":"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}","tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/tags","blobs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}","git_tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}","git_refs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}","trees_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}","statuses_url":"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}","languages_url":"http://127.0.0.1:41249/repos/maintainer/shop/languages","stargazers_url":"http://127.0.0.1:41249/repos/maintainer/shop/stargazers","contributors_url":"http://127.0.0.1:41249/repos/maintainer/shop/contributors","subscribers_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscribers","subscription_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscription","commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}","git_commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}","comments_url":"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}","issue_comment_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}","contents_url":"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}","compare_url":"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}","merges_url":"http://127.0.0.1:41249/repos/maintainer/shop/merges","archive_url":"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}","downloads_url":"http://127.0.0.1:41249/repos/maintainer/shop/downloads","issues_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}","pulls_url":"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}","milestones_url":"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}","notifications_url":"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}","labels_url":"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}","releases_url":"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}","deployments_url":"http://127.0.0.1:41249/repos/maintainer/shop/deployments","created_at":"2027-01-02T11:22:31.149Z","updated_at":"2027-01-02T11:22:31.453Z","pushed_at":"2027-01-02T11:22:31.149Z","git_url":"git://127.0.0.1:41249/maintainer/shop.git","ssh_url":"git@127.0.0.1:41249:maintainer/shop.git","clone_url":"http://127.0.0.1:41249/maintainer/shop.git","svn_url":"http://127.0.0.1:41249/maintainer/shop","homepage":null,"size":1,"stargazers_count":0,"watchers_count":0,"language":null,"has_issues":true,"has_projects":true,"has_downloads":true,"has_wiki":true,"has_pages":false,"has_discussions":false,"forks_count":0,"mirror_url":null,"archived":false,"disabled":false,"open_issues_count":1,"license":null,"allow_forking":true,"is_template":false,"topics":[],"visibility":"public","forks":0,"open_issues":1,"watchers":0,"default_branch":"main","permissions":{"admin":true,"maintain":true,"push":true,"triage":true,"pull":true},"allow_rebase_merge":true,"allow_squash_merge":true,"allow_merge_commit":true,"allow_auto_merge":false,"delete_branch_on_merge":false}'
+      string: '{"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name":
+        "maintainer/shop", "private": false, "owner": {"login": "maintainer", "id":
+        3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.377Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 1, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 1, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -99,10 +221,12 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/main
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/main
   response:
     body:
-      string: '{"ref":"refs/heads/main","node_id":"MDpSZWYx","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/main","object":{"type":"commit","sha":"286d59464073ae28de378a6787f9479fb3d9799d","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/286d59464073ae28de378a6787f9479fb3d9799d"}}'
+      string: '{"ref": "refs/heads/main", "node_id": "MDpSZWYx", "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/main",
+        "object": {"type": "commit", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/db73170c7b6b6bf6625288e6847e6b47883197f6"}}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -121,10 +245,12 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/blobs
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/blobs
   response:
     body:
-      string: '{"sha":"ba01f6b05bdbb386b35f4d086e268c5d422cafb9","node_id":"MDpCbG9iMg","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs/ba01f6b05bdbb386b35f4d086e268c5d422cafb9","size":2}'
+      string: '{"sha": "ba01f6b05bdbb386b35f4d086e268c5d422cafb9", "node_id": "MDpCbG9iMg",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs/ba01f6b05bdbb386b35f4d086e268c5d422cafb9",
+        "size": 2}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -141,11 +267,19 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/commits/286d59464073ae28de378a6787f9479fb3d9799d
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/commits/db73170c7b6b6bf6625288e6847e6b47883197f6
   response:
     body:
-      string: '{"sha":"286d59464073ae28de378a6787f9479fb3d9799d","node_id":"MDpDb21taXQx","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/286d59464073ae28de378a6787f9479fb3d9799d","html_url":"http://127.0.0.1:41249/maintainer/shop/commit/286d59464073ae28de378a6787f9479fb3d9799d","author":{"name":"maintainer","email":"maintainer@localhost","date":"2027-01-02T11:22:31.149Z"},"committer":{"name":"maintainer","email":"maintainer@localhost","date":"2027-01-02T11:22:31.149Z"},"message":"Initial
-        commit","tree":{"sha":"d13387246fd10217f8f14d9a27cb09c37dcce693","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees/d13387246fd10217f8f14d9a27cb09c37dcce693"},"parents":[],"verification":{"verified":false,"reason":"unsigned","signature":null,"payload":null,"verified_at":null}}'
+      string: '{"sha": "db73170c7b6b6bf6625288e6847e6b47883197f6", "node_id": "MDpDb21taXQx",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "html_url": "http://127.0.0.1:35641/maintainer/shop/commit/db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "author": {"name": "maintainer", "email": "maintainer@localhost", "date":
+        "2027-01-02T11:28:24.583Z"}, "committer": {"name": "maintainer", "email":
+        "maintainer@localhost", "date": "2027-01-02T11:28:24.583Z"}, "message": "Initial
+        commit", "tree": {"sha": "d13387246fd10217f8f14d9a27cb09c37dcce693", "url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees/d13387246fd10217f8f14d9a27cb09c37dcce693"},
+        "parents": [], "verification": {"verified": false, "reason": "unsigned", "signature":
+        null, "payload": null, "verified_at": null}}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -172,10 +306,15 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/trees
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/trees
   response:
     body:
-      string: '{"sha":"bda4882d153c39f19b0c23bcefc55dc701428efe","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees/bda4882d153c39f19b0c23bcefc55dc701428efe","tree":[{"path":"binary","mode":"100644","type":"blob","sha":"ba01f6b05bdbb386b35f4d086e268c5d422cafb9","size":2},{"path":"README.md","mode":"100644","type":"blob","sha":"310f3980a081a8b4db0c21b53c3994c75fb2e367","size":7},{"path":"text.txt","mode":"100644","type":"blob","sha":"572eb43fe8e34fb87d01c69e01151ff696022924","size":6}],"truncated":false}'
+      string: '{"sha": "bda4882d153c39f19b0c23bcefc55dc701428efe", "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/trees/bda4882d153c39f19b0c23bcefc55dc701428efe",
+        "tree": [{"path": "binary", "mode": "100644", "type": "blob", "sha": "ba01f6b05bdbb386b35f4d086e268c5d422cafb9",
+        "size": 2}, {"path": "README.md", "mode": "100644", "type": "blob", "sha":
+        "310f3980a081a8b4db0c21b53c3994c75fb2e367", "size": 7}, {"path": "text.txt",
+        "mode": "100644", "type": "blob", "sha": "572eb43fe8e34fb87d01c69e01151ff696022924",
+        "size": 6}], "truncated": false}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -186,7 +325,7 @@ interactions:
     body:
       message: Add two files
       parents:
-      - 286d59464073ae28de378a6787f9479fb3d9799d
+      - db73170c7b6b6bf6625288e6847e6b47883197f6
       tree: bda4882d153c39f19b0c23bcefc55dc701428efe
     headers:
       Accept:
@@ -196,11 +335,21 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/commits
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/commits
   response:
     body:
-      string: '{"sha":"09b10427171fa91e2fdb1cc214bd78924fdc2b37","node_id":"MDpDb21taXQy","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/09b10427171fa91e2fdb1cc214bd78924fdc2b37","html_url":"http://127.0.0.1:41249/maintainer/shop/commit/09b10427171fa91e2fdb1cc214bd78924fdc2b37","author":{"name":"Ralph","email":"1+ralph[bot]@users.noreply.github.com","date":"2027-01-02T11:22:31.377Z"},"committer":{"name":"Ralph","email":"1+ralph[bot]@users.noreply.github.com","date":"2027-01-02T11:22:31.377Z"},"message":"Add
-        two files","tree":{"sha":"bda4882d153c39f19b0c23bcefc55dc701428efe","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees/bda4882d153c39f19b0c23bcefc55dc701428efe"},"parents":[{"sha":"286d59464073ae28de378a6787f9479fb3d9799d","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/286d59464073ae28de378a6787f9479fb3d9799d","html_url":"http://127.0.0.1:41249/maintainer/shop/commit/286d59464073ae28de378a6787f9479fb3d9799d"}],"verification":{"verified":false,"reason":"unsigned","signature":null,"payload":null,"verified_at":null}}'
+      string: '{"sha": "372b53e582d1b0053f04712346255e4a66d2af19", "node_id": "MDpDb21taXQy",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/372b53e582d1b0053f04712346255e4a66d2af19",
+        "html_url": "http://127.0.0.1:35641/maintainer/shop/commit/372b53e582d1b0053f04712346255e4a66d2af19",
+        "author": {"name": "Ralph", "email": "1+ralph[bot]@users.noreply.github.com",
+        "date": "2027-01-02T11:28:25.185Z"}, "committer": {"name": "Ralph", "email":
+        "1+ralph[bot]@users.noreply.github.com", "date": "2027-01-02T11:28:25.185Z"},
+        "message": "Add two files", "tree": {"sha": "bda4882d153c39f19b0c23bcefc55dc701428efe",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/trees/bda4882d153c39f19b0c23bcefc55dc701428efe"},
+        "parents": [{"sha": "db73170c7b6b6bf6625288e6847e6b47883197f6", "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "html_url": "http://127.0.0.1:35641/maintainer/shop/commit/db73170c7b6b6bf6625288e6847e6b47883197f6"}],
+        "verification": {"verified": false, "reason": "unsigned", "signature": null,
+        "payload": null, "verified_at": null}}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -217,10 +366,10 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/ralph/cassette-be4e28-pull
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/ralph/cassette-454452-pull
   response:
     body:
-      string: '{"message":"Not Found","documentation_url":"https://emulate.dev/github"}'
+      string: '{"message": "Not Found", "documentation_url": "https://emulate.dev/github"}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -229,8 +378,8 @@ interactions:
       message: Not Found
 - request:
     body:
-      ref: refs/heads/ralph/cassette-be4e28-pull
-      sha: 09b10427171fa91e2fdb1cc214bd78924fdc2b37
+      ref: refs/heads/ralph/cassette-454452-pull
+      sha: 372b53e582d1b0053f04712346255e4a66d2af19
     headers:
       Accept:
       - application/vnd.github+json
@@ -239,10 +388,13 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/git/refs
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/git/refs
   response:
     body:
-      string: '{"ref":"refs/heads/ralph/cassette-be4e28-pull","node_id":"MDpSZWY0","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref/heads/ralph/cassette-be4e28-pull","object":{"type":"commit","sha":"09b10427171fa91e2fdb1cc214bd78924fdc2b37","url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits/09b10427171fa91e2fdb1cc214bd78924fdc2b37"}}'
+      string: '{"ref": "refs/heads/ralph/cassette-454452-pull", "node_id": "MDpSZWY0",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/ref/heads/ralph/cassette-454452-pull",
+        "object": {"type": "commit", "sha": "372b53e582d1b0053f04712346255e4a66d2af19",
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop/git/commits/372b53e582d1b0053f04712346255e4a66d2af19"}}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -259,7 +411,7 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls?head=maintainer:ralph/cassette-be4e28-pull&state=open&per_page=100
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls?head=maintainer:ralph/cassette-454452-pull&state=open&per_page=100
   response:
     body:
       string: '[]'
@@ -279,10 +431,70 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop
+    uri: http://127.0.0.1:35641/repos/maintainer/shop
   response:
     body:
-      string: '{"id":1,"node_id":"MDpSZXBvc2l0b3J5MQ","name":"shop","full_name":"maintainer/shop","private":false,"owner":{"login":"maintainer","id":3,"node_id":"MDpVc2VyMw","avatar_url":"http://127.0.0.1:41249/avatars/u/maintainer","gravatar_id":"","url":"http://127.0.0.1:41249/users/maintainer","html_url":"http://127.0.0.1:41249/maintainer","followers_url":"http://127.0.0.1:41249/users/maintainer/followers","following_url":"http://127.0.0.1:41249/users/maintainer/following{/other_user}","gists_url":"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}","starred_url":"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}","subscriptions_url":"http://127.0.0.1:41249/users/maintainer/subscriptions","organizations_url":"http://127.0.0.1:41249/users/maintainer/orgs","repos_url":"http://127.0.0.1:41249/users/maintainer/repos","events_url":"http://127.0.0.1:41249/users/maintainer/events{/privacy}","received_events_url":"http://127.0.0.1:41249/users/maintainer/received_events","type":"User","site_admin":false,"user_view_type":"public"},"html_url":"http://127.0.0.1:41249/maintainer/shop","description":null,"fork":false,"url":"http://127.0.0.1:41249/repos/maintainer/shop","forks_url":"http://127.0.0.1:41249/repos/maintainer/shop/forks","keys_url":"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}","collaborators_url":"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}","teams_url":"http://127.0.0.1:41249/repos/maintainer/shop/teams","hooks_url":"http://127.0.0.1:41249/repos/maintainer/shop/hooks","issue_events_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}","events_url":"http://127.0.0.1:41249/repos/maintainer/shop/events","assignees_url":"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}","branches_url":"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}","tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/tags","blobs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}","git_tags_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}","git_refs_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}","trees_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}","statuses_url":"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}","languages_url":"http://127.0.0.1:41249/repos/maintainer/shop/languages","stargazers_url":"http://127.0.0.1:41249/repos/maintainer/shop/stargazers","contributors_url":"http://127.0.0.1:41249/repos/maintainer/shop/contributors","subscribers_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscribers","subscription_url":"http://127.0.0.1:41249/repos/maintainer/shop/subscription","commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}","git_commits_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}","comments_url":"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}","issue_comment_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}","contents_url":"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}","compare_url":"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}","merges_url":"http://127.0.0.1:41249/repos/maintainer/shop/merges","archive_url":"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}","downloads_url":"http://127.0.0.1:41249/repos/maintainer/shop/downloads","issues_url":"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}","pulls_url":"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}","milestones_url":"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}","notifications_url":"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}","labels_url":"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}","releases_url":"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}","deployments_url":"http://127.0.0.1:41249/repos/maintainer/shop/deployments","created_at":"2027-01-02T11:22:31.149Z","updated_at":"2027-01-02T11:22:31.453Z","pushed_at":"2027-01-02T11:22:31.149Z","git_url":"git://127.0.0.1:41249/maintainer/shop.git","ssh_url":"git@127.0.0.1:41249:maintainer/shop.git","clone_url":"http://127.0.0.1:41249/maintainer/shop.git","svn_url":"http://127.0.0.1:41249/maintainer/shop","homepage":null,"size":1,"stargazers_count":0,"watchers_count":0,"language":null,"has_issues":true,"has_projects":true,"has_downloads":true,"has_wiki":true,"has_pages":false,"has_discussions":false,"forks_count":0,"mirror_url":null,"archived":false,"disabled":false,"open_issues_count":1,"license":null,"allow_forking":true,"is_template":false,"topics":[],"visibility":"public","forks":0,"open_issues":1,"watchers":0,"default_branch":"main","permissions":{"admin":true,"maintain":true,"push":true,"triage":true,"pull":true},"allow_rebase_merge":true,"allow_squash_merge":true,"allow_merge_commit":true,"allow_auto_merge":false,"delete_branch_on_merge":false}'
+      string: '{"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name":
+        "maintainer/shop", "private": false, "owner": {"login": "maintainer", "id":
+        3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.377Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 1, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 1, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -299,10 +511,10 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/contents/.github?ref=main
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/contents/.github?ref=main
   response:
     body:
-      string: '{"message":"Not Found","documentation_url":"https://emulate.dev/github"}'
+      string: '{"message": "Not Found", "documentation_url": "https://emulate.dev/github"}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -319,10 +531,16 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/contents/?ref=main
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/contents/?ref=main
   response:
     body:
-      string: '[{"type":"file","size":7,"name":"README.md","path":"README.md","sha":"310f3980a081a8b4db0c21b53c3994c75fb2e367","url":"http://127.0.0.1:41249/repos/maintainer/shop/contents/README.md?ref=main","git_url":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs/310f3980a081a8b4db0c21b53c3994c75fb2e367","html_url":"http://127.0.0.1:41249/maintainer/shop/blob/main/README.md","download_url":"http://127.0.0.1:41249/maintainer/shop/raw/main/README.md","_links":{"self":"http://127.0.0.1:41249/repos/maintainer/shop/contents/README.md?ref=main","git":"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs/310f3980a081a8b4db0c21b53c3994c75fb2e367","html":"http://127.0.0.1:41249/maintainer/shop/blob/main/README.md"}}]'
+      string: '[{"type": "file", "size": 7, "name": "README.md", "path": "README.md",
+        "sha": "310f3980a081a8b4db0c21b53c3994c75fb2e367", "url": "http://127.0.0.1:35641/repos/maintainer/shop/contents/README.md?ref=main",
+        "git_url": "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs/310f3980a081a8b4db0c21b53c3994c75fb2e367",
+        "html_url": "http://127.0.0.1:35641/maintainer/shop/blob/main/README.md",
+        "download_url": null, "_links": {"self": "http://127.0.0.1:35641/repos/maintainer/shop/contents/README.md?ref=main",
+        "git": "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs/310f3980a081a8b4db0c21b53c3994c75fb2e367",
+        "html": "http://127.0.0.1:35641/maintainer/shop/blob/main/README.md"}}]'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -339,10 +557,10 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/contents/docs?ref=main
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/contents/docs?ref=main
   response:
     body:
-      string: '{"message":"Not Found","documentation_url":"https://emulate.dev/github"}'
+      string: '{"message": "Not Found", "documentation_url": "https://emulate.dev/github"}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -377,7 +595,7 @@ interactions:
         |\n\n</details>\n\n<!-- /ralph:description whole c37bb845860b308f8368d75e00e308a4aa60125dd5068c375b2d1b9e464189e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198f9fd918e82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
         -->"
       draft: true
-      head: ralph/cassette-be4e28-pull
+      head: ralph/cassette-454452-pull
       title: Discounts are applied after tax
     headers:
       Accept:
@@ -387,34 +605,215 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: POST
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls
   response:
     body:
-      string: "{\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\",\"id\":1,\"node_id\":\"MDpQdWxsUmVxdWVzdDE\",\"html_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\",\"diff_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.diff\",\"patch_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.patch\",\"issue_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\",\"number\":2,\"state\":\"open\",\"locked\":false,\"title\":\"Discounts
-        are applied after tax\",\"user\":{\"login\":\"ralph[bot]\",\"id\":4,\"node_id\":\"MDpCb3Q0\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/ralph[bot]\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/ralph[bot]\",\"html_url\":\"http://127.0.0.1:41249/ralph[bot]\",\"followers_url\":\"http://127.0.0.1:41249/users/ralph[bot]/followers\",\"following_url\":\"http://127.0.0.1:41249/users/ralph[bot]/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/ralph[bot]/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/ralph[bot]/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/ralph[bot]/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/ralph[bot]/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/ralph[bot]/repos\",\"events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/received_events\",\"type\":\"Bot\",\"site_admin\":false,\"user_view_type\":\"public\"},\"body\":\"<!--
-        ralph:description -->\\n> [!NOTE]\\n> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax`
+      string: '{"url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2", "id":
+        1, "node_id": "MDpQdWxsUmVxdWVzdDE", "html_url": "http://127.0.0.1:35641/maintainer/shop/pull/2",
+        "diff_url": "http://127.0.0.1:35641/maintainer/shop/pull/2.diff", "patch_url":
+        "http://127.0.0.1:35641/maintainer/shop/pull/2.patch", "issue_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2",
+        "number": 2, "state": "open", "locked": false, "title": "Discounts are applied
+        after tax", "user": {"login": "ralph[bot]", "id": 4, "node_id": "MDpCb3Q0",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/ralph[bot]", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/ralph[bot]", "html_url": "http://127.0.0.1:35641/ralph[bot]",
+        "followers_url": "http://127.0.0.1:35641/users/ralph[bot]/followers", "following_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/orgs", "repos_url": "http://127.0.0.1:35641/users/ralph[bot]/repos",
+        "events_url": "http://127.0.0.1:35641/users/ralph[bot]/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/ralph[bot]/received_events",
+        "type": "Bot", "site_admin": false, "user_view_type": "public"}, "body": "<!--
+        ralph:description -->\n> [!NOTE]\n> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax`
         expects the right thing: Ralph saw it fail without this change and pass with
-        it.\\n\\n### What Ralph ran\\n\\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
-        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\\n\\n|
-        Step | Result |\\n| :-- | :-- |\\n| \u2705 Guards | No secret, conflict marker
-        or protected path. |\\n| \u2705 Tests | 14 passed. Ran `pytest`. |\\n| \u2705
-        Fails before, passes after | 1 test fails on the base and passes now. |\\n|
-        \u2705 The base's own tests | All 13 still pass. |\\n| \u2705 Canary | A planted
-        failure was reported. |\\n| \u2705 Critic | A second agent compared the change
-        with the request: 2 of 2 points met. |\\n\\n### Not checked\\n\\n- **Lint:**
-        No command was found. Set `commands.lint`.\\n- Design, and any behaviour that
-        no test covers.\\n\\n<details>\\n<summary>The agent's account (unverified)</summary>\\n\\n>
-        Moved the discount ahead of the tax in `total()`.\\n> Added a test.\\n\\n</details>\\n\\n<details>\\n<summary>The
-        critic's findings</summary>\\n\\n> The discount is now taken off first.\\n\\n|
-        Point | Finding |\\n| :-- | :-- |\\n| \u2705 Tax is charged on the discounted
-        price | Reordered. `cart.py:9` |\\n| \u2705 Totals are rounded once |  |\\n\\n</details>\\n\\n<details>\\n<summary>Run
-        it yourself</summary>\\n\\n```sh\\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\\ngit
-        switch --detach FETCH_HEAD\\npytest\\n```\\n\\n</details>\\n\\n<details>\\n<summary>Cost:
-        $0.42</summary>\\n\\n| This run |  |\\n| :-- | :-- |\\n| Attempts | 2 |\\n|
-        Time | 4 min |\\n| Budget | \\\\$10.00 |\\n| Engine | claude \xB7 4 calls
-        |\\n| Tokens | 184,200 in, 6,900 out |\\n| Run | `run-1` \xB7 [Log](https://github.com/acme/shop/actions/runs/5)
-        |\\n\\n</details>\\n\\n<!-- /ralph:description whole c37bb845860b308f8368d75e00e308a4aa60125dd5068c375b2d1b9e464189e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198f9fd918e82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
-        -->\",\"created_at\":\"2027-01-02T11:22:31.601Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"closed_at\":null,\"merged_at\":null,\"merge_commit_sha\":null,\"assignee\":null,\"assignees\":[],\"requested_reviewers\":[],\"requested_teams\":[],\"labels\":[],\"milestone\":null,\"draft\":true,\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\",\"review_comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\",\"review_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"head\":{\"label\":\"maintainer:ralph/cassette-be4e28-pull\",\"ref\":\"ralph/cassette-be4e28-pull\",\"sha\":\"09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"base\":{\"label\":\"maintainer:main\",\"ref\":\"main\",\"sha\":\"286d59464073ae28de378a6787f9479fb3d9799d\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"_links\":{\"self\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\"},\"html\":{\"href\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\"},\"issue\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\"},\"comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\"},\"review_comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\"},\"review_comment\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\"},\"commits\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\"},\"statuses\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\"}},\"author_association\":\"NONE\",\"auto_merge\":null,\"merged\":false,\"mergeable\":true,\"rebaseable\":true,\"mergeable_state\":\"clean\",\"merged_by\":null,\"comments\":0,\"review_comments\":0,\"maintainer_can_modify\":true,\"commits\":2,\"additions\":0,\"deletions\":0,\"changed_files\":0}"
+        it.\n\n### What Ralph ran\n\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
+        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\n\n|
+        Step | Result |\n| :-- | :-- |\n| \u2705 Guards | No secret, conflict marker
+        or protected path. |\n| \u2705 Tests | 14 passed. Ran `pytest`. |\n| \u2705
+        Fails before, passes after | 1 test fails on the base and passes now. |\n|
+        \u2705 The base''s own tests | All 13 still pass. |\n| \u2705 Canary | A planted
+        failure was reported. |\n| \u2705 Critic | A second agent compared the change
+        with the request: 2 of 2 points met. |\n\n### Not checked\n\n- **Lint:** No
+        command was found. Set `commands.lint`.\n- Design, and any behaviour that
+        no test covers.\n\n<details>\n<summary>The agent''s account (unverified)</summary>\n\n>
+        Moved the discount ahead of the tax in `total()`.\n> Added a test.\n\n</details>\n\n<details>\n<summary>The
+        critic''s findings</summary>\n\n> The discount is now taken off first.\n\n|
+        Point | Finding |\n| :-- | :-- |\n| \u2705 Tax is charged on the discounted
+        price | Reordered. `cart.py:9` |\n| \u2705 Totals are rounded once |  |\n\n</details>\n\n<details>\n<summary>Run
+        it yourself</summary>\n\n```sh\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\ngit
+        switch --detach FETCH_HEAD\npytest\n```\n\n</details>\n\n<details>\n<summary>Cost:
+        $0.42</summary>\n\n| This run |  |\n| :-- | :-- |\n| Attempts | 2 |\n| Time
+        | 4 min |\n| Budget | \\$10.00 |\n| Engine | claude \u00b7 4 calls |\n| Tokens
+        | 184,200 in, 6,900 out |\n| Run | `run-1` \u00b7 [Log](https://github.com/acme/shop/actions/runs/5)
+        |\n\n</details>\n\n<!-- /ralph:description whole c37bb845860b308f8368d75e00e308a4aa60125dd5068c375b2d1b9e464189e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198f9fd918e82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
+        -->", "created_at": "2027-01-02T11:28:25.758Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "closed_at": null, "merged_at": null, "merge_commit_sha": null, "assignee":
+        null, "assignees": [], "requested_reviewers": [], "requested_teams": [], "labels":
+        [], "milestone": null, "draft": true, "commits_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits",
+        "review_comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments",
+        "review_comment_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}",
+        "comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments",
+        "statuses_url": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19",
+        "head": {"label": "maintainer:ralph/cassette-454452-pull", "ref": "ralph/cassette-454452-pull",
+        "sha": "372b53e582d1b0053f04712346255e4a66d2af19", "user": {"login": "maintainer",
+        "id": 3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "base":
+        {"label": "maintainer:main", "ref": "main", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "user": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw", "avatar_url":
+        "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer",
+        "html_url": "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "_links":
+        {"self": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2"},
+        "html": {"href": "http://127.0.0.1:35641/maintainer/shop/pull/2"}, "issue":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2"}, "comments":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments"},
+        "review_comments": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments"},
+        "review_comment": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}"},
+        "commits": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits"},
+        "statuses": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19"}},
+        "author_association": "NONE", "auto_merge": null, "merged": false, "mergeable":
+        true, "rebaseable": true, "mergeable_state": "clean", "merged_by": null, "comments":
+        0, "review_comments": 0, "maintainer_can_modify": true, "commits": 2, "additions":
+        0, "deletions": 0, "changed_files": 0}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -431,34 +830,215 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls?head=maintainer:ralph/cassette-be4e28-pull&state=open&per_page=100
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls?head=maintainer:ralph/cassette-454452-pull&state=open&per_page=100
   response:
     body:
-      string: "[{\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\",\"id\":1,\"node_id\":\"MDpQdWxsUmVxdWVzdDE\",\"html_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\",\"diff_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.diff\",\"patch_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.patch\",\"issue_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\",\"number\":2,\"state\":\"open\",\"locked\":false,\"title\":\"Discounts
-        are applied after tax\",\"user\":{\"login\":\"ralph[bot]\",\"id\":4,\"node_id\":\"MDpCb3Q0\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/ralph[bot]\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/ralph[bot]\",\"html_url\":\"http://127.0.0.1:41249/ralph[bot]\",\"followers_url\":\"http://127.0.0.1:41249/users/ralph[bot]/followers\",\"following_url\":\"http://127.0.0.1:41249/users/ralph[bot]/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/ralph[bot]/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/ralph[bot]/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/ralph[bot]/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/ralph[bot]/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/ralph[bot]/repos\",\"events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/received_events\",\"type\":\"Bot\",\"site_admin\":false,\"user_view_type\":\"public\"},\"body\":\"<!--
-        ralph:description -->\\n> [!NOTE]\\n> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax`
+      string: '[{"url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2", "id":
+        1, "node_id": "MDpQdWxsUmVxdWVzdDE", "html_url": "http://127.0.0.1:35641/maintainer/shop/pull/2",
+        "diff_url": "http://127.0.0.1:35641/maintainer/shop/pull/2.diff", "patch_url":
+        "http://127.0.0.1:35641/maintainer/shop/pull/2.patch", "issue_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2",
+        "number": 2, "state": "open", "locked": false, "title": "Discounts are applied
+        after tax", "user": {"login": "ralph[bot]", "id": 4, "node_id": "MDpCb3Q0",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/ralph[bot]", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/ralph[bot]", "html_url": "http://127.0.0.1:35641/ralph[bot]",
+        "followers_url": "http://127.0.0.1:35641/users/ralph[bot]/followers", "following_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/orgs", "repos_url": "http://127.0.0.1:35641/users/ralph[bot]/repos",
+        "events_url": "http://127.0.0.1:35641/users/ralph[bot]/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/ralph[bot]/received_events",
+        "type": "Bot", "site_admin": false, "user_view_type": "public"}, "body": "<!--
+        ralph:description -->\n> [!NOTE]\n> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax`
         expects the right thing: Ralph saw it fail without this change and pass with
-        it.\\n\\n### What Ralph ran\\n\\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
-        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\\n\\n|
-        Step | Result |\\n| :-- | :-- |\\n| \u2705 Guards | No secret, conflict marker
-        or protected path. |\\n| \u2705 Tests | 14 passed. Ran `pytest`. |\\n| \u2705
-        Fails before, passes after | 1 test fails on the base and passes now. |\\n|
-        \u2705 The base's own tests | All 13 still pass. |\\n| \u2705 Canary | A planted
-        failure was reported. |\\n| \u2705 Critic | A second agent compared the change
-        with the request: 2 of 2 points met. |\\n\\n### Not checked\\n\\n- **Lint:**
-        No command was found. Set `commands.lint`.\\n- Design, and any behaviour that
-        no test covers.\\n\\n<details>\\n<summary>The agent's account (unverified)</summary>\\n\\n>
-        Moved the discount ahead of the tax in `total()`.\\n> Added a test.\\n\\n</details>\\n\\n<details>\\n<summary>The
-        critic's findings</summary>\\n\\n> The discount is now taken off first.\\n\\n|
-        Point | Finding |\\n| :-- | :-- |\\n| \u2705 Tax is charged on the discounted
-        price | Reordered. `cart.py:9` |\\n| \u2705 Totals are rounded once |  |\\n\\n</details>\\n\\n<details>\\n<summary>Run
-        it yourself</summary>\\n\\n```sh\\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\\ngit
-        switch --detach FETCH_HEAD\\npytest\\n```\\n\\n</details>\\n\\n<details>\\n<summary>Cost:
-        $0.42</summary>\\n\\n| This run |  |\\n| :-- | :-- |\\n| Attempts | 2 |\\n|
-        Time | 4 min |\\n| Budget | \\\\$10.00 |\\n| Engine | claude \xB7 4 calls
-        |\\n| Tokens | 184,200 in, 6,900 out |\\n| Run | `run-1` \xB7 [Log](https://github.com/acme/shop/actions/runs/5)
-        |\\n\\n</details>\\n\\n<!-- /ralph:description whole c37bb845860b308f8368d75e00e308a4aa60125dd5068c375b2d1b9e464189e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198f9fd918e82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
-        -->\",\"created_at\":\"2027-01-02T11:22:31.601Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"closed_at\":null,\"merged_at\":null,\"merge_commit_sha\":null,\"assignee\":null,\"assignees\":[],\"requested_reviewers\":[],\"requested_teams\":[],\"labels\":[],\"milestone\":null,\"draft\":true,\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\",\"review_comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\",\"review_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"head\":{\"label\":\"maintainer:ralph/cassette-be4e28-pull\",\"ref\":\"ralph/cassette-be4e28-pull\",\"sha\":\"09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"base\":{\"label\":\"maintainer:main\",\"ref\":\"main\",\"sha\":\"286d59464073ae28de378a6787f9479fb3d9799d\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"_links\":{\"self\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\"},\"html\":{\"href\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\"},\"issue\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\"},\"comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\"},\"review_comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\"},\"review_comment\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\"},\"commits\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\"},\"statuses\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\"}},\"author_association\":\"NONE\",\"auto_merge\":null,\"merged\":false,\"mergeable\":true,\"rebaseable\":true,\"mergeable_state\":\"clean\",\"merged_by\":null,\"comments\":0,\"review_comments\":0,\"maintainer_can_modify\":true,\"commits\":2,\"additions\":0,\"deletions\":0,\"changed_files\":0}]"
+        it.\n\n### What Ralph ran\n\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
+        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\n\n|
+        Step | Result |\n| :-- | :-- |\n| \u2705 Guards | No secret, conflict marker
+        or protected path. |\n| \u2705 Tests | 14 passed. Ran `pytest`. |\n| \u2705
+        Fails before, passes after | 1 test fails on the base and passes now. |\n|
+        \u2705 The base''s own tests | All 13 still pass. |\n| \u2705 Canary | A planted
+        failure was reported. |\n| \u2705 Critic | A second agent compared the change
+        with the request: 2 of 2 points met. |\n\n### Not checked\n\n- **Lint:** No
+        command was found. Set `commands.lint`.\n- Design, and any behaviour that
+        no test covers.\n\n<details>\n<summary>The agent''s account (unverified)</summary>\n\n>
+        Moved the discount ahead of the tax in `total()`.\n> Added a test.\n\n</details>\n\n<details>\n<summary>The
+        critic''s findings</summary>\n\n> The discount is now taken off first.\n\n|
+        Point | Finding |\n| :-- | :-- |\n| \u2705 Tax is charged on the discounted
+        price | Reordered. `cart.py:9` |\n| \u2705 Totals are rounded once |  |\n\n</details>\n\n<details>\n<summary>Run
+        it yourself</summary>\n\n```sh\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\ngit
+        switch --detach FETCH_HEAD\npytest\n```\n\n</details>\n\n<details>\n<summary>Cost:
+        $0.42</summary>\n\n| This run |  |\n| :-- | :-- |\n| Attempts | 2 |\n| Time
+        | 4 min |\n| Budget | \\$10.00 |\n| Engine | claude \u00b7 4 calls |\n| Tokens
+        | 184,200 in, 6,900 out |\n| Run | `run-1` \u00b7 [Log](https://github.com/acme/shop/actions/runs/5)
+        |\n\n</details>\n\n<!-- /ralph:description whole c37bb845860b308f8368d75e00e308a4aa60125dd5068c375b2d1b9e464189e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198f9fd918e82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
+        -->", "created_at": "2027-01-02T11:28:25.758Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "closed_at": null, "merged_at": null, "merge_commit_sha": null, "assignee":
+        null, "assignees": [], "requested_reviewers": [], "requested_teams": [], "labels":
+        [], "milestone": null, "draft": true, "commits_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits",
+        "review_comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments",
+        "review_comment_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}",
+        "comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments",
+        "statuses_url": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19",
+        "head": {"label": "maintainer:ralph/cassette-454452-pull", "ref": "ralph/cassette-454452-pull",
+        "sha": "372b53e582d1b0053f04712346255e4a66d2af19", "user": {"login": "maintainer",
+        "id": 3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "base":
+        {"label": "maintainer:main", "ref": "main", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "user": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw", "avatar_url":
+        "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer",
+        "html_url": "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "_links":
+        {"self": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2"},
+        "html": {"href": "http://127.0.0.1:35641/maintainer/shop/pull/2"}, "issue":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2"}, "comments":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments"},
+        "review_comments": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments"},
+        "review_comment": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}"},
+        "commits": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits"},
+        "statuses": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19"}},
+        "author_association": "NONE", "auto_merge": null, "merged": false, "mergeable":
+        true, "rebaseable": true, "mergeable_state": "clean", "merged_by": null, "comments":
+        0, "review_comments": 0, "maintainer_can_modify": true, "commits": 2, "additions":
+        0, "deletions": 0, "changed_files": 0}]'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -500,36 +1080,217 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: PATCH
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls/2
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls/2
   response:
     body:
-      string: "{\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\",\"id\":1,\"node_id\":\"MDpQdWxsUmVxdWVzdDE\",\"html_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\",\"diff_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.diff\",\"patch_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.patch\",\"issue_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\",\"number\":2,\"state\":\"open\",\"locked\":false,\"title\":\"Discounts
-        are applied after tax\",\"user\":{\"login\":\"ralph[bot]\",\"id\":4,\"node_id\":\"MDpCb3Q0\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/ralph[bot]\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/ralph[bot]\",\"html_url\":\"http://127.0.0.1:41249/ralph[bot]\",\"followers_url\":\"http://127.0.0.1:41249/users/ralph[bot]/followers\",\"following_url\":\"http://127.0.0.1:41249/users/ralph[bot]/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/ralph[bot]/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/ralph[bot]/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/ralph[bot]/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/ralph[bot]/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/ralph[bot]/repos\",\"events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/received_events\",\"type\":\"Bot\",\"site_admin\":false,\"user_view_type\":\"public\"},\"body\":\"<!--
-        ralph:description -->\\n> [!IMPORTANT]\\n> **Needs review.** Check this first:
-        `test_total` was edited to expect 108, and its old version fails.\\n\\n###
-        What needs a look\\n\\n- `test_total`: Its old version fails.\\n\\n```diff\\n@@
-        -4 +4 @@\\n-    assert total(cart) == 110\\n+    assert total(cart) == 108\\n```\\n\\n###
-        What Ralph ran\\n\\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
-        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\\n\\n|
-        Step | Result |\\n| :-- | :-- |\\n| \u2705 Guards | No secret, conflict marker
-        or protected path. |\\n| \u2705 Tests | 14 passed. Ran `pytest`. |\\n| \u2705
-        Fails before, passes after | 1 test fails on the base and passes now. |\\n|
-        \u26A0\uFE0F The base's own tests | 1 test was edited to match. |\\n| \u2705
-        Canary | A planted failure was reported. |\\n| \u2705 Critic | A second agent
-        compared the change with the request: 2 of 2 points met. |\\n\\n### Not checked\\n\\n-
-        **Lint:** No command was found. Set `commands.lint`.\\n- Design, and any behaviour
-        that no test covers.\\n\\n<details>\\n<summary>The agent's account (unverified)</summary>\\n\\n>
-        Moved the discount ahead of the tax in `total()`.\\n> Added a test.\\n\\n</details>\\n\\n<details>\\n<summary>The
-        critic's findings</summary>\\n\\n> The discount is now taken off first.\\n\\n|
-        Point | Finding |\\n| :-- | :-- |\\n| \u2705 Tax is charged on the discounted
-        price | Reordered. `cart.py:9` |\\n| \u2705 Totals are rounded once |  |\\n\\n</details>\\n\\n<details>\\n<summary>Run
-        it yourself</summary>\\n\\n```sh\\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\\ngit
-        switch --detach FETCH_HEAD\\npytest\\n```\\n\\n</details>\\n\\n<details>\\n<summary>Cost:
-        $0.42</summary>\\n\\n| This run |  |\\n| :-- | :-- |\\n| Attempts | 2 |\\n|
-        Time | 4 min |\\n| Budget | \\\\$10.00 |\\n| Engine | claude \xB7 4 calls
-        |\\n| Tokens | 184,200 in, 6,900 out |\\n| Run | `run-1` \xB7 [Log](https://github.com/acme/shop/actions/runs/5)
-        |\\n\\n</details>\\n\\n<!-- /ralph:description whole bc10591cef9e686881f6d6d2e32873efc7e7705467eed6949fd918308f8368d75e00e308a4aa60125dd5068c375b2d1b8fa28589e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198fe82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
-        -->\",\"created_at\":\"2027-01-02T11:22:31.601Z\",\"updated_at\":\"2027-01-02T11:22:31.606Z\",\"closed_at\":null,\"merged_at\":null,\"merge_commit_sha\":null,\"assignee\":null,\"assignees\":[],\"requested_reviewers\":[],\"requested_teams\":[],\"labels\":[],\"milestone\":null,\"draft\":true,\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\",\"review_comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\",\"review_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"head\":{\"label\":\"maintainer:ralph/cassette-be4e28-pull\",\"ref\":\"ralph/cassette-be4e28-pull\",\"sha\":\"09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"base\":{\"label\":\"maintainer:main\",\"ref\":\"main\",\"sha\":\"286d59464073ae28de378a6787f9479fb3d9799d\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"_links\":{\"self\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\"},\"html\":{\"href\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\"},\"issue\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\"},\"comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\"},\"review_comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\"},\"review_comment\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\"},\"commits\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\"},\"statuses\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\"}},\"author_association\":\"NONE\",\"auto_merge\":null,\"merged\":false,\"mergeable\":true,\"rebaseable\":true,\"mergeable_state\":\"clean\",\"merged_by\":null,\"comments\":0,\"review_comments\":0,\"maintainer_can_modify\":true,\"commits\":2,\"additions\":0,\"deletions\":0,\"changed_files\":0}"
+      string: '{"url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2", "id":
+        1, "node_id": "MDpQdWxsUmVxdWVzdDE", "html_url": "http://127.0.0.1:35641/maintainer/shop/pull/2",
+        "diff_url": "http://127.0.0.1:35641/maintainer/shop/pull/2.diff", "patch_url":
+        "http://127.0.0.1:35641/maintainer/shop/pull/2.patch", "issue_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2",
+        "number": 2, "state": "open", "locked": false, "title": "Discounts are applied
+        after tax", "user": {"login": "ralph[bot]", "id": 4, "node_id": "MDpCb3Q0",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/ralph[bot]", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/ralph[bot]", "html_url": "http://127.0.0.1:35641/ralph[bot]",
+        "followers_url": "http://127.0.0.1:35641/users/ralph[bot]/followers", "following_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/orgs", "repos_url": "http://127.0.0.1:35641/users/ralph[bot]/repos",
+        "events_url": "http://127.0.0.1:35641/users/ralph[bot]/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/ralph[bot]/received_events",
+        "type": "Bot", "site_admin": false, "user_view_type": "public"}, "body": "<!--
+        ralph:description -->\n> [!IMPORTANT]\n> **Needs review.** Check this first:
+        `test_total` was edited to expect 108, and its old version fails.\n\n### What
+        needs a look\n\n- `test_total`: Its old version fails.\n\n```diff\n@@ -4 +4
+        @@\n-    assert total(cart) == 110\n+    assert total(cart) == 108\n```\n\n###
+        What Ralph ran\n\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
+        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\n\n|
+        Step | Result |\n| :-- | :-- |\n| \u2705 Guards | No secret, conflict marker
+        or protected path. |\n| \u2705 Tests | 14 passed. Ran `pytest`. |\n| \u2705
+        Fails before, passes after | 1 test fails on the base and passes now. |\n|
+        \u26a0\ufe0f The base''s own tests | 1 test was edited to match. |\n| \u2705
+        Canary | A planted failure was reported. |\n| \u2705 Critic | A second agent
+        compared the change with the request: 2 of 2 points met. |\n\n### Not checked\n\n-
+        **Lint:** No command was found. Set `commands.lint`.\n- Design, and any behaviour
+        that no test covers.\n\n<details>\n<summary>The agent''s account (unverified)</summary>\n\n>
+        Moved the discount ahead of the tax in `total()`.\n> Added a test.\n\n</details>\n\n<details>\n<summary>The
+        critic''s findings</summary>\n\n> The discount is now taken off first.\n\n|
+        Point | Finding |\n| :-- | :-- |\n| \u2705 Tax is charged on the discounted
+        price | Reordered. `cart.py:9` |\n| \u2705 Totals are rounded once |  |\n\n</details>\n\n<details>\n<summary>Run
+        it yourself</summary>\n\n```sh\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\ngit
+        switch --detach FETCH_HEAD\npytest\n```\n\n</details>\n\n<details>\n<summary>Cost:
+        $0.42</summary>\n\n| This run |  |\n| :-- | :-- |\n| Attempts | 2 |\n| Time
+        | 4 min |\n| Budget | \\$10.00 |\n| Engine | claude \u00b7 4 calls |\n| Tokens
+        | 184,200 in, 6,900 out |\n| Run | `run-1` \u00b7 [Log](https://github.com/acme/shop/actions/runs/5)
+        |\n\n</details>\n\n<!-- /ralph:description whole bc10591cef9e686881f6d6d2e32873efc7e7705467eed6949fd918308f8368d75e00e308a4aa60125dd5068c375b2d1b8fa28589e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198fe82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
+        -->", "created_at": "2027-01-02T11:28:25.758Z", "updated_at": "2027-01-02T11:28:25.767Z",
+        "closed_at": null, "merged_at": null, "merge_commit_sha": null, "assignee":
+        null, "assignees": [], "requested_reviewers": [], "requested_teams": [], "labels":
+        [], "milestone": null, "draft": true, "commits_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits",
+        "review_comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments",
+        "review_comment_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}",
+        "comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments",
+        "statuses_url": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19",
+        "head": {"label": "maintainer:ralph/cassette-454452-pull", "ref": "ralph/cassette-454452-pull",
+        "sha": "372b53e582d1b0053f04712346255e4a66d2af19", "user": {"login": "maintainer",
+        "id": 3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "base":
+        {"label": "maintainer:main", "ref": "main", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "user": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw", "avatar_url":
+        "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer",
+        "html_url": "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "_links":
+        {"self": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2"},
+        "html": {"href": "http://127.0.0.1:35641/maintainer/shop/pull/2"}, "issue":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2"}, "comments":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments"},
+        "review_comments": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments"},
+        "review_comment": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}"},
+        "commits": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits"},
+        "statuses": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19"}},
+        "author_association": "NONE", "auto_merge": null, "merged": false, "mergeable":
+        true, "rebaseable": true, "mergeable_state": "clean", "merged_by": null, "comments":
+        0, "review_comments": 0, "maintainer_can_modify": true, "commits": 2, "additions":
+        0, "deletions": 0, "changed_files": 0}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -546,36 +1307,217 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls/2
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls/2
   response:
     body:
-      string: "{\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\",\"id\":1,\"node_id\":\"MDpQdWxsUmVxdWVzdDE\",\"html_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\",\"diff_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.diff\",\"patch_url\":\"http://127.0.0.1:41249/maintainer/shop/pull/2.patch\",\"issue_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\",\"number\":2,\"state\":\"open\",\"locked\":false,\"title\":\"Discounts
-        are applied after tax\",\"user\":{\"login\":\"ralph[bot]\",\"id\":4,\"node_id\":\"MDpCb3Q0\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/ralph[bot]\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/ralph[bot]\",\"html_url\":\"http://127.0.0.1:41249/ralph[bot]\",\"followers_url\":\"http://127.0.0.1:41249/users/ralph[bot]/followers\",\"following_url\":\"http://127.0.0.1:41249/users/ralph[bot]/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/ralph[bot]/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/ralph[bot]/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/ralph[bot]/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/ralph[bot]/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/ralph[bot]/repos\",\"events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/ralph[bot]/received_events\",\"type\":\"Bot\",\"site_admin\":false,\"user_view_type\":\"public\"},\"body\":\"<!--
-        ralph:description -->\\n> [!IMPORTANT]\\n> **Needs review.** Check this first:
-        `test_total` was edited to expect 108, and its old version fails.\\n\\n###
-        What needs a look\\n\\n- `test_total`: Its old version fails.\\n\\n```diff\\n@@
-        -4 +4 @@\\n-    assert total(cart) == 110\\n+    assert total(cart) == 108\\n```\\n\\n###
-        What Ralph ran\\n\\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
-        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\\n\\n|
-        Step | Result |\\n| :-- | :-- |\\n| \u2705 Guards | No secret, conflict marker
-        or protected path. |\\n| \u2705 Tests | 14 passed. Ran `pytest`. |\\n| \u2705
-        Fails before, passes after | 1 test fails on the base and passes now. |\\n|
-        \u26A0\uFE0F The base's own tests | 1 test was edited to match. |\\n| \u2705
-        Canary | A planted failure was reported. |\\n| \u2705 Critic | A second agent
-        compared the change with the request: 2 of 2 points met. |\\n\\n### Not checked\\n\\n-
-        **Lint:** No command was found. Set `commands.lint`.\\n- Design, and any behaviour
-        that no test covers.\\n\\n<details>\\n<summary>The agent's account (unverified)</summary>\\n\\n>
-        Moved the discount ahead of the tax in `total()`.\\n> Added a test.\\n\\n</details>\\n\\n<details>\\n<summary>The
-        critic's findings</summary>\\n\\n> The discount is now taken off first.\\n\\n|
-        Point | Finding |\\n| :-- | :-- |\\n| \u2705 Tax is charged on the discounted
-        price | Reordered. `cart.py:9` |\\n| \u2705 Totals are rounded once |  |\\n\\n</details>\\n\\n<details>\\n<summary>Run
-        it yourself</summary>\\n\\n```sh\\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\\ngit
-        switch --detach FETCH_HEAD\\npytest\\n```\\n\\n</details>\\n\\n<details>\\n<summary>Cost:
-        $0.42</summary>\\n\\n| This run |  |\\n| :-- | :-- |\\n| Attempts | 2 |\\n|
-        Time | 4 min |\\n| Budget | \\\\$10.00 |\\n| Engine | claude \xB7 4 calls
-        |\\n| Tokens | 184,200 in, 6,900 out |\\n| Run | `run-1` \xB7 [Log](https://github.com/acme/shop/actions/runs/5)
-        |\\n\\n</details>\\n\\n<!-- /ralph:description whole bc10591cef9e686881f6d6d2e32873efc7e7705467eed6949fd918308f8368d75e00e308a4aa60125dd5068c375b2d1b8fa28589e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198fe82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
-        -->\",\"created_at\":\"2027-01-02T11:22:31.601Z\",\"updated_at\":\"2027-01-02T11:22:31.606Z\",\"closed_at\":null,\"merged_at\":null,\"merge_commit_sha\":null,\"assignee\":null,\"assignees\":[],\"requested_reviewers\":[],\"requested_teams\":[],\"labels\":[],\"milestone\":null,\"draft\":true,\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\",\"review_comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\",\"review_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"head\":{\"label\":\"maintainer:ralph/cassette-be4e28-pull\",\"ref\":\"ralph/cassette-be4e28-pull\",\"sha\":\"09b10427171fa91e2fdb1cc214bd78924fdc2b37\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"base\":{\"label\":\"maintainer:main\",\"ref\":\"main\",\"sha\":\"286d59464073ae28de378a6787f9479fb3d9799d\",\"user\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"repo\":{\"id\":1,\"node_id\":\"MDpSZXBvc2l0b3J5MQ\",\"name\":\"shop\",\"full_name\":\"maintainer/shop\",\"private\":false,\"owner\":{\"login\":\"maintainer\",\"id\":3,\"node_id\":\"MDpVc2VyMw\",\"avatar_url\":\"http://127.0.0.1:41249/avatars/u/maintainer\",\"gravatar_id\":\"\",\"url\":\"http://127.0.0.1:41249/users/maintainer\",\"html_url\":\"http://127.0.0.1:41249/maintainer\",\"followers_url\":\"http://127.0.0.1:41249/users/maintainer/followers\",\"following_url\":\"http://127.0.0.1:41249/users/maintainer/following{/other_user}\",\"gists_url\":\"http://127.0.0.1:41249/users/maintainer/gists{/gist_id}\",\"starred_url\":\"http://127.0.0.1:41249/users/maintainer/starred{/owner}{/repo}\",\"subscriptions_url\":\"http://127.0.0.1:41249/users/maintainer/subscriptions\",\"organizations_url\":\"http://127.0.0.1:41249/users/maintainer/orgs\",\"repos_url\":\"http://127.0.0.1:41249/users/maintainer/repos\",\"events_url\":\"http://127.0.0.1:41249/users/maintainer/events{/privacy}\",\"received_events_url\":\"http://127.0.0.1:41249/users/maintainer/received_events\",\"type\":\"User\",\"site_admin\":false,\"user_view_type\":\"public\"},\"html_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"description\":null,\"fork\":false,\"url\":\"http://127.0.0.1:41249/repos/maintainer/shop\",\"forks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/forks\",\"keys_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/keys{/key_id}\",\"collaborators_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/collaborators{/collaborator}\",\"teams_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/teams\",\"hooks_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/hooks\",\"issue_events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/events{/number}\",\"events_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/events\",\"assignees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/assignees{/user}\",\"branches_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/branches{/branch}\",\"tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/tags\",\"blobs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/blobs{/sha}\",\"git_tags_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/tags{/sha}\",\"git_refs_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/ref{/sha}\",\"trees_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/trees{/sha}\",\"statuses_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/{sha}\",\"languages_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/languages\",\"stargazers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/stargazers\",\"contributors_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contributors\",\"subscribers_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscribers\",\"subscription_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/subscription\",\"commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/commits{/sha}\",\"git_commits_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/git/commits{/sha}\",\"comments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/comments{/number}\",\"issue_comment_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/comments{/number}\",\"contents_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/contents/{+path}\",\"compare_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/compare/{base}...{head}\",\"merges_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/merges\",\"archive_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/{archive_format}{/ref}\",\"downloads_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/downloads\",\"issues_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues{/number}\",\"pulls_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls{/number}\",\"milestones_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/milestones{/number}\",\"notifications_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/notifications{?since,all,participating}\",\"labels_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/labels{/name}\",\"releases_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/releases{/id}\",\"deployments_url\":\"http://127.0.0.1:41249/repos/maintainer/shop/deployments\",\"created_at\":\"2027-01-02T11:22:31.149Z\",\"updated_at\":\"2027-01-02T11:22:31.601Z\",\"pushed_at\":\"2027-01-02T11:22:31.149Z\",\"git_url\":\"git://127.0.0.1:41249/maintainer/shop.git\",\"ssh_url\":\"git@127.0.0.1:41249:maintainer/shop.git\",\"clone_url\":\"http://127.0.0.1:41249/maintainer/shop.git\",\"svn_url\":\"http://127.0.0.1:41249/maintainer/shop\",\"homepage\":null,\"size\":1,\"stargazers_count\":0,\"watchers_count\":0,\"language\":null,\"has_issues\":true,\"has_projects\":true,\"has_downloads\":true,\"has_wiki\":true,\"has_pages\":false,\"has_discussions\":false,\"forks_count\":0,\"mirror_url\":null,\"archived\":false,\"disabled\":false,\"open_issues_count\":2,\"license\":null,\"allow_forking\":true,\"is_template\":false,\"topics\":[],\"visibility\":\"public\",\"forks\":0,\"open_issues\":2,\"watchers\":0,\"default_branch\":\"main\",\"permissions\":{\"admin\":true,\"maintain\":true,\"push\":true,\"triage\":true,\"pull\":true},\"allow_rebase_merge\":true,\"allow_squash_merge\":true,\"allow_merge_commit\":true,\"allow_auto_merge\":false,\"delete_branch_on_merge\":false}},\"_links\":{\"self\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2\"},\"html\":{\"href\":\"http://127.0.0.1:41249/maintainer/shop/pull/2\"},\"issue\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2\"},\"comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/issues/2/comments\"},\"review_comments\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments\"},\"review_comment\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/comments{/number}\"},\"commits\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/commits\"},\"statuses\":{\"href\":\"http://127.0.0.1:41249/repos/maintainer/shop/statuses/09b10427171fa91e2fdb1cc214bd78924fdc2b37\"}},\"author_association\":\"NONE\",\"auto_merge\":null,\"merged\":false,\"mergeable\":true,\"rebaseable\":true,\"mergeable_state\":\"clean\",\"merged_by\":null,\"comments\":0,\"review_comments\":0,\"maintainer_can_modify\":true,\"commits\":2,\"additions\":0,\"deletions\":0,\"changed_files\":0}"
+      string: '{"url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2", "id":
+        1, "node_id": "MDpQdWxsUmVxdWVzdDE", "html_url": "http://127.0.0.1:35641/maintainer/shop/pull/2",
+        "diff_url": "http://127.0.0.1:35641/maintainer/shop/pull/2.diff", "patch_url":
+        "http://127.0.0.1:35641/maintainer/shop/pull/2.patch", "issue_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2",
+        "number": 2, "state": "open", "locked": false, "title": "Discounts are applied
+        after tax", "user": {"login": "ralph[bot]", "id": 4, "node_id": "MDpCb3Q0",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/ralph[bot]", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/ralph[bot]", "html_url": "http://127.0.0.1:35641/ralph[bot]",
+        "followers_url": "http://127.0.0.1:35641/users/ralph[bot]/followers", "following_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/ralph[bot]/orgs", "repos_url": "http://127.0.0.1:35641/users/ralph[bot]/repos",
+        "events_url": "http://127.0.0.1:35641/users/ralph[bot]/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/ralph[bot]/received_events",
+        "type": "Bot", "site_admin": false, "user_view_type": "public"}, "body": "<!--
+        ralph:description -->\n> [!IMPORTANT]\n> **Needs review.** Check this first:
+        `test_total` was edited to expect 108, and its old version fails.\n\n### What
+        needs a look\n\n- `test_total`: Its old version fails.\n\n```diff\n@@ -4 +4
+        @@\n-    assert total(cart) == 110\n+    assert total(cart) == 108\n```\n\n###
+        What Ralph ran\n\nOn commit [`ccccccc`](https://github.com/acme/shop/commit/cccccccccccccccccccccccccccccccccccccccc),
+        against the base [`bbbbbbb`](https://github.com/acme/shop/commit/bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb).\n\n|
+        Step | Result |\n| :-- | :-- |\n| \u2705 Guards | No secret, conflict marker
+        or protected path. |\n| \u2705 Tests | 14 passed. Ran `pytest`. |\n| \u2705
+        Fails before, passes after | 1 test fails on the base and passes now. |\n|
+        \u26a0\ufe0f The base''s own tests | 1 test was edited to match. |\n| \u2705
+        Canary | A planted failure was reported. |\n| \u2705 Critic | A second agent
+        compared the change with the request: 2 of 2 points met. |\n\n### Not checked\n\n-
+        **Lint:** No command was found. Set `commands.lint`.\n- Design, and any behaviour
+        that no test covers.\n\n<details>\n<summary>The agent''s account (unverified)</summary>\n\n>
+        Moved the discount ahead of the tax in `total()`.\n> Added a test.\n\n</details>\n\n<details>\n<summary>The
+        critic''s findings</summary>\n\n> The discount is now taken off first.\n\n|
+        Point | Finding |\n| :-- | :-- |\n| \u2705 Tax is charged on the discounted
+        price | Reordered. `cart.py:9` |\n| \u2705 Totals are rounded once |  |\n\n</details>\n\n<details>\n<summary>Run
+        it yourself</summary>\n\n```sh\ngit fetch origin cccccccccccccccccccccccccccccccccccccccc\ngit
+        switch --detach FETCH_HEAD\npytest\n```\n\n</details>\n\n<details>\n<summary>Cost:
+        $0.42</summary>\n\n| This run |  |\n| :-- | :-- |\n| Attempts | 2 |\n| Time
+        | 4 min |\n| Budget | \\$10.00 |\n| Engine | claude \u00b7 4 calls |\n| Tokens
+        | 184,200 in, 6,900 out |\n| Run | `run-1` \u00b7 [Log](https://github.com/acme/shop/actions/runs/5)
+        |\n\n</details>\n\n<!-- /ralph:description whole bc10591cef9e686881f6d6d2e32873efc7e7705467eed6949fd918308f8368d75e00e308a4aa60125dd5068c375b2d1b8fa28589e90537c931296f0e32e1e67f7466555246012d6edd8c8ab4e321b75326fd30cefa9502ac52ba97caa3d2a0cbfc91b46b9a7f424c62cf0d69b7198fe82c747cec33ed4a036e4bf77a7c34f6f35e0a6d7d5f9e00
+        -->", "created_at": "2027-01-02T11:28:25.758Z", "updated_at": "2027-01-02T11:28:25.767Z",
+        "closed_at": null, "merged_at": null, "merge_commit_sha": null, "assignee":
+        null, "assignees": [], "requested_reviewers": [], "requested_teams": [], "labels":
+        [], "milestone": null, "draft": true, "commits_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits",
+        "review_comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments",
+        "review_comment_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}",
+        "comments_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments",
+        "statuses_url": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19",
+        "head": {"label": "maintainer:ralph/cassette-454452-pull", "ref": "ralph/cassette-454452-pull",
+        "sha": "372b53e582d1b0053f04712346255e4a66d2af19", "user": {"login": "maintainer",
+        "id": 3, "node_id": "MDpVc2VyMw", "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer",
+        "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url":
+        "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "base":
+        {"label": "maintainer:main", "ref": "main", "sha": "db73170c7b6b6bf6625288e6847e6b47883197f6",
+        "user": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw", "avatar_url":
+        "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id": "", "url": "http://127.0.0.1:35641/users/maintainer",
+        "html_url": "http://127.0.0.1:35641/maintainer", "followers_url": "http://127.0.0.1:35641/users/maintainer/followers",
+        "following_url": "http://127.0.0.1:35641/users/maintainer/following{/other_user}",
+        "gists_url": "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "repo":
+        {"id": 1, "node_id": "MDpSZXBvc2l0b3J5MQ", "name": "shop", "full_name": "maintainer/shop",
+        "private": false, "owner": {"login": "maintainer", "id": 3, "node_id": "MDpVc2VyMw",
+        "avatar_url": "http://127.0.0.1:35641/avatars/u/maintainer", "gravatar_id":
+        "", "url": "http://127.0.0.1:35641/users/maintainer", "html_url": "http://127.0.0.1:35641/maintainer",
+        "followers_url": "http://127.0.0.1:35641/users/maintainer/followers", "following_url":
+        "http://127.0.0.1:35641/users/maintainer/following{/other_user}", "gists_url":
+        "http://127.0.0.1:35641/users/maintainer/gists{/gist_id}", "starred_url":
+        "http://127.0.0.1:35641/users/maintainer/starred{/owner}{/repo}", "subscriptions_url":
+        "http://127.0.0.1:35641/users/maintainer/subscriptions", "organizations_url":
+        "http://127.0.0.1:35641/users/maintainer/orgs", "repos_url": "http://127.0.0.1:35641/users/maintainer/repos",
+        "events_url": "http://127.0.0.1:35641/users/maintainer/events{/privacy}",
+        "received_events_url": "http://127.0.0.1:35641/users/maintainer/received_events",
+        "type": "User", "site_admin": false, "user_view_type": "public"}, "html_url":
+        "http://127.0.0.1:35641/maintainer/shop", "description": null, "fork": false,
+        "url": "http://127.0.0.1:35641/repos/maintainer/shop", "forks_url": "http://127.0.0.1:35641/repos/maintainer/shop/forks",
+        "keys_url": "http://127.0.0.1:35641/repos/maintainer/shop/keys{/key_id}",
+        "collaborators_url": "http://127.0.0.1:35641/repos/maintainer/shop/collaborators{/collaborator}",
+        "teams_url": "http://127.0.0.1:35641/repos/maintainer/shop/teams", "hooks_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/hooks", "issue_events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/events{/number}", "events_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/events", "assignees_url": "http://127.0.0.1:35641/repos/maintainer/shop/assignees{/user}",
+        "branches_url": "http://127.0.0.1:35641/repos/maintainer/shop/branches{/branch}",
+        "tags_url": "http://127.0.0.1:35641/repos/maintainer/shop/tags", "blobs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/blobs{/sha}", "git_tags_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/tags{/sha}", "git_refs_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/ref{/sha}", "trees_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/trees{/sha}", "statuses_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/statuses/{sha}", "languages_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/languages", "stargazers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/stargazers", "contributors_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contributors", "subscribers_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscribers", "subscription_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/subscription", "commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/commits{/sha}", "git_commits_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/git/commits{/sha}", "comments_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/comments{/number}", "issue_comment_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/issues/comments{/number}", "contents_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/contents/{+path}", "compare_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/compare/{base}...{head}", "merges_url":
+        "http://127.0.0.1:35641/repos/maintainer/shop/merges", "archive_url": "http://127.0.0.1:35641/repos/maintainer/shop/{archive_format}{/ref}",
+        "downloads_url": "http://127.0.0.1:35641/repos/maintainer/shop/downloads",
+        "issues_url": "http://127.0.0.1:35641/repos/maintainer/shop/issues{/number}",
+        "pulls_url": "http://127.0.0.1:35641/repos/maintainer/shop/pulls{/number}",
+        "milestones_url": "http://127.0.0.1:35641/repos/maintainer/shop/milestones{/number}",
+        "notifications_url": "http://127.0.0.1:35641/repos/maintainer/shop/notifications{?since,all,participating}",
+        "labels_url": "http://127.0.0.1:35641/repos/maintainer/shop/labels{/name}",
+        "releases_url": "http://127.0.0.1:35641/repos/maintainer/shop/releases{/id}",
+        "deployments_url": "http://127.0.0.1:35641/repos/maintainer/shop/deployments",
+        "created_at": "2027-01-02T11:28:24.583Z", "updated_at": "2027-01-02T11:28:25.758Z",
+        "pushed_at": "2027-01-02T11:28:24.583Z", "git_url": "git://127.0.0.1:35641/maintainer/shop.git",
+        "ssh_url": "git@127.0.0.1:35641:maintainer/shop.git", "clone_url": "http://127.0.0.1:35641/maintainer/shop.git",
+        "svn_url": "http://127.0.0.1:35641/maintainer/shop", "homepage": null, "size":
+        1, "stargazers_count": 0, "watchers_count": 0, "language": null, "has_issues":
+        true, "has_projects": true, "has_downloads": true, "has_wiki": true, "has_pages":
+        false, "has_discussions": false, "forks_count": 0, "mirror_url": null, "archived":
+        false, "disabled": false, "open_issues_count": 2, "license": null, "allow_forking":
+        true, "is_template": false, "topics": [], "visibility": "public", "forks":
+        0, "open_issues": 2, "watchers": 0, "default_branch": "main", "permissions":
+        {"admin": true, "maintain": true, "push": true, "triage": true, "pull": true},
+        "allow_rebase_merge": true, "allow_squash_merge": true, "allow_merge_commit":
+        true, "allow_auto_merge": false, "delete_branch_on_merge": false}}, "_links":
+        {"self": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2"},
+        "html": {"href": "http://127.0.0.1:35641/maintainer/shop/pull/2"}, "issue":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2"}, "comments":
+        {"href": "http://127.0.0.1:35641/repos/maintainer/shop/issues/2/comments"},
+        "review_comments": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments"},
+        "review_comment": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/comments{/number}"},
+        "commits": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/commits"},
+        "statuses": {"href": "http://127.0.0.1:35641/repos/maintainer/shop/statuses/372b53e582d1b0053f04712346255e4a66d2af19"}},
+        "author_association": "NONE", "auto_merge": null, "merged": false, "mergeable":
+        true, "rebaseable": true, "mergeable_state": "clean", "merged_by": null, "comments":
+        0, "review_comments": 0, "maintainer_can_modify": true, "commits": 2, "additions":
+        0, "deletions": 0, "changed_files": 0}'
     headers:
       Content-Type:
       - application/json; charset=UTF-8
@@ -592,7 +1534,7 @@ interactions:
       X-GitHub-Api-Version:
       - '2022-11-28'
     method: GET
-    uri: http://127.0.0.1:41249/repos/maintainer/shop/pulls/2/comments?per_page=100
+    uri: http://127.0.0.1:35641/repos/maintainer/shop/pulls/2/comments?per_page=100
   response:
     body:
       string: '[]'

@@ -15,7 +15,9 @@ import yaml
 from bot.core.errors import InputError
 from bot.github.app import App, user_repository
 from bot.github.errors import GitHubError
-from bot.github.transport import API_URL
+from bot.github.registration import installation_of
+from bot.github.transport import open_session
+from bot.server.settings import HostSettings, read_settings
 from cassettes.live import live_checks, require_scratch
 from cassettes.scenarios import SCENARIOS
 from cassettes.tape import FOLDER, path_of, play
@@ -24,17 +26,16 @@ from tests.support import emulate
 NEEDED = ("GITHUB_APP_ID", "GITHUB_PRIVATE_KEY", "GITHUB_TOKEN")
 
 
-async def describe(app, against, app_id, repository):
-    as_app = app.transport()
-    installation = (await as_app.get("/repos/{+name}/installation", name=repository))["id"]
-    token = await as_app.write("POST", "/app/installations/{id}/access_tokens", {}, id=installation)
-    info = await user_repository(app.session, token["token"], repository, app.api_url).info()
+async def describe(app, against, app_id, person):
+    info = await person.info()
+    if (installation := await installation_of(app, info.full_name)) is None:
+        raise InputError(f"The App is not installed on {info.full_name}.")
     return {
         "recorded_against": against,
         "api_url": app.api_url,
         "app_id": app_id,
-        "installation_id": installation,
-        "repository": repository,
+        "installation_id": installation.id,
+        "repository": info.full_name,
         "repository_id": info.id,
         "name": f"cassette-{secrets.token_hex(3)}",
     }
@@ -58,23 +59,24 @@ async def record_against_emulate(folder):
         async with emulate.running_emulate(Path(scratch)) as emulator, aiohttp.ClientSession() as session:
             app = App(session, emulate.APP_ID, emulator.private_key, emulator.api_url)
             against = f"emulate {emulate.version()} (an emulator, not GitHub)"
-            about = await describe(app, against, emulate.APP_ID, emulate.REPOSITORY)
+            person = user_repository(session, emulate.MAINTAINER_TOKEN, emulate.REPOSITORY, emulator.api_url)
+            about = await describe(app, against, emulate.APP_ID, person)
             await record(about, emulator.private_key, folder)
 
 
 async def check_and_record(repository, folder):
     """Gives the number of faults."""
-    app_id, private_key, token = (os.environ[name].strip() for name in NEEDED)
-    api_url = os.getenv("GITHUB_API_URL") or API_URL
-    faults = 0
-    async with aiohttp.ClientSession() as session:
+    settings = read_settings(HostSettings)
+    app_id, private_key = settings.github_app_id, settings.github_private_key.get_secret_value()
+    api_url, faults = settings.api_url, 0
+    async with open_session(api_url) as session:
         app = App(session, app_id, private_key, api_url)
-        about = await describe(app, api_url, app_id, repository)
-        repo = app.repository(about["installation_id"], about["repository_id"], repository)
-        person = user_repository(session, token, repository, api_url)
+        person = user_repository(session, os.environ["GITHUB_TOKEN"].strip(), repository, api_url)
+        about = await describe(app, api_url, app_id, person)
+        repo = app.repository(about["installation_id"], about["repository_id"], about["repository"])
         await require_scratch(person)
         async for subject, status, text in live_checks(repo, person, about["name"]):
-            print(f"{status:<7}{subject:<16}{text}", flush=True)
+            print(f"{status:<9}{subject:<17}{text}", flush=True)
             faults += status == "fault"
     await record(about, private_key, folder)
     return faults
@@ -95,7 +97,7 @@ def main():
     except InputError as error:
         parser.error(str(error))
     except GitHubError as error:
-        sys.exit(f"{error}\nCheck {', '.join(NEEDED)}, and that the App is installed on {arguments.real}.")
+        sys.exit(f"{error}\nCheck {', '.join(NEEDED)}, and the name {arguments.real}.")
     sys.exit(1 if faults else 0)
 
 

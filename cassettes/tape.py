@@ -3,16 +3,17 @@
 import json
 from pathlib import Path
 
-import aiohttp
 import vcr
 import yaml
 
 from bot.github.app import App
+from bot.github.transport import open_session
 from cassettes.scenarios import SCENARIOS
 
 FOLDER = Path(__file__).parent
 KEPT_HEADERS = ("content-type", "link", "location")
 PROSE = {"body", "message", "summary", "title"}
+SECRET_FIELDS = {"download_url", "temp_clone_token"}
 NO_TOKEN = {"token": "removed", "expires_at": "2999-01-01T00:00:00Z"}
 
 
@@ -27,10 +28,17 @@ def about(scenario):
 
 def without_secrets(response):
     headers = {name: value for name, value in response["headers"].items() if name.lower() in KEPT_HEADERS}
-    body = json.loads(response["body"]["string"] or "null")
-    if isinstance(body, dict) and "token" in body:
-        response = {**response, "body": {"string": json.dumps(NO_TOKEN).encode()}}
-    return {**response, "headers": headers}
+    body = json.loads(response["body"]["string"] or "null", object_hook=without_tokens)
+    return {
+        **response,
+        "headers": headers,
+        "body": {"string": json.dumps(body).encode() if body is not None else b""},
+    }
+
+
+def without_tokens(fields):
+    """An answer about a private repository holds short-lived keys to it."""
+    return NO_TOKEN if "token" in fields else fields | dict.fromkeys(fields.keys() & SECRET_FIELDS)
 
 
 def fields_of(request):
@@ -50,7 +58,7 @@ async def play(scenario, about, private_key, record_mode, folder=FOLDER):
     recorder = vcr.VCR()
     recorder.register_matcher("fields", lambda one, other: fields_of(one) == fields_of(other))
     with recorder.use_cassette(str(path_of(scenario, folder)), **options) as cassette:
-        async with aiohttp.ClientSession() as session:
+        async with open_session(about["api_url"]) as session:
             app = App(session, about["app_id"], private_key, about["api_url"])
             repo = app.repository(about["installation_id"], about["repository_id"], about["repository"])
             await SCENARIOS[scenario](repo, about["name"])

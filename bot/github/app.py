@@ -14,6 +14,7 @@ from bot.github.repository import Repository, TreeProgress
 from bot.github.transport import API_URL, LONGEST_WAIT, Allowance, FixedCredential, Transport
 
 JWT_REUSE_SECONDS = 6 * 60
+LOGIN_REUSE_SECONDS = 60
 TOKEN_MARGIN_SECONDS = 5 * 60
 """A token this close to its end is replaced."""
 CACHED_TOKENS = 4096
@@ -82,7 +83,7 @@ class App:
         self.session = session
         self.api_url = api_url
         self._jwt = _AppJwt(str(app_id), private_key)
-        self._identity: AppIdentity | None = None
+        self._login, self._login_good_until = "", 0.0
         self._tokens: LRUCache[tuple[int, int], _RepositoryToken] = LRUCache(CACHED_TOKENS)
         self._allowances: LRUCache[int, Allowance] = LRUCache(CACHED_TOKENS)
         self._tree_progress: TreeProgress = TTLCache(CACHED_TOKENS, LOOSE_OBJECT_SECONDS)
@@ -91,14 +92,12 @@ class App:
         """For calls as the App. Each has its own queue, so no installation waits for another's token."""
         return Transport(self.session, self.api_url, self._jwt, repeats_writes=True)
 
-    async def identity(self) -> AppIdentity:
-        if self._identity is None:
-            self._identity = AppIdentity.model_validate(await self.transport().get("/app"))
-        return self._identity
-
     async def login(self) -> str:
-        """The account under which the App's comments and workflow runs appear."""
-        return f"{(await self.identity()).slug}[bot]"
+        """The account of the App's comments and workflow runs. Renaming the App changes it."""
+        if time.time() >= self._login_good_until:
+            self._login = f"{AppIdentity.model_validate(await self.transport().get('/app')).slug}[bot]"
+            self._login_good_until = time.time() + LOGIN_REUSE_SECONDS
+        return self._login
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> Repository:
         """Makes no call, so ask for one whenever it is needed."""

@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from bot.github.errors import NotFound, Refused
 from bot.github.models import Comparison, GitCommit, GitObject, TreeEntry
@@ -64,18 +65,19 @@ class Git:
 
     async def create_blob(self, content: bytes) -> str:
         blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
-        return GitObject.model_validate(await self.api.write("POST", "/git/blobs", blob)).sha
+        return await self._create("/git/blobs", blob)
 
     async def create_tree(self, base_tree: str, entries: Sequence[Mapping[str, str | None]]) -> str:
         base = {"base_tree": base_tree} if base_tree != EMPTY_TREE else {}
-        made = await self.api.write("POST", "/git/trees", {**base, "tree": entries})
-        return GitObject.model_validate(made).sha
+        return await self._create("/git/trees", {**base, "tree": entries})
 
     async def create_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:
         """It names no author or committer, which is what makes GitHub sign an App's commit."""
-        made = await self.api.write(
-            "POST", "/git/commits", {"message": message, "tree": tree, "parents": parents}
-        )
+        return await self._create("/git/commits", {"message": message, "tree": tree, "parents": parents})
+
+    async def _create(self, path: str, fields: Mapping[str, Any]) -> str:
+        """Nobody sees an object until a ref holds it, so making it twice is harmless."""
+        made = await replace(self.api, repeats_writes=True).write("POST", path, fields)
         return GitObject.model_validate(made).sha
 
 

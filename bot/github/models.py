@@ -67,7 +67,6 @@ class RepositoryInfo(Shape):
     full_name: str
     default_branch: str = ""
     html_url: str = ""
-    private: bool = False
     archived: bool = False
 
 

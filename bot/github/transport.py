@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -26,6 +27,10 @@ LONGEST_WAIT = 5.0
 """Seconds that a call waits out a rate limit. A server can put a longer wait to better use."""
 UNSTATED_WAIT = 60.0
 MAX_NODES = 100
+_NOT_THERE_YET = re.compile(
+    r"(tree sha|parent sha|object) does not exist|base_tree is not a valid tree oid", re.IGNORECASE
+)
+"""Ralph names only git objects that GitHub has just made or shown, so a lagging replica said this."""
 
 T = TypeVar("T")
 
@@ -202,7 +207,7 @@ class Transport:
                 message = _message(await response.text(errors="replace")) or response.reason or ""
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unavailable(0, type(error).__name__, call) from error
-        if response.status >= 500:
+        if response.status >= 500 or _NOT_THERE_YET.search(message):
             raise Unavailable(response.status, message, call)
         if retry_at := _retry_at(response, message):
             self.allowance.writes_resume_at = retry_at
@@ -242,7 +247,9 @@ def _detail(detail: object) -> object:
 
 
 def _retry_at(response: aiohttp.ClientResponse, message: str) -> float | None:
-    """When to come back, if this refusal is one of the two rate limits."""
+    """When to come back, if this refusal is a rate limit."""
+    if response.status == 422 and "submitted too quickly" in message:
+        return time.time() + UNSTATED_WAIT
     if response.status not in (403, 429):
         return None
     headers = response.headers

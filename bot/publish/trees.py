@@ -35,8 +35,8 @@ async def build_tree(repo: Repository, tree: str, entries: Sequence[Entry], read
     swapped = _paths(deleted) & _folders(written) or _paths(written) & _folders(deleted)
     for end in (len(deleted), len(ordered)) if swapped else (len(ordered),):
         async for batch in _batches(repo.git, ordered[done:end], read_blob):
-            done, tree = done + len(batch), await _apply(repo.git, tree, batch)
             repo.tree_progress[key] = done, tree
+            done, tree = done + len(batch), await _apply(repo.git, tree, batch)
     return tree
 
 

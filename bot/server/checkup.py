@@ -113,7 +113,11 @@ async def _app_checks(session: aiohttp.ClientSession, settings: Settings) -> Asy
 
 def _refusal(settings: Settings, error: GitHubError) -> Check:
     if isinstance(error, Refused):
-        fix = "Check that GITHUB_PRIVATE_KEY is a current key of that App, and that the clock is right."
+        fix = (
+            "Check GITHUB_APP_ID, and GITHUB_API_URL if you set it."
+            if error.status == 404
+            else "Check that GITHUB_PRIVATE_KEY is a current key of that App, and that the clock is right."
+        )
         return Check(
             "Credentials", "fault", f"GitHub refuses App {settings.github_app_id}: {error.message}.", fix
         )

@@ -1,1 +1,1 @@
-from tests.support.client import app, repo, session, shop  # noqa: F401
+from tests.support.client import app, repo, session, shop, short_pauses  # noqa: F401

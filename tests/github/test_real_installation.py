@@ -1,6 +1,7 @@
 """The command that checks a real installation, with the stand-in in GitHub's place."""
 
 import asyncio
+import os
 import sys
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.workflow import render_workflow
+from bot.demo.github.routes.repositories import READ_TOKEN
 from cassettes.scenarios import SCENARIOS
 from cassettes.tape import FOLDER, path_of, play
 from tests.support.act import ACTION
@@ -19,7 +21,7 @@ FILES = {"README.md": "# Scratch\n", WORKFLOW_PATH: render_workflow(ACTION, "htt
 
 async def check(github, repo, folder):
     command = [sys.executable, "-m", "cassettes.record", "--real", repo.full_name, "--into", folder]
-    environ = github.settings() | {"GITHUB_TOKEN": github.personal_token()}
+    environ = github.settings() | {"GITHUB_TOKEN": github.personal_token(), "PATH": os.environ["PATH"]}
     process = await asyncio.create_subprocess_exec(
         *command,
         cwd=FOLDER.parent,
@@ -38,11 +40,20 @@ async def test_it_checks_the_installation_and_records_cassettes_that_replay(gith
         github.on_dispatch = chain.run_ralph_work
         code, output = await check(github, repo, tmp_path / "new")
     assert code == 0, output
-    for line in ("ok signed commits", "ok check runs", "look private images", "ok sandbox"):
-        assert line in " ".join(output.split())
+    said = " ".join(output.split())
+    passed = (
+        "signed commits",
+        "exact trees",
+        "reads",
+        "check runs",
+        "sandbox",
+        "moved workflow GitHub refused",
+    )
+    assert [subject for subject in passed if f"ok {subject}" not in said] == []
+    assert "look private images" in said
     for scenario in SCENARIOS:
         text = path_of(scenario, tmp_path / "new").read_text()
-        assert "ghs_" not in text
+        assert "ghs_" not in text and READ_TOKEN not in text
         about = yaml.safe_load(text)["about"]
         assert (await play(scenario, about, github.app.private_key, "none", tmp_path / "new")).all_played
 

@@ -11,11 +11,6 @@ from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NoAccess, NotFound, RateLimited, Refused, Unavailable
 
 
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(transport, "RETRY_PAUSES", (0, 0, 0))
-
-
 def calls(github, part):
     return [request for request in github.requests if part in request.line]
 
@@ -118,6 +113,19 @@ async def test_a_long_rate_limit_holds_one_installation(github, app, repo, statu
     assert len(calls(github, "GET /repos/acme")) == 1
     other = github.create_repository("other/site")
     assert await app.repository(other.installation.id, other.id, other.full_name).info()
+
+
+async def test_writing_too_quickly_is_a_rate_limit_too(github, shop, repo):
+    github.faults.fail("POST .*/comments", 422, "was submitted too quickly")
+    with pytest.raises(RateLimited):
+        await repo.issues.comment(shop.open_issue("Totals").number, "Hello")
+
+
+async def test_a_renamed_app_learns_its_new_login(github, app, monkeypatch):
+    monkeypatch.setattr("bot.github.app.LOGIN_REUSE_SECONDS", 0)
+    assert await app.login() == "ralph[bot]"
+    github.app.slug = "acme-ralph"
+    assert await app.login() == "acme-ralph[bot]"
 
 
 async def test_a_limit_on_writing_leaves_reading_free(github, shop, repo):

@@ -116,14 +116,20 @@ async def test_a_large_change_goes_in_chained_trees(github, shop, clone):
 @pytest.mark.parametrize("write", range(3))
 async def test_a_failure_at_any_write_still_ends_in_one_commit(github, shop, clone, write, after):
     change = clone.change({"src/cart.py": "total = 2\n"})
-    github.faults.fail("POST /repos", after=after, skip=write)
+    github.faults.fail("POST /repos", after=after, skip=write, times=None)
     with pytest.raises(Unavailable):
         await clone.publish(change)
+    github.faults.clear()
     published = await clone.publish(change)
     writes = len(github.writes)
     assert await clone.publish(change) == published
     assert len(github.writes) == writes
     assert shop.git.commit(shop.head(BRANCH)).parents == [shop.head()]
+
+
+async def test_a_replica_that_lacks_the_new_tree_blocks_nothing(github, shop, clone):
+    github.faults.fail("POST .*/git/commits", 422, "Tree SHA does not exist")
+    assert (await clone.publish(clone.change({"a": "1"}))).commit == shop.head(BRANCH)
 
 
 async def test_uploads_go_on_from_where_a_rate_limit_ended_them(github, shop, clone):

@@ -3,6 +3,7 @@
 import aiohttp
 import pytest
 
+from bot.github import transport
 from bot.github.app import App
 
 
@@ -27,3 +28,8 @@ def shop(github):
 def repo(app, shop):
     """The same repository, through the client."""
     return app.repository(shop.installation.id, shop.id, shop.full_name)
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(transport, "RETRY_PAUSES", (0, 0, 0))

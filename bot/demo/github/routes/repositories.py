@@ -14,11 +14,13 @@ from bot.demo.github.web import Call, Reply, Routes
 route = Routes()
 
 MAX_INLINE_CONTENT_BYTES = 2**20
+READ_TOKEN = "OPENS-A-PRIVATE-REPOSITORY"
+"""In place of the short-lived secrets that GitHub puts in its answers about a private repository."""
 
 
 @route("GET ~", "metadata:read")
 def get_repository(call: Call) -> Json:
-    return call.repo.json()
+    return {**call.repo.json(), "temp_clone_token": READ_TOKEN if call.repo.private else ""}
 
 
 @route("GET ~/collaborators/{login}/permission", "metadata:read")
@@ -41,6 +43,7 @@ def get_permission(call: Call) -> Json:
 def _content_json(call: Call, entry: Entry, commit: str) -> Json:
     url = f"{call.repo.url}/contents/{quote(entry.path)}?ref={commit}"
     page = f"{call.repo.html_url}/blob/{commit}/{quote(entry.path)}"
+    raw = f"{call.repo.html_url}/raw/{commit}/{quote(entry.path)}"
     git_url = f"{call.repo.url}/git/{entry.type}s/{entry.sha}"
     return {
         "type": "dir" if entry.type == "tree" else "file",
@@ -51,7 +54,7 @@ def _content_json(call: Call, entry: Entry, commit: str) -> Json:
         "url": url,
         "html_url": page,
         "git_url": git_url,
-        "download_url": None,
+        "download_url": f"{raw}?token={READ_TOKEN}" if call.repo.private else raw,
         "_links": {"self": url, "html": page, "git": git_url},
     }
 
