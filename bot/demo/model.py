@@ -128,18 +128,24 @@ class ScriptedModel:
         if wire is None:
             return _refusal(Refuse(404, {"type": "not_found_error", "message": "No such route"}))
 
+        if wire is _chat and "max_tokens" in body and body.get("model", "").startswith(("gpt-5", "gpt-6")):
+            message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            return _refusal(Refuse(400, {"type": "invalid_request_error", "message": message}))
+
         move = await self._next_move(request)
         if isinstance(move, Refuse):
             return _refusal(move)
         whole, events = wire(move, body.get("model", ""))
         if not (body.get("stream") or "stream" in http.path):
-            return web.json_response(whole)
+            return _compressed(web.json_response(whole))
         frames = [
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in events
         ]
         frames += ["data: [DONE]\n\n"] if wire is _chat else []
-        return web.Response(text="".join(frames), content_type="text/event-stream")
+        response = _compressed(web.Response(text="".join(frames), content_type="text/event-stream"))
+        response.enable_chunked_encoding()
+        return response
 
     async def _next_move(self, request: Request) -> Say | Use | Refuse:
         if not request.tools:  # a title, a summary or the like
@@ -180,7 +186,13 @@ def _tool_names(holder: Any, prefix: str = "") -> Iterator[str]:
 
 def _refusal(refusal: Refuse) -> web.Response:
     body = {"type": "error", "error": refusal.error}
-    return web.json_response(body, status=refusal.status, headers=refusal.headers)
+    return _compressed(web.json_response(body, status=refusal.status, headers=refusal.headers))
+
+
+def _compressed(response: web.Response) -> web.Response:
+    """As providers do, for a client that accepts it."""
+    response.enable_compression()
+    return response
 
 
 def _messages(move: Say | Use, model: str) -> tuple[Json, list[Json]]:

@@ -1,6 +1,6 @@
 """How an agent program gets to its model: through the proxy, or with a credential that the user hands it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.engines.loose import Loose
 from bot.engines.program import Program
-from bot.engines.providers import Account, Provider, candidates, find_account
+from bot.engines.providers import Account, candidates, find_account
 from bot.workspace.environment import home_of
 
 SHORTEST_TOKEN = 20
@@ -49,42 +49,32 @@ def find_access(
             f"{program.own_key} can't be kept from the agent, so it is used only if you set it "
             f"and add `secrets: [{program.own_key}]` under `engine`."
         )
-    if program.login_files:
+    if program.login:
         ways.append("On your own machine, `login: true` under `engine` uses the program's login.")
     raise Halt(Outcome.BLOCKED, "missing_key", f"{program.title} has no model key.", " ".join(ways))
 
 
 def _login(program: Program, config: EngineConfig, environ: Mapping[str, str]) -> Access:
-    if not program.login_files:
+    """Ralph never renews a login: that would sign the user's own program out."""
+    if not (login := program.login):
         raise InputError(f"`engine.login` doesn't work with {program.title}. Remove it, and use a key.")
     if config.base_url:
         raise InputError("A login goes only to its own provider. Remove `engine.login` or `engine.base_url`.")
-    home = home_of(environ)
-    if program.proxied_login:
-        access = Access(program.proxied_login(home, environ))
+    file = home_of(environ) / login.file
+    if folder := environ.get(login.folder_variable):
+        file = Path(folder, file.name)
+    if login.account:
+        access = Access(login.account(lambda: Loose.parse(_read(file)), environ))
     else:
-        access = Access(files={name: data for name in program.login_files if (data := _read(home / name))})
-    if not (access.files or any(access.secrets)):
+        access = Access(files={login.file: _read(file)})
+    if not any([*access.files.values(), *access.secrets]):
         raise Halt(
             Outcome.BLOCKED,
             "missing_key",
-            f"`engine.login` is set, but {program.title} has no login in ~/{program.login_files[0]}.",
+            f"`engine.login` is set, but {program.title} has no login in {file}.",
             f"Run `{program.executable}` and log in, or remove `engine.login` and use a key.",
         )
     return access
-
-
-def login_account(
-    provider: Provider, base_url: str, file: Path, command: str, headers: Callable[[Loose], Mapping[str, str]]
-) -> Account:
-    """Ralph never renews a login: that would sign the user's own program out."""
-    return Account(
-        provider,
-        base_url,
-        lambda: headers(Loose.parse(_read(file))),
-        f"Run `{command}` once to renew its login, then retry.",
-        is_subscription=True,
-    )
 
 
 def _read(file: Path) -> bytes:

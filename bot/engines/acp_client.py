@@ -4,8 +4,9 @@ Messages are read loosely, not through the protocol's models: real agents send s
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
@@ -95,8 +96,10 @@ class _Pipes:
         self._child.end_input()
 
 
-async def _serve(method: str, params: Any, is_notification: bool) -> dict[str, Any]:
+async def _serve(replies: Mapping[str, object], method: str, params: Any, is_notification: bool) -> object:
     """The sandbox is the boundary, so every permission is granted."""
+    if method in replies:
+        return replies[method]
     if method != "session/request_permission":
         raise RequestError.method_not_found(method)
     options = {option["kind"].text: option["optionId"].text for option in Loose(params)["options"].items}
@@ -105,13 +108,18 @@ async def _serve(method: str, params: Any, is_notification: bool) -> dict[str, A
 
 
 def over_acp(
-    model_option: Callable[[Turn], str | None] = lambda turn: None, offers_tools: bool = False
+    model_option: Callable[[Turn], str | None] = lambda turn: None,
+    offers_tools: bool = False,
+    replies: Mapping[str, object] | None = None,
 ) -> Conversation:
-    """`model_option` and `offers_tools` are for programs that can't be told these things at their start."""
+    """`model_option` and `offers_tools` are for programs that can't be told these things at their start.
+
+    `replies` answers the requests that a program adds to the protocol.
+    """
 
     async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
         updates = Updates(transcript)
-        async with Connection(_serve, _Pipes(child, updates)) as agent:
+        async with Connection(partial(_serve, replies or {}), _Pipes(child, updates)) as agent:
             try:
                 session = {"sessionId": await _open_session(agent, turn, offers_tools)}
                 if model := model_option(turn):

@@ -27,6 +27,8 @@ def request_for(answer: type[BaseModel], tool: str | None = None) -> str:
 def closing_object(text: str) -> str:
     """The JSON object with which a message ends, fenced or not. Empty if it ends with anything else."""
     text = text.rstrip().removesuffix("```").rstrip()
+    if not text.endswith("}"):
+        return ""
     for start in deque(LINE_THAT_OPENS_AN_OBJECT.finditer(text), maxlen=MOST_CANDIDATES):
         try:
             if json.JSONDecoder().raw_decode(text, start.end())[1] == len(text):
@@ -34,6 +36,14 @@ def closing_object(text: str) -> str:
         except (ValueError, RecursionError):
             continue
     return ""
+
+
+def without_answer(text: str, answer: type[BaseModel]) -> str:
+    """The prose of a message that may end with the answer."""
+    closing = closing_object(text)
+    if not closing or isinstance(read_answer(closing, answer), Failure):
+        return text
+    return text[: text.rindex(closing)].rstrip().removesuffix("```json").removesuffix("```").rstrip()
 
 
 def read_answer(text: str, answer: type[A]) -> A | Failure:

@@ -19,9 +19,11 @@ A = TypeVar("A", bound=BaseModel)
 FailureKind = Literal[
     "bad_key",
     "no_credit",
+    "bad_model",
     "rate_limit",
     "usage_limit",
     "overloaded",
+    "unreachable",
     "context_too_long",
     "timeout",
     "idle",

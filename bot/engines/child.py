@@ -42,10 +42,10 @@ class Child:
     def end_input(self) -> None:
         self.process.stdin.close()
 
-    async def let_exit(self) -> None:
+    async def let_exit(self, seconds: float = EXIT_SECONDS) -> None:
         self.end_input()
         with suppress(TimeoutError):
-            async with asyncio.timeout(EXIT_SECONDS):
+            async with asyncio.timeout(seconds):
                 await self.process.wait()
                 await asyncio.shield(self._reading_stderr)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.core.config import EngineConfig, Limits
 from bot.core.masking import Mask
 from bot.core.spend import Spend
-from bot.engines.answers import read_answer, request_for
+from bot.engines.answers import closing_object, read_answer, request_for
 from bot.engines.base import A, Call, Engine, Failure, Reply
 from bot.engines.child import Starter, prompt_with_images
 from bot.engines.loose import Loose
@@ -66,4 +66,4 @@ class CommandEngine(Engine):
 
 
 def _is_answer(line: str, call: Call[A]) -> bool:
-    return line.endswith("}") and not isinstance(read_answer(line, call.answer), Failure)
+    return bool(closing_object(line)) and not isinstance(read_answer(line, call.answer), Failure)

@@ -1,15 +1,17 @@
 """Reading the tokens and the price of one model request from its response."""
 
+from contextlib import suppress
 from typing import Any
 
-import genai_prices
+from genai_prices import Usage, calc_price, extract_usage
 
 from bot.core.spend import Spend
 from bot.engines.lines import LONGEST_LINE, Lines
 from bot.engines.loose import Loose
-from bot.engines.providers import Wire
+from bot.engines.providers import OPENROUTER, Wire
 
 BYTES_PER_TOKEN = 4
+DELTA_TEXTS = ("text", "thinking", "partial_json", "content", "reasoning", "reasoning_content")
 # Whose shape of usage each wire format has, in the terms of genai-prices.
 SHAPES: dict[Wire, tuple[str, str]] = {
     "messages": ("anthropic", "default"),
@@ -20,7 +22,17 @@ SHAPES: dict[Wire, tuple[str, str]] = {
 
 
 class Meter:
-    def __init__(self, wire: Wire, model: str, provider: str, *, streamed: bool, request_bytes: int) -> None:
+    def __init__(
+        self,
+        wire: Wire,
+        model: str,
+        provider: str,
+        *,
+        streamed: bool,
+        request_bytes: int,
+        cached_tokens: int = 0,
+    ) -> None:
+        """`request_bytes` and `cached_tokens` serve for an estimate, where the provider reports no usage."""
         self.error = Loose()
         """An error that came in the middle of the response."""
         self._wire = wire
@@ -29,7 +41,10 @@ class Meter:
         self._lines = Lines() if streamed else None
         self._whole = bytearray()
         self._usage: dict[str, Any] = {}
-        self._request_bytes = request_bytes
+        self._request_tokens = request_bytes // BYTES_PER_TOKEN + 1
+        self._cached_tokens = min(cached_tokens, self._request_tokens)
+        self._unreported_bytes = 0
+        """What the model has written since the latest report of usage."""
 
     def feed(self, chunk: bytes) -> None:
         if self._lines is None:
@@ -39,25 +54,28 @@ class Meter:
             if line.startswith(b"data:"):
                 self._read(Loose.parse(line[5:]))
 
-    def _read(self, event: Loose) -> None:
-        body = Loose(event["message"].fields or event["response"].fields or event.value)
-        self.error = body["error"] or (event if event["type"].text == "error" else self.error)
-        self._served = body["model"].text or body["modelVersion"].text or self._served
-        # Counts are running totals, and a later event may leave some of them out.
-        usage = (body["usage"] or body["usageMetadata"]).fields
-        self._usage |= {key: value for key, value in usage.items() if value is not None}
-
-    def close(self) -> Spend:
+    def close(self, is_whole: bool) -> Spend:
+        """A provider bills for a response that was broken off, but doesn't get to report all of it."""
         self.feed(b"")
         whole = Loose.parse(bytes(self._whole))
         for event in whole.items or [whole]:
             self._read(event)
-        usage = self._tokens()
+        unreported = self._unreported_bytes // BYTES_PER_TOKEN
+        usage = self._reported()
         if usage is None:
-            # Estimated, so that the cap on tokens binds a server that reports none.
-            return Spend(unpriced_tokens=0 if self.error else self._request_bytes // BYTES_PER_TOKEN + 1)
+            if self.error and not unreported:
+                return Spend()
+            if is_whole and not self.error:  # so that the cap on tokens binds a server that reports none
+                return Spend(unpriced_tokens=self._request_tokens + unreported)
+            usage = Usage(input_tokens=self._request_tokens, cache_read_tokens=self._cached_tokens)
+        if unreported:
+            usage += Usage(output_tokens=unreported)
         sent, received = int(usage.input_tokens or 0), int(usage.output_tokens or 0)
-        usd = self._price(usage)
+        prices = (
+            self._billed(),
+            *(_price(usage, model, self._provider) for model in (self._served, self._asked)),
+        )
+        usd = next((price for price in prices if price is not None), None)
         return Spend(
             usd=usd or 0,
             input_tokens=sent,
@@ -65,20 +83,53 @@ class Meter:
             unpriced_tokens=sent + received if usd is None else 0,
         )
 
-    def _tokens(self) -> genai_prices.Usage | None:
+    def _read(self, event: Loose) -> None:
+        body = Loose(event["message"].fields or event["response"].fields or event.value)
+        self.error = body["error"] or (event if event["type"].text == "error" else self.error)
+        self._served = body["model"].text or body["modelVersion"].text or self._served
+        self._unreported_bytes += _written(event)
+        # Counts are running totals, and a later event may leave some of them out or give them as 0.
+        if usage := (body["usage"] or body["usageMetadata"]).fields:
+            self._usage |= {
+                key: value for key, value in usage.items() if value or (value == 0 and key not in self._usage)
+            }
+            self._unreported_bytes = 0
+
+    def _reported(self) -> Usage | None:
         maker, flavour = SHAPES[self._wire]
         data = {"usage": self._usage, "usageMetadata": self._usage}
         try:
-            usage = genai_prices.extract_usage(data, provider_id=maker, api_flavor=flavour).usage
+            usage = extract_usage(data, provider_id=maker, api_flavor=flavour).usage
         except (ValueError, LookupError):
             return None
         return usage if usage.input_tokens or usage.output_tokens else None
 
-    def _price(self, usage: genai_prices.Usage) -> float | None:
-        for model in (self._served, self._asked):
-            for provider in (self._provider, None):
-                try:
-                    return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
-                except (ValueError, LookupError):
-                    continue
-        return None
+    def _billed(self) -> float | None:
+        """OpenRouter states the price. It has a second part if the user brings the maker's key."""
+        usage = Loose(self._usage)
+        if self._provider != OPENROUTER.name or usage["cost"].amount is None:
+            return None
+        at_maker = usage["cost_details"]["upstream_inference_cost"].amount if usage["is_byok"] else 0
+        return usage["cost"].amount + (at_maker or 0)
+
+
+def is_cheaper(model: str, other: str, provider: str) -> bool:
+    """A model with no known price, such as an alias, is taken to be dearer than the provider's cheap one."""
+    usage = Usage(input_tokens=10_000, output_tokens=1_000)
+    price, other_price = (_price(usage, name, provider) for name in (model, other))
+    return model != other and (price is None or other_price is None or price < other_price)
+
+
+def _price(usage: Usage, model: str, provider: str) -> float | None:
+    """A gateway at a provider's address may serve anyone's model."""
+    for seller in (provider, None):
+        with suppress(ValueError, LookupError):
+            return float(calc_price(usage, model, provider_id=seller).total_price)
+    return None
+
+
+def _written(event: Loose) -> int:
+    """The length of the text, thought or tool input that an event of a stream adds."""
+    delta = event["delta"] or next((choice["delta"] for choice in event["choices"].items), Loose())
+    arguments = [call["function"]["arguments"] for call in delta["tool_calls"].items]
+    return sum(len(piece.text) for piece in (delta, *(delta[key] for key in DELTA_TEXTS), *arguments))

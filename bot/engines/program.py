@@ -1,11 +1,12 @@
 """What Ralph knows of one agent program. Each module in `programs` fills this in."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from bot.core.spend import Spend
+from bot.engines.answers import closing_object
 from bot.engines.base import Call, Failure
 from bot.engines.child import Child
 from bot.engines.loose import Loose
@@ -13,6 +14,7 @@ from bot.engines.providers import Account, Provider, Wire
 from bot.engines.watch import Watch
 
 PLACEHOLDER_KEY = "the-proxy-adds-the-key"
+MESSAGE = "A message from the person who started this task:\n{}"
 TOOL_SERVER = "ralph"
 TOOL_SECONDS = 24 * 3600
 """What programs are told to allow a tool of the harness."""
@@ -26,6 +28,7 @@ class Route:
 
     url: str
     provider: Provider
+    wire: Wire
     is_subscription: bool
 
 
@@ -36,21 +39,14 @@ class Turn:
     call: Call[Any]
     prompt: str
     model: str | None
-    route: Route | None
-    """None if the program holds its own credential."""
     folder: Path
     """Where it starts."""
-    resume: str | None = None
     images: Sequence[str] = ()
+    route: Route | None = None
+    """None if the program holds its own credential."""
+    resume: str | None = None
     tool_server: Sequence[str] = ()
     """A command that speaks MCP on its standard streams. Empty if the call has no tools."""
-
-    @property
-    def wire(self) -> Wire:
-        """For a program that speaks several. Imitations of OpenAI often have only Chat Completions."""
-        assert self.route
-        wires = self.route.provider.wires
-        return wires[0] if (self.model or "").startswith(self.route.provider.family) else wires[-1]
 
     @property
     def stdio_server(self) -> dict[str, Any]:
@@ -76,10 +72,13 @@ class Transcript:
     watch: Watch
     session: str = ""
     answer: str = ""
+    answer_call: str | None = None
+    """The id of its call of `Program.answer_tool`, which is not shown as work."""
     error: str = ""
     failure: Failure | None = None
     """The error's class, where the program's own events give one."""
     finished: bool = False
+    has_used_tool: bool = False
     spend: Spend = field(default_factory=Spend)
     """By the program's own account, which counts only where the proxy can't meter."""
 
@@ -89,11 +88,24 @@ class Transcript:
 
     def tool_use(self, name: str, arguments: str) -> None:
         self.watch.say("tool_use", arguments, name or "tool")
+        self.has_used_tool = True
         self.answer = ""  # whatever it said before going on with its work was not its last word
 
 
 Reader = Callable[[Loose, Transcript], None]
-Conversation = Callable[[Child, Turn, Transcript], Awaitable[None]]
+Conversation = Callable[[Child, Turn, Transcript], Coroutine[Any, Any, None]]
+
+
+@dataclass(frozen=True)
+class Login:
+    """Where a program keeps its login, and how Ralph uses it."""
+
+    file: str
+    """In HOME."""
+    folder_variable: str = ""
+    """Moves the file's folder."""
+    account: Callable[[Callable[[], Loose], Mapping[str, str]], Account] | None = None
+    """Given the file's reader and the user's variables. Without this, the sandbox gets a copy of the file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,33 +123,35 @@ class Program:
     steering: Sequence[str] = ()
     has_safe_mode: bool = False
     """Whether `setup` can keep it from loading a tree's files. If not, a critic starts outside the tree."""
-    cheap_models: Mapping[str, str] = field(default_factory=dict)
-    """By provider."""
+    takes_messages: bool = False
+    """Whether `converse` hands it people's messages. If not, it is stopped and resumed with them."""
+    needs_its_folder: bool = False
+    """Whether it is a script that runs the files beside it."""
     needs_model: bool = False
     needs_key: bool = True
     own_key: str | None = None
     """The variable for the maker's own service, which can't be proxied."""
-    login_files: Sequence[str] = ()
-    """Where in HOME it keeps its login."""
-    proxied_login: Callable[[Path, Mapping[str, str]], Account] | None = None
-    """Given the user's HOME and variables. Without this, the login files are copied into the sandbox."""
-    node: int = 0
-    """The oldest Node.js that can run it, if that is recent enough to matter."""
+    login: Login | None = None
+    node: int = 18
+    """The oldest Node.js that can run it, if it is a script."""
 
 
 def option(flag: str, value: str | None) -> list[str]:
     return [flag, value] if value else []
 
 
-def json_lines(read: Reader) -> Conversation:
-    """For a program that takes its whole prompt on stdin and prints one event a line."""
+def json_lines(read: Reader, has_final_event: bool = True) -> Conversation:
+    """For a program that takes its whole prompt on stdin and prints one event a line.
+
+    One with no final event has finished when it gives its answer, or else when it exits.
+    """
 
     async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
         child.write(turn.prompt)
         child.end_input()
         async for line in child.lines():
             read(Loose.parse(line), transcript)
-            if transcript.finished:
+            if transcript.finished and (has_final_event or closing_object(transcript.answer)):
                 return
 
     return converse

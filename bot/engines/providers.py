@@ -24,6 +24,8 @@ class Provider:
     wires: tuple[Wire, ...]
     model: str
     """For programs that have no default of their own."""
+    cheap_model: str
+    """For trivial tasks."""
     family: tuple[str, ...] = ()
     """How the names of its models begin."""
 
@@ -35,6 +37,7 @@ ANTHROPIC = Provider(
     {"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": BEARER},
     ("messages",),
     "claude-sonnet-5",
+    "claude-haiku-4-5",
     ("claude",),
 )
 OPENAI = Provider(
@@ -44,6 +47,7 @@ OPENAI = Provider(
     {"OPENAI_API_KEY": BEARER},
     ("responses", "chat"),
     "gpt-5.5",
+    "gpt-5.6-luna",
     ("gpt",),
 )
 GOOGLE = Provider(
@@ -52,7 +56,8 @@ GOOGLE = Provider(
     "GOOGLE_GEMINI_BASE_URL",
     {"GEMINI_API_KEY": "x-goog-api-key"},
     ("gemini",),
-    "gemini-2.5-pro",
+    "gemini-3.8-flash",
+    "gemini-3.5-flash-lite",
     ("gemini",),
 )
 DASHSCOPE = Provider(
@@ -62,6 +67,7 @@ DASHSCOPE = Provider(
     {"DASHSCOPE_API_KEY": BEARER},
     ("chat",),
     "qwen3-coder-plus",
+    "qwen3-coder-flash",
 )
 OPENROUTER = Provider(
     "openrouter",
@@ -70,6 +76,7 @@ OPENROUTER = Provider(
     {"OPENROUTER_API_KEY": BEARER},
     ("chat",),
     "anthropic/claude-sonnet-5",
+    "anthropic/claude-haiku-4.5",
 )
 
 
@@ -88,6 +95,15 @@ class Account:
     @property
     def secrets(self) -> list[str]:
         return [value.removeprefix("Bearer ") for value in self.headers().values()]
+
+    @property
+    def is_at_usual_address(self) -> bool:
+        return self.base_url.rstrip("/") == self.provider.base_url
+
+    def wire(self, model: str | None) -> Wire:
+        """For a program that speaks several. Imitations of OpenAI often have only Chat Completions."""
+        is_genuine = self.is_at_usual_address or (model or "").startswith(self.provider.family)
+        return self.provider.wires[0 if is_genuine else -1]
 
 
 def split_model(providers: Sequence[Provider], model: str | None) -> tuple[Provider | None, str | None]:
@@ -128,6 +144,13 @@ def _keyed(provider: Provider, variable: str, header: str, key: str, base_url: s
             "bad_key",
             f"{variable} has a line break or another character that no key has.",
             "Set it to the key alone.",
+        )
+    if key.startswith("sk-ant-oat") and variable != SUBSCRIPTION_TOKEN:
+        raise Halt(
+            Outcome.BLOCKED,
+            "bad_key",
+            f"{variable} holds the token of a Claude subscription, which is no API key.",
+            f"Move it to {SUBSCRIPTION_TOKEN}. Only the `claude` engine can use it.",
         )
     return Account(
         provider,

@@ -1,9 +1,10 @@
 """The model proxy. It adds the key, allows only the model's routes, meters spend and classes errors."""
 
+import asyncio
 import json
 import re
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ ROUTES: dict[Wire, str] = {
 }
 LARGEST_REQUEST = 64 * 2**20
 LARGEST_ERROR = 2**16
+LARGEST_HEADER = 2**16
+"""Eight times aiohttp's default. Codex and its service keep state in headers."""
 FINAL = ("bad_key", "no_credit", "usage_limit")
 """No retry by the program can clear these."""
 FAILURES_IN_A_ROW = 6
@@ -50,23 +53,34 @@ OVER_BUDGET = Failure(
 
 
 class ModelProxy:
-    def __init__(self, account: Account, watch: Watch) -> None:
+    def __init__(self, account: Account, watch: Watch, should_stop: Callable[[], bool]) -> None:
+        """`should_stop` is asked before each request."""
+        self.account = account
         self.prefix = f"/{secrets.token_hex(16)}"
         """Starts every path. With the sandbox off, the port is open to the whole machine."""
         self.failure: Failure | None = None
         """Why the latest request failed, if it did."""
-        self._account = account
+        self.stop = asyncio.Future[Failure | None]()
+        """Done when the program must be stopped: with the failure, or with None for `should_stop`."""
         self._watch = watch
+        self._should_stop = should_stop
         self._failures = 0
+        self._cached_tokens = 0
 
     @asynccontextmanager
     async def serving(self, socket: Path) -> AsyncIterator[None]:
         app = web.Application(client_max_size=LARGEST_REQUEST)
         app.router.add_post(self.prefix + "/{route:.*}", self._handle)
-        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
+        runner = web.AppRunner(
+            app,
+            access_log=None,
+            handler_cancellation=True,
+            shutdown_timeout=0.01,
+            max_field_size=LARGEST_HEADER,
+        )
         timeout = aiohttp.ClientTimeout(total=None, sock_connect=20)
         async with aiohttp.ClientSession(
-            timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()
+            timeout=timeout, cookie_jar=aiohttp.DummyCookieJar(), max_field_size=LARGEST_HEADER
         ) as self._client:
             await runner.setup()
             try:
@@ -76,15 +90,19 @@ class ModelProxy:
                 await runner.cleanup()
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
-        route = request.match_info["route"]
-        for wire in self._account.provider.wires:
+        # OpenAI's address ends with the version, and Qwen Code adds it to any that doesn't.
+        route = re.sub("^v1/(?=responses|chat/)", "", request.match_info["route"])
+        for wire in self.account.provider.wires:
             if match := re.fullmatch(ROUTES[wire], route, re.ASCII):
                 break
         else:
             return _error(404, "Ralph's proxy passes on requests to the model only.")
         if self._watch.over_budget():
-            self._watch.cut_short(OVER_BUDGET)
+            self._stop(OVER_BUDGET)
             return _error(402, OVER_BUDGET.message)
+        if self.stop.done() or self._should_stop():
+            self._stop(None)
+            return await asyncio.Future[web.Response]()  # an error would become part of its conversation
 
         self._watch.heard()
         body = await request.read()
@@ -103,9 +121,10 @@ class ModelProxy:
                 meter = Meter(
                     wire,
                     match.groupdict().get("model") or asked["model"].text,
-                    self._account.provider.name,
+                    self.account.provider.name,
                     streamed=upstream.content_type != "application/json",
                     request_bytes=len(body),
+                    cached_tokens=self._cached_tokens,
                 )
                 return await self._pass_stream(request, upstream, meter)
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -115,7 +134,7 @@ class ModelProxy:
     def _send(
         self, request: web.Request, route: str, body: bytes
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        base = URL(self._account.base_url)
+        base = URL(self.account.base_url)
         # People write the address with and without the version that some formats put in the route.
         path = base.path.rstrip("/").removesuffix("/" + route.partition("/")[0])
         query = {**base.query, **{key: request.query[key] for key in QUERY if key in request.query}}
@@ -126,7 +145,7 @@ class ModelProxy:
         return self._client.post(
             base.with_path(f"{path}/{route}").with_query(query),
             data=body,
-            headers={**headers, **self._account.headers()},
+            headers={**headers, **self.account.headers()},
             allow_redirects=False,
             proxy=None if is_direct else getproxies().get(base.scheme),
         )
@@ -135,10 +154,10 @@ class ModelProxy:
         body = b""
         while len(body) < LARGEST_ERROR and (chunk := await upstream.content.readany()):
             body += chunk
-        text = Mask(self._account.secrets)(body.decode(errors="replace"))  # some errors quote the key
+        text = Mask(self.account.secrets)(body.decode(errors="replace"))  # some errors quote the key
         if not is_free:
             error = Loose.parse(text) or Loose(text)
-            self._failed(classify(upstream.status, upstream.headers, error, self._account.renewal))
+            self._failed(classify(upstream.status, upstream.headers, error, self.account.renewal))
         return web.Response(status=upstream.status, headers=_returned(upstream), body=text.encode())
 
     async def _pass_stream(
@@ -147,6 +166,7 @@ class ModelProxy:
         response = web.StreamResponse(status=upstream.status, headers=_returned(upstream))
         # Cleared first: a program may hang up as soon as it has read the last event.
         self.failure, failures, self._failures = None, self._failures, 0
+        is_whole = False
         try:
             with suppress(ConnectionResetError):
                 await response.prepare(request)
@@ -154,30 +174,37 @@ class ModelProxy:
                     self._watch.heard()
                     meter.feed(chunk)
                     await response.write(chunk)
+                is_whole = True
         except aiohttp.ClientError as error:
             self._failures = failures
             self._unreachable(error)
             if request.transport:  # the program must see that the answer is incomplete
                 request.transport.abort()
         finally:
-            self._watch.charge(meter.close())
+            spend = meter.close(is_whole)
+            self._cached_tokens = spend.input_tokens or self._cached_tokens
+            self._watch.charge(spend)
             if meter.error:
                 self._failures = failures
-                self._failed(classify(200, {}, meter.error, self._account.renewal))
+                self._failed(classify(200, {}, meter.error, self.account.renewal))
         return response
 
     def _unreachable(self, error: Exception) -> None:
-        host = URL(self._account.base_url).host
+        host = URL(self.account.base_url).host
         message = f"The connection to {host} failed ({str(error) or type(error).__name__})."
-        self._failed(Failure(kind="overloaded", message=message, fix="Check the address, or retry later."))
+        self._failed(Failure(kind="unreachable", message=message, fix="Check the address, or retry later."))
 
     def _failed(self, failure: Failure) -> None:
         self.failure = failure
         self._failures += 1
         if failure.kind in FINAL or self._failures >= FAILURES_IN_A_ROW:
-            self._watch.cut_short(failure)
+            self._stop(failure)
         else:
             self._watch.say("status", failure.message)
+
+    def _stop(self, why: Failure | None) -> None:
+        if not self.stop.done():
+            self.stop.set_result(why)
 
 
 def _adjusted(asked: Loose, wire: Wire) -> dict[str, Any]:

@@ -12,7 +12,18 @@ LONGEST_RETRY = 60
 """Seconds. A longer wait is a usage limit, for which the run gives up its runner."""
 
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error")
-NO_CREDIT = re.compile(r"insufficient_quota|billing_(error|hard_limit)|credit balance is too low|Arrearage")
+NO_CREDIT = re.compile(
+    r"insufficient_quota|billing_(error|hard_limit)|credit.balance.(is too low|exhausted)|usage_not_included"
+    r"|spend_limit_(reached|exceeded)|specified (workspace )?API usage limits|Arrearage|FreeTierOnly"
+    r"|credits are depleted|spending cap|limit: 0\b"
+)
+THROTTLED = re.compile(r"#token-limit|Allocated quota exceeded")
+"""DashScope calls its limit on tokens per minute `insufficient_quota`."""
+BAD_MODEL = re.compile(
+    r"model_not_found|access (to )?model|(invalid|not a valid|unknown|unsupported) model"
+    r"|model is not supported when using",
+    re.IGNORECASE,
+)
 TOO_LONG = re.compile(
     r"context_length_exceeded|prompt is too long|request_too_large|maximum context length"
     r"|exceeds the (context window|maximum number of tokens)"
@@ -23,14 +34,21 @@ def classify(status: int, headers: Mapping[str, str], body: Loose, renewal: str)
     """`status` is 200 for an error that came in the middle of a stream."""
     error = (body.items or [body])[0]
     error = error["error"] or error
-    whole = error.shown[:10_000]
+    # The refusal of a malformed request may go on to quote it, and so the files that the agent has read.
+    whole = error.shown[: 600 if status in (400, 422) else 10_000]
     said = f"{status}: {head(error['message'].text or whole, 500)}".removeprefix("200: ").rstrip(": ")
 
-    if status == 402 or NO_CREDIT.search(whole):
+    if status == 402 or (NO_CREDIT.search(whole) and not THROTTLED.search(whole)):
         return Failure(
             kind="no_credit",
             message=f"The model provider says that the account is out of credit ({said}).",
             fix="Add credit or raise the account's spending limit, then retry.",
+        )
+    if status == 404 or BAD_MODEL.search(whole):
+        return Failure(
+            kind="bad_model",
+            message=f"The model provider has no such model for this account ({said}).",
+            fix="Check `engine.model` and the provider's address, then retry.",
         )
     if status in (401, 403) or BAD_KEY.search(whole):
         return Failure(kind="bad_key", message=f"The model provider refused the key ({said}).", fix=renewal)
@@ -61,11 +79,15 @@ def _limit(headers: Mapping[str, str], error: Loose, said: str) -> Failure:
 
     delays = [Loose.parse(each["retryDelay"].text.rstrip("s")).amount for each in error["details"].items]
     wait = error["resets_in_seconds"].amount or header("retry-after") or next(filter(None, delays), None)
-    after_wait = time.time() + wait if wait else None
+    is_long = (wait or 0) > LONGEST_RETRY
+    # Google asks for a retry within a minute even when the day's requests are used up.
+    is_daily = "PerDay" in error["details"].shown
+    after_wait = time.time() + wait if wait and (is_long or not is_daily) else None
     if (
         headers.get("anthropic-ratelimit-unified-status") == "rejected"
         or error["type"].text == "usage_limit_reached"
-        or (wait or 0) > LONGEST_RETRY
+        or is_long
+        or is_daily
     ):
         return Failure(
             kind="usage_limit",

@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+from bot.core.waiting import cancel_all
 from bot.engines.base import Tool
 from bot.engines.lines import lines_of
 from bot.engines.program import TOOL_SERVER
@@ -47,9 +48,7 @@ class ToolServer:
             yield
         finally:
             listener.close()
-            for task in self._connections:
-                task.cancel()
-            await asyncio.gather(*self._connections, return_exceptions=True)
+            await cancel_all(*self._connections)
 
     async def _talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         lines = lines_of(reader, lambda: None)

@@ -1,4 +1,4 @@
-"""The state of one call: its events, its spend, its clocks and the reason to cut it short."""
+"""The state of one call: its events, its spend and its clocks."""
 
 import asyncio
 import time
@@ -9,6 +9,7 @@ from bot.core.config import Limits
 from bot.core.events import MAX_EVENT_TEXT, EngineEventKind, Event
 from bot.core.masking import Mask
 from bot.core.spend import Spend
+from bot.engines.answers import without_answer
 from bot.engines.base import A, Call, Failure, Reply
 from bot.engines.lines import head
 
@@ -33,6 +34,8 @@ class Watch:
         self._text_left = MOST_TEXT
 
     def say(self, kind: EngineEventKind, text: str, tool: str | None = None) -> None:
+        if kind == "message":  # the answer is an event of its own
+            text = without_answer(text, self._call.answer)
         if self._text_left <= 0 or not (text.strip() or tool):
             return
         text = self._clean(text)
@@ -46,15 +49,21 @@ class Watch:
         self._emit("usage", "", spend=spend)
 
     @property
+    def tokens(self) -> int:
+        """Grows with each answer of a model."""
+        return self.spend.input_tokens + self.spend.unpriced_tokens
+
+    @property
     def is_unspent(self) -> bool:
         """Whether no model is known to have answered yet."""
-        return not (self.spend.input_tokens or self.spend.unpriced_tokens or self.spend.usd)
+        return not (self.tokens or self.spend.usd)
+
+    @property
+    def is_in_tool(self) -> bool:
+        return not all(tool.done() for tool in self._tools)
 
     def heard(self) -> None:
         self._silence = 0
-
-    def cut_short(self, failure: Failure) -> None:
-        self._failure = self._failure or failure
 
     async def run_tool(self, work: Awaitable[str]) -> str:
         """The clocks stop meanwhile. An exception in the tool becomes an exception of the whole call."""
@@ -74,7 +83,7 @@ class Watch:
         return task.result()
 
     async def over(self, work: Coroutine[Any, Any, T]) -> T | Failure:
-        """The work's result, unless the call is cut short or runs out of time first."""
+        """The work's result, unless the call runs out of time first."""
         task = asyncio.ensure_future(work)
         try:
             while not (task.done() or self._failure):
@@ -83,7 +92,7 @@ class Watch:
                 for tool in self._tools:
                     if tool.done() and not tool.cancelled():
                         tool.result()
-                if not task.done() and all(tool.done() for tool in self._tools):
+                if not (task.done() or self.is_in_tool):
                     self._count(time.monotonic() - before)
             return self._failure or task.result()
         finally:
@@ -107,11 +116,11 @@ class Watch:
         if self._elapsed > (limit := self._limits.attempt_timeout):
             message = f"The agent was still working after {limit:g} seconds."
             fix = "Split the task, or raise `limits.attempt_timeout`."
-            self.cut_short(Failure(kind="timeout", message=message, fix=fix))
+            self._failure = Failure(kind="timeout", message=message, fix=fix)
         elif self._silence > (limit := self._limits.idle_timeout):
             message = f"The agent was silent for {limit:g} seconds."
             fix = "If it runs long, quiet commands, raise `limits.idle_timeout`."
-            self.cut_short(Failure(kind="idle", message=message, fix=fix))
+            self._failure = Failure(kind="idle", message=message, fix=fix)
 
     def _clean(self, text: str) -> str:
         """JSON can carry lone surrogates, which can't be stored."""

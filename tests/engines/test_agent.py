@@ -11,6 +11,7 @@ from bot.core.errors import Halt
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
 from bot.demo.model import Answer, Refuse, Say, Shell, Use, hang
+from bot.engines import turns
 from bot.engines.base import Tool
 from bot.engines.registry import open_engine
 from bot.engines.watch import Watch
@@ -31,6 +32,11 @@ for message in map(json.loads, sys.stdin):
         if os.environ.get("OWN_KEY") == "revoked-key":
             send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
             continue
+        if "acp" in sys.argv:
+            send(id="question", method="cursor/ask_question", params={})
+            reply = next(each for each in map(json.loads, sys.stdin) if each["id"] == "question")
+            assert reply["result"]["outcome"]["outcome"] == "skipped"
+            assert os.path.exists(os.path.expanduser("~/.config/cursor/auth.json"))
         for piece in ('{"status": ', '"done"}'):
             update(sessionUpdate="agent_message_chunk", content={"text": piece})
         update(sessionUpdate="usage_update", cost={"amount": 0.5, "currency": "USD"})
@@ -100,16 +106,41 @@ async def test_a_result_that_says_success_but_carries_an_error_is_a_failure(mode
     assert (reply.failure.kind, reply.session) == ("context_too_long", None)
 
 
-async def test_prose_gets_one_reminder_and_images_are_attached(model, tree, tmp_path):
+async def test_prose_gets_one_reminder_images_are_attached_and_a_later_call_resumes(model, tree, tmp_path):
     write_files(tmp_path, {"shot.png": PIXEL})
     engine = real_engine("codex", model.environ)
     model.load([Say("All done!"), Answer(DONE)])
-    assert (await engine.call(call(tree, images=[tmp_path / "shot.png"]))).answer.status == "done"
+    first = await engine.call(call(tree, prompt="First-prompt", images=[tmp_path / "shot.png"]))
+    assert first.answer.status == "done"
     assert "data:image/png" in model.requests[0].text
 
     model.load([Say("All done!")])
-    assert (await engine.call(call(tree))).failure.kind == "unreadable_answer"
+    assert (await engine.call(call(tree, session=first.session))).failure.kind == "unreadable_answer"
     assert len(model.requests) == 2
+    assert "First-prompt" in model.requests[0].text
+
+
+async def test_a_busy_provider_is_waited_for_but_not_again_if_it_stays_so(model, tree, monkeypatch):
+    monkeypatch.setattr(turns, "PAUSES", [0])
+    engine = real_engine("codex", model.environ)  # it gives up at the first such refusal
+    busy = Refuse(429, {"type": "tokens", "code": "rate_limit_exceeded"})
+    model.load([Shell("echo Half-$((1 + 1))"), busy, Answer(DONE)])
+    assert (await engine.call(call(tree))).answer.status == "done"
+    assert "Half-2" in model.requests[-1].text
+
+    model.load([busy])
+    for requests in (2, 3):
+        assert (await engine.call(call(tree))).failure.kind == "rate_limit"
+        assert len(model.requests) == requests
+
+
+async def test_a_model_that_the_account_lacks_is_named_unless_ralph_chose_it(model, tree):
+    engine = real_engine("claude", model.environ)
+    engine.cheap_model = "claude-cheap"
+    unknown = [Refuse(404, {"type": "not_found_error", "message": "No such model"})]
+    model.load({'"model":"claude-cheap"': unknown, '"model":"claude-typo"': unknown, "": [Answer(DONE)]})
+    assert (await engine.call(call(tree, model="claude-cheap"))).answer.status == "done"
+    assert (await engine.call(call(tree, model="claude-typo"))).failure.kind == "bad_model"
 
 
 async def test_sessions_that_are_corrupt_expired_or_foreign_start_afresh(model, tree):
@@ -118,10 +149,10 @@ async def test_sessions_that_are_corrupt_expired_or_foreign_start_afresh(model, 
     first = await engine.call(call(tree, prompt="First-prompt"))
     assert first.answer.status == "done"
     stored = json.loads(first.session)
-    for change in ({"started": stored["started"] - 25 * 3600}, {"program": "codex"}, {"id": "--help"}):
+    for change in ({}, {"started": stored["started"] - 25 * 3600}, {"program": "codex"}, {"id": "--help"}):
         model.load([Answer(DONE)])
         assert (await engine.call(call(tree, session=json.dumps(stored | change)))).answer
-        assert "First-prompt" not in model.requests[0].text
+        assert ("First-prompt" in model.requests[0].text) == (not change)
 
 
 async def test_tools_check_their_input_and_their_exceptions_end_the_call_without_a_sandbox_too(
@@ -172,3 +203,18 @@ async def test_any_acp_agent_with_a_key_and_a_price_of_its_own(tree, key):
         assert (reply.answer.status, reply.spend.cost_usd) == ("done", 0.5)
     else:
         assert (reply.failure.kind, reply.spend.cost_usd) == ("bad_key", None)
+
+
+async def test_cursor_as_its_installer_lays_it_out_with_a_copied_login(tree, tmp_path):
+    """A stand-in: the real program can't be pinned."""
+    home = tmp_path / "user"
+    version = home / ".local/share/cursor-agent/versions/1"
+    launcher = '#!/bin/sh\nexec python3 "$(dirname "$(realpath "$0")")/index" "$@"'
+    write_files(version, {"cursor-agent": launcher, "index": ACP_AGENT})
+    write_files(home, {".config/cursor/auth.json": "{}", ".local/bin/.keep": ""})
+    (home / ".local/bin/cursor-agent").symlink_to(version / "cursor-agent")
+    environ = {"PATH": f"{home}/.local/bin:{PATH}", "HOME": str(home)}
+
+    engine = open_engine(EngineConfig(name="cursor", login=True), environ, limits=Limits())
+
+    assert (await engine.call(call(tree))).failure is None

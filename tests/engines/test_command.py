@@ -42,7 +42,7 @@ print('{"status": "done", "summary": "Finished.", "cost_usd": 0.25, "more": 1}',
 
     assert reply.answer.model_dump() == DONE
     assert (reply.spend.calls, reply.spend.cost_usd) == (1, 0.25)
-    assert [event.kind for event in events] == ["message", "message", "usage", "result"]
+    assert [event.kind for event in events] == ["usage", "result"]
     role, title, prompt, readme, could_change_itself = json.loads(tree.files.read("seen.json"))
     assert (role, title, readme, could_change_itself) == ("tester", "A task", "A sample.\n", False)
     assert prompt.startswith("Do it.")

@@ -7,6 +7,7 @@ import asyncio
 import json
 import re
 import time
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pytest
@@ -18,7 +19,7 @@ from bot.core.spend import Spend
 from bot.demo.model import Answer, Refuse, Shell, Use
 from bot.engines.base import Tool
 from tests.support.engines import DONE, call, real_engine, running, until
-from tests.support.repos import write_files
+from tests.support.repos import open_workspace, write_files
 from tests.support.tools import ENGINES
 
 each_program = pytest.mark.parametrize("name", ENGINES)
@@ -99,11 +100,17 @@ def total(events):
 
 
 @each_program
-async def test_lead_delegates_and_worker_edits_then_resumes_and_is_stopped(name, model, workspace, tree):
+async def test_a_lead_delegates_to_a_worker_that_hears_a_message_and_is_then_stopped(
+    name, model, workspace, tree
+):
     engine = real_engine(name, model.environ)
-    write_files(
-        tree.path, {"AGENTS.md": "House-rules", "CLAUDE.md": "House-rules", "GEMINI.md": "House-rules"}
-    )
+    write_files(tree.path, dict.fromkeys(("AGENTS.md", "CLAUDE.md", "GEMINI.md"), "House-rules"))
+    messages, pause = asyncio.Queue(), f"sleep 600.{uuid4().int % 10**9}"
+
+    async def write_as_a_message_comes(request):
+        messages.put_nowait("Use-tabs")
+        return Shell(f"echo worker > by-worker.txt; {LOOK_AROUND}")
+
     find_tool = [Use("ToolSearch", {"query": "select:ralph___delegate"})] if name == "droid" else []
     model.load(
         {
@@ -111,46 +118,46 @@ async def test_lead_delegates_and_worker_edits_then_resumes_and_is_stopped(name,
                 Shell("echo lead > by-lead.txt"),
                 *find_tool,
                 Use("delegate", {"task": "Write-the-file"}),
-                Answer(DONE),
+                Shell(f"setsid {pause} & {pause}"),
             ],
-            "Write-the-file": [Shell(f"echo worker > by-worker.txt; {LOOK_AROUND}"), Answer(DONE)],
+            "Use-tabs": [Answer(DONE)],
+            "Write-the-file": [write_as_a_message_comes, Shell("true")],
         }
     )
-    events, workers = [], []
+    events, lead_events, workers = [], [], []
 
     async def delegate(job):
-        workers.append(await engine.call(call(tree, prompt=job.task, emit=events.append)))
+        workers.append(await engine.call(call(tree, prompt=job.task, messages=messages, emit=events.append)))
         return "Report-of-the-worker"
 
     tools = [Tool("delegate", "Hand a task to a worker", Job, delegate)]
-    lead = await engine.call(call(tree, prompt="You-lead", role="lead", read_only=True, tools=tools))
+    leading = call(tree, prompt="You-lead", role="lead", read_only=True, tools=tools, emit=lead_events.append)
+    lead = asyncio.create_task(engine.call(leading))
+    await until(lambda: lead.done() or running(pause), seconds=300)
+    assert lead.cancel(), lead.result()
+    await asyncio.wait([lead])
 
-    assert lead.failure is None
+    assert not running(pause)
     assert not (tree.path / "by-lead.txt").exists()
     assert any("Report-of-the-worker" in request.text for request in model.requests)
     [worker] = workers
     assert worker.answer.model_dump() == DONE
     assert (tree.path / "by-worker.txt").read_text() == "worker\n"
-    assert {"tool_use", "tool_result", "usage", "result"} <= {event.kind for event in events}
+    told = next(request.text for request in model.requests if request.tools and "Use-tabs" in request.text)
+    assert "Write-the-file" in told and messages.empty()
+    assert {"tool_use", "usage", "result"} <= {event.kind for event in events}
+    assert "tool_result" in {event.kind for event in lead_events}
     assert any("by-worker.txt" in event.text for event in events if event.kind == "tool_use")
+    assert [event.kind for event in events if DONE["summary"] in event.text] == ["result"]
     assert all("House-rules" in request.text for request in model.requests if request.tools)
     assert worker.spend == total(events) + Spend(calls=1)
     assert worker.spend.cost_usd > 0
-    assert lead.spend.output_tokens + worker.spend.output_tokens == 50 * len(model.requests)
+    assert total(events + lead_events).output_tokens == 50 * len(model.requests)
     assert workspace.blocked_hosts == []
 
     assert b"RALPH_ROLE=coder" in tree.scratch_files.read("seen")
     files = [path for path in tree.path.parent.rglob("*") if path.is_file() and not path.is_symlink()]
     assert [path for path in files if model.key.encode() in path.read_bytes()] == []
-
-    pause = f"sleep 600.{uuid4().int % 10**9}"
-    model.load([Shell(f"setsid {pause} & touch ../scratch/started; {pause}")])
-    resumed = asyncio.create_task(engine.call(call(tree, prompt="Go on.", session=worker.session)))
-    await until(lambda: resumed.done() or ((tree.scratch / "started").exists() and running(pause)))
-    assert resumed.cancel(), resumed.result()
-    await asyncio.wait([resumed])
-    assert not running(pause)
-    assert "Write-the-file" in next(request.text for request in model.requests if request.tools)
 
 
 @each_program
@@ -222,3 +229,25 @@ async def test_codex_on_a_login_reports_when_its_usage_limit_resets(model, tree,
     assert (reply.failure.kind, reply.failure.reset_at) == ("usage_limit", 4_000_000_000)
     assert model.requests[0].headers["chatgpt-account-id"] == "account-1"
     assert not list(tree.home.rglob("auth.json"))
+
+
+async def test_opencode_on_a_copied_login_goes_on_after_summarising_and_reports_its_own_spend(
+    model, tmp_path
+):
+    login = {"anthropic": {"type": "api", "key": model.key}}
+    write_files(tmp_path / "user", {".local/share/opencode/auth.json": json.dumps(login)})
+    settings = {"provider": {"anthropic": {"options": {"baseURL": f"{model.url}/v1"}}}}
+    too_long = Refuse(400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"})
+    model.load([Shell("cat ~/.local/share/opencode/auth.json"), too_long, Answer(DONE)])
+    environ, events = {"HOME": str(tmp_path / "user")}, []
+    engine = real_engine("opencode", environ, login=True, model="anthropic/claude-sonnet-5")
+    config = {"network": {"ports": [urlsplit(model.url).port]}}
+    async with (
+        open_workspace(tmp_path, {"opencode.json": json.dumps(settings)}, config) as workspace,
+        workspace.worktree(workspace.base, setup=False) as tree,
+    ):
+        reply = await engine.call(call(tree, emit=events.append))
+
+    assert reply.answer.status == "done"
+    assert reply.spend.cost_usd > 0
+    assert any('"key": "***"' in event.text for event in events)

@@ -1,18 +1,16 @@
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
-from bot.core.config import EngineConfig, Limits
 from bot.core.errors import Halt, InputError
-from bot.engines.install import find_program, install, own_program
-from bot.engines.registry import open_engine
+from bot.engines.install import PINS, command_for, install, own_program, pinned
 from bot.engines.skills import install_skill
-from tests.support.engines import call
-from tests.support.repos import make_repo, open_workspace, write_files
-from tests.support.tools import path_with, tool
+from tests.support.repos import make_repo, write_files
 
+NODE = "#!/bin/sh\necho v22.0.0"
 SKILL = {"sql/SKILL.md": "Use joins.", "sql/scripts/check.sh": "#!/bin/sh\n"}
 
 
@@ -21,24 +19,27 @@ def ralph(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-async def test_the_browser_tool_installs_and_works_for_an_agent_in_the_sandbox(tmp_path):
-    tool("chromium")
-    environ = {**os.environ, "PATH": path_with()}
-    done = ralph("browser", env=environ)
-    assert done.returncode == 0, done.stderr
-    script = 'agent-browser open "file://$PWD/page.html" && agent-browser snapshot'
-    engine = open_engine(EngineConfig(name="command", command=["sh", "-c", script]), environ, limits=Limits())
-    events = []
-    async with (
-        open_workspace(tmp_path, {"page.html": "<h1>Orders</h1>"}, environ=environ) as workspace,
-        workspace.worktree(workspace.base, setup=False) as tree,
-    ):
-        await engine.call(call(tree, emit=events.append))
-    assert any('heading "Orders"' in event.text for event in events)
+def test_each_pin_allows_the_install_script_that_its_program_needs():
+    """npm 12 runs no other."""
+    for name in pinned():
+        wanted = json.loads((PINS / name / "package.json").read_text())
+        locked = json.loads((PINS / name / "package-lock.json").read_text())["packages"]
+        scripted = [
+            each for each in wanted["dependencies"] if "hasInstallScript" in locked[f"node_modules/{each}"]
+        ]
+        assert wanted.get("allowScripts", {}) == dict.fromkeys(scripted, True)
+
+
+def test_a_program_whose_install_script_was_skipped_does_not_count_as_installed(tmp_path):
+    npm = "#!/bin/sh\nmkdir -p node_modules/.bin; ln -s /bin/false node_modules/.bin/agent-browser"
+    write_files(tmp_path, {"npm": npm, "node": NODE})
+    done = ralph("browser", env={**os.environ, "PATH": f"{tmp_path}:/usr/bin:/bin"})
+    assert "Could not install agent-browser" in done.stderr and "ignore-scripts" in done.stderr
+    assert own_program("agent-browser") is None
 
 
 def test_a_failed_install_leaves_nothing_and_npm_gets_no_key(tmp_path, ralph_home):
-    write_files(tmp_path, {"npm": "#!/bin/sh\nenv >&2; mkdir node_modules; exit 1"})
+    write_files(tmp_path, {"npm": "#!/bin/sh\nenv >&2; mkdir node_modules; exit 1", "node": NODE})
     environ = {"PATH": f"{tmp_path}:/usr/bin:/bin", "OPENAI_API_KEY": "model-key", "npm_config_cache": "kept"}
     with pytest.raises(Halt, match="Could not install codex") as caught:
         install("codex", environ)
@@ -47,13 +48,14 @@ def test_a_failed_install_leaves_nothing_and_npm_gets_no_key(tmp_path, ralph_hom
     assert list((ralph_home / "programs").iterdir()) == []
 
 
-def test_ralphs_own_install_is_made_once_and_wins_over_the_users(tmp_path):
+def test_ralphs_own_install_is_made_once_with_a_recent_npm_and_wins_over_the_users(tmp_path):
     npm = f"#!/bin/sh\necho >> {tmp_path}/runs; mkdir -p node_modules/.bin; touch node_modules/.bin/codex"
-    write_files(tmp_path, {"npm": npm, "codex": "#!/bin/sh\n"})
-    environ = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
-    assert find_program("codex", environ) == tmp_path / "codex"
+    write_files(tmp_path, {"npm": npm, "node": NODE, "codex": "#!/bin/sh\n"})
+    write_files(tmp_path / "old", {"npm": "#!/bin/sh\nexit 1", "node": "#!/bin/sh\necho v14.0.0"})
+    environ = {"PATH": f"{tmp_path}/old:{tmp_path}:/usr/bin:/bin"}
+    assert command_for("codex", "Codex", 18, environ) == [str(tmp_path / "codex")]
     assert install("codex", environ) == install("codex", environ) == own_program("codex")
-    assert find_program("codex", environ) != tmp_path / "codex"
+    assert command_for("codex", "Codex", 18, environ) == [str(own_program("codex"))]
     assert (tmp_path / "runs").read_text() == "\n"
 
 

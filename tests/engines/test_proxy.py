@@ -2,7 +2,7 @@ import asyncio
 import json
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +15,7 @@ from bot.core.config import Limits
 from bot.core.masking import Mask
 from bot.demo.model import KEY, Refuse, Say
 from bot.engines.loose import Loose
+from bot.engines.metering import Meter
 from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI, find_account
 from bot.engines.proxy import FAILURES_IN_A_ROW, ModelProxy
 from bot.engines.refusals import classify
@@ -29,7 +30,7 @@ TOOLS = {"tools": [{"name": "Bash"}]}
 async def proxied(provider, url, **changes):
     account = find_account([provider], dict.fromkeys(provider.keys, KEY), url)
     watch = Watch(call(None, **changes), Limits(), Mask())
-    proxy = ModelProxy(account, watch)
+    proxy = ModelProxy(account, watch, lambda: False)
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         socket = Path(folder, "model")
         connector = aiohttp.UnixConnector(str(socket))
@@ -42,10 +43,7 @@ async def proxied(provider, url, **changes):
                 async with post(*arguments, **options) as response:
                     return response.status, await response.text()
 
-            async def cut_short():
-                return await watch.over(asyncio.sleep(0))
-
-            yield SimpleNamespace(post=post, ask=ask, watch=watch, proxy=proxy, cut_short=cut_short)
+            yield SimpleNamespace(post=post, ask=ask, watch=watch, proxy=proxy)
 
 
 @pytest.fixture
@@ -96,6 +94,76 @@ async def test_a_server_that_reports_no_usage_still_counts_against_the_cap(upstr
     async with proxied(OPENAI, await upstream(answer)) as via:
         await via.ask("chat/completions", {"model": "gpt-5", "messages": ["x" * 4000]})
     assert via.watch.spend.unpriced_tokens > 1000
+
+
+def metered(wire, provider, events, is_whole=True, **estimates):
+    meter = Meter(wire, "", provider, streamed=True, **{"request_bytes": 0, **estimates})
+    meter.feed("".join(f"data: {json.dumps(event)}\r\n\r\n" for event in events).encode())
+    return meter.close(is_whole)
+
+
+def test_cache_writes_are_priced_by_their_lifetime_and_a_later_zero_erases_nothing():
+    opening = {
+        "input_tokens": 3,
+        "cache_read_input_tokens": 50_000,
+        "cache_creation_input_tokens": 2000,
+        "cache_creation": {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 2000},
+        "output_tokens": 1,
+    }
+    closing = {"input_tokens": 0, "cache_read_input_tokens": None, "output_tokens": 100}
+    events = [{"message": {"model": "claude-sonnet-4-5-20250929", "usage": opening}}, {"usage": closing}]
+    spend = metered("messages", "anthropic", events)
+    assert spend.usd == pytest.approx((3 * 3 + 50_000 * 0.3 + 2000 * 6 + 100 * 15) / 10**6)
+
+
+def test_geminis_thoughts_count_as_output():
+    usage = {
+        "promptTokenCount": 1000,
+        "promptTokensDetails": [
+            {"modality": "TEXT", "tokenCount": 700},
+            {"modality": "IMAGE", "tokenCount": 300},
+        ],
+        "cachedContentTokenCount": 600,
+        "cacheTokensDetails": [{"modality": "TEXT", "tokenCount": 600}],
+        "candidatesTokenCount": 10,
+        "thoughtsTokenCount": 90,
+    }
+    spend = metered("gemini", "google", [{"modelVersion": GOOGLE.model, "usageMetadata": usage}])
+    assert (spend.input_tokens, spend.output_tokens, spend.cost_usd > 0) == (1000, 100, True)
+
+
+def test_openrouters_own_price_is_taken():
+    usage = {"prompt_tokens": 9, "completion_tokens": 1, "cost": 0.25}
+    usage["cost_details"] = {"upstream_inference_cost": 1}
+    assert metered("chat", "openrouter", [{"usage": usage}]).cost_usd == 0.25
+    assert metered("chat", "openrouter", [{"usage": usage | {"is_byok": True}}]).cost_usd == 1.25
+
+
+@pytest.mark.parametrize(
+    ("wire", "opening", "piece"),
+    [
+        (
+            "messages",
+            {"message": {"usage": {"input_tokens": 400, "cache_read_input_tokens": 600, "output_tokens": 0}}},
+            {"delta": {"partial_json": "word"}},
+        ),
+        ("responses", {"response": {"usage": None}}, {"delta": "word"}),
+        ("chat", {}, {"choices": [{"delta": {"tool_calls": [{"function": {"arguments": "word"}}]}}]}),
+    ],
+)
+def test_a_response_that_is_broken_off_is_estimated(wire, opening, piece):
+    events = [{"model": "gpt-5"}, opening, *[piece] * 500]
+    spend = metered(wire, "openai", events, is_whole=False, request_bytes=3999, cached_tokens=600)
+    listed = calc_price(Usage(input_tokens=1000, cache_read_tokens=600, output_tokens=500), "gpt-5")
+    assert spend.cost_usd == pytest.approx(float(listed.total_price))
+
+
+async def test_a_response_with_a_long_header_is_read(model):
+    model.load([Refuse(500, {}, {"x-state": "x" * 20_000})])
+    async with proxied(ANTHROPIC, model.url) as via:
+        with suppress(aiohttp.ClientResponseError):  # this test's client has the default limit
+            await via.ask("v1/messages")
+    assert via.proxy.failure.kind == "overloaded"
 
 
 async def test_only_the_models_routes_get_the_key(model):
@@ -171,9 +239,9 @@ async def test_passing_errors_are_left_to_the_program_until_they_persist(model):
     async with proxied(ANTHROPIC, model.url) as via:
         for _ in range(2 * len(busy) + 1):
             await via.ask("v1/messages")
-        assert await via.cut_short() is None
+        assert not via.proxy.stop.done()
         await via.ask("v1/messages")
-        assert (await via.cut_short()).kind == "overloaded"
+        assert via.proxy.stop.result().kind == "overloaded"
 
 
 async def test_a_provider_that_is_down_is_named():
@@ -193,7 +261,18 @@ async def test_a_provider_that_is_down_is_named():
         (429, {"error": {"details": [{"retryDelay": "3600s"}]}}, "usage_limit"),
         (400, {"error": {"message": "prompt is too long: 9 tokens > 8"}}, "context_too_long"),
         (200, {"error": {"code": "context_length_exceeded"}}, "context_too_long"),
-        (404, {"error": {"message": "No such model"}}, "crashed"),
+        (400, {"error": {"message": "You have reached your specified API usage limits."}}, "no_credit"),
+        (429, {"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}, "no_credit"),
+        (429, {"error": {"message": "Quota exceeded for metric: requests, limit: 0, model: x"}}, "no_credit"),
+        (
+            429,
+            {"error": {"code": "insufficient_quota", "message": "See error-code#token-limit"}},
+            "rate_limit",
+        ),
+        (429, {"error": {"details": [{"quotaId": "RequestsPerDay"}, {"retryDelay": "9s"}]}}, "usage_limit"),
+        (404, {"error": {"message": "No such model"}}, "bad_model"),
+        (403, {"error": {"message": "Project does not have access to model `gpt-5`"}}, "bad_model"),
+        (400, {"error": {"message": f"Bad field in {'text ' * 200} insufficient_quota"}}, "crashed"),
         (503, "<html>Busy</html>", "overloaded"),
     ],
 )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bot.core.config import Limits
 from bot.core.masking import Mask
 from bot.engines import acp_client, metering
-from bot.engines.answers import read_answer
+from bot.engines.answers import read_answer, without_answer
 from bot.engines.base import Failure
 from bot.engines.lines import Lines, head, tail
 from bot.engines.loose import Loose
@@ -87,7 +87,7 @@ usages = st.recursive(leaves, lambda inner: st.dictionaries(st.sampled_from(COUN
 def test_meter_and_error_classes(wire, usage, junk, status):
     meter = metering.Meter(wire, "gpt-5", "openai", streamed=True, request_bytes=100)
     meter.feed(b"data: " + junk + b"\ndata: " + json.dumps({"usage": usage}).encode())
-    spend = meter.close()
+    spend = meter.close(is_whole=True)
     assert spend.usd > 0 or spend.unpriced_tokens > 0
     assert classify(status, {"retry-after": str(usage)}, Loose(usage), "Renew it.").message
 
@@ -114,6 +114,7 @@ def test_cutting_leaves_no_part_of_a_secret():
 )
 def test_an_answer_is_the_object_that_ends_the_message(text):
     assert read_answer(text, Work) == Work(status="done")
+    assert without_answer(text, Work) in ("", "I did it.", '{"status": "blocked"}')
 
 
 @pytest.mark.parametrize(
@@ -129,3 +130,4 @@ def test_an_answer_is_the_object_that_ends_the_message(text):
 )
 def test_prose_is_never_an_answer(text):
     assert isinstance(read_answer(text, Work), Failure)
+    assert without_answer(text, Work) == text

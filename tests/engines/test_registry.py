@@ -6,7 +6,7 @@ from bot.core.config import EngineConfig, Limits
 from bot.core.errors import Halt, InputError
 from bot.engines import registry
 from bot.engines.access import find_access
-from bot.engines.programs import claude, gemini, opencode
+from bot.engines.programs import claude, codex, gemini, opencode
 from bot.engines.registry import open_engine
 from tests.support.repos import write_files
 
@@ -27,6 +27,13 @@ def test_an_unknown_name_gets_the_nearest():
     [
         ("claude", {"ANTHROPIC_API_KEY": " "}, {}, "missing_key", "Set ANTHROPIC_API_KEY"),
         ("claude", {"ANTHROPIC_API_KEY": "two\nlines"}, {}, "bad_key", "line break"),
+        (
+            "claude",
+            {"ANTHROPIC_API_KEY": "sk-ant-oat01-x"},
+            {},
+            "bad_key",
+            "Move it to CLAUDE_CODE_OAUTH_TOKEN",
+        ),
         ("claude", KEYS, {"base_url": "localhost:4000"}, "bad_base_url", "engine.base_url"),
         ("claude", KEYS, {}, "engine_missing", "ralph install claude"),
         ("opencode", KEYS, {"model": "google/gemini-2.5-pro"}, "missing_key", "Set GEMINI_API_KEY"),
@@ -38,7 +45,7 @@ def test_an_unknown_name_gets_the_nearest():
             "engine_missing",
             "cursor-agent",
         ),
-        ("codex", {"HOME": "/nowhere"}, {"login": True}, "missing_key", "~/.codex/auth.json"),
+        ("codex", {"HOME": "/nowhere"}, {"login": True}, "missing_key", "/nowhere/.codex/auth.json"),
     ],
 )
 def test_what_is_missing_is_named_with_its_fix(name, environ, config, code, says):
@@ -78,6 +85,27 @@ def test_a_login_is_used_only_when_configured_and_goes_only_to_its_provider(tmp_
     )
     assert (proxied.secrets, proxied.files) == ([token], {})
     assert (copied.secrets, list(copied.files)) == ([token], [".gemini/oauth_creds.json"])
+
+
+def test_a_codex_login_may_be_an_api_key_in_a_folder_of_the_users_choice(tmp_path):
+    write_files(tmp_path, {"auth.json": json.dumps({"OPENAI_API_KEY": "saved-key", "tokens": None})})
+    environ = {"HOME": "/nowhere", "CODEX_HOME": str(tmp_path)}
+    account = find_access(codex.PROGRAM, EngineConfig(login=True), environ, None).account
+    assert (account.base_url, account.secrets) == ("https://api.openai.com/v1", ["saved-key"])
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "cheap"),
+    [
+        ("claude", {"model": "opus"}, "claude-haiku-5-5"),
+        ("droid", {}, "openai/gpt-5.6-luna"),
+        ("opencode", {"model": "claude-opus-5"}, "anthropic/claude-haiku-4-5"),
+        ("opencode", {"model": "openai/gpt-5-nano"}, None),
+        ("codex", {"base_url": "http://localhost:4000/v1"}, None),
+    ],
+)
+def test_trivial_tasks_get_a_cheaper_model_of_the_same_provider(name, config, cheap):
+    assert opened(name, KEYS, command=["/bin/sh"], **config).cheap_model == cheap
 
 
 def test_a_registered_engine_is_found_whatever_its_case(monkeypatch):

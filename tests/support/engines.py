@@ -32,8 +32,8 @@ def call(tree, **changes):
     )
 
 
-async def until(condition):
-    async with asyncio.timeout(120):
+async def until(condition, seconds=120):
+    async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.05)
 

@@ -2,19 +2,42 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from uuid import uuid4
 
-from bot.engines.access import login_account
 from bot.engines.child import Child
 from bot.engines.loose import Loose
-from bot.engines.program import PLACEHOLDER_KEY, TOOL_SECONDS, Program, Setup, Transcript, Turn, option
+from bot.engines.program import (
+    MESSAGE,
+    PLACEHOLDER_KEY,
+    TOOL_SECONDS,
+    Login,
+    Program,
+    Setup,
+    Transcript,
+    Turn,
+    option,
+)
 from bot.engines.providers import ANTHROPIC, BEARER, SUBSCRIPTION_TOKEN, Account, address_of
 
-LOGIN = ".claude/.credentials.json"
+PROVIDER = replace(
+    ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER}, cheap_model="claude-haiku-5-5"
+)
 ANSWER_TOOL = "StructuredOutput"
+# The proxy allows no search. Work in a further worktree, or scheduled for later, would be lost.
+UNUSABLE_TOOLS = (
+    "WebSearch",
+    "EnterWorktree",
+    "ExitWorktree",
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "ScheduleWakeup",
+)
+WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
+# Or it asks Anthropic about each host before it fetches a page, which the sandbox doesn't allow.
+SETTINGS = {"skipWebFetchPreflight": True}
 
 
 def setup(turn: Turn) -> Setup:
@@ -26,7 +49,11 @@ def setup(turn: Turn) -> Setup:
         *("--json-schema", json.dumps(call.answer.model_json_schema())),
         *("--mcp-config", json.dumps({"mcpServers": turn.servers()})),
         *(("--setting-sources", "user", "--strict-mcp-config") if call.is_critic else ()),
-        *("--disallowed-tools", "WebSearch,Write,Edit,NotebookEdit" if call.read_only else "WebSearch"),
+        *(
+            "--disallowed-tools",
+            ",".join(UNUSABLE_TOOLS + WRITING_TOOLS if call.read_only else UNUSABLE_TOOLS),
+        ),
+        *("--settings", json.dumps(SETTINGS)),
         *option("--model", turn.model),
         *option("--resume", turn.resume),
     ]
@@ -68,9 +95,11 @@ def _read_block(block: Loose, transcript: Transcript, author: str) -> None:
             transcript.message(block["text"].text)
         case "thinking":
             transcript.watch.say("thinking", block["thinking"].text)
-        case "tool_use" if block["name"].text != ANSWER_TOOL:
+        case "tool_use" if block["name"].text == ANSWER_TOOL:
+            transcript.answer_call = block["id"].text
+        case "tool_use":
             transcript.tool_use(block["name"].text, block["input"].shown)
-        case "tool_result":
+        case "tool_result" if block["is_error"] or block["tool_use_id"].text != transcript.answer_call:
             transcript.watch.say("tool_result", block["content"].shown)
 
 
@@ -87,7 +116,7 @@ async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
         while True:
             text, uuid = await queue.get(), str(uuid4())
             untaken[uuid] = text
-            send(f"A message from the person who started this task:\n{text}", uuid)
+            send(MESSAGE.format(text), uuid)
 
     send(turn.prompt, str(uuid4()))
     forwarding = asyncio.create_task(forward())
@@ -106,26 +135,25 @@ async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
             queue.put_nowait(text)
 
 
-def login(home: Path, environ: Mapping[str, str]) -> Account:
-    return login_account(
-        ANTHROPIC,
-        address_of(ANTHROPIC, environ),
-        home / LOGIN,
-        "claude",
-        lambda saved: {BEARER: f"Bearer {saved['claudeAiOauth']['accessToken'].text}"},
+def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> Account:
+    return Account(
+        PROVIDER,
+        address_of(PROVIDER, environ),
+        lambda: {BEARER: f"Bearer {saved()['claudeAiOauth']['accessToken'].text}"},
+        "Run `claude` once to renew its login, then retry.",
+        is_subscription=True,
     )
 
 
 PROGRAM = Program(
     title="Claude Code",
     executable="claude",
-    providers=[replace(ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER})],
+    providers=[PROVIDER],
     setup=setup,
     converse=converse,
     answer_tool=ANSWER_TOOL,
     has_safe_mode=True,
     steering=["CLAUDE.local.md", ".claude-plugin"],
-    cheap_models={"anthropic": "haiku"},
-    login_files=[LOGIN],
-    proxied_login=login,
+    takes_messages=True,
+    login=Login(".claude/.credentials.json", "CLAUDE_CONFIG_DIR", login),
 )

@@ -1,15 +1,14 @@
 """Codex."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
-from bot.engines.access import login_account
 from bot.engines.loose import Loose
 from bot.engines.program import (
     TOOL_SECONDS,
     TOOL_SERVER,
+    Login,
     Program,
     Setup,
     Transcript,
@@ -19,10 +18,8 @@ from bot.engines.program import (
 )
 from bot.engines.providers import BEARER, OPENAI, Account, address_of
 
-LOGIN = ".codex/auth.json"
-CHATGPT = replace(
-    OPENAI, base_url="https://chatgpt.com/backend-api/codex", base_url_variable="CHATGPT_BASE_URL"
-)
+API = replace(OPENAI, keys={**OPENAI.keys, "CODEX_API_KEY": BEARER}, cheap_model="gpt-6-luna")
+CHATGPT = replace(API, base_url="https://chatgpt.com/backend-api/codex", base_url_variable="CHATGPT_BASE_URL")
 
 
 def setup(turn: Turn) -> Setup:
@@ -95,27 +92,31 @@ def _completed(item: Loose, transcript: Transcript) -> None:
             transcript.watch.say("tool_result", output.shown)
 
 
-def login(home: Path, environ: Mapping[str, str]) -> Account:
-    def headers(saved: Loose) -> dict[str, str]:
-        tokens = saved["tokens"]
-        return {
-            BEARER: f"Bearer {tokens['access_token'].text}",
-            "chatgpt-account-id": tokens["account_id"].text,
-        }
+def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> Account:
+    """`codex login` saves the tokens of a ChatGPT plan, or an API key."""
 
-    return login_account(CHATGPT, address_of(CHATGPT, environ), home / LOGIN, "codex", headers)
+    def headers() -> dict[str, str]:
+        if tokens := saved()["tokens"]:
+            return {
+                BEARER: f"Bearer {tokens['access_token'].text}",
+                "chatgpt-account-id": tokens["account_id"].text,
+            }
+        return {BEARER: f"Bearer {saved()['OPENAI_API_KEY'].text}"}
+
+    provider = CHATGPT if saved()["tokens"] else API
+    return Account(
+        provider, address_of(provider, environ), headers, "Run `codex` once to renew its login, then retry."
+    )
 
 
 PROGRAM = Program(
     title="Codex",
     executable="codex",
-    providers=[replace(OPENAI, keys={**OPENAI.keys, "CODEX_API_KEY": BEARER})],
+    providers=[API],
     setup=setup,
     converse=json_lines(read),
     home_variable="CODEX_HOME",
     has_safe_mode=True,
     steering=[".codex"],
-    cheap_models={"openai": "gpt-6-luna"},
-    login_files=[LOGIN],
-    proxied_login=login,
+    login=Login(".codex/auth.json", "CODEX_HOME", login),
 )

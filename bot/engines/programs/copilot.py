@@ -20,8 +20,8 @@ def setup(turn: Turn) -> Setup:
             "COPILOT_OFFLINE": "true",
             "COPILOT_PROVIDER_BASE_URL": turn.route.url,
             "COPILOT_PROVIDER_API_KEY": PLACEHOLDER_KEY,
-            "COPILOT_PROVIDER_TYPE": "anthropic" if turn.wire == "messages" else "openai",
-            "COPILOT_PROVIDER_WIRE_API": "responses" if turn.wire == "responses" else "completions",
+            "COPILOT_PROVIDER_TYPE": "anthropic" if turn.route.wire == "messages" else "openai",
+            "COPILOT_PROVIDER_WIRE_API": "responses" if turn.route.wire == "responses" else "completions",
         }
     return Setup(arguments, env)
 

@@ -15,7 +15,7 @@ def setup(turn: Turn) -> Setup:
     env = {"FACTORY_DROID_AUTO_UPDATE_ENABLED": "false"}
     if turn.route:
         model = {"id": PROXIED_MODEL, "model": turn.model, "displayName": turn.model}
-        access = {"provider": KINDS[turn.wire], "baseUrl": turn.route.url, "apiKey": PLACEHOLDER_KEY}
+        access = {"provider": KINDS[turn.route.wire], "baseUrl": turn.route.url, "apiKey": PLACEHOLDER_KEY}
         settings["customModels"] = [model | access]
         env |= {"FACTORY_API_KEY": PLACEHOLDER_KEY, "FACTORY_AIRGAP_ENABLED": "true"}
     files = {

@@ -3,7 +3,7 @@
 import json
 
 from bot.engines.acp_client import over_acp
-from bot.engines.program import PLACEHOLDER_KEY, TOOL_SECONDS, Program, Setup, Turn, option
+from bot.engines.program import PLACEHOLDER_KEY, TOOL_SECONDS, Login, Program, Setup, Turn, option
 from bot.engines.providers import GOOGLE
 
 
@@ -37,8 +37,7 @@ PROGRAM = Program(
     home_variable="GEMINI_CLI_HOME",
     has_safe_mode=True,
     steering=[".gemini", "GEMINI.md", ".geminiignore", ".env"],
-    cheap_models={"google": "gemini-2.5-flash"},
     needs_model=True,
-    login_files=[".gemini/oauth_creds.json"],
+    login=Login(".gemini/oauth_creds.json"),
     node=20,
 )

@@ -9,6 +9,7 @@ from bot.engines.program import (
     PLACEHOLDER_KEY,
     TOOL_SECONDS,
     TOOL_SERVER,
+    Login,
     Program,
     Setup,
     Transcript,
@@ -39,7 +40,7 @@ def setup(turn: Turn) -> Setup:
     model = turn.model
     config: dict[str, Any] = {"snapshot": False, "share": "disabled"}
     if route := turn.route:
-        library, version = LIBRARIES[turn.wire]
+        library, version = LIBRARIES[route.wire]
         options = {"baseURL": route.url + version, "apiKey": PLACEHOLDER_KEY}
         # Under the provider's own name, so that OpenCode uses what it knows of the model.
         config["provider"] = {
@@ -68,6 +69,8 @@ def read(event: Loose, transcript: Transcript) -> None:
     transcript.session = event["sessionID"].text or transcript.session
     part = event["part"]
     match event["type"].text:
+        case "step_start":  # it goes on after summarising a conversation that had grown too long
+            transcript.finished, transcript.error, transcript.failure = False, "", None
         case "text":
             transcript.message(part["text"].text)
         case "reasoning":
@@ -78,7 +81,7 @@ def read(event: Loose, transcript: Transcript) -> None:
             transcript.watch.say("tool_result", (state["output"] or state["error"]).shown)
         case "step_finish":
             transcript.spend += _spend(part)
-            # It has no final event. Some servers also say "stop" after a tool call, with no text yet.
+            # Some servers also say "stop" after a tool call, with no text yet.
             transcript.finished = part["reason"].text == "stop" and bool(transcript.answer)
         case "error":
             data = event["error"]["data"]
@@ -106,9 +109,9 @@ PROGRAM = Program(
     executable="opencode",
     providers=[OPENAI, ANTHROPIC, GOOGLE, OPENROUTER, DASHSCOPE],
     setup=setup,
-    converse=json_lines(read),
+    converse=json_lines(read, has_final_event=False),
     steering=[".opencode", "opencode.json", "opencode.jsonc", "CONTEXT.md"],
     needs_model=True,
     own_key="OPENCODE_API_KEY",
-    login_files=[".local/share/opencode/auth.json"],
+    login=Login(".local/share/opencode/auth.json"),
 )

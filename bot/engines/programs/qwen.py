@@ -14,9 +14,10 @@ SETTINGS = {
 
 
 def setup(turn: Turn) -> Setup:
+    assert turn.route
     servers = turn.servers(timeout=TOOL_SECONDS * 1000, alwaysLoadTools=True)
     arguments = [
-        *("--auth-type", "openai" if turn.route else "qwen-oauth"),
+        *("--auth-type", "openai-responses" if turn.route.wire == "responses" else "openai"),
         *("--output-format", "stream-json", "--yolo"),
         *("--mcp-config", json.dumps({"mcpServers": servers})),
         *("--include-directories", str(turn.call.worktree.scratch_inside)),
@@ -24,9 +25,11 @@ def setup(turn: Turn) -> Setup:
         *option("--model", turn.model),
         *option("--resume", turn.resume),
     ]
-    env = {"QWEN_CODE_MCP_TOOL_IDLE_TIMEOUT_MS": str(TOOL_SECONDS * 1000)}
-    if turn.route:
-        env |= {"OPENAI_BASE_URL": turn.route.url, "OPENAI_API_KEY": PLACEHOLDER_KEY}
+    env = {
+        "OPENAI_BASE_URL": turn.route.url,
+        "OPENAI_API_KEY": PLACEHOLDER_KEY,
+        "QWEN_CODE_MCP_TOOL_IDLE_TIMEOUT_MS": str(TOOL_SECONDS * 1000),
+    }
     return Setup(arguments, env, {".qwen/settings.json": json.dumps(SETTINGS)})
 
 
@@ -39,6 +42,5 @@ PROGRAM = Program(
     has_safe_mode=True,
     steering=[".qwen", "QWEN.md", ".qwenignore", ".env"],
     needs_model=True,
-    login_files=[".qwen/oauth_creds.json"],
     node=22,
 )
