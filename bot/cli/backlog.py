@@ -15,15 +15,15 @@ from bot.cli.running import carry_out
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
-from bot.core.result import RunResult
 from bot.core.tasks import Task
 from bot.github.issue_briefs import Frozen
 from bot.github.models import Issue
+from bot.local import stacks
 from bot.local.account import GITHUB_FAILED, Account, find_account
 from bot.local.backlog import Backlog, Selection
 from bot.local.pull_requests import Offer
 from bot.local.request import Request
-from bot.local.result import SCHEMA, Result
+from bot.local.result import SCHEMA, Result, halt_as_json
 from bot.local.terminal import show_ending, watch
 from bot.report.escape import one_line
 
@@ -36,6 +36,11 @@ def with_account(
     account = find_account(request.checkout, named, request.config)
     offer = Offer(account, request.checkout, draft) if offers else None
     return replace(request, account=account, offer=offer), account
+
+
+def tend_stacks(account: Account) -> None:
+    for line in asyncio.run(stacks.retarget(account)):
+        _say(line)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class IssueRuns:
         if not selection.take():
             raise InputError("Another `ralph run` has just taken one of these issues. Try again.")
         result = self._run(selection, self._request(selection, selection.frozen))
-        self._print_json(_as_json(result, selection))
+        self._print_json(_with_skipped(result.as_json(), selection))
         return result.outcome.exit_code
 
     def keep_watching(self, interval: float) -> int:
@@ -77,6 +82,7 @@ class IssueRuns:
             while not code:
                 signal.signal(signal.SIGTERM, signal.default_int_handler)
                 try:
+                    tend_stacks(self.account)
                     selection = asyncio.run(backlog.labelled(only_new=True))
                     _tell_skipped({n: why for n, why in selection.skipped.items() if told.get(n) != why})
                     told, result = selection.skipped, self._run_if_new(selection)
@@ -88,7 +94,7 @@ class IssueRuns:
                 if result is None:
                     time.sleep(interval)
                     continue
-                runs.append(_as_json(result, selection))
+                runs.append(_with_skipped(result.as_json(), selection))
                 if result.outcome is Outcome.CANCELLED or _never_began(result):
                     code = result.outcome.exit_code
         self._print_json({"schema": SCHEMA, "runs": runs})
@@ -146,8 +152,7 @@ class IssueRuns:
                 Outcome.NO_CHANGE, "no_issues", f"No open issue of {repository} has the label `{label}`."
             )
         _say(halt.reason)
-        result = Result(run_id="", details=RunResult.of(halt), folder=Path())
-        self._print_json(_as_json(result, selection) | {"run_id": None, "folder": None})
+        self._print_json(_with_skipped(halt_as_json(halt), selection))
         return 0 if self.template.dry_run else halt.outcome.exit_code
 
     def _print_json(self, value: dict[str, Any]) -> None:
@@ -159,10 +164,8 @@ def _never_began(result: Result) -> bool:
     return not (result.details.spend.calls or result.outcome.is_success)
 
 
-def _as_json(result: Result, selection: Selection) -> dict[str, Any]:
-    return result.as_json() | {
-        "skipped": [{"issue": n, "reason": why} for n, why in selection.skipped.items()]
-    }
+def _with_skipped(printed: dict[str, Any], selection: Selection) -> dict[str, Any]:
+    return printed | {"skipped": [{"issue": n, "reason": why} for n, why in selection.skipped.items()]}
 
 
 def _pick(issues: list[Issue], label: str) -> list[Issue]:

@@ -101,17 +101,22 @@ def run(
         Path | None, Option("--save-plan", help="A dry run that writes the plan as YAML.")
     ] = None,
     no_sandbox: Annotated[bool, Option("--no-sandbox", help="Give agents all of your own access.")] = False,
-    sandbox: Annotated[SandboxMode | None, Option("--sandbox", case_sensitive=False)] = None,
+    sandbox: Annotated[
+        SandboxMode | None, Option("--sandbox", case_sensitive=False, help="What agents may write.")
+    ] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Also show thinking and tool results.")] = False,
 ) -> None:
     """Run the loop on a local checkout. The work lands on a new branch."""
-    from bot.cli.running import carry_out, one_of
-    from bot.local.request import Request, app_address, find_checkout, load_config, read_work, wants_parallel
+    from bot.cli.running import carry_out, halts_printed, one_of
+    from bot.core.config import Config
+    from bot.local import request as local
 
     shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
     one_of({"--engine": engine} | {f"--{name}": given for name, given in shortcuts.items()})
     one_of({"TASK": sentence, "--task": task, "--prd": prd, "--yaml": yaml})
     one_of({"--continue": continues, "a task file or a dry run": prd or yaml or dry_run or save_plan})
+    one_of({"--continue": continues, "--max-iterations": max_iterations})
+    one_of({"--continue": continues, "--branch-per-task": branch_per_task})
     one_of({"--merge": merge, "--no-commit": no_commit, "--branch-per-task": branch_per_task})
     takes_issues, offers = github is not None or label is not None or watch, create_pr or draft_pr
     own_task = sentence or task or prd or yaml or continues
@@ -122,12 +127,8 @@ def run(
     one_of({"--no-sandbox": no_sandbox, "--sandbox": sandbox and sandbox != SandboxMode.FULL_ACCESS})
     one_of({"--gate-test": gate_test, "--no-tests": no_tests})
     one_of({"--gate-lint": gate_lint, "--no-lint": no_lint})
-    one_of(
-        {
-            "--fast": fast,
-            "--quality-gates or a --gate flag": quality_gates or gate_test or gate_lint or gate_typecheck,
-        }
-    )
+    wants_gates = quality_gates or gate_test or gate_lint or gate_typecheck
+    one_of({"--fast": fast, "--quality-gates or a --gate flag": wants_gates})
 
     switched_on = {
         "agents.enabled": agents,
@@ -135,10 +136,11 @@ def run(
         "codemap.enabled": codemap,
         "notes": notes,
         "pm_mode": pm_mode,
-        "quality_gates.enabled": quality_gates or gate_test or gate_lint or gate_typecheck,
-        "quality_gates.test": gate_test,
-        "quality_gates.lint": gate_lint,
-        "quality_gates.typecheck": gate_typecheck,
+        "quality_gates.enabled": wants_gates,
+        "quality_gates.test": quality_gates or gate_test,
+        "quality_gates.lint": quality_gates or gate_lint,
+        "quality_gates.typecheck": quality_gates or gate_typecheck,
+        "quality_gates.build": quality_gates,
         "browser.enabled": browser or browser_headed or browser_url is not None,
         "browser.headed": browser_headed,
         "branch_per_task": branch_per_task,
@@ -148,39 +150,40 @@ def run(
         "quality_gates.enabled": fast,
         "quality_gates.test": no_tests,
         "quality_gates.lint": no_lint,
+        "branch_per_task": merge or no_commit,
         "sandbox": no_sandbox or sandbox == SandboxMode.FULL_ACCESS,
     }
     values = {
+        "engine.name": engine or next((name for name in shortcuts if shortcuts[name]), None),
+        "engine.model": model,
         "prompt": prompt,
         "label": label,
         "base_branch": base_branch,
-        "browser.url": None if browser_url is None else app_address(browser_url),
+        "browser.url": None if browser_url is None else local.app_address(browser_url),
         "limits.max_parallel": max_parallel,
         "limits.max_retries": max_retries,
     }
-    checkout = find_checkout(cwd)
-    settings = load_config(checkout, config).changed(
+    flags = Config.of(
         {key: True for key, given in switched_on.items() if given}
         | {key: False for key, given in switched_off.items() if given}
-        | {key: value for key, value in values.items() if value is not None}
+        | values
     )
-    settings = settings.with_engine(
-        engine or next((name for name in shortcuts if shortcuts[name]), None), model
-    )
-    brief, plan = read_work(
-        checkout,
-        settings,
-        text=task if sentence is None else sentence,
-        file=prd or yaml,
-        as_yaml=yaml is not None,
-        parallel=parallel,
-        is_guidance=continues is not None or takes_issues,
-    )
-    request = Request(
+    checkout = local.find_checkout(cwd)
+    overrides = local.read_config(config).overlaid(flags) if config else flags
+    settings = local.load_config(checkout).overlaid(overrides)
+    text = task if sentence is None else sentence
+    if continues is not None or takes_issues:
+        brief, plan = local.guidance_brief(text), None
+    else:
+        brief, plan = local.read_work(
+            checkout, settings, text=text, file=prd or yaml, as_yaml=yaml is not None, parallel=parallel
+        )
+    request = local.Request(
         checkout=checkout,
         config=settings,
         brief=brief,
         plan=plan,
+        overrides=overrides,
         revision=base_branch or "HEAD",
         continues=continues,
         strict=strict,
@@ -191,11 +194,14 @@ def run(
         delivery="merge" if merge else "files" if no_commit else "branch",
         approved=approve,
     )
-    if takes_issues or (offers and not request.dry_run):
-        from bot.cli.backlog import IssueRuns, with_account
+    with halts_printed(as_json):
+        if takes_issues or (offers and not request.dry_run):
+            from bot.cli.backlog import IssueRuns, tend_stacks, with_account
 
-        request, account = with_account(request, github, offers=offers, draft=draft_pr)
-        if takes_issues:
-            runs = IssueRuns(request, account, wants_parallel(settings, parallel), as_json, verbose)
-            raise typer.Exit(runs.keep_watching(interval) if watch else runs.once(save_plan))
-    raise typer.Exit(carry_out(request, as_json=as_json, verbose=verbose, save_plan=save_plan))
+            request, account = with_account(request, github, offers=offers, draft=draft_pr)
+            if not (request.dry_run or watch):
+                tend_stacks(account)
+            if takes_issues:
+                runs = IssueRuns(request, account, local.wants_parallel(settings, parallel), as_json, verbose)
+                raise typer.Exit(runs.keep_watching(interval) if watch else runs.once(save_plan))
+        raise typer.Exit(carry_out(request, as_json=as_json, verbose=verbose, save_plan=save_plan))

@@ -2,13 +2,15 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from bot.core.errors import InputError
+from bot.core.errors import Halt, InputError
 from bot.core.plan import Plan, in_order
 from bot.core.tasks import Task, request_as_task
 from bot.local.request import Request
-from bot.local.result import Result, plan_as_json
+from bot.local.result import halt_as_json, plan_as_json
 from bot.report.escape import one_line
 
 
@@ -16,6 +18,17 @@ def one_of(flags: dict[str, object]) -> None:
     given = [name for name, value in flags.items() if value]
     if len(given) > 1:
         raise InputError(f"{given[0]} and {given[1]} can't be used together. Leave one out.")
+
+
+@contextmanager
+def halts_printed(as_json: bool) -> Iterator[None]:
+    """`--json` prints its object even if the run can't begin."""
+    try:
+        yield
+    except Halt as halt:
+        if as_json:
+            print(json.dumps(halt_as_json(halt), indent=2), flush=True)
+        raise
 
 
 def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path | None) -> int:
@@ -28,17 +41,11 @@ def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path
 
     import asyncio
 
-    from bot.local.terminal import watch
+    from bot.local.terminal import show_ending, watch
 
     result = asyncio.run(watch(request, verbose=verbose))
     if result.details.plan and request.dry_run:
         return _show_plan(result.details.plan, as_json, save_plan)
-    return show_result(result, as_json=as_json)
-
-
-def show_result(result: Result, *, as_json: bool) -> int:
-    from bot.local.terminal import show_ending
-
     show_ending(result, sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(result.as_json(), indent=2), flush=True)

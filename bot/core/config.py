@@ -176,6 +176,11 @@ class Config(Section):
             section[key] = value
         return Config.model_validate(data)
 
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Config":
+        """One that sets only these dotted keys. A value of None sets nothing."""
+        return cls().changed({key: value for key, value in values.items() if value is not None})
+
     def overlaid(self, other: "Config") -> "Config":
         """A copy with every value that `other` sets."""
         base = self.with_engine(other.engine.name, None) if "name" in other.engine.model_fields_set else self

@@ -1,5 +1,7 @@
 """Everything that a run needs, fixed when it was authorised."""
 
+from typing import Any
+
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
 from bot.core.model import Model, Sha
@@ -71,6 +73,8 @@ class Order(Model):
     run_id: str
     brief: Brief
     config: Config
+    overrides: dict[str, Any] = {}
+    """The part of a local run's config that its flags set, for a run that continues this one."""
     base: Sha
     """What the proof compares with. If `start` doesn't contain it, it is merged in first."""
     start: Sha

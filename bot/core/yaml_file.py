@@ -19,6 +19,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 100_000
 """Counted with every alias written out."""
 SHOWN_PROBLEMS = 10
+_EARLIER_TOOLS_KEYS = {"argus": "codemap", "concurrency": "limits.max_parallel"}
 
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[int | str, ...]
@@ -155,6 +156,7 @@ def _dotted(place: Place) -> str:
 
 def _nearest_key(model: type[BaseModel], key: str) -> str:
     known = list(dotted_keys(model))
+    key = _EARLIER_TOOLS_KEYS.get(key, key)
     misplaced = [candidate for candidate in known if candidate.split(".")[-1] == key.split(".")[-1]]
     return difflib.get_close_matches(key, misplaced or known, n=1, cutoff=0)[0]
 

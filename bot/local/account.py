@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import Halt, InputError
+from bot.core.home import ralph_home
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
 from bot.core.workflow import secret_names
@@ -38,6 +39,10 @@ class Account:
 
     def hidden_from(self, environ: Mapping[str, str]) -> dict[str, str]:
         return {name: value for name, value in environ.items() if name not in TOKEN_NAMES}
+
+    def state_folder(self, kind: str) -> Path:
+        """For what Ralph remembers about this repository."""
+        return ralph_home() / kind / str(urlsplit(self.api_url).hostname) / self.repository.lower()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[Repository]:

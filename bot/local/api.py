@@ -32,22 +32,17 @@ def start_task(
     `config` is laid over the repository's own. Model keys are read from `environ`, by default the process's.
     """
     checkout = find_checkout(Path(cwd))
-    extra = (
-        config
-        if isinstance(config, Config)
-        else parse_config(json.dumps(dict(config or {}), default=str), "config")
-    )
-    settings = load_config(checkout).overlaid(extra).with_engine(engine, model)
+    if not isinstance(config, Config):
+        config = parse_config(json.dumps(dict(config or {}), default=str), "config")
+    overrides = config.overlaid(Config.of({"engine.name": engine, "engine.model": model}))
     if isinstance(task, str):
         brief, plan = brief_of(task), None
     else:
-        brief, plan = (
-            Brief(title=task[0].title if len(task) == 1 else f"{len(task)} tasks"),
-            Plan(tasks=linked(task)),
-        )
-    return Session(
-        Request(checkout=checkout, config=settings, brief=brief, plan=plan), critic=critic, environ=environ
-    )
+        brief = Brief(title=task[0].title if len(task) == 1 else f"{len(task)} tasks")
+        plan = Plan(tasks=linked(task))
+    settings = load_config(checkout).overlaid(overrides)
+    request = Request(checkout=checkout, config=settings, overrides=overrides, brief=brief, plan=plan)
+    return Session(request, critic=critic, environ=environ)
 
 
 async def run_task(

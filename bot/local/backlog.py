@@ -4,11 +4,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from bot.core.errors import InputError
 from bot.core.holds import Hold
-from bot.core.home import ralph_home
 from bot.core.plan import find_cycle, in_order
 from bot.core.task_lists import plan_in_document
 from bot.core.tasks import Task
@@ -55,14 +53,16 @@ class Backlog:
         self._label = label
         self._most = most
         self._taken: set[tuple[int, float]] = set()
-        self._marks: Path | None = None
+        self._may_write = False
 
     async def labelled(self, *, only_new: bool) -> Selection:
         wanted: dict[int, tuple[Issue, float]] = {}
         skipped = {}
         marks: dict[int, Path] = {}
         async with self._account.connected() as repo:
-            folder = await self._folder_of_marks(repo)
+            if not self._may_write:
+                await require_write_access(repo)
+                self._may_write = True
             for issue in await repo.issues.open(self._label):
                 if (version := (issue.number, issue.updated_at.timestamp())) in self._taken:
                     continue
@@ -76,7 +76,7 @@ class Backlog:
                     skipped[issue.number] = "GitHub doesn't say who applied the label."
                     continue
                 by, at = applied[-1].actor, applied[-1].created_at.timestamp()
-                mark = folder / str(applied[-1].id)
+                mark = self._account.state_folder("taken") / str(applied[-1].id)
                 if only_new and mark.exists():
                     self._taken |= {version} if version[1] < time.time() - QUIET_SECONDS else set()
                 elif by.is_bot or not await repo.can_write(by.login):
@@ -101,13 +101,6 @@ class Backlog:
         """Picking an issue is like `/ralph retry`: the user vouches for it as it stands."""
         async with self._account.connected() as repo:
             return await self._select(repo, {i.number: (i, seen_at) for i in issues}, {}, {}, by_hand=True)
-
-    async def _folder_of_marks(self, repo: Repository) -> Path:
-        if self._marks is None:
-            await require_write_access(repo)
-            host = urlsplit(self._account.api_url).hostname
-            self._marks = ralph_home() / "taken" / f"{host}-{(await repo.info()).id}"
-        return self._marks
 
     async def _select(
         self,

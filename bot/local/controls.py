@@ -1,9 +1,7 @@
 """What the dashboard's controls do to local runs. Those that it starts run in its own process."""
 
 import asyncio
-import fcntl
 import logging
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,9 +12,9 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.changes import Change
+from bot.core.config import Config
 from bot.core.errors import BAD_INPUT, Halt, InputError
 from bot.core.events import Event
-from bot.core.home import ralph_home
 from bot.core.host import Signal
 from bot.core.order import Brief, Order
 from bot.core.outcomes import Outcome
@@ -24,7 +22,8 @@ from bot.core.result import RunResult
 from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
 from bot.local.checkout import Checkout
-from bot.local.request import Request, load_config, read_work
+from bot.local.request import Request, guidance_brief, load_config
+from bot.local.run_folder import is_live
 from bot.local.session import Session
 from bot.store import history, runs
 from bot.store.database import Database
@@ -80,13 +79,14 @@ class LocalControls:
 
     async def add_task(self, viewer: Viewer, task: NewTask) -> None:
         checkout = Path(task.repository)
-        config = load_config(checkout).with_engine(task.engine, None)
+        overrides = Config.of({"engine.name": task.engine})
+        config = load_config(checkout).overlaid(overrides)
         brief = Brief(title=task.title, body=task.description)
         head = await try_git(checkout, "rev-parse", "--verify", "HEAD")
         if head is None:
             raise InputError(f"{checkout} has no commit. Commit its files first.")
-        order = Order(run_id=runs.new_run_id(), brief=brief, config=config, base=head, start=head)
-        await self._start(Request(checkout=checkout, config=config, brief=brief), order, task.after)
+        request = Request(checkout=checkout, config=config, overrides=overrides, brief=brief)
+        await self._start(request, request.as_order(runs.new_run_id(), head), task.after)
 
     async def end_dead_runs(self) -> None:
         """Runs until cancelled. A killed process can't end its own run, which would seem to go on."""
@@ -112,12 +112,9 @@ class LocalControls:
         if not (checkout / ".git").exists():
             raise InputError(f"{checkout} is no longer a git checkout.")
         order = run.ordered.but(run_id=runs.new_run_id())
-        # A limit that has been raised since then counts, and the run keeps its engine.
-        config = load_config(checkout).but(engine=order.config.engine)
-        brief, _ = read_work(checkout, config, text=guidance, is_guidance=True)
-        return await self._start(
-            Request(checkout=checkout, config=config, brief=brief, continues=run.id), order
-        )
+        brief, config = guidance_brief(guidance), load_config(checkout)
+        request = Request(checkout=checkout, config=config, brief=brief, continues=run.id)
+        return await self._start(request, order)
 
     async def _start(self, request: Request, order: Order, after: Sequence[str] = ()) -> str:
         """The run is stored first, so that it shows at once and a failure to begin is its outcome."""
@@ -169,7 +166,7 @@ class LocalControls:
         return result.change.commit if result.change else None
 
     def _is_driven(self, run_id: str) -> bool:
-        return run_id in self._started or _is_locked(ralph_home() / "runs" / run_id)
+        return run_id in self._started or is_live(run_id)
 
 
 async def _merged(checkout: Path, commits: list[str], run_id: str) -> str:
@@ -197,20 +194,6 @@ async def _merged(checkout: Path, commits: list[str], run_id: str) -> str:
             base = Change(commit=head, tree=tree, parents=[start], against=start, entries=[], title="")
             await Checkout(checkout, repository).add_branches({f"ralph/base-{run_id[:6]}": base}, start)
         return head
-
-
-def _is_locked(folder: Path) -> bool:
-    try:
-        lock = os.open(folder, os.O_RDONLY)
-    except FileNotFoundError:
-        return False
-    try:
-        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(lock)
-    return False
 
 
 def _resume(db: Connection, run_id: str) -> None:

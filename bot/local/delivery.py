@@ -1,14 +1,20 @@
-"""Puts a run's work into the checkout."""
+"""Puts a run's work into the checkout, and its pictures into its folder."""
 
 import dataclasses
+from pathlib import Path
 
 from bot.core.changes import Change
 from bot.core.errors import Halt
 from bot.core.order import Order
 from bot.core.plan import slug
+from bot.core.result import RunResult
 from bot.local.checkout import Checkout
 from bot.local.request import Delivery
 from bot.local.result import Result
+from bot.proof.browser.album import export
+from bot.store import blobs
+from bot.store.database import Database
+from bot.workspace import Repository
 
 
 async def deliver(
@@ -30,8 +36,7 @@ async def deliver(
         await checkout.add_branches(branches, order.start)
     except Halt as halt:
         fix = f"Mend that, then get the work with: ralph run --continue {order.run_id}"
-        failure = {"outcome": halt.outcome, "reason_code": halt.code, "reason": halt.reason, "fix": fix}
-        return dataclasses.replace(result, details=details.but(**failure))
+        return result.ended_by(halt, fix)
 
     branch, remarks = (name if details.change else None), []
     is_vouched = approved or not (order.brief.has_outsider_text and order.config.needs_approval(True))
@@ -45,9 +50,22 @@ async def deliver(
     elif details.change and delivery != "branch":
         branch, remark = await _take_in(checkout, details.change, name, delivery, is_proven=details.offered)
         remarks.append(remark)
+    elif delivery != "branch":
+        remarks.append("Your files are as they were, because each task's work is on a branch of its own.")
     in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
     task_branches = (dict.fromkeys(in_main, branch) if branch else {}) | own
     return dataclasses.replace(result, branch=branch, task_branches=task_branches, remarks=remarks)
+
+
+async def keep_pictures(
+    result: RunResult, repository: Repository, database: Database, run_id: str, folder: Path
+) -> list[Path]:
+    """In the run's folder, and in the store for `ralph ui`."""
+    files = await export(repository, result.pictures, folder / "screenshots")
+    for picture, file in zip(result.pictures, files, strict=True):
+        with file.open("rb") as source:
+            await blobs.put(database, run_id, blobs.PICTURES + picture.sha, source)
+    return files
 
 
 async def _take_in(

@@ -12,10 +12,7 @@ from bot.core.config import Codemap, Config
 from bot.core.section import Section, normal_key
 from bot.core.task_lists import task_text
 from bot.core.yaml_file import parse_yaml
-from bot.local.request import read_file
-
-SUPER_RALPHY = ".super-ralphy/config.yaml"
-TYPESCRIPT = "ralph.config.ts"
+from bot.local.request import SUPER_RALPHY, earlier_files, read_file
 
 _TYPESCRIPT_KEYS = {
     "label": "label",
@@ -26,10 +23,6 @@ _TYPESCRIPT_KEYS = {
 _WRAPPERS = ("satisfies_expression", "as_expression", "parenthesized_expression")
 _ESCAPE = re.compile(r"\\(?:u\{(\w+)\}|u(\w{4})|x(\w\w)|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-
-
-def earlier_files(checkout: Path) -> list[str]:
-    return [name for name in (SUPER_RALPHY, TYPESCRIPT) if (checkout / name).is_file()]
 
 
 def convert(checkout: Path) -> tuple[Config, list[str]]:
@@ -91,7 +84,7 @@ def _from_super_ralphy(text: str) -> tuple[Config, list[str]]:
         if values.get(key) == placeholder:
             del values[key]
             left_out.append(f"`{key}: {placeholder}`, which is only a placeholder.")
-    return Config().changed(values), left_out
+    return Config.of(values), left_out
 
 
 def _from_typescript(text: str) -> tuple[Config, list[str]]:

@@ -8,8 +8,8 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Commands, Config
 from bot.core.errors import InputError
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
 from bot.core.workflow_steps import VERSION_FILES, toolchains
-from bot.local.earlier_tools import convert, earlier_files
-from bot.local.request import load_config, read_file
+from bot.local.earlier_tools import convert
+from bot.local.request import earlier_files, load_config, read_file
 from bot.local.starter_config import starter_config
 from bot.workspace.detection import detect, is_read
 from bot.workspace.git import run_git

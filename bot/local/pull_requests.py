@@ -14,13 +14,14 @@ from bot.core.tasks import WHOLE_REQUEST
 from bot.github.errors import NotFound
 from bot.github.models import PullRequest
 from bot.github.repository import Repository
+from bot.local import stacks
 from bot.local.account import Account, git_says, require_write_access
 from bot.local.result import Result
 from bot.publish.album import publish_album
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Published, check_branch_rules, issue_branch
-from bot.publish.tasks import keep_tasks, offer_tasks, offered_tasks, task_branch
+from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_branch
 from bot.report import messages
 from bot.report.commit import commit_message
 from bot.report.model import Report
@@ -113,8 +114,7 @@ class Publication:
         except (Halt, InputError) as error:
             halt = error if isinstance(error, Halt) else Halt(Outcome.BLOCKED, "github_refused", str(error))
             fix = f"Mend that, then publish the work with: {again}{' --approve' if approved else ''}"
-            ended = details.but(outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=fix)
-            return dataclasses.replace(result, details=ended)
+            return result.ended_by(halt, fix)
         opened = [{"number": pull.number, "url": pull.html_url, "branch": pull.head.ref} for pull in pulls]
         return dataclasses.replace(result, details=report.ending, pull_requests=opened).with_remark(
             *(f"Pull request: {pull.html_url}" for pull in pulls)
@@ -139,6 +139,12 @@ class Publication:
         report = report.but(result=details, task_commits=commits)
         if not (change := details.change):
             details, pulls = await offer_tasks(repo, order, report, self.stem, self.base, self.offer.draft)
+            stack = {
+                pulls[task.id].number: [pulls[name].number for name in builds_on(details, task)]
+                for task in details.tasks
+                if task.id in pulls
+            }
+            stacks.remember(self.offer.account, order.run_id, stack)
             return report.but(result=details), list(pulls.values())
         if details.proof and details.proof.tree != change.tree:
             raise messages.tree_mismatch(details.proof.tree, change.tree)

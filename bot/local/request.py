@@ -1,13 +1,13 @@
 """What a local run is asked to do, put together from files and arguments. No model is called here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from bot.core.browser import local_address
 from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import InputError
-from bot.core.order import Brief, Remark
+from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
 from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bot.local.pull_requests import Offer
 
 DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
+SUPER_RALPHY = ".super-ralphy/config.yaml"
+TYPESCRIPT = "ralph.config.ts"
 MAX_TITLE = 200
 
 Delivery = Literal["branch", "merge", "files"]
@@ -25,6 +27,8 @@ Delivery = Literal["branch", "merge", "files"]
 class Request:
     checkout: Path
     config: Config
+    overrides: Config = field(default_factory=Config)
+    """The part of `config` that is laid over the repository's file."""
     brief: Brief
     plan: Plan | None = None
     revision: str = "HEAD"
@@ -42,6 +46,22 @@ class Request:
     offer: "Offer | None" = None
     """Set if proven work is to get a pull request."""
     approved: bool = False
+
+    def as_order(self, run_id: str, start: str) -> Order:
+        return Order(
+            run_id=run_id,
+            brief=self.brief,
+            config=self.config,
+            overrides=self.overrides.model_dump(mode="json", exclude_unset=True),
+            base=start,
+            start=start,
+            plan=self.plan,
+            strict=self.strict,
+            max_tasks=self.max_tasks,
+            retry_delay=self.retry_delay,
+            read_only=self.read_only,
+            dry_run=self.dry_run,
+        )
 
 
 def app_address(flag: str) -> str:
@@ -69,11 +89,22 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"{path} can't be read: {error.strerror}.") from None
 
 
-def load_config(checkout: Path, extra: Path | None = None) -> Config:
-    """`extra` is laid over the repository's own file, whose boundaries therefore still hold."""
-    own = checkout / CONFIG_PATH
-    config = parse_config(read_file(own), CONFIG_PATH) if own.exists() else Config()
-    return config.overlaid(parse_config(read_file(extra), str(extra))) if extra else config
+def load_config(checkout: Path) -> Config:
+    path = checkout / CONFIG_PATH
+    if path.exists():
+        return read_config(path, CONFIG_PATH)
+    if path.with_suffix(".yaml").exists():
+        raise InputError(f"Ralph doesn't read .github/ralph.yaml. Rename it to {CONFIG_PATH}.")
+    return Config()
+
+
+def read_config(path: Path, name: str | None = None) -> Config:
+    return parse_config(read_file(path), name or str(path))
+
+
+def earlier_files(checkout: Path) -> list[str]:
+    """The config files of the tools that Ralph replaces."""
+    return [name for name in (SUPER_RALPHY, TYPESCRIPT) if (checkout / name).is_file()]
 
 
 def brief_of(text: str) -> Brief:
@@ -89,6 +120,11 @@ def brief_of(text: str) -> Brief:
     return Brief(title=title, body=rest.strip())
 
 
+def guidance_brief(text: str | None) -> Brief:
+    """For a request whose work is described elsewhere: by an earlier run, or by issues."""
+    return Brief(title="", instructions=[Remark(author="a maintainer", text=text)] if text else [])
+
+
 def read_work(
     checkout: Path,
     config: Config,
@@ -97,13 +133,10 @@ def read_work(
     file: Path | None = None,
     as_yaml: bool = False,
     parallel: bool = False,
-    is_guidance: bool = False,
 ) -> tuple[Brief, Plan | None]:
     """The first that there is of `text`, `file`, the config's task and a task file with a usual name."""
-    if is_guidance:
-        return Brief(title="", instructions=[Remark(author="a maintainer", text=text)] if text else []), None
     if text is not None or (file is None and config.task):
-        return brief_of(config.task or "" if text is None else text), None
+        return brief_of((config.task or "") if text is None else text), None
     parallel = wants_parallel(config, parallel)
     if file and not file.exists() and (checkout / file).exists():
         file = checkout / file

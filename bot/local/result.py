@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
 from bot.core.result import RunResult
@@ -28,6 +29,11 @@ class Result:
 
     def with_remark(self, *remarks: str) -> "Result":
         return replace(self, remarks=[*self.remarks, *remarks])
+
+    def ended_by(self, halt: Halt, fix: str) -> "Result":
+        """For work that could not be handed over."""
+        details = self.details.but(outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=fix)
+        return replace(self, details=details)
 
     @property
     def outcome(self) -> Outcome:
@@ -75,6 +81,12 @@ class Result:
             "awaits_approval": self.awaits_approval,
             "folder": str(self.folder),
         }
+
+
+def halt_as_json(halt: Halt) -> dict[str, Any]:
+    """For an ending that came before there was a run."""
+    result = Result(run_id="", details=RunResult.of(halt), folder=Path())
+    return result.as_json() | {"run_id": None, "folder": None}
 
 
 def plan_as_json(tasks: list[Task]) -> dict[str, Any]:

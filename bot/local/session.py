@@ -1,31 +1,29 @@
 """One local run from start to end, with the handles to watch and steer it."""
 
 import asyncio
-import fcntl
 import os
-import shutil
 import time
 from collections.abc import AsyncIterator, Generator, Mapping
 from concurrent.futures import Executor
-from contextlib import suppress
 from typing import Any
 
+from bot.core.config import CONFIG_PATH
 from bot.core.errors import BAD_INPUT, InputError
 from bot.core.events import Event
 from bot.core.home import ralph_home
 from bot.core.host import Signal
-from bot.core.order import Order
 from bot.core.result import RunResult, Wait
-from bot.local.browser import keep_pictures
 from bot.local.checkout import Checkout
-from bot.local.delivery import deliver
+from bot.local.delivery import deliver, keep_pictures
 from bot.local.host import LocalHost
-from bot.local.request import Request
+from bot.local.orders import order_for
+from bot.local.request import Request, earlier_files
 from bot.local.result import Result
+from bot.local.run_folder import folder_of, held
 from bot.loop.run import run_order
 from bot.loop.site import Critic, Site
-from bot.store import blobs, runs
-from bot.store.database import Database, open_database
+from bot.store import runs
+from bot.store.database import open_database
 from bot.store.local import LocalRun
 from bot.store.records import Terms
 from bot.workspace import Repository
@@ -48,7 +46,7 @@ class Session:
     ) -> None:
         """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept."""
         self.run_id = run_id or runs.new_run_id()
-        self.folder = ralph_home() / "runs" / self.run_id
+        self.folder = folder_of(self.run_id)
         self.waiting: Wait | None = None
         self._request = request
         self._attended = attended
@@ -109,24 +107,15 @@ class Session:
 
     async def _run(self) -> Result:
         request = self._request
-        self.folder.mkdir(mode=0o700, parents=True)
-        # The lock ends with this process, which tells `ralph ui` a live run from a dead one.
-        lock = os.open(self.folder, os.O_RDONLY)
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
+        with held(self.folder, self._site.disposal):
             async with open_database() as database:
-                order, repository = await self._prepare(database)
+                order, repository = await order_for(request, self.run_id, database)
                 publication = await request.offer.prepare(order) if request.offer else None
                 checkout = Checkout(request.checkout, repository)
                 stored = await LocalRun.create(database, order, str(request.checkout))
                 host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
-                if await checkout.has_uncommitted_changes():
-                    host.emit(
-                        Event(
-                            kind="status",
-                            text="The run starts from the last commit, without your uncommitted changes.",
-                        )
-                    )
+                for text in await _what_is_left_out(request, checkout):
+                    host.emit(Event(kind="status", text=text))
                 forwarding = asyncio.ensure_future(self._forward_signals(stored))
                 try:
                     details = await self._launch_until_ended(stored, repository, host)
@@ -138,75 +127,11 @@ class Session:
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
                 result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
                 if result.branch:
-                    await database.write(
-                        runs.change, self.run_id, terms=Terms(ref=f"refs/heads/{result.branch}")
-                    )
+                    terms = Terms(ref=f"refs/heads/{result.branch}")
+                    await database.write(runs.change, self.run_id, terms=terms)
                 if publication and result.details is details:
                     return await publication.publish(result, repository, approved=request.approved)
                 return result
-        finally:
-            # The trusted repository also holds what the guards refused.
-            shutil.rmtree(self.folder / "repository", ignore_errors=True)
-            (self.folder / "checkpoint.bundle").unlink(missing_ok=True)
-            self._remove_empty_folders()
-            if self._site.disposal:
-                self._site.disposal.submit(self._remove_empty_folders)
-            os.close(lock)
-
-    def _remove_empty_folders(self) -> None:
-        for folder in (self.folder / "work", self.folder):
-            with suppress(OSError):
-                folder.rmdir()
-
-    async def _prepare(self, database: Database) -> tuple[Order, Repository]:
-        request = self._request
-        if request.continues:
-            return await self._take_up(database, request.continues)
-        repository = await Repository.from_checkout(
-            request.checkout, self.folder / "repository", request.revision
-        )
-        start = await repository.resolve("HEAD")
-        for name, content in (request.images or {}).items():
-            (self.folder / "images").mkdir(exist_ok=True)
-            (self.folder / "images" / name).write_bytes(content)
-        order = Order(
-            run_id=self.run_id,
-            brief=request.brief,
-            config=request.config,
-            base=start,
-            start=start,
-            plan=request.plan,
-            strict=request.strict,
-            max_tasks=request.max_tasks,
-            retry_delay=request.retry_delay,
-            read_only=request.read_only,
-            dry_run=request.dry_run,
-        )
-        return order, repository
-
-    async def _take_up(self, database: Database, run_id: str) -> tuple[Order, Repository]:
-        request = self._request
-        earlier = await database.read(runs.find, run_id)
-        if earlier is None or earlier.order is None or earlier.repository != str(request.checkout):
-            raise InputError(f"This checkout has no run '{run_id}'. `ralph ui` lists the runs and their ids.")
-        repository = await Repository.from_checkout(
-            request.checkout, self.folder / "repository", earlier.order.start
-        )
-        if earlier.bundle:
-            bundle = self.folder / "checkpoint.bundle"
-            bundle.write_bytes(await blobs.content(database, run_id, earlier.bundle))
-            await repository.unbundle(bundle)
-        if (images := self.folder.with_name(run_id) / "images").is_dir():
-            shutil.copytree(images, self.folder / "images")
-        changes = {
-            "run_id": self.run_id,
-            "guidance": "\n\n".join(remark.text for remark in request.brief.instructions),
-            "config": earlier.order.config.overlaid(request.config),
-            "checkpoint": earlier.checkpoint,
-            "reopen": True,
-            "dry_run": False,
-        }
-        return earlier.order.but(**changes), repository
 
     async def _launch_until_ended(
         self, stored: LocalRun, repository: Repository, host: LocalHost
@@ -214,13 +139,11 @@ class Session:
         order = stored.order
         while isinstance(ending := await run_order(order, repository, host, self._site), Wait):
             self.waiting = ending
-            host.emit(Event(kind="status", text=waiting_text(ending)))
+            host.emit(Event(kind="status", text=_waiting_text(ending)))
             await _sit_out(ending, stored)
             self.waiting = None
             run = await stored.resume()
-            order = order.model_copy(
-                update={"checkpoint": run.checkpoint, "spend": run.spend, "reopen": False}
-            )
+            order = order.but(checkpoint=run.checkpoint, spend=run.spend, reopen=False)
         return ending
 
     async def _forward_signals(self, stored: LocalRun) -> None:
@@ -228,7 +151,17 @@ class Session:
             await stored.send(await self._signals.get())
 
 
-def waiting_text(wait: Wait) -> str:
+async def _what_is_left_out(request: Request, checkout: Checkout) -> list[str]:
+    notices = []
+    if await checkout.has_uncommitted_changes():
+        notices.append("The run starts from the last commit, without your uncommitted changes.")
+    if not (request.checkout / CONFIG_PATH).exists():
+        files = earlier_files(request.checkout)
+        notices += [f"The settings in {name} don't apply until `ralph init` converts them." for name in files]
+    return notices
+
+
+def _waiting_text(wait: Wait) -> str:
     if wait.until is None:
         return "Paused. Resume it in `ralph ui`."
     limit = "The model's usage limit" if wait.reason == "usage_limit" else "The limit of calls per hour"

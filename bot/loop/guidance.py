@@ -74,11 +74,14 @@ class Guidance:
         if not (self._config.agents.enabled or task.agent):
             return None
         role = self.role_of(task)
-        if configured := getattr(self._config.agents, role) if role in ROLES else None:
+        usual = (f".claude/agents/{role}/AGENT.md", f".claude/agents/{role}.md")
+        configured = getattr(self._config.agents, role) if role in ROLES else None
+        # Super Ralphy's config names the usual file of every role, whether or not there is one.
+        if configured and posixpath.normpath(configured) != usual[0]:
             if document := await self._document(configured):
                 return document
             raise InputError(f"agents.{role} names {configured}, which is not committed on the base branch.")
-        for path in (f".claude/agents/{role}/AGENT.md", f".claude/agents/{role}.md"):
+        for path in usual:
             if document := await self._document(path):
                 return document
         if role not in ROLES:

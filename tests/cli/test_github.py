@@ -146,6 +146,10 @@ async def test_a_pull_request_per_issue_is_stacked_and_a_failed_one_gets_none(te
     assert ("Closes #2." in table.body, "Closes #1." in page.body) == (True, True)
     assert f"Merge it after #{table.number}." in page.body
 
+    table.merge()
+    await terminal.run("--label", "no-issue-has-this")
+    assert (page.base, f"#{page.number} is merged" in terminal.said) == ("main", True)
+
 
 async def test_the_planner_orders_issues_that_would_run_at_once(terminal):
     tasks = [
@@ -199,17 +203,20 @@ async def test_what_would_fail_does_so_before_any_spend(terminal, fault, message
 
     result = await terminal.run("page", "--create-pr", GITHUB_TOKEN=tokens.get(fault, terminal.token))
 
-    assert (result, message in terminal.said, terminal.code) == (None, True, 1 if fault == "ruleset" else 2)
+    assert message in terminal.said
+    assert (terminal.code, result and result["outcome"]) == (
+        (1, "blocked") if fault == "ruleset" else (2, None)
+    )
     assert "Working" not in terminal.said
 
 
 async def test_a_refused_pull_request_loses_nothing(terminal):
     repo = terminal.clone()
-    terminal.github.faults.fail(r"POST .*/git/trees$", 502)
+    terminal.github.faults.fail(r"POST .*/git/trees$", 403, "Resource not accessible", times=None)
 
     result = await terminal.run("page", "--create-pr")
 
-    assert (terminal.code, repo.pulls) == (4, [])
+    assert (terminal.code, repo.pulls) == (1, [])
     assert git(terminal.checkout, "ls-tree", "--name-only", result["branch"], "page.txt") == "page.txt"
     assert f"--continue {result['run_id']} --create-pr" in result["fix"]
 

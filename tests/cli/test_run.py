@@ -69,9 +69,11 @@ def test_only_finished_items_are_ticked_and_a_failed_one_keeps_its_branch(tmp_pa
     ("flag", "status", "commits"), [("--merge", "", "2"), ("--no-commit", "M calc.py", "1")]
 )
 def test_proven_work_can_go_into_the_checkout(tmp_path, flag, status, commits):
-    checkout = project(tmp_path, agent(tmp_path, "fix(with_test=False)"))
+    checkout = project(tmp_path, agent(tmp_path, "fix(with_test=False)"), branch_per_task=True)
+    write_files(tmp_path, {"list.md": "- [ ] Fix\n- [ ] Later\n"})
 
-    assert ralph(checkout, "run", "Fix", "--fast", flag).returncode == 3
+    flags = ("--prd", "../list.md", "--fast", "--retries", "0", flag)
+    assert ralph(checkout, "run", *flags).returncode == 1  # the second task has nothing left to change
     assert (checkout / "calc.py").read_text() == FIXED
     assert (git(checkout, "status", "--porcelain"), git(checkout, "rev-list", "--count", "HEAD")) == (
         status,
@@ -90,14 +92,17 @@ def test_merging_never_overwrites_a_persons_edit(tmp_path):
     assert "Branch: ralph/fix-" in done.stdout
 
 
-def test_ctrl_c_keeps_the_work_and_the_run_can_be_continued(tmp_path):
+def test_ctrl_c_keeps_the_work_and_the_run_can_be_continued_with_its_flags(tmp_path, ralph_home):
     worker = "write('more.txt', read('calc.py')) if 'Carry on' in prompt else (fix(), hang())"
-    checkout = project(tmp_path, agent(tmp_path, worker), **NO_GATES)
+    checkout = project(tmp_path, "codex", **NO_GATES)
+    write_files(tmp_path, {"mine.yml": json.dumps({"engine": agent(tmp_path, worker)})})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(
-        [*RALPH, "run", "Fix", "--json"], cwd=checkout, env=environment(), **pipes
+        [*RALPH, "run", "Fix", "--json", "--config", "../mine.yml"], cwd=checkout, env=environment(), **pipes
     ) as process:
         next(line for line in process.stderr if "hanging" in line)
+        [folder] = (ralph_home / "runs").iterdir()
+        assert "has not ended" in ralph(checkout, "run", "--continue", folder.name).stderr
         os.killpg(process.pid, signal.SIGINT)
         output, errors = process.communicate()
     stopped = json.loads(output)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.core.errors import InputError
 from bot.local.request import load_config
 from bot.local.settings import add_rule
 from tests.support.repos import write_files
@@ -24,11 +25,8 @@ def test_a_rule_is_added_once_and_comments_stay(tmp_path, before, rules):
     assert "# mine" in (tmp_path / ".github/ralph.yml").read_text()
 
 
-def test_an_extra_config_keeps_the_repositorys_boundaries(tmp_path):
-    write_files(
-        tmp_path, {".github/ralph.yml": "boundaries: {never_touch: [vendor]}", "job.yml": "task: Fix it"}
-    )
+def test_a_config_under_the_other_suffix_is_not_passed_over(tmp_path):
+    write_files(tmp_path, {".github/ralph.yaml": "boundaries: {never_touch: [vendor]}"})
 
-    config = load_config(tmp_path, tmp_path / "job.yml")
-
-    assert (config.task, config.boundaries.never_touch) == ("Fix it", ["vendor"])
+    with pytest.raises(InputError, match=r"Rename it to \.github/ralph\.yml"):
+        load_config(tmp_path)

@@ -65,6 +65,15 @@ async def test_an_unknown_skill_or_role_is_an_error(tmp_path, task, message):
         await (await guidance(tmp_path)).check(Task(title="Do it", **task))
 
 
+async def test_only_a_roles_usual_file_may_be_named_and_missing(tmp_path):
+    files = {"enabled": True, "coder": ".claude/agents/coder/AGENT.md", "reviewer": "prompts/review.md"}
+    roles = await guidance(tmp_path, agents=files)
+
+    assert await roles.role_instructions(Task(title="Fix it")) is None
+    with pytest.raises(InputError, match=r"prompts/review\.md"):
+        await roles.check(Task(title="Review it"))
+
+
 async def test_everything_reaches_the_prompts(tmp_path):
     bench = Bench(tmp_path, FILES)
     config = NO_GATES | {

@@ -1,0 +1,53 @@
+"""A local run's folder. Its lock ends with the process, which tells a live run from a dead one."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bot.core.home import ralph_home
+
+
+def folder_of(run_id: str) -> Path:
+    return ralph_home() / "runs" / run_id
+
+
+@contextmanager
+def held(folder: Path, disposal: Executor | None) -> Iterator[None]:
+    """Makes the folder. Afterwards only the artifacts are left in it."""
+    folder.mkdir(mode=0o700, parents=True)
+    lock = os.open(folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        # The trusted repository also holds what the guards refused.
+        shutil.rmtree(folder / "repository", ignore_errors=True)
+        (folder / "checkpoint.bundle").unlink(missing_ok=True)
+        _remove_if_empty(folder)
+        if disposal:
+            disposal.submit(_remove_if_empty, folder)  # once it has deleted the worktrees
+        os.close(lock)
+
+
+def is_live(run_id: str) -> bool:
+    try:
+        lock = os.open(folder_of(run_id), os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(lock)
+    return False
+
+
+def _remove_if_empty(folder: Path) -> None:
+    for each in (folder / "work", folder):
+        with suppress(OSError):
+            each.rmdir()
