@@ -15,7 +15,8 @@ from tests.support.repos import make_repo, open_workspace
 
 ATTEMPTS = 5
 # The shape of a large node_modules: 36,000 files in 3,000 folders, 500 MB in all.
-DEPENDENCIES = """python3 -c '
+# Like a package manager, it does nothing when all is there.
+DEPENDENCIES = """test -d node_modules || python3 -c '
 import os
 for folder in range(3000):
     os.makedirs(f"node_modules/{folder}")
