@@ -1,14 +1,16 @@
 """Starts commands under bubblewrap or, where the user asked for that, without it."""
 
 import asyncio
+import ctypes
 import json
 import os
 import shutil
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -22,6 +24,10 @@ from bot.workspace.toolchains import Toolchains
 
 PYTHON = Path(sys.executable).resolve()
 SCRIPTS_INSIDE = Path("/ralph/scripts")
+
+# Pythons that are built for old systems, such as conda's, have no functions for these calls.
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
+_syscall = ctypes.CDLL(None).syscall
 
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
@@ -137,7 +143,7 @@ class Bubblewrap:
             shared.append(channel)
         # Through a descriptor, so that no process list shows the variables. Bubblewrap's own environment
         # can be read inside, at /proc/1/environ, so it has none.
-        with os.fdopen(os.memfd_create("arguments"), "w+b") as file:
+        with tempfile.TemporaryFile() as file:
             file.write(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
             file.seek(0)
             return await start(
@@ -175,9 +181,8 @@ async def _open_init(info: socket.socket) -> int | None:
         if not (chunk := info.recv(4096)):
             return None
         report += chunk
-    with suppress(OSError):
-        return os.pidfd_open(json.loads(report)["child-pid"])
-    return None
+    descriptor: int = _syscall(_PIDFD_OPEN, json.loads(report)["child-pid"], 0)
+    return descriptor if descriptor >= 0 else None
 
 
 async def _receive_listener(channel: socket.socket) -> socket.socket | None:
@@ -189,8 +194,7 @@ async def _receive_listener(channel: socket.socket) -> socket.socket | None:
 async def _end(init: int | None, process: Process) -> None:
     """The kernel reports the first process as ended only once the whole namespace is empty."""
     if init is not None:
-        with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(init, signal.SIGKILL)
+        _syscall(_PIDFD_SEND_SIGNAL, init, signal.SIGKILL, None, 0)
         await _readable(init)
         os.close(init)
     await process.kill()
