@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from bot.core.proof import NOTHING_FAILS_BEFORE, Step
+from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Step
 from bot.proof.bench import Subject
 from bot.proof.cases import Case, Run
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
@@ -12,7 +12,7 @@ from bot.proof.sharing import together
 from bot.proof.sides import Parts
 from bot.proof.sources import split_rust
 from bot.proof.stubs import stubbed
-from bot.proof.wording import about, gravest, tests_named
+from bot.proof.wording import LONGEST_NAME, about, gravest, tests_named
 
 _ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal))")
 
@@ -29,6 +29,8 @@ class FailsBefore:
         self._sides = reruns.sides
         self._parts = parts
         self._gate = reruns.gate
+        self._on_base: dict[str, Case] = {}
+        """How each test failed there, by its id on the new code."""
         self._need_company = False
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
@@ -107,7 +109,8 @@ class FailsBefore:
         strong: list[Case] = []
         weak = self._steady([case for case in inseparable if case not in red])
         for case in self._steady(red):
-            (weak if (first.find(case, self._gate) or case).misses_a_name else strong).append(case)
+            failure = self._on_base[case.id] = first.find(case, self._gate) or case
+            (weak if failure.misses_a_name else strong).append(case)
         return strong, weak
 
     def _steady(self, cases: list[Case]) -> list[Case]:
@@ -162,13 +165,10 @@ class FailsBefore:
         if strong:
             summary = f"Failed on the base's code and passed on the new: {tests_named(strong)}."
         else:
-            summary = f"Weaker evidence: {tests_named(weak)} could not load on the base's code, and passed."
-        findings = [
-            about(case, "It fails on the base's code and passes on the new code.", "notice")
-            for case in strong
-        ]
+            summary = f"Weaker evidence: {tests_named(weak)} passed, and could not load on the base."
+        findings = [self._witness(case, "It passes now, and fails on the base") for case in strong]
         findings += [
-            about(case, "It could not load on the base's code, which is weaker evidence.", "notice")
+            self._witness(case, "Weaker evidence. It passes now, and could not load on the base")
             for case in weak
         ]
         step = Step(
@@ -179,6 +179,11 @@ class FailsBefore:
             findings=gravest(findings),
         )
         return Evidence(step, [case.id for case in strong + weak])
+
+    def _witness(self, case: Case, claim: str) -> Finding:
+        error, _, rest = self._on_base.get(case.id, case).account.strip().partition("\n")
+        error = error[:LONGEST_NAME].replace("`", "'")
+        return about(case, f"{claim} with `{error}`.\n{rest}" if error else f"{claim}.", "notice")
 
     def _none(self, hollow: list[Case]) -> Evidence:
         findings = [

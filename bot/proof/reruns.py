@@ -149,7 +149,7 @@ class Reruns:
             name="canary",
             status="failed",
             code="unrepeatable",
-            summary=f"Passed in the gate's run and in no run after it: {tests_named(cases)}.",
+            summary=f"Passed in the first run and in no run after it: {tests_named(cases)}.",
             fix=_FIX,
             findings=gravest(findings),
             command=self._command,
@@ -170,7 +170,7 @@ class Reruns:
             return Step(
                 name="canary", status="not_applicable", summary="Nothing changed that could forge a result."
             )
-        summary = "An added test that must fail was reported as failed."
+        summary = "To catch forged results, Ralph planted a failing test. It was reported as failed."
         seconds = self._confirming.seconds
         return Step(name="canary", status="passed", summary=summary, command=self._command, seconds=seconds)
 

@@ -102,7 +102,7 @@ class Trial:
     async def _after_the_gate(self, early: Awaitable[HeadStart | None]) -> Shown:
         gate, reruns = await self._tested("test")
         if gate.status == "failed":
-            return Shown(_not_run("The test gate failed."))
+            return Shown(_not_run("Not run, since the tests failed."))
         if not reruns.gate.known_runner:
             return Shown(_not_run("It needs results by test."))
         parts = await self._sides.parts(reruns.baseline, reruns.gate)

@@ -8,11 +8,11 @@ from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
 from bot.report.ending import final_comment
 from bot.report.escape import one_line, plain
-from bot.report.evidence import findings, logs, not_checked, point_table, step_table, verdict
+from bot.report.evidence import findings, logs, not_checked, notes_fold, point_table, step_table, verdict
 from bot.report.layout import document, dotted, link, quote, section
 from bot.report.model import Report
 from bot.report.pictures import browser_section
-from bot.report.pull_request import notes_fold, ran_on, reproduce_fold, stale_notice
+from bot.report.pull_request import ran_on, reproduce_fold, stale_notice
 from bot.report.words import OUTCOMES, STEPS, count
 
 PROGRESS = "Ralph / progress"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.core.critique import Critique
-from bot.core.proof import Proof, Status, Step
+from bot.core.proof import Finding, Proof, Status, Step
 from bot.core.result import RunResult
 from bot.report.escape import code, prose
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
@@ -17,6 +17,7 @@ MARKS: dict[Status, str] = {
     "not_run": "\N{HEAVY MINUS SIGN}",
 }
 SHOWN_DIFFS = 5
+SHOWN_WITNESSES = 3
 
 
 def names(values: Sequence[str], most: int = 3) -> str:
@@ -30,10 +31,10 @@ def names(values: Sequence[str], most: int = 3) -> str:
 def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:
     # Several steps run the same command. The first of them names it.
     first_with = {step.command: step for step in reversed(steps)}
-    rows = [
-        [f"{MARKS[step.status]} {STEPS[step.name]}", _step_result(step, first_with[step.command] is step)]
-        for step in steps
-    ]
+    rows = []
+    for step in steps:
+        first, *more = _witnesses(step) or [_step_result(step, first_with[step.command] is step)]
+        rows += [[f"{MARKS[step.status]} {STEPS[step.name]}", first], *(["", each] for each in more)]
     if critique:
         opinion = f"A second agent compared the change with the request: {verdict(critique).lower()}."
         rows.append([f"{_met_mark(critique.approves)} Critic", opinion])
@@ -51,6 +52,12 @@ def findings(steps: Sequence[Step], budget: int = 16_000) -> str:
     blocks = [bullets([prose(finding_text(finding), 700) for finding in found], budget // 3)]
     blocks += [excerpt(diff, "diff", budget // 8) for diff in diffs[:SHOWN_DIFFS]]
     return document(blocks, budget)
+
+
+def notes_fold(proof: Proof) -> str:
+    """What the steps that passed found, beyond what their rows say."""
+    steps = [step.but(findings=_beyond_its_row(step)) for step in proof.having("passed")]
+    return fold("Notes from the proof", findings(steps, 8000))
 
 
 def logs(steps: Sequence[Step]) -> list[str]:
@@ -106,6 +113,21 @@ def critique_fold(critique: Critique | None, summary: str = "The critic's findin
 
 def account_fold(result: RunResult) -> str:
     return fold("The agent's account (unverified)", quote(result.summary, 12_000))
+
+
+def _witnesses(step: Step) -> list[str]:
+    """The tests that pass only with the change are the heart of a proof, so each gets a row."""
+    if (step.name, step.status) != ("fails_before", "passed"):
+        return []
+    rows = [prose(finding_text(finding), 700) for finding in step.findings[:SHOWN_WITNESSES]]
+    left = len(step.findings) - len(rows)
+    return [*rows, f"And {left:,} more."] if left else rows
+
+
+def _beyond_its_row(step: Step) -> list[Finding]:
+    if _witnesses(step):
+        return step.findings[SHOWN_WITNESSES:]
+    return [each for each in step.findings if not (each.test and each.test in step.summary)]
 
 
 def _met_mark(met: bool) -> str:

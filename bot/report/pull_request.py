@@ -11,6 +11,7 @@ from bot.report.evidence import (
     findings,
     names,
     not_checked,
+    notes_fold,
     step_table,
     steps_that_ran,
 )
@@ -64,15 +65,6 @@ def stale_notice(report: Report, head: str) -> str:
         f"Ralph checked {proven}, and the branch has since moved to {commit_link(report, head)}. "
         "Comment `/ralph retry` to have the new head proven."
     )
-
-
-def notes_fold(proof: Proof) -> str:
-    """What the steps that passed found, beyond what their rows say."""
-    steps = [
-        step.but(findings=[each for each in step.findings if not (each.test and each.test in step.summary)])
-        for step in proof.having("passed")
-    ]
-    return fold("Notes from the proof", findings(steps, 8000))
 
 
 def reproduce_fold(report: Report, proof: Proof) -> str:

@@ -71,6 +71,7 @@ async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
         f"+    {sample.SHARE_OUT}",
     )
     assert not any(markup in shown for markup in ("<!--", "<details>", "<sub>", "[!NOTE]", "unsandboxed"))
+    assert "fails on the base with `AssertionError: 9999 != 10000`" in repo.pulls[0].body
     assert len(repo.pulls[0].commits) == len(repo.runs) == 1
     assert len(github.writes) <= 20
 

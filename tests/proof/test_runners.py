@@ -21,7 +21,7 @@ async def prove_and_break(opened, honest, regression, evidence, broken):
     proof = await opened.prove(honest)
     expect(proof, "verified")
     assert proof.fail_to_pass == evidence
-    assert step(proof, "canary").summary == "An added test that must fail was reported as failed."
+    assert step(proof, "canary").summary.endswith("It was reported as failed.")
     check = await opened.prover.check(await opened.commit(regression))
     expect(check, "failed: tests_failed")
     assert failures(check) == [broken]

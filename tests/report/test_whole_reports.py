@@ -28,8 +28,13 @@ def filled_with(text, many=2, outcome=Outcome.NEEDS_REVIEW, **fields):
         Finding(message=text, test=f"{text}{n}", path=text, line=n, diff=f"{text}{n}") for n in range(many)
     ]
     steps = [
-        Step(name="test", status=status, summary=text, fix=text, command=text, log=text, findings=findings)
-        for status in ("passed", "failed", "needs_review", "not_run")
+        Step(name=name, status=status, summary=text, fix=text, command=text, log=text, findings=findings)
+        for name, status in [
+            ("fails_before", "passed"),
+            ("test", "failed"),
+            ("lint", "needs_review"),
+            ("build", "not_run"),
+        ]
     ]
     names = [text] * many
     critique = Critique(

@@ -7,6 +7,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.core.outcomes import Outcome
+from bot.core.proof import Finding
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.report import messages
@@ -146,6 +147,22 @@ def test_a_stale_proof_no_longer_says_verified():
 
 Closes #12.\
 """)
+
+
+def test_each_test_that_fails_before_has_a_row_and_the_rest_a_note():
+    message = "It passes now, and fails on the base with `assert 1 == 2`.\nA traceback"
+    found = [Finding(test=f"test_{number}", message=message) for number in range(4)]
+    proof = reports.proof([reports.STEPS[3].but(findings=found)])
+    lines = pull_request_body(verified(result=result(proof=proof))).splitlines()
+    assert [line for line in lines if "fails on the base" in line or "more" in line] == snapshot(
+        [
+            "| ✅ Fails before, passes after | `test_0`: It passes now, and fails on the base with `assert 1 == 2`. |",
+            "|  | `test_1`: It passes now, and fails on the base with `assert 1 == 2`. |",
+            "|  | `test_2`: It passes now, and fails on the base with `assert 1 == 2`. |",
+            "|  | And 1 more. |",
+            "- `test_3`: It passes now, and fails on the base with `assert 1 == 2`.",
+        ]
+    )
 
 
 def test_every_gap_is_named():
