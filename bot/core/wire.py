@@ -109,6 +109,9 @@ class Finish(Model):
     """The number of the last item that the loop took. Later messages start a follow-up."""
 
 
+RefusalCode = Literal["unauthorized", "fenced", "not_found", "invalid", "too_large"]
+
+
 class Refusal(Model):
-    code: Literal["unauthorized", "fenced", "not_found", "invalid", "too_large"]
+    code: RefusalCode
     message: str

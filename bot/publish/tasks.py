@@ -26,6 +26,10 @@ def task_branch(stem: str, run_id: str, number: int, task_id: str) -> str:
     return f"{stem}-{run_id[:6]}-{number}-{slug(task_id)}"
 
 
+def branch_of_task(stem: str, run_id: str, result: RunResult, task: TaskResult) -> str:
+    return task_branch(stem, run_id, [each.id for each in result.tasks].index(task.id) + 1, task.id)
+
+
 def issue_of_task_branch(branch: str) -> int | None:
     found = _TASK_BRANCH.fullmatch(branch)
     return int(found[1]) if found else None
@@ -96,15 +100,12 @@ async def offer_task(
 ) -> PullRequest:
     """`needed` are the pull requests of the tasks that it builds on. It targets the first that is open, or
     else `base`. Raises Halt."""
-    standing = [pull for pull in needed if pull and (pull.state == "open" or pull.merged_at)]
-    if len(standing) < len(needed):
+    if not all(pull and (pull.state == "open" or pull.merged_at) for pull in needed):
         raise Halt(Outcome.BLOCKED, "skipped", "A task that it builds on has no open or merged pull request.")
-    number = [each.id for each in report.ending.tasks].index(task.id) + 1
-    branch = task_branch(stem, order.run_id, number, task.id)
+    branch = branch_of_task(stem, order.run_id, report.ending, task)
     await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
-    own = task_report(order, report, task).but(builds_on=[pull.number for pull in standing])
-    target = next((pull.head.ref for pull in standing if pull.state == "open"), base)
-    return await offer(repo, branch, target, own, draft)
+    target = next((pull.head.ref for pull in needed if pull and pull.state == "open"), base)
+    return await offer(repo, branch, target, task_report(order, report, task, needed), draft)
 
 
 def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) -> RunResult:
@@ -127,7 +128,9 @@ def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) 
     )
 
 
-def task_report(order: Order, report: Report, task: TaskResult) -> Report:
+def task_report(
+    order: Order, report: Report, task: TaskResult, needed: Sequence[PullRequest | None]
+) -> Report:
     """The report of a run that did this task alone."""
     return report.but(
         title=task.title,
@@ -139,6 +142,7 @@ def task_report(order: Order, report: Report, task: TaskResult) -> Report:
         task_pulls={},
         pull_request=report.task_pulls.get(task.id),
         is_one_task=True,
+        builds_on=[pull.number for pull in needed if pull and pull.state == "open"],
         closes=[part.issue for part in order.brief.parts if part.task.id == task.id],
     )
 

@@ -71,10 +71,6 @@ def claim(db: Connection, launch: Launch, actions_run: int, attempt: int, token_
     return Launch.model_validate(dict(row))
 
 
-def heard_from(db: Connection, launch_ids: Sequence[str]) -> None:
-    _heard(db, launch_ids)
-
-
 def require_live(db: Connection, launch: Launch) -> None:
     if db.scalar(select(launches.c.state).where(launches.c.id == launch.id)) != "claimed":
         raise Fenced
@@ -94,7 +90,7 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
 
 def add_events(db: Connection, posts: Sequence[Post]) -> dict[Post, bool | Exception]:
     """For each: why it was refused, or whether its run has got further rather than only talked or spent."""
-    live = {row.id: dict(row._mapping) for row in _heard(db, {post.launch.id for post in posts})}
+    live = {row.id: dict(row._mapping) for row in heard_from(db, {post.launch.id for post in posts})}
     fresh: dict[str, list[Event]] = {}
     answers: dict[Post, bool | Exception] = {}
     for post in posts:
@@ -132,8 +128,8 @@ def _unseen(post: Post, counts: dict[str, Any] | None) -> list[Event]:
     return new
 
 
-def _heard(db: Connection, launch_ids: Collection[str]) -> Sequence[Row[Any]]:
-    """Those that are live. They are locked in one order, so that two groups can't wait for each other."""
+def heard_from(db: Connection, launch_ids: Collection[str]) -> Sequence[Row[Any]]:
+    """Notes a heartbeat and gives those that are live. Rows are locked in one order, against deadlock."""
     live = select(launches.c.id).where(launches.c.id.in_(launch_ids), launches.c.state == "claimed")
     locked = live.order_by(launches.c.id).with_for_update(key_share=True)
     heard = update(launches).where(launches.c.id.in_(locked)).values(heard_at=time.time())

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, delete, select
 
 from bot.store import runs
 from bot.store.budget import DAY
-from bot.store.tables import blobs, events, jobs, requests, spend
+from bot.store.tables import blobs, events, jobs, launches, requests, spend
 from bot.store.tables import runs as run_rows
 
 REDELIVERY_SECONDS = 8 * DAY
@@ -26,6 +26,7 @@ def ownerless_blobs(db: Connection) -> set[str]:
 def prune_run(db: Connection, run_id: str) -> None:
     runs.change(db, run_id, is_pruned=True, event_count=0, bundle=None)
     db.execute(delete(events).where(events.c.run_id == run_id))
+    db.execute(delete(launches).where(launches.c.run_id == run_id))
     db.execute(delete(blobs).where(blobs.c.run_id == run_id))
 
 

@@ -33,7 +33,8 @@ def create(db: Connection, run: Run) -> None:
 
 
 def find(db: Connection, run_id: str) -> Run | None:
-    return get(db, run_id) if db.scalar(select(runs.c.id).where(runs.c.id == run_id)) else None
+    row = db.execute(select(runs).where(runs.c.id == run_id)).mappings().first()
+    return Run.model_validate(dict(row)) if row else None
 
 
 def get(db: Connection, run_id: str) -> Run:

@@ -156,9 +156,10 @@ async def test_other_labels_edits_and_reopening_start_nothing(github, ralph, iss
         (lambda repo: repo.disabled_workflows.add("ralph.yml"), "is disabled", "Actions tab"),
         (lambda repo: repo.push("main", {CONFIG_PATH: "rules: []\nlimts: {}\n"}), "line 2", "limits"),
         (lambda repo: repo.push("main", {CONFIG_PATH: "base_branch: gone\n"}), "`gone`", "base_branch"),
+        (lambda repo: repo.push("main", {".github/ralph.yaml": "rules: [a]\n"}), "ralph.yaml", "Rename"),
         (lambda repo: repo.add_rule("creation", "ralph/*"), "ruleset", "bypass list"),
     ],
-    ids=["no workflow", "disabled workflow", "broken config", "no base", "ruleset"],
+    ids=["no workflow", "disabled workflow", "broken config", "no base", "misnamed config", "ruleset"],
 )
 async def test_a_repository_that_is_not_ready_gets_one_comment(ralph, repo, issue, prepare, cause, fix):
     prepare(repo)
@@ -213,6 +214,15 @@ async def test_work_that_a_new_rule_keeps_off_the_branch_is_kept(ralph, repo, is
     assert (await ralph.outcomes(), repo.pulls) == (["blocked"], [])
     [kept] = [sha for ref, sha in repo.refs.items() if repo.files(ref) == FILES | FIX]
     assert kept in said(issue)[0]
+
+
+async def test_a_base_that_is_deleted_during_the_run_is_named(ralph, repo, issue):
+    repo.push("next", {"NEWS": "next\n"})
+    issue.comment("/ralph retry --base next")
+    runner = await ralph.runner(repo)
+    repo.delete_branch("next")
+    await runner.succeed()
+    assert ("no branch `next`" in said(issue)[0], list(repo.branches)) == (True, ["main"])
 
 
 async def test_a_file_that_github_refuses_is_named(github, ralph, repo, issue, runner):

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from bot.core.events import Event
 from bot.server.logs import JsonLines
 from bot.server.settings import HostSettings
-from bot.store import blobs, runs
+from bot.store import blobs, launches, runs
 from bot.store.budget import DAY
 from tests.support.postgres import both_databases, on_postgres
 from tests.support.server import Refused, leftovers
@@ -79,7 +79,7 @@ def test_a_traceback_keeps_to_one_line_and_loses_its_secrets():
 async def test_old_events_and_files_go_unless_their_pull_request_is_open(github, ralph, repo, issue):
     picture = github.attach(b"\x89PNG\r\n\x1a\n" + bytes(40))
     issue.edit(body=f"![The cart]({picture})")
-    ids = {}
+    ids, launch_ids = {}, {}
     for name, subject in [
         ("old", issue),
         ("open", repo.open_issue("Two")),
@@ -91,7 +91,7 @@ async def test_old_events_and_files_go_unless_their_pull_request_is_open(github,
         await runner.emit(Event(kind="message", text="Editing"))
         await runner.save()
         await (runner.succeed() if name == "open" else runner.end("failed"))
-        ids[name] = runner.order.run_id
+        ids[name], launch_ids[name] = runner.order.run_id, runner.launch
         await ralph.database.write(
             runs.change, ids[name], ended_at=time.time() - (29 if name == "new" else 31) * DAY
         )
@@ -106,8 +106,9 @@ async def test_old_events_and_files_go_unless_their_pull_request_is_open(github,
         stored = (
             await ralph.database.read(runs.events_after, run_id),
             await ralph.database.read(blobs.size, run_id),
+            await ralph.database.read(launches.find, launch_ids[name]),
         )
-        assert list(map(bool, stored)) == [name != "old"] * 2
+        assert list(map(bool, stored)) == [name != "old"] * 3
     assert await ralph.outcomes() == ["failed", "verified", "failed"]
     issue.comment("/ralph use decimals")
     assert (await ralph.runner(repo)).brief.images == []

@@ -8,7 +8,7 @@ from bot.core import wire
 from bot.core.config import CONFIG_PATH
 from bot.core.outcomes import Outcome
 from bot.core.spend import Spend
-from tests.support.server import Refused, Runner, checks, open_checks, said, status
+from tests.support.server import Refused, Runner, checks, open_checks, said, status, stop_after
 
 WAYS_TO_STOP = {
     "command": lambda issue: issue.comment("/ralph stop"),
@@ -57,6 +57,45 @@ async def test_a_runner_that_ignores_a_stop_is_fenced(ralph, issue, runner):
     assert runner.job.conclusion == "cancelled"
     with pytest.raises(Refused, match="410"):
         await runner.succeed()
+
+
+@pytest.mark.parametrize(
+    ("last_write", "outcome", "words"),
+    [
+        ("git/trees", "cancelled", "Nothing was published"),
+        ("git/refs", "cancelled", "Nothing more was published"),
+        ("pulls", "verified", "#2"),
+    ],
+)
+async def test_a_stop_in_the_middle_of_publishing_owns_up_to_what_is_there(
+    ralph, repo, issue, runner, failures, last_write, outcome, words
+):
+    async with stop_after(ralph, issue, last_write):
+        await runner.succeed()
+    failures.clear()
+    assert (await ralph.outcomes(), words in said(issue)[0]) == ([outcome], True)
+    assert [checks(repo, pull.head_sha)["proof"].conclusion for pull in repo.pulls] in ([], ["success"])
+    assert len(repo.pulls) == (outcome == "verified")
+
+
+@pytest.mark.parametrize("way", ["label removed", "issue closed"])
+async def test_a_withdrawal_drops_the_retry_that_waits_for_the_runner(ralph, issue, runner, way):
+    issue.comment("/ralph retry")
+    await ralph.settled()
+    WAYS_TO_STOP[way](issue)
+    await ralph.settled()
+    await runner.obey_stop()
+    assert (await ralph.outcomes(), len(said(issue))) == (["cancelled"], 1)
+
+
+async def test_a_retry_just_after_the_label_was_removed_runs(github, ralph, issue, runner):
+    github.webhooks.hold()
+    issue.unlabel("ralph")
+    issue.comment("/ralph retry")
+    github.webhooks.release(reversed)
+    await ralph.settled()
+    await runner.obey_stop()
+    assert await ralph.outcomes() == ["cancelled", "starting"]
 
 
 async def test_closing_the_pull_request_stops_its_follow_up(ralph, repo, pull):

@@ -7,7 +7,7 @@ from bot.core.result import RunResult
 from bot.demo.github import Inline
 from bot.store import history
 from tests.support.postgres import both_databases
-from tests.support.server import FILES, checks, ended, open_checks, plan, said, status
+from tests.support.server import FILES, checks, ended, open_checks, plan, said, status, stop_after
 
 LIST = "## Tasks\n\n- [ ] Table\n\n  With an index.\n- [ ] Page\n- [ ] Docs\n"
 
@@ -70,7 +70,9 @@ async def test_each_task_gets_a_pull_request_that_moves_when_its_base_merges(git
 async def test_a_stack_waits_for_approval_on_no_branch(ralph, repo):
     issue, runner = await start_plan(ralph, repo, by="outsider")
     await hand_in_stack(runner)
-    assert list(repo.branches) == ["main"]
+    issue.comment("/ralph pause")
+    await ralph.settled()
+    assert (list(repo.branches), "Waiting for approval" in said(issue)[1]) == (["main"], True)
     issue.comment("/ralph approve")
     assert await ralph.outcomes() == ["failed"]
     assert [pull.head_sha in said(issue)[0] for pull in repo.pulls] == [True, True]
@@ -92,7 +94,17 @@ async def test_a_task_past_max_open_prs_waits_for_a_place(ralph, repo, then, out
     assert ("`limits.max_open_prs` (1)" in status(issue), "Table · in #2" in status(issue)) == (True, True)
     then(issue, table)
     assert (await ralph.outcomes(), [pull.base for pull in repo.pulls]) == ([outcome], bases)
+    assert not any("Merge it after" in pull.body for pull in repo.pulls)
     assert (len(repo.runs), open_checks(repo), "Nothing was published" in said(issue)[0]) == (1, [], False)
+
+
+async def test_a_stop_leaves_no_pull_request_without_its_checks(ralph, repo, failures):
+    issue, runner = await start_plan(ralph, repo)
+    async with stop_after(ralph, issue, "pulls"):
+        await hand_in_stack(runner)
+    failures.clear()
+    assert await ralph.outcomes() == ["cancelled"]
+    assert [checks(repo, pull.head_sha)["proof"].conclusion for pull in repo.pulls] == ["success"]
 
 
 async def test_tasks_move_to_a_base_whose_workflow_has_changed(ralph, repo):

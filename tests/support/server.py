@@ -22,6 +22,7 @@ from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
 from bot.core.workflow import render_workflow
+from bot.demo.github.faults import Disconnect
 from bot.loop.planner import first_plan
 from bot.server.app import serving
 from bot.server.settings import Settings, Timing
@@ -124,6 +125,22 @@ async def running_ralph(github, settings=None, **timing):
             yield ralph
         finally:
             await ralph.stop()
+
+
+@asynccontextmanager
+async def stop_after(ralph, issue, write):
+    """GitHub takes a write and then fails at everything. The next thing that Ralph hears is a stop."""
+    faults = ralph.github.faults
+    await ralph.start(first_retry=3600, longest_retry=3600)
+
+    def break_down():
+        faults.fail("/repos/", 418, times=None)
+        raise Disconnect
+
+    faults.after(f"POST .*/{write}$", break_down)
+    yield
+    faults.clear()
+    issue.comment("/ralph stop")
 
 
 class Runner:

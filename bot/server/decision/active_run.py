@@ -8,7 +8,18 @@ from bot.core.result import RunResult, Wait
 from bot.report import messages
 from bot.report.status import milestone
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Admit, Dispatch, Publish, Record, Show, Step, ended, halted, moved
+from bot.server.decision.steps import (
+    Admit,
+    Dispatch,
+    Publish,
+    Record,
+    Show,
+    Step,
+    StopPublishing,
+    ended,
+    halted,
+    moved,
+)
 from bot.store.records import Ask, Launch, Run, StopCause
 
 MAX_LOSSES = 3
@@ -17,12 +28,13 @@ MAX_HAND_BACKS = 12
 
 
 def advance(facts: Facts, run: Run) -> Step | None:
-    if cause := run.terms.stopped_by:
-        if _is_saving(facts, run):
-            return _show(facts, run)
-        return Record(halted(run, messages.stopped(cause, has_published=bool(run.terms.task_pulls))))
-    if cause := facts.withdrawn(run):
+    # A withdrawal also drops the request that was to replace the run.
+    if run.terms.stopped_by in (None, "replaced") and (cause := facts.withdrawn(run)):
         return replace(stop(facts, run, cause), memory=facts.memory.but(asks=[]))
+    if cause := run.terms.stopped_by:
+        if run.result:
+            return StopPublishing(run, run.result, cause)
+        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, messages.stopped(cause)))
     if facts.launch:
         return _follow_launch(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:

@@ -78,10 +78,7 @@ class _Answering:
             case "approve":
                 return self._approve()
             case "status":
-                run = self.facts.run
-                return self._reply(
-                    status_comment(self.facts.report(run)) if run else messages.NOTHING_RUNNING
-                )
+                return self._reply(self._status(self.facts.run))
             case "help":
                 return self._reply(messages.HELP)
         return self._instruct(command.text)
@@ -145,7 +142,8 @@ class _Answering:
         if run and run.result is None:
             signal = Signal(kind="pause") if run.launch_id and not run.terms.paused else None
             return Record(run.under(paused=True), signal=signal)
-        return self._for_next_run(messages.NOTHING_RUNNING, paused=True)
+        # Finished work that waits to be published has nothing to pause.
+        return self._for_next_run(self._status(run), paused=True)
 
     def _resume(self) -> Record:
         run = self._live
@@ -182,7 +180,7 @@ class _Answering:
         ).but(**options)
         memory = memory.but(asks=[*memory.asks, ask], halted=False)
         if replacing and (run := self._live):
-            return replace(stop(facts, run, "replaced"), memory=memory)
+            return replace(stop(facts, run, facts.withdrawn(run) or "replaced"), memory=memory)
         return Record(memory=memory)
 
     def _for_next_run(self, otherwise: str, **changes: bool) -> Record:
@@ -200,6 +198,9 @@ class _Answering:
 
     def _reply(self, body: str) -> Record:
         return Record(memory=with_errands(self.facts.memory, self._said(body)))
+
+    def _status(self, run: Run | None) -> str:
+        return status_comment(self.facts.report(run)) if run else messages.NOTHING_RUNNING
 
     def _said(self, body: str) -> Reply:
         request = self.request

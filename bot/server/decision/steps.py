@@ -7,7 +7,7 @@ from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.result import RunResult
 from bot.github.models import CheckRun
-from bot.store.records import Errand, Job, Memory, Request, Run, RunState, TaskPull, WaitReason
+from bot.store.records import Errand, Job, Memory, Request, Run, RunState, StopCause, TaskPull, WaitReason
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,15 @@ class Publish:
 
 
 @dataclass(frozen=True)
+class StopPublishing:
+    """End a stopped run that has a result. Some of that may have reached GitHub already."""
+
+    run: Run
+    result: RunResult
+    cause: StopCause
+
+
+@dataclass(frozen=True)
 class Show:
     """Bring the status comment and the checks up to date; at an ending or for approval, comment too."""
 
@@ -117,6 +126,7 @@ Step = (
     | Restack
     | Dispatch
     | Publish
+    | StopPublishing
     | Show
     | MarkStale
     | Prune

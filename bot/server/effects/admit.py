@@ -6,6 +6,7 @@ from bot.github.issue_briefs import without_closed
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, moved
 from bot.server.effects.record import write
+from bot.server.effects.replay import on_base
 from bot.server.fetching.context import JobContext
 from bot.store import jobs, queue, runs
 from bot.store.database import take_turns
@@ -39,6 +40,5 @@ async def _refreshed(context: JobContext, run: Run) -> Run:
     order = run.ordered
     tip = await context.repo.git.branch_head(run.terms.base_branch) or order.base
     config = (await context.current_config(run)).but(branch_per_task=order.config.branch_per_task)
-    start = tip if order.start == order.base else order.start
     brief = await without_closed(context.repo, order.brief)
-    return run.but(order=order.but(base=tip, start=start, config=config, brief=brief))
+    return run.but(order=on_base(order, tip).but(config=config, brief=brief))

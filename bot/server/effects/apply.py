@@ -23,11 +23,12 @@ from bot.server.decision.steps import (
     Show,
     Start,
     Step,
+    StopPublishing,
 )
 from bot.server.effects.admit import admit
 from bot.server.effects.dispatch import dispatch
 from bot.server.effects.pictures import prune
-from bot.server.effects.publish import publish
+from bot.server.effects.publish import publish, stop_publishing
 from bot.server.effects.record import record, write
 from bot.server.effects.start_run import start_run
 from bot.server.effects.status import dispensable, mark_stale, show
@@ -61,6 +62,8 @@ async def apply(context: JobContext, facts: Facts, step: Step) -> None:
             await dispatch(context, facts, run)
         case Publish(run, result):
             change = await publish(context, facts, run, result)
+        case StopPublishing(run, result, cause):
+            change = await stop_publishing(context, facts, run, result, cause)
         case Show(run):
             change = await show(context, facts, run)
         case MarkStale(proven_by, head):

@@ -16,14 +16,13 @@ from bot.store.records import Run
 
 async def with_album(context: JobContext, facts: Facts, run: Run, result: RunResult) -> tuple[Facts, Run]:
     """Only the pictures that the server has checked and taken."""
-    database = context.services.database
-
-    async def read_blob(sha: str) -> bytes:
-        return await blobs.content(database, run.id, blobs.PICTURES + sha)
-
-    taken = await database.read(blobs.names, run.id, blobs.PICTURES) if result.pictures else set()
+    taken = (
+        await context.services.database.read(blobs.names, run.id, blobs.PICTURES)
+        if result.pictures
+        else set()
+    )
     pictures = [picture for picture in result.pictures if picture.sha in taken]
-    album = await publish_album(context.repo, run.id, pictures, read_blob)
+    album = await publish_album(context.repo, run.id, pictures, context.blob_reader(run, blobs.PICTURES))
     if album:
         memory = facts.memory.but(albums=facts.memory.albums | {album.ref: run.id}, prune_at=None)
         facts = replace(facts, job=facts.job.but(memory=memory))

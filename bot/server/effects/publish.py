@@ -13,18 +13,32 @@ from bot.report import messages
 from bot.report.commit import commit_message
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, ended, halted, moved
-from bot.server.effects.new_base import on_new_base
 from bot.server.effects.pictures import with_album
-from bot.server.effects.task_pulls import publish_tasks
+from bot.server.effects.replay import on_new_base, on_new_head, rewound
+from bot.server.effects.task_pulls import next_task_change, publish_tasks
 from bot.server.fetching.context import JobContext
 from bot.store import blobs
-from bot.store.records import Run
+from bot.store.records import Run, StopCause
 
 
 async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
     facts, run = await with_album(context, facts, run, result)
     record = await _publish_work(context, facts, run, result)
     return replace(record, memory=record.memory or facts.memory)
+
+
+async def stop_publishing(
+    context: JobContext, facts: Facts, run: Run, result: RunResult, cause: StopCause
+) -> Record:
+    """For work that a pull request already shows, the stop came too late: it gets its checks and report."""
+    branch, change = next_task_change(context, run, result) or (context.branch, result.change)
+    head = await context.repo.git.branch_head(branch)
+    is_pushed = False
+    if change and head and head != run.terms.branch_head and not run.needs_approval:
+        is_pushed = (await context.repo.git.commit(head)).tree == change.tree
+    if is_pushed and await context.repo.pulls.from_branch(branch):
+        return await publish(context, facts, run, result)
+    return Record(halted(run, messages.stopped(cause, has_published=is_pushed or bool(run.terms.task_pulls))))
 
 
 async def _publish_work(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
@@ -55,11 +69,13 @@ async def _publish_work(context: JobContext, facts: Facts, run: Run, result: Run
 async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
     branch = context.branch
     ref = f"refs/heads/{branch}"
-    pushed = await _rewound(context, run, branch) or await _commit(context, facts, run, change, ref)
-    if isinstance(pushed, Overtaken):
-        return Record(await _to_replay(context, run, pushed.head))
-    run = ended(run.under(commit=pushed.commit, ref=ref), result)
     base = facts.open_pull.base.ref if facts.open_pull else run.terms.base_branch
+    if not await context.repo.git.branch_head(base):
+        raise messages.missing_base(base)
+    pushed = await rewound(context, run) or await _commit(context, facts, run, change, ref)
+    if isinstance(pushed, Overtaken):
+        return Record(await on_new_head(context, run, pushed.head))
+    run = ended(run.under(commit=pushed.commit, ref=ref), result)
     pull = await offer(context.repo, branch, base, facts.report(run))
     return Record(
         run.under(pull_number=pull.number),
@@ -83,33 +99,9 @@ async def _commit(
         # The very commit that was approved.
         return await advance(context.repo, ref, run.terms.commit)
 
-    async def read_blob(sha: str) -> bytes:
-        return await blobs.content(context.services.database, run.id, blobs.FILES + sha)
-
-    order = run.ordered
+    order, read_blob = run.ordered, context.blob_reader(run, blobs.FILES)
     known = {order.base: order.base, order.start: order.start}
     message = commit_message(facts.report(run), change)
     return await publish_change(
         context.repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
     )
-
-
-async def _rewound(context: JobContext, run: Run, branch: str) -> Overtaken | None:
-    """A fast-forward would bring back the commits that a person has just taken off the branch."""
-    git, began_at = context.repo.git, run.terms.branch_head
-    head = await git.branch_head(branch) if began_at else None
-    if began_at and head and head != began_at and (await git.compare(head, began_at)).head_contains_base:
-        return Overtaken(head)
-    return None
-
-
-async def _to_replay(context: JobContext, run: Run, head: str) -> Run:
-    git, order = context.repo.git, run.ordered
-    base = order.base
-    # The person may have merged a newer base, whose commits are no part of the pull request.
-    if tip := await git.branch_head(run.terms.base_branch):
-        shared = (await git.compare(tip, head)).merge_base
-        if (await git.compare(base, shared)).head_contains_base:
-            base = shared
-    again = moved(run, "queued").but(order=order.but(start=head, base=base), result=None)
-    return again.under(branch_head=head, commit=None, ref="", relaunched_for="overtaken")

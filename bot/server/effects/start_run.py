@@ -6,7 +6,7 @@ from io import BytesIO
 
 from sqlalchemy import Connection
 
-from bot.core.config import Config
+from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import Halt, InputError
 from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
@@ -17,7 +17,7 @@ from bot.publish.refs import check_branch_rules
 from bot.report import backlog, messages
 from bot.server.decision.facts import Facts
 from bot.server.effects.pictures import standing_checks
-from bot.server.effects.task_pulls import less_offered
+from bot.server.effects.task_pulls import without_offered_tasks
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
 from bot.store import blobs, jobs, runs
@@ -97,10 +97,7 @@ async def _ordered(
     context: JobContext, facts: Facts, run: Run, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
 ) -> Run:
     """Raises Halt, before anything is spent, if the run could not end well."""
-    try:
-        config = (await context.config()).with_engine(run.terms.engine, run.terms.model)
-    except InputError as error:
-        raise messages.broken_config(str(error)) from error
+    config = await _config(context, run.terms)
     await check_branch_rules(context.repo, context.branch)
     base_branch = await _base_branch(context, facts, config, asks, earlier)
     head = await context.repo.git.branch_head(context.branch)
@@ -108,7 +105,7 @@ async def _ordered(
     brief = await _brief(context, facts, run.id, asks, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
     order = order.but(browser_checks=await standing_checks(context, facts))
-    order = less_offered(order, facts.memory)
+    order = without_offered_tasks(order, facts.memory)
     if earlier and facts.job.task_of:
         order = order.but(plan=earlier.ordered.plan)
     outsider_text = brief.has_outsider_text
@@ -125,6 +122,18 @@ async def _ordered(
         branch_head=head,
         outsider_text=outsider_text,
     )
+
+
+async def _config(context: JobContext, terms: Terms) -> Config:
+    misnamed = CONFIG_PATH.replace(".yml", ".yaml")
+    try:
+        config = await context.config()
+        # Going on without it would drop its limits and forbidden paths.
+        if config == Config() and await context.repo.file(misnamed, (await context.info()).default_branch):
+            raise InputError(f"Ralph doesn't read `{misnamed}`. Rename it to `{CONFIG_PATH}`.")
+        return config.with_engine(terms.engine, terms.model)
+    except InputError as error:
+        raise messages.broken_config(str(error)) from error
 
 
 async def _base_branch(

@@ -2,6 +2,7 @@
 
 import time
 
+from bot.core.changes import Change
 from bot.core.errors import Halt, InputError
 from bot.core.order import Brief, Order
 from bot.core.plan import Plan, find_cycle, in_order, without
@@ -11,6 +12,7 @@ from bot.core.tasks import Task, TaskResult
 from bot.github.models import PullRequest
 from bot.publish.checks import show_checks
 from bot.publish.tasks import (
+    branch_of_task,
     builds_on,
     keep_tasks,
     merged_into,
@@ -22,7 +24,7 @@ from bot.publish.tasks import (
 from bot.report import backlog
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, Restack, ended, moved
-from bot.server.effects.new_base import on_new_base
+from bot.server.effects.replay import on_new_base
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
 from bot.store import blobs
@@ -31,13 +33,9 @@ from bot.store.records import Job, Memory, Run, TaskOrigin, TaskPull
 
 async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record | None:
     """None once only the run's own change is left to publish."""
-
-    async def read_blob(sha: str) -> bytes:
-        return await blobs.content(context.services.database, run.id, blobs.FILES + sha)
-
-    order = run.ordered
     if any(task.change and task.change.commit not in run.terms.kept for task in result.tasks):
-        result, commits = await keep_tasks(context.repo, order, facts.report(run), read_blob)
+        read_blob = context.blob_reader(run, blobs.FILES)
+        result, commits = await keep_tasks(context.repo, run.ordered, facts.report(run), read_blob)
         kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
         return Record(run.but(result=result).under(kept=kept))
     if not (waiting := _without_pull(run, result)):
@@ -50,6 +48,12 @@ async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: Run
         # Once one is open, the others must stay on the commits that it shares with them.
         again = None if run.terms.task_pulls else await on_new_base(context, run, halt)
         return Record(again or run.but(result=with_refusal(result, waiting[0], halt)))
+
+
+def next_task_change(context: JobContext, run: Run, result: RunResult) -> tuple[str, Change | None] | None:
+    """The branch and the work of the task whose pull request is the next to open."""
+    task = next(iter(_without_pull(run, result)), None)
+    return (branch_of_task(context.branch, run.id, result, task), task.change) if task else None
 
 
 def _without_pull(run: Run, result: RunResult) -> list[TaskResult]:
@@ -66,7 +70,7 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
         base = merged_into([await context.pull(number) for number in numbers.values()], needed[0].head.ref)
     pull = await offer_task(context.repo, order, facts.report(run), task, context.branch, base, needed)
     run = run.under(task_pulls=numbers | {task.id: pull.number})
-    report = task_report(order, facts.report(run), task)
+    report = task_report(order, facts.report(run), task, needed)
     async with dispensable(context):
         await show_checks(context.repo, run.task_commits[task.id], report)
 
@@ -75,7 +79,9 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
         task_pulls=[*memory.task_pulls, TaskPull(task=task.id, number=pull.number, needs=needs)],
         task_order={each.id: each.depends_on for each in result.tasks} | memory.task_order,
     )
-    origin = TaskOrigin(task=_as_written(order, task), run_id=run.id, needs=needs, opened_at=time.time())
+    origin = TaskOrigin(
+        task=_as_written(order, task), run_id=run.id, needs=report.builds_on, opened_at=time.time()
+    )
     own = Memory(origin=origin, proven=report.commit, proven_by=run.id, closes=report.closes)
     run = moved(run, "queued").under(admitted=False) if _without_pull(run, result) else ended(run, result)
     return Record(
@@ -123,8 +129,8 @@ async def restack(context: JobContext, facts: Facts, step: Restack) -> Record:
     return Record(memory=memory, job={"task_pulls": memory.open_task_pulls})
 
 
-def less_offered(order: Order, memory: Memory) -> Order:
-    """Without the tasks that have a pull request, or build on an open one. Raises Halt if none is left."""
+def without_offered_tasks(order: Order, memory: Memory) -> Order:
+    """Leaves out the tasks that have a pull request or build on an open one. Raises Halt if none is left."""
     brief, continues = order.brief, order.start != order.base
     if continues:
         order = order.but(config=order.config.but(branch_per_task=False))

@@ -16,11 +16,12 @@ from bot.github.errors import NoAccess, NotFound, Refused
 from bot.github.models import Issue, PullRequest, RepositoryInfo, WorkflowRun
 from bot.github.repository import Repository
 from bot.publish.refs import issue_branch
+from bot.publish.trees import ReadBlob
 from bot.server.decision.facts import Facts
 from bot.server.fetching.task_run import run_of
 from bot.server.logs import about
 from bot.server.services import Services
-from bot.store import jobs, launches, runs
+from bot.store import blobs, jobs, launches, runs
 from bot.store.jobs import Lease
 from bot.store.records import Job, Launch, Run
 
@@ -44,6 +45,9 @@ class JobContext:
     @property
     def branch(self) -> str:
         return self.job.task_branch or issue_branch(self.job.number)
+
+    def blob_reader(self, run: Run, folder: str) -> ReadBlob:
+        return lambda sha: blobs.content(self.services.database, run.id, folder + sha)
 
     async def stored_facts(self) -> Facts | None:
         """None once the lease has passed to another."""

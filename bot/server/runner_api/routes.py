@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import wraps
 from io import BufferedRandom
 from tempfile import TemporaryFile
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from aiohttp import web
 from cachetools import TTLCache
@@ -38,7 +38,6 @@ REMEMBERED_LAUNCHES, REMEMBER_SECONDS = 4096, 60
 
 M = TypeVar("M", bound=Model)
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-Code = Literal["unauthorized", "fenced", "not_found", "invalid", "too_large"]
 
 _STATUS = {"unauthorized": 401, "fenced": wire.FENCED, "not_found": 404, "invalid": 400, "too_large": 413}
 _NUMBER: TypeAdapter[int] = TypeAdapter(wire.Number)
@@ -47,7 +46,7 @@ log = logging.getLogger(__name__)
 
 
 class Refuse(Exception):
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: wire.RefusalCode, message: str) -> None:
         self.refusal = wire.Refusal(code=code, message=message)
 
 

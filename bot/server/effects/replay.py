@@ -1,0 +1,52 @@
+"""Work that can't be published as it is goes back to a runner, to be moved and proven again."""
+
+from bot.core.errors import Halt
+from bot.core.order import Order
+from bot.publish.refs import Overtaken
+from bot.server.decision.steps import moved
+from bot.server.fetching.context import JobContext
+from bot.store.records import Run
+
+MAX_NEW_BASES = 3
+
+
+async def rewound(context: JobContext, run: Run) -> Overtaken | None:
+    """A fast-forward would bring back the commits that a person has just taken off the branch."""
+    git, began_at = context.repo.git, run.terms.branch_head
+    head = await git.branch_head(context.branch) if began_at else None
+    if began_at and head and head != began_at and (await git.compare(head, began_at)).head_contains_base:
+        return Overtaken(head)
+    return None
+
+
+async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
+    """For a branch that a person has pushed to."""
+    git, order = context.repo.git, run.ordered
+    base = order.base
+    # The person may have merged a newer base, whose commits are no part of the pull request.
+    if tip := await git.branch_head(run.terms.base_branch):
+        shared = (await git.compare(tip, head)).merge_base
+        if (await git.compare(base, shared)).head_contains_base:
+            base = shared
+    return _again(run, order.but(start=head, base=base)).under(branch_head=head, relaunched_for="overtaken")
+
+
+async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
+    """GitHub refuses an App a branch whose workflows lag behind the base. None if moving would not help."""
+    if refusal.code != "workflow_moved" or run.terms.new_bases >= MAX_NEW_BASES:
+        return None
+    order, tip = run.ordered, await context.repo.git.branch_head(run.terms.base_branch)
+    if tip is None or tip == order.base:
+        return None
+    return _again(run, on_base(order, tip)).under(
+        relaunched_for="base_moved", new_bases=run.terms.new_bases + 1
+    )
+
+
+def on_base(order: Order, tip: str) -> Order:
+    """Work that is not on a branch yet needs no merge commit."""
+    return order.but(base=tip, start=tip if order.start == order.base else order.start)
+
+
+def _again(run: Run, order: Order) -> Run:
+    return moved(run, "queued").but(order=order, result=None).under(commit=None, ref="", kept={})
