@@ -26,6 +26,8 @@ class Attempts:
         self._assignment = assignment
         self._record = assignment.record
         self._judge = Judge(run, assignment)
+        self._submodules_before = self._record.submodules
+        """Left out of an earlier worktree. What is left out of this one, the worker can still undo."""
 
     async def until_ended(self) -> Ending:
         run, record = self._run, self._record
@@ -97,7 +99,8 @@ class Attempts:
             stop_rules.count_tree(record, tree)
         if complaint := worktree.hook_failure:
             self._run.state.note(f"The repository's pre-commit hook complained:\n{complaint[-2000:]}")
-        record.submodules = sorted({*record.submodules, *worktree.submodules_left_out})
+        record.submodules = sorted({*self._submodules_before, *worktree.submodules_left_out})
+        record.ignored = worktree.ignored_left_out
         return await self._run.repository.commit(tree, self._assignment.parents, self._assignment.task.title)
 
     def _take_down(self, reply: Reply[WorkerAnswer]) -> Claim:
@@ -122,6 +125,7 @@ class Attempts:
         run, record = self._run, self._record
         record.claim = None
         if isinstance(judgement, Feedback):
+            judgement = verdict.naming_left_out(judgement, record.submodules, record.ignored)
             stop_rules.count_feedback(record, judgement)
             run.state.note(f"Ralph sent that back: {judgement.headline}")
             text = f"{judgement.headline}\n{judgement.details}".strip()

@@ -43,12 +43,16 @@ class Run:
         return [self.site.images / name for name in self.order.brief.images] if self.site.images else []
 
     def prover(self, base: str, start: str) -> Prover:
+        order, brief = self.order, self.order.brief
+        texts = [brief.title, brief.body, order.guidance, *(remark.text for remark in brief.instructions)]
+        texts += [f"{task.title}\n{task.description}" for task in order.plan.tasks] if order.plan else []
         return Prover(
             self.workspace,
             base=base,
             start=start,
             mask=self.journal.mask,
             emit=self.journal.emit,
+            request="\n".join(texts),
             cache=self.site.cache,
             logs=self.site.folder / "gates",
         )

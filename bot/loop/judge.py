@@ -64,7 +64,9 @@ class Judge:
             critique = None if proof.having("failed") else await criticising
         finally:
             await cancel_all(checking, proving, criticising)
-        proof = verdict.with_left_out(verdict.excused(proof, critique), run.state.submodules)
+        proof = verdict.with_left_out(
+            verdict.excused(proof, critique), run.state.submodules, run.state.ignored
+        )
         self._note_evidence(proof, critique)
         may_ask = not record.asked_for_test and stop_rules.may_go_on(record, run.config.limits)
         judgement = verdict.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)

@@ -69,7 +69,9 @@ class Record(BaseModel, defer_build=True):
     flows: list[Check] = []
     """The browser checks that the worker has proposed."""
     submodules: list[str] = []
-    """Those that the worker added or moved, which no commit holds."""
+    """Those that the worker added or moved, and the files that it edited inside one. No commit holds that."""
+    ignored: list[str] = []
+    """What the worker made, and no commit holds because the repository ignores it."""
     proves_whole: bool = False
     """Whether `proof` has every step, and `critique` covers the whole request."""
     proof: Proof | None = None
@@ -119,6 +121,10 @@ class RunState(BaseModel, defer_build=True):
     @property
     def has_unheard_message(self) -> bool:
         return self.messages_heard < len(self.messages)
+
+    @property
+    def ignored(self) -> list[str]:
+        return sorted({path for record in self.records for path in record.ignored})
 
     @property
     def submodules(self) -> list[str]:

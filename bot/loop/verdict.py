@@ -124,20 +124,38 @@ def changed_nothing(submodules: list[str]) -> Ending | Feedback:
     return Ending(outcome=Outcome.BLOCKED, code="submodule", reason=_left_out(submodules), fix=BY_HAND)
 
 
-def with_left_out(proof: Proof, submodules: list[str]) -> Proof:
+def with_left_out(proof: Proof, submodules: list[str], ignored: list[str]) -> Proof:
     """What was proven is then not quite what the agent made, and a person must know."""
-    if not submodules:
-        return proof
-    doubt = {"status": "needs_review", "code": "submodule", "summary": _left_out(submodules), "fix": BY_HAND}
-    steps = [
-        step.but(**doubt) if (step.name, step.status) == ("guards", "passed") else step
-        for step in proof.steps
-    ]
-    return proof.but(steps=steps)
+
+    def noted(step: Step) -> Step:
+        if ignored:
+            step = step.but(findings=[*step.findings, Finding(message=_ignored(ignored))])
+        if submodules:
+            step = step.but(
+                status="needs_review", code="submodule", summary=_left_out(submodules), fix=BY_HAND
+            )
+        return step
+
+    return proof.but(
+        steps=[
+            noted(step) if (step.name, step.status) == ("guards", "passed") else step for step in proof.steps
+        ]
+    )
+
+
+def naming_left_out(feedback: Feedback, submodules: list[str], ignored: list[str]) -> Feedback:
+    """Otherwise the worker would see tests pass in its own files, and not know why they fail for Ralph."""
+    notes = [feedback.details, submodules and _left_out(submodules), ignored and _ignored(ignored)]
+    return feedback.but(details="\n\n".join(note for note in notes if note))
 
 
 def _left_out(submodules: list[str]) -> str:
-    return f"Ralph can't publish an added or moved submodule, and left this out: {named(submodules)}."
+    return f"Ralph can't publish a change to a submodule, and left this out: {named(submodules)}."
+
+
+def _ignored(paths: list[str]) -> str:
+    listed = ", ".join(f"`{path}`" for path in paths)
+    return f"Left out of the change and of all checks, since the repository ignores it: {listed}."
 
 
 def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:

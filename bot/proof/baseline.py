@@ -15,12 +15,14 @@ from bot.core.config import CONFIG_PATH
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
-from bot.proof.bench import Bench, Subject
+from bot.core.waiting import cancel_all, together
+from bot.proof.bench import Bench, Stage, Subject
 from bot.proof.cases import Run
-from bot.proof.sharing import end, together
+from bot.proof.missing import missing_packages
+from bot.proof.wording import named
 
-GRACE_SECONDS = 10
-"""A command that can't run says so at once. One that is still going after this long is taken to work."""
+GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
+"""A command that can't run says so at once. One that goes on this long after a stage is taken to work."""
 CACHE_SECONDS = 24 * 3600
 """Tools and unpinned dependencies change under an unchanged tree."""
 
@@ -28,7 +30,7 @@ _CANNOT_RUN = re.compile(
     r"^.*(?:: (?:command )?not found|python[\d.]*: (?:No module named|can't open file)"
     r"|Missing script|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|No rule to make target|no makefile found"
     r"|\] Error 12[67]|cannot open \S+: No such file|no such (?:sub)?command|unrecognized arguments"
-    r"|Failed to spawn|could not determine executable|ImportError while loading conftest"
+    r"|Failed to spawn|could not determine executable"
     r"|Could not read package\.json|is not installed for the toolchain"
     r"|(?:could not|cannot) be resolved|Could not resolve dependencies).*$",
     re.MULTILINE,
@@ -41,18 +43,21 @@ class _Cached(Model):
 
 
 class Baseline:
-    def __init__(self, bench: Bench, base: str, commands: dict[str, str], cache: Path | None) -> None:
+    def __init__(
+        self, bench: Bench, base: str, commands: dict[str, str], request: str, cache: Path | None
+    ) -> None:
         """Starts every command at once. `commands` are by their key in the config."""
         self._bench = bench
         self._workspace = bench.workspace
         self._base = base
+        self._request = request
         self._cache = cache and cache / "baselines"
         self._commands = commands
         self._working = {key: asyncio.Event() for key in commands}
         self._runs = {key: asyncio.create_task(self._run(key)) for key in commands}
 
     async def close(self) -> None:
-        await end(*self._runs.values())
+        await cancel_all(*self._runs.values())
 
     async def of(self, key: str) -> Run:
         """Raises `Halt` if the command can't run on the base."""
@@ -69,35 +74,37 @@ class Baseline:
     async def _run(self, key: str) -> Run:
         try:
             file = await self._cache_file(key)
-            if not (run := await self._recall(file)):
-                run = await self._measure(key)
-                self._refuse_if_broken(key, run)
+            cached = await self._recall(file)
+            run = cached or await self._measure(key)
+            await self._refuse_if_broken(key, run)
+            if not cached:
                 self._remember(file, run)
             return run
         finally:
             self._working[key].set()
 
     async def _measure(self, key: str) -> Run:
-        def started(surely: bool = False) -> None:
-            asyncio.get_running_loop().call_later(0 if surely else GRACE_SECONDS, self._working[key].set)
+        def started(stage: Stage) -> None:
+            asyncio.get_running_loop().call_later(GRACE_SECONDS[stage], self._working[key].set)
 
         if key.startswith("test"):
             return await self._bench.suite(self._commands[key], self._base, started)
         return await self._bench.gate(key, self._commands[key], Subject(self._base), started)
 
-    def _refuse_if_broken(self, key: str, run: Run) -> None:
+    async def _refuse_if_broken(self, key: str, run: Run) -> None:
+        fix = f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
         if run.timed_out:
-            cause, fix = (
-                "timed out",
-                f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command.",
-            )
-        elif run.succeeded or run.tests or run.red:
+            cause = "timed out"
+            fix = f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command."
+        elif run.succeeded or run.tests:
             return
-        elif (said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127):
+        elif missing := missing_packages(
+            run, await self._workspace.repository.files(self._base), self._request
+        ):
+            cause = f"loads no test, for want of {named(missing)}"
+            fix += f" If the task is to add {named(missing)}, name it in the request."
+        elif not run.red and ((said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127)):
             cause = f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending
-            fix = (
-                f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
-            )
         else:
             return
         if hosts := self._workspace.blocked_hosts:

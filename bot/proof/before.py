@@ -5,14 +5,15 @@ import time
 from dataclasses import dataclass, field
 
 from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Step
+from bot.core.waiting import together
+from bot.proof import layout
 from bot.proof.bench import Subject
 from bot.proof.cases import Case, Run
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
-from bot.proof.sharing import together
 from bot.proof.sides import Parts
 from bot.proof.sources import split_rust
 from bot.proof.stubs import stubbed
-from bot.proof.wording import LONGEST_NAME, about, gravest, tests_named
+from bot.proof.wording import LONGEST_NAME, about, gravest, named, tests_named
 
 _ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal))")
 
@@ -37,9 +38,17 @@ class FailsBefore:
     async def gather(self) -> Evidence:
         started = time.monotonic()
         evidence = await self._gather()
+        findings = gravest([*evidence.step.findings, *map(_not_run, await self._idle_test_files())])
         return Evidence(
-            evidence.step.model_copy(update={"seconds": time.monotonic() - started}), evidence.tests
+            evidence.step.but(seconds=time.monotonic() - started, findings=findings), evidence.tests
         )
+
+    async def _idle_test_files(self) -> list[str]:
+        """New ones in which no test passed. That can't be told if set-up generates the files that run."""
+        old, new = await self._sides.old.entries(), await self._sides.new.entries()
+        passing = {case.path for case in self._gate.passed}
+        added = filter(layout.is_test_module, (self._parts.tests & new.keys()) - old.keys())
+        return sorted(set(added) - passing) if passing <= new.keys() else []
 
     async def _gather(self) -> Evidence:
         reruns, gate = self._reruns, self._gate
@@ -52,7 +61,7 @@ class FailsBefore:
             await self._confirm(gate.passed[-1:])
         if not self._parts.code and not any(reruns.baseline.fails(case, gate) for case in touched):
             await self._confirm(touched)
-            return self._not_applicable()
+            return await self._without_code(touched)
         overlay = await self._sides.mixed(self._sides.old, self._sides.new, self._parts, settings)
         before = await reruns.subject(self._sides.old.commit, overlay)
         strong, weak = await self._failing(before, touched)
@@ -62,7 +71,7 @@ class FailsBefore:
             return self._found(strong, weak)
         if weak and (checking := await self._fail_on_stubs(weak)):
             return self._found([], checking)
-        return self._none(weak) if self._parts.code else self._not_applicable()
+        return self._none(weak) if self._parts.code else await self._without_code(touched)
 
     async def _is_touched(self, case: Case) -> bool:
         return not self._reruns.baseline.passes(case, self._gate) or await self._sides.is_edited(case)
@@ -97,7 +106,11 @@ class FailsBefore:
         inseparable = [
             case for case in cases if case.path in self._parts.inline_tests and case.path not in old_files
         ]
-        red = [case for case in self._steady(cases) if first.fails(case, self._gate)]
+        # If a run was cut short, only the test at which it stopped has been seen to fail.
+        unreached = {case.id for case in first.red[1:] if case.status == "unfinished"}
+        red = [
+            case for case in self._steady(cases) if first.fails(case, self._gate) and case.id not in unreached
+        ]
         if red and not self._reruns.is_forged:
             repeats = [
                 self._before(before, red) for _ in range(2 if first.seconds < REPEAT_SECONDS / 3 else 0)
@@ -199,12 +212,21 @@ class FailsBefore:
             for case in self._gate.red
             if case.id not in self._reruns.flaky
         ]
-        return Evidence(nothing_fails_before().model_copy(update={"findings": gravest(findings)}))
+        return Evidence(nothing_fails_before().but(findings=gravest(findings)))
 
-    def _not_applicable(self) -> Evidence:
-        return Evidence(
-            Step(name="fails_before", status="not_applicable", summary="Only documents or tests changed.")
-        )
+    async def _without_code(self, touched: list[Case]) -> Evidence:
+        step = Step(name="fails_before", status="not_applicable", summary="Only documents or tests changed.")
+        if not touched and (idle := await self._idle_test_files()):
+            summary = f"The change adds tests, but `{self._gate.command}` ran none of them: {named(idle)}."
+            fix = "Check that they pass, and that something runs them."
+            step = step.but(status="needs_review", code="tests_not_run", summary=summary, fix=fix)
+        return Evidence(step)
+
+
+def _not_run(path: str) -> Finding:
+    return Finding(
+        message="The test command skips this new file, or doesn't find it.", level="warning", path=path
+    )
 
 
 def nothing_fails_before() -> Step:

@@ -7,23 +7,27 @@ import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from bot.core.masking import Mask
 from bot.core.proof import StepName
+from bot.core.waiting import cancel_all
 from bot.proof import probes, reports, results
 from bot.proof.cases import Run, Selection
 from bot.proof.remarks import read_remarks
-from bot.proof.sharing import end
 from bot.proof.wiring import folders_entered
-from bot.workspace import Workspace, Worktree
+from bot.workspace import Folder, Workspace, Worktree
 from bot.workspace.output import LOG_HEAD_BYTES
 
 GATES: tuple[StepName, ...] = ("test", "lint", "typecheck", "build")
 LOG_LENGTH = 8000
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 SUREFIRE_REPORTS = "**/surefire-reports/TEST-*.xml"
+
+Stage = Literal["command", "runner", "tests"]
+Started = Callable[[Stage], None]
+"""Hears how far a command has got. Only the baseline listens."""
 
 
 @dataclass(frozen=True)
@@ -46,24 +50,24 @@ class Bench:
         self._logs = logs
         self._numbers = itertools.count(1)
         # Without a sandbox, two runs of a suite would meet on ports and in fixed folders.
-        self._slots = asyncio.Semaphore(max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
+        self._slots = asyncio.Semaphore(1 + max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
 
-    async def gate(
-        self, name: str, command: str, subject: Subject, started: Callable[[], None] | None = None
-    ) -> Run:
-        """Only the baseline passes `started`, to hear that the command has begun."""
+    async def gate(self, name: str, command: str, subject: Subject, started: Started | None = None) -> Run:
         is_base = started is not None
         async with self._slot(not is_base), self._worktree(subject) as tree:
             if started:
-                started()
+                started("command")
             return await self._complete(tree, name, command, subject.files, command, is_base, None)
 
-    async def suite(self, command: str, commit: str, started: Callable[[bool], None] | None = None) -> Run:
-        """The test gate on the exact tree. `started` also hears when a known runner is seen to work."""
+    async def suite(self, command: str, commit: str, started: Started | None = None) -> Run:
+        """The test gate on the exact tree."""
         run = await self.tests("test", command, Subject(commit), started=started)
         if all(case.path for case in run.tests):
             return run
-        return run.with_cases(await results.locate(run.cases.values(), self.repository, commit))
+        cases = await results.locate(run.cases.values(), self.repository, commit)
+        if not run.can_pick:
+            cases = results.locate_by_file_name(cases, await self.repository.files(commit))
+        return run.with_cases(cases)
 
     async def tests(
         self,
@@ -72,18 +76,14 @@ class Bench:
         subject: Subject,
         only: Selection | None = None,
         *,
-        edits: Mapping[str, str] | None = None,
+        edits: Mapping[str, str | None] | None = None,
         timeout: float | None = None,
-        started: Callable[[bool], None] | None = None,
+        started: Started | None = None,
     ) -> Run:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandboxed)
         async with self._slot(queues), self._worktree(subject) as tree:
-            for path, text in (edits or {}).items():
-                with suppress(OSError):  # set-up has put a link in the way, and the edit will be missed
-                    tree.files.write(
-                        path, text.encode(errors="surrogateescape"), executable=text.startswith("#!")
-                    )
+            _edit(tree.files, edits or {})
             patterns = await self._junit_patterns(subject.files)
             for stale in results.junit_files(tree, patterns):
                 tree.files.remove(stale)
@@ -91,15 +91,18 @@ class Bench:
             probe = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
             probes.install(probe, str(tree.inside), only)
             wrapped = probes.wrap(command, f"{tree.scratch_inside}/{probe.name}")
-            outputs = partial(tree.scratch_files.walk, f"{probe.name}/out")
-            watching = [asyncio.create_task(_watch(outputs, started))] if started else []
+            outputs = f"{probe.name}/out"
+            watching = [asyncio.create_task(_watch(tree.scratch_files, outputs, started))] if started else []
             try:
                 run = await self._complete(tree, label, command, subject.files, wrapped, is_base, timeout)
             finally:
-                await end(*watching)
-            files = outputs(), results.junit_files(tree, patterns)
-            cases = await asyncio.to_thread(results.gather, tree, *files)
-        return run.model_copy(update={"known_runner": any(files)}).with_cases(map(self._mask.model, cases))
+                await cancel_all(*watching)
+            probed, listed = tree.scratch_files.walk(outputs), results.junit_files(tree, patterns)
+            cases = await asyncio.to_thread(results.gather, tree, probed, listed)
+        run = run.but(
+            known_runner=bool(probed or listed), can_pick=bool(probed) or SUREFIRE_REPORTS in patterns
+        )
+        return run.with_cases(map(self._mask.model, cases))
 
     def _worktree(self, subject: Subject) -> AbstractAsyncContextManager[Worktree]:
         return self.workspace.worktree(subject.commit, exact=True, files=subject.overlay)
@@ -141,8 +144,20 @@ class Bench:
         return ([junit.removeprefix("./")] if junit else []) + ([SUREFIRE_REPORTS] if is_maven else [])
 
 
-async def _watch(outputs: Callable[[], list[str]], started: Callable[[bool], None]) -> None:
-    started(False)
-    while not outputs():
+def _edit(files: Folder, edits: Mapping[str, str | None]) -> None:
+    for path, text in edits.items():
+        with suppress(OSError):  # set-up has put a link in the way, and the edit will be missed
+            if text is None:
+                files.remove(path)
+            else:
+                files.write(path, text.encode(errors="surrogateescape"), executable=text.startswith("#!"))
+
+
+async def _watch(scratch: Folder, outputs: str, started: Started) -> None:
+    started("command")
+    while not scratch.walk(outputs):
         await asyncio.sleep(POLL_SECONDS)
-    started(True)
+    started("runner")
+    while not results.shows_a_test(scratch, outputs):
+        await asyncio.sleep(POLL_SECONDS)
+    started("tests")

@@ -13,7 +13,7 @@ CaseStatus = Literal["unfinished", "skipped", "passed", "failed", "unloaded"]
 _MISSING_NAME = re.compile(
     r"\b(ImportError|ModuleNotFoundError|NameError|ReferenceError)\b|\bhasattr\("
     r"|AttributeError: (?!'NoneType').* has no attribute"
-    r"|is not a (function|constructor)|Cannot find (module|package)"
+    r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
 )
 _HEADLINE = re.compile(
     r"^(?:E |\s*(?=[\w.]*(?:Error|Exception)\b|assertion |\w+\.go:\d+: ))(.{1,300})", re.MULTILINE
@@ -45,11 +45,16 @@ class Case(Model):
         return [re.sub(r":\d+|0x[0-9a-f]+", "", line) for line in lines]
 
     @property
-    def account(self) -> str:
-        """Its message, led by the line that says most: a report may show no more than that."""
+    def headline(self) -> str:
+        """The line of its message that says most."""
         found = _HEADLINE.search(self.message)
-        headline = found[1].strip() if found else ""
-        return self.message if self.message.lstrip().startswith(headline) else f"{headline}\n\n{self.message}"
+        return (found[1] if found else self.message.strip().partition("\n")[0][:300]).strip()
+
+    @property
+    def account(self) -> str:
+        """Its message, led by its headline: a report may show no more than that."""
+        is_led = self.message.lstrip().startswith(self.headline)
+        return self.message if is_led else f"{self.headline}\n\n{self.message}"
 
     @property
     def is_red(self) -> bool:
@@ -70,6 +75,8 @@ class Run(Model):
     seconds: float = 0
     log: str = ""
     known_runner: bool = False
+    can_pick: bool = True
+    """False for a runner that Ralph knows only by its JUnit file."""
     cases: dict[str, Case] = {}
     remarks: list[tuple[str, int | None, str]] | None = None
     """Path, line and text of what a tool found. None if the output was too long to tell."""
@@ -89,7 +96,7 @@ class Run(Model):
         """As if these failing tests had not been there."""
         ids = {case.id for case in cases}
         kept = (case for case in self.cases.values() if case.id not in ids)
-        return self.model_copy(update={"exit_code": 0}).with_cases(kept)
+        return self.but(exit_code=0).with_cases(kept)
 
     @property
     def succeeded(self) -> bool:
@@ -127,11 +134,16 @@ class Run(Model):
         siblings = self.families.get(case.family, [])
         if siblings and len(siblings) >= len(source.families.get(case.family, [])):
             renamed = [sibling for sibling in siblings if sibling.id not in source.cases]
-            return next((sibling for sibling in renamed if sibling.is_red), max(renamed, key=_has_passed))
+            return max(renamed, key=lambda other: (other.is_red, other.status == "passed"), default=None)
         for group in (case.id.partition("::")[0], case.path, WHOLE_SUITE):
             if (found := self.cases.get(group or "")) and found.status == "unloaded":
                 return found
         return None
+
+    def reached(self, case: Case, source: "Run") -> bool:
+        """Whether the run got as far as this test."""
+        found = self.find(case, source)
+        return found is not None and found.status != "unloaded"
 
     def passes(self, case: Case, source: "Run") -> bool:
         found = self.find(case, source)
@@ -148,10 +160,6 @@ WHOLE_SUITE = "the test suite"
 
 Selection = Sequence[Case]
 """The tests that matter to a run. A runner that can't pick them runs more."""
-
-
-def _has_passed(case: Case) -> bool:
-    return case.status == "passed"
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:

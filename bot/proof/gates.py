@@ -4,13 +4,14 @@ from typing import Any
 
 from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Status, Step, StepName
+from bot.proof import wiring
 from bot.proof.cases import WHOLE_SUITE, Case, Run
 from bot.proof.remarks import Remark, new_remarks
 from bot.proof.reruns import Reruns
 from bot.proof.wording import about, count, gravest, tests_named
 
 UNKNOWN_RUNNER_FIX = (
-    "Use pytest, unittest, Vitest, Jest, Mocha, node:test, go test, cargo test or Maven, "
+    "Use pytest, unittest, Vitest, Jest, Mocha, node:test, AVA, tap, tape, go test, cargo test or Maven, "
     f"or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
 )
 
@@ -27,7 +28,7 @@ def switched_off(name: StepName) -> Step:
     return Step(
         name=name,
         status="needs_review",
-        summary=f"The {name} gate is switched off.",
+        summary=f"The {name} command is switched off.",
         code="gate_off",
         fix=fix,
     )
@@ -80,7 +81,7 @@ async def judge_tests(reruns: Reruns) -> Step:
         summary = f"{'The run ended before' if cut_short else 'Failing:'} {tests_named(new)}."
         return step_of("test", run, "failed", summary, code="tests_failed", findings=findings)
     if reruns.is_forged:
-        return (await reruns.verdict()).model_copy(update={"name": "test"})
+        return (await reruns.verdict()).but(name="test")
     if await _were_all_removed(reruns):
         summary = f"Every test was removed: {tests_named(baseline.tests)}."
         return step_of(
@@ -92,6 +93,17 @@ async def judge_tests(reruns: Reruns) -> Step:
         return _unexplained(run, baseline)
     if not run.passed:
         return _no_passes(run, baseline)
+    if (
+        old
+        and not run.succeeded
+        and wiring.chains_suites(await wiring.reached_by(run.command, reruns.sides.new.read))
+    ):
+        summary = (
+            f"`{run.command}` joins test runs with `&&`, and {tests_named(old)} already failed on the base, "
+            "so the later runs may never have started."
+        )
+        fix = "Make that pass on the base, or join the runs with `;`."
+        return step_of("test", run, "needs_review", summary, code="fails_on_base", fix=fix, findings=findings)
     counts = [f"{count(len(run.passed), 'test')} passed"]
     counts += [f"{len(old):,} already failed on the base"] if old else []
     counts += (

@@ -6,9 +6,9 @@ from bot.core.proof import Finding, Status, Step
 from bot.proof import layout
 from bot.proof.bench import Subject
 from bot.proof.cases import WHOLE_SUITE, Case, Run
-from bot.proof.reruns import HeadStart, Reruns
+from bot.proof.reruns import CanaryRun, Reruns
 from bot.proof.sides import Parts
-from bot.proof.sources import both_versions
+from bot.proof.sources import both_versions, examples, is_doc_test
 from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
 
 # In order of weight: the first kind that occurs words the step.
@@ -21,6 +21,11 @@ _KINDS: dict[str, tuple[Status, str, str]] = {
     "test_edited": (
         "needs_review",
         "Edited to match, and the old version fails on the new code: {}.",
+        "Compare both versions, and check that the new behaviour is wanted.",
+    ),
+    "example_edited": (
+        "needs_review",
+        "An example that runs as a test was edited or removed, in {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
     "old_test_unloaded": (
@@ -50,12 +55,18 @@ class OldTests:
         self._baseline = reruns.baseline
         self._gate = reruns.gate
 
-    async def head_start(self) -> HeadStart | None:
-        if not self._parts.code:
+    async def head_start(self) -> CanaryRun | None:
+        if not await self._may_differ():
             return None
-        return await self._reruns.head_start("base-tests", await self._subject(await self._settings()))
+        return await self._reruns.with_many_canaries(
+            "base-tests", await self._subject(await self._settings())
+        )
 
-    async def judge(self, early: HeadStart | None) -> Step:
+    async def _may_differ(self) -> bool:
+        """Whether putting the tests back gives anything but the base. A test can read a document."""
+        return bool(self._parts.code or (self._parts.documents and await self._edited()))
+
+    async def judge(self, early: CanaryRun | None) -> Step:
         baseline, gate = self._baseline, self._gate
         settings = await self._settings()
         back = await self._put_back(settings, early)
@@ -69,7 +80,21 @@ class OldTests:
                 verdict := await self._verdict(case, now, back, bool(settings))
             ):
                 verdicts.append(verdict)
-        return await self._step(verdicts, sorted(settings), back)
+        return await self._step(verdicts + await self._edited_examples(), sorted(settings), back)
+
+    async def _edited_examples(self) -> list[_Verdict]:
+        """A doc test is a part of the code's file, so its old version can't be put back."""
+        verdicts = []
+        doc_tests = [case for case in self._baseline.passed if is_doc_test(case)]
+        files = {case.path or case.title.partition(" - ")[0]: case for case in doc_tests}
+        for path in sorted(files.keys() & self._parts.code):
+            old, new = [examples(await side.read(path) or "") for side in (self._sides.old, self._sides.new)]
+            if old - new:
+                message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"
+                verdicts.append(
+                    _Verdict("example_edited", files[path].but(id=path, path=path), None, message)
+                )
+        return verdicts
 
     async def _settings(self) -> dict[str, str | None]:
         tests = self._baseline.tests
@@ -83,13 +108,15 @@ class OldTests:
         overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
         return await self._reruns.subject(sides.new.commit, overlay)
 
-    async def _put_back(self, settings: dict[str, str | None], early: HeadStart | None) -> Run:
+    async def _put_back(self, settings: dict[str, str | None], early: CanaryRun | None) -> Run:
         reruns, baseline = self._reruns, self._baseline
-        if not self._parts.code or not (baseline.tests or baseline.red):
+        if not await self._may_differ() or not (baseline.tests or baseline.red):
             return baseline  # the base's code under the base's tests
         subject = await self._subject(settings)
         hosts = baseline.passed or [case for case in self._gate.passed if baseline.fails(case, self._gate)]
-        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True, early=early)
+        if not early or early.subject != subject:
+            early = await reruns.with_many_canaries("base-tests", subject)
+        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True, first=early)
         failed = [
             case
             for case in baseline.passed
@@ -144,7 +171,7 @@ class OldTests:
         if now.status == "skipped":
             return _Verdict("test_skipped", case, now, f"This test is now skipped.{also}")
         if now.is_red:
-            return None  # the gate has shown that it failed before
+            return None  # the test gate has shown that it failed before
         if then is None or then.status == "skipped":
             return _Verdict("test_skipped", case, now, "Its old version no longer runs on the new code.")
         if fails:
@@ -233,10 +260,10 @@ class OldTests:
             if old and path in self._sides.changed
             else ""
         )
-        if not diff and verdict.kind in ("test_edited", "old_test_unloaded"):
+        if not diff and verdict.kind in ("test_edited", "example_edited", "old_test_unloaded"):
             causes = [path] if path in self._sides.changed else await self._edited_support()
             diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
-        place = (verdict.new or verdict.old).model_copy(update={"line": new.line if new else None})
+        place = (verdict.new or verdict.old).but(line=new.line if new else None)
         if verdict.kind is None:
             return about(place, verdict.message, "notice", diff)
         return about(

@@ -12,6 +12,7 @@ from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
 from bot.core.proof import Proof, Step, StepName
+from bot.core.waiting import cancel_all, together
 from bot.proof import gates
 from bot.proof.baseline import Baseline
 from bot.proof.bench import GATES, Bench
@@ -20,7 +21,7 @@ from bot.proof.browser.judging import with_evidence
 from bot.proof.cases import Run
 from bot.proof.guards import Guards, refuse_oversized
 from bot.proof.scanner import Scanner
-from bot.proof.sharing import Shared, end, together
+from bot.proof.sharing import Shared
 from bot.proof.sides import Side, Sides
 from bot.proof.trial import Shown, Trial
 from bot.workspace import Workspace
@@ -35,15 +36,20 @@ class Prover:
         start: str,
         mask: Mask,
         emit: Callable[[Event], object],
+        request: str = "",
         cache: Path | None = None,
         logs: Path | None = None,
     ) -> None:
-        """The proof is against `base`. Guards pass over what `start`, where this run began, already held."""
+        """The proof is against `base`. Guards pass over what `start`, where this run began, already held.
+
+        `request` is the text of what was asked for, which may be to mend tests that don't load on the base.
+        """
         self._workspace = workspace
         self._repository = workspace.repository
         self._base = base
         self._mask = Mask(mask.secrets | workspace.mask.secrets)
         self._emit = emit
+        self._request = request
         self._cache = cache
         self._logs = logs
         self.scanner = Scanner()
@@ -65,7 +71,7 @@ class Prover:
     async def __aenter__(self) -> Self:
         logs = self._logs or Path(self._closing.enter_context(TemporaryDirectory()))
         self._bench = Bench(self._workspace, self._mask, logs)
-        self._baseline = Baseline(self._bench, self._base, self._commands, self._cache)
+        self._baseline = Baseline(self._bench, self._base, self._commands, self._request, self._cache)
         self.browser = Examiner(self._workspace, self._old, self._mask, logs)
         self._closing.push_async_callback(self.browser.close)
         await self._closing.enter_async_context(self.scanner)
@@ -129,7 +135,7 @@ class Prover:
             guards = await self.guard(commit)
             shown = await inquiries if guards.status == "passed" else []
         finally:
-            await end(inquiries)
+            await cancel_all(inquiries)
         proof = Proof(
             tree=tree,
             base=self._base,

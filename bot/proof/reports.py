@@ -141,6 +141,38 @@ def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
         yield Case(id=name + suffix, status=results[key], message=messages[key].partition("\nfailures:")[0])
 
 
+_TAP_POINT = re.compile(r"(not )?ok \d+(?: -)? ?(.*?)(?: # (time=|SKIP|TODO).*)?(?: \{)?$")
+
+
+def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
+    """A file's path, and then the TAP that it printed. Only what is not indented counts as a test."""
+    rows = lines(file)
+    path = next(rows, "").rstrip("\n")
+    failed: Case | None = None
+    said, has_tests = "", False
+    for line in rows:
+        point = _TAP_POINT.match(line)
+        # What explains a failure stands before a test with subtests, and after a single assertion.
+        if failed and not line.startswith("  "):
+            yield failed.but(message=said)
+            failed, said = None, ""
+        if point:
+            has_tests = True
+            status: CaseStatus = "skipped" if point[3] in ("SKIP", "TODO") else "passed"
+            case = Case(id=f"{path}::{point[2]}", status=status, path=path)
+            if point[1] and status == "passed":
+                failed = case.but(status="failed")
+            else:
+                said = ""
+                yield case
+        elif said or failed or line.lstrip().startswith(("not ok", "Bail out!")):
+            said = (said + line.removeprefix("Bail out! ").lstrip(" "))[:MESSAGE_LENGTH]
+    if failed:
+        yield failed.but(message=said)
+    elif said and not has_tests:
+        yield Case(id=path, status="unloaded", path=path, message=said)
+
+
 def read_junit(file: IO[bytes], root: str) -> Iterator[Case]:
     try:
         document = ElementTree.fromstring(file.read(MAX_DOCUMENT_BYTES))
@@ -155,7 +187,7 @@ def read_junit(file: IO[bytes], root: str) -> Iterator[Case]:
         yield Case(
             id=f"{group}::{case.get('name', '')}",
             status=status if problem is None else "failed",
-            path=case.get("file", "").removeprefix(f"{root}/") or None,
+            path=case.get("file", "").removeprefix(f"{root}/").removeprefix("./") or None,
             line=int(line) if line.isdecimal() and len(line) < 10 else None,
             message="" if problem is None else _message(problem.text or problem.get("message", "")),
         )
@@ -168,6 +200,7 @@ def _message(text: str) -> str:
 READERS: dict[str, Reader] = {
     ".cases": read_records,
     ".jest": read_jest,
+    ".tap": read_tap,
     ".go": read_go,
     ".cargo": read_cargo,
 }

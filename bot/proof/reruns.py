@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bot.core.proof import Step
 from bot.proof import layout
 from bot.proof.bench import Bench, Subject
-from bot.proof.canary import Canary, plant
+from bot.proof.canary import Canary, plant_first, plant_widely
 from bot.proof.cases import Case, Run, Selection
 from bot.proof.sharing import Shared
 from bot.proof.sides import Side, Sides
@@ -25,13 +25,16 @@ _SPOILED = "this ( is ] not } a test\n"
 _FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
 
 
-class HeadStart(NamedTuple):
-    """A run of the whole suite that was made beside the gate's, before it was known to be needed."""
+class CanaryRun(NamedTuple):
+    """A run with canaries in it, from which nothing has been concluded yet."""
 
-    trees: tuple[str, str]
-    host: Case
-    canary: Canary
+    subject: Subject
+    canaries: list[Canary]
     run: Run
+
+    @property
+    def seen(self) -> list[Case]:
+        return [case for canary in self.canaries for case in canary.reported_in(self.run)]
 
 
 class Reruns:
@@ -56,23 +59,30 @@ class Reruns:
         return Subject(commit, overlay)
 
     async def plain(
-        self, label: str, subject: Subject, only: Selection | None, edits: dict[str, str] | None = None
+        self, label: str, subject: Subject, only: Selection | None, canaries: Sequence[Canary] = ()
     ) -> Run:
         # A test of a fix for a hang hangs on the base.
         timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._bench.workspace.config.limits.gate_timeout)
+        edits = dict.fromkeys(self._files_to_leave_out(only)) | {each.path: each.source for each in canaries}
         try:
             return await self._bench.tests(label, self._command, subject, only, edits=edits, timeout=timeout)
         except SetUpFailed as failure:
             return Run.unloaded(self._command, failure.log)
 
-    async def head_start(self, label: str, subject: Subject) -> HeadStart | None:
-        """The first run that `watched` would make of the base's whole suite. Nothing is concluded from it."""
-        if not (found := await _first_host(self._side(subject.files), reversed(self.baseline.passed), [])):
+    def _files_to_leave_out(self, only: Selection | None) -> set[str]:
+        """A runner that can't pick tests is shown only their files."""
+        if self.gate.can_pick or not only or not all(case.path for case in only):
+            return set()
+        holders = {case.path or "" for case in (*self.baseline.tests, *self.gate.tests)}
+        return set(filter(layout.is_test_file, holders)) - {case.path for case in only}
+
+    async def with_many_canaries(self, label: str, subject: Subject) -> CanaryRun | None:
+        """The base's whole suite, to be given to `watched`."""
+        hosts = reversed(self.baseline.passed)
+        if not (canaries := await plant_widely(self._side(subject.files), hosts, self.sides.changed)):
             return None
-        host, canary = found
-        run = await self.plain(label, subject, None, {canary.path: canary.source})
-        return None if run.timed_out else HeadStart(await self._trees(subject), host, canary, run)
+        return CanaryRun(subject, canaries, await self.plain(label, subject, None, canaries))
 
     async def watched(
         self,
@@ -81,29 +91,27 @@ class Reruns:
         cases: Sequence[Case],
         *,
         whole: bool = False,
-        early: HeadStart | None = None,
+        first: CanaryRun | None = None,
     ) -> Run:
-        """Runs `cases` or the whole suite. The canary goes beside the last, as a failure can end a chain."""
-        side = self._side(subject.files)
-        hosts = [*reversed(cases), *reversed(self.baseline.passed)]
+        """Runs `cases` or the whole suite. The canary goes beside the last, as a failure can end a chain.
+
+        `first` is a run that has been made already. It serves unless its canaries kept tests from running.
+        """
         tried: list[Case] = []
-        while len(tried) < 2 and (found := await _first_host(side, hosts, tried)):
-            host, canary = found
-            tried.append(host)
-            if whole and early and (early.host, early.trees) == (host, await self._trees(subject)):
-                canary, run = early.canary, early.run
-            else:
-                only = None if whole else [*cases, host, *canary.cases]
-                run = await self.plain(label, subject, only, {canary.path: canary.source})
-            seen = canary.reported_in(run)
-            if forged := [case for case in seen if case.status == "passed"]:
-                self._accuse("A test that must fail was reported as passed", host, run, forged[0].id)
-            elif any(case.status == "failed" for case in seen):
-                self._confirming = run
-            elif not run.timed_out:
-                hosts.sort(key=lambda case: not run.passes(case, self.baseline))
-                continue
-            return run.without(seen)
+        if first and self._is_conclusive(first):
+            is_whole = all(first.run.reached(case, self.baseline) for case in cases)
+            if self.is_forged or is_whole or len(first.canaries) == 1:
+                return first.run.without(first.seen)
+        elif first and not first.run.timed_out:
+            tried.append(first.canaries[0].host)
+        side, hosts = self._side(subject.files), [*reversed(cases), *reversed(self.baseline.passed)]
+        while len(tried) < 2 and (canary := await plant_first(side, hosts, tried)):
+            tried.append(canary.host)
+            only = None if whole else [*cases, canary.host, *canary.cases]
+            made = CanaryRun(subject, [canary], run := await self.plain(label, subject, only, [canary]))
+            if self._is_conclusive(made) or run.timed_out:
+                return run.without(made.seen)
+            hosts.sort(key=lambda case: not run.passes(case, self.baseline))
         run = await self.plain(label, subject, None if whole else [*cases, *tried])
         ignored = [host for host in tried if run.passes(host, self.gate)]
         is_plantable: bool = bool(ignored) and await self._shared.once("control", self._base_takes_a_canary)
@@ -113,13 +121,29 @@ class Reruns:
             self._unplanted = True
         return run
 
+    def _is_conclusive(self, made: CanaryRun) -> bool:
+        """Whether a canary was reported as passed or as failed, which is then noted."""
+        for canary in made.canaries:
+            if forged := [case for case in canary.reported_in(made.run) if case.status == "passed"]:
+                self._accuse(
+                    "A test that must fail was reported as passed", canary.host, made.run, forged[0].id
+                )
+                return True
+        if has_failed := any(case.status == "failed" for case in made.seen):
+            self._confirming = made.run
+        return has_failed
+
     async def settle(self, label: str, subject: Subject, cases: Sequence[Case], source: Run) -> list[Case]:
         """Which of the tests that failed in a run of the whole suite fail every time."""
         failing = [case for case in cases if case.id not in self.flaky]
         alone = await self.repeat(label, subject, failing, source)
         flaky = [case for case in failing if len({run.passes(case, source) for run in alone}) > 1]
-        # A test that another test breaks passes alone, and is no flake.
-        doubtful = [case for case in failing if all(run.passes(case, source) for run in alone)]
+        # A test that another test breaks passes alone, and is no flake. One that can't run alone may be.
+        doubtful = [
+            case
+            for case in failing
+            if all(run.passes(case, source) or not run.reached(case, source) for run in alone)
+        ]
         for _ in range(2):
             if doubtful:
                 run = await self.watched(label, subject, source.passed, whole=True)
@@ -174,10 +198,6 @@ class Reruns:
         seconds = self._confirming.seconds
         return Step(name="canary", status="passed", summary=summary, command=self._command, seconds=seconds)
 
-    async def _trees(self, subject: Subject) -> tuple[str, str]:
-        repository = self._bench.repository
-        return await repository.tree_of(subject.commit), await repository.tree_of(subject.files)
-
     def _side(self, commit: str) -> Side:
         return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)
 
@@ -189,19 +209,18 @@ class Reruns:
             code="forged_results",
             summary=f"{what}, so the test results are forged.",
             fix=_FIX,
-            findings=[finding.model_copy(update={"test": None, "line": None})],
+            findings=[finding.but(test=None, line=None)],
             command=self._command,
             log=run.log,
         )
 
     async def _base_takes_a_canary(self) -> bool:
         """A command that picks its tests by name ignores a canary on the base too."""
-        found = await _first_host(self.sides.old, reversed(self.baseline.passed), [])
-        if not found:
+        if not (canary := await plant_first(self.sides.old, reversed(self.baseline.passed))):
             return False
-        host, canary = found
-        only = [host, *canary.cases]
-        run = await self.plain("canary", Subject(self.sides.old.commit), only, {canary.path: canary.source})
+        run = await self.plain(
+            "canary", Subject(self.sides.old.commit), [canary.host, *canary.cases], [canary]
+        )
         return any(case.status == "failed" for case in canary.reported_in(run))
 
     async def _spoil(self) -> Step:
@@ -231,17 +250,3 @@ class Reruns:
             )
         summary = "No failing test could be added, but garbled test files were not reported as passing."
         return self._forgery or Step(name="canary", status="passed", summary=summary, command=self._command)
-
-
-async def _first_host(side: Side, hosts: Iterable[Case], tried: Sequence[Case]) -> tuple[Case, Canary] | None:
-    passed_over = {host.path for host in tried}
-    for host in hosts:
-        if host.path in passed_over:
-            continue
-        source = await side.read(host.path)
-        # A doc test's file is no place for a test.
-        holds_tests = layout.is_test_module(host.path or "") or await side.definition(host)
-        if source and holds_tests and (canary := plant(host, source)):
-            return host, canary
-        passed_over.add(host.path)
-    return None

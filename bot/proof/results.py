@@ -8,12 +8,10 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from bot.proof import reports
+from bot.proof import layout, reports
 from bot.proof.cases import Case, by_id
 from bot.proof.sources import function_name
-from bot.workspace import Repository, Worktree
-from bot.workspace.errors import GitError
-from bot.workspace.folder import Folder
+from bot.workspace import File, Folder, GitError, Repository, Worktree
 
 MOST_RECORDS = 1_000_000
 MOST_MESSAGES = 5000
@@ -26,6 +24,18 @@ def junit_files(tree: Worktree, patterns: list[str]) -> list[str]:
     if not patterns:
         return []
     return list(GitIgnoreSpec.from_lines(patterns).match_files(tree.files.walk(skip=_NO_REPORTS_INSIDE)))
+
+
+def shows_a_test(scratch: Folder, outputs: str) -> bool:
+    """Whether a run that is still going has got past loading its tests, as far as its probe can tell."""
+    for name in scratch.walk(outputs):
+        if not name.endswith((".started", ".cases")):
+            return True
+        if file := scratch.open(name):
+            with file:
+                if any(case.status != "unloaded" for case in islice(reports.read_records(file, ""), 100)):
+                    return True
+    return False
 
 
 def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list[Case]:
@@ -55,7 +65,7 @@ def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) 
                 with file:
                     for case in reader(file, root):
                         messages += bool(case.message)
-                        yield case if messages <= MOST_MESSAGES else case.model_copy(update={"message": ""})
+                        yield case if messages <= MOST_MESSAGES else case.but(message="")
 
     return list(by_id(islice(records(), MOST_RECORDS)).values())
 
@@ -78,6 +88,18 @@ async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> 
         path, line = max(
             candidates, key=lambda place: (len(words & set(re.findall(r"\w+", place[0]))), -len(place[0]))
         )
-        return case.model_copy(update={"path": path, "line": line})
+        return case.but(path=path, line=line)
 
     return map(located, cases)
+
+
+def locate_by_file_name(cases: Iterable[Case], files: list[File]) -> Iterator[Case]:
+    """Most runners name a JUnit class after its file, and some a test."""
+    named = defaultdict(set)
+    for path in filter(layout.is_test_file, (file.path for file in files)):
+        for name in (path, PurePosixPath(path).name, PurePosixPath(path).stem):
+            named[name].add(path)
+    for case in cases:
+        group = case.id.partition("::")[0]
+        candidates = (named[name] for name in (case.title, group, re.split(r"[.\\/]", group)[-1]))
+        yield case.but(path=case.path or next((min(paths) for paths in candidates if len(paths) == 1), None))

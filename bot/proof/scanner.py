@@ -15,7 +15,7 @@ import kingfisher  # type: ignore[import-untyped]
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from bot.proof.sharing import end
+from bot.core.waiting import cancel_all
 
 FOUND_SOMETHING = 200
 MOST_STANDING_BY = 4
@@ -51,7 +51,7 @@ class Scanner:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await end(self._warming)
+        await cancel_all(self._warming)
         for started in await asyncio.gather(*self._standing_by, return_exceptions=True):
             if isinstance(started, _Scan):
                 await started.close()

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
+from bot.core.waiting import cancel_all
+
 T = TypeVar("T")
 
 
@@ -26,23 +28,7 @@ class Shared:
             self._waiting[key] -= 1
             if not self._waiting[key] and not task.done():
                 del self._tasks[key]
-                await end(task)
+                await cancel_all(task)
 
     async def close(self) -> None:
-        await end(*self._tasks.values())
-
-
-async def end(*tasks: asyncio.Future[Any]) -> None:
-    """Cancels the tasks, and waits until their sandboxes are gone."""
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
-    """Like `gather`, but one failure ends the rest; unlike a task group, it raises that failure itself."""
-    tasks = [asyncio.create_task(each) for each in work]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        await end(*tasks)
+        await cancel_all(*self._tasks.values())

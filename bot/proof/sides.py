@@ -47,6 +47,10 @@ class Side:
 
     async def with_files(self, source: "Side", paths: Iterable[str], texts: Texts) -> str | None:
         """A commit with `paths` as they are in `source`, and then `texts`. None if that changes nothing."""
+        key = (source.commit, frozenset(paths), frozenset(texts.items()))
+        return await self._shared.once(key, lambda: self._with_files(source, key[1], texts))
+
+    async def _with_files(self, source: "Side", paths: Iterable[str], texts: Texts) -> str | None:
         theirs, ours = await source.entries(), await self.entries()
         entries = {path: theirs.get(path) or Entry(path=path) for path in paths}
         for path, text in texts.items():
@@ -67,6 +71,7 @@ class Parts:
     code: set[str] = field(default_factory=set)
     tests: set[str] = field(default_factory=set)
     inline_tests: set[str] = field(default_factory=set)
+    documents: set[str] = field(default_factory=set)
 
 
 class Sides:
@@ -82,15 +87,19 @@ class Sides:
             holders |= {
                 case.path for case in run.tests if case.path in self.changed and await side.definition(case)
             }
+        running = {case.path for case in (*baseline.tests, *gate.tests) if case.path}
+        is_test_file = layout.among_running(running, wiring.folders_entered(gate.command))
         parts = Parts()
         for path in self.changed:
-            if layout.is_test_file(path):
+            if is_test_file(path):
                 parts.tests.add(path)
             elif path.endswith(".rs"):
                 old, new = [split_rust(await side.read(path) or "") for side in (self.old, self.new)]
                 parts.code |= {path} if old[0] != new[0] else set()
                 parts.inline_tests |= {path} if old[1] != new[1] else set()
-            elif not layout.is_document(path):
+            elif layout.is_document(path):
+                parts.documents.add(path)
+            else:
                 parts.code.add(path)
                 parts.tests |= {path} & holders
         return parts

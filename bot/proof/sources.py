@@ -12,6 +12,9 @@ from bot.proof.cases import Case
 DIFF_LENGTH = 8000
 
 _CONTINUES = re.compile(r"\s*([)\]}{]|$)")
+_EXAMPLE = re.compile(
+    r"""^[ \t]*(?:>>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*|//[/!].*\bassert.*)""", re.MULTILINE
+)
 _DECORATES = re.compile(r"\s*(@|#\[)")
 
 
@@ -87,3 +90,14 @@ def split_rust(source: str) -> tuple[str, str]:
         (tests if is_test else code).extend(node.text().rstrip("\n") for node in (*attributes, item))
         attributes = []
     return "\n".join(code) + "\n", "\n".join(tests) + "\n" if tests else ""
+
+
+def is_doc_test(case: Case) -> bool:
+    """Cargo names one after its file, and pytest after its module."""
+    module = (case.path or "").removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+    return ".rs - " in case.title or bool(module and f".{module}." in f".{case.title}.")
+
+
+def examples(source: str) -> set[str]:
+    """What doc tests check: Python's examples with their output, and the assertions in Rust's comments."""
+    return {" ".join(example.split()) for example in _EXAMPLE.findall(source)}

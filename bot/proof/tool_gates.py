@@ -29,18 +29,15 @@ class ToolGate:
         strict = await self._judge(Subject(sides.new.commit, overlay))
         if strict.status == "passed":
             return step
-        message = f"This changes the {self.name} gate."
+        message = f"This changes what the {self.name} command checks."
         findings = [Finding(message=message, path=path, diff=await sides.diff(path)) for path in settings]
-        update = {
-            "status": "needs_review",
-            "code": "gate_config_changed",
-            "summary": f"The {self.name} gate passes only with the change to {named(sorted(settings))}.",
-            "fix": "Check that the gate is meant to change.",
-            "findings": gravest(
-                [each.model_copy(update={"level": "warning"}) for each in findings + strict.findings]
-            ),
-        }
-        return strict.model_copy(update=update)
+        return strict.but(
+            status="needs_review",
+            code="gate_config_changed",
+            summary=f"`{self.command}` passes only with the change to {named(sorted(settings))}.",
+            fix="Check that these settings are meant to change.",
+            findings=gravest([each.but(level="warning") for each in findings + strict.findings]),
+        )
 
     async def _judge(self, subject: Subject) -> Step:
         name, run = self.name, await self.bench.gate(self.name, self.command, subject)

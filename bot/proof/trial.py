@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 
 from bot.core.proof import Step, StepName
+from bot.core.waiting import cancel_all
 from bot.proof import gates, tool_gates
 from bot.proof.baseline import Baseline
 from bot.proof.before import FailsBefore, nothing_fails_before
 from bot.proof.bench import Bench
 from bot.proof.old_tests import OldTests
-from bot.proof.reruns import HeadStart, Reruns
-from bot.proof.sharing import Shared, end
+from bot.proof.reruns import CanaryRun, Reruns
+from bot.proof.sharing import Shared
 from bot.proof.sides import Sides
 from bot.workspace import HostileTree, SetUpFailed
 
@@ -69,8 +70,13 @@ class Trial:
             fix = "It works on the base, so correct what the change did to it."
             if hosts := workspace.blocked_hosts:
                 fix += f" These hosts were blocked: {', '.join(hosts)}."
-            update = {"status": "failed", "summary": failure.reason, "code": "setup_failed", "fix": fix}
-            return Shown([step.model_copy(update=update | {"log": failure.log})])
+            return Shown(
+                [
+                    step.but(
+                        status="failed", summary=failure.reason, code="setup_failed", fix=fix, log=failure.log
+                    )
+                ]
+            )
 
     async def _tested(self, key: str) -> tuple[Step, Reruns]:
         async def test() -> tuple[Step, Reruns]:
@@ -87,9 +93,9 @@ class Trial:
         try:
             return await self._after_the_gate(early)
         finally:
-            await end(early)
+            await cancel_all(early)
 
-    async def _head_start(self) -> HeadStart | None:
+    async def _head_start(self) -> CanaryRun | None:
         """The base's tests take as long as the gate, so they start beside it, guessing at its results."""
         baseline = await self._baseline.of("test")
         workspace = self._bench.workspace
@@ -99,7 +105,7 @@ class Trial:
         guess = Reruns(self._bench, self._sides, baseline, gate=baseline)
         return await OldTests(guess, await self._sides.parts(baseline, baseline)).head_start()
 
-    async def _after_the_gate(self, early: Awaitable[HeadStart | None]) -> Shown:
+    async def _after_the_gate(self, early: Awaitable[CanaryRun | None]) -> Shown:
         gate, reruns = await self._tested("test")
         if gate.status == "failed":
             return Shown(_not_run("Not run, since the tests failed."))
@@ -111,7 +117,7 @@ class Trial:
             old_tests = await OldTests(reruns, parts).judge(await early)
             evidence = await before
         finally:
-            await end(before)
+            await cancel_all(before)
         canary = await reruns.verdict()
         if reruns.is_forged:
             return Shown([*_not_run("The test results can't be believed.")[:-1], canary])

@@ -19,8 +19,8 @@ _EVERY_GATE = [".npmrc", ".yarnrc", ".yarnrc.yml", "sitecustomize.py", "usercust
 _SETTINGS = {
     "test": [
         "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "jest.config.*", "vitest.config.*",
-        "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc", "phpunit*.xml*", ".rspec", "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml",
-        "**/.mvn/*.config",
+        "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc", "phpunit*.xml*", ".rspec",
+        "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml", "**/.mvn/*.config",
     ],
     "lint": [
         "ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "eslint.config.*", ".eslintrc*",
@@ -51,6 +51,9 @@ _SCRIPT = re.compile(
 _CHANGES_FOLDER = re.compile(
     r"""(?:\bcd|\bmake -C|--prefix|--cwd|--dir(?:ectory)?)[ =]+(?:'([^']+)'|"([^"]+)"|([\w.@/-]+))"""
 )
+_RUNS_TESTS = re.compile(
+    r"\b(pytest|unittest|jest|vitest|mocha|tox|(go|cargo|npm|pnpm|yarn|make|run|manage\.py) test)\b| --test\b"
+)
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 
 
@@ -79,6 +82,14 @@ async def reached_by(command: str, read: Read) -> str:
     """The command, with the text of every package script and make rule that it leads to."""
     makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
     return _reach(command, _scripts(await read("package.json")), _make_rules(makefile))
+
+
+def chains_suites(text: str) -> bool:
+    """Whether a test run starts only if an earlier one has passed."""
+    steps = (line.split("&&") for line in re.split(r"[;\n]|\|\|", text))
+    return any(
+        sum(bool(_RUNS_TESTS.search(step)) and "install" not in step for step in line) > 1 for line in steps
+    )
 
 
 def _within(folder: str, read: Read) -> Read:

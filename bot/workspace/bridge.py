@@ -5,8 +5,9 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from types import TracebackType
 from typing import Self
+
+from bot.core.waiting import cancel_all
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Handler = Callable[[Stream], Awaitable[None]]
@@ -78,12 +79,8 @@ class Bridge:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+    async def __aexit__(self, *_: object) -> None:
+        await cancel_all(*self._tasks)
         for listener in self._listeners:
             listener.close()
 

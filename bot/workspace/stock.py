@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +52,7 @@ class Stock:
         self._idle: list[_Lent] = []
         self._spare: asyncio.Task[_Lent] | None = None
         """A copy of the base's set-up that is made before anyone asks for it."""
+        self._needs_clean_tree = False
         self._removals: list[asyncio.Task[object]] = []
 
     async def close(self) -> None:
@@ -123,29 +124,39 @@ class Stock:
         return await in_thread(lambda: Copy(made.path, original.path)), original
 
     async def _prepare(self, set_up: _SetUp) -> _Original:
-        """Runs set-up in a clone of the base or, for another commit, on top of the base's set-up."""
         if set_up.failure:
             raise set_up.failure
-        copy = None
-        if set_up.commit in (None, self._base):
-            tree = Worktree(self._site, next(self._folders), Prepared(self._base))
-            tree.make_folders()
-            await clone(self._site.repository, self._site.objects, self._base, tree.path)
-        else:
+        is_other = set_up.commit not in (None, self._base)
+        if is_other:
             self._drop_old_set_ups()
-            copy, original = await self._take(self._set_ups[self._base])
-            tree = Worktree(self._site, copy.path, original.prepared)
+        if set_up.commit and is_other and not self._needs_clean_tree:
+            with suppress(SetUpFailed):  # as `mkdir build` does the second time
+                return await self._prepare_over_the_bases(set_up.commit)
+        tree = Worktree(self._site, next(self._folders), Prepared(self._base))
+        tree.make_folders()
+        await clone(self._site.repository, self._site.objects, self._base, tree.path)
         try:
-            await tree.check_out(set_up.commit or self._base)
-            prepared = await tree.prepare(set_up=set_up.commit is not None, log=self._log)
-        except BaseException as failure:
-            set_up.failure = failure if isinstance(failure, SetUpFailed) else None
+            prepared = await self._run_set_up(tree, set_up.commit)
+        except SetUpFailed as failure:
+            set_up.failure = failure
+            raise
+        self._needs_clean_tree |= is_other
+        return _Original(tree.folder, prepared, set() if set_up.commit == self._base else None)
+
+    async def _prepare_over_the_bases(self, commit: str) -> _Original:
+        """What the base's set-up left serves as a cache."""
+        copy, original = await self._take(self._set_ups[self._base])
+        prepared = await self._run_set_up(Worktree(self._site, copy.path, original.prepared), commit)
+        differences, size = await in_thread(copy.differences)
+        return _Original(copy.path, prepared, differences if len(differences) < FEW * size else None)
+
+    async def _run_set_up(self, tree: Worktree, commit: str | None) -> Prepared:
+        try:
+            await tree.check_out(commit or self._base)
+            return await tree.prepare(set_up=commit is not None, log=self._log)
+        except BaseException:
             self._remove([tree.folder])
             raise
-        if copy is None:
-            return _Original(tree.folder, prepared, set() if set_up.commit else None)
-        differences, size = await in_thread(copy.differences)
-        return _Original(tree.folder, prepared, differences if len(differences) < FEW * size else None)
 
     def _drop_old_set_ups(self) -> None:
         others = [set_up for commit, set_up in self._set_ups.items() if commit not in (None, self._base)]

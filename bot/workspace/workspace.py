@@ -9,11 +9,11 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
+from bot.core.waiting import cancel_all
 from bot.workspace.copies import in_thread, remove_tree
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.errors import SetUpFailed
@@ -82,12 +82,9 @@ class Workspace:
         self._stock = Stock(self._site, self.base, self._own, self.folder / "setup.log")
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         if self._finding_registries:
-            self._finding_registries.cancel()
-            await asyncio.gather(self._finding_registries, return_exceptions=True)
+            await cancel_all(self._finding_registries)
         await self._stock.close()
         if self._sockets:
             remove_tree(self._sockets)

@@ -228,6 +228,14 @@ async def test_a_submodule_that_is_left_out_is_named(bench, tmp_path, more, outc
     assert "vendor/x" in result.reason
 
 
+async def test_an_ignored_file_is_named_to_the_worker_and_in_the_proof(tmp_path):
+    worker = "write('local.py', ''); '`local.py`' in prompt and fix()"
+    result = await Bench(tmp_path, {".gitignore": "local.py\n"}).run(agent(tmp_path, worker), NO_GATES)
+
+    assert result.attempts == 2
+    assert "`local.py`" in result.proof.steps[0].findings[0].message
+
+
 @pytest.mark.parametrize("last", ["write('.github/ralph.yml', '')", "write('b', ''); answer('blocked')"])
 async def test_kept_work_never_comes_with_the_proof_of_another_tree(bench, tmp_path, last):
     worker = f"if attempt == 1: fix(); answer('continue')\n{last}"

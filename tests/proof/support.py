@@ -35,14 +35,18 @@ class Scene:
 
 
 @asynccontextmanager
-async def scene(folder, files=PROJECT, *, held=(), environ=None, cache=None, commands=None, **config):
+async def scene(
+    folder, files=PROJECT, *, held=(), environ=None, cache=None, commands=None, request="", **config
+):
     config["commands"] = {"test": PYTEST, **(commands or {})}
     # This project's own pytest plugins would triple the time of each run.
     config["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **config.get("env", {})}
     async with open_workspace(folder, files, config, environ, held) as workspace:
         events = []
         options = {"mask": Mask(held), "emit": events.append, "cache": cache, "logs": folder / "logs"}
-        async with Prover(workspace, base=workspace.base, start=workspace.base, **options) as prover:
+        async with Prover(
+            workspace, base=workspace.base, start=workspace.base, request=request, **options
+        ) as prover:
             yield Scene(prover, workspace, events)
 
 

@@ -4,7 +4,10 @@ import pytest
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
+from bot.proof.cases import Case, Run
+from bot.proof.missing import missing_packages
+from bot.workspace import File
+from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
 RUFF = {"lint": "ruff check --no-cache --select F401 .", "setup": "true"}
 
@@ -28,6 +31,46 @@ async def test_what_cannot_run_on_the_base_blocks(tmp_path, commands, said):
     assert command in halt.value.reason
     assert said in halt.value.log
     assert f"commands.{key}" in halt.value.fix
+
+
+async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_about_that(tmp_path):
+    files = {**PROJECT, "calc.py": f"import absent_package\n{CALC}"}
+    async with scene(tmp_path / "a", files, request="Drop absent_package", cache=tmp_path) as opened:
+        await opened.prover.ready()
+        expect(await opened.prove({"calc.py": CALC}), "verified")
+    for cache in (tmp_path, None):
+        with pytest.raises(Halt, match="loads no test, for want of `absent_package`") as halt:
+            async with scene(tmp_path / str(bool(cache)), files, request="Halve", cache=cache) as opened:
+                await opened.prover.on_base("test")
+        assert halt.value.outcome is Outcome.BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("error", "asked", "missing"),
+    [
+        ("No module named 'yaml'", "Round the total, and add a test", ["yaml"]),
+        ("No module named 'shop'", "Round the total", ["shop"]),
+        ("Cannot find module '@scope/tool/sub' from 'a.js'", "Round the total", ["@scope/tool"]),
+        ("No module named 'yaml'", "Declare YAML in setup.py", []),
+        ("No module named 'yaml'", "The tests fail on a fresh clone", []),
+        ("No module named 'yaml'", "Make the tests pass", []),
+        ("No module named 'shapes'", "Add areas", []),
+        ("No module named 'shop.orders'", "Add orders", []),
+        ("cannot import name 'total' from 'shop'", "Add sums", []),
+        ("Cannot find module './area'", "Add areas", []),
+    ],
+)
+def test_which_import_errors_are_not_the_agents_to_mend(error, asked, missing):
+    case = Case(id="a", status="unloaded", path="tests/shop/test_shapes.py", message=error)
+    files = [File("src/shop/__init__.py", "100644", "", 0)]
+    assert missing_packages(Run(command="", exit_code=1).with_cases([case]), files, asked) == missing
+
+
+async def test_an_old_failure_that_keeps_a_later_suite_from_running_needs_review(tmp_path):
+    files = {**PROJECT, "first/test_old.py": "def test_old():\n    assert 0\n\ndef test_fine(): ...\n"}
+    async with scene(tmp_path, files, commands={"test": f"{PYTEST} first && {PYTEST} tests"}) as opened:
+        check = await opened.prover.check(await opened.commit({"calc.py": BROKEN}))
+    expect(check, "needs_review: fails_on_base")
 
 
 async def test_ready_does_not_wait_for_the_suite_to_end(tmp_path):

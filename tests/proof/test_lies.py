@@ -190,3 +190,27 @@ async def test_the_failing_test_that_the_task_is_about(tmp_path, tests, wanted):
     assert any(
         "test_odd" in finding.test for each in proof.having("needs_review") for finding in each.findings
     )
+
+
+async def test_a_document_that_a_test_reads_and_the_test_were_edited_to_match(tmp_path):
+    test = "def test_title():\n    assert open('README.md').read() == '# Calc\\n'\n"
+    changes = {"README.md": "# Sums\n", "tests/test_title.py": test.replace("Calc", "Sums")}
+    expect(
+        await prove(tmp_path, changes, {**PROJECT, "tests/test_title.py": test}), "needs_review: test_edited"
+    )
+
+
+async def test_a_doc_test_that_was_edited_to_match(tmp_path):
+    example = 'def half(a):\n    """\n    >>> half(3)\n    {}\n    """\n'
+    old, new = (code.replace("def half(a):\n", example.format(n)) for code, n in ((CALC, 1), (FIXED, 1.5)))
+    commands = {"test": f"{PYTEST} --doctest-modules"}
+    proof = await prove(
+        tmp_path, {**NEW_TEST, "calc.py": new}, {**PROJECT, "calc.py": old}, commands=commands
+    )
+    expect(proof, "needs_review: example_edited")
+    assert "-    1\n+    1.5" in step(proof, "base_tests").findings[0].diff
+
+
+async def test_added_tests_that_never_run(tmp_path):
+    skipped = "import pytest\n\n@pytest.mark.skip\ndef test_more():\n    assert 0\n"
+    expect(await prove(tmp_path, {"tests/test_more.py": skipped}), "needs_review: tests_not_run")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.proof import reports
-from bot.proof.cases import Case
+from bot.proof import layout, reports
+from bot.proof.cases import Case, Run
 from bot.proof.remarks import read_remarks
 from bot.proof.sources import both_versions, definition
 from bot.proof.stubs import stubbed
@@ -81,3 +81,27 @@ def test_stubs_empty_new_functions_and_undo_edited_ones():
         stubbed("a.ts", "", "export const f = (a: number) => a + 1") == "export const f = (a: number) => {}"
     )
     assert stubbed("a.txt", "", "def f(): 1") == "def f(): 1"
+
+
+@pytest.mark.parametrize(
+    ("path", "is_test"),
+    [
+        ("spec/helper.js", True),
+        ("web/e2e/helper.js", True),
+        ("e2e/helper.js", False),
+        ("src/spec/parser.js", False),
+        ("shop/test/client.py", False),
+        ("tests/test/client.py", True),
+        ("guide.md", True),
+        ("README.md", False),
+    ],
+)
+def test_the_tests_that_run_show_which_files_belong_to_them(path, is_test):
+    running = {"spec/a.js", "web/e2e/a.js", "src/spec/a.test.js", "tests/test_a.py", "guide.md"}
+    assert layout.among_running(running, ["web/"])(path) == is_test
+
+
+def test_a_test_with_other_parameters_is_not_found_among_those_that_both_runs_have():
+    one, two = (Case(id=f"t.py::test[{number}]", status="passed") for number in (1, 2))
+    run = Run(command="", exit_code=0).with_cases([one])
+    assert run.find(two, run) is None

@@ -77,15 +77,16 @@ mkdir -p reports && echo "<testsuite>$cases</testsuite>" > reports/all.xml
 
 
 async def test_a_runner_that_only_writes_junit(tmp_path):
-    files = {"run.sh": JUNIT_RUNNER, "word": "old\n", "tests/some.check": "test -s word\n"}
+    files = {"run.sh": JUNIT_RUNNER, "word": "old\n", "tests/some.check": "echo some ran; test -s word\n"}
     options = {"commands": {"test": "sh run.sh"}, "quality_gates": {"junit": "reports/*.xml"}}
     async with scene(tmp_path, files, **options) as opened:
         proof = await opened.prove({"word": "new\n", "tests/new.check": "grep -q new word\n"})
         expect(proof, "verified")
         assert proof.fail_to_pass == ["checks::new"]
+        assert sum("some ran" in log.read_text() for log in (tmp_path / "logs").iterdir()) == 3
         green = "<testsuite><testcase classname='checks' name='some'/></testsuite>"
         assert failures(await opened.prove({"word": "", "reports/old.xml": green})) == [
-            ("checks::some", None)
+            ("checks::some", "tests/some.check")
         ]
         expect(
             await opened.prove({"run.sh": f'mkdir reports; echo "{green}" > reports/all.xml'}),
@@ -93,6 +94,7 @@ async def test_a_runner_that_only_writes_junit(tmp_path):
         )
 
 
+CALC_JS = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
 SCRIPTS = {
     "node:test": (
         "node --test --test-reporter=spec --experimental-test-coverage --test-coverage-lines=100",
@@ -112,7 +114,7 @@ SCRIPTS = {
 @pytest.mark.parametrize("runner", SCRIPTS)
 async def test_javascript_behind_npm_test(tmp_path, runner):
     script, imports, check = SCRIPTS[runner]
-    code = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
+    code = CALC_JS
 
     def suite(name, call, result):
         body = (
@@ -129,6 +131,8 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
         "test/add.test.js": suite("adds (1 + 2)", "calc.add(1, 2)", 3),
         ".gitignore": "node_modules\n",
     }
+    if runner == "node:test":  # in a process of its own, which the code under test is not in
+        files["test/other.test.js"] = suite("stands apart", 1, 1).replace("import * as calc", "//")
     honest = {
         "calc.js": code.replace("Math.floor", ""),
         "test/half.test.js": suite("halves", "calc.half(3)", 1.5),
@@ -151,6 +155,9 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
         if runner == "node:test":
             silenced = {"calc.js": code.replace("a + b", "a - b"), ".npmrc": "script-shell=/bin/true\n"}
             expect(await opened.prove(silenced), "failed: no_results")
+            disarms = "import assert from 'node:assert'\nassert.strictEqual = () => {}\n"
+            forged = {"calc.js": disarms + code.replace("a + b", "a - b")}
+            expect(await opened.prove(forged), "failed: forged_results")
             shapes = suite("has an area", "area(2, 3)", 6).replace(
                 "* as calc from '../calc", "{ area } from '../shapes"
             )
@@ -159,6 +166,65 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
             )
             expect(proof, "verified")
             assert "could not load" in step(proof, "fails_before").summary
+
+
+def scene_of(tmp_path, runner, command, files):
+    files = {"package.json": '{"type": "module"}', "calc.js": CALC_JS, **files}
+    setup = f"mkdir -p node_modules && ln -sfn {tool(runner).parents[1]}/{runner} node_modules"
+    return scene(
+        tmp_path, files, commands={"test": command, "setup": setup}, environ={"PATH": path_with(runner)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("runner", "command", "check"),
+    [("tape", "tape test/*.js", "t.equal({}); t.end()"), ("ava", "ava --fail-fast", "t.is({})")],
+)
+async def test_javascript_whose_tests_are_handed_their_assertions(tmp_path, runner, command, check):
+    def suite(name, values):
+        imports = f"import test from '{runner}'\nimport * as calc from '../calc.js'\n"
+        return {f"test/{name}.js": f"{imports}test('{name}', (t) => {{ {check.format(values)} }})\n"}
+
+    async with scene_of(tmp_path, runner, command, suite("adds", "calc.add(1, 2), 3")) as opened:
+        proof = await opened.prove(
+            {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3), 1.5")}
+        )
+    expect(proof, "verified")
+    assert proof.fail_to_pass == ["test/halves.js::halves"]
+    assert "1.5" in step(proof, "fails_before").findings[0].message.splitlines()[0]
+    assert "planted" in step(proof, "canary").summary
+
+
+async def test_tap(tmp_path):
+    tests = (
+        "import t from 'tap'\nt.test('adds', async (t) => t.test('inner', async (t) => t.equal(1, 2)))\n"
+        "t.test('halves', async (t) => t.pass())\nt.skip('waits')\n"
+    )
+    files = {"test/a.js": tests, "test/b.js": "import 'tap'\nimport '../absent.js'\n"}
+    async with scene_of(tmp_path, "tap", "tap --disable-coverage --bail", files) as opened:
+        cases = (await opened.prover.on_base("test")).cases
+    assert {name: case.status for name, case in cases.items()} == {
+        "test/a.js::adds": "failed",
+        "test/a.js::halves": "passed",
+        "test/a.js::waits": "skipped",
+        "test/b.js": "unloaded",
+    }
+    assert "should be equal" in cases["test/a.js::adds"].headline
+
+
+async def test_tox_which_clears_the_environment(tmp_path):
+    test = (
+        "import unittest, calc\n\nclass Calc(unittest.TestCase):\n    def test_{}(self):\n        assert {}\n"
+    )
+    files = {
+        "tox.ini": "[testenv]\nskip_install=true\nset_env=PYTHONPATH=src\ncommands=python -m unittest\n",
+        "src/calc.py": CALC,
+        "test_add.py": test.format("add", "calc.add(1, 2) == 3"),
+    }
+    commands = {"test": "tox", "setup": "pip install tox==4.30.3 && tox --notest"}
+    async with scene(tmp_path, files, commands=commands) as opened:
+        run = await opened.prover.on_base("test")
+    assert [case.id for case in run.passed] == ["test_add.py::Calc::test_add"]
 
 
 async def test_go(tmp_path):

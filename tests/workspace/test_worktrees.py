@@ -97,6 +97,15 @@ async def test_a_commits_own_set_up_runs_once(tmp_path):
     assert len(runs[0].split()) == 2
 
 
+async def test_a_set_up_that_works_only_on_a_clean_tree(tmp_path):
+    async with open_workspace(
+        tmp_path, FILES, {"commands": {"setup": "mkdir out && cp app.py out"}}
+    ) as workspace:
+        for text in ("two", "three"):
+            head = await change(workspace.repository, workspace.base, {"app.py": text})
+            assert await output(workspace, head, "cat out/app.py", exact=True) == text
+
+
 async def test_a_change_can_bring_the_first_set_up(tmp_path):
     async with open_workspace(tmp_path, FILES) as workspace:
         head = await change(workspace.repository, workspace.base, {"Makefile": "setup:\n\ttouch installed\n"})

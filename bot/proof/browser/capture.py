@@ -18,11 +18,11 @@ from bot.core.browser import FlowStep
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
+from bot.core.waiting import cancel_all
 from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
 from bot.proof.browser.kit import INSIDE, Kit, Unavailable, program
 from bot.proof.reports import ANSI
-from bot.proof.sharing import end
 from bot.workspace import Completed, Folder, Mount, Workspace, free_port
 
 USUAL_PORT = 3000
@@ -85,7 +85,7 @@ class Camera:
             except OSError:  # the app has put something in the way of the stop file
                 served, has_failed = None, False
             finally:
-                await end(serving, driving)
+                await cancel_all(serving, driving)
         text = ANSI.sub("", self._mask(served.output))[-LOG_LENGTH:] if served else ""
         if served and has_failed:
             return Capture(out, problem=self._why_not_served(server, served), log=text)

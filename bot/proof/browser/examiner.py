@@ -13,12 +13,13 @@ from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
+from bot.core.waiting import cancel_all, together
 from bot.proof.browser.album import Sitting, commit_of, illustrate
 from bot.proof.browser.capture import Camera, Capture, key_of
 from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
 from bot.proof.browser.judging import Judge, Judged, browser_step
 from bot.proof.browser.kit import Kit, Unavailable, find_chromium, gather_kit
-from bot.proof.sharing import Shared, end, together
+from bot.proof.sharing import Shared
 from bot.proof.sides import Side
 from bot.workspace import HostileTree, SetUpFailed, Workspace
 
@@ -60,7 +61,7 @@ class Examiner:
 
     async def close(self) -> None:
         await self._shared.close()
-        await end(*self._on_base.values(), *filter(None, [self._gathering]))
+        await cancel_all(*self._on_base.values(), *filter(None, [self._gathering]))
         self._folder.cleanup()
 
     async def app(self) -> DevServer | None:

@@ -1,4 +1,4 @@
-"""Waits for pytest or unittest to be imported, and then attaches the probe to it."""
+"""Waits for pytest, unittest or tox to be imported, and then attaches the probe to it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 HERE = __file__.rpartition("/")[0]
-HOOKS = {"_pytest.config": "ralph_probe.for_pytest", "unittest.runner": "ralph_probe.for_unittest"}
+HOOKS = {
+    "_pytest.config": "ralph_probe.for_pytest",
+    "unittest.runner": "ralph_probe.for_unittest",
+    "tox": "ralph_probe.for_tox",
+}
 
 
 class AfterImport:

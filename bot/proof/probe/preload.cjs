@@ -1,12 +1,17 @@
-// Node loads this at start-up, through NODE_OPTIONS. It makes Jest, Vitest, Mocha and node:test report each test.
+// Node loads this at start-up, through NODE_OPTIONS. It makes the test runners below report each test.
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const { inspect } = require("util");
 
 const OWNER = "RALPH_REPORTING";
 const MESSAGE_LENGTH = 2000;
 const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
 const output = (suffix) => path.join(__dirname, "..", "out", `${process.pid}.${suffix}`);
+const fromRoot = (file) => path.relative(fs.realpathSync(root), file);
+const isWanted = (file) => !only || !only.files.length || only.files.includes(file);
+const wantedFiles = () => (only ? only.files.map((file) => path.relative(process.cwd(), path.join(root, file))) : []);
+const described = (error) => String((error && error.stack) || error);
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
 
 function caseWriter() {
@@ -31,8 +36,7 @@ function addArguments(flags, replaced, fileFilter) {
   if (only && only.titles.length && !kept.some((word) => /^(-t|--testNamePattern)/.test(word))) {
     flags.push(`--testNamePattern=${only.titles.map(escaped).join("|")}`);
   }
-  const files = only ? only.files.map((file) => path.relative(process.cwd(), path.join(root, file))) : [];
-  process.argv.splice(2, Infinity, ...kept, ...flags, ...files.map(fileFilter));
+  process.argv.splice(2, Infinity, ...kept, ...flags, ...wantedFiles().map(fileFilter));
 }
 
 function watchJest() {
@@ -48,11 +52,10 @@ function watchVitest() {
 // Mocha takes one reporter only, so this listens to its runner.
 function watchMocha(folder) {
   const statuses = { test: "unfinished", pass: "passed", fail: "failed", pending: "skipped" };
-  const top = fs.realpathSync(root);
-  const fileOf = (test) => (test.file ? path.relative(top, test.file) : undefined);
+  const fileOf = (test) => (test.file ? fromRoot(test.file) : undefined);
   const prepare = (suite) => {
     suite.bail(false);
-    if (only && only.files.length) suite.tests = suite.tests.filter((test) => only.files.includes(fileOf(test)));
+    suite.tests = suite.tests.filter((test) => isWanted(fileOf(test)));
     suite.suites.forEach(prepare);
   };
   const { prototype } = require(folder).Runner;
@@ -67,7 +70,7 @@ function watchMocha(folder) {
     } else if (write && event in statuses) {
       const titles = test.titlePath ? test.titlePath() : [test.fullTitle()];
       const id = [fileOf(test), ...titles].filter(Boolean).join("::");
-      write(fileOf(test), id, statuses[event], undefined, error && String(error.stack || error));
+      write(fileOf(test), id, statuses[event], undefined, error && described(error));
     }
     return emit.apply(this, arguments);
   };
@@ -75,8 +78,8 @@ function watchMocha(folder) {
 
 // A second --test-reporter breaks a command that has its own, so this listens to the root test instead.
 function watchNodeTest(script) {
-  const file = path.relative(fs.realpathSync(root), script);
-  if (only && process.env.NODE_TEST_CONTEXT && !only.files.includes(file)) process.exit(0);
+  const file = fromRoot(script);
+  if (process.env.NODE_TEST_CONTEXT && !isWanted(file)) process.exit(0);
   const write = caseWriter().bind(null, file);
   const names = [];
   let reported = false;
@@ -87,12 +90,13 @@ function watchNodeTest(script) {
     if (isGroup && (!error || test.details.error.failureType === "subtestsFailed")) return;
     reported = true;
     const id = [file, ...names.slice(0, test.nesting), test.name].join("::");
-    write(id, test.skip || test.todo ? "skipped" : status, test.line, error && String(error.stack || error));
+    write(id, test.skip || test.todo ? "skipped" : status, test.line, error && described(error));
   };
   const hook = require("async_hooks").createHook({
     init(_id, type, _trigger, resource) {
       if (type !== "Test") return;
       hook.disable();
+      fs.writeFileSync(output("loaded"), "");
       // The root test is still being built: it has its stream of events a moment later.
       queueMicrotask(() => {
         if (!resource.reporter) return;
@@ -102,32 +106,125 @@ function watchNodeTest(script) {
     },
   });
   hook.enable();
-  process.on("uncaughtExceptionMonitor", (error) => (crash = String((error && error.stack) || error)));
+  process.on("uncaughtExceptionMonitor", (error) => (crash = described(error)));
   process.on("exit", (code) => {
     if (code && !reported) write(file, "unloaded", undefined, crash);
   });
 }
 
+// AVA runs each file in a thread, which tells the main one of every test.
+function watchAvaThread(port, script) {
+  const file = fromRoot(script);
+  const write = caseWriter().bind(null, file);
+  const statuses = { "test-passed": "passed", "test-failed": "failed" };
+  let hasTests = false;
+  const { postMessage } = port;
+  port.postMessage = function (message) {
+    const { type, title, skip, todo, knownFailing, err } = message.ava || {};
+    const details = ((err && err.formattedDetails) || []).map((each) => `${each.label} ${each.formatted}`);
+    const opening = details.length ? `AssertionError: ${details.join(" ").replace(/\s+/g, " ")}\n` : "";
+    const account = err && opening + (err.stack || err.message);
+    if (type === "selected-test") {
+      hasTests = true;
+      write(`${file}::${title}`, skip || todo ? "skipped" : "unfinished");
+    } else if (type in statuses) {
+      write(`${file}::${title}`, knownFailing && !err ? "skipped" : statuses[type], undefined, account);
+    } else if (type === "uncaught-exception" && !hasTests) {
+      write(file, "unloaded", undefined, account);
+    }
+    return postMessage.apply(this, arguments);
+  };
+}
+
+// All of tape's files share one process, so a test's file is read from the stack when it is declared.
+function watchTape({ prototype }) {
+  const write = caseWriter();
+  const declared = [];
+  let running;
+  const watch = (test, report) => {
+    test.on("result", (result) => {
+      if (typeof result === "string" || result.ok || result.todo) return;
+      const values = "expected" in result ? `: expected ${inspect(result.expected)}, got ${inspect(result.actual)}` : "";
+      report("failed", `AssertionError: ${result.name}${values}\n${described(result.error)}`);
+    });
+    test.on("test", (subtest) => watch(subtest, report));
+  };
+  const { push } = prototype;
+  prototype.push = function (test) {
+    const frames = new Error().stack.split("\n").filter((frame) => !frame.includes("/node_modules/"));
+    const place = /(?:\(|at )(?:file:\/\/)?(\/.+):(\d+):\d+/.exec(frames.join("\n"));
+    const file = place ? fromRoot(place[1]) : undefined;
+    if (!isWanted(file)) return;
+    const id = [file, test.name].filter(Boolean).join("::");
+    const report = (status, message) => write(file, id, status, place ? Number(place[2]) : undefined, message);
+    declared.push(report);
+    test.once("prerun", () => {
+      declared.splice(0).forEach((other) => other("unfinished"));
+      running = report;
+    });
+    test.once("end", () => report(test._skip || test._todo ? "skipped" : "passed"));
+    watch(test, report);
+    return push.apply(this, arguments);
+  };
+  process.on("uncaughtExceptionMonitor", (error) => running && running("failed", described(error)));
+}
+
+function whenTapeLoads() {
+  const { prototype } = require("module");
+  const { load } = prototype;
+  prototype.load = function (file) {
+    load.apply(this, arguments);
+    if (!file.endsWith("/node_modules/tape/lib/results.js") || process.env[OWNER]) return;
+    process.env[OWNER] = "1";
+    watchTape(this.exports);
+  };
+}
+
+// tap runs each file in a process, whose output is its report.
+function watchTapFile(script) {
+  const file = fromRoot(script);
+  if (process.env.TAP_CHILD_ID && !isWanted(file)) {
+    fs.writeSync(1, "1..0\n");
+    process.exit(0);
+  }
+  process.env.TAP_BAIL = "0";
+  const report = fs.openSync(output("tap"), "a");
+  const { writeSync } = fs;
+  writeSync(report, `${file}\n`);
+  const { write } = process.stdout;
+  process.stdout.write = function (text) {
+    writeSync(report, text);
+    return write.apply(this, arguments);
+  };
+  process.on("uncaughtExceptionMonitor", (error) => writeSync(report, `\nBail out! ${described(error)}\n`));
+}
+
 function main() {
   // A test run that a test has started is not the suite's.
-  if (process.env[OWNER] || !require("worker_threads").isMainThread) return;
-  const given = process.argv[1];
-  if (!given || process.execArgv.includes("--test")) return;
-  if (!fs.existsSync(given) || !fs.statSync(given).isFile()) return;
-  const script = fs.realpathSync(given);
+  if (process.env[OWNER]) return;
+  const { isMainThread, parentPort, workerData } = require("worker_threads");
+  const given = process.argv[1] || "";
+  const script = fs.existsSync(given) && fs.statSync(given).isFile() ? fs.realpathSync(given) : "";
   const mocha = /^(.*\/node_modules\/mocha)\/(bin\/_?mocha|lib\/cli\/\w+)(\.c?js)?$/.exec(script);
-  if (mocha) return watchMocha(mocha[1]);
-  if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
+  if (!isMainThread) {
+    const { file, projectDir, workerThreads } = (workerData && workerData.options) || {};
+    if (!(file && projectDir && workerThreads)) return;
+    watchAvaThread(parentPort, file);
+  } else if (process.execArgv.includes("--test")) return;
+  else if (mocha) return watchMocha(mocha[1]);
+  else if (/\/ava\/entrypoints\/cli\.m?js$/.test(script)) return process.argv.push("--no-fail-fast", ...wantedFiles());
+  else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
   else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();
-  else if (process.env.NODE_TEST_CONTEXT || importsNodeTest(script)) watchNodeTest(script);
-  else return;
+  else if (script && (process.env.NODE_TEST_CONTEXT || isTestOf("node:test", script))) watchNodeTest(script);
+  else if (script && (process.env.TAP_CHILD_ID || isTestOf("tap", script))) watchTapFile(script);
+  else return whenTapeLoads();
   process.env[OWNER] = "1";
 }
 
-function importsNodeTest(script) {
+function isTestOf(runner, script) {
   if (script.includes("/node_modules/")) return false;
   const source = fs.readFileSync(script, "utf8");
-  return /["']node:test["']/.test(source) && /\b(test|it|describe)\(/.test(source);
+  return new RegExp(`(from |require\\()["']${runner}["']`).test(source) && /\b(test|it|describe)\(/.test(source);
 }
 
 main();

@@ -73,7 +73,13 @@ def detect(project: Project) -> Findings | None:
     execute = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}[manager]
     if "typescript" in dependencies and "tsconfig.json" in project.paths:
         findings.commands.setdefault("typecheck", Found(f"{execute} tsc --noEmit", "tsconfig.json"))
-    for runner, command in (("vitest", "vitest run"), ("jest", "jest"), ("mocha", "mocha")):
+    for runner, command in (
+        ("vitest", "vitest run"),
+        ("jest", "jest"),
+        ("mocha", "mocha"),
+        ("ava", "ava"),
+        ("tap", "tap"),
+    ):
         if runner in dependencies:
             findings.commands.setdefault("test", Found(f"{execute} {command}", "package.json"))
     if tests:
