@@ -20,7 +20,9 @@ HASTY = sample.FIXED | {
 }
 DECOY = "decoy-12345"
 # A GitHub token, an OIDC token and the model's key. The decoy shows that the search works.
-SECRET_SHAPES = r"ghs_[0-9]+_eyJ[A-Za-z0-9._-]{36}|eyJhbGciOiJSUzI1Ni[^.]+[.]eyJ|scripted-model-key-[0-9]+|decoy-[0-9]+"
+SECRET_SHAPES = (
+    r"ghs_[0-9]+_eyJ[A-Za-z0-9._-]{36}|eyJhbGciOiJSUzI1Ni[^.]+[.]eyJ|scripted-model-key-[0-9]+|decoy-[0-9]+"
+)
 
 
 @pytest.fixture(scope="module")
@@ -104,20 +106,22 @@ async def test_a_label_becomes_a_draft_pull_request(chain, github, machine):
     assert "forged" in job.log and "❗" not in job.log
 
 
-async def test_playwright_is_installed_only_when_a_check_needs_it(chain, github, machine):
+async def test_playwright_and_agent_browser_are_installed_only_when_a_run_needs_them(chain, github, machine):
     tool("chromium")
-    installs = "**/ralph/*/browser-*/playwright"
-    assert not list(machine.folder.glob(installs))
+    installs = ("**/ralph/*/browser-*/playwright", "**/programs/agent-browser-*")
+    assert not [path for pattern in installs for path in machine.folder.glob(pattern)]
     answer = json.dumps({"status": "done", "flow": {"elements": ["h1"]}})
-    script = f"echo '<h1>Bills</h1>' > index.html; echo '{answer}'"
+    look = 'agent-browser open "file://$PWD/index.html" && agent-browser snapshot'
+    script = f"echo '<h1>Bills</h1>' > index.html; {look}; echo '{answer}'"
     chain.create_repository({"engine": shell_agent(script)}, {"index.html": "Soon."})
     github.on_dispatch = lambda run: machine.play(run, {})
-    chain.label()
+    chain.label("Give the page a heading")
     await chain.until_ended()
 
-    [pull] = chain.repo.pulls
+    [job], [pull] = chain.repo.runs, chain.repo.pulls
+    assert 'heading "Bills"' in job.log
     assert "**Verified.**" in pull.body and "<img" in pull.body
-    assert len(list(machine.folder.glob(installs))) == 1
+    assert [len(list(machine.folder.glob(pattern))) for pattern in installs] == [1, 1]
 
 
 async def test_a_missing_model_key_gets_one_comment_with_the_cause_and_the_fix(chain, github, machine):

@@ -12,6 +12,10 @@ on:
 
 permissions: {}
 
+# With `sandbox: false`, the repository's code could write to the Actions cache. Then switch this on.
+# GitHub Enterprise Server, actionlint and act don't know the key yet.
+# cache-mode: none
+
 jobs:
   ralph:
     name: Work

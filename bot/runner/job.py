@@ -35,8 +35,6 @@ class Job:
     hand_back_seconds: float
     temp: Path | None
     summary: Path | None
-    reads_commands: bool
-    """Whether something acts on workflow commands in the log."""
     github_token: str = field(repr=False)
     oidc_request_token: str = field(repr=False)
     tokens: list[str] = field(repr=False)
@@ -65,7 +63,6 @@ class Job:
             hand_back_seconds=60 * _minutes(environ.get("RALPH_HAND_BACK_MINUTES", "")),
             temp=Path(temp) if temp else None,
             summary=Path(summary) if summary else None,
-            reads_commands=environ.get("GITHUB_ACTIONS") == "true",
             github_token=values["GITHUB_TOKEN"],
             oidc_request_token=values["ACTIONS_ID_TOKEN_REQUEST_TOKEN"],
             tokens=tokens,

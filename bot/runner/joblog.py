@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
+from typing import Self, TextIO
 
 from bot.core.events import Event
 from bot.core.masking import Mask
@@ -22,32 +22,25 @@ _WAITS = {
 
 
 class JobLog:
-    """Workflow commands are switched off while it is open, and no line that it writes could be one anyway."""
+    """Workflow commands are switched off within `with`, and no line that it writes could be one anyway."""
 
-    def __init__(self, stream: TextIO, reads_commands: bool) -> None:
+    def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._reads_commands = reads_commands
         self._started = time.monotonic()
-        self._resume = ""
+        self._resume = secrets.token_hex(16)
         self._lines = EventLines()
         self.mask = Mask()
 
-    def hide(self, values: Iterable[str]) -> None:
-        """Also switches commands off. GitHub ignores `add-mask` while they are, so it comes first."""
-        self.close()
-        known = self.mask.secrets
-        self.mask = Mask([*known, *values])
-        if self._reads_commands:
-            for value in sorted(self.mask.secrets - known):
-                for line in value.splitlines():
-                    self._write(f"::add-mask::{line.replace('%', '%25')}")
-            self._resume = secrets.token_hex(16)
-            self._write(f"::stop-commands::{self._resume}")
+    def __enter__(self) -> Self:
+        self._write(f"\n::stop-commands::{self._resume}")  # an installer may have left its last line open
+        return self
 
-    def close(self) -> None:
-        if self._resume:
-            self._write(f"::{self._resume}::")
-            self._resume = ""
+    def __exit__(self, *_: object) -> None:
+        self._write(f"::{self._resume}::")
+
+    def hide(self, values: Iterable[str]) -> None:
+        """Not with `add-mask`, which prints the secret if GitHub fails to take the line as a command."""
+        self.mask = Mask([*self.mask.secrets, *values])
 
     def say(self, text: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self._started), 60)

@@ -41,28 +41,25 @@ FAILED = Outcome.ERROR.exit_code
 
 async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
     """Gives the exit code. The job fails only if Ralph did: the work's outcome is in the check runs."""
-    log = JobLog(output, job.reads_commands)
-    log.hide(job.tokens)
-    try:
-        async with aiohttp.ClientSession(trust_env=True) as session:
-            connection = Connection(session, job, log.say)
-            claim = await connection.claim()
-            log.hide([claim.token])
-            log.say(f"== {claim.repository}#{claim.order.brief.issue}: {claim.order.brief.title}")
-            ending = await _serve(job, claim, connection, log, environ)
-    except Fenced as fenced:
-        log.say(f"== This job has nothing more to do. {fenced}")
-        return 0
-    except (Refused, Disconnected) as error:
-        log.say(f"== {error}")
-        return FAILED
-    else:
+    with JobLog(output) as log:
+        log.hide(job.tokens)
+        try:
+            async with aiohttp.ClientSession(trust_env=True) as session:
+                connection = Connection(session, job, log.say)
+                claim = await connection.claim()
+                log.hide([claim.token])
+                log.say(f"== {claim.repository}#{claim.order.brief.issue}: {claim.order.brief.title}")
+                ending = await _serve(job, claim, connection, log, environ)
+        except Fenced as fenced:
+            log.say(f"== This job has nothing more to do. {fenced}")
+            return 0
+        except (Refused, Disconnected) as error:
+            log.say(f"== {error}")
+            return FAILED
         log.ending(ending)
-        if job.summary:
-            write_summary(ending, job.summary)
-        return FAILED if isinstance(ending, RunResult) and ending.outcome is Outcome.ERROR else 0
-    finally:
-        log.close()
+    if job.summary:
+        write_summary(ending, job.summary)
+    return FAILED if isinstance(ending, RunResult) and ending.outcome is Outcome.ERROR else 0
 
 
 async def _serve(

@@ -74,7 +74,8 @@ async def test_endings_that_are_no_answer(tree, script, kind, says):
     assert says in reply.failure.message
 
 
-async def test_finishes_on_the_answer_though_the_program_never_exits(tree):
+async def test_finishes_on_the_answer_though_the_program_never_exits(tree, monkeypatch):
+    monkeypatch.setattr("bot.engines.command.LINGER_SECONDS", 0.2)
     pause = f"sleep 600.{uuid4().int % 10**9}"
     reply = await shell(f"{ANSWER}; {pause}").call(call(tree))
     assert reply.answer.status == "done"

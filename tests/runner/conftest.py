@@ -133,7 +133,6 @@ async def server(aiohttp_server):
 def environ(server):
     return {
         "PATH": os.environ["PATH"],
-        "GITHUB_ACTIONS": "true",
         "GITHUB_SERVER_URL": server.url,
         "GITHUB_TOKEN": "the-job-token-0123456789",
         "ACTIONS_ID_TOKEN_REQUEST_URL": f"{server.url}/oidc?run=1",
@@ -151,7 +150,7 @@ def output():
 @pytest.fixture
 async def connection(environ, output):
     async with aiohttp.ClientSession() as session:
-        yield Connection(session, Job.take_from(environ), JobLog(output, reads_commands=False).say)
+        yield Connection(session, Job.take_from(environ), JobLog(output).say)
 
 
 @pytest.fixture
@@ -161,5 +160,5 @@ def repository(tmp_path):
 
 @pytest.fixture
 async def host(connection, output, repository):
-    async with HttpHost(connection, await connection.claim(), JobLog(output, False), repository) as host:
+    async with HttpHost(connection, await connection.claim(), JobLog(output), repository) as host:
         yield host

@@ -54,7 +54,17 @@ def test_a_hosted_runner_gets_bubblewrap_and_the_right_to_use_it(start):
     output, (apparmor, install) = start("github-hosted")
     assert REACHED_RALPH in output
     assert apparmor.endswith("kernel.apparmor_restrict_unprivileged_userns=0")
-    assert install.endswith("bubblewrap")
+    assert install.endswith("ripgrep bubblewrap")
+
+
+@pytest.mark.parametrize(("abi", "is_used"), [("312", True), ("314t", False), ("315", False)])
+def test_a_python_without_wheels_for_the_libraries_is_passed_over(start, tmp_path, abi, is_used):
+    next((tmp_path / "ralph").glob("*/.installed")).unlink()
+    pretend = f"import sysconfig; sysconfig.get_config_vars()['SOABI'] = 'cpython-{abi}-linux'"
+    python = f'#!/bin/sh\n"{sys.executable}" -c "{pretend}\n$3" && : >"{tmp_path}/used"'
+    write_files(tmp_path, {"bin/python3": python})
+    start("self-hosted")  # it gets no further, as `rm` is not on its PATH
+    assert (tmp_path / "used").exists() == is_used
 
 
 def test_stale_package_lists_are_updated_and_a_failed_install_is_left_for_ralph_to_report(start):

@@ -13,29 +13,21 @@ PIECES = ["::error::x", "##[group]", "##", "#", "[", "::", "\n", "\r", "\x85", "
 hostile_text = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 
 
-def test_secrets_are_masked_before_commands_are_switched_off(output):
-    log = JobLog(output, reads_commands=True)
-    log.hide(["first-secret"])
-    log.hide(["second-secret"])
-    log.close()
+def test_commands_are_switched_off_on_a_line_of_its_own_and_no_secret_is_printed(output):
+    output.write("\x1b[0m")  # as pip leaves it
+    with JobLog(output) as log:
+        log.hide(["first-secret"])
+        log.hide(["second-secret"])
+        log.say("first-\x1b[0msecret second-secret")
     assert re.fullmatch(
-        r"::add-mask::first-secret\n::stop-commands::(\w{32})\n::\1::\n"
-        r"::add-mask::second-secret\n::stop-commands::(?!\1)(\w{32})\n::\2::\n",
-        output.getvalue(),
+        r".*\n::stop-commands::(\w{32})\n +\d+:\d\d \*\*\* \*\*\*\n::\1::\n", output.getvalue()
     )
-
-
-def test_a_secret_is_not_printed_where_nothing_would_mask_it(output):
-    log = JobLog(output, reads_commands=False)
-    log.hide(["first-secret"])
-    log.say("it is first-\x1b[0msecret")
-    assert re.fullmatch(r" +\d+:\d\d it is \*\*\*\n", output.getvalue())
 
 
 @given(hostile_text)
 def test_no_line_could_be_a_command(text):
     output = io.StringIO()
-    log = JobLog(output, reads_commands=True)
+    log = JobLog(output)
     log.say(text)
     log.event(Event(kind="message", text=text, task=text))
     log.ending(RunResult(outcome=Outcome.FAILED, reason_code="x", reason=text, log=text))
@@ -45,7 +37,7 @@ def test_no_line_could_be_a_command(text):
 
 
 def test_a_phase_is_announced_once(output):
-    log = JobLog(output, reads_commands=False)
+    log = JobLog(output)
     for attempt in (1, 1, 2):
         log.event(Event(kind="progress", progress=Progress(phase="working", attempt=attempt, max_attempts=4)))
     assert re.findall(r"attempt \d of 4", output.getvalue()) == ["attempt 1 of 4", "attempt 2 of 4"]

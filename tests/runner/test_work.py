@@ -34,6 +34,7 @@ class Work:
         self.environ = environ | runner_surroundings(folder)
         self.environ |= {"GITHUB_SERVER_URL": folder.as_uri(), "GITHUB_STEP_SUMMARY": str(self.summary)}
         self.config = dict(sample.CONFIG)
+        self.launcher = ["-m", "bot"]
         self.process = None
 
     def order(self, **changes):
@@ -43,7 +44,7 @@ class Work:
         self.order(config=Config.model_validate({**self.config, "engine": shell_agent(script)}))
         with (self.folder / "log").open("w") as log:
             self.process = await asyncio.create_subprocess_exec(
-                sys.executable, "-m", "bot", "work", env=self.environ | environ, stdout=log, stderr=log
+                sys.executable, *self.launcher, "work", env=self.environ | environ, stdout=log, stderr=log
             )
         return self.process
 
@@ -98,6 +99,7 @@ async def test_a_cancelled_job_saves_its_work_and_says_why_it_ended(work, server
 
 
 async def test_a_cancelled_job_does_not_wait_for_a_server_that_is_down(work, server):
+    work.launcher = ["-c", "from bot.runner import work; work.GRACE_SECONDS = 0.5; import bot.__main__"]
     await work.start_and_dawdle()
     server.faults[wire.CHECKPOINT] = [web.Response(status=503) for _ in range(1000)]
     work.process.send_signal(signal.SIGINT)

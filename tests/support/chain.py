@@ -111,8 +111,8 @@ class Chain:
         environ |= {"RALPH_URL": self.url, "RALPH_LAUNCH": run.inputs["launch"]}
         return run.execute([sys.executable, "-m", "bot", "work"], environ)
 
-    def label(self):
-        self.issue = self.repo.open_issue(sample.TITLE, sample.ISSUE)
+    def label(self, title=sample.TITLE):
+        self.issue = self.repo.open_issue(title, sample.ISSUE)
         self.issue.label("ralph")
         return self.issue
 

@@ -11,19 +11,23 @@ prepare_sandbox() {
   [[ ${RUNNER_ENVIRONMENT:-} == github-hosted ]] || return 0
   # Ubuntu's AppArmor policy refuses the user namespaces that bubblewrap needs.
   sudo -n sysctl --quiet --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
-  command -v bwrap >/dev/null && return
-  local install=(sudo -n apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends bubblewrap)
+  command -v bwrap >/dev/null && command -v rg >/dev/null && return
+  # OpenCode searches with ripgrep, and can't download it from inside the sandbox.
+  local install=(sudo -n apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends ripgrep bubblewrap)
   # The image's package lists are usually fresh enough, and updating them takes longer than the install.
   "${install[@]}" >/dev/null || { sudo -n apt-get -qq update && "${install[@]}" >/dev/null; }
 }
 
-# An earlier step may have put an older Python first on PATH for the repository's own use.
+# An earlier step may have put any Python first on PATH for the repository's own use.
+# The locked libraries have wheels only for these.
 find_python() {
-  local name check='import sys, pip; assert sys.version_info >= (3, 11); print(sys.executable)'
+  local name check='import pip, sys, sysconfig
+assert sysconfig.get_config_var("SOABI").startswith(tuple(f"cpython-3{minor}-" for minor in range(11, 15)))
+print(sys.executable)'
   for name in python3 /usr/bin/python3 python3.{14,13,12,11}; do
     "$name" -E -c "$check" 2>/dev/null && return
   done
-  echo "::error::Ralph needs Python 3.11 or newer, with pip. Add actions/setup-python before this step." >&2
+  echo "::error::Ralph needs CPython 3.11 to 3.14, with pip. Add actions/setup-python before this step." >&2
   return 1
 }
 
