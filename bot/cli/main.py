@@ -2,12 +2,13 @@
 
 import atexit
 import gc
+import io
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bot.core.errors import Halt, InputError
-from bot.core.outcomes import USAGE_EXIT_CODE
+from bot.core.outcomes import USAGE_EXIT_CODE, Outcome
 
 if TYPE_CHECKING:
     import typer
@@ -41,6 +42,10 @@ def _run() -> None:
     # second.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # as on standard error, for a terminal without UTF-8
     commands()()
 
 
@@ -53,3 +58,6 @@ def main() -> None:
     except Halt as halt:
         print(f"{halt}\n{halt.log}".strip(), file=sys.stderr)
         sys.exit(halt.outcome.exit_code)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(Outcome.ERROR.exit_code)

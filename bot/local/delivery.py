@@ -12,6 +12,7 @@ from bot.local.checkout import Checkout
 from bot.local.request import Delivery
 from bot.local.result import Result
 from bot.proof.browser.album import export
+from bot.report.escape import printable
 from bot.store import blobs
 from bot.store.database import Database
 from bot.workspace import Repository
@@ -31,7 +32,8 @@ async def deliver(
     if details.change:
         branches[name] = details.change
     if not branches:
-        return result
+        # What the agent found is all that such a run leaves.
+        return result.with_remark(printable(details.summary)) if order.read_only else result
     try:
         await checkout.add_branches(branches, order.start)
     except Halt as halt:
@@ -54,6 +56,8 @@ async def deliver(
         remarks.append("Your files are as they were, because each task's work is on a branch of its own.")
     in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
     task_branches = (dict.fromkeys(in_main, branch) if branch else {}) | own
+    if not details.change and len(own) == 1:
+        [branch] = own.values()  # all that was kept
     return dataclasses.replace(result, branch=branch, task_branches=task_branches, remarks=remarks)
 
 

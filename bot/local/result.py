@@ -61,6 +61,7 @@ class Result:
             "reason_code": details.reason_code,
             "reason": details.reason,
             "fix": details.fix,
+            "summary": details.summary,
             "branch": self.branch,
             "attempts": details.attempts,
             "cost_usd": self.cost_usd,

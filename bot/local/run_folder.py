@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bot.core.errors import InputError
 from bot.core.home import ralph_home
 
 
@@ -18,7 +19,12 @@ def folder_of(run_id: str) -> Path:
 @contextmanager
 def held(folder: Path, disposal: Executor | None) -> Iterator[None]:
     """Makes the folder. Afterwards only the artifacts are left in it."""
-    folder.mkdir(mode=0o700, parents=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder} can't be made: {error.strerror}. Set RALPH_HOME to another folder."
+        ) from None
     lock = os.open(folder, os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
     try:

@@ -15,6 +15,7 @@ import traceback
 from typing import Any, NoReturn
 
 from bot.core.errors import BAD_INPUT, Halt, InputError
+from bot.core.events import Event
 from bot.core.host import Host
 from bot.core.masking import Mask
 from bot.core.order import Order
@@ -119,6 +120,10 @@ class _Launch:
     async def _work(self) -> Ending | None:
         order, site, state, journal = self._order, self._site, self._state, self._journal
         journal.progress("setting_up")
+        if unset := [name for name in order.config.secrets if not site.environ.get(name)]:
+            journal.emit(
+                Event(kind="status", text=f"Listed under `secrets`, but not set: {', '.join(unset)}.")
+            )
         engine, critic_engine = self._open_engines()
         journal.mask = Mask([*journal.mask.secrets, *engine.secrets, *critic_engine.secrets])
         has_base = order.base == order.start or await self._repository.is_ancestor(order.base, order.start)

@@ -34,6 +34,11 @@ class Feedback(Model):
     code: str
     headline: str
     details: str = ""
+    """The evidence, such as a test's output."""
+    advice: str = ""
+    """For the agent alone."""
+    fix: str = ""
+    """For a person, if the work ends on this."""
 
 
 class Claim(Model):

@@ -56,10 +56,10 @@ def _attempts_left(record: Record, limits: Limits) -> int:
 
 
 def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
-    if record.feedback is None or record.attempts == 0:
+    if (last := record.feedback) is None or record.attempts == 0:
         return None
     if record.attempts_without_new_tree >= MAX_WITHOUT_NEW_TREE:
-        outcome, code, cause = Outcome.STALLED, "no_progress", "The agent has stopped making changes."
+        outcome, code, cause = Outcome.STALLED, "no_progress", "The agent is making no progress."
     elif record.attempts_with_same_error >= MAX_WITH_SAME_ERROR:
         outcome, code = Outcome.STALLED, "same_error"
         cause = f"{MAX_WITH_SAME_ERROR} attempts in a row ended in the same way."
@@ -68,5 +68,5 @@ def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
         cause = f"Gave up after {count(record.attempts, 'attempt')}."
     else:
         return None
-    reason = f"{cause} {record.feedback.headline}"
-    return Ending(outcome=outcome, code=code, reason=reason, log=record.feedback.details[-4000:])
+    reason = f"{cause} {last.headline}"
+    return Ending(outcome=outcome, code=code, reason=reason, fix=last.fix, log=last.details[-4000:])

@@ -15,24 +15,24 @@ BY_HAND = "If that change is wanted, make it by hand."
 ASK_FOR_TEST = Feedback(
     code="no_test",
     headline="No test fails without the change.",
-    details="Add a test that fails on the old code and passes on the new, through the behaviour that "
+    advice="Add a test that fails on the old code and passes on the new, through the behaviour that "
     "the task asks for. For a change to a page, a browser `flow` that does so will do. If no such test can "
     "be written, say why in your summary and answer `done`.",
 )
 CHANGED_NOTHING = Feedback(
     code="changed_nothing",
     headline="The agent said that it was done, but changed no file that git tracks.",
-    details="Make the change, in files that are not ignored. If nothing needs changing, answer `no_change`.",
+    advice="Make the change, in files that are not ignored. If nothing needs changing, answer `no_change`.",
 )
 UNFINISHED = Feedback(
     code="unfinished",
     headline="The agent had not finished.",
-    details="Your work so far is in place. Go on, and answer `done` when the task is complete.",
+    advice="Your work so far is in place. Go on, and answer `done` when the task is complete.",
 )
 NEW_MESSAGE = Feedback(
     code="message",
     headline="A maintainer sent a message.",
-    details="Your work so far is in place. Take the newest message into account.",
+    advice="Your work so far is in place. Take the newest message into account.",
 )
 NO_CRITIQUE = Ending(
     outcome=Outcome.NEEDS_REVIEW,
@@ -76,7 +76,7 @@ def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool)
         return critic_feedback(critique)
     if critic_on and critique is None:
         return Feedback(
-            code=NO_CRITIQUE.code, headline=NO_CRITIQUE.reason, details="Check again, and answer again."
+            code=NO_CRITIQUE.code, headline=NO_CRITIQUE.reason, advice="Check again, and answer again."
         )
     checked = "the critic agrees" if critique else "no critic checked that"
     reason = f"The agent found nothing to change, and {checked}. {critique.reason if critique else summary}"
@@ -113,9 +113,7 @@ def conflict(paths: Sequence[str]) -> Feedback:
 def unfinished(failure: Failure | None) -> Feedback:
     if failure is None:
         return UNFINISHED
-    return Feedback(
-        code=failure.kind, headline=failure.message, details=f"{failure.fix}\n{UNFINISHED.details}".strip()
-    )
+    return UNFINISHED.but(code=failure.kind, headline=failure.message, fix=failure.fix)
 
 
 def changed_nothing(submodules: list[str]) -> Ending | Feedback:
@@ -159,10 +157,9 @@ def _ignored(paths: list[str]) -> str:
 
 
 def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
-    failed = proof.having("failed")
-    described = [_describe(step, is_headline=False) for step in failed]
-    results = "\n\n".join(described) or "No gate fails on your work so far."
-    return feedback.but(details=f"{feedback.details}\n\n{results}")
+    if failed := proof.having("failed"):
+        return feedback.but(details="\n\n".join(_describe(step, is_headline=False) for step in failed))
+    return feedback.but(advice=f"No gate fails on your work so far. {feedback.advice}")
 
 
 def critic_feedback(critique: Critique) -> Feedback:

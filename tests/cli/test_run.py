@@ -17,9 +17,9 @@ RALPH = [sys.executable, "-m", "bot"]
 WRITES_ITS_TITLE = "write(task + '.txt', task); answer('continue' if task == 'bad' else 'done')"
 
 
-def ralph(checkout, *args, **options):
+def ralph(checkout, *args, **env):
     return subprocess.run(
-        [*RALPH, *args], cwd=checkout, env=environment(), capture_output=True, text=True, **options
+        [*RALPH, *args], cwd=checkout, env=environment(**env), capture_output=True, text=True
     )
 
 
@@ -183,6 +183,14 @@ def test_a_usage_error_names_its_cause_and_exits_with_2(tmp_path, args, message)
 
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_odd_surroundings_get_no_traceback(tmp_path):
+    checkout = project(tmp_path, "command")
+
+    assert ralph(checkout, "run", "Café", "--dry-run", PYTHONIOENCODING="ascii").stdout == "  1. Caf\\xe9\n"
+    done = ralph(checkout, "run", "Fix", RALPH_HOME=str(checkout / "calc.py"))
+    assert (done.returncode, "Set RALPH_HOME to another folder" in done.stderr) == (2, True)
 
 
 def test_config_shows_each_value_with_its_source(tmp_path):

@@ -58,6 +58,7 @@ async def test_the_same_error_five_times_opens_the_breaker(bench, tmp_path):
     result = await bench.run(agent(tmp_path, worker), NO_GATES | {"limits": {"max_retries": 20}})
 
     assert (result.outcome, result.reason_code, result.attempts) == (Outcome.STALLED, "same_error", 5)
+    assert ("`engine` settings" in result.fix, result.log) == (True, "")
 
 
 async def test_prose_never_ends_a_run_and_the_work_is_kept(bench, tmp_path):
