@@ -37,10 +37,10 @@ def demo(
     from rich.console import Console
 
     from bot.core.errors import InputError
-    from bot.core.outcomes import Outcome
-    from bot.demo.github import Repository, StandIn
+    from bot.demo.github import StandIn
     from bot.demo.pages import THEME, pages
     from bot.demo.play import find_scenario, play, record
+    from bot.demo.stage import Stage
 
     story = find_scenario(scenario)
     if not shutil.which("git"):
@@ -48,17 +48,20 @@ def demo(
     console = Console(stderr=as_json, highlight=False, theme=THEME)
     console.width = min(console.width, WIDEST)
 
-    def conclude(outcome: Outcome, repo: Repository) -> None:
+    def conclude(stage: Stage) -> None:
         if as_json:
-            print(json.dumps(record(outcome, repo), indent=2), flush=True)
+            print(json.dumps(record(stage), indent=2), flush=True)
         else:
-            console.print(*pages(repo))
+            console.print(*pages(stage.repo))
 
     async def show(folder: Path) -> int:
         # Either signal then ends the runner and removes the folder.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, signal.raise_signal, signal.SIGINT)
         async with StandIn(folder / "github") as github:
-            return (await play(story, engine, github, folder, console, conclude, opens)).exit_code
+            stage = await play(
+                story, github, folder, console, engine=engine, conclude=conclude, opens_dashboard=opens
+            )
+        return stage.result.outcome.exit_code
 
     with TemporaryDirectory(prefix="ralph-demo-", ignore_cleanup_errors=True) as folder:
         sys.exit(asyncio.run(show(Path(folder))))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from bot.core.events import Event, Progress
-from bot.report.words import has_run
+from bot.report.words import activity, has_run
 
 _FOLDED = ("tool_use", "tool_result", "thinking")
 
@@ -48,7 +48,7 @@ def timeline(entries: Iterable[Entry], progress: Progress | None) -> list[Entry 
 
 def _says_something(event: Event, before: Progress | None) -> bool:
     if now := event.progress:
-        return before is None or now.phase != before.phase or now.attempt > before.attempt
+        return before is None or not activity(before).startswith(activity(now))
     if event.step:
         return has_run(event.step)
     if event.kind == "result" and event.role == "critic":

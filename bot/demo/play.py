@@ -13,13 +13,12 @@ from rich.text import Text
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, EngineConfig, Limits
 from bot.core.errors import Halt, InputError
-from bot.core.outcomes import Outcome
 from bot.core.workflow import render_workflow
 from bot.demo import sample, script
-from bot.demo.github import Repository, StandIn
+from bot.demo.github import StandIn
 from bot.demo.narrator import Narrator
 from bot.demo.scenarios import SCENARIOS, Scenario
-from bot.demo.stage import NoPullRequest, staged, surroundings
+from bot.demo.stage import NoPullRequest, Stage, staged, surroundings
 from bot.demo.watching import open_first_run, stay_open
 from bot.engines.install import pinned
 from bot.engines.registry import open_engine
@@ -39,14 +38,15 @@ def find_scenario(name: str) -> Scenario:
 
 async def play(
     scenario: Scenario,
-    engine: str | None,
     github: StandIn,
     folder: Path,
     console: Console,
-    conclude: Callable[[Outcome, Repository], None],
-    opens_dashboard: bool,
-) -> Outcome:
-    """Gives the last run's outcome. With no `engine`, the agent follows the scenario's script."""
+    *,
+    engine: str | None = None,
+    conclude: Callable[[Stage], None] | None = None,
+    opens_dashboard: bool = False,
+) -> Stage:
+    """With no `engine`, the agent follows the script. `conclude` is called before the server stops."""
     obstacle = await _sandbox_obstacle(folder)
     if engine:
         _check_engine(engine, obstacle)
@@ -58,17 +58,19 @@ async def play(
             github.spawn(open_first_run(stage))
         with suppress(NoPullRequest):
             await scenario.story(stage)
-        conclude(stage.result.outcome, stage.repo)
+        if conclude:
+            conclude(stage)
         if opens_dashboard:
             await stay_open(stage, console)
-    return stage.result.outcome
+    return stage
 
 
-def record(outcome: Outcome, repo: Repository) -> dict[str, Any]:
-    """The outcome, and what is on GitHub in the API's own shapes."""
+def record(stage: Stage) -> dict[str, Any]:
+    """The last run's outcome, and what is on GitHub in the API's own shapes."""
+    repo = stage.repo
     comments = sorted((c for issue in repo.issues.values() for c in issue.comments), key=lambda c: c.id)
     return {
-        "outcome": outcome.value,
+        "outcome": stage.result.outcome.value,
         "pull_requests": [pull.json(pull.mergeable) for pull in repo.pulls],
         "check_runs": [check.json() for check in repo.check_runs],
         "comments": [comment.json() for comment in comments],

@@ -27,9 +27,11 @@ class Scenario:
         return self.story.__doc__ or ""
 
 
-def open_issue(stage: Stage, by: str = "maintainer") -> None:
-    stage.issue = stage.repo.open_issue(sample.TITLE, sample.ISSUE, by=by)
-    stage.tell(by, f"opens issue #{stage.issue.number}: {sample.TITLE}")
+def open_issue(
+    stage: Stage, title: str = sample.TITLE, body: str = sample.ISSUE, by: str = "maintainer"
+) -> None:
+    stage.issue = stage.repo.open_issue(title, body, by=by)
+    stage.tell(by, f"opens issue #{stage.issue.number}: {title}")
 
 
 def apply_label(stage: Stage) -> None:
@@ -155,8 +157,7 @@ async def outsider(stage: Stage) -> None:
 
 async def browser(stage: Stage) -> None:
     """A change to a page with no tests is proven in Chromium, and the pull request shows before and after."""
-    stage.issue = stage.repo.open_issue(site.TITLE, site.ISSUE)
-    stage.tell("maintainer", f"opens issue #{stage.issue.number}: {site.TITLE}")
+    open_issue(stage, site.TITLE, site.ISSUE)
     apply_label(stage)
     await stage.run_ends()
     if stage.run and stage.run.terms.album:
@@ -166,8 +167,7 @@ async def browser(stage: Stage) -> None:
 
 async def plan(stage: Stage) -> None:
     """An issue lists tasks. Two run side by side and conflict, and the third builds on both."""
-    stage.issue = stage.repo.open_issue(plan_story.TITLE, plan_story.ISSUE)
-    stage.tell("maintainer", f"opens issue #{stage.issue.number}, with three tasks: {plan_story.TITLE}")
+    open_issue(stage, plan_story.TITLE, plan_story.ISSUE)
     apply_label(stage)
     await stage.run_ends()
 

@@ -13,18 +13,19 @@ from bot.demo.stage import Stage
 
 async def open_first_run(stage: Stage) -> None:
     run = await stage.github.until(lambda: stage.run, timeout=float("inf"))
-    open_in_browser(_way_in(stage, f"/runs/{run.id}"))
+    open_in_browser(signed_in_link(stage, f"/runs/{run.id}"))
 
 
 async def stay_open(stage: Stage, console: Console) -> None:
-    """Until a signal. Runs that are started in the dashboard meanwhile are played too."""
+    """Until Ctrl-C. Runs that are started in the dashboard meanwhile get a runner too."""
     told = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGINT, told.set)
-    invitation = f"The dashboard stays open until Ctrl-C. If no browser has opened it: {_way_in(stage, '/')}"
+    link = signed_in_link(stage, "/")
+    invitation = f"The dashboard stays open until Ctrl-C. If no browser has opened it: {link}"
     console.print(invitation, soft_wrap=True, markup=False)
     await told.wait()
 
 
-def _way_in(stage: Stage, path: str) -> str:
+def signed_in_link(stage: Stage, path: str) -> str:
     sign_in = URL(f"{stage.server.url}/auth/sign-in").with_query(next=path)
     return stage.github.sign_in.link(MAINTAINER, str(sign_in))

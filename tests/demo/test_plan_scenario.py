@@ -15,9 +15,9 @@ from tests.support.tools import tool
 async def played(github, folder, scenario):
     tool("bwrap")
     console = Console(file=io.StringIO(), width=200)
-    outcome = await play(scenario, None, github, folder, console, lambda *_: None, False)
-    assert outcome == "verified", console.file.getvalue()
-    return github.repositories[0], console.file.getvalue()
+    stage = await play(scenario, github, folder, console)
+    assert stage.result.outcome == "verified", console.file.getvalue()
+    return stage.repo, console.file.getvalue()
 
 
 async def test_parallel_tasks_conflict_and_the_third_sees_both(github, tmp_path):

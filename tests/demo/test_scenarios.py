@@ -18,19 +18,14 @@ def console():
     return Console(file=io.StringIO(), width=200)
 
 
-async def play_through(scenario, github, folder, console):
-    endings = []
-    await play(scenario, None, github, folder, console, lambda *ending: endings.append(ending), False)
-    return endings[0]
-
-
 @pytest.fixture
 def played(github, tmp_path, console):
     """Plays a scenario to the ending that all share, and gives the repository and all that was shown."""
     tool("bwrap")
 
     async def played(name):
-        outcome, repo = await play_through(SCENARIOS[name], github, tmp_path, console)
+        stage = await play(SCENARIOS[name], github, tmp_path, console)
+        outcome, repo = stage.result.outcome, stage.repo
         console.print(*pages(repo))
         shown = console.file.getvalue()
         assert outcome == "verified", shown
@@ -140,10 +135,10 @@ async def test_work_is_proven_again_when_a_workflow_changes_on_the_base(played, 
 async def test_a_story_ends_early_when_a_run_gives_no_pull_request(github, tmp_path, console):
     asks = Move("coder", {"status": "blocked", "summary": "Who pays the spare cent?"})
 
-    outcome, repo = await play_through(Scenario(scenarios.review, [asks]), github, tmp_path, console)
+    stage = await play(Scenario(scenarios.review, [asks]), github, tmp_path, console)
 
-    console.print(*pages(repo))
-    assert (outcome, record(outcome, repo)["pull_requests"]) == ("blocked", [])
+    console.print(*pages(stage.repo))
+    assert (record(stage)["outcome"], record(stage)["pull_requests"]) == ("blocked", [])
     assert in_order(console.file.getvalue(), "Issue #1", "Who pays the spare cent?", "Ralph / progress")
 
 
@@ -158,7 +153,7 @@ async def test_the_log_of_a_failed_job_is_shown_without_its_secrets(github, tmp_
         scenarios.comment(stage, "/ralph stop")
         await stage.run_ends()
 
-    _, repo = await play_through(Scenario(story, SCENARIOS["label"].script), github, tmp_path, console)
+    repo = (await play(Scenario(story, SCENARIOS["label"].script), github, tmp_path, console)).repo
 
     assert in_order(console.file.getvalue(), "The job failed", sample.TITLE)
     assert repo.runs[0].token in repo.runs[0].log
