@@ -83,7 +83,7 @@ class WorkflowRun:
 
     @property
     def shown_log(self) -> str:
-        """The log without its workflow commands, of which `add-mask` holds a secret."""
+        """The log as GitHub shows it, without workflow commands."""
         return "".join(line for line in self.log.splitlines(True) if not line.lstrip().startswith("::"))
 
     def queue(self) -> None:

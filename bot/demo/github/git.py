@@ -47,14 +47,6 @@ class Commit:
     message: str
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    status: str
-    additions: int
-    deletions: int
-
-
 class Git:
     def __init__(self, path: Path, default_branch: str) -> None:
         self.path = path
@@ -191,14 +183,11 @@ class Git:
         """The tree of a merge, or None when it conflicts."""
         return self.ask("merge-tree", "--write-tree", "--no-messages", one, other)
 
-    def changes(self, old: str, new: str) -> list[Change]:
-        before, after = self.entries_at(old), self.entries_at(new)
-        found = []
-        for line in self.text("diff", "--numstat", "--no-renames", "-z", old, new).split("\0")[:-1]:
-            added, removed, path = line.split("\t", 2)
-            status = "added" if path not in before else "modified" if path in after else "removed"
-            found.append(Change(path, status, int(added.replace("-", "0")), int(removed.replace("-", "0"))))
-        return found
+    def changed_lines(self, old: str, new: str) -> list[tuple[int, int]]:
+        """How many lines each changed file has gained and lost. A binary file counts none."""
+        lines = self.text("diff", "--numstat", "--no-renames", "-z", old, new).split("\0")[:-1]
+        counts = (line.replace("-", "0").split("\t") for line in lines)
+        return [(int(added), int(removed)) for added, removed, *_ in counts]
 
     def diff(self, old: str, new: str, *paths: str) -> str:
         return self.text("diff", "--no-renames", old, new, "--", *paths)

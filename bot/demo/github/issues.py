@@ -123,7 +123,6 @@ class Issue(Post):
         self.comments: list[Comment] = []
         self.events: list[Json] = []
         self.sub_issues: list[Issue] = []
-        self.parent: Issue | None = None
         self.blocked_by: list[Issue] = []
         self.mentioned_by: dict[Issue, str] = {}
 
@@ -207,7 +206,6 @@ class Issue(Post):
 
     def add_sub_issue(self, child: "Issue", *, by: str = MAINTAINER) -> None:
         self.sub_issues.append(child)
-        child.parent = self
         ends = {"parent_issue": self, "sub_issue": child}
         self._announce_link("sub_issues", ("sub_issue_added", "parent_issue_added"), by, ends)
 

@@ -189,7 +189,7 @@ class PullRequest(Issue):
         }
 
     def json(self, mergeable: bool | None = None) -> Json:
-        changes = self.repo.git.changes(self.fork_point, self.head_sha)
+        changes = self.repo.git.changed_lines(self.fork_point, self.head_sha)
         states = {None: "unknown", False: "dirty", True: "draft" if self.draft else "clean"}
         return {
             **self.simple_json(),
@@ -202,6 +202,6 @@ class PullRequest(Issue):
             "review_comments": len(self.review_comments),
             "commits": len(self.commits),
             "changed_files": len(changes),
-            "additions": sum(change.additions for change in changes),
-            "deletions": sum(change.deletions for change in changes),
+            "additions": sum(added for added, _ in changes),
+            "deletions": sum(removed for _, removed in changes),
         }
