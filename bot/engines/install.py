@@ -97,7 +97,9 @@ def _build(name: str, draft: Path, variables: Mapping[str, str]) -> None:
     # The script puts the native program in place, and npm reports success even if it was told to skip that.
     if "allowScripts" in json.loads((draft / "package.json").read_bytes()):
         trial = _run(
-            [f"node_modules/.bin/{name}", "--version"], {**variables, "HOME": str(draft.parent)}, draft
+            ["/bin/sh", "-c", f"node_modules/.bin/{name} --version"],
+            {**variables, "HOME": str(draft.parent)},
+            draft,
         )
         if trial.returncode:
             fix = "If npm's settings have `ignore-scripts`, retry with npm_config_ignore_scripts=false."

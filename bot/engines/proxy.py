@@ -195,11 +195,11 @@ class ModelProxy:
         self._failed(Failure(kind="unreachable", message=message, fix="Check the address, or retry later."))
 
     def _failed(self, failure: Failure) -> None:
-        self.failure = failure
+        is_news, self.failure = failure != self.failure, failure
         self._failures += 1
         if failure.kind in FINAL or self._failures >= FAILURES_IN_A_ROW:
             self._stop(failure)
-        else:
+        elif is_news:
             self._watch.say("status", failure.message)
 
     def _stop(self, why: Failure | None) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -42,8 +42,8 @@ class Installation:
     program: Program
     starter: Starter
     command: OwnCommand | list[str]
-    pauses_in_vain: int = 0
-    """Since the provider last answered. One that stays down is not waited for at every attempt."""
+    is_provider_down: bool = False
+    """It was waited for in vain, and has not answered since. Further attempts don't wait again."""
 
 
 class Turns(Generic[A]):
@@ -74,7 +74,7 @@ class Turns(Generic[A]):
         turn, was_resumed = self._first_turn(model), self.session is not None
         ending = await self._through_interruptions(turn)
         if was_resumed and _failed_as(ending, "crashed", "context_too_long") and self._watch.is_unspent:
-            self._watch.say("status", "The session could not be resumed, so a new one starts.")
+            self._watch.say("status", "The resumed session failed at once, so a new one starts.")
             self.session = None
             ending = await self._through_interruptions(turn)
         if isinstance(ending, Failure) and ending.kind == "unreadable_answer" and self.session:
@@ -85,17 +85,18 @@ class Turns(Generic[A]):
     async def _through_interruptions(self, turn: Turn) -> A | Failure:
         """Resumes the session to hand over people's messages, and after waiting for a busy provider."""
         told: list[str] = []
+        pauses = iter(PAUSES)
         try:
             while True:
-                session, answered = self.session, self._watch.tokens
+                session, transcript = self.session, Transcript(self._watch)
                 prompt = "\n\n".join([*map(MESSAGE.format, told), turn.prompt])
-                ending = await self._take(replace(turn, prompt=prompt))
-                if has_worked := self._watch.tokens > answered:
-                    self._installation.pauses_in_vain, told = 0, []
-                if ending is not None and not await self._wait_out(ending):
+                ending = await self._take(replace(turn, prompt=prompt), transcript)
+                if transcript.has_used_tool or not isinstance(ending, Failure):
+                    told, pauses, self._installation.is_provider_down = [], iter(PAUSES), False
+                if ending is not None and not await self._wait_out(ending, pauses):
                     return ending
                 told += [self._messages.get_nowait() for _ in range(self._messages.qsize())]
-                if has_worked and self.session:
+                if transcript.has_used_tool and self.session:
                     turn = self._follow_up(turn, GO_ON)
                 else:
                     self.session = session  # the program may not have saved a new one
@@ -103,15 +104,17 @@ class Turns(Generic[A]):
             for text in told:  # no model has read them
                 self._messages.put_nowait(text)
 
-    async def _wait_out(self, ending: A | Failure) -> bool:
+    async def _wait_out(self, ending: A | Failure, pauses: Iterator[int]) -> bool:
         """False, at once, unless the ending is a failure that time may clear."""
-        if not isinstance(ending, Failure) or self._installation.pauses_in_vain >= len(PAUSES):
+        if not isinstance(ending, Failure) or self._installation.is_provider_down:
             return False
         was_reachable = ending.kind == "unreachable" and not self._watch.is_unspent
         if not (was_reachable or ending.kind in ("rate_limit", "overloaded")):
             return False
-        seconds = max(PAUSES[self._installation.pauses_in_vain], (ending.reset_at or 0) - time.time())
-        self._installation.pauses_in_vain += 1
+        if (pause := next(pauses, None)) is None:
+            self._installation.is_provider_down = True
+            return False
+        seconds = max(pause, (ending.reset_at or 0) - time.time())
         self._watch.say("status", f"Trying the model provider again in {seconds:.0f} seconds.")
         await asyncio.sleep(seconds)
         return True
@@ -135,9 +138,9 @@ class Turns(Generic[A]):
     def _asking_for_answer(self, prompt: str) -> str:
         return f"{prompt}\n\n{request_for(self._call.answer, self._program.answer_tool)}"
 
-    async def _take(self, turn: Turn) -> A | Failure | None:
+    async def _take(self, turn: Turn, transcript: Transcript) -> A | Failure | None:
         """Starts the program once. None if it was stopped because a message is waiting."""
-        transcript, account = Transcript(self._watch), self._access.account
+        account = self._access.account
         should_stop = partial(self._is_time_for_messages, transcript)
         proxy = ModelProxy(account, self._watch, should_stop) if account else None
         spent = self._watch.spend

@@ -49,14 +49,9 @@ class Watch:
         self._emit("usage", "", spend=spend)
 
     @property
-    def tokens(self) -> int:
-        """Grows with each answer of a model."""
-        return self.spend.input_tokens + self.spend.unpriced_tokens
-
-    @property
     def is_unspent(self) -> bool:
         """Whether no model is known to have answered yet."""
-        return not (self.tokens or self.spend.usd)
+        return not (self.spend.input_tokens or self.spend.unpriced_tokens or self.spend.usd)
 
     @property
     def is_in_tool(self) -> bool:

@@ -19,8 +19,8 @@ def ralph(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-def test_each_pin_allows_the_install_script_that_its_program_needs():
-    """npm 12 runs no other."""
+def test_each_pin_suits_npm_12():
+    """It runs only the install scripts that are allowed, and wants every platform's package in the lock."""
     for name in pinned():
         wanted = json.loads((PINS / name / "package.json").read_text())
         locked = json.loads((PINS / name / "package-lock.json").read_text())["packages"]
@@ -28,10 +28,13 @@ def test_each_pin_allows_the_install_script_that_its_program_needs():
             each for each in wanted["dependencies"] if "hasInstallScript" in locked[f"node_modules/{each}"]
         ]
         assert wanted.get("allowScripts", {}) == dict.fromkeys(scripted, True)
+        optional = {each for package in locked.values() for each in package.get("optionalDependencies", ())}
+        assert [each for each in optional if f"node_modules/{each}" not in locked] == []
 
 
 def test_a_program_whose_install_script_was_skipped_does_not_count_as_installed(tmp_path):
-    npm = "#!/bin/sh\nmkdir -p node_modules/.bin; ln -s /bin/false node_modules/.bin/agent-browser"
+    stub = "node_modules/.bin/agent-browser"
+    npm = f"#!/bin/sh\nmkdir -p node_modules/.bin; echo exit 1 > {stub}; chmod +x {stub}"
     write_files(tmp_path, {"npm": npm, "node": NODE})
     done = ralph("browser", env={**os.environ, "PATH": f"{tmp_path}:/usr/bin:/bin"})
     assert "Could not install agent-browser" in done.stderr and "ignore-scripts" in done.stderr

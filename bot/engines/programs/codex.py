@@ -62,8 +62,6 @@ def read(event: Loose, transcript: Transcript) -> None:
             _started(event["item"], transcript)
         case "item.completed":
             _completed(event["item"], transcript)
-        case "error":  # also what it prints before a retry
-            transcript.watch.say("status", event["message"].text)
         case "turn.completed":
             transcript.finished = True
         case "turn.failed":
