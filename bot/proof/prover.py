@@ -17,7 +17,7 @@ from bot.proof import gates
 from bot.proof.baseline import Baseline
 from bot.proof.bench import GATES, Bench
 from bot.proof.browser.examiner import Examined, Examiner
-from bot.proof.browser.judging import with_evidence
+from bot.proof.browser.judging import awaits_browser, with_evidence
 from bot.proof.cases import Run
 from bot.proof.guards import Guards, refuse_oversized
 from bot.proof.scanner import Scanner
@@ -161,7 +161,8 @@ class Prover:
             shown = await work()
             if (await self.guard(commit)).status == "passed":
                 for step in shown.steps:
-                    self._tell(tree, step)
+                    if not (checks and awaits_browser(step)):
+                        self._tell(tree, step)
             return shown
 
         trial = await self._shared.once(("trial", tree), lambda: self._trial(commit))

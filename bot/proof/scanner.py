@@ -19,8 +19,6 @@ from bot.core.waiting import cancel_all
 
 FOUND_SOMETHING = 200
 MOST_STANDING_BY = 4
-_DECOY = "decoy"
-_DECOY_TEXT = "postgres://decoy:{}@db.internal:5432/decoy\n".format("k3Jd92hfLq0Zx7Vb")
 _FLAGS = (
     "--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--git-history=none",
     "--format=jsonl", "--jobs=1", "--quiet",
@@ -98,20 +96,20 @@ class _Scan:
         try:
             if late:
                 shutil.copytree(late, self.home / "files", copy_function=os.link, dirs_exist_ok=True)
-                (self.home / "files" / _DECOY).write_text(_DECOY_TEXT)
             _, complaint = await self.process.communicate(b"\n")
             with (self.home / "report").open("rb") as report:
-                found = _secrets(report) if self.process.returncode in (0, FOUND_SOMETHING) else None
+                is_sound = self.process.returncode in (0, FOUND_SOMETHING)
+                secrets, scanned = _read_report(report if is_sound else [])
         finally:
             await self.close()
-        # The decoy is written last. A scanner that missed it did not wait, and may have missed more.
-        if found is None or (late and not any(secret.file == _DECOY for secret in found)):
+        # A scanner that did not wait has missed files.
+        if not is_sound or (late and scanned < len(list(late.iterdir()))):
             reason = f"The secret scanner ended with exit code {self.process.returncode}."
             fix = f"Remove {_rule_cache()} and try again."
             raise Halt(
                 Outcome.ERROR, "scanner_failed", reason, fix, complaint[-2000:].decode(errors="replace")
             )
-        return [secret for secret in found if secret.file != _DECOY]
+        return secrets
 
     async def close(self) -> None:
         if self.process.returncode is None:
@@ -132,14 +130,13 @@ async def _warm() -> None:
             await (await _Scan.start(Path(folder))).read()
 
 
-def _secrets(report: Iterable[bytes]) -> list[Secret]:
-    return [
-        Secret(
-            Path(found["path"]).parts[0].partition("!")[0],
-            found["line"],
-            record["rule"]["name"],
-            hash(found["snippet"]),
-        )
-        for record in map(json.loads, report)
-        if (found := record.get("finding"))
-    ]
+def _read_report(report: Iterable[bytes]) -> tuple[list[Secret], int]:
+    """What was found, and in how many files it was looked for."""
+    secrets, scanned = [], 0
+    for record in map(json.loads, report):
+        if found := record.get("finding"):
+            file = Path(found["path"]).parts[0].partition("!")[0]
+            secrets.append(Secret(file, found["line"], record["rule"]["name"], hash(found["snippet"])))
+        for source in record.get("audit", {}).get("repositories", []):
+            scanned += source.get("stats", {}).get("blobs_scanned", 0)
+    return secrets, scanned

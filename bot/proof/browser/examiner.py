@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 from pathlib import Path
+from typing import Literal
 
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
@@ -26,6 +27,7 @@ from bot.workspace import HostileTree, SetUpFailed, Workspace
 GLANCE_SECONDS = 1
 """How long the base first gets for an element, which it usually lacks. See `_given_time`."""
 FAIRNESS = 1.5
+FLOW_REPEATS = 2
 
 _NO_APP = Unavailable(
     "no_dev_server",
@@ -144,14 +146,22 @@ class Examiner:
             return
         kit, checks = await self._kit(), [each.page.asked.but(pictured=False) for each in flows]
         fair = max(GLANCE_SECONDS, *(FAIRNESS * wait for each in witnesses for wait in each.visit.waits))
-        before, after = await together(
-            self._camera.capture(kit, "base", self._base.commit, server, checks, fair),
-            self._camera.capture(kit, "new", new.commit, server, checks, self._settings.element_timeout),
+        sides: list[tuple[Literal["base", "new"], str, float]] = [
+            ("base", self._base.commit, fair),
+            ("new", new.commit, self._settings.element_timeout),
+        ]
+        captures = await together(
+            *(
+                self._camera.capture(kit, side, commit, server, checks, patience)
+                for side, commit, patience in sides * FLOW_REPEATS
+            )
         )
         for each in witnesses:
-            key = key_of(each.page.asked.but(pictured=False))
-            old, now = before.visits.get(key), after.visits.get(key)
-            each.visit.is_steady = bool(old and old.trouble and now and not now.trouble)
+            visits = [capture.visits.get(key_of(each.page.asked.but(pictured=False))) for capture in captures]
+            each.visit.is_steady = [visit and bool(visit.trouble) for visit in visits] == [
+                True,
+                False,
+            ] * FLOW_REPEATS
 
     async def _given_time(
         self, server: DevServer, checks: Sequence[Asked], before: list[Capture | None], after: Capture

@@ -179,6 +179,11 @@ def _why_no_evidence(page: Page) -> str:
     return "It passes on the base too, so it is no evidence."
 
 
+def awaits_browser(step: Step) -> bool:
+    """Whether `with_evidence` may still change it."""
+    return step.code == "no_gate" or (step.name == "fails_before" and step.status != "passed")
+
+
 def with_evidence(proof: Proof) -> Proof:
     """A check that turns from red to green counts as fails-before, and stands in for a missing test gate."""
     browser = next((step for step in proof.steps if step.name == "browser"), None)
