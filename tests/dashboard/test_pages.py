@@ -87,7 +87,7 @@ async def test_a_run_shows_its_graph_diff_proof_and_critique(browser, ui, databa
 
 
 async def test_a_long_run_opens_at_its_end_and_every_event_has_a_link(browser, ui, database):
-    events = [progress(), *(said(f"note {number}") for number in range(2, 450)), *tool_call("ls", "cart.py")]
+    events = [progress(), *(said(f"note {number}") for number in range(2, 450)), *tool_call("ls", "a\n" * 99)]
     run_id = await database.write(store_run, events=events)
     page = await browser.open(at(ui, f"/runs/{run_id}"))
     rows = page.locator("#events [data-number]")
@@ -111,6 +111,7 @@ async def test_a_long_run_opens_at_its_end_and_every_event_has_a_link(browser, u
 
     await page.goto(at(ui, f"/runs/{run_id}/events/451"))
     await expect(page.locator("#e451 pre")).to_be_visible()
+    await expect(page.locator("#e451 summary")).to_be_in_viewport()
 
     # A flood doesn't pile up in the page.
     await button(page, "Latest").click()

@@ -166,7 +166,8 @@ if (stream) {
   });
   fitStream();
   showPosition();
-  stream.scrollToEnd();
+  // The request is open while a run waits for approval, since its text is what has to be judged.
+  if (!byId("request")?.open) stream.scrollToEnd();
   if (isReplay) stream.mark(stream.shown.at, { reveal: true });
 }
 if (!isReplay) connect();

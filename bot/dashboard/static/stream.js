@@ -80,6 +80,8 @@ export function mark(number, { reveal = false } = {}) {
   if (reveal) {
     for (const details of [fold?.firstElementChild, row.querySelector("details")]) details?.setAttribute("open", "");
     scrollToEnd();
+    // An event that is taller than the list is read from its start.
+    box.scrollTop += Math.min(0, row.getBoundingClientRect().top - box.getBoundingClientRect().top);
   }
   (fold && !fold.firstElementChild.open ? fold : row).classList.add("current");
 }
