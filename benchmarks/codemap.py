@@ -61,7 +61,7 @@ async def measure(folder: Path) -> list[Row]:
     make_repo(checkout, {})
     async with open_workspace(folder) as workspace, workspace.worktree(workspace.base, setup=False) as tree:
         indexer, started = Indexer(), time.perf_counter()
-        code = await indexer.of_commit(workspace.repository, workspace.base)
+        code = await indexer.of_worktree(tree)
         cold = time.perf_counter() - started
 
         started = time.perf_counter()

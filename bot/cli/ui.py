@@ -58,6 +58,6 @@ def _show(url: str, opens: bool, state: str = "is running at") -> None:
     print(f"The dashboard {state} {url}", flush=True)
     if opens:
         from bot.dashboard.browser import open_in_browser
-        from bot.dashboard.token_door import for_one_visit
+        from bot.dashboard.token_auth import for_one_visit
 
         open_in_browser(for_one_visit(url))

@@ -1,4 +1,4 @@
-"""Builds code maps from commits and from live folders, parsing each blob once."""
+"""Builds code maps from live folders, parsing each content once."""
 
 import asyncio
 import hashlib
@@ -16,8 +16,7 @@ from bot.codemap.languages import BY_SUFFIX, is_manifest, suffix_of
 from bot.codemap.layout import Layout
 from bot.codemap.outline import Outline
 from bot.codemap.parsing import parse
-from bot.core.changes import LINK_MODE, SUBMODULE_MODE
-from bot.workspace import Folder, Repository, TooLarge, Worktree, leftovers
+from bot.workspace import Folder, TooLarge, Worktree, leftovers
 from bot.workspace.git import run_git
 from bot.workspace.sources import ANY_OWNER
 
@@ -45,18 +44,6 @@ class Indexer:
         self._manifests: dict[str, str] = {}
         self._on_disk: dict[Path, dict[str, _Seen]] = {}
         self._indexing = asyncio.Lock()
-
-    async def of_commit(self, repository: Repository, commit: str) -> CodeMap:
-        files = [
-            file for file in await repository.files(commit) if file.mode not in (LINK_MODE, SUBMODULE_MODE)
-        ]
-        wanted = [file for file in files if _is_wanted(file.path) and file.size <= MAX_FILE_BYTES]
-        _check_total(sum(file.size for file in wanted))
-        shas = {file.path: file.sha for file in wanted}
-        async with self._indexing:
-            missing = {sha for path, sha in shas.items() if not self._knows(path, sha)}
-            contents = {sha: content async for sha, content in repository.blobs(missing)}
-            return await self._build((file.path for file in files), shas, contents)
 
     async def of_worktree(self, tree: Worktree) -> CodeMap:
         """As the agent has it now. Git lists the files inside the sandbox, and they are read as hostile."""
@@ -89,14 +76,15 @@ class Indexer:
                 status = os.lstat(f"{folder.root}/{path}")
                 if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
                     continue
-                _check_total(total := total + status.st_size)
+                if (total := total + status.st_size) > MAX_TOTAL_BYTES:
+                    raise TooLarge("The source code to be mapped", MAX_TOTAL_BYTES)
                 stamp = status.st_ino, status.st_ctime_ns, status.st_size
                 if (known := seen.get(path)) and known.stamp == stamp and self._knows(path, known.sha):
                     shas[path] = known.sha
                 elif file := folder.open(path):
                     with file:
                         content = file.read(MAX_FILE_BYTES)
-                    shas[path] = sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+                    shas[path] = sha = hashlib.sha1(content).hexdigest()
                     contents[sha] = content
                     if status.st_ctime_ns < settled:
                         seen[path] = _Seen(stamp, sha)
@@ -138,8 +126,3 @@ def _is_wanted(path: str) -> bool:
 
 def _unless_minified(content: bytes) -> bytes:
     return b"" if len(content) > MINIFIED_LINE_BYTES * (content.count(b"\n") + 4) else content
-
-
-def _check_total(size: int) -> None:
-    if size > MAX_TOTAL_BYTES:
-        raise TooLarge("The source code to be mapped", MAX_TOTAL_BYTES)

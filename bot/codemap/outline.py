@@ -1,4 +1,4 @@
-"""What one file defines and imports. It depends on the file's content alone, so it is cached by blob."""
+"""What one file defines and imports. It depends on the file's content alone, so it is cached by its hash."""
 
 from typing import NamedTuple
 

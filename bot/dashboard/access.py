@@ -45,7 +45,7 @@ class Viewer:
         return self.repositories is None or repository in self.repositories
 
 
-class Door(Protocol):
+class Auth(Protocol):
     async def viewer(self, request: web.Request) -> Viewer:
         """Raises `Problem` for a stranger. An open socket asks again and again."""
 

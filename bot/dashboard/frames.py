@@ -14,7 +14,7 @@ from bot.core.proof import Proof, Step
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
-from bot.dashboard import diff, graph, wording
+from bot.dashboard import badges, diff, graph
 from bot.dashboard.controls import actions_for
 from bot.dashboard.rendering import render
 from bot.dashboard.timeline import Entry, Fold, timeline
@@ -63,9 +63,9 @@ class Frame:
         return self.is_replay or self.record.run.state == "running"
 
     @property
-    def badge(self) -> wording.Badge:
+    def badge(self) -> badges.Badge:
         run = self.record.run
-        return wording.of_run(
+        return badges.of_run(
             run.state, run.waiting_for, run.result.outcome if run.result else None, run.progress
         )
 
@@ -116,13 +116,13 @@ class Frame:
         return [(final, None), *said] if final and all(final != each for each, _ in said) else said
 
     @property
-    def breaker(self) -> wording.Badge:
+    def breaker(self) -> badges.Badge:
         if self.result and self.result.outcome == "stalled":
-            return wording.Badge("Open", "bad", "failed")
+            return badges.Badge("Open", "bad", "failed")
         order, counts = self.record.run.order, self.progress and self.progress.breaker
         if order and order.after_stall and not self.result and (not counts or counts.without_new_tree):
-            return wording.Badge("Half-open", "warn", "alert")
-        return wording.Badge("Closed", "good", "passed")
+            return badges.Badge("Half-open", "warn", "alert")
+        return badges.Badge("Closed", "good", "passed")
 
 
 def read_frame(db: Connection, record: history.Record, at: int | None, after: int | None) -> Frame:

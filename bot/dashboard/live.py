@@ -17,7 +17,7 @@ from bot.store.database import Database
 
 POLL_SECONDS = 0.1
 ACCESS_SECONDS = 1
-"""Between two questions to the door, which has its own memory of GitHub's answer."""
+"""Between two checks of the viewer. GitHub is asked less often, as its answer is cached."""
 HEARTBEAT_SECONDS = 25
 SHUT_OUT = 4403
 """The close code that makes the page reload, and so drop what it shows."""
@@ -66,7 +66,7 @@ class Live:
         sent: dict[str, str] = {}
         try:
             with self._watching(run_id) as news:
-                while (await visit.site.door.viewer(visit.request)).may_see(repository):
+                while (await visit.site.auth.viewer(visit.request)).may_see(repository):
                     if news.is_set():
                         news.clear()
                         update = (await View.read(visit, tab, after=after)).update()

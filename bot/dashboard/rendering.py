@@ -8,7 +8,7 @@ from aiohttp import web
 from markupsafe import Markup, escape
 
 from bot.core.tasks import WHOLE_REQUEST
-from bot.dashboard import wording
+from bot.dashboard import badges
 from bot.report import words
 from bot.report.answers import read_answer
 from bot.report.backlog import hold_headline
@@ -42,7 +42,7 @@ def _environment() -> "Environment":
     )
     environment.globals.update(
         words=words,
-        wording=wording,
+        badges=badges,
         hold_headline=hold_headline,
         read_answer=read_answer,
         WHOLE_REQUEST=WHOLE_REQUEST,

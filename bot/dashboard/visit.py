@@ -7,7 +7,7 @@ from typing import Any
 from aiohttp import web
 from multidict import MultiDict, MultiMapping
 
-from bot.dashboard.access import Door, Problem, Viewer, is_same
+from bot.dashboard.access import Auth, Problem, Viewer, is_same
 from bot.dashboard.controls import Controls
 from bot.dashboard.place import Place, secure
 from bot.dashboard.rendering import page
@@ -23,7 +23,7 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 class Site:
     database: Database
     place: Place
-    door: Door
+    auth: Auth
     controls: Controls
     github_url: str | None = None
     """Where issues and pull requests are linked."""
@@ -99,12 +99,12 @@ def route(
     async def handle(request: web.Request) -> web.StreamResponse:
         if method == "POST" or "Upgrade" in request.headers:
             site.place.check_origin(request)
-        viewer = await site.door.viewer(request)
+        viewer = await site.auth.viewer(request)
         visit = Visit(site, request, viewer, await _form(request) if method == "POST" else request.query)
         if method == "POST" and not is_same(visit.text("csrf"), viewer.csrf):
             raise Problem(403, "This form has expired", "Reload the page and try again.")
         response = await handler(visit)
-        site.door.remember(request, response)
+        site.auth.remember(request, response)
         return response
 
     return open_route(site.place, path, handle, method)

@@ -153,5 +153,5 @@ class Publication:
         pushed = await publish_change(repo, change, ref, message, read_blob, known, never_touch)
         if not isinstance(pushed, Published):
             raise messages.write_refused(f"to move `{self.branch}`", "someone else has pushed to it")
-        report = report.but(commit=pushed.commit, ref=ref)
+        report = report.but(commit=pushed.commit)
         return report, [await offer(repo, self.branch, self.base, report, self.offer.draft)]

@@ -12,7 +12,7 @@ from aiohttp import web
 from bot.core.errors import InputError
 from bot.dashboard import routes
 from bot.dashboard.place import Place
-from bot.dashboard.token_door import TokenDoor
+from bot.dashboard.token_auth import TokenAuth
 from bot.dashboard.visit import Site
 from bot.local.controls import LocalControls
 from bot.local.request import find_checkout
@@ -33,11 +33,11 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
         database = await stack.enter_async_context(open_database())
         controls, token = LocalControls(database, checkout), secrets.token_urlsafe(24)
         stack.push_async_callback(controls.close)
-        door = TokenDoor(token)
-        app, for_browsers = web.Application(middlewares=[door.lead_browsers]), web.Application()
-        routes.mount(app, Site(database, Place(), door, controls))
-        routes.mount(for_browsers, Site(database, Place(prefix=door.browser_root), door, controls))
-        app.add_subapp(door.browser_root, for_browsers)
+        auth = TokenAuth(token)
+        app, for_browsers = web.Application(middlewares=[auth.lead_browsers]), web.Application()
+        routes.mount(app, Site(database, Place(), auth, controls))
+        routes.mount(for_browsers, Site(database, Place(prefix=auth.browser_root), auth, controls))
+        app.add_subapp(auth.browser_root, for_browsers)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

@@ -14,12 +14,13 @@ from bot.report.evidence import (
     step_table,
     steps_that_ran,
 )
-from bot.report.facts import commit_link, figures, task_line, why_it_ran, work_link
+from bot.report.facts import commit_link, figures, why_it_ran, work_link
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
 from bot.report.messages import WORKFLOW_MISSING
 from bot.report.model import Report
 from bot.report.new_workflow import new_workflow_link
 from bot.report.pictures import browser_glimpse
+from bot.report.plan import task_line
 from bot.report.words import OUTCOMES
 
 QUESTION = "question"

@@ -120,8 +120,7 @@ def _witnesses(step: Step) -> list[str]:
     if (step.name, step.status) != ("fails_before", "passed"):
         return []
     rows = [prose(finding_text(finding), 700) for finding in step.findings[:SHOWN_WITNESSES]]
-    left = len(step.findings) - len(rows)
-    return [*rows, f"And {left:,} more."] if left else rows
+    return [*rows, "More tests do the same."] if step.findings[SHOWN_WITNESSES:] else rows
 
 
 def _beyond_its_row(step: Step) -> list[Finding]:

@@ -55,8 +55,6 @@ class Report(Model):
     """Set once the run is done, and while its work waits for approval."""
     commit: Sha | None = None
     """GitHub's commit of `result.change`, on the branch or under refs/ralph/."""
-    ref: str = ""
-    """Where `commit` is kept, from `refs/` on."""
     task_commits: dict[str, Sha] = {}
     """GitHub's commit of each task's own change, by the task's id."""
     album: Album | None = None

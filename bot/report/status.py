@@ -4,9 +4,10 @@ from bot.core.events import Phase, Progress
 from bot.report.backlog import hold_headline
 from bot.report.escape import prose
 from bot.report.evidence import critique_fold, verdict
-from bot.report.facts import checklist, figures, graph, why_it_ran
+from bot.report.facts import figures, why_it_ran
 from bot.report.layout import document
 from bot.report.model import Report
+from bot.report.plan import checklist, graph
 from bot.report.words import OUTCOMES, PHASES, moment
 
 FIRST_REFRESH_SECONDS = 600

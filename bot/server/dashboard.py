@@ -14,7 +14,7 @@ from bot.core.errors import InputError
 from bot.dashboard import routes
 from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
-from bot.dashboard.github_door import ClosedDoor, GitHubDoor
+from bot.dashboard.github_auth import GitHubAuth, NoSignIn
 from bot.dashboard.place import Place
 from bot.dashboard.visit import Site
 from bot.github.app import user_repository
@@ -37,13 +37,13 @@ def mount(app: web.Application, services: Services) -> None:
         Site, services.database, place, controls=Controls(services), github_url=settings.server_url
     )
     if not (settings.github_client_id and settings.github_client_secret):
-        routes.mount(app, site(ClosedDoor()))
+        routes.mount(app, site(NoSignIn()))
         return
     client = (settings.github_client_id, settings.github_client_secret.get_secret_value())
     sign_in = SignIn(services.github.session, settings.server_url, settings.api_url, *client)
-    door = GitHubDoor(sign_in, place, services.timing.access_check)
-    routes.mount(app, site(door))
-    app.add_routes(door.routes(site(door)))
+    auth = GitHubAuth(sign_in, place, services.timing.access_check)
+    routes.mount(app, site(auth))
+    app.add_routes(auth.routes(site(auth)))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from bot.codemap import index, parsing
 from bot.codemap.excerpt import excerpt
 from bot.codemap.index import Indexer
 from bot.codemap.tools import CodeTools
-from bot.workspace import Repository
-from tests.support.repos import change, make_repo, open_workspace, write_files
+from tests.support.repos import make_repo, open_workspace, write_files
 
 FILES = {
     ".gitignore": "generated/\n",
@@ -21,8 +20,8 @@ FILES = {
 
 
 @pytest.fixture
-async def repository(tmp_path):
-    return await Repository.from_checkout(make_repo(tmp_path / "checkout", FILES), tmp_path / "trusted")
+def checkout(tmp_path):
+    return make_repo(tmp_path / "checkout", FILES)
 
 
 async def test_an_agents_questions(tmp_path):
@@ -69,7 +68,7 @@ async def test_the_map_follows_a_live_worktree_and_trusts_nothing_in_it(tmp_path
         assert "shop/tax.py:1" in await tools.find_symbol("levy")
 
 
-async def test_each_blob_is_parsed_once(repository, tmp_path, monkeypatch):
+async def test_each_content_is_parsed_once(checkout, tmp_path, monkeypatch):
     batches = []
 
     async def counting(sources):
@@ -78,22 +77,24 @@ async def test_each_blob_is_parsed_once(repository, tmp_path, monkeypatch):
 
     monkeypatch.setattr(index, "parse", counting)
     indexer = Indexer()
-    await indexer.of_commit(repository, "HEAD")
-    await indexer.of_checkout(tmp_path / "checkout")
-    await indexer.of_commit(repository, await change(repository, "HEAD", {"shop/tax.py": "NEW = 1"}))
+    await indexer.of_checkout(checkout)
+    await indexer.of_checkout(make_repo(tmp_path / "another", FILES))
+    write_files(checkout, {"shop/tax.py": "NEW = 1"})
+    await indexer.of_checkout(checkout)
     assert batches == [5, 0, 1]
 
 
-async def test_worker_processes_give_the_same_map(repository, monkeypatch):
-    alone = await Indexer().of_commit(repository, "HEAD")
+async def test_worker_processes_give_the_same_map(checkout, monkeypatch):
+    alone = await Indexer().of_checkout(checkout)
     monkeypatch.setattr(parsing, "BYTES_PER_WORKER", 10)
-    assert (await Indexer().of_commit(repository, "HEAD")).outlines == alone.outlines
+    assert (await Indexer().of_checkout(checkout)).outlines == alone.outlines
 
 
-async def test_generated_files_stay_out(repository):
+async def test_generated_files_stay_out(checkout):
     noise = {"app.min.js": "function total(){};" * 500, "huge.py": "def total(): ...\n" * 70_000}
     noise["node_modules/a/index.js"] = "function total() {}"
-    code = await Indexer().of_commit(repository, await change(repository, "HEAD", noise))
+    write_files(checkout, noise)
+    code = await Indexer().of_checkout(checkout)
     assert [symbol.path for symbol in code.symbols("total")] == ["shop/cart.py", "shop/tax.py"]
 
 
@@ -105,12 +106,11 @@ async def test_generated_files_stay_out(repository):
         ("Make it faster", "shop/tax.py\n  1: def rate(country)\n  2: def total()\n"),
     ],
 )
-async def test_the_excerpt_leads_with_what_the_task_is_about(repository, task, first):
-    assert excerpt(await Indexer().of_commit(repository, "HEAD"), task, limit=60) == first
+async def test_the_excerpt_leads_with_what_the_task_is_about(checkout, task, first):
+    assert excerpt(await Indexer().of_checkout(checkout), task, limit=60) == first
 
 
-def test_the_command(tmp_path):
-    checkout = make_repo(tmp_path, FILES)
+def test_the_command(checkout):
     write_files(
         checkout,
         {"shop/draft.py": "from . import tax\ndef draft(color='\x1b[2J'): ...\nfrom ..gone import it"},

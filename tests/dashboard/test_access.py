@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from yarl import URL
 
 from bot.core.proof import Step
-from bot.dashboard.token_door import for_one_visit
+from bot.dashboard.token_auth import for_one_visit
 from tests.dashboard.browsing import button, signed_in
 from tests.dashboard.samples import DIFF, at, said, store_run, with_pictures
 

@@ -154,12 +154,12 @@ def test_each_test_that_fails_before_has_a_row_and_the_rest_a_note():
     found = [Finding(test=f"test_{number}", message=message) for number in range(4)]
     proof = reports.proof([reports.STEPS[3].but(findings=found)])
     lines = pull_request_body(verified(result=result(proof=proof))).splitlines()
-    assert [line for line in lines if "fails on the base" in line or "more" in line] == snapshot(
+    assert [line for line in lines if "fails on the base" in line or "More" in line] == snapshot(
         [
             "| ✅ Fails before, passes after | `test_0`: It passes now, and fails on the base with `assert 1 == 2`. |",
             "|  | `test_1`: It passes now, and fails on the base with `assert 1 == 2`. |",
             "|  | `test_2`: It passes now, and fails on the base with `assert 1 == 2`. |",
-            "|  | And 1 more. |",
+            "|  | More tests do the same. |",
             "- `test_3`: It passes now, and fails on the base with `assert 1 == 2`.",
         ]
     )

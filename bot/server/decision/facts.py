@@ -133,7 +133,6 @@ class Facts:
             progress=run.progress,
             result=run.result,
             commit=terms.commit,
-            ref=terms.ref,
             album=terms.album,
             pull_request=terms.pull_number,
             task_commits=run.task_commits,

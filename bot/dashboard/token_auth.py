@@ -18,7 +18,7 @@ from bot.dashboard.visit import Handler, redirect
 TICKET_SECONDS = 120
 
 
-class TokenDoor:
+class TokenAuth:
     def __init__(self, token: str) -> None:
         self.browser_root = f"/{secrets.token_hex(8)}"
         self._token = token

@@ -30,7 +30,7 @@ CACHED_VIEWERS = 1024
 log = logging.getLogger(__name__)
 
 
-class ClosedDoor:
+class NoSignIn:
     """For a server that lacks what sign-in needs."""
 
     async def viewer(self, request: web.Request) -> Viewer:
@@ -44,7 +44,7 @@ class ClosedDoor:
         pass
 
 
-class GitHubDoor:
+class GitHubAuth:
     def __init__(self, github: SignIn, place: Place, recheck_seconds: float) -> None:
         self._github = github
         self._place = place
