@@ -47,12 +47,10 @@ class FlowStep(Section):
     goto: PagePath | None = None
     click: Words | None = None
     fill: Words | None = None
-    value: str = Field("", max_length=2000)
-    """What `fill` types."""
+    value: str = Field("", max_length=2000, description="What `fill` types.")
     expect_visible: Words | None = None
     expect_text: Words | None = None
-    within: Words | None = None
-    """Where `expect_text` looks, if not in the whole page."""
+    within: Words | None = Field(None, description="Where `expect_text` looks, if not in the whole page.")
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
@@ -84,8 +82,7 @@ class Check(Section):
 
     name: str = Field("", max_length=100)
     url: PagePath = "/"
-    lands_on: PagePath | None = None
-    """Where `url` is meant to redirect."""
+    lands_on: PagePath | None = Field(None, description="Where `url` is meant to redirect.")
     steps: Steps = []
     elements: Selectors = []
 
@@ -115,10 +112,10 @@ class Check(Section):
 
 
 class BrowserSetup(Section):
-    command: str | None = None
-    """Seeds data, before the dev server starts."""
-    steps: Steps = []
-    """Log in, before the checks. `$NAME` in a value stands for a variable of `env` or `secrets`."""
+    command: str | None = Field(None, description="Seeds data, before the dev server starts.")
+    steps: Steps = Field(
+        [], description="Log in, before the checks. `$NAME` stands for a variable of `env` or `secrets`."
+    )
 
     @classmethod
     def from_shorthand(cls, value: object) -> object:
@@ -134,19 +131,18 @@ class BrowserSetup(Section):
 
 
 class Browser(Section):
-    enabled: bool | None = None
-    """By default a check runs where one is asked for. With true there always is one; with false, never."""
-    url: Annotated[str, AfterValidator(local_address)] | None = None
-    """Where the dev server listens. By default, detected."""
-    dev_command: str | None = None
-    """In place of `commands.dev`."""
+    enabled: bool | None = Field(
+        None, description="Unset: check where one is asked for. True: always. False: never."
+    )
+    url: Annotated[str, AfterValidator(local_address)] | None = Field(
+        None, description="Where the dev server listens. By default, detected."
+    )
+    dev_command: str | None = Field(None, description="In place of `commands.dev`.")
     headed: bool = False
     setup: BrowserSetup = BrowserSetup()
     checks: Annotated[list[Check], Field(max_length=MAX_CONFIG_CHECKS), BeforeValidator(as_list)] = []
-    start_timeout: PositiveFloat = 120
-    """Seconds that the dev server may take to answer."""
-    element_timeout: PositiveFloat = 5
-    """Seconds that an element may take to appear."""
+    start_timeout: PositiveFloat = Field(120, description="Seconds that the dev server may take to answer.")
+    element_timeout: PositiveFloat = Field(5, description="Seconds that an element may take to appear.")
 
     @property
     def home(self) -> str:

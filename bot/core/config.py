@@ -13,6 +13,7 @@ ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "
 """The built-in engines that need no setting but their name."""
 
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+VariableNames = Annotated[list[VariableName], BeforeValidator(as_list)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -28,19 +29,18 @@ class Commands(Section):
 
     setup: str | None = None
     test: str | None = None
-    test_fast: str | None = None
-    """Run on each attempt in place of `test`, which then runs on the final tree."""
+    test_fast: str | None = Field(
+        None, description="Run on each attempt in place of `test`, which then runs on the final tree."
+    )
     lint: str | None = None
     typecheck: str | None = None
     build: str | None = None
     dev: str | None = None
-    reset: str | None = None
-    """Run before each use of the services in `network.ports`."""
+    reset: str | None = Field(None, description="Run before each use of the services in `network.ports`.")
 
 
 class Boundaries(Section):
-    never_touch: Texts = []
-    """Gitignore patterns for paths that no change may touch."""
+    never_touch: Texts = Field([], description="Gitignore patterns for paths that no change may touch.")
 
 
 class Agents(Section):
@@ -71,21 +71,24 @@ class QualityGates(Section):
     lint: bool = True
     typecheck: bool = True
     build: bool = True
-    junit: str | None = None
-    """The JUnit XML files that `commands.test` writes, as a glob, for a runner that Ralph doesn't know."""
+    junit: str | None = Field(
+        None, description="A glob for the JUnit files of a test runner that Ralph doesn't know."
+    )
 
 
 class EngineConfig(Section):
     name: Keyword = "claude"
     model: str | None = None
-    command: Texts = []
-    """The program and its arguments, for the `command` and `acp` engines."""
-    base_url: str | None = None
-    """Another address for the model's API."""
-    login: bool = False
-    """Use the login that the agent program has on this machine, in place of a key."""
-    secrets: Annotated[list[VariableName], BeforeValidator(as_list)] = []
-    """Names of variables that the agent program gets directly, so that the agent can read them."""
+    command: Texts = Field(
+        [], description="The program and its arguments, for the `command` and `acp` engines."
+    )
+    base_url: str | None = Field(None, description="Another address for the model's API.")
+    login: bool = Field(
+        False, description="Use the login that the agent program has on this machine, in place of a key."
+    )
+    secrets: VariableNames = Field(
+        [], description="Variables that the agent program gets directly, and the agent can read."
+    )
 
     @classmethod
     def from_shorthand(cls, value: object) -> object:
@@ -94,36 +97,28 @@ class EngineConfig(Section):
 
 class Critic(Section):
     enabled: bool = True
-    engine: EngineConfig | None = None
-    """By default, the workers' engine."""
+    engine: EngineConfig | None = Field(None, description="By default, the workers' engine.")
 
 
 class Network(Section):
-    allow: Texts = []
-    """Further hosts that sandboxes may reach."""
-    ports: Annotated[list[Port], BeforeValidator(as_list)] = []
-    """Services on the runner's loopback that sandboxes may use, one at a time."""
+    allow: Texts = Field([], description="Further hosts that sandboxes may reach.")
+    ports: Annotated[list[Port], BeforeValidator(as_list)] = Field(
+        [], description="Services on the runner's loopback that sandboxes may use, one at a time."
+    )
 
 
 class Limits(Section):
-    max_retries: int = Field(3, ge=0)
-    """Further attempts per task."""
-    max_parallel: PositiveInt = 3
-    """Tasks at once."""
-    max_runs: PositiveInt = 3
-    """Runs at once per repository."""
+    max_retries: int = Field(3, ge=0, description="Further attempts per task.")
+    max_parallel: PositiveInt = Field(3, description="Tasks at once.")
+    max_runs: PositiveInt = Field(3, description="Runs at once per repository.")
     max_open_prs: PositiveInt = 10
     ci_repairs: int = Field(2, ge=0)
-    calls_per_hour: PositiveInt = 100
-    """Engine calls per repository."""
+    calls_per_hour: PositiveInt = Field(100, description="Engine calls per repository.")
     usd_per_run: PositiveFloat = 10
-    usd_per_day: PositiveFloat = 50
-    """Per repository, over the last 24 hours."""
-    tokens_per_run: PositiveInt = 20_000_000
-    """The cap for models whose price is unknown."""
+    usd_per_day: PositiveFloat = Field(50, description="Per repository, over the last 24 hours.")
+    tokens_per_run: PositiveInt = Field(20_000_000, description="The cap for models whose price is unknown.")
     attempt_timeout: PositiveFloat = 1800
-    idle_timeout: PositiveFloat = 900
-    """Seconds that an agent may stay silent."""
+    idle_timeout: PositiveFloat = Field(900, description="Seconds that an agent may stay silent.")
     gate_timeout: PositiveFloat = 1800
     session_expiry_hours: PositiveFloat = 24
 
@@ -139,23 +134,20 @@ class Config(Section):
     browser: Browser = Browser()
     quality_gates: QualityGates = QualityGates()
     label: str = "ralph"
-    base_branch: str | None = None
-    """By default, the repository's default branch."""
-    prompt: str = ""
-    """Extra instructions for every worker."""
-    task: str | None = None
-    """The task of `ralph run --config FILE`."""
+    base_branch: str | None = Field(None, description="By default, the repository's default branch.")
+    prompt: str = Field("", description="Extra instructions for every worker.")
+    task: str | None = Field(None, description="The task of `ralph run --config FILE`.")
     engine: EngineConfig = EngineConfig()
     critique: Critic = Critic()
     pm_mode: bool = False
-    notes: bool = False
-    """Also commit the working notes."""
+    notes: bool = Field(False, description="Also commit the working notes.")
     branch_per_task: bool = False
     approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(lowered)] = "outsiders"
     sandbox: bool = True
     env: dict[VariableName, str] = {}
-    secrets: Annotated[list[VariableName], BeforeValidator(as_list)] = []
-    """Names of variables that are handed on to the repository's commands, and masked everywhere."""
+    secrets: VariableNames = Field(
+        [], description="Variables to hand on to the repository's commands. They are masked everywhere."
+    )
     network: Network = Network()
     limits: Limits = Limits()
 

@@ -27,9 +27,7 @@ def normal_key(key: object) -> str:
 class Section(Model):
     """A mapping that people write by hand. Letter case in its keys and empty values don't matter."""
 
-    model_config = ConfigDict(
-        extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

@@ -24,7 +24,7 @@ from bot.core.result import RunResult, Wait
 from bot.core.waiting import cancel_all
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
-from bot.loop import stop_rules
+from bot.loop import prompts, stop_rules
 from bot.loop.budget import Budget, Suspend
 from bot.loop.calls import AgentCalls
 from bot.loop.code_map import CodeMap
@@ -120,15 +120,13 @@ class _Launch:
     async def _work(self) -> Ending | None:
         order, site, state, journal = self._order, self._site, self._state, self._journal
         journal.progress("setting_up")
-        if unset := [name for name in order.config.secrets if not site.environ.get(name)]:
-            journal.emit(
-                Event(kind="status", text=f"Listed under `secrets`, but not set: {', '.join(unset)}.")
-            )
+        if unset := ", ".join(name for name in order.config.secrets if not site.environ.get(name)):
+            journal.emit(Event(kind="status", text=f"Listed under `secrets`, but not set: {unset}."))
         engine, critic_engine = self._open_engines()
         journal.mask = Mask([*journal.mask.secrets, *engine.secrets, *critic_engine.secrets])
         has_base = order.base == order.start or await self._repository.is_ancestor(order.base, order.start)
         plan = state.plan or first_plan(order, must_merge_base=not has_base)
-        if order.config.pm_mode and not engine.has_tools and not state.plan:
+        if order.config.pm_mode and not engine.has_tools and not state.plan and order.start == order.base:
             plan = led_by_planner(plan)
         guidance = await Guidance.read(self._repository, order.base, order.config)
         for task in plan.tasks:
@@ -137,6 +135,7 @@ class _Launch:
         async with Workspace(
             self._repository, order.base, order.config, folder, site.environ, journal.mask, site.disposal
         ) as workspace:
+            asyncio.get_running_loop().run_in_executor(None, prompts.compile_ahead)
             run = Run(
                 order=order,
                 site=site,
