@@ -42,6 +42,7 @@ _MODULES = {
     "Session": "local.session",
     "Submission": "loop.site",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -107,10 +107,11 @@ def run(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Also show thinking and tool results.")] = False,
 ) -> None:
     """Run the loop on a local checkout. The work lands on a new branch."""
-    from bot.cli.running import carry_out, halts_printed, one_of
+    from bot.cli.running import carry_out, halts_printed, one_of, require_utf8
     from bot.core.config import Config
     from bot.local import request as local
 
+    require_utf8(sentence, task, prompt, label, engine, model, base_branch, continues)
     shortcuts = {"codex": codex, "opencode": opencode, "cursor": cursor, "qwen": qwen, "droid": droid}
     one_of({"--engine": engine} | {f"--{name}": given for name, given in shortcuts.items()})
     one_of({"TASK": sentence, "--task": task, "--prd": prd, "--yaml": yaml})
@@ -171,6 +172,9 @@ def run(
     checkout = local.find_checkout(cwd)
     overrides = local.read_config(config).overlaid(flags) if config else flags
     settings = local.load_config(checkout).overlaid(overrides)
+    if parallel and max_parallel is None and settings.limits.max_parallel == 1:
+        several = Config.of({"limits.max_parallel": Config().limits.max_parallel})
+        overrides, settings = overrides.overlaid(several), settings.overlaid(several)
     text = task if sentence is None else sentence
     if continues is not None or takes_issues:
         brief, plan = local.guidance_brief(text), None

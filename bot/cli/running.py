@@ -20,6 +20,14 @@ def one_of(flags: dict[str, object]) -> None:
         raise InputError(f"{given[0]} and {given[1]} can't be used together. Leave one out.")
 
 
+def require_utf8(*texts: str | None) -> None:
+    for text in filter(None, texts):
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{text!a:.60} is not UTF-8. Set your terminal or script to UTF-8.") from None
+
+
 @contextmanager
 def halts_printed(as_json: bool) -> Iterator[None]:
     """`--json` prints its object even if the run can't begin."""

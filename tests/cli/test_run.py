@@ -170,6 +170,7 @@ def test_requirements_are_planned_and_saved_for_editing(tmp_path):
     [
         ([], "There is no task"),
         ([" "], "The task is empty"),
+        ([b"caf\xe9"], "is not UTF-8"),
         (["--prd", "gone.md"], "gone.md can't be read"),
         (["Fix", "--engine", "clod"], "no engine called `clod`"),
         (["Fix", "--merge", "--no-commit"], "can't be used together"),
