@@ -11,9 +11,8 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import InputError
 from bot.core.workflow import render_workflow
 from bot.core.yaml_file import parse_config
-from bot.local.earlier_tools import SUPER_RALPHY, TYPESCRIPT
 from bot.local.init import initialise
-from bot.local.request import load_config
+from bot.local.request import SUPER_RALPHY, TYPESCRIPT, load_config
 from bot.local.settings import add_rule
 from tests.support.repos import git, write_files
 from tests.support.tools import tool
