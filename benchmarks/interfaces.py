@@ -18,6 +18,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from benchmarks.codemap import download_django
 from benchmarks.table import show_grid
 from benchmarks.workspace import DEPENDENCIES
@@ -42,9 +44,7 @@ class Work:
 
     @property
     def plan(self) -> str:
-        return json.dumps(
-            {"tasks": [{"title": title, "parallel_group": 1} for title in self.tasks]}, indent=1
-        )
+        return yaml.safe_dump({"tasks": [{"title": title, "parallel_group": 1} for title in self.tasks]})
 
     @property
     def issue(self) -> str:
@@ -126,6 +126,7 @@ async def until_pull_request(chain: Chain, work: Work, started: float) -> float:
     await chain.until_ended()
     seconds = time.perf_counter() - started
     assert chain.repo.pulls, chain.issue.app_comments[-1].body
+    assert all(f"{title}.txt" in chain.repo.files(chain.repo.pulls[0].head_sha) for title in work.tasks[-1:])
     proof = chain.conclusions(chain.repo.pulls[0].head_sha)["Ralph / proof"]
     assert proof == {"verified": "success", "needs_review": "neutral"}[work.outcome], proof
     return seconds

@@ -35,6 +35,8 @@ RESERVE = _LAUNCH + "/reserve"
 """POST `Reservation`; answers `Grant`."""
 BLOB = _LAUNCH + "/blobs/{sha}"
 """PUT a file's bytes, with a Content-Length. `sha` is its git object id."""
+SMALL_BLOBS = _LAUNCH + "/small-blobs"
+"""POST `SmallBlobs`, which spares each file a request and a commit of its own."""
 PICTURE = _LAUNCH + "/pictures/{sha}"
 """PUT one of `RunResult.pictures`, like a blob. If it is refused, the result stands without it."""
 FINISH = _LAUNCH + "/finish"
@@ -46,6 +48,8 @@ FENCED = 410
 INBOX_HOLD_SECONDS = 20
 """How long the server keeps an empty inbox request open. Proxies commonly give up after 30."""
 MAX_BATCH_EVENTS = 500
+MAX_BATCH_BLOBS = 500
+MAX_SMALL_BLOB_BYTES = 2**18
 MAX_JSON_BYTES = 16 * 2**20
 MAX_IMAGE_BYTES = 10 * 2**20
 
@@ -101,6 +105,14 @@ class Reservation(Model):
     number: Number
     """Rises with each reservation of a launch, so that a repeated one is counted once."""
     spend: Spend
+
+
+class SmallBlobs(Model):
+    model_config = {"ser_json_bytes": "base64", "val_json_bytes": "base64"}
+
+    contents: list[Annotated[bytes, Field(max_length=MAX_SMALL_BLOB_BYTES)]] = Field(
+        min_length=1, max_length=MAX_BATCH_BLOBS
+    )
 
 
 class Finish(Model):

@@ -15,14 +15,14 @@ from bot.core.host import Grant, Signal
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
 from bot.core.spend import Spend
-from bot.core.waiting import cancel_all, together
+from bot.core.waiting import cancel_all
 from bot.runner.connection import Connection, Disconnected, Refused
 from bot.runner.inbox import Inbox
 from bot.runner.joblog import JobLog
 from bot.runner.outbox import Outbox
 from bot.workspace import Repository
 
-UPLOADS_AT_ONCE = 4
+BATCH_BYTES = 2**20
 
 
 class HttpHost:
@@ -128,10 +128,20 @@ class HttpHost:
         shas = {
             entry.sha for change in result.changes for entry in change.entries if entry.has_blob and entry.sha
         }
-
-        async def upload(share: list[str]) -> None:
-            async for sha, content in self._repository.blobs(share):
+        batch: list[bytes] = []
+        size = 0
+        async for sha, content in self._repository.blobs(sorted(shas)):
+            if len(content) > wire.MAX_SMALL_BLOB_BYTES:
                 await self._connection.call("PUT", wire.BLOB, content, sha=sha)
+                continue
+            batch.append(content)
+            size += len(content)
+            if len(batch) == wire.MAX_BATCH_BLOBS or size >= BATCH_BYTES:
+                await self._upload_small(batch)
+                batch, size = [], 0
+        if batch:
+            await self._upload_small(batch)
 
-        ordered = sorted(shas)
-        await together(*(upload(ordered[n::UPLOADS_AT_ONCE]) for n in range(UPLOADS_AT_ONCE)))
+    async def _upload_small(self, contents: list[bytes]) -> None:
+        body = wire.SmallBlobs(contents=contents).model_dump_json().encode()
+        await self._connection.call("POST", wire.SMALL_BLOBS, body)

@@ -4,7 +4,7 @@ A name always stands for the same bytes, so storing it again is harmless. It exi
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from itertools import count
 from typing import IO
 
@@ -24,9 +24,14 @@ PICTURES = "picture/"
 async def put(database: Database, run_id: str, name: str, source: IO[bytes]) -> None:
     for part in count():
         data = await asyncio.to_thread(source.read, PART_BYTES)
-        await database.write(_put_part, run_id, name, part, data)
+        await database.write(_put_parts, run_id, part, {name: data})
         if len(data) < PART_BYTES:
             return
+
+
+def put_small(db: Connection, run_id: str, named: Mapping[str, bytes]) -> None:
+    """Each must be smaller than a part."""
+    _put_parts(db, run_id, 0, named)
 
 
 async def parts(database: Database, run_id: str, name: str) -> AsyncIterator[bytes]:
@@ -64,9 +69,12 @@ def copy(db: Connection, source_run: str, target_run: str, folder: str) -> None:
     db.execute(insert(blobs).from_select(blobs.c.keys(), copies.where(_within(source_run, folder))))
 
 
-def _put_part(db: Connection, run_id: str, name: str, part: int, data: bytes) -> None:
-    row = {"run_id": run_id, "name": name, "part": part, "is_last": len(data) < PART_BYTES, "data": data}
-    db.execute(upsert(db, blobs).on_conflict_do_nothing(), row)
+def _put_parts(db: Connection, run_id: str, part: int, named: Mapping[str, bytes]) -> None:
+    rows = [
+        {"run_id": run_id, "name": name, "part": part, "is_last": len(data) < PART_BYTES, "data": data}
+        for name, data in named.items()
+    ]
+    db.execute(upsert(db, blobs).on_conflict_do_nothing(), rows)
 
 
 def _part(db: Connection, run_id: str, name: str, part: int) -> bytes:

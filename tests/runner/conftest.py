@@ -47,7 +47,7 @@ class Server:
         self.app.router.add_get("/oidc", self._oidc)
         for route in (
             *(wire.CLAIM, wire.EVENTS, wire.INBOX, wire.BUNDLE, wire.CHECKPOINT),
-            *(wire.IMAGE, wire.RESERVE, wire.BLOB, wire.FINISH),
+            *(wire.IMAGE, wire.RESERVE, wire.BLOB, wire.SMALL_BLOBS, wire.FINISH),
         ):
             self.app.router.add_route("*", route, self._handle)
 

@@ -119,18 +119,21 @@ async def test_a_refused_checkpoint_is_a_named_ending(server, host):
     assert halt.value.code == "checkpoint_refused"
 
 
-async def test_each_blob_is_sent_once(server, host, repository):
-    contents = [b"", b"\0binary\xff", *(f"file {n}".encode() for n in range(8))]
+async def test_each_blob_is_sent_once_and_the_small_ones_in_batches(server, host, repository):
+    large = bytes(wire.MAX_SMALL_BLOB_BYTES + 1)
+    small = [b"", b"\0binary\xff", *(bytes([n]) * wire.MAX_SMALL_BLOB_BYTES for n in range(5))]
+    contents = [large, *small]
     entries = [await repository.store(f"file-{n}", content) for n, content in enumerate(contents * 2)]
     await host.finish(
         result_with([*entries, Entry(path="gone"), Entry(path="module", mode="160000", sha=SHA)])
     )
-    assert sorted(server.calls[wire.BLOB]) == sorted(contents)
-    assert [server.files[entry.sha] for entry in entries] == contents * 2
+    assert server.calls[wire.BLOB] == [server.files[entries[0].sha]] == [large]
+    first, second = server.received(wire.SMALL_BLOBS, wire.SmallBlobs)
+    assert sorted(first.contents + second.contents) == sorted(small)
 
 
 async def test_a_refused_result_still_ends_the_run_with_its_cause_and_cost(server, host, repository):
-    server.refuse(wire.BLOB, 413, "too_large", "A file may have 40 MB.")
+    server.refuse(wire.SMALL_BLOBS, 413, "too_large", "A file may have 40 MB.")
     await host.finish(result_with([await repository.store("big", b"content")]))
     assert server.ending == host.ending
     assert (server.ending.reason_code, server.ending.spend.usd) == ("result_refused", 2)

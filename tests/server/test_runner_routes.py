@@ -96,6 +96,7 @@ async def test_a_token_is_good_for_its_own_launch_alone(ralph, repo, runner):
         ("GET", wire.IMAGE),
         ("POST", wire.RESERVE),
         ("PUT", wire.BLOB),
+        ("POST", wire.SMALL_BLOBS),
         ("POST", wire.FINISH),
     ]
     for runner.token in ("", other.token):
@@ -171,6 +172,8 @@ async def test_bad_input_gets_a_clear_refusal_and_harms_nothing(ralph, runner):
         (400, "POST", wire.FINISH, '{"ending": {"outcome": "fine"}}'),
         (400, "GET", wire.INBOX + "?after=soon", None),
         (400, "PUT", wire.BLOB, b"other bytes"),
+        (400, "POST", wire.SMALL_BLOBS, '{"contents": []}'),
+        (400, "POST", wire.SMALL_BLOBS, json.dumps({"contents": ["A" * 2 * wire.MAX_SMALL_BLOB_BYTES]})),
         (400, "PUT", wire.BUNDLE, b"other bytes"),
         (404, "GET", wire.BUNDLE, None),
         (413, "POST", wire.CLAIM, bytes(50_000)),

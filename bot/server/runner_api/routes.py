@@ -6,7 +6,7 @@ import hmac
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import wraps
-from io import BufferedRandom
+from io import SEEK_END, BufferedRandom, BytesIO
 from tempfile import TemporaryFile
 from typing import TypeVar
 
@@ -69,6 +69,7 @@ class RunnerRoutes:
             ("GET", wire.IMAGE, self._image),
             ("POST", wire.RESERVE, self._reserve),
             ("PUT", wire.BLOB, self._blob),
+            ("POST", wire.SMALL_BLOBS, self._small_blobs),
             ("PUT", wire.PICTURE, self._picture),
             ("POST", wire.FINISH, self._finish),
         ]
@@ -125,6 +126,14 @@ class RunnerRoutes:
     async def _blob(self, request: web.Request) -> web.Response:
         return await self._upload(request, blobs.FILES, "sha", MAX_FILE_BYTES, _git_id)
 
+    async def _small_blobs(self, request: web.Request) -> web.Response:
+        launch = await self._live(request)
+        contents = (await _read(request, wire.SmallBlobs)).contents
+        await self._check_room(launch, sum(map(len, contents)))
+        named = {blobs.FILES + _git_id(BytesIO(content)): content for content in contents}
+        await self._database.write(blobs.put_small, launch.run_id, named)
+        return web.Response(status=204)
+
     async def _picture(self, request: web.Request) -> web.Response:
         return await self._upload(request, blobs.PICTURES, "sha", MAX_PICTURE_BYTES, _picture_id)
 
@@ -163,13 +172,16 @@ class RunnerRoutes:
         with TemporaryFile() as spool:
             async for chunk in _chunks(request, limit):
                 spool.write(chunk)
-            if spool.tell() + await self._database.read(blobs.size, launch.run_id) > MAX_RUN_BYTES:
-                raise Refuse("too_large", f"A run may store {MAX_RUN_BYTES:,} bytes in all.")
+            await self._check_room(launch, spool.tell())
             if await asyncio.to_thread(hash_of, spool) != name:
                 raise Refuse("invalid", f"The bytes do not have this {key}.")
             spool.seek(0)
             await blobs.put(self._database, launch.run_id, folder + name, spool)
         return web.Response(status=204)
+
+    async def _check_room(self, launch: Launch, size: int) -> None:
+        if size + await self._database.read(blobs.size, launch.run_id) > MAX_RUN_BYTES:
+            raise Refuse("too_large", f"A run may store {MAX_RUN_BYTES:,} bytes in all.")
 
     async def _download(self, request: web.Request, name: str) -> web.Response:
         launch = await self._live(request)
@@ -263,7 +275,7 @@ def _picture_id(file: BufferedRandom) -> str:
     return sha
 
 
-def _git_id(file: BufferedRandom) -> str:
-    header = b"blob %d\0" % file.tell()
+def _git_id(file: BufferedRandom | BytesIO) -> str:
+    header = b"blob %d\0" % file.seek(0, SEEK_END)
     file.seek(0)
     return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest()
