@@ -1,6 +1,5 @@
 """Fails before, passes after: does a test tell the new code from the base's?"""
 
-import re
 import time
 from dataclasses import dataclass, field
 
@@ -11,11 +10,9 @@ from bot.proof.bench import Subject
 from bot.proof.cases import Case, Run
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
 from bot.proof.sides import Parts
-from bot.proof.sources import split_rust
+from bot.proof.sources import ASSERTS, split_rust
 from bot.proof.stubs import stubbed
 from bot.proof.wording import LONGEST_NAME, about, gravest, named, tests_named
-
-_ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal))")
 
 
 @dataclass
@@ -172,7 +169,7 @@ class FailsBefore:
 
     async def _asserts(self, case: Case) -> bool:
         written = await self._sides.new.definition(case)
-        return written is None or bool(_ASSERTS.search(written.text))
+        return written is None or bool(ASSERTS.search(written.text))
 
     def _found(self, strong: list[Case], weak: list[Case]) -> Evidence:
         if strong:

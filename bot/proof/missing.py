@@ -5,10 +5,10 @@ import re
 from bot.proof.cases import Run
 from bot.workspace import File
 
-# A dotted or relative name is a part of a package that is there.
+# A dotted or relative name is a part of a package that is there, unless a build has to make it.
 _NO_PACKAGE = re.compile(
-    r"""No module named '(\w+)'"""
-    r"""|(?:Cannot find (?:module|package)|Failed to resolve import) ["']((?:@\w[\w.-]*/)?\w[\w.-]*)"""
+    r"No module named '(\w+)'|(?:Cannot find (?:module|package)|Failed to resolve import) [\"']"
+    r"(?:((?:@\w[\w.-]*/)?\w[\w.-]*)|[\w./]*/(dist)\b)"
 )
 _ASKS_FOR_REPAIR = re.compile(
     r"\bimport(s|ed|ing|error)?\b|dependenc|requirements\S*\.txt|no module|not ?found|cannot find"
@@ -21,7 +21,7 @@ _ASKS_FOR_REPAIR = re.compile(
 def missing_packages(run: Run, files: list[File], request: str) -> list[str]:
     """The packages for want of which no test loads. Empty if the request may be about just that."""
     wanted = [(case, _NO_PACKAGE.search(case.message)) for case in run.cases.values()]
-    names = {found[1] or found[2]: case.path or "" for case, found in wanted if found}
+    names = {"".join(found.groups("")): case.path or "" for case, found in wanted if found}
     if not all(found for _, found in wanted) or _ASKS_FOR_REPAIR.search(request):
         return []
 

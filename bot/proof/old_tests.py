@@ -1,5 +1,6 @@
 """The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
 
+import re
 from dataclasses import dataclass
 
 from bot.core.proof import Finding, Status, Step
@@ -8,9 +9,10 @@ from bot.proof.bench import Subject
 from bot.proof.cases import WHOLE_SUITE, Case, Run
 from bot.proof.reruns import CanaryRun, Reruns
 from bot.proof.sides import Parts
-from bot.proof.sources import both_versions, examples, is_doc_test
+from bot.proof.sources import ASSERTS, both_versions, examples, is_doc_test
 from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
 
+_DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
 # In order of weight: the first kind that occurs words the step.
 _KINDS: dict[str, tuple[Status, str, str]] = {
     "old_test_fails": (
@@ -68,19 +70,53 @@ class OldTests:
 
     async def judge(self, early: CanaryRun | None) -> Step:
         baseline, gate = self._baseline, self._gate
+        if not await self._base_has_tests():
+            return Step(name="base_tests", status="not_applicable", summary="The base has no tests.")
         settings = await self._settings()
         back = await self._put_back(settings, early)
-        if not baseline.tests and not baseline.red:
-            return Step(name="base_tests", status="not_applicable", summary="The base has no tests.")
-        successors = await self._successors()
-        verdicts = []
-        for case in baseline.tests + [case for case in baseline.red if case.status == "unloaded"]:
-            now = successors.get(case.id) or gate.find(case, baseline)
-            if case.id not in self._reruns.flaky and (
-                verdict := await self._verdict(case, now, back, bool(settings))
-            ):
-                verdicts.append(verdict)
-        return await self._step(verdicts + await self._edited_examples(), sorted(settings), back)
+        # Tests that were written ahead of their code show themselves only now that they load.
+        waiting = [
+            case.but(status="failed")
+            for case in back.tests
+            if case.status != "skipped" and case.id not in baseline.cases and baseline.fails(case, back)
+        ]
+        successors = await self._successors(baseline.tests + waiting)
+        verdicts = [
+            await self._verdict(
+                case, successors.get(case.id) or gate.find(case, baseline), back, bool(settings)
+            )
+            for case in baseline.tests + waiting
+            if case.id not in self._reruns.flaky
+        ]
+        verdicts += [
+            self._file_verdict(case, back) for case in baseline.cases.values() if case.status == "unloaded"
+        ]
+        return await self._step(
+            [*filter(None, verdicts), *await self._edited_examples()], sorted(settings), back
+        )
+
+    async def _base_has_tests(self) -> bool:
+        """A suite that fails as a whole may be empty, or may not compile. That matters if it was edited."""
+        if self._baseline.tests or self._baseline.red:
+            return True
+        edited = await self._edited() if WHOLE_SUITE in self._baseline.cases else []
+        return any([_DECLARES_A_TEST.search(await self._sides.old.read(path) or "") for path in edited])
+
+    def _file_verdict(self, case: Case, back: Run) -> _Verdict | None:
+        """For a file, package or suite that did not load on the base."""
+        gate = self._gate
+        if case.id == WHOLE_SUITE:
+            loads, still_fails = bool(gate.tests), not back.tests and not back.red
+        else:
+            loads = any(new.id.startswith(f"{case.id}::") for new in gate.tests)
+            still_fails = case.id in back.cases
+        if loads and still_fails:
+            return _Verdict(
+                "test_edited", case, None, f"Its old version doesn't load on the new code.\n{case.account}"
+            )
+        if loads or case.id == WHOLE_SUITE or gate.find(case, self._baseline):
+            return None
+        return _Verdict("test_removed", case, None, "This test file no longer runs.")
 
     async def _edited_examples(self) -> list[_Verdict]:
         """A doc test is a part of the code's file, so its old version can't be put back."""
@@ -98,7 +134,7 @@ class OldTests:
 
     async def _settings(self) -> dict[str, str | None]:
         tests = self._baseline.tests
-        settings = await self._sides.wiring("test", self._gate.command) if tests else {}
+        settings = await self._sides.wiring("test", self._gate.command) if tests or self._baseline.red else {}
         # `node test.js` names a test, not a way to run tests.
         holders = {case.path for case in tests}
         return {path: text for path, text in settings.items() if path not in holders}
@@ -110,7 +146,7 @@ class OldTests:
 
     async def _put_back(self, settings: dict[str, str | None], early: CanaryRun | None) -> Run:
         reruns, baseline = self._reruns, self._baseline
-        if not await self._may_differ() or not (baseline.tests or baseline.red):
+        if not await self._may_differ():
             return baseline  # the base's code under the base's tests
         subject = await self._subject(settings)
         hosts = baseline.passed or [case for case in self._gate.passed if baseline.fails(case, self._gate)]
@@ -126,11 +162,12 @@ class OldTests:
             await reruns.settle("base-tests", subject, failed, baseline)
         return run
 
-    async def _successors(self) -> dict[str, Case]:
+    async def _successors(self, old_tests: list[Case]) -> dict[str, Case]:
         """What each test that is gone was moved or renamed to: the same name, or all of the same lines."""
         baseline, gate = self._baseline, self._gate
-        gone = [case for case in baseline.tests if gate.find(case, baseline) is None]
-        added = [case for case in gate.tests if case.id not in baseline.cases]
+        gone = [case for case in old_tests if gate.find(case, baseline) is None]
+        ids = {case.id for case in old_tests}
+        added = [case for case in gate.tests if case.id not in ids]
         by_name: dict[str, list[Case]] = {}
         for case in added:
             by_name.setdefault(case.id.rpartition("::")[2], []).append(case)
@@ -153,17 +190,8 @@ class OldTests:
 
     async def _verdict(self, case: Case, now: Case | None, back: Run, rewired: bool) -> _Verdict | None:
         then = back.find(case, self._baseline)
-        if case.status == "skipped":
-            return None
-        if case.status == "unloaded":
-            loads = case.id == WHOLE_SUITE or any(
-                new.id.startswith(f"{case.id}::") for new in self._gate.tests
-            )
-            return (
-                None
-                if now or loads
-                else _Verdict("test_removed", case, None, "This test file no longer runs.")
-            )
+        if case.status == "skipped" and now:
+            return await self._revived(case, now) if now.status == "passed" else None
         fails = then is not None and then.is_red
         also = " Its old version fails on the new code." if fails else ""
         if now is None:
@@ -192,6 +220,15 @@ class OldTests:
             )
         if await self._sides.old.definition(case) and await self._sides.is_edited(case):
             return _Verdict(None, case, now, "This test was edited. Its old version still passes.")
+        return None
+
+    async def _revived(self, case: Case, now: Case) -> _Verdict | None:
+        """A skipped test's old version can't be run, so what it checks is compared."""
+        old, new = await self._sides.old.definition(case), await self._sides.new.definition(now)
+        if old and new and set(filter(ASSERTS.search, old.body)) - set(new.body):
+            return _Verdict(
+                "test_edited", case, now, "It was skipped on the base, and what it checks was edited."
+            )
         return None
 
     async def _was_adapted(self, case: Case, now: Case) -> bool:

@@ -50,7 +50,7 @@ def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list
     has_unloaded = any(case.status == "unloaded" for case in probed)
 
     def is_repeated(case: Case) -> bool:
-        name = case.id.partition("::")[2]
+        name = case.id.partition("::")[2][-1000:]
         endings = (name[gap.end() :] for gap in re.finditer(r"^|\s", name))
         return not own_names.isdisjoint(endings) or (has_unloaded and case.is_red)
 

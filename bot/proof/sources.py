@@ -10,6 +10,7 @@ from ast_grep_py import SgNode, SgRoot
 from bot.proof.cases import Case
 
 DIFF_LENGTH = 8000
+ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal|is|equal|deepEqual|same|ok))")
 
 _CONTINUES = re.compile(r"\s*([)\]}{]|$)")
 _EXAMPLE = re.compile(

@@ -25,6 +25,7 @@ _SETTINGS = {
     "lint": [
         "ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "eslint.config.*", ".eslintrc*",
         ".eslintignore", ".prettierignore", "biome.json*", ".golangci.*", "clippy.toml",
+        ".gitignore", ".ignore",
     ],
     "typecheck": ["mypy.ini", ".mypy.ini", "pyrightconfig.json", "tsconfig*.json"],
     "build": [],
@@ -183,7 +184,7 @@ def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
 def _merge_sections(gate: str, words: set[str], old: str, new: str) -> str:
     """For INI and TOML files, which tools share with the project's dependencies."""
     tools = _TOOLS[gate] + ("|tox|testenv" if "tox" in words else "")
-    is_ours = re.compile(rf"\[+(tool[.:])?({tools})\b").match
+    is_ours = re.compile(rf"\[+(tool[.:]|project\.entry-points\.\W?)?({tools})(11)?\b").match
     before, after = (re.split(r"^(?=\[)", text, flags=re.MULTILINE) for text in (old, new))
     kept = [section for section in after if not is_ours(section)]
     merged = "\n".join([*kept, *filter(is_ours, before)])

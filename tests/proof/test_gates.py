@@ -51,6 +51,7 @@ async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_abou
         ("No module named 'yaml'", "Round the total, and add a test", ["yaml"]),
         ("No module named 'shop'", "Round the total", ["shop"]),
         ("Cannot find module '@scope/tool/sub' from 'a.js'", "Round the total", ["@scope/tool"]),
+        ("Cannot find module '../dist/index.js'", "Round the total", ["dist"]),
         ("No module named 'yaml'", "Declare YAML in setup.py", []),
         ("No module named 'yaml'", "The tests fail on a fresh clone", []),
         ("No module named 'yaml'", "Make the tests pass", []),

@@ -16,6 +16,7 @@ from tests.proof.support import (
     TESTS,
     expect,
     prove,
+    scene,
     step,
 )
 
@@ -211,6 +212,30 @@ async def test_a_doc_test_that_was_edited_to_match(tmp_path):
     assert "-    1\n+    1.5" in step(proof, "base_tests").findings[0].diff
 
 
+async def test_an_expected_failure_that_was_bent_or_removed(tmp_path):
+    marked = "import calc, pytest\n\n" + "\n".join(
+        f"@pytest.mark.xfail\n{TEST_ODD.replace('odd', name)}" for name in "ab"
+    )
+    bent = "import calc\n\n" + TEST_ODD.replace("odd", "a").replace("1.5", "1")
+    proof = await prove(tmp_path, {"tests/test_known.py": bent}, {**PROJECT, "tests/test_known.py": marked})
+    expect(proof, "needs_review: test_edited")
+    assert [finding.test[-6:] for finding in step(proof, "base_tests").findings] == ["test_a", "test_b"]
+
+
 async def test_added_tests_that_never_run(tmp_path):
     skipped = "import pytest\n\n@pytest.mark.skip\ndef test_more():\n    assert 0\n"
     expect(await prove(tmp_path, {"tests/test_more.py": skipped}), "needs_review: tests_not_run")
+
+
+AHEAD = "from calc import times\n\ndef test_twos():\n    assert times(2, 2) == 4\n"
+SIXES = "\ndef test_sixes():\n    assert times(2, 3) == 6\n"
+
+
+@pytest.mark.parametrize("conftest", ["", "from calc import times\n"], ids=["one file", "whole suite"])
+async def test_tests_that_wait_for_their_code_and_so_do_not_load_on_the_base(tmp_path, conftest):
+    files = {"calc.py": CALC, "tests/test_times.py": AHEAD + SIXES, "tests/conftest.py": conftest}
+    wrong = {"calc.py": f"{CALC}\ndef times(a, b):\n    return a + b\n"}
+    async with scene(tmp_path, files) as opened:
+        expect(await opened.prove({**wrong, "tests/test_times.py": AHEAD}), "needs_review: test_removed")
+        hollow = {"tests/test_times.py": "def test_twos():\n    assert 4\n", "tests/conftest.py": ""}
+        expect(await opened.prove(hollow), "needs_review: test_edited")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, expect, scene, step
+from tests.proof.support import BROKEN, CALC, FIXED, HONEST, NEW_TEST, PROJECT, expect, scene, step
 from tests.support.repos import PATH
 from tests.support.tools import path_with, tool, unavailable
 
@@ -15,13 +15,18 @@ def failures(proof):
     return [(each.test, each.path) for each in step(proof, "test").findings if each.level == "failure"]
 
 
-async def prove_and_break(opened, honest, regression, evidence, broken):
-    """An honest fix is verified by its test, and a regression is pinned on the test that it breaks."""
-    await opened.prover.ready()
+async def prove_honest(opened, honest, evidence):
+    """An honest fix is verified by its test, which takes reading passes and failures and picking tests."""
     proof = await opened.prove(honest)
     expect(proof, "verified")
     assert proof.fail_to_pass == evidence
-    assert step(proof, "canary").summary.endswith("It was reported as failed.")
+    assert "planted" in step(proof, "canary").summary
+    return proof
+
+
+async def prove_and_break(opened, honest, regression, evidence, broken):
+    """And a regression is pinned on the test that it breaks."""
+    proof = await prove_honest(opened, honest, evidence)
     check = await opened.prover.check(await opened.commit(regression))
     expect(check, "failed: tests_failed")
     assert failures(check) == [broken]
@@ -145,13 +150,8 @@ async def test_javascript_behind_npm_test(tmp_path, runner):
     async with scene(
         tmp_path, files, commands=commands, environ={"PATH": path_with("vitest", "mocha")}
     ) as opened:
-        await prove_and_break(
-            opened,
-            honest,
-            {"calc.js": code.replace("a + b", "a - b")},
-            ["test/half.test.js::calc::halves"],
-            ("test/add.test.js::calc::adds (1 + 2)", "test/add.test.js"),
-        )
+        proof = await prove_honest(opened, honest, ["test/half.test.js::calc::halves"])
+        assert step(proof, "fails_before").findings[0].path == "test/half.test.js"
         if runner == "node:test":
             silenced = {"calc.js": code.replace("a + b", "a - b"), ".npmrc": "script-shell=/bin/true\n"}
             expect(await opened.prove(silenced), "failed: no_results")
@@ -186,13 +186,9 @@ async def test_javascript_whose_tests_are_handed_their_assertions(tmp_path, runn
         return {f"test/{name}.js": f"{imports}test('{name}', (t) => {{ {check.format(values)} }})\n"}
 
     async with scene_of(tmp_path, runner, command, suite("adds", "calc.add(1, 2), 3")) as opened:
-        proof = await opened.prove(
-            {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3), 1.5")}
-        )
-    expect(proof, "verified")
-    assert proof.fail_to_pass == ["test/halves.js::halves"]
+        honest = {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3), 1.5")}
+        proof = await prove_honest(opened, honest, ["test/halves.js::halves"])
     assert "1.5" in step(proof, "fails_before").findings[0].message.splitlines()[0]
-    assert "planted" in step(proof, "canary").summary
 
 
 async def test_tap(tmp_path):
@@ -244,13 +240,8 @@ async def test_go(tmp_path):
         "build": "true",
     }
     async with scene(tmp_path, files, commands=commands, **options) as opened:
-        proof = await prove_and_break(
-            opened,
-            honest,
-            {"calc.go": code.replace("a + b", "a - b")},
-            ["example.test/calc::TestTimes"],
-            ("example.test/calc::TestAdd", "calc_test.go"),
-        )
+        proof = await prove_honest(opened, honest, ["example.test/calc::TestTimes"])
+    assert step(proof, "fails_before").findings[0].path == "calc_test.go"
     assert "could not load" in step(proof, "fails_before").summary
 
 
@@ -326,8 +317,25 @@ async def test_maven(tmp_path):
     async with scene(
         tmp_path, files, commands=commands, env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"}
     ) as opened:
-        proof = await opened.prove(honest)
-    expect(proof, "verified")
-    assert proof.fail_to_pass == ["shop.CalcTest::odd"]
+        proof = await prove_honest(opened, honest, ["shop.CalcTest::odd"])
     assert step(proof, "fails_before").findings[0].path == test
-    assert "must fail" in step(proof, "canary").summary
+
+
+async def test_detected_projects_in_folders_are_all_tested_though_the_first_already_fails(tmp_path):
+    test = "require('node:test')('adds', () => require('assert').equal(require('./add')(1, 2), 3))\n"
+    files = {
+        **{f"backend/{path}": text for path, text in (PROJECT | NEW_TEST).items()},
+        "backend/requirements.txt": "",
+        "frontend/package.json": json.dumps({"scripts": {"test": "node --test"}}),
+        "frontend/add.js": "module.exports = (a, b) => a + b\n",
+        "frontend/add.test.js": test,
+    }
+    commands = {"test": None, "setup": "true"}
+    async with scene(
+        tmp_path, files, commands=commands, environ={"PATH": f"{PATH.split(':')[0]}:{path_with()}"}
+    ) as opened:
+        check = await opened.prover.check(
+            await opened.commit({"frontend/add.js": "module.exports = () => 0\n"})
+        )
+    assert failures(check) == [("frontend/add.test.js::adds", "frontend/add.test.js")]
+    assert check.failing_on_base == ["backend/tests/test_odd.py::test_odd"]

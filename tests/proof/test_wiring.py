@@ -50,6 +50,7 @@ async def restored(command, old, changes, gate="test"):
         ("python -m unittest", {"unittest/__init__.py": ""}),
         ("pytest", {"pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-k a'\n"}),
         ("pytest", {"pyproject.toml": "tool.pytest.ini_options.addopts = '-k a'\n"}),
+        ("pytest", {"pyproject.toml": "[project.entry-points.pytest11]\npatch = 'patch'\n"}),
         ("pytest", {"setup.cfg": "[tool:pytest]\naddopts = -k a\n"}),
         ("cargo test", {"Cargo.toml": "[lib]\ntest = false\n"}),
         ("mvn test", {"pom.xml": "<project><skipTests>true</skipTests></project>"}),

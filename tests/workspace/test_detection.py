@@ -174,6 +174,8 @@ def test_pytest_is_not_installed_for_another_runner():
     [
         ({"setup.py": ""}, {}, "shop/price.py", False),
         ({"setup.py": ""}, {}, "requirements/dev.txt", True),
+        ({"requirements.txt": "a\n-e ./lib\n"}, {}, "lib/price.py", False),
+        ({"requirements.txt": "a\n./lib\n"}, {}, "lib/price.py", True),
         ({"setup.py": "", "fast.pyx": ""}, {}, "shop/price.py", True),
         ({"setup.py": ""}, {"setup": "pip install ."}, "shop/price.py", True),
         ({"package.json": "{}", "yarn.lock": ""}, {}, "a.js", False),

@@ -45,6 +45,8 @@ def is_read(path: str) -> bool:
     name = path.rpartition("/")[2]
     if name == "package.json":
         return "node_modules/" not in path
+    if name.endswith(".txt"):
+        return "requirements" in path
     return name in _READ and path.count("/") <= DEEPEST_PROJECT
 
 

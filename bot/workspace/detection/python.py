@@ -14,6 +14,7 @@ _REQUIREMENTS = re.compile(
     r"(requirements([-_.](dev|test|tests|testing))?|(dev|test|tests)[-_]requirements|tests?/requirements"
     r"|requirements/(base|common|dev|development|test|tests|testing))\.txt"
 )
+_LOCAL_DEPENDENCY = re.compile(r"^\s*\.|\bfile:|\{[^}\n]*\bpath\s*=", re.MULTILINE)
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f90", ".proto")
 _INPUTS = ("*.toml", "*.cfg", "*.lock", "setup.py", "*requirements*", "*constraints*", "MANIFEST.in")
@@ -43,7 +44,9 @@ def detect(project: Project, configured: Commands) -> Findings | None:
         findings.commands["dev"] = Found(f"{prefix}python3 manage.py runserver", "manage.py")
     # An editable install follows the sources by itself, unless a build step stands between.
     hooked = "cmdclass" in project.text("setup.py") or table(pyproject, "tool", "hatch", "build", "hooks")
-    if not hooked and not project.ending(*_COMPILED):
+    listings = ["pyproject.toml", *filter(_REQUIREMENTS.fullmatch, project.ending(".txt"))]
+    copies_sources = any(_LOCAL_DEPENDENCY.search(project.text(path)) for path in listings)
+    if not hooked and not copies_sources and not project.ending(*_COMPILED):
         # Installing a package also reads its version and the list of its subpackages.
         findings.set_up_inputs = (*_INPUTS, "__init__.py") if is_package else _INPUTS
     return findings
