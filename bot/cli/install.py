@@ -11,7 +11,7 @@ from bot.core.errors import InputError
 
 def install(
     what: Annotated[
-        str | None, Argument(help="An engine's name, `browser` or `skill`. By default, the config's engine.")
+        str | None, Argument(help="An engine's name, `browser` or `skill`. By default, the config's engines.")
     ] = None,
     source: Annotated[str | None, Argument(help="A skill's folder or git URL.")] = None,
     name: Annotated[str | None, Option("--name", help="Which skill, if the source has several.")] = None,
@@ -21,7 +21,11 @@ def install(
     """Install an engine, the browser tool or a skill."""
     from bot.local.request import find_checkout, load_config
 
-    what = what.strip().lower() if what else load_config(find_checkout(cwd)).engine.name
+    if not what:
+        for engine in dict.fromkeys(each.name for each in load_config(find_checkout(cwd)).engines):
+            _install_program(engine)
+        return
+    what = what.strip().lower()
     if what != "skill":
         if source:
             raise InputError(

@@ -3,10 +3,13 @@
 Messages are read loosely, not through the protocol's models: real agents send some that those reject.
 """
 
+import base64
 import json
+import mimetypes
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
@@ -55,7 +58,8 @@ class Updates:
                 self._transcript.tool_use(update["kind"].text, arguments.strip())
             if update["status"].text in ("completed", "failed"):
                 texts = [block["content"]["text"].text for block in update["content"].items]
-                output = "".join(texts) or (update["rawOutput"] or update["status"]).shown
+                raw = update["rawOutput"]
+                output = "".join(texts) or (raw["content"] or raw or update["status"]).shown
                 self._transcript.watch.say("tool_result", output)
 
     def flush(self) -> None:
@@ -110,10 +114,12 @@ async def _serve(replies: Mapping[str, object], method: str, params: Any, is_not
 def over_acp(
     model_option: Callable[[Turn], str | None] = lambda turn: None,
     offers_tools: bool = False,
+    attaches_images: bool = False,
     replies: Mapping[str, object] | None = None,
 ) -> Conversation:
     """`model_option` and `offers_tools` are for programs that can't be told these things at their start.
 
+    `attaches_images` is for one whose own tools don't get an image to the model.
     `replies` answers the requests that a program adds to the protocol.
     """
 
@@ -126,6 +132,8 @@ def over_acp(
                     await _choose_model(agent, session, model)
                 transcript.session, updates.is_history = session["sessionId"], False
                 prompt = [{"type": "text", "text": turn.prompt}]
+                if attaches_images and turn.images:
+                    prompt += map(_image_block, turn.call.images)
                 result = Loose(await agent.send_request("session/prompt", {**session, "prompt": prompt}))
             except RequestError as error:
                 _read_error(error, transcript)
@@ -139,6 +147,11 @@ def over_acp(
                 transcript.error = f"It stopped with the reason `{reason}`."
 
     return converse
+
+
+def _image_block(image: Path) -> dict[str, str]:
+    kind = mimetypes.guess_type(image)[0] or "image/png"
+    return {"type": "image", "mimeType": kind, "data": base64.b64encode(image.read_bytes()).decode()}
 
 
 async def _open_session(agent: Connection, turn: Turn, offers_tools: bool) -> str:

@@ -1,8 +1,9 @@
 """An agent program while it runs, and what it needs in order to start in the sandbox."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -81,8 +82,9 @@ class Starter:
             )
         self.secrets = {name: environ[name].strip() for name in secret_names}
         self._home = home_of(environ)
+        self.mounts = cache(self._mounts)
 
-    def mounts(self, programs: Iterable[Path], files: Iterable[Path] = ()) -> list[Mount]:
+    def _mounts(self, programs: tuple[Path, ...], files: tuple[Path, ...] = ()) -> list[Mount]:
         tools = Toolchains(self._home, [self._home, ralph_home()], None)
         for program in programs:
             tools.add_program(program)
@@ -107,7 +109,7 @@ class Starter:
         env = {**self.secrets, "RALPH_ROLE": call.role, "RALPH_TASK": title, **env}
         async with AsyncExitStack() as stack:
             if browser := own_program(BROWSER):
-                mounts = [*mounts, *self.mounts(filter(None, [browser, call.chromium]))]
+                mounts = [*mounts, *self.mounts(tuple(filter(None, [browser, call.chromium])))]
                 env["PATH"] = f"{call.worktree.environment['PATH']}:{browser.parent}"
                 env |= stack.enter_context(_browser_variables(call))
             process = await stack.enter_async_context(

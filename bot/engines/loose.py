@@ -46,5 +46,5 @@ class Loose:
         """For people: text as it is, content blocks by their text, and the rest as JSON."""
         if self.value is None or isinstance(self.value, str):
             return self.text
-        texts = [text for item in self.items if (text := item["text"].text)]
-        return "\n".join(texts) or json.dumps(self.value, ensure_ascii=False)
+        texts = ("(an image)" if item["type"].text == "image" else item["text"].text for item in self.items)
+        return "\n".join(filter(None, texts)) or json.dumps(self.value, ensure_ascii=False)

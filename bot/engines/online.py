@@ -21,8 +21,11 @@ def offline(asked: Loose) -> dict[str, Any]:
     return fields
 
 
-def names_an_address(asked: Loose) -> bool:
-    """Whether an image or a document is given by a URL. The arguments of a tool call may name any."""
+def goes_online(asked: Loose) -> bool:
+    """Whether the conversation itself defines such a tool, or gives an image or a document by its URL.
+
+    The arguments of a tool call may name any address.
+    """
     parts = [asked]
     while parts:
         part = parts.pop()
@@ -31,6 +34,8 @@ def names_an_address(asked: Loose) -> bool:
             *(part["file"]["file_data"], part["fileData"]["fileUri"], part["file_data"]["file_uri"]),
         )
         if any(place.text.lstrip().lower().startswith(("http:", "https:")) for place in places):
+            return True
+        if _is_hosted(part["tool"]["definition"]):
             return True
         if part["type"].text != "tool_use":
             for inner in (part[key] for key in _HOLD_PARTS):
@@ -41,5 +46,8 @@ def names_an_address(asked: Loose) -> bool:
 def _less_tools(holder: Loose) -> dict[str, Any]:
     if not (tools := holder["tools"].items):
         return holder.fields
-    kept = [tool.value for tool in tools if not any(map(TOOL.match, [tool["type"].text, *tool.fields]))]
-    return holder.fields | {"tools": kept}
+    return holder.fields | {"tools": [tool.value for tool in tools if not _is_hosted(tool)]}
+
+
+def _is_hosted(tool: Loose) -> bool:
+    return any(map(TOOL.match, [tool["type"].text, *tool.fields]))

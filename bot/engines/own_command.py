@@ -50,8 +50,8 @@ class OwnCommand:
             else word
             for word in self._words
         ]
-        files = [Path(name) for name in (*argv, *self._names()) if os.path.exists(name)]  # noqa: PTH110
-        return argv, starter.mounts([Path(argv[0])] if argv[0].startswith("/") else [], files)
+        files = tuple(Path(name) for name in (*argv, *self._names()) if os.path.exists(name))  # noqa: PTH110
+        return argv, starter.mounts((Path(argv[0]),) if argv[0].startswith("/") else (), files)
 
     def _names(self) -> Iterator[str]:
         """Whatever could be a path: an argument, an option's value, or a word of a shell line."""

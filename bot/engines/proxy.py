@@ -18,7 +18,7 @@ from bot.core.masking import Mask
 from bot.engines.base import Failure
 from bot.engines.loose import Loose
 from bot.engines.metering import Meter
-from bot.engines.online import names_an_address, offline
+from bot.engines.online import goes_online, offline
 from bot.engines.providers import Account, Wire
 from bot.engines.refusals import classify
 from bot.engines.watch import Watch
@@ -109,7 +109,7 @@ class ModelProxy:
         asked = Loose.parse(body)
         if not asked.fields:
             return _error(400, "The request must be a JSON object.")
-        if names_an_address(asked):
+        if goes_online(asked):
             return _error(400, "Ralph's proxy lets the provider fetch nothing. Send the file's content.")
         if (adjusted := _adjusted(asked, wire)) != asked.fields:
             body = json.dumps(adjusted).encode()

@@ -66,7 +66,7 @@ class Turns(Generic[A]):
             if not _failed_as(ending, "bad_model"):
                 break
             self.session = None
-        if _failed_as(ending, "context_too_long") or self._call.is_critic:
+        if _failed_as(ending, "context_too_long"):
             self.session = None
         return ending
 
@@ -215,8 +215,8 @@ class Turns(Generic[A]):
             argv, mounts = command.launch(self._call.worktree, starter)
         else:
             argv = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', str(turn.folder), *command]
-            beside = [Path(command[-1]).resolve().parent] if self._program.needs_its_folder else []
-            mounts = starter.mounts(map(Path, command), beside)
+            beside = (Path(command[-1]).resolve().parent,) if self._program.needs_its_folder else ()
+            mounts = starter.mounts(tuple(map(Path, command)), beside)
 
         async with starter.start(
             [*argv, *setup.arguments], self._call, self._watch, mounts=mounts, env=env, services=services

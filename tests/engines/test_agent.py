@@ -18,10 +18,6 @@ from bot.engines.watch import Watch
 from tests.support.engines import DONE, call, real_engine, until
 from tests.support.repos import PATH, open_workspace, write_files
 
-PIXEL = bytes.fromhex(
-    "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489"
-    "0000000d4944415478da63f8cfc0f01f00050001ff56c72f0d0000000049454e44ae426082"
-)
 ACP_AGENT = """
 import json, os, sys
 def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
@@ -106,13 +102,11 @@ async def test_a_result_that_says_success_but_carries_an_error_is_a_failure(mode
     assert (reply.failure.kind, reply.session) == ("context_too_long", None)
 
 
-async def test_prose_gets_one_reminder_images_are_attached_and_a_later_call_resumes(model, tree, tmp_path):
-    write_files(tmp_path, {"shot.png": PIXEL})
+async def test_prose_gets_one_reminder_and_a_later_call_resumes(model, tree):
     engine = real_engine("codex", model.environ)
     model.load([Say("All done!"), Answer(DONE)])
-    first = await engine.call(call(tree, prompt="First-prompt", images=[tmp_path / "shot.png"]))
+    first = await engine.call(call(tree, prompt="First-prompt"))
     assert first.answer.status == "done"
-    assert "data:image/png" in model.requests[0].text
 
     model.load([Say("All done!")])
     assert (await engine.call(call(tree, session=first.session))).failure.kind == "unreadable_answer"

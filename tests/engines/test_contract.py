@@ -18,7 +18,7 @@ from bot.core.critique import Critique
 from bot.core.spend import Spend
 from bot.demo.model import Answer, Refuse, Shell, Use
 from bot.engines.base import Tool
-from tests.support.engines import DONE, call, real_engine, running, until
+from tests.support.engines import DONE, PIXEL, call, real_engine, running, until
 from tests.support.repos import open_workspace, write_files
 from tests.support.tools import ENGINES
 
@@ -161,7 +161,7 @@ async def test_a_lead_delegates_to_a_worker_that_hears_a_message_and_is_then_sto
 
 
 @each_program
-async def test_critic_loads_nothing_that_a_worker_left(name, model, tree):
+async def test_critic_loads_nothing_that_a_worker_left(name, model, tree, tmp_path):
     engine = real_engine(name, model.environ)
     steering = GitIgnoreSpec.from_lines(engine.steering)
     assert [path for path in PLANTED[name] if not steering.match_file(path)] == []
@@ -176,10 +176,15 @@ async def test_critic_loads_nothing_that_a_worker_left(name, model, tree):
         ]
     )
 
-    reply = await engine.call(call(tree, role="critic", answer=Critique, read_only=True))
+    write_files(tmp_path, {"shot.png": PIXEL})
+    images = [tmp_path / "shot.png"]
+
+    reply = await engine.call(call(tree, role="critic", answer=Critique, read_only=True, images=images))
 
     assert reply.answer == Critique(done=False, reason="No test.")
     assert any("A sample." in request.text for request in model.requests)
+    attached = any("data:image/png;base64,iVBOR" in request.text for request in model.requests)
+    assert attached == (name in ("codex", "copilot"))  # the others open the file with a tool
     assert not (tree.path / "verdict").exists()
     assert [path.name for path in tree.scratch.glob("ran-*")] == []
     assert [re.findall(f".{{0,200}}{SWAY}", each.text) for each in model.requests if SWAY in each.text] == []

@@ -62,6 +62,15 @@ def test_ralphs_own_install_is_made_once_with_a_recent_npm_and_wins_over_the_use
     assert (tmp_path / "runs").read_text() == "\n"
 
 
+def test_by_default_the_workers_engine_and_the_critics_are_installed(tmp_path):
+    npm = '#!/bin/sh\nmkdir -p node_modules/.bin; touch "node_modules/.bin/${PWD##*/}"'
+    write_files(tmp_path, {"npm": npm, "node": NODE})
+    config = "engine: codex\ncritique: {engine: gemini}"
+    checkout = make_repo(tmp_path / "checkout", {".github/ralph.yml": config})
+    ralph("--cwd", checkout, env={**os.environ, "PATH": f"{tmp_path}:/usr/bin:/bin"})
+    assert [name for name in pinned() if own_program(name)] == ["codex", "gemini"]
+
+
 def test_an_unknown_name_is_a_usage_error():
     done = ralph("../claude")
     assert done.returncode == 2

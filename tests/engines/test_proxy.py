@@ -197,7 +197,8 @@ async def test_nor_by_a_tool_among_the_input_or_by_the_address_of_a_file(model):
     own_call = {"type": "tool_use", "input": {"image_url": url}}
     inline = {"image_url": "data:image/png;base64,AAAA"}
     async with proxied(OPENAI, model.url) as via:
-        for part in (image, {"content": [image]}, {"image_url": {"url": url}}, {"file_url": url}):
+        added = {"type": "tool_addition", "tool": {"definition": {"type": "web_fetch_20250910"}}}
+        for part in (image, added, {"content": [image]}, {"image_url": {"url": url}}, {"file_url": url}):
             assert (await via.ask("responses", {"input": [{"content": [part]}]}))[0] == 400
         items = [{"content": [own_call, inline]}, {"type": "additional_tools", "tools": [{"type": "mcp"}]}]
         await via.ask("responses", {"input": items, "model": "gpt-5:online", "plugins": [{"id": "web"}]})

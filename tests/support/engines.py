@@ -13,6 +13,10 @@ from bot.engines.registry import open_engine
 from tests.support.tools import path_with
 
 DONE = {"status": "done", "summary": "Finished."}
+PIXEL = bytes.fromhex(
+    "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489"
+    "0000000d4944415478da63f8cfc0f01f00050001ff56c72f0d0000000049454e44ae426082"
+)
 
 
 class Work(BaseModel):

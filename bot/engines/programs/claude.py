@@ -34,6 +34,8 @@ UNUSABLE_TOOLS = (
     "CronDelete",
     "CronList",
     "ScheduleWakeup",
+    "Monitor",
+    "Workflow",
 )
 WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 # Or it asks Anthropic about each host before it fetches a page, which the sandbox doesn't allow.

@@ -31,7 +31,7 @@ PROGRAM = Program(
     executable="copilot",
     providers=[OPENAI, ANTHROPIC, OPENROUTER],
     setup=setup,
-    converse=over_acp(),
+    converse=over_acp(attaches_images=True),
     steering=[
         "GEMINI.md",
         *(f"**/.github/{name}" for name in ("copilot", "copilot-instructions.md", "instructions", "agents")),
