@@ -35,7 +35,7 @@ BUSY_REST_SECONDS = 0.1
 SET_ASIDE_FAILURES = 5
 """As well as `Timing.set_aside`, which a server that was down would pass with two."""
 
-_SOUND = {"failures": 0, "failing_since": None}
+_NO_FAILURES = {"failures": 0, "failing_since": None}
 
 log = logging.getLogger(__name__)
 
@@ -124,7 +124,8 @@ class Reconciler:
         about(job=lease.job_id)
         try:
             await self._work(lease, permit)
-        except SQLAlchemyError:
+        except Exception:
+            # It would end every other job's work, and the server.
             log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
@@ -150,8 +151,8 @@ class Reconciler:
             await self._back_off(lease, permit, error)
         else:
             # A pass that was cut short has not seen all that there is.
-            sound = {} if isinstance(rest, PutOff) else _SOUND
-            seen = {} if self.is_draining else {"looked_at": began, "is_locked_out": False, **sound}
+            failures = {} if isinstance(rest, PutOff) else _NO_FAILURES
+            seen = {} if self.is_draining else {"looked_at": began, "is_locked_out": False, **failures}
             await self._release(lease, rest.until, **seen)
 
     async def _reconcile(self, lease: Lease, permit: Permit) -> Rest:
@@ -180,7 +181,7 @@ class Reconciler:
         with suppress(GitHubError, jobs.Outdated):
             rest = await locked_out(JobContext(self._services, lease), lease)
         if rest:
-            await self._release(lease, rest.until, **_SOUND, **self._doubt(permit))
+            await self._release(lease, rest.until, **_NO_FAILURES, **self._doubt(permit))
         else:
             log.warning("GitHub gives no access to the repository: %s", error)
             await self._back_off(lease, permit, error)
@@ -202,7 +203,7 @@ class Reconciler:
                 log.exception("Could not set the job aside")
         doubt = self._doubt(permit, is_answered=not isinstance(error, GitHubError) or error.status != 0)
         if for_good:
-            await self._release(lease, None, **_SOUND, **doubt)
+            await self._release(lease, None, **_NO_FAILURES, **doubt)
         else:
             pause = min(max(timing.first_retry, now - since), timing.longest_retry)
             await self._release(lease, now + pause, failures=failures, failing_since=since, **doubt)

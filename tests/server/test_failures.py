@@ -68,14 +68,17 @@ async def test_a_job_that_is_cancelled_before_its_claim_is_not_started_again(ral
     assert "job was cancelled" in said(issue)[0]
 
 
-async def test_a_job_s_time_limit_is_no_loss(ralph, repo, runner):
+async def test_a_job_s_time_limit_is_no_loss_but_has_a_limit_of_its_own(
+    ralph, repo, issue, runner, monkeypatch
+):
+    monkeypatch.setattr("bot.server.decision.active_run.MAX_HAND_BACKS", 3)
+    await runner.save("so far")
     for _ in range(3):
-        await runner.save("so far")
         await runner.wait("time_limit")
         runner = await ralph.runner(repo)
     assert runner.order.checkpoint.notes == "so far"
-    await runner.succeed()
-    assert await ralph.outcomes() == ["verified"]
+    await runner.wait("time_limit")
+    assert (await ralph.outcomes(), "hand-back-minutes" in said(issue)[0]) == (["error"], True)
 
 
 @pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
@@ -196,11 +199,3 @@ async def test_two_servers_share_one_database(github, ralph, repo, issue):
         assert (await runner.signal()).text == "use decimals"
         await runner.succeed()
     assert (len(repo.runs), len(repo.pulls), len(issue.app_comments)) == (1, 1, 2)
-
-
-async def test_a_run_does_not_take_runners_for_ever(ralph, repo, issue):
-    issue.label("ralph")
-    for _ in range(13):
-        await (await ralph.runner(repo)).wait("time_limit")
-    assert await ralph.outcomes() == ["error"]
-    assert "hand-back-minutes" in said(issue)[0]

@@ -197,6 +197,20 @@ async def test_a_removed_app_ends_the_run_and_says_so_when_it_is_back(
     assert ("App was removed" in said(issue)[0], open_checks(repo)) == (True, [])
 
 
+async def test_a_fault_while_one_job_is_shut_out_does_not_end_the_server(
+    github, ralph, repo, runner, failures, monkeypatch
+):
+    async def unreadable(*_):
+        raise ValueError("GitHub's answer is not an installation")
+
+    monkeypatch.setattr("bot.server.access.installation_of", unreadable)
+    repo.installation.suspend()
+    await github.until(lambda: failures or any(loop.done() for loop in ralph.server.loops))
+    assert not any(loop.done() for loop in ralph.server.loops)
+    await ralph.stop()
+    failures.clear()
+
+
 async def test_a_base_whose_workflow_keeps_changing_is_followed_only_so_far(ralph, repo, issue, runner):
     for number in range(4):
         await runner.save("proven once")

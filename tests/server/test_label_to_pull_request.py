@@ -236,14 +236,14 @@ async def test_a_file_that_github_refuses_is_named(github, ralph, repo, issue, r
     assert "model.bin" in said(issue)[0]
 
 
-@pytest.mark.parametrize("path", [".github/workflows/ci.yml", CONFIG_PATH, "vendor/lib.py"])
-async def test_the_server_checks_the_paths_again(ralph, repo, issue, path):
+async def test_the_server_checks_the_paths_again(ralph, repo, issue):
     repo.push("main", {CONFIG_PATH: "boundaries: {never_touch: [vendor/]}\n"})
-    issue.label("ralph")
-    await (await ralph.runner(repo)).succeed({path: "evil\n"})
-    assert await ralph.outcomes() == ["failed"]
-    assert not any(repo.files(ref).get(path) == "evil\n" for ref in repo.refs)
-    assert path in said(issue)[0]
+    for path in (".github/workflows/ci.yml", CONFIG_PATH, "vendor/lib.py"):
+        issue.comment("/ralph retry")
+        await (await ralph.runner(repo)).succeed({path: "evil\n"})
+        assert not any(repo.files(ref).get(path) == "evil\n" for ref in repo.refs)
+        assert path in said(issue)[-1]
+    assert await ralph.outcomes() == ["failed"] * 3
 
 
 async def test_a_tree_other_than_the_proven_one_is_not_published(ralph, repo, runner):

@@ -278,24 +278,23 @@ async def test_a_button_retries_once_however_often_it_is_pressed(ralph, repo, ru
         assert await ralph.outcomes() == ["failed", "starting"]
 
 
-@pytest.mark.parametrize(
-    ("comment", "reaction", "answer"),
-    [
-        ("/ralph help", "eyes", "/ralph retry [guidance]"),
-        ("/ralph status", "eyes", "Nothing is running"),
-        ("/ralph stop", "eyes", "Nothing is running"),
-        ("/ralph pause", "eyes", "Nothing is running"),
-        ("/ralph resume", "eyes", "Nothing is paused"),
-        ("/ralph approve", "eyes", "Nothing is waiting"),
-        ("/ralph retyr", "confused", "Did you mean `/ralph retry`?"),
-    ],
-)
-async def test_a_command_that_starts_nothing_is_answered(github, ralph, issue, comment, reaction, answer):
+async def test_a_command_that_starts_nothing_is_answered_once(github, ralph, issue):
     github.webhooks.copies = 2
-    command = issue.comment(comment)
-    assert await ralph.outcomes() == []
-    [reply] = said(issue)
-    assert (answer in reply, command.reactions) == (True, [reaction])
+    answers = {
+        "help": "/ralph retry [guidance]",
+        "status": "Nothing is running",
+        "stop": "Nothing is running",
+        "pause": "Nothing is running",
+        "resume": "Nothing is paused",
+        "approve": "Nothing is waiting",
+        "retyr": "Did you mean `/ralph retry`?",
+    }
+    for number, (word, answer) in enumerate(answers.items()):
+        command = issue.comment(f"/ralph {word}")
+        assert await ralph.outcomes() == []
+        [reply] = said(issue)[number:]
+        assert answer in reply
+        assert command.reactions == ["confused" if word == "retyr" else "eyes"]
 
 
 async def test_status_is_answered_where_it_is_asked(ralph, repo, pull):
