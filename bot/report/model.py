@@ -21,7 +21,6 @@ WaitReason = Literal[
     "runner_lost",
     "overtaken",
     "base_moved",
-    "rate_limit",
     "approval",
 ]
 

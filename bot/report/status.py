@@ -5,7 +5,7 @@ from bot.report.backlog import hold_headline
 from bot.report.escape import prose
 from bot.report.evidence import critique_fold, verdict
 from bot.report.facts import figures, why_it_ran
-from bot.report.layout import document
+from bot.report.layout import document, dotted
 from bot.report.model import Report
 from bot.report.plan import checklist, graph
 from bot.report.words import OUTCOMES, PHASES, moment
@@ -26,7 +26,6 @@ _WAITS: dict[str, tuple[str, str]] = {
         "Waiting",
         "This repository has used its engine calls for the hour (`limits.calls_per_hour`).",
     ),
-    "rate_limit": ("Waiting", "GitHub's rate limit is reached."),
     "time_limit": ("Continuing", "The job neared its time limit, so the saved work moves to a new runner."),
     "runner_lost": ("Continuing", "The runner was lost. A new one goes on from the last saved attempt."),
     "overtaken": (
@@ -52,7 +51,7 @@ def status_comment(report: Report) -> str:
     return document(
         [
             f"**{heading}.** {sentence} {why_it_ran(report) if report.result is None else ''}".rstrip(),
-            figures(report),
+            dotted(figures(report), _as_of(report)),
             f"The last attempt was sent back: {prose(live.last_feedback)}"
             if live and live.last_feedback
             else "",
@@ -78,6 +77,11 @@ def milestone(report: Report) -> str:
     seconds = (report.seconds or 0) if report.state == "running" else 0
     age = (seconds >= FIRST_REFRESH_SECONDS, int(seconds // 3600))
     return repr((report.run_id, _headline(report), report.follow_up_waits, plan, age))
+
+
+def _as_of(report: Report) -> str:
+    """A running run's figures grow between edits."""
+    return f"as of {moment(report.updated_at)}" if report.state == "running" and report.updated_at else ""
 
 
 def _headline(report: Report) -> tuple[str, str]:

@@ -186,7 +186,7 @@ def test_the_status_of_a_second_attempt():
     assert short(status_comment(live)) == snapshot("""\
 **Trying again.** The agent works on the feedback, then Ralph checks the change again.
 
-Attempt 2 of 4 · 4 min · \\$0.42 of \\$10 · [Live log](/actions/runs/5)
+Attempt 2 of 4 · 4 min · \\$0.42 of \\$10 · [Live log](/actions/runs/5) · as of 08:04 UTC on 15 January
 
 The last attempt was sent back: 1 test fails.
 
@@ -210,7 +210,7 @@ def test_the_status_of_a_plan():
     assert short(status_comment(running(tasks=PLAN))) == snapshot("""\
 **Working.** The agent is making the change.
 
-Attempt 1 of 4 · 4 min · \\$0.42 of \\$10 · [Live log](/actions/runs/5)
+Attempt 1 of 4 · 4 min · \\$0.42 of \\$10 · [Live log](/actions/runs/5) · as of 08:04 UTC on 15 January
 
 - [x] Add the order table
 - [ ] Add the order API · **attempt 2**
@@ -250,7 +250,6 @@ def test_every_wait_gives_its_reason():
             "runner_lost": "**Continuing.** The runner was lost. A new one goes on from the last saved attempt.",
             "overtaken": "**Continuing.** Someone pushed to the branch, so Ralph proves its work again on top of that.",
             "base_moved": "**Continuing.** A workflow has changed on the base, so Ralph proves its work again on the new base.",
-            "rate_limit": "**Waiting.** GitHub's rate limit is reached.",
             "approval": "**Waiting for approval.** The change stays off its branch until someone with write access approves it.",
         }
     )

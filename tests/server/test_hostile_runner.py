@@ -75,7 +75,7 @@ async def test_any_body_on_any_route_is_taken_or_clearly_refused(ralph, repo, ru
         ("POST", wire.RESERVE): wire.Reservation(number=0, spend=spend),
     }
     others = [("PUT", wire.BUNDLE), ("GET", wire.BUNDLE), ("GET", wire.IMAGE), ("PUT", wire.BLOB)]
-    others += [("PUT", wire.PICTURE), ("POST", wire.FINISH)]
+    others += [("PUT", wire.PICTURE), ("POST", wire.SMALL_BLOBS), ("POST", wire.FINISH)]
     calls = st.one_of(
         *(st.tuples(st.just(route), spoiled(model), names) for route, model in good.items()),
         st.tuples(st.sampled_from([*good, *others]), st.binary() | values.map(json.dumps), names),

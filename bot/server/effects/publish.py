@@ -75,7 +75,7 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
     pushed = await rewound(context, run) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):
         return Record(await on_new_head(context, run, pushed.head))
-    run = ended(run.under(commit=pushed.commit, ref=ref), result)
+    run = ended(run.under(commit=pushed.commit), result)
     pull = await offer(context.repo, branch, base, facts.report(run))
     return Record(
         run.under(pull_number=pull.number),
@@ -89,7 +89,7 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
 async def _kept(context: JobContext, facts: Facts, run: Run, change: Change) -> Run:
     ref = work_ref(run.id, change.commit[:12])
     kept = await _commit(context, facts, run, change, ref)
-    return run.under(commit=kept.commit, ref=ref) if isinstance(kept, Published) else run
+    return run.under(commit=kept.commit) if isinstance(kept, Published) else run
 
 
 async def _commit(

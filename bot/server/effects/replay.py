@@ -49,4 +49,4 @@ def on_base(order: Order, tip: str) -> Order:
 
 
 def _again(run: Run, order: Order) -> Run:
-    return moved(run, "queued").but(order=order, result=None).under(commit=None, ref="", kept={})
+    return moved(run, "queued").but(order=order, result=None).under(commit=None, kept={})
