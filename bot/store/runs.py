@@ -117,4 +117,5 @@ def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
 def last_ordered(db: Connection, job_id: int) -> str | None:
     """The id of the job's newest run that got as far as an order."""
     ordered = select(runs.c.id).where(runs.c.job_id == job_id, runs.c.order.is_not(None))
-    return db.scalar(ordered.order_by(runs.c.created_at.desc()).limit(1))
+    newest: str | None = db.scalar(ordered.order_by(runs.c.created_at.desc()).limit(1))
+    return newest
