@@ -78,9 +78,9 @@ async def test_a_run_ends_with_its_blobs_a_readable_log_and_a_summary(work, serv
     assert await work.run(look + writing(sample.FIXED) + DONE) == 0
 
     assert server.ending.outcome is Outcome.VERIFIED
-    assert {
-        entry.path: server.files[entry.sha].decode() for entry in server.ending.change.entries
-    } == sample.FIXED
+    assert {entry.path for entry in server.ending.change.entries} == set(sample.FIXED)
+    [uploaded] = server.received(wire.SMALL_BLOBS, wire.SmallBlobs)
+    assert {content.decode() for content in uploaded.contents} == set(sample.FIXED.values())
     assert "the picture's bytes" in work.log
     assert "acme/shop#7: Lost cents ## [error]" in work.log
     commands = [line.split("::")[1] for line in work.log.splitlines() if line.lstrip().startswith("::")]

@@ -89,7 +89,8 @@ def read(event: Loose, transcript: Transcript) -> None:
             if status := data["statusCode"].amount:
                 headers = {name: str(value) for name, value in data["responseHeaders"].fields.items()}
                 body = Loose.parse(data["responseBody"].text)
-                transcript.failure = classify(int(status), headers, body, "Log in to OpenCode again.")
+                renewal = "Check the key that `engine.secrets` names, or log in to OpenCode again."
+                transcript.failure = classify(int(status), headers, body, renewal)
 
 
 def _spend(part: Loose) -> Spend:
