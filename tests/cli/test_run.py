@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import BUGGY, FIXED, NO_GATES, agent, environment, project
-from tests.support.repos import git, write_files
+from tests.support.repos import git, make_repo, write_files
 
 RALPH = [sys.executable, "-m", "bot"]
 WRITES_ITS_TITLE = "write(task + '.txt', task); answer('continue' if task == 'bad' else 'done')"
@@ -130,13 +130,26 @@ def test_a_terminal_gets_a_live_view_in_which_agent_text_stays_text(tmp_path):
     assert b"\x1b]0;" not in shown
 
 
-def test_the_hourly_cap_ends_an_unattended_run(tmp_path):
-    checkout = project(tmp_path, agent(tmp_path, "fix()"), limits={"calls_per_hour": 1}, **NO_GATES)
+def test_a_read_only_run_prints_what_was_found_and_which_settings_it_lacked(tmp_path):
+    engine = agent(tmp_path, "answer('no_change', f'Writable: {os.access(\".\", os.W_OK)}')")
+    checkout = make_repo(tmp_path / "checkout", {"ralph.config.ts": "export default {}"})
+    write_files(tmp_path, {"job.yml": json.dumps({"engine": engine, "critique": False, "secrets": "STRIPE"})})
 
-    code, result = run_json(checkout, "Fix")
+    done = ralph(checkout, "run", "Audit", "--config", "../job.yml", "--fast", "--sandbox", "read-only")
+
+    assert "\nWritable: False\n" in done.stdout
+    assert "ralph.config.ts don't apply" in done.stderr
+    assert "not set: STRIPE" in done.stderr
+
+
+def test_the_hourly_cap_ends_an_unattended_run(tmp_path):
+    files, limits = {"PRD.md": "- [ ] Fix\n- [ ] Later\n"}, {"calls_per_hour": 1}
+    checkout = project(tmp_path, agent(tmp_path, "fix()"), files, limits=limits, **NO_GATES)
+
+    code, result = run_json(checkout)
 
     assert (code, result["outcome"], result["reason_code"]) == (1, "out_of_budget", "calls_per_hour")
-    assert result["branch"]
+    assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
 
 
 def test_a_dry_run_of_a_list_calls_no_model(tmp_path):
@@ -168,12 +181,7 @@ def test_requirements_are_planned_and_saved_for_editing(tmp_path):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ([], "There is no task"),
-        ([" "], "The task is empty"),
-        ([b"caf\xe9"], "is not UTF-8"),
-        (["--prd", "gone.md"], "gone.md can't be read"),
         (["Fix", "--engine", "clod"], "no engine called `clod`"),
-        (["Fix", "--merge", "--no-commit"], "can't be used together"),
         (["Fix", "--base-branch", "gone"], "no branch or commit `gone`"),
         (["Fix", "--config", "calc.py"], "calc.py, line"),
         (["--continue", "abc"], "no run 'abc'"),

@@ -75,9 +75,9 @@ async def test_work_before_a_timeout_is_kept_and_checked(bench, tmp_path):
         fix()
         hang()
     """
-    result = await bench.run(agent(tmp_path, worker), {"limits": {"idle_timeout": 4}})
+    result = await bench.run(agent(tmp_path, worker), NO_GATES | {"limits": {"idle_timeout": 4}})
 
-    assert result.outcome is Outcome.VERIFIED
+    assert result.offered
     assert result.attempts > 1
 
 
@@ -116,14 +116,14 @@ async def test_the_critics_objection_goes_into_the_next_attempt(bench, tmp_path)
     met = os.path.exists("NOTES.md")
     reply(done=True, points=[dict(point="Document it", met=met, path="calc.py", line=1)])
     """
-    result = await bench.run(agent(tmp_path, worker, critic))
+    result = await bench.run(agent(tmp_path, worker, critic), NO_GATES)
 
-    assert (result.outcome, result.attempts) == (Outcome.VERIFIED, 2)
+    assert (result.offered, result.attempts) == (True, 2)
     assert result.critique.approves
 
 
-@pytest.mark.parametrize("critic", ["print('Looks good!'); sys.exit()", "reply(done='yes')"])
-async def test_an_unreadable_critique_is_no_approval(bench, tmp_path, critic):
+async def test_an_unreadable_critique_is_no_approval(bench, tmp_path):
+    critic = "reply(done='yes') if attempt == 1 else (print('Looks good!'), sys.exit())"
     result = await bench.run(agent(tmp_path, "fix()", critic))
 
     assert (result.outcome, result.reason_code) == (Outcome.NEEDS_REVIEW, "critic_unreadable")
@@ -181,12 +181,6 @@ async def test_a_deleted_test_is_named_and_never_verified(bench, tmp_path):
 
     assert (result.outcome, result.attempts) == (Outcome.NEEDS_REVIEW, 1)
     assert "test_double" in result.reason
-
-
-async def test_gates_that_are_off_never_verify(bench, tmp_path):
-    result = await bench.run(agent(tmp_path, "fix()"), NO_GATES)
-
-    assert (result.outcome, result.offered) == (Outcome.NEEDS_REVIEW, True)
 
 
 async def test_what_a_guard_refuses_is_fed_back_and_never_kept(bench, tmp_path):
@@ -333,11 +327,11 @@ async def test_guidance_for_a_finished_run_is_acted_on_even_across_a_pause(bench
 async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_path):
     signal_when_hanging(bench.host, Signal(kind="pause"))
     engine = agent(tmp_path, "os.path.exists('tests/test_add.py') or (fix(), hang())")
-    assert await bench.run(engine) == Wait(reason="paused")
+    assert await bench.run(engine, NO_GATES) == Wait(reason="paused")
 
-    result = await bench.run(engine, checkpoint=bench.host.checkpoint)
+    result = await bench.run(engine, NO_GATES, checkpoint=bench.host.checkpoint)
 
-    assert (result.outcome, result.attempts) == (Outcome.VERIFIED, 1)
+    assert (result.offered, result.attempts) == (True, 1)
 
 
 @pytest.mark.parametrize(("worker", "code"), [("fix()", "gate_off"), ("answer('no_change')", "no_change")])

@@ -1,5 +1,6 @@
 """What a run tells its host, and when."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +9,7 @@ from bot.core.masking import Mask
 from bot.core.order import Brief, Order
 from bot.core.plan import Plan
 from bot.core.tasks import Task
+from bot.core.waiting import cancel_all
 from bot.loop.budget import Budget
 from bot.loop.journal import Journal
 from bot.loop.state import RunState
@@ -47,6 +49,20 @@ async def test_each_checkpoint_is_masked_and_has_the_newest_records(tmp_path):
     saved = RunState.model_validate(host.checkpoint.state)
     assert saved.notes == saved.tasks["t0"].summary == "It is ***."
     assert saved.tasks["t1"].submodules == ["***"]
+
+
+async def test_changes_that_come_close_together_share_a_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.loop.journal.SAVE_DELAY_SECONDS", 0)
+    journal, state, host = journal_of(tmp_path, 2)
+    saved = asyncio.Queue()
+    host.save = lambda checkpoint, _: saved.put(checkpoint.notes)
+    saving = asyncio.create_task(journal.keep_saving())
+    for notes in ("first", "second"):
+        state.notes = notes
+        journal.save_soon()
+    assert await saved.get() == "second"
+    await cancel_all(saving)
+    assert saved.empty()
 
 
 async def test_the_result_does_not_wait_for_the_worktrees_to_be_deleted(tmp_path):

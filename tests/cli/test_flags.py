@@ -1,0 +1,76 @@
+"""From the flags of `ralph run` to the request, with no run."""
+
+import pytest
+from typer.testing import CliRunner
+
+from bot.cli.main import commands
+from bot.core.errors import InputError
+from tests.support.repos import write_files
+
+CONFIG = """
+engine: {name: gemini, model: pro}
+quality_gates: {enabled: false, test: false, lint: false, typecheck: false, build: false}
+branch_per_task: true
+limits: {max_parallel: 1}
+"""
+GATES = ("enabled", "test", "lint", "typecheck", "build")
+
+
+@pytest.fixture
+def request_of(tmp_path, monkeypatch):
+    files = {".git/HEAD": "", ".github/ralph.yml": CONFIG, "job.yml": "task: Fix it\nengine: qwen\n"}
+    write_files(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    requests = []
+    monkeypatch.setattr("bot.cli.running.carry_out", lambda request, **_: requests.append(request) or 0)
+
+    def parse(*args):
+        CliRunner().invoke(commands(), ["run", *args], catch_exceptions=False)
+        return requests[-1]
+
+    return parse
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("--codex", {"engine.name": "codex", "engine.model": None}),
+        ("--client Gemini", {"engine.name": "gemini", "engine.model": "pro"}),
+        ("--agent claude --model opus", {"engine.name": "claude", "engine.model": "opus"}),
+        ("--config job.yml", {"engine.name": "qwen", "branch_per_task": True}),
+        ("--config job.yml --droid", {"engine.name": "droid"}),
+        ("--quality-gates", {f"quality_gates.{gate}": True for gate in GATES}),
+        ("--quality-gates --no-lint", {"quality_gates.test": True, "quality_gates.lint": False}),
+        ("--gate-lint", {"quality_gates.enabled": True, "quality_gates.test": False}),
+        ("--parallel", {"limits.max_parallel": 3}),
+        ("--concurrency 5 --retries 0", {"limits.max_parallel": 5, "limits.max_retries": 0}),
+        ("--merge", {"branch_per_task": False}),
+        ("--argus-refresh --pm-mode", {"codemap.enabled": True, "pm_mode": True}),
+        ("--browser-url localhost:81", {"browser.enabled": True, "browser.url": "http://localhost:81"}),
+        ("--sandbox danger-full-access", {"sandbox": False}),
+    ],
+)
+def test_flags_beat_the_file(request_of, flags, settings):
+    config = request_of("Fix", *flags.split()).config
+
+    assert dict(config.chosen(defaults=True)).items() >= settings.items()
+
+
+def test_a_config_file_may_hold_the_task(request_of):
+    assert request_of("--config", "job.yml").brief.title == "Fix it"
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "There is no task"),
+        ([" "], "The task is empty"),
+        (["caf\udce9"], "is not UTF-8"),
+        (["--prd", "gone.md"], "gone.md can't be read"),
+        (["Fix", "--merge", "--no-commit"], "can't be used together"),
+        (["--continue", "abc", "--max-iterations", "1"], "can't be used together"),
+    ],
+)
+def test_a_usage_error_names_its_cause(request_of, args, message):
+    with pytest.raises(InputError, match=message):
+        request_of(*args)
