@@ -124,7 +124,7 @@ class _LiveView(_View):
         from rich.console import Group
         from rich.text import Text
 
-        self._spinner.update(text=Text(self._state(), no_wrap=True, overflow="ellipsis"))
+        self._spinner.update(text=Text(self._state()))
         rows = [Text(str(row), row.style, no_wrap=True) for row in _task_rows(self._progress.tasks)]
         return Group(Text(), self._spinner, *rows)
 

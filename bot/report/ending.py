@@ -83,7 +83,11 @@ def _next_step(result: RunResult) -> str:
     if not result.fix:
         return _NEXT[result.outcome]
     fix = prose(result.fix, 2000)
-    return fix if result.outcome.is_proven or "/ralph" in fix else f"{fix} Then comment `/ralph retry`."
+    if result.outcome.is_proven or "/ralph" in fix:
+        return fix
+    # A fix is worded for a terminal too, so it doesn't say how to retry.
+    lead = fix.removesuffix(" retry.") if fix.endswith(", then retry.") else f"{fix} Then"
+    return f"{lead} comment `/ralph retry`."
 
 
 def missing_work(report: Report, told: str = "") -> str:
@@ -106,7 +110,7 @@ def _details(report: Report) -> list[str]:
         outputs = logs(proof.having("failed"))
     # These two end on the last feedback, so their log only repeats the output of the step that failed.
     if not (any(outputs) and result.outcome in (Outcome.FAILED, Outcome.STALLED)):
-        outputs.append(fold("Log", log_tail(result.log)))
+        outputs.append(fold("End of the log", log_tail(result.log)))
     return [*blocks, *outputs, critique_fold(result.critique), account_fold(result)]
 
 

@@ -105,6 +105,7 @@ async def test_a_real_engine_is_installed_and_works_on_the_users_key(tmp_path, e
     npm.parent.mkdir()
     npm.write_text(f"#!/bin/sh\nln -s '{tool('claude').parents[1]}' node_modules\n")
     npm.chmod(0o755)
+    (npm.parent / "node").symlink_to(tool("node"))  # Ralph takes the npm that is beside Node.js.
     script = {CRITIC: [approval()], "": [write(sample.FIXED), done(sample.FIX_SUMMARY)]}
     async with ScriptedModel(script) as model:
         environ |= {"PATH": f"{npm.parent}:{path_with('claude')}", **model.environ}

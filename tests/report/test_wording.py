@@ -391,6 +391,13 @@ name: Ralph
 """)
 
 
+def test_the_retry_is_named_once():
+    ending = RunResult.of(messages.branch_in_the_way("ralph/issue-12", "ralph"))
+    assert "**Next:** Rename or delete `ralph`, then comment `/ralph retry`.\n" in final_comment(
+        report(result=ending)
+    )
+
+
 def test_the_request_for_approval():
     waiting = verified(state="waiting", wait="approval", pull_request=None)
     assert short(final_comment(waiting)).partition("\n\n<details>")[0] == snapshot("""\
