@@ -20,11 +20,12 @@ from bot.core.host import Host
 from bot.core.masking import Mask
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
+from bot.core.plan import Plan
 from bot.core.result import RunResult, Wait
 from bot.core.waiting import cancel_all
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
-from bot.loop import prompts, stop_rules
+from bot.loop import prompts
 from bot.loop.budget import Budget, Suspend
 from bot.loop.calls import AgentCalls
 from bot.loop.code_map import CodeMap
@@ -38,8 +39,6 @@ from bot.loop.site import Site
 from bot.loop.state import Ending, RunState
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
-
-__all__ = ["Site", "run_order"]
 
 STOPPED = Ending(outcome=Outcome.CANCELLED, code="stopped", reason="The run was stopped.")
 PLANNED = Ending(outcome=Outcome.NO_CHANGE, code="dry_run", reason="This was a dry run.")
@@ -60,8 +59,7 @@ class _Launch:
         fresh = RunState(start=order.start, head=order.start, notes=order.notes)
         self._state = RunState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
         if order.reopen:
-            for stalled in self._state.reopen(order.guidance):
-                stop_rules.half_open(stalled)
+            self._state.reopen(order.guidance)
         self._budget = Budget(order.config.limits, host, order.spend)
         self._journal = Journal(order, self._state, repository, host, self._budget, site.folder)
         self._journal.mask = Mask(
@@ -91,7 +89,7 @@ class _Launch:
         return self._journal.mask.model(result.but(spend=self._budget.spend))
 
     async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Wait | None:
-        """Until the work is over, a signal ends it, or it or its saving raises."""
+        """The first of these decides: a signal, the end of the work, a checkpoint that can't be saved."""
         working, listening = asyncio.ensure_future(self._work()), asyncio.ensure_future(self._listen())
         racing: list[asyncio.Future[Any]] = [listening, working, saving]
         try:
@@ -124,10 +122,7 @@ class _Launch:
             journal.emit(Event(kind="status", text=f"Listed under `secrets`, but not set: {unset}."))
         engine, critic_engine = self._open_engines()
         journal.mask = Mask([*journal.mask.secrets, *engine.secrets, *critic_engine.secrets])
-        has_base = order.base == order.start or await self._repository.is_ancestor(order.base, order.start)
-        plan = state.plan or first_plan(order, must_merge_base=not has_base)
-        if order.config.pm_mode and not engine.has_tools and not state.plan and order.start == order.base:
-            plan = led_by_planner(plan)
+        plan = state.plan or await self._first_plan(engine)
         guidance = await Guidance.read(self._repository, order.base, order.config)
         for task in plan.tasks:
             await guidance.check(task)
@@ -158,6 +153,14 @@ class _Launch:
                 plan = plan.first(order.max_tasks)
                 state.adopt(plan)
                 return await Conductor(run, plan, prover).conduct()
+
+    async def _first_plan(self, engine: Engine) -> Plan:
+        order = self._order
+        if order.start != order.base:
+            has_base = await self._repository.is_ancestor(order.base, order.start)
+            return first_plan(order, must_merge_base=not has_base)
+        plan = first_plan(order, must_merge_base=False)
+        return led_by_planner(plan) if order.config.pm_mode and not engine.has_tools else plan
 
     def _open_engines(self) -> tuple[Engine, Engine]:
         config, site = self._order.config, self._site

@@ -1,6 +1,5 @@
 """The loop's memory. All of it goes into each checkpoint."""
 
-from itertools import compress
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -88,9 +87,14 @@ class Record(BaseModel, defer_build=True):
         return self.ending is not None and self.ending.outcome.is_success
 
     def afresh(self) -> Self:
-        """The same work, with all its attempts before it."""
-        counts = ("attempts", "extra_attempts", "attempts_without_new_tree", "attempts_with_same_error")
-        reset = {*counts, "session", "asked_for_test", "proof", "critique", "ending", "status", "merged"}
+        """The same work, with all its attempts before it.
+
+        After a stall the breaker's counts stay, so it opens again unless the first attempt makes progress.
+        """
+        reset = {"attempts", "extra_attempts", "asked_for_test", "session"}
+        reset |= {"proof", "critique", "ending", "status", "merged"}
+        if not (self.ending and self.ending.outcome is Outcome.STALLED):
+            reset |= {"attempts_without_new_tree", "attempts_with_same_error"}
         return type(self)(**{name: value for name, value in self if name not in reset})
 
 
@@ -146,12 +150,8 @@ class RunState(BaseModel, defer_build=True):
         self.plan = plan
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
 
-    def reopen(self, guidance: str) -> list[Record]:
-        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did.
-
-        Gives the records of the work that had stalled.
-        """
-        stalled = [bool(old.ending and old.ending.outcome is Outcome.STALLED) for old in self.records]
+    def reopen(self, guidance: str) -> None:
+        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did."""
         again = {name for name, record in self.tasks.items() if not record.has_succeeded}
         if guidance:
             self.messages.append(guidance)
@@ -160,7 +160,6 @@ class RunState(BaseModel, defer_build=True):
                 again = set(self.tasks) - {name for task in self.plan.tasks for name in task.depends_on}
         self.tasks |= {name: self.tasks[name].afresh() for name in again}
         self.repairs |= {key: old.afresh() for key, old in self.repairs.items() if not old.has_succeeded}
-        return list(compress(self.records, stalled))
 
     def note(self, text: str) -> None:
         self.notes = f"{self.notes}\n\n{text}".strip()[-MAX_NOTES:]

@@ -62,7 +62,7 @@ def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
         outcome, code, cause = Outcome.STALLED, "no_progress", "The agent is making no progress."
     elif record.attempts_with_same_error >= MAX_WITH_SAME_ERROR:
         outcome, code = Outcome.STALLED, "same_error"
-        cause = f"{MAX_WITH_SAME_ERROR} attempts in a row ended in the same way."
+        cause = f"{record.attempts_with_same_error} attempts in a row ended in the same way."
     elif _attempts_left(record, limits) <= 0:
         outcome, code = Outcome.FAILED, "out_of_attempts"
         cause = f"Gave up after {count(record.attempts, 'attempt')}."

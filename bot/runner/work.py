@@ -19,7 +19,8 @@ from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
 from bot.core.waiting import unless
-from bot.loop.run import Site, run_order
+from bot.loop.run import run_order
+from bot.loop.site import Site
 from bot.runner.connection import Connection, Disconnected, Fenced, Refused
 from bot.runner.host import HttpHost
 from bot.runner.job import Job

@@ -60,6 +60,10 @@ async def test_the_same_error_five_times_opens_the_breaker(bench, tmp_path):
     assert (result.outcome, result.reason_code, result.attempts) == (Outcome.STALLED, "same_error", 5)
     assert ("`engine` settings" in result.fix, result.log) == (True, "")
 
+    worker = "write('other.txt', ''); sys.exit(1)"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES, checkpoint=bench.host.checkpoint, reopen=True)
+    assert (result.reason_code, result.attempts) == ("same_error", 1)
+
 
 async def test_prose_never_ends_a_run_and_the_work_is_kept(bench, tmp_path):
     worker = "fix(); print('All done! usage limit reached'); sys.exit()"

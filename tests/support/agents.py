@@ -10,7 +10,8 @@ from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
 from bot.core.host import Grant
 from bot.core.order import Brief, Order
-from bot.loop.run import Site, run_order
+from bot.loop.run import run_order
+from bot.loop.site import Site
 from bot.workspace import Repository
 from tests.support.repos import PATH, make_repo
 from tests.support.tools import tool
