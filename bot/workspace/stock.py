@@ -77,10 +77,12 @@ class Stock:
         is_bound_to_its_path = set_up.commit and not self._site.sandboxed
         if not is_bound_to_its_path:
             async with set_up.preparing:
-                if not set_up.originals:
+                if is_first := not set_up.originals:
                     set_up.originals.append(await self._prepare(set_up))
-                    if set_up.commit:
-                        self._make_spare()
+            if is_first and set_up.commit:
+                self._make_spare()
+                if set_up.commit == self._base:  # the spare is for whoever comes next
+                    return await self._copy(set_up.originals[0])
         if lent := next((lent for lent in reversed(self._idle) if lent[1] in set_up.originals), None):
             self._idle.remove(lent)
             await in_thread(lent[0].restore)
