@@ -103,7 +103,7 @@ async def test_a_label_becomes_a_draft_pull_request(chain, github, machine):
     assert not (machine.folder / "escaped").exists()
 
     # act marks each workflow command that it obeys; an error gets this sign.
-    assert "forged" in job.log and "❗" not in job.log
+    assert "::error::forged" in job.log and "❗" not in job.log
 
 
 async def test_playwright_and_agent_browser_are_installed_only_when_a_run_needs_them(chain, github, machine):

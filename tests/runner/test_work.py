@@ -84,7 +84,7 @@ async def test_a_run_ends_with_its_blobs_a_readable_log_and_a_summary(work, serv
     assert "the picture's bytes" in work.log
     assert "acme/shop#7: Lost cents ## [error]" in work.log
     commands = [line.split("::")[1] for line in work.log.splitlines() if line.lstrip().startswith("::")]
-    assert "forged" in work.log and "error" not in commands
+    assert "::error::forged" in work.log and "error" not in commands
     assert "Verified" in work.summary.read_text()
     assert not list((work.folder / "temp").iterdir())
 
