@@ -34,6 +34,8 @@ class _Builder:
         self._ending = ending
         self._plan = state.plan or Plan()
         self._changes: dict[str, Change] = {}
+        of_proofs = (record.ending for record in state.records if record.proves_whole)
+        self._was_cut_short = bool(ending and not ending.outcome.is_success and ending not in of_proofs)
 
     async def result(self) -> RunResult:
         state = self._state
@@ -88,8 +90,7 @@ class _Builder:
 
     async def _task_result(self, task: Task) -> TaskResult:
         record = self._state.tasks[task.id]
-        was_cut_short = self._ending is not None and not self._ending.outcome.is_success
-        if record.merged or (record.status != "ended" and was_cut_short and not self._state.verdict):
+        if record.merged or (record.status != "ended" and self._was_cut_short):
             ending = self._ending or SKIPPED
         else:
             ending = record.ending or SKIPPED

@@ -2,10 +2,13 @@
 
 import pytest
 
+from bot.core.host import Grant
 from bot.core.order import Brief, Remark
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
 from bot.core.tasks import Task
+from bot.loop.answers import PlannedTask
+from bot.loop.planner import checked_plan
 from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths
 from tests.support.repos import commit, git
 
@@ -76,6 +79,10 @@ async def test_a_failed_task_keeps_its_branch_and_skips_only_its_dependents(benc
     assert (after.status, after.attempts, after.change) == ("skipped", 0, None)
     assert good.outcome is Outcome.NEEDS_REVIEW
     assert "good" in bench.prompts("critic")[-1].partition("# What to judge")[2]
+
+    bench.host.grant = Grant(usd_left_today=0)
+    again = await bench.run(agent(tmp_path, worker), config, checkpoint=bench.host.checkpoint, reopen=True)
+    assert outcomes(again)["bad"] is Outcome.OUT_OF_BUDGET
 
 
 async def test_a_branch_per_task_builds_each_on_its_dependencies(bench, tmp_path):
@@ -158,6 +165,13 @@ async def test_a_bad_plan_goes_back_to_the_planner_once(bench, tmp_path):
     result = await bench.run(engine, NO_GATES, plan=Plan(ordering="planner"))
 
     assert await bench.read(result.change, "b.txt") == "a"
+
+
+def test_a_trivial_task_gets_the_cheap_model_unless_it_names_its_own():
+    given = linked([Task(title="a"), Task(title="b", model="mine"), Task(title="c")])
+    planned = [PlannedTask(id=name, title=name, trivial=name != "c") for name in "abc"]
+
+    assert [task.model for task in checked_plan(planned, given, "cheap")] == ["cheap", "mine", None]
 
 
 async def test_a_second_bad_plan_is_reported_and_no_worker_runs(bench, tmp_path):
