@@ -76,9 +76,9 @@ class Attempts:
         record.attempts += 1
         record.claim = None
         run.journal.progress("merging" if self._assignment.kind == "merge" else "working")
-        self._assignment.prover.scanner.stand_by()
         try:
-            record.claim = self._take_down(await worker.attempt())
+            with self._assignment.prover.scanner.expecting_work():
+                record.claim = self._take_down(await worker.attempt())
             commit = await self._commit(worktree)
             return await self._judge.attempt(commit, record.claim)
         except HostileTree as refusal:

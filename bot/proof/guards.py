@@ -196,6 +196,7 @@ class Guards:
         self._unread |= shas
         async with self._reading:
             if not shas <= self._marks.keys():
+                await self._scanner.loaded()
                 self._marks |= await self._scan(self._unread - self._marks.keys())
 
     async def _scan(self, shas: Iterable[str]) -> dict[str, list[_Mark]]:

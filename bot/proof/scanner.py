@@ -1,12 +1,14 @@
 """Runs kingfisher, the secret scanner, on a folder of blobs. It never tries a secret out."""
 
 import asyncio
+import fcntl
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+import termios
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,6 +21,8 @@ from bot.core.waiting import cancel_all
 
 FOUND_SOMETHING = 200
 MOST_STANDING_BY = 4
+LONG_CALL_SECONDS = 1
+POLL_SECONDS = 0.005
 _FLAGS = (
     "--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--git-history=none",
     "--format=jsonl", "--jobs=1", "--quiet",
@@ -54,9 +58,32 @@ class Scanner:
             if isinstance(started, _Scan):
                 await started.close()
 
+    @contextmanager
+    def expecting_work(self) -> Iterator[None]:
+        """Around a worker's call. Quick calls share one scanner, and a long one gets its own."""
+        timer = None
+        if self._standing_by:
+            timer = asyncio.get_running_loop().call_later(LONG_CALL_SECONDS, self.stand_by)
+        else:
+            self.stand_by()
+        try:
+            yield
+        finally:
+            if timer:
+                timer.cancel()
+
     def stand_by(self) -> None:
         if len(self._standing_by) < MOST_STANDING_BY and _has_rules():
             self._standing_by.append(asyncio.create_task(_Scan.start()))
+
+    async def loaded(self) -> None:
+        """Returns once the next scan can begin at once. Files that have turned up by then can share it."""
+        await asyncio.shield(self._warming)
+        if not self._standing_by:
+            self.stand_by()
+        for starting in self._standing_by[:1]:
+            with suppress(OSError):  # `scan` starts another
+                await (await asyncio.shield(starting)).loaded()
 
     async def scan(self, folder: Path) -> list[Secret]:
         await asyncio.shield(self._warming)
@@ -90,6 +117,14 @@ class _Scan:
                 start_new_session=True,  # after Ctrl-C, the work still has to pass the guards
             )
         return cls(home, process)
+
+    async def loaded(self) -> None:
+        """It has loaded its rules when it takes an empty line from its input."""
+        assert self.process.stdin
+        pipe = self.process.stdin.get_extra_info("pipe")
+        self.process.stdin.write(b"\n")
+        while not pipe.closed and any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))):
+            await asyncio.sleep(POLL_SECONDS)
 
     async def read(self, late: Path | None = None) -> list[Secret]:
         """`late` holds the files for a scan that was started without any."""
