@@ -12,10 +12,14 @@ import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
+
+from bot.workspace.process import start
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
+_COPY = ("cp", "-a")
+"""With links as links and times kept, which compiled caches depend on."""
 _STALE: Stamp = (0, 0, 0, 0)
 
 
@@ -31,6 +35,17 @@ class Copy:
         self.path = path
         self._original = original
         self._record = _record_directory(str(path))
+        self.is_used = False
+
+    @classmethod
+    async def of(cls, original: Path, path: Path) -> Self:
+        """Like `copy_tree`, but a run that is cancelled need not wait for it."""
+        process = await start([*_COPY, str(original), str(path)], os.environ, merge_stderr=True)
+        try:
+            _check_copied((await process.stdout.read()), await process.wait())
+        finally:
+            await process.kill()
+        return await in_thread(lambda: cls(path, original))
 
     def restore(self) -> None:
         """Makes the copy equal to the original again. Nothing may be running in it."""
@@ -56,10 +71,13 @@ class Copy:
 
 
 def copy_tree(source: Path | str, target: Path | str) -> None:
-    """With links as links and times kept, which compiled caches depend on."""
-    done = subprocess.run(["cp", "-a", source, target], capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise OSError(f"A worktree can't be copied: {done.stderr[-500:].strip()}")
+    done = subprocess.run([*_COPY, source, target], capture_output=True)
+    _check_copied(done.stderr, done.returncode)
+
+
+def _check_copied(complaint: bytes, exit_code: int) -> None:
+    if exit_code:
+        raise OSError(f"A worktree can't be copied: {complaint[-500:].decode(errors='replace').strip()}")
 
 
 def remove_tree(path: Path | str) -> None:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.core.waiting import cancel_all
 from bot.workspace.clone import clone
 from bot.workspace.copies import Copy, copy_tree, in_thread, remove_tree
 from bot.workspace.errors import SetUpFailed
@@ -15,11 +16,12 @@ from bot.workspace.worktree import Prepared, Worktree
 
 KEPT_SET_UPS = 3
 """Of other commits than the base. Each takes the disk space of a worktree or more."""
+COPIES_AT_ONCE = 2
 FEW = 0.25
 """Up to this share of a folder's files, replacing them one by one is quicker than copying it anew."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Original:
     """A folder in which nothing runs any more."""
 
@@ -27,6 +29,10 @@ class _Original:
     prepared: Prepared
     differences: set[str] | None
     """The paths that are not as after the base's set-up. None if its copies can serve no other set-up."""
+
+    def serves(self, other: "_Original") -> bool:
+        """Whether a copy of this one is soon made a copy of the other."""
+        return self is other or None not in (self.differences, other.differences)
 
 
 @dataclass
@@ -50,13 +56,15 @@ class Stock:
         self._log = log
         self._set_ups: dict[str | None, _SetUp] = {base: _SetUp(base)}
         self._idle: list[_Lent] = []
-        self._spare: asyncio.Task[_Lent] | None = None
-        """A copy of the base's set-up that is made before anyone asks for it."""
+        self._copying: dict[asyncio.Task[None], _Original] = {}
+        self._awaited: list[_Original] = []
+        self._returned: asyncio.Future[None] = asyncio.Future()
         self._needs_clean_tree = False
         self._removals: list[asyncio.Task[object]] = []
 
     async def close(self) -> None:
-        await asyncio.gather(*self._removals, *filter(None, [self._spare]), return_exceptions=True)
+        await cancel_all(*self._copying)
+        await asyncio.gather(*self._removals, return_exceptions=True)
 
     @asynccontextmanager
     async def worktree(self, set_up_on: str | None) -> AsyncIterator[Worktree]:
@@ -68,55 +76,72 @@ class Stock:
             try:
                 yield Worktree(self._site, copy.path, original.prepared)
             finally:
-                self._idle.append((copy, original))
+                copy.is_used = True
+                self._give_back(copy, original)
         finally:
             set_up.users -= 1
 
     async def _take(self, set_up: _SetUp) -> _Lent:
-        # Without a sandbox, a copied virtual environment would still test the first folder's code.
-        is_bound_to_its_path = set_up.commit and not self._site.sandboxed
-        if not is_bound_to_its_path:
-            async with set_up.preparing:
-                if is_first := not set_up.originals:
-                    set_up.originals.append(await self._prepare(set_up))
-            if is_first and set_up.commit:
-                self._make_spare()
-                if set_up.commit == self._base:  # the spare is for whoever comes next
-                    return await self._copy(set_up.originals[0])
-        if lent := next((lent for lent in reversed(self._idle) if lent[1] in set_up.originals), None):
-            self._idle.remove(lent)
-            await in_thread(lent[0].restore)
-            return lent
-        if is_bound_to_its_path:
-            return await self._prepare_in_place(set_up)
-        return await self._converted(set_up.originals[0]) or await self._copy(set_up.originals[0])
+        if set_up.commit and not self._site.sandboxed:
+            # At another path, a copied virtual environment would still test the first folder's code.
+            lent = next((lent for lent in self._idle if lent[1] in set_up.originals), None)
+            return await self._lend(lent, lent[1]) if lent else await self._prepare_in_place(set_up)
+        async with set_up.preparing:
+            if not set_up.originals:
+                set_up.originals.append(await self._prepare(set_up))
+                if set_up.commit == self._base:  # a gate and a worker will want one each
+                    self._start_copy(set_up.originals[0])
+                    self._start_copy(set_up.originals[0])
+        wanted = set_up.originals[0]
+        lent = await self._lend(await self._first_free(wanted), wanted)
+        # A configured set-up uses up a copy for each commit. The next is better made while the agent works.
+        if wanted.differences is not None and self._site.config.commands.setup and self._is_short(wanted):
+            self._start_copy(self._set_ups[self._base].originals[0])
+        return lent
 
-    async def _converted(self, wanted: _Original) -> _Lent | None:
-        """A copy of another set-up, with the few files replaced in which the two differ."""
-        if wanted.differences is None:
-            return None
-        if lent := next((lent for lent in self._idle if lent[1].differences is not None), None):
-            self._idle.remove(lent)
-        elif self._spare:
-            spare, self._spare = self._spare, None
-            lent = await spare
-        else:
-            return None
+    def _is_short(self, wanted: _Original) -> bool:
+        ahead = [*self._copying.values(), *(original for _, original in self._idle)]
+        return not any(original.serves(wanted) for original in ahead)
+
+    async def _first_free(self, wanted: _Original) -> _Lent:
+        """A large copy takes seconds to make, so one that is given back meanwhile is taken instead."""
+        self._awaited.append(wanted)
+        try:
+            while not (free := [lent for lent in self._idle if lent[1].serves(wanted)]):
+                copying = [task for task, original in self._copying.items() if original.serves(wanted)]
+                if len(copying) < min(COPIES_AT_ONCE, sum(each.serves(wanted) for each in self._awaited)):
+                    copying.append(self._start_copy(wanted))
+                done, _ = await asyncio.wait([*copying, self._returned], return_when=asyncio.FIRST_COMPLETED)
+                for each in done:
+                    each.result()
+        finally:
+            self._awaited.remove(wanted)
+        return max(free, key=lambda lent: (not lent[0].is_used, lent[1] is wanted))
+
+    async def _lend(self, lent: _Lent, wanted: _Original) -> _Lent:
+        self._idle.remove(lent)
         copy, original = lent
         if original is not wanted:
-            copy.follow(wanted.path, wanted.differences.union(original.differences or ()))
+            copy.follow(wanted.path, {*(wanted.differences or ()), *(original.differences or ())})
+        if copy.is_used or original is not wanted:
             await in_thread(copy.restore)
         return copy, wanted
 
-    async def _copy(self, original: _Original) -> _Lent:
-        folder = next(self._folders)
-        await in_thread(lambda: copy_tree(original.path, folder))
-        return await in_thread(lambda: Copy(folder, original.path)), original
+    def _give_back(self, copy: Copy, original: _Original) -> None:
+        self._idle.append((copy, original))
+        self._returned.set_result(None)
+        self._returned = asyncio.Future()
 
-    def _make_spare(self) -> None:
-        """A large copy takes seconds, which are better spent while a gate or an agent runs."""
-        if self._site.sandboxed and not self._spare and (originals := self._set_ups[self._base].originals):
-            self._spare = asyncio.create_task(self._copy(originals[0]))
+    def _start_copy(self, original: _Original) -> asyncio.Task[None]:
+        async def copy() -> None:
+            try:
+                self._give_back(await Copy.of(original.path, next(self._folders)), original)
+            finally:
+                del self._copying[task]
+
+        task = asyncio.create_task(copy())
+        self._copying[task] = original
+        return task
 
     async def _prepare_in_place(self, set_up: _SetUp) -> _Lent:
         made = await self._prepare(set_up)
@@ -163,9 +188,11 @@ class Stock:
     def _drop_old_set_ups(self) -> None:
         others = [set_up for commit, set_up in self._set_ups.items() if commit not in (None, self._base)]
         for set_up in others[:-KEPT_SET_UPS]:
-            if not set_up.users:
+            if not set_up.users and not any(each in set_up.originals for each in self._copying.values()):
                 del self._set_ups[set_up.commit]
-                useless = [lent for lent in self._idle if lent[1] in set_up.originals]
+                useless = [
+                    lent for lent in self._idle if lent[1] in set_up.originals and lent[1].differences is None
+                ]
                 self._idle = [lent for lent in self._idle if lent not in useless]
                 self._remove([*(copy.path for copy, _ in useless), *(each.path for each in set_up.originals)])
 

@@ -80,7 +80,7 @@ async def test_set_ups_that_differ_in_few_files_share_their_copies(tmp_path):
             async with workspace.worktree(commit, exact=True) as tree:
                 assert (await tree.run(f"cat many/2; {look}")).output == seen
                 folders.add(tree.folder)
-    assert len(folders) == 1
+    assert len(folders) < len(commits)
 
 
 async def test_set_up_cannot_commit_other_files_in_place_of_the_trees(tmp_path):
