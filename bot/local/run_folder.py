@@ -4,7 +4,6 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +16,7 @@ def folder_of(run_id: str) -> Path:
 
 
 @contextmanager
-def held(folder: Path, disposal: Executor | None) -> Iterator[None]:
+def held(folder: Path) -> Iterator[None]:
     """Makes the folder. Afterwards only the artifacts are left in it."""
     try:
         folder.mkdir(mode=0o700, parents=True)
@@ -33,9 +32,9 @@ def held(folder: Path, disposal: Executor | None) -> Iterator[None]:
         # The trusted repository also holds what the guards refused.
         shutil.rmtree(folder / "repository", ignore_errors=True)
         (folder / "checkpoint.bundle").unlink(missing_ok=True)
-        _remove_if_empty(folder)
-        if disposal:
-            disposal.submit(_remove_if_empty, folder)  # once it has deleted the worktrees
+        for maybe_empty in (folder / "work", folder):
+            with suppress(OSError):
+                maybe_empty.rmdir()
         os.close(lock)
 
 
@@ -51,9 +50,3 @@ def is_live(run_id: str) -> bool:
     finally:
         os.close(lock)
     return False
-
-
-def _remove_if_empty(folder: Path) -> None:
-    for each in (folder / "work", folder):
-        with suppress(OSError):
-            each.rmdir()

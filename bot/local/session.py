@@ -4,7 +4,6 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Generator, Mapping
-from concurrent.futures import Executor
 from typing import Any
 
 from bot.core.config import CONFIG_PATH
@@ -42,7 +41,6 @@ class Session:
         environ: Mapping[str, str] | None = None,
         attended: bool = False,
         run_id: str | None = None,
-        disposal: Executor | None = None,
     ) -> None:
         """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept."""
         self.run_id = run_id or runs.new_run_id()
@@ -59,7 +57,6 @@ class Session:
             cache=ralph_home() / "cache",
             checkout=request.checkout,
             critic=critic,
-            disposal=disposal,
         )
         self._signals: asyncio.Queue[Signal] = asyncio.Queue()
         self._readers: list[asyncio.Queue[Event | None]] = []
@@ -107,7 +104,7 @@ class Session:
 
     async def _run(self) -> Result:
         request = self._request
-        with held(self.folder, self._site.disposal):
+        with held(self.folder):
             async with open_database() as database:
                 order, repository = await order_for(request, self.run_id, database)
                 publication = await request.offer.prepare(order) if request.offer else None

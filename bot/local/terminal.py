@@ -5,7 +5,6 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING, TextIO
@@ -31,8 +30,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 async def watch(request: Request, *, verbose: bool = False, patient: bool = False) -> Result:
     """A `patient` run waits for the hour's calls to free up even if nobody is looking."""
     is_live = sys.stderr.isatty()
-    # The process waits for this thread as it ends, after the result has been printed.
-    session = Session(request, attended=is_live or patient, disposal=ThreadPoolExecutor(1))
+    session = Session(request, attended=is_live or patient)
     view = _LiveView(session, verbose) if is_live else _View(verbose)
     with _stopped_by_signals(session, view), view.shown():
         async for event in session.events():

@@ -128,7 +128,7 @@ class _Launch:
             await guidance.check(task)
         folder = site.folder / "work"
         async with Workspace(
-            self._repository, order.base, order.config, folder, site.environ, journal.mask, site.disposal
+            self._repository, order.base, order.config, folder, site.environ, journal.mask
         ) as workspace:
             asyncio.get_running_loop().run_in_executor(None, prompts.compile_ahead)
             run = Run(

@@ -1,7 +1,6 @@
 """What a run's surroundings give it, besides the host."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,5 +38,3 @@ class Site:
     """The user's own, which no sandbox may see."""
     critic: Critic | None = None
     """In place of an agent."""
-    disposal: Executor | None = None
-    """Deletes the worktrees, which can take a minute. Without one, the result waits for that."""

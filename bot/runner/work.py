@@ -4,10 +4,9 @@ import asyncio
 import signal
 import traceback
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import TextIO
 
 import aiohttp
@@ -26,7 +25,7 @@ from bot.runner.host import HttpHost
 from bot.runner.job import Job
 from bot.runner.joblog import JobLog, write_summary
 from bot.runner.prepare import prepare
-from bot.workspace import Repository
+from bot.workspace import Repository, discard
 
 GRACE_SECONDS = 9.5
 """GitHub kills a cancelled job ten seconds after its first signal."""
@@ -66,16 +65,12 @@ async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
 async def _serve(
     job: Job, claim: wire.Claim, connection: Connection, log: JobLog, environ: Mapping[str, str]
 ) -> RunResult | Wait:
-    with (
-        TemporaryDirectory(prefix="ralph-", dir=job.temp, ignore_cleanup_errors=True) as temp,
-        ThreadPoolExecutor(1) as disposal,
-    ):
-        folder = Path(temp)
+    async with AsyncExitStack() as stack:
+        folder = Path(mkdtemp(prefix="ralph-", dir=job.temp))
+        stack.push_async_callback(discard, folder)
         repository = Repository(folder / "repository")
         held = [*job.tokens, claim.token]
-        site = Site(
-            folder=folder / "run", environ=environ, held=held, images=folder / "images", disposal=disposal
-        )
+        site = Site(folder=folder / "run", environ=environ, held=held, images=folder / "images")
         async with HttpHost(connection, claim, log, repository) as host:
 
             async def run() -> None:

@@ -1,6 +1,7 @@
 """Git, worktrees and the sandbox: where the repository's code and the agents run."""
 
 from bot.workspace.bridge import free_port
+from bot.workspace.copies import discard
 from bot.workspace.errors import GitError, HostileTree, SandboxUnavailable, SetUpFailed, TooLarge
 from bot.workspace.folder import Folder
 from bot.workspace.output import Completed
@@ -24,5 +25,6 @@ __all__ = [
     "TooLarge",
     "Workspace",
     "Worktree",
+    "discard",
     "free_port",
 ]

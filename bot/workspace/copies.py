@@ -9,12 +9,17 @@ import os
 import shutil
 import stat
 import subprocess
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
 from bot.workspace.process import start
+
+DISCARD_SECONDS = 0.5
+# Some folders are read-only, such as Go's module cache.
+_REMOVE = ["sh", "-c", 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }', "sh"]
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
@@ -83,9 +88,19 @@ def _check_copied(complaint: bytes, exit_code: int) -> None:
 def remove_tree(path: Path | str) -> None:
     try:
         shutil.rmtree(path)
-    except (OSError, RecursionError):  # read-only folders, such as Go's module cache, or very deep ones
-        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
-        subprocess.run(["rm", "-rf", path], capture_output=True, check=True)
+    except (OSError, RecursionError):
+        subprocess.run([*_REMOVE, path], capture_output=True, check=True)
+
+
+async def discard(path: Path) -> None:
+    """Deleting a large folder can take a minute. After a moment it goes on by itself, even past our exit."""
+    quiet = subprocess.DEVNULL
+    removal = subprocess.Popen(
+        [*_REMOVE, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    waiting = threading.Thread(target=removal.wait, daemon=True)
+    waiting.start()
+    await in_thread(lambda: waiting.join(DISCARD_SECONDS))
 
 
 async def in_thread(function: Callable[[], T]) -> T:

@@ -6,7 +6,6 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
-from concurrent.futures import Executor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -14,7 +13,7 @@ from typing import Self
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
 from bot.core.waiting import cancel_all
-from bot.workspace.copies import in_thread, remove_tree
+from bot.workspace.copies import discard, remove_tree
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.errors import SetUpFailed
 from bot.workspace.proxy import host_pattern
@@ -42,9 +41,8 @@ class Workspace:
         folder: Path,
         environ: Mapping[str, str],
         mask: Mask,
-        disposal: Executor | None = None,
     ) -> None:
-        """It makes a folder of its own under `folder`. At the end it, or else `disposal`, removes that."""
+        """It makes a folder of its own under `folder`, and discards that at the end."""
         self.repository = repository
         self.base = base
         self.config = config
@@ -52,7 +50,6 @@ class Workspace:
         self.mask = Mask([*mask.secrets, *(environ.get(name, "") for name in config.secrets)])
         self.sandboxed = config.sandbox
         self.folder = folder.resolve()
-        self._disposal = disposal
         self._numbers = itertools.count()
         self._sockets: Path | None = None
         self._finding_registries: asyncio.Task[None] | None = None
@@ -88,10 +85,7 @@ class Workspace:
         await self._stock.close()
         if self._sockets:
             remove_tree(self._sockets)
-        if self._disposal:
-            self._disposal.submit(remove_tree, self._own)
-        else:
-            await in_thread(lambda: remove_tree(self._own))
+        await discard(self._own)
 
     @property
     def blocked_hosts(self) -> list[str]:

@@ -1,8 +1,6 @@
 """What a run tells its host, and when."""
 
 import asyncio
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 from bot.core.config import Config
 from bot.core.masking import Mask
@@ -13,7 +11,7 @@ from bot.core.waiting import cancel_all
 from bot.loop.budget import Budget
 from bot.loop.journal import Journal
 from bot.loop.state import RunState
-from tests.support.agents import NO_GATES, Bench, RecordingHost, agent
+from tests.support.agents import RecordingHost
 
 START = "1" * 40
 
@@ -63,15 +61,3 @@ async def test_changes_that_come_close_together_share_a_checkpoint(tmp_path, mon
     assert await saved.get() == "second"
     await cancel_all(saving)
     assert saved.empty()
-
-
-async def test_the_result_does_not_wait_for_the_worktrees_to_be_deleted(tmp_path):
-    bench, has_result = Bench(tmp_path), threading.Event()
-    with ThreadPoolExecutor(1) as disposal:
-        disposal.submit(has_result.wait, 600)
-        try:
-            assert (await bench.run(agent(tmp_path, "fix()"), NO_GATES, disposal=disposal)).offered
-            assert list(bench.artifacts.glob("work/worktrees-*"))
-        finally:
-            has_result.set()
-    assert not list(bench.artifacts.glob("work/worktrees-*"))

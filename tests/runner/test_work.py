@@ -17,6 +17,7 @@ from bot.core.result import Wait
 from bot.core.spend import Spend
 from bot.demo import sample
 from tests.support.chain import DONE, runner_surroundings, shell_agent, writing
+from tests.support.engines import until
 from tests.support.repos import git, make_repo
 from tests.support.tools import tool
 
@@ -86,7 +87,7 @@ async def test_a_run_ends_with_its_blobs_a_readable_log_and_a_summary(work, serv
     commands = [line.split("::")[1] for line in work.log.splitlines() if line.lstrip().startswith("::")]
     assert "::error::forged" in work.log and "error" not in commands
     assert "Verified" in work.summary.read_text()
-    assert not list((work.folder / "temp").iterdir())
+    await until(lambda: not list((work.folder / "temp").iterdir()))
 
 
 async def test_a_cancelled_job_saves_its_work_and_says_why_it_ended(work, server):

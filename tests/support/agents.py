@@ -126,9 +126,7 @@ class Bench:
         self.host = RecordingHost()
         self.launches = 0
 
-    async def run(
-        self, engine, config=None, *, base="HEAD", start="HEAD", environ=None, disposal=None, **order
-    ):
+    async def run(self, engine, config=None, *, base="HEAD", start="HEAD", environ=None, **order):
         self.launches += 1
         self.artifacts = self.folder / f"launch-{self.launches}"
         self.repository = await Repository.from_checkout(self.checkout, self.artifacts / "repository", start)
@@ -145,7 +143,7 @@ class Bench:
             start=await self.repository.resolve("HEAD"),
             **{"brief": Brief(title="Make add add"), **order},
         )
-        site = Site(folder=self.artifacts, environ=environment(**(environ or {})), disposal=disposal)
+        site = Site(folder=self.artifacts, environ=environment(**(environ or {})))
         return await run_order(order, self.repository, self.host, site)
 
     def prompts(self, role):

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.outcomes import Outcome
-from bot.workspace import SetUpFailed
+from bot.workspace import SetUpFailed, discard
 from bot.workspace.copies import Copy, copy_tree
+from tests.support.engines import until
 from tests.support.repos import change, git, make_repo, open_workspace, write_files
 
 FILES = {"app.py": "VALUE = 1\n"}
@@ -34,7 +35,17 @@ async def test_set_up_runs_once_and_each_worktree_has_a_private_copy(tmp_path):
         plain = await output(workspace, workspace.base, "ls", setup=False)
     assert set(together) == {later}
     assert plain == "app.py\n"
-    assert [path.name for path in (tmp_path / "run").iterdir()] == ["setup.log"]
+    await until(lambda: [path.name for path in (tmp_path / "run").iterdir()] == ["setup.log"])
+
+
+async def test_a_slow_deletion_holds_nobody_up_and_still_ends(tmp_path, monkeypatch):
+    slow = f'#!/bin/sh\nuntil [ -e {tmp_path}/go ]; do sleep 0.05; done\nexec {shutil.which("rm")} "$@"\n'
+    write_files(tmp_path, {"bin/rm": slow, "large/file": ""})
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin", prepend=":")
+    await discard(tmp_path / "large")
+    assert (tmp_path / "large/file").exists()
+    (tmp_path / "go").touch()
+    await until(lambda: not (tmp_path / "large").exists())
 
 
 async def test_a_worktree_has_history_and_tags(tmp_path):
