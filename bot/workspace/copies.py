@@ -19,7 +19,7 @@ from bot.workspace.process import start
 
 DISCARD_SECONDS = 0.5
 # Some folders are read-only, such as Go's module cache.
-_REMOVE = ["sh", "-c", 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }', "sh"]
+_REMOVE = ["/bin/sh", "-c", 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }', "sh"]
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
