@@ -11,7 +11,7 @@ from bot.core.result import RunResult
 from bot.local.checkout import Checkout
 from bot.local.request import Delivery
 from bot.local.result import Result
-from bot.proof.browser.album import export
+from bot.proof.browser.pictures import export
 from bot.report.escape import printable
 from bot.store import blobs
 from bot.store.database import Database

@@ -12,10 +12,10 @@ from bot.core.pictures import Asked, Page
 from bot.engines.install import BROWSER, install, own_program
 from bot.loop.assignment import Assignment
 from bot.loop.context import Run
-from bot.proof.browser.album import export
 from bot.proof.browser.asking import checks_for
 from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.kit import INSTALLER, find_chromium
+from bot.proof.browser.pictures import export
 
 MOST_FOR_CRITIC = 8
 

@@ -29,7 +29,7 @@ class FailsBefore:
         self._gate = reruns.gate
         self._on_base: dict[str, Case] = {}
         """How each test failed there, by its id on the new code."""
-        self._need_company = False
+        self._needs_whole_suite = False
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
     async def gather(self) -> Evidence:
@@ -89,14 +89,14 @@ class FailsBefore:
         return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
 
     async def _before(self, before: Subject, cases: list[Case]) -> Run:
-        return await self._reruns.plain("before", before, None if self._need_company else cases)
+        return await self._reruns.plain("before", before, None if self._needs_whole_suite else cases)
 
     async def _failing(self, before: Subject, cases: list[Case]) -> tuple[list[Case], list[Case]]:
         """Those that fail three times before and pass three times after: on a check, or for want of code."""
         if not cases:
             return [], []
         first, _ = await together(self._before(before, cases), self._confirm(cases))
-        if self._need_company:
+        if self._needs_whole_suite:
             first = await self._before(before, cases)
         old_files = await self._sides.old.entries()
         # A test inside a new source file can't be taken to the base without its code.
@@ -131,17 +131,19 @@ class FailsBefore:
         reruns, gate = self._reruns, self._gate
         if not cases:
             return gate
-        run = await reruns.watched("after", reruns.head, cases, whole=self._need_company)
+        run = await reruns.watched("after", reruns.head, cases, whole=self._needs_whole_suite)
         if doubtful := [case for case in cases if not run.passes(case, gate)]:
-            again = [] if self._need_company else await reruns.repeat("after", reruns.head, doubtful, gate)
+            again = (
+                [] if self._needs_whole_suite else await reruns.repeat("after", reruns.head, doubtful, gate)
+            )
             reruns.call_flaky(
                 case
                 for case in doubtful
-                if self._need_company or any(each.passes(case, gate) for each in again)
+                if self._needs_whole_suite or any(each.passes(case, gate) for each in again)
             )
             if doubtful := self._steady(doubtful):
                 run = await reruns.watched("after", reruns.head, gate.passed, whole=True)
-                self._need_company = True
+                self._needs_whole_suite = True
                 if failing := [case for case in doubtful if not run.passes(case, gate)]:
                     reruns.accuse_of_passing_once(failing, run)
         return run
@@ -159,7 +161,7 @@ class FailsBefore:
         commit = await self._sides.new.with_files(self._sides.new, [], stubs)
         if commit is None:
             return [case for case in weak if await self._asserts(case)]
-        run = await self._reruns.plain("stubs", Subject(commit), None if self._need_company else weak)
+        run = await self._reruns.plain("stubs", Subject(commit), None if self._needs_whole_suite else weak)
         results = [(case, run.find(case, self._gate)) for case in weak]
         return [
             case

@@ -9,7 +9,7 @@ from bot.proof.bench import Subject
 from bot.proof.cases import WHOLE_SUITE, Case, Run
 from bot.proof.reruns import CanaryRun, Reruns
 from bot.proof.sides import Parts
-from bot.proof.sources import ASSERTS, both_versions, examples, is_doc_test
+from bot.proof.sources import ASSERTS, both_versions, definition, examples, is_doc_test, split_rust
 from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
 
 _DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
@@ -25,9 +25,9 @@ _KINDS: dict[str, tuple[Status, str, str]] = {
         "Edited to match, and the old version fails on the new code: {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
-    "example_edited": (
+    "old_test_untried": (
         "needs_review",
-        "An example that runs as a test was edited or removed, in {}.",
+        "Edited, and the old version can't be run on the new code: {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
     "old_test_unloaded": (
@@ -128,7 +128,7 @@ class OldTests:
             if old - new:
                 message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"
                 verdicts.append(
-                    _Verdict("example_edited", files[path].but(id=path, path=path), None, message)
+                    _Verdict("old_test_untried", files[path].but(id=path, path=path), None, message)
                 )
         return verdicts
 
@@ -191,7 +191,11 @@ class OldTests:
     async def _verdict(self, case: Case, now: Case | None, back: Run, rewired: bool) -> _Verdict | None:
         then = back.find(case, self._baseline)
         if case.status == "skipped" and now:
-            return await self._revived(case, now) if now.status == "passed" else None
+            return (
+                await self._compared(case, now, "it was skipped on the base")
+                if now.status == "passed"
+                else None
+            )
         fails = then is not None and then.is_red
         also = " Its old version fails on the new code." if fails else ""
         if now is None:
@@ -214,6 +218,8 @@ class OldTests:
             return _Verdict(
                 kind, case, now, f"The base's version of this test fails on the new code.\n{then.account}"
             )
+        if await self._is_mixed_with_code(case):
+            return await self._compared(case, now, "its file also holds code")
         if now.family != case.family:
             return _Verdict(
                 None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes."
@@ -222,14 +228,18 @@ class OldTests:
             return _Verdict(None, case, now, "This test was edited. Its old version still passes.")
         return None
 
-    async def _revived(self, case: Case, now: Case) -> _Verdict | None:
-        """A skipped test's old version can't be run, so what it checks is compared."""
+    async def _compared(self, case: Case, now: Case, why: str) -> _Verdict | None:
+        """For a test whose old version can't be run on the new code."""
         old, new = await self._sides.old.definition(case), await self._sides.new.definition(now)
         if old and new and set(filter(ASSERTS.search, old.body)) - set(new.body):
-            return _Verdict(
-                "test_edited", case, now, "It was skipped on the base, and what it checks was edited."
-            )
+            return _Verdict("old_test_untried", case, now, f"What this test checks was edited, and {why}.")
         return None
+
+    async def _is_mixed_with_code(self, case: Case) -> bool:
+        if not case.path or case.path not in self._parts.code:
+            return False
+        source = await self._sides.old.read(case.path) or ""
+        return not (case.path.endswith(".rs") and definition(split_rust(source)[1], case))
 
     async def _was_adapted(self, case: Case, now: Case) -> bool:
         """Whether the test, its file, a fixture or a snapshot was edited. New files explain nothing."""
@@ -297,7 +307,7 @@ class OldTests:
             if old and path in self._sides.changed
             else ""
         )
-        if not diff and verdict.kind in ("test_edited", "example_edited", "old_test_unloaded"):
+        if not diff and verdict.kind in ("test_edited", "old_test_untried", "old_test_unloaded"):
             causes = [path] if path in self._sides.changed else await self._edited_support()
             diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
         place = (verdict.new or verdict.old).but(line=new.line if new else None)

@@ -23,7 +23,7 @@ from bot.proof.guards import Guards, refuse_oversized
 from bot.proof.scanner import Scanner
 from bot.proof.sharing import Shared
 from bot.proof.sides import Side, Sides
-from bot.proof.trial import Shown, Trial
+from bot.proof.trial import PartOfProof, Trial
 from bot.workspace import Workspace
 
 
@@ -130,12 +130,12 @@ class Prover:
     async def _proof(self, commit: str, checks: Sequence[Asked], *, thorough: bool) -> Proof:
         tree, commit = await self._identify(commit)
         # The scanner is slow, so gates start beside it. Nothing of theirs is told unless the guards pass.
-        inquiries = asyncio.create_task(self._inquire(tree, commit, checks, thorough))
+        running = asyncio.create_task(self._run_steps(tree, commit, checks, thorough))
         try:
             guards = await self.guard(commit)
-            shown = await inquiries if guards.status == "passed" else []
+            shown = await running if guards.status == "passed" else []
         finally:
-            await cancel_all(inquiries)
+            await cancel_all(running)
         proof = Proof(
             tree=tree,
             base=self._base,
@@ -153,11 +153,13 @@ class Prover:
                 self._tell(tree, step)
         return self._mask.model(proof)
 
-    async def _inquire(self, tree: str, commit: str, checks: Sequence[Asked], thorough: bool) -> list[Shown]:
-        async def in_browser() -> Shown:
-            return Shown([(await self.browse(commit, checks)).step])
+    async def _run_steps(
+        self, tree: str, commit: str, checks: Sequence[Asked], thorough: bool
+    ) -> list[PartOfProof]:
+        async def in_browser() -> PartOfProof:
+            return PartOfProof([(await self.browse(commit, checks)).step])
 
-        async def told(work: Callable[[], Awaitable[Shown]]) -> Shown:
+        async def told(work: Callable[[], Awaitable[PartOfProof]]) -> PartOfProof:
             shown = await work()
             if (await self.guard(commit)).status == "passed":
                 for step in shown.steps:
@@ -169,7 +171,7 @@ class Prover:
         await self.ready()
         if any(step.status == "failed" for step in (await trial.set_up()).steps):
             return [await told(trial.set_up)]
-        work: list[Callable[[], Awaitable[Shown]]] = [trial.set_up, self._absent_gates]
+        work: list[Callable[[], Awaitable[PartOfProof]]] = [trial.set_up, self._absent_gates]
         work += [partial(trial.tool_gate, gate) for gate in GATES[1:] if gate in self._commands]
         if (
             key := "test_fast" if not thorough and "test_fast" in self._commands else "test"
@@ -187,11 +189,11 @@ class Prover:
         sides = Sides(self._old, Side(self._repository, commit), (entry.path for entry in changed))
         return Trial(self._bench, self._baseline, self._commands, sides)
 
-    async def _absent_gates(self) -> Shown:
+    async def _absent_gates(self) -> PartOfProof:
         steps = [gates.switched_off(gate) for gate in self._off]
         if "test" not in self._off and "test" not in self._commands:
             steps.append(gates.no_test_command())
-        return Shown(steps)
+        return PartOfProof(steps)
 
 
 def _place(step: Step) -> int:

@@ -21,7 +21,7 @@ REPEATS = 3
 REPEAT_SECONDS = 300
 """No further repeat starts once the earlier ones have taken this long."""
 SHORTEST_TIMEOUT = 120
-_SPOILED = "this ( is ] not } a test\n"
+_GARBLED = "this ( is ] not } a test\n"
 _FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
 
 
@@ -49,7 +49,7 @@ class Reruns:
         self._shared = Shared()
         self._forgery: Step | None = None
         self._confirming: Run | None = None
-        self._unplanted = False
+        self._lacks_canary = False
 
     async def subject(self, commit: str, overlay: str | None) -> Subject:
         """Where set-up generates the files that hold the tests, it has to run again on other tests."""
@@ -118,7 +118,7 @@ class Reruns:
         if is_plantable:
             self._accuse("A test that must fail was left out of the results", ignored[0], run)
         else:
-            self._unplanted = True
+            self._lacks_canary = True
         return run
 
     def _is_conclusive(self, made: CanaryRun) -> bool:
@@ -186,8 +186,8 @@ class Reruns:
 
     async def verdict(self) -> Step:
         """What the canaries of all runs so far have shown."""
-        if self._unplanted and not self._forgery:
-            return await self._spoil()
+        if self._lacks_canary and not self._forgery:
+            return await self._check_with_garbled_tests()
         if self._forgery:
             return self._forgery
         if not self._confirming:
@@ -223,7 +223,7 @@ class Reruns:
         )
         return any(case.status == "failed" for case in canary.reported_in(run))
 
-    async def _spoil(self) -> Step:
+    async def _check_with_garbled_tests(self) -> Step:
         """The weaker check for any language: tests whose files are garbled can't pass."""
         files = await self.sides.new.entries()
         holders = {
@@ -232,10 +232,10 @@ class Reruns:
         paths = (
             holders or set(filter(layout.is_test_module, files)) or set(filter(layout.is_test_file, files))
         )
-        spoiled = await self.sides.new.with_files(
-            self.sides.new, [], {path: _SPOILED for path in paths if path}
+        garbled = await self.sides.new.with_files(
+            self.sides.new, [], {path: _GARBLED for path in paths if path}
         )
-        if not spoiled:
+        if not garbled:
             return Step(
                 name="canary",
                 status="needs_review",
@@ -243,7 +243,7 @@ class Reruns:
                 summary="No test file was found to put a canary in, so forged results would go unseen.",
                 fix="Keep tests in a `test` or `tests` folder.",
             )
-        run = await self.plain("canary", Subject(spoiled), None)
+        run = await self.plain("canary", Subject(garbled), None)
         if all(run.passes(case, self.gate) for case in self.gate.passed):
             self._accuse(
                 "Tests were reported as passed though their files were garbled", self.gate.passed[0], run

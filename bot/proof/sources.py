@@ -87,7 +87,9 @@ def split_rust(source: str) -> tuple[str, str]:
         if item.kind() in ("attribute_item", "line_comment", "block_comment"):
             attributes.append(item)
             continue
-        is_test = any(re.match(r"#\[(cfg\(test\)|(\w+::)?test\b)", each.text()) for each in attributes)
+        is_test = any(
+            re.match(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)", each.text()) for each in attributes
+        )
         (tests if is_test else code).extend(node.text().rstrip("\n") for node in (*attributes, item))
         attributes = []
     return "\n".join(code) + "\n", "\n".join(tests) + "\n" if tests else ""

@@ -20,8 +20,8 @@ EXPERIMENTS: tuple[StepName, ...] = ("fails_before", "base_tests", "canary")
 
 
 @dataclass
-class Shown:
-    """What one line of inquiry adds to a proof."""
+class PartOfProof:
+    """Some steps, and the tests that they found worth naming."""
 
     steps: list[Step]
     fail_to_pass: list[str] = field(default_factory=list)
@@ -38,25 +38,25 @@ class Trial:
         self._sides = sides
         self._shared = Shared()
 
-    async def set_up(self) -> Shown:
+    async def set_up(self) -> PartOfProof:
         return await self._shared.once("setup", self._set_up)
 
-    async def tool_gate(self, name: StepName) -> Shown:
+    async def tool_gate(self, name: StepName) -> PartOfProof:
         gate = tool_gates.ToolGate(name, self._commands[name], self._bench, self._baseline, self._sides)
-        return Shown([await self._shared.once(name, gate.judge)])
+        return PartOfProof([await self._shared.once(name, gate.judge)])
 
-    async def test_gate(self, key: str) -> Shown:
+    async def test_gate(self, key: str) -> PartOfProof:
         step, reruns = await self._tested(key)
         old = [case.id for case in reruns.baseline.red if reruns.gate.fails(case, reruns.baseline)]
-        return Shown([step], failing_on_base=old, flaky=list(reruns.flaky))
+        return PartOfProof([step], failing_on_base=old, flaky=list(reruns.flaky))
 
-    async def experiments(self) -> Shown:
+    async def experiments(self) -> PartOfProof:
         return await self._shared.once("experiments", self._experiments)
 
-    async def _set_up(self) -> Shown:
+    async def _set_up(self) -> PartOfProof:
         workspace = self._bench.workspace
         if not workspace.commands.setup or not self._commands:
-            return Shown([])
+            return PartOfProof([])
         step = Step(
             name="setup",
             status="passed",
@@ -65,12 +65,12 @@ class Trial:
         )
         try:
             await workspace.set_up(self._sides.new.commit)
-            return Shown([step])
+            return PartOfProof([step])
         except (SetUpFailed, HostileTree) as failure:
             fix = "It works on the base, so correct what the change did to it."
             if hosts := workspace.blocked_hosts:
                 fix += f" These hosts were blocked: {', '.join(hosts)}."
-            return Shown(
+            return PartOfProof(
                 [
                     step.but(
                         status="failed", summary=failure.reason, code="setup_failed", fix=fix, log=failure.log
@@ -86,9 +86,9 @@ class Trial:
 
         return await self._shared.once(key, test)
 
-    async def _experiments(self) -> Shown:
+    async def _experiments(self) -> PartOfProof:
         if "test" not in self._commands:
-            return Shown(_not_run("No test ran."))
+            return PartOfProof(_not_run("No test ran."))
         early = asyncio.create_task(self._head_start())
         try:
             return await self._after_the_gate(early)
@@ -105,12 +105,12 @@ class Trial:
         guess = Reruns(self._bench, self._sides, baseline, gate=baseline)
         return await OldTests(guess, await self._sides.parts(baseline, baseline)).head_start()
 
-    async def _after_the_gate(self, early: Awaitable[CanaryRun | None]) -> Shown:
+    async def _after_the_gate(self, early: Awaitable[CanaryRun | None]) -> PartOfProof:
         gate, reruns = await self._tested("test")
         if gate.status == "failed":
-            return Shown(_not_run("Not run, since the tests failed."))
+            return PartOfProof(_not_run("Not run, since the tests failed."))
         if not reruns.gate.known_runner:
-            return Shown(_not_run("It needs results by test."))
+            return PartOfProof(_not_run("It needs results by test."))
         parts = await self._sides.parts(reruns.baseline, reruns.gate)
         before = asyncio.create_task(FailsBefore(reruns, parts).gather())
         try:
@@ -120,11 +120,11 @@ class Trial:
             await cancel_all(before)
         canary = await reruns.verdict()
         if reruns.is_forged:
-            return Shown([*_not_run("The test results can't be believed.")[:-1], canary])
+            return PartOfProof([*_not_run("The test results can't be believed.")[:-1], canary])
         # The base's own tests ran meanwhile, and may have shown a witness to be flaky.
         witnesses = [name for name in evidence.tests if name not in reruns.flaky]
         step = nothing_fails_before() if evidence.tests and not witnesses else evidence.step
-        return Shown([step, old_tests, canary], fail_to_pass=witnesses, flaky=list(reruns.flaky))
+        return PartOfProof([step, old_tests, canary], fail_to_pass=witnesses, flaky=list(reruns.flaky))
 
 
 def _not_run(why: str) -> list[Step]:

@@ -21,7 +21,7 @@ _HOOKS_BY_CONVENTION = (".husky/pre-commit", ".githooks/pre-commit")
 
 # After set-up: put back tracked files that it rewrote, then list what it added and where it wants hooks.
 # Without the refresh, `reset` would write every file again, and so make all that set-up built look old.
-_SURVEY = """
+_AFTER_SET_UP = """
 commit=$1 notes=$2 scripts=$3
 shift 3
 git update-index -q --refresh
@@ -90,7 +90,7 @@ class Worktree(Shell):
             if not done.ok:
                 raise SetUpFailed(command, done, self._site.proxy.blocked)
             await self._git_script(
-                _SURVEY, self.commit, self.scratch_inside, self._site.scripts, *submodules_of(files)
+                _AFTER_SET_UP, self.commit, self.scratch_inside, self._site.scripts, *submodules_of(files)
             )
             added = [*added, *self._take_note("added").split("\0")[:-1]]
             hook = self._take_note("hook").strip()
@@ -118,7 +118,7 @@ class Worktree(Shell):
         self.hook_failure = taken.hook_failure
         unstored = [line for line in taken.unstored if not _is_within(line, prepared.unstored)]
         edited = [line[1:] for line in unstored if line.startswith("M")]
-        self.submodules_left_out = [*await self._meddled_with(taken.submodules), *edited[:MOST_NAMED]]
+        self.submodules_left_out = [*await self._moved_by_the_agent(taken.submodules), *edited[:MOST_NAMED]]
         self.ignored_left_out = [line[1:] for line in unstored if line.startswith("?")][:MOST_NAMED]
         return taken.tree
 
@@ -132,7 +132,7 @@ class Worktree(Shell):
             await self._git_script(_RESET, commit)
         self.commit = commit
 
-    async def _meddled_with(self, submodules: list[str]) -> list[str]:
+    async def _moved_by_the_agent(self, submodules: list[str]) -> list[str]:
         """A checkout leaves submodules as they were copied, so one that `commit` moves only seems moved."""
         if not submodules:
             return []

@@ -9,7 +9,7 @@ from bot.core.masking import Mask
 from bot.core.tasks import Task
 from bot.core.yaml_file import parse_config
 from bot.proof.browser.asking import checks_for
-from bot.proof.browser.inside.artist import WINDOW, Artist, changed_regions
+from bot.proof.browser.inside.drawing import WINDOW, Output, changed_regions
 from bot.proof.browser.inside.records import Visit
 from bot.proof.browser.inside.tab import place
 from bot.proof.browser.judging import Judge
@@ -116,7 +116,7 @@ def test_the_mark_is_on_what_changed_and_not_on_what_it_pushed_down():
 def test_a_long_page_is_cut_around_its_change(tmp_path):
     for name, last in (("before", 50), ("after", 300)):
         lines([50] * 59 + [last], 6000).save(tmp_path / f"{name}.png")
-    compared = Artist(tmp_path, 2**20).compare(
+    compared = Output(tmp_path, 2**20).compare(
         str(tmp_path / "before.png"), str(tmp_path / "after.png"), True
     )
     after = Image.open(tmp_path / compared.after.file)

@@ -208,7 +208,7 @@ async def test_a_doc_test_that_was_edited_to_match(tmp_path):
     proof = await prove(
         tmp_path, {**NEW_TEST, "calc.py": new}, {**PROJECT, "calc.py": old}, commands=commands
     )
-    expect(proof, "needs_review: example_edited")
+    expect(proof, "needs_review: old_test_untried")
     assert "-    1\n+    1.5" in step(proof, "base_tests").findings[0].diff
 
 
@@ -218,8 +218,15 @@ async def test_an_expected_failure_that_was_bent_or_removed(tmp_path):
     )
     bent = "import calc\n\n" + TEST_ODD.replace("odd", "a").replace("1.5", "1")
     proof = await prove(tmp_path, {"tests/test_known.py": bent}, {**PROJECT, "tests/test_known.py": marked})
-    expect(proof, "needs_review: test_edited")
+    expect(proof, "needs_review: old_test_untried")
     assert [finding.test[-6:] for finding in step(proof, "base_tests").findings] == ["test_a", "test_b"]
+
+
+async def test_a_test_beside_its_code_that_was_edited_to_match(tmp_path):
+    test = "\ndef test_inside():\n    assert half(3) == {}\n"
+    files, changes = {"calc.py": CALC + test.format(1)}, {"calc.py": FIXED + test.format(1.5)}
+    proof = await prove(tmp_path, changes, files, commands={"test": f"{PYTEST} calc.py"})
+    assert step(proof, "base_tests").code == "old_test_untried"
 
 
 async def test_added_tests_that_never_run(tmp_path):

@@ -45,7 +45,7 @@ def key_of(asked: Asked) -> str:
     return f"{asked.pictured} {asked.check.model_dump_json()}"
 
 
-class Camera:
+class Capturer:
     def __init__(self, workspace: Workspace, mask: Mask, folder: Path, logs: Path) -> None:
         self._workspace = workspace
         self._settings = workspace.config.browser

@@ -15,17 +15,17 @@ from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
 from bot.core.waiting import cancel_all, together
-from bot.proof.browser.album import Sitting, commit_of, illustrate
-from bot.proof.browser.capture import Camera, Capture, key_of
+from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
 from bot.proof.browser.judging import Judge, Judged, browser_step
 from bot.proof.browser.kit import Kit, Unavailable, find_chromium, gather_kit
+from bot.proof.browser.pictures import CapturedPage, commit_of, illustrate
 from bot.proof.sharing import Shared
 from bot.proof.sides import Side
 from bot.workspace import HostileTree, SetUpFailed, Workspace
 
-GLANCE_SECONDS = 1
-"""How long the base first gets for an element, which it usually lacks. See `_given_time`."""
+FIRST_WAIT_SECONDS = 1
+"""How long the base first gets for an element, which it usually lacks. See `_with_fair_wait`."""
 FAIRNESS = 1.5
 FLOW_REPEATS = 2
 
@@ -56,7 +56,7 @@ class Examiner:
         self._folder = tempfile.TemporaryDirectory(
             prefix="browser-", dir=workspace.folder, ignore_cleanup_errors=True
         )
-        self._camera = Camera(workspace, mask, Path(self._folder.name), logs)
+        self._capturer = Capturer(workspace, mask, Path(self._folder.name), logs)
         self._shared = Shared()
         self._gathering: asyncio.Task[Kit] | None = None
         self._on_base: dict[tuple[str, ...], asyncio.Task[Capture | None]] = {}
@@ -77,8 +77,8 @@ class Examiner:
         flows = tuple(key_of(each) for each in checks if each.check.is_flow)
         keys = [(key_of(each), *(flows if each.check.is_flow else ())) for each in checks]
         if missing := {key: each for key, each in zip(keys, checks, strict=True) if key not in self._on_base}:
-            patience = min(GLANCE_SECONDS, self._settings.element_timeout)
-            task = asyncio.create_task(self._first_glance([*missing.values()], patience))
+            patience = min(FIRST_WAIT_SECONDS, self._settings.element_timeout)
+            task = asyncio.create_task(self._first_base_capture([*missing.values()], patience))
             self._on_base |= dict.fromkeys(missing, task)
         return [self._on_base[key] for key in keys]
 
@@ -103,12 +103,12 @@ class Examiner:
         if not (server := own_server or await find_dev_server(self._workspace, new)):
             raise _NO_APP
         kit, on_base = await self._kit(), self.begin(checks)
-        after = await self._camera.capture(
+        after = await self._capturer.capture(
             kit, "new", new.commit, server, checks, self._settings.element_timeout
         )
         before = [await asyncio.shield(task) for task in on_base]
         if not own_server and server.folder:
-            before = [await self._base_capture(server, checks, GLANCE_SECONDS)] * len(checks)
+            before = [await self._base_capture(server, checks, FIRST_WAIT_SECONDS)] * len(checks)
         if after.problem:
             if any(capture and capture.problem for capture in before):
                 fix = (
@@ -116,7 +116,7 @@ class Examiner:
                 )
                 raise Unavailable("dev_server_failed", after.problem, fix, after.log)
             return Examined(_failed("dev_server_failed", after.problem, after.log))
-        before = await self._given_time(server, checks, before, after)
+        before = await self._with_fair_wait(server, checks, before, after)
 
         problem = next((each.problem for each in before if each and each.problem), "The base has no app.")
         judge = Judge(
@@ -131,9 +131,9 @@ class Examiner:
             await self._replay_flows(server, new, judged)
             judged = list(starmap(judge.judge, seen))
         step = browser_step(judged, self._mask, after.log)
-        sittings = [Sitting(each.page, old, after) for each, old in zip(judged, before, strict=True)]
+        captured = [CapturedPage(each.page, old, after) for each, old in zip(judged, before, strict=True)]
         repository = self._workspace.repository
-        pages = await illustrate(self._camera, kit, repository, self._mask, sittings)
+        pages = await illustrate(self._capturer, kit, repository, self._mask, captured)
         if step.status == "passed" and await was_rewired(server, self._base, new):
             fix = "Check that it still serves the app."
             step = step.but(status="needs_review", code="dev_command_changed", summary=_REWIRED, fix=fix)
@@ -145,14 +145,14 @@ class Examiner:
         if not (witnesses := [each for each in flows if each.page.is_evidence]):
             return
         kit, checks = await self._kit(), [each.page.asked.but(pictured=False) for each in flows]
-        fair = max(GLANCE_SECONDS, *(FAIRNESS * wait for each in witnesses for wait in each.visit.waits))
+        fair = max(FIRST_WAIT_SECONDS, *(FAIRNESS * wait for each in witnesses for wait in each.visit.waits))
         sides: list[tuple[Literal["base", "new"], str, float]] = [
             ("base", self._base.commit, fair),
             ("new", new.commit, self._settings.element_timeout),
         ]
         captures = await together(
             *(
-                self._camera.capture(kit, side, commit, server, checks, patience)
+                self._capturer.capture(kit, side, commit, server, checks, patience)
                 for side, commit, patience in sides * FLOW_REPEATS
             )
         )
@@ -163,7 +163,7 @@ class Examiner:
                 False,
             ] * FLOW_REPEATS
 
-    async def _given_time(
+    async def _with_fair_wait(
         self, server: DevServer, checks: Sequence[Asked], before: list[Capture | None], after: Capture
     ) -> list[Capture | None]:
         """An element that is merely slow must not count as missing from the base."""
@@ -181,10 +181,10 @@ class Examiner:
         kit, commit = await self._kit(), self._base.commit
         key = (server, patience, *map(key_of, checks))
         return await self._shared.once(
-            key, lambda: self._camera.capture(kit, "base", commit, server, checks, patience)
+            key, lambda: self._capturer.capture(kit, "base", commit, server, checks, patience)
         )
 
-    async def _first_glance(self, checks: Sequence[Asked], patience: float) -> Capture | None:
+    async def _first_base_capture(self, checks: Sequence[Asked], patience: float) -> Capture | None:
         server = await self._base_server() if self._settings.enabled is not False else None
         return await self._base_capture(server, checks, patience) if server else None
 

@@ -52,7 +52,7 @@ class DevServer:
         code = self._process.returncode
         return code is not None and (code != 0 or self._copying.done())
 
-    async def last_words(self) -> None:
+    async def report_exit(self) -> None:
         await asyncio.wait([self._copying], timeout=1)
         print(f"\n[exit code {self._process.returncode}]", flush=True)
 
@@ -134,7 +134,7 @@ async def run(job: Job) -> int:
         if Path(STOP_FILE).exists():
             return 0
         await asyncio.sleep(POLL_SECONDS)
-    await server.last_words()
+    await server.report_exit()
     return Exit.DIED
 
 

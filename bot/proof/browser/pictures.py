@@ -11,7 +11,7 @@ from bot.core.changes import Entry
 from bot.core.masking import Mask
 from bot.core.pictures import MAX_PICTURE_BYTES, MAX_PICTURES, Page, Picture, View
 from bot.core.plan import slug
-from bot.proof.browser.capture import Camera, Capture, key_of
+from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.inside.records import DEVICES, Drawn, Sheet, Visit
 from bot.proof.browser.kit import Kit
 from bot.workspace import Folder, Repository
@@ -20,7 +20,7 @@ LONGEST_CAPTION = 85
 
 
 @dataclass(frozen=True)
-class Sitting:
+class CapturedPage:
     """A check, with the captures that hold its two visits."""
 
     page: Page
@@ -36,16 +36,16 @@ class Sitting:
 
 
 async def illustrate(
-    camera: Camera, kit: Kit, repository: Repository, mask: Mask, sittings: Sequence[Sitting]
+    capturer: Capturer, kit: Kit, repository: Repository, mask: Mask, captured: Sequence[CapturedPage]
 ) -> list[Page]:
     """Past the limit, pages that changed keep their pictures first."""
-    jobs = [{"views": _views(each), "frames": _frames(each, mask)} for each in sittings]
+    jobs = [{"views": _views(each), "frames": _frames(each, mask)} for each in captured]
     if not any(job["views"] for job in jobs):
-        return [each.page for each in sittings]
-    folders = {capture.folder for each in sittings for capture in (each.before, each.after) if capture}
-    out = camera.new_folder()
-    result = await camera.run(
-        kit, "artist", {"pages": jobs, "most_bytes": MAX_PICTURE_BYTES}, out, [*folders]
+        return [each.page for each in captured]
+    folders = {capture.folder for each in captured for capture in (each.before, each.after) if capture}
+    out = capturer.new_folder()
+    result = await capturer.run(
+        kit, "drawing", {"pages": jobs, "most_bytes": MAX_PICTURE_BYTES}, out, [*folders]
     )
 
     async def kept(drawn: Drawn | None, name: str) -> Picture | None:
@@ -55,8 +55,8 @@ async def illustrate(
 
     pages = []
     sheets = TypeAdapter(list[Sheet]).validate_json(result)
-    for number, (sitting, sheet) in enumerate(zip(sittings, sheets, strict=True), 1):
-        title = mask(sitting.page.asked.check.title)
+    for number, (captured_page, sheet) in enumerate(zip(captured, sheets, strict=True), 1):
+        title = mask(captured_page.page.asked.check.title)
         stem = f"{number}-{slug(title) if title.strip('/') else 'home'}"
         views = [
             View(
@@ -67,16 +67,16 @@ async def illustrate(
             )
             for device, view in sheet.views.items()
         ]
-        pages.append(sitting.page.but(views=views, film=await kept(sheet.film, f"{stem}.gif")))
+        pages.append(captured_page.page.but(views=views, film=await kept(sheet.film, f"{stem}.gif")))
     return _within_limit(pages)
 
 
-def _views(sitting: Sitting) -> dict[str, dict[str, Any]]:
-    before = sitting.visit(sitting.before)
+def _views(captured_page: CapturedPage) -> dict[str, dict[str, Any]]:
+    before = captured_page.visit(captured_page.before)
     views = {
         device: {
-            "before_file": sitting.still(sitting.before, device),
-            "after_file": sitting.still(sitting.after, device),
+            "before_file": captured_page.still(captured_page.before, device),
+            "after_file": captured_page.still(captured_page.after, device),
             # Beside an error page, everything is new.
             "mark": before is not None and before.trouble != "http",
         }
@@ -85,9 +85,9 @@ def _views(sitting: Sitting) -> dict[str, dict[str, Any]]:
     return {device: view for device, view in views.items() if view["before_file"] or view["after_file"]}
 
 
-def _frames(sitting: Sitting, mask: Mask) -> list[dict[str, Any]]:
-    visit, script = sitting.visit(sitting.after), sitting.page.asked.check.script
-    if visit is None or sitting.page.after != "passed":
+def _frames(captured_page: CapturedPage, mask: Mask) -> list[dict[str, Any]]:
+    visit, script = captured_page.visit(captured_page.after), captured_page.page.asked.check.script
+    if visit is None or captured_page.page.after != "passed":
         return []
     captions = [
         f"{number}/{len(script)}   {' '.join(mask(step.words).replace('`', '').split())}"
@@ -95,7 +95,7 @@ def _frames(sitting: Sitting, mask: Mask) -> list[dict[str, Any]]:
     ]
     return [
         {
-            "file": str(sitting.after.folder / frame.file),
+            "file": str(captured_page.after.folder / frame.file),
             "caption": captions[frame.step][:LONGEST_CAPTION],
             "target": frame.target,
         }

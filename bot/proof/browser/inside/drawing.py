@@ -97,7 +97,7 @@ def _marked(image: Image.Image, regions: list[Box]) -> Image.Image:
     return image
 
 
-class Artist:
+class Output:
     def __init__(self, out: Path, most_bytes: int) -> None:
         self._out = out
         self._most_bytes = most_bytes
@@ -152,10 +152,10 @@ def main() -> None:
     Image.MAX_IMAGE_PIXELS = MOST_PIXELS
     warnings.simplefilter("error", Image.DecompressionBombWarning)
     job = json.load(sys.stdin)
-    artist = Artist(Path(job["out"]), job["most_bytes"])
+    output = Output(Path(job["out"]), job["most_bytes"])
     drawn = []
     for page in job["pages"]:
-        film = artist.film(page["frames"]) if page["frames"] else None
-        views = {device: asdict(artist.compare(**view)) for device, view in page["views"].items()}
+        film = output.film(page["frames"]) if page["frames"] else None
+        views = {device: asdict(output.compare(**view)) for device, view in page["views"].items()}
         drawn.append({"views": views, "film": film and asdict(film)})
     Path(job["out"], RESULT_FILE).write_text(json.dumps(drawn))
