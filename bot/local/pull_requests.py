@@ -22,7 +22,7 @@ from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Published, check_branch_rules, issue_branch
 from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_branch
-from bot.report import messages
+from bot.report import halts
 from bot.report.commit import commit_message
 from bot.report.model import Report
 from bot.workspace.sources import fetch_into_checkout
@@ -147,11 +147,11 @@ class Publication:
             stacks.remember(self.offer.account, order.run_id, stack)
             return report.but(result=details), list(pulls.values())
         if details.proof and details.proof.tree != change.tree:
-            raise messages.tree_mismatch(details.proof.tree, change.tree)
+            raise halts.tree_mismatch(details.proof.tree, change.tree)
         ref, message = f"refs/heads/{self.branch}", commit_message(report, change)
         known, never_touch = {order.start: order.start}, order.config.boundaries.never_touch
         pushed = await publish_change(repo, change, ref, message, read_blob, known, never_touch)
         if not isinstance(pushed, Published):
-            raise messages.write_refused(f"to move `{self.branch}`", "someone else has pushed to it")
+            raise halts.write_refused(f"to move `{self.branch}`", "someone else has pushed to it")
         report = report.but(commit=pushed.commit)
         return report, [await offer(repo, self.branch, self.base, report, self.offer.draft)]

@@ -9,7 +9,7 @@ from bot.github.repository import Repository
 from bot.publish.boundaries import forbidden_entries
 from bot.publish.refs import Overtaken, Published, advance, require_own
 from bot.publish.trees import ReadBlob, build_tree
-from bot.report import messages
+from bot.report import halts
 
 SEARCHED_COMMITS = 30
 """How far below a ref's head to look for work that is already published."""
@@ -31,7 +31,7 @@ async def publish_change(
     require_own(ref)
     for parent in (change.against, *change.parents):
         if parent not in known or parent not in change.parents:
-            raise messages.unknown_parent(parent)
+            raise halts.unknown_parent(parent)
     parents = [known[parent] for parent in change.parents]
 
     if (head := await repo.git.ref(ref)) and head not in parents:
@@ -45,15 +45,15 @@ async def publish_change(
     if forbidden := await forbidden_entries(
         repo.git, change.entries, against, [*trees.values()], never_touch
     ):
-        raise messages.forbidden_change(forbidden)
+        raise halts.forbidden_change(forbidden)
     try:
         built = await build_tree(repo, against, change.entries, read_blob)
         if built != change.tree:
-            raise messages.tree_mismatch(change.tree, built)
+            raise halts.tree_mismatch(change.tree, built)
         unchanged = len(parents) == 1 and built == against
         commit = parents[0] if unchanged else await repo.git.create_commit(message, built, parents)
     except Refused as error:
-        raise messages.write_refused("the commit", error.message) from error
+        raise halts.write_refused("the commit", error.message) from error
     return await advance(repo, ref, commit)
 
 

@@ -5,7 +5,7 @@ from bot.github.models import PullRequest
 from bot.github.repository import Repository
 from bot.publish.description import MAX_BODY_BYTES, Description
 from bot.publish.template import template
-from bot.report import messages
+from bot.report import halts
 from bot.report.layout import size
 from bot.report.model import Report
 from bot.report.pull_request import pull_request_body, pull_request_title
@@ -24,7 +24,7 @@ async def offer(repo: Repository, branch: str, base: str, report: Report, draft:
         if error.says("already exists"):
             # The list lagged behind an earlier try. The next one will find it.
             raise Unavailable(error.status, error.message) from error
-        raise messages.write_refused("the pull request", error.message) from error
+        raise halts.write_refused("the pull request", error.message) from error
 
 
 async def describe(repo: Repository, number: int, report: Report) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from bot.github.errors import Refused, Unavailable
 from bot.github.models import Rule
 from bot.github.repository import Repository
-from bot.report import messages
+from bot.report import halts
 
 _OWN_REFS = ("refs/heads/ralph/", "refs/ralph/")
 _FORBID_UPDATES = {
@@ -78,11 +78,11 @@ async def check_branch_rules(repo: Repository, branch: str) -> None:
     folder = branch.partition("/")[0]
     rules, is_taken = await asyncio.gather(repo.branch_rules(branch), repo.git.branch_head(folder))
     if is_taken:
-        raise messages.branch_in_the_way(branch, folder)
+        raise halts.branch_in_the_way(branch, folder)
     for rule in rules:
         why = await _objection(repo, branch, rule)
         if why and not (rule.ruleset_id and await repo.may_bypass(rule.ruleset_id)):
-            raise messages.branch_forbidden(branch, why)
+            raise halts.branch_forbidden(branch, why)
 
 
 async def _objection(repo: Repository, branch: str, rule: Rule) -> str | None:
@@ -119,10 +119,10 @@ def _refusal(ref: str, error: Refused) -> Exception:
         return Unavailable(error.status, error.message)
     # REST names no permission. The token has made the commit, so it can only lack `workflows`.
     if error.says("resource not accessible", "to create or update workflow", "`workflows`"):
-        return messages.workflow_moved(error.message)
+        return halts.workflow_moved(error.message)
     if error.says("rule", "protected"):
-        return messages.branch_forbidden(ref.removeprefix("refs/heads/"), error.message)
-    return messages.write_refused(f"to move `{ref}`", error.message)
+        return halts.branch_forbidden(ref.removeprefix("refs/heads/"), error.message)
+    return halts.write_refused(f"to move `{ref}`", error.message)
 
 
 def _name_allowed(branch: str, pattern: Mapping[str, Any]) -> bool:

@@ -15,7 +15,7 @@ from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Published, advance, work_ref
 from bot.publish.trees import ReadBlob
-from bot.report import messages
+from bot.report import halts
 from bot.report.commit import commit_message
 from bot.report.model import Report
 
@@ -60,12 +60,12 @@ async def keep_tasks(
             ref, message = work_ref(order.run_id, change.commit[:12]), commit_message(report, change)
             try:
                 if is_proven and task.proof and task.proof.tree != change.tree:
-                    raise messages.tree_mismatch(task.proof.tree, change.tree)
+                    raise halts.tree_mismatch(task.proof.tree, change.tree)
                 kept = await publish_change(
                     repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
                 )
                 if not isinstance(kept, Published):
-                    raise messages.write_refused(f"to move `{ref}`", "it holds someone else's commit")
+                    raise halts.write_refused(f"to move `{ref}`", "it holds someone else's commit")
                 commits[task.id] = known[change.commit] = kept.commit
             except Halt as halt:
                 task = task.but(change=None)

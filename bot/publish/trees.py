@@ -9,7 +9,7 @@ from bot.core.changes import SUBMODULE_MODE, Entry
 from bot.github.errors import Refused
 from bot.github.git import Git
 from bot.github.repository import Repository
-from bot.report import messages
+from bot.report import halts
 
 # GitHub gives up on a request after 10 s, which larger trees exceed.
 BATCH_ENTRIES = 100
@@ -80,7 +80,7 @@ async def upload(git: Git, path: str, sha: str, content: bytes) -> None:
     except Refused as error:
         if error.status not in _ABOUT_CONTENT:
             raise
-        raise messages.file_refused(path, error.message) from error
+        raise halts.file_refused(path, error.message) from error
 
 
 async def _apply(git: Git, tree: str, batch: list[_Item]) -> str:
@@ -90,7 +90,7 @@ async def _apply(git: Git, tree: str, batch: list[_Item]) -> str:
         if error.status not in _ABOUT_CONTENT:
             raise
         if len(batch) == 1:
-            raise messages.file_refused(str(batch[0]["path"]), error.message) from error
+            raise halts.file_refused(str(batch[0]["path"]), error.message) from error
     # GitHub doesn't name the entry that it refused. Halving finds it.
     half = len(batch) // 2
     return await _apply(git, await _apply(git, tree, batch[:half]), batch[half:])

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.core.errors import Halt
 from bot.core.holds import EXACT_POSITIONS, Hold
-from bot.core.outcomes import Outcome
 from bot.report.escape import code
 from bot.report.words import moment
 
@@ -44,15 +42,6 @@ def listed(references: Sequence[str]) -> str:
     more = len(references) - SHOWN_REFERENCES
     shown = ", ".join(map(_linked, references[:SHOWN_REFERENCES]))
     return f"{shown} and {more:,} more" if more > 0 else shown
-
-
-def no_plan(problem: str) -> Halt:
-    return Halt(Outcome.BLOCKED, "bad_input", problem, "Look it over, and correct what is wrong.")
-
-
-def every_task_offered() -> Halt:
-    reason = "Every task has a pull request, or builds on one that is still open."
-    return Halt(Outcome.NO_CHANGE, "tasks_offered", reason, "Merge or close those first.")
 
 
 def _linked(reference: str) -> str:

@@ -15,8 +15,8 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link, figures, why_it_ran, work_link
+from bot.report.halts import WORKFLOW_MISSING
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
-from bot.report.messages import WORKFLOW_MISSING
 from bot.report.model import Report
 from bot.report.new_workflow import new_workflow_link
 from bot.report.pictures import browser_glimpse

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.core.host import Signal
 from bot.github.errors import GitHubError
 from bot.github.registration import installation_of
-from bot.report import messages
+from bot.report import halts
 from bot.server.decision.steps import Record, Rest, halted
 from bot.server.effects.record import record
 from bot.server.fetching.context import JobContext
@@ -66,6 +66,6 @@ async def locked_out(context: JobContext, lease: Lease) -> Rest | None:
         return None
     log.warning("The App has been removed from the repository, so the job ends")
     await services.database.write(jobs.drop_requests, job.id)
-    run = facts.active and halted(facts.active, messages.app_removed())
+    run = facts.active and halted(facts.active, halts.app_removed())
     await record(context, facts, replace(shut, run=run, memory=facts.memory.but(asks=[])))
     return Rest()

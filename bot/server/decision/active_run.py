@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.core.host import Signal
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Wait
-from bot.report import messages
+from bot.report import halts
 from bot.report.status import milestone
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import (
@@ -34,7 +34,7 @@ def advance(facts: Facts, run: Run) -> Step | None:
     if cause := run.terms.stopped_by:
         if run.result:
             return StopPublishing(run, run.result, cause)
-        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, messages.stopped(cause)))
+        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, halts.stopped(cause)))
     if facts.launch:
         return _follow_launch(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:
@@ -121,7 +121,7 @@ def _after_result(facts: Facts, run: Run, result: RunResult) -> Record:
 def _after_wait(facts: Facts, run: Run, wait: Wait) -> Run:
     if wait.reason == "time_limit":
         if run.terms.hand_backs >= MAX_HAND_BACKS:
-            return halted(run, messages.out_of_job_time(MAX_HAND_BACKS + 1))
+            return halted(run, halts.out_of_job_time(MAX_HAND_BACKS + 1))
         return moved(run, "queued").under(relaunched_for="time_limit", hand_backs=run.terms.hand_backs + 1)
     run = run.under(relaunched_for=None)
     if wait.reason == "paused":
@@ -135,10 +135,10 @@ def _after_loss(facts: Facts, run: Run, launch: Launch) -> Run:
         run = run.under(log_url=jobs[0].html_url)
         # After the claim, a runner reports a cancellation itself, and one that can't has died.
         if not was_claimed and all(job.conclusion == "cancelled" for job in jobs):
-            return halted(run, messages.stopped("job_cancelled"))
+            return halted(run, halts.stopped("job_cancelled"))
     run = run.under(losses=run.terms.losses + 1)
     if run.terms.losses >= MAX_LOSSES:
-        return halted(run, messages.runners_lost(MAX_LOSSES, claimed=was_claimed))
+        return halted(run, halts.runners_lost(MAX_LOSSES, claimed=was_claimed))
     return moved(run, "queued").under(relaunched_for="runner_lost")
 
 

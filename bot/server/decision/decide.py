@@ -1,7 +1,7 @@
 """The decision: from a job's facts to its one next step."""
 
 from bot.github.errors import GitHubError
-from bot.report import messages
+from bot.report import halts, messages
 from bot.server.decision import active_run, pull_request
 from bot.server.decision.facts import Facts
 from bot.server.decision.requests import answer
@@ -87,7 +87,7 @@ def set_aside(facts: Facts, error: Exception) -> Record:
     if memory.outbox:
         return Record(memory=memory.but(outbox=[]))
     if facts.active:
-        return Record(halted(facts.active, messages.set_aside(cause)))
+        return Record(halted(facts.active, halts.set_aside(cause)))
     if not memory.asks:
         return Record()
     if run and not run.terms.announced:

@@ -16,7 +16,7 @@ from bot.core.workflow import render_workflow, secret_names
 from bot.core.workflow_steps import VERSION_FILES, toolchains
 from bot.github.errors import NotFound, Refused
 from bot.github.repository import Repository
-from bot.report import messages
+from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import (
     Record,
@@ -65,12 +65,12 @@ def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> Non
 
 async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
     if error.says("disabled workflow"):
-        return messages.disabled_workflow()
+        return halts.disabled_workflow()
     if not isinstance(error, NotFound):
-        return messages.dispatch_refused(error.message)
+        return halts.dispatch_refused(error.message)
     branch = run.terms.workflow_branch
     workflow = await _offered_workflow(context.services.settings, context.repo, branch, run.ordered.config)
-    return messages.missing_workflow(branch, workflow)
+    return halts.missing_workflow(branch, workflow)
 
 
 async def _offered_workflow(settings: Settings, repo: Repository, branch: str, config: Config) -> str:

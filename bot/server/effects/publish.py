@@ -9,7 +9,7 @@ from bot.core.result import RunResult
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Overtaken, Published, advance, work_ref
-from bot.report import messages
+from bot.report import halts
 from bot.report.commit import commit_message
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, ended, halted, moved
@@ -38,7 +38,7 @@ async def stop_publishing(
         is_pushed = (await context.repo.git.commit(head)).tree == change.tree
     if is_pushed and await context.repo.pulls.from_branch(branch):
         return await publish(context, facts, run, result)
-    return Record(halted(run, messages.stopped(cause, has_published=is_pushed or bool(run.terms.task_pulls))))
+    return Record(halted(run, halts.stopped(cause, has_published=is_pushed or bool(run.terms.task_pulls))))
 
 
 async def _publish_work(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
@@ -51,7 +51,7 @@ async def _publish_work(context: JobContext, facts: Facts, run: Run, result: Run
         if not result.offered:
             return Record(ended(await _kept(context, facts, run, change), result))
         if result.proof and result.proof.tree != change.tree:
-            raise messages.tree_mismatch(result.proof.tree, change.tree)
+            raise halts.tree_mismatch(result.proof.tree, change.tree)
         if run.needs_approval:
             return Record(moved(await _kept(context, facts, run, change), "waiting", "approval"))
         return await _offer(context, facts, run, result, change)
@@ -71,7 +71,7 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
     ref = f"refs/heads/{branch}"
     base = facts.open_pull.base.ref if facts.open_pull else run.terms.base_branch
     if not await context.repo.git.branch_head(base):
-        raise messages.missing_base(base)
+        raise halts.missing_base(base)
     pushed = await rewound(context, run) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):
         return Record(await on_new_head(context, run, pushed.head))

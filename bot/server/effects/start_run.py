@@ -14,7 +14,7 @@ from bot.core.result import RunResult
 from bot.github.issue_briefs import freeze_issue
 from bot.github.models import Issue, User
 from bot.publish.refs import check_branch_rules
-from bot.report import backlog, messages
+from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.effects.pictures import standing_checks
 from bot.server.effects.task_pulls import without_offered_tasks
@@ -133,7 +133,7 @@ async def _config(context: JobContext, terms: Terms) -> Config:
             raise InputError(f"Ralph doesn't read `{misnamed}`. Rename it to `{CONFIG_PATH}`.")
         return config.with_engine(terms.engine, terms.model)
     except InputError as error:
-        raise messages.broken_config(str(error)) from error
+        raise halts.broken_config(str(error)) from error
 
 
 async def _base_branch(
@@ -142,7 +142,7 @@ async def _base_branch(
     chosen = next((ask.base for ask in reversed(asks) if ask.base), None)
     if pull := facts.open_pull:
         if chosen not in (None, pull.base.ref):
-            raise messages.base_is_fixed(pull.number, pull.base.ref)
+            raise halts.base_is_fixed(pull.number, pull.base.ref)
         return pull.base.ref
     if earlier and not any(ask.cause in ("label", "retry") for ask in asks):
         return earlier.terms.base_branch
@@ -155,7 +155,7 @@ async def _commits(
     """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
     tip = await context.repo.git.branch_head(base_branch)
     if tip is None:
-        raise messages.missing_base(base_branch)
+        raise halts.missing_base(base_branch)
     if head is None or (shared := (await context.repo.git.compare(tip, head)).merge_base) == head:
         return tip, tip
     stays = facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)
@@ -209,7 +209,7 @@ async def _frozen_issue(context: JobContext, run_id: str, ask: Ask) -> Brief:
     try:
         frozen = await freeze_issue(context.repo, issue, ask.at)
     except InputError as error:
-        raise backlog.no_plan(str(error)) from error
+        raise halts.no_plan(str(error)) from error
     for name, content in frozen.images.items():
         await blobs.put(context.services.database, run_id, blobs.IMAGES + name, BytesIO(content))
     return frozen.brief

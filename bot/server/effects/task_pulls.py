@@ -21,7 +21,7 @@ from bot.publish.tasks import (
     task_report,
     with_refusal,
 )
-from bot.report import backlog
+from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Record, Restack, ended, moved
 from bot.server.effects.replay import on_new_base
@@ -117,7 +117,7 @@ def _listed_tasks(brief: Brief) -> list[Task]:
     try:
         plan = plan_in_document(brief.body, "The issue", is_issue=True)
     except InputError as error:
-        raise backlog.no_plan(str(error)) from error
+        raise halts.no_plan(str(error)) from error
     return plan.tasks if plan else []
 
 
@@ -151,5 +151,5 @@ def without_offered_tasks(order: Order, memory: Memory) -> Order:
         if offered.get(task.id) == "open" or unmerged.intersection(task.depends_on):
             unmerged.add(task.id)
     if not (left := without(tasks, unmerged | set(offered))):
-        raise backlog.every_task_offered()
+        raise halts.every_task_offered()
     return order.but(plan=Plan(tasks=left), brief=brief.but(lacks_tasks=brief.lacks_tasks or bool(unmerged)))
