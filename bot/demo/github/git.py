@@ -1,8 +1,10 @@
 """A bare git repository. Calls block, which makes each API request atomic."""
 
+import hashlib
 import os
 import subprocess
 import tempfile
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -136,8 +138,14 @@ class Git:
         return self._commits[sha]
 
     def write_blob(self, content: str | bytes) -> str:
+        """As a loose object, since a git process for each file would make a large change take minutes."""
         data = content.encode() if isinstance(content, str) else content
-        return self.text("hash-object", "-w", "--stdin", stdin=data)
+        whole = b"blob %d\0%b" % (len(data), data)
+        sha = hashlib.sha1(whole).hexdigest()
+        if not (loose := self.path / "objects" / sha[:2] / sha[2:]).exists():
+            loose.parent.mkdir(exist_ok=True)
+            loose.write_bytes(zlib.compress(whole, 1))
+        return sha
 
     def write_tree(self, base: str | None, changes: Iterable[tuple[str, str, str | None]]) -> str:
         """Apply (path, mode, sha) to a tree; a sha of None deletes."""
