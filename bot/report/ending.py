@@ -79,7 +79,10 @@ def _outcome_lines(result: RunResult) -> str:
 
 def _next_step(result: RunResult) -> str:
     if result.reason_code == QUESTION:
-        return "Answer in a comment, and the work goes on. Only people with write access are heard."
+        return (
+            "Answer in a comment, and the work goes on. The next one by someone with write access counts, "
+            "unless it opens with a mention of someone else."
+        )
     if not result.fix:
         return _NEXT[result.outcome]
     fix = prose(result.fix, 2000)

@@ -29,6 +29,7 @@ _OTHER_WORDS = {
 
 _MARKDOWN = MarkdownIt("commonmark").disable(["link", "image", "emphasis"])
 _PREFIX = re.compile(r"[^\S\n]*(/[a-z]{4,6})(?:[:,]|(?=\s)|$)", re.I)
+_ANOTHER = re.compile(r"\s*(?:@(?![\w-]*ralph)\w|/[a-z-]+(?:\s|$))", re.I)
 _FIRST_WORD = re.compile(r"-{0,2}([^\W\d_]+)(?![\w'/-]|\.\w)")
 _NOTHING_MORE = re.compile(
     r"(?:\s+(?:please|now|it|this|thanks))*\s*(?:$|[^\w\s`\"'/#@<\[.-]|[.-]+(?:\s|$))", re.I
@@ -87,6 +88,11 @@ def parse_command(body: str) -> Command | Mistake | None:
             return Mistake(messages.did_you_mean(prefix[1], rest.split()[0].lower()))
         parsed.append(_read(rest))
     return _only_one(parsed)
+
+
+def addresses_another(body: str) -> bool:
+    """Whether it opens with a mention of someone else, or with another bot's command."""
+    return _ANOTHER.match(freeze(body)) is not None
 
 
 def _addresses_ralph(line: str) -> re.Match[str] | None:

@@ -367,7 +367,7 @@ def test_a_question():
 
 > Is shipping taxed, `@name`?
 
-**Next:** Answer in a comment, and the work goes on. Only people with write access are heard.\
+**Next:** Answer in a comment, and the work goes on. The next one by someone with write access counts, unless it opens with a mention of someone else.\
 """)
 
 

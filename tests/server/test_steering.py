@@ -258,12 +258,26 @@ async def test_talk_is_no_answer_when_nothing_was_asked(ralph, issue, runner):
     assert await ralph.outcomes() == ["failed"]
 
 
-async def test_any_blocked_ending_takes_an_answer_until_one_has_not_helped(ralph, repo, issue, runner):
+async def test_a_blocked_ending_that_asks_for_a_retry_takes_no_answer(ralph, issue, runner):
     await runner.end("blocked", "no_key")
-    issue.comment("I have added the key.")
-    await (await ralph.runner(repo)).end("blocked", "no_key")
-    issue.comment("Odd. I'll ask for another.")
-    assert await ralph.outcomes() == ["blocked", "blocked"]
+    issue.comment("Thanks, I'll look tomorrow.")
+    assert (await ralph.outcomes(), "`/ralph retry`" in said(issue)[0]) == (["blocked"], True)
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        lambda issue, pull: pull.comment("Good so far."),
+        lambda issue, pull: issue.comment("@accountant do you know?"),
+        lambda issue, pull: issue.comment("/assign"),
+        lambda issue, pull: (issue.unlabel("ralph"), issue.comment("I'll do the rest by hand.")),
+    ],
+    ids=["elsewhere", "to a person", "to another bot", "label removed"],
+)
+async def test_talk_after_a_question_that_is_not_meant_for_ralph(ralph, repo, issue, runner, talk):
+    await runner.succeed(outcome=Outcome.BLOCKED, reason_code="question", reason="With tax?")
+    talk(issue, repo.pulls[0])
+    assert await ralph.outcomes() == ["blocked"]
 
 
 @pytest.mark.parametrize("click", ["retry", "rerun", "rerun_all"])

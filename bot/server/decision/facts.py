@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 
 from bot.core.holds import Hold
 from bot.core.order import ReviewThread
-from bot.core.outcomes import Outcome
 from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
 from bot.report.ending import QUESTION
 from bot.report.model import Report
-from bot.server.commands import Command, Mistake
+from bot.server.commands import Command, Mistake, addresses_another
 from bot.server.settings import Timing
 from bot.store.records import Job, Launch, Memory, Request, Run, SentSignal, StopCause
 
@@ -105,12 +104,11 @@ class Facts:
         return None
 
     def is_answer(self, comment: Request) -> bool:
-        """Whether a plain comment comes after a run that ended `blocked`."""
+        """Whether a plain comment follows the agent's question. Other endings ask for `/ralph retry`."""
         run = self.run
-        if not (run and run.result and run.ended_at and run.result.outcome is Outcome.BLOCKED):
+        if not (run and run.result and run.ended_at and run.result.reason_code == QUESTION):
             return False
-        if run.terms.cause == "answer" and run.result.reason_code != QUESTION:
-            # An answer didn't help. Without this, all further talk would start runs.
+        if comment.place != run.terms.place or addresses_another(comment.text) or self.withdrawn(run):
             return False
         return not self.memory.halted and comment.at >= math.floor(run.ended_at) - self.timing.settle
 

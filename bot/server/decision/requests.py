@@ -59,11 +59,10 @@ class _Answering:
         if isinstance(command, Mistake):
             return self._acknowledged(self._reply(command.answer), understood=False)
         if command is None:
-            return (
-                Record()
-                if self.facts.is_closed
-                else self._acknowledged(self._ask("answer", freeze(self.request.text)))
-            )
+            # Only now has the issue been read, which may show that the question no longer stands.
+            if self.facts.is_closed or not self.facts.is_answer(self.request):
+                return Record()
+            return self._acknowledged(self._ask("answer", freeze(self.request.text)))
         return self._acknowledged(self._command(command))
 
     def _command(self, command: Command) -> Record:
