@@ -27,7 +27,7 @@ async def show_checks(repo: Repository, sha: str, report: Report) -> None:
     slug = (await repo.login()).removesuffix("[bot]")
     found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
     foreign = {check.id for check in found if check.app.slug and check.app.slug != slug}
-    ours = [check for check in found if check.external_id == report.run_id and check.id not in foreign]
+    ours = [check for check in found if check.external_id == _external_id(report) and check.id not in foreign]
     own = {check.name: check for check in ours}
     # A list that lagged for long has led to a second of the same name, and GitHub shows only the newest.
     for hidden in ours:
@@ -46,11 +46,22 @@ async def show_checks(repo: Repository, sha: str, report: Report) -> None:
             await repo.checks.update(shown.id, fields)
 
 
+def owner_of(check: CheckRun) -> tuple[str, int | None]:
+    """The run that made it and, if it is about one task, that task's pull request."""
+    run_id, _, pull = check.external_id.partition("#")
+    return run_id, int(pull) if pull.isdecimal() else None
+
+
+def _external_id(report: Report) -> str:
+    """The run's id alone would not tell a plan's tasks apart."""
+    return f"{report.run_id}#{report.pull_request}" if report.is_one_task else report.run_id
+
+
 def _fields(check: Check, report: Report) -> dict[str, Any]:
     return {
         **check.model_dump(exclude_none=True),
         "status": "completed" if check.conclusion else "in_progress",
-        "external_id": report.run_id,
+        "external_id": _external_id(report),
         **({"details_url": report.log_url} if report.log_url else {}),
     }
 

@@ -8,6 +8,7 @@ from functools import partial
 from bot.core.workflow import run_title
 from bot.github.models import LONG_AGO, Issue, PullRequest
 from bot.github.payloads import Payload
+from bot.publish.checks import owner_of
 from bot.publish.refs import issue_of_branch
 from bot.publish.tasks import issue_of_task_branch
 from bot.store.notices import Notice
@@ -92,10 +93,9 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
         case "check_run", "requested_action" | "rerequested" if (
             check and check.app.id == app_id and by_person
         ):
-            click = request(kind="button", text=payload.button or "retry", run_id=check.external_id)
-            # A task's first checks bear the id of the whole plan's run.
-            of_run, branch = notice(run_id=check.external_id, request=click), check.check_suite.head_branch
-            yield from _for_branch(notice(request=click), branch) or [of_run]
+            run_id, task_pull = owner_of(check)
+            click = request(kind="button", text=payload.button or "retry", run_id=run_id)
+            yield notice(number=task_pull, run_id=run_id, request=click)
         case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
             clicked = notice(request=request(kind="button", text="retry"))
             yield from _for_branch(clicked, suite.head_branch) or [clicked._replace(commit=suite.head_sha)]

@@ -169,3 +169,21 @@ async def test_a_stop_on_the_issue_reaches_its_tasks(ralph, repo, issue, withdra
     await runner.obey_stop()
     repo.report_ci(page.head_sha, "failure")
     assert (await ralph.outcomes(), len(said(issue))) == (["failed", "cancelled"], 1)
+
+
+async def test_a_pause_that_crosses_the_result_holds_back_no_pull_request(ralph, repo):
+    issue, runner = await start_plan(ralph, repo)
+    issue.comment("/ralph pause")
+    await ralph.settled()
+    await hand_in_stack(runner)
+    assert (await ralph.outcomes(), len(repo.pulls)) == (["failed"], 2)
+
+
+async def test_retry_on_a_superseded_check_goes_to_its_own_task(ralph, repo, issue):
+    _, page = repo.pulls
+    first = checks(repo, page.head_sha)["progress"]
+    theirs = repo.push(page.head, {"page.py": "theirs\n"})
+    await ralph.settled()
+    first.press("retry")
+    runner = await ralph.runner(repo)
+    assert (runner.brief.title, runner.order.start) == ("Page", theirs)

@@ -41,7 +41,7 @@ def advance(facts: Facts, run: Run) -> Step | None:
         return Publish(run, run.result)
     if run.waiting_for == "approval":
         return Record(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
-    if run.terms.paused:
+    if run.terms.paused and run.result is None:
         return _show(facts, run) if run.waiting_for == "paused" else Record(moved(run, "waiting", "paused"))
     if run.awaits_turn:
         return _take_turn(facts, run) or _show(facts, run)
