@@ -8,13 +8,13 @@ from pydantic import AliasPath, Field
 from bot.github.models import (
     CheckRun,
     CheckSuite,
+    Comment,
     Identified,
     Issue,
     Label,
     PullRequest,
     RepositoryInfo,
     Review,
-    ReviewComment,
     Shape,
     User,
     WorkflowRun,
@@ -31,7 +31,6 @@ EVENTS = frozenset(
         "issues",
         "pull_request",
         "pull_request_review",
-        "pull_request_review_comment",
         "push",
         "repository",
         "status",
@@ -56,8 +55,7 @@ class Payload(Shape):
     issue: Issue | None = None
     blocked_issue: Issue | None = None
     label: Label | None = None
-    comment: ReviewComment | None = None
-    """Of an issue or of a review. The former has no path or lines."""
+    comment: Comment | None = None
     pull_request: PullRequest | None = None
     review: Review | None = None
     check_run: CheckRun | None = None
@@ -67,8 +65,6 @@ class Payload(Shape):
     branches: tuple[NamedBranch, ...] = ()
     """Up to ten that hold the commit of a `status` event."""
     ref: str = ""
-    after: str = ""
-    """With `ref`, where a push has left it."""
 
 
 def is_signed(body: bytes, signature: str, secret: str) -> bool:

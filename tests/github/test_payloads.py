@@ -30,7 +30,7 @@ def test_each_event_has_its_parts(payloads):
         "pull_request_review": ["pull_request", "review"],
         "check_run": ["check_run"],
         "workflow_run": ["workflow_run"],
-        "push": ["ref", "after"],
+        "push": ["ref"],
     }
     for event, payload in payloads:
         assert all(getattr(payload, part) for part in parts.get(event, []))
