@@ -103,3 +103,13 @@ class Order(Model):
     """What earlier launches of this run have spent."""
     checkpoint: Checkpoint | None = None
     """If it has another `start`, its work is replayed on this one and proven again."""
+
+    def commit_title(self, has_tasks: bool) -> str:
+        """A run without tasks only merges the base."""
+        if self.start == self.base:
+            return self.brief.title
+        if self.brief.threads:
+            return "Address the review"
+        if self.brief.ci_failure:
+            return "Repair the failing checks"
+        return f"Follow up: {self.brief.title}" if has_tasks else "Merge the base branch"

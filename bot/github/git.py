@@ -51,7 +51,12 @@ class Git:
 
     async def compare(self, base: str, head: str) -> Comparison:
         """Takes commit ids. The list of files comes only with the first page, so this asks for the second."""
-        found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
+        try:
+            found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
+        except NotFound as error:
+            if not error.says("no common ancestor"):
+                raise
+            return Comparison(status="diverged")
         return Comparison.model_validate(found)
 
     async def has_blob(self, sha: str) -> bool:

@@ -178,6 +178,8 @@ class GitCommit(Shape):
     tree: str = Field(validation_alias=AliasPath("tree", "sha"))
     parent_commits: list["GitObject"] = Field([], validation_alias="parents")
     message: str = ""
+    author_email: str = Field("", validation_alias=AliasPath("author", "email"))
+    committer_email: str = Field("", validation_alias=AliasPath("committer", "email"))
 
     @property
     def parents(self) -> list[str]:
@@ -197,7 +199,8 @@ class TreeEntry(GitObject):
 class Comparison(Shape):
     status: str
     """`identical`, `ahead`, `behind` or `diverged`: where the head stands against the base."""
-    merge_base: str = Field(validation_alias=AliasPath("merge_base_commit", "sha"))
+    merge_base: str | None = Field(None, validation_alias=AliasPath("merge_base_commit", "sha"))
+    """None if they share no history."""
 
     @property
     def head_contains_base(self) -> bool:

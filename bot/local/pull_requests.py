@@ -20,10 +20,11 @@ from bot.local.result import Result
 from bot.publish.album import publish_album
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
-from bot.publish.refs import Published, check_branch_rules, issue_branch
+from bot.publish.refs import Published, issue_branch
+from bot.publish.rules import check_branch_rules
 from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_branch
 from bot.report import halts
-from bot.report.commit import commit_message
+from bot.report.commit import commit_message, foreseen_messages
 from bot.report.model import Report
 from bot.workspace.sources import fetch_into_checkout
 
@@ -61,11 +62,6 @@ class Offer:
             )
             is_free = order.brief.issue and not await repo.git.branch_head(stem)
             branch = stem if is_free else f"{stem}-{order.run_id[:6]}"
-            await check_branch_rules(repo, branch)
-            if order.config.branch_per_task:
-                await check_branch_rules(repo, task_branch(stem, order.run_id, 1, WHOLE_REQUEST))
-            # A token may allow less than its owner can do, and only a write tells. This one leaves no trace.
-            await repo.git.create_blob(b"")
             report = Report(
                 run_id=order.run_id,
                 title=order.brief.title,
@@ -76,6 +72,11 @@ class Offer:
                 limits=order.config.limits,
                 started_at=time.time(),
             )
+            await check_branch_rules(repo, branch, foreseen_messages(report, order))
+            if order.config.branch_per_task:
+                await check_branch_rules(repo, task_branch(stem, order.run_id, 1, WHOLE_REQUEST))
+            # A token may allow less than its owner can do, and only a write tells. This one leaves no trace.
+            await repo.git.create_blob(b"")
         return Publication(self, order, report, base, stem, branch)
 
     async def _base(self, repo: Repository, chosen: str | None) -> tuple[str, str]:

@@ -43,7 +43,8 @@ class _Builder:
         ending = self._worst_ending()
         main = self._main_record()
         commit = main.commit if main and main.commit and main is not state.verdict else state.head
-        change = await self._change(commit, await self._parents(commit), self._title())
+        title = self._order.commit_title(has_tasks=bool(self._plan.tasks))
+        change = await self._change(commit, await self._parents(commit), title)
         is_proven = main is state.verdict and main is not None and main.has_succeeded
         proof = main.proof if main else None
         if proof and change and proof.tree != change.tree:
@@ -138,16 +139,6 @@ class _Builder:
         return Change(
             commit=commit, tree=tree, parents=parents, against=against, entries=entries, title=title
         )
-
-    def _title(self) -> str:
-        brief = self._order.brief
-        if self._order.start == self._order.base:
-            return brief.title
-        if brief.threads:
-            return "Address the review"
-        if brief.ci_failure:
-            return "Repair the failing checks"
-        return f"Follow up: {brief.title}" if self._plan.tasks else "Merge the base branch"
 
     def _summary(self) -> str:
         state = self._state

@@ -52,6 +52,20 @@ def branch_in_the_way(branch: str, other: str) -> Halt:
     return Halt(Outcome.BLOCKED, "branch_in_the_way", reason, f"Rename or delete `{other}`, then retry.")
 
 
+def unrelated_history(branch: str, base: str) -> Halt:
+    reason = f"The branch `{branch}` shares no history with `{base}`, so there is no change to prove."
+    fix = f"Rebase it on `{base}`, or delete it to start afresh."
+    return Halt(Outcome.BLOCKED, "unrelated_history", reason, fix)
+
+
+def merge_forbidden(branch: str, base: str) -> Halt:
+    reason = (
+        f"`{branch}` conflicts with `{base}`, and a ruleset forbids the merge commit that would settle it."
+    )
+    fix = "Rebase the branch yourself, or exclude `ralph/*` from the rule."
+    return Halt(Outcome.BLOCKED, "merge_forbidden", reason, fix)
+
+
 def workflow_moved(message: str) -> Halt:
     reason = f"GitHub refused the push, as it may when a workflow changes on the base during a run: {message}"
     return Halt(

@@ -11,7 +11,8 @@ from bot.core.errors import Halt
 from bot.github.errors import RateLimited, Unavailable
 from bot.publish import trees
 from bot.publish.commits import publish_change
-from bot.publish.refs import Overtaken, Published, advance, check_branch_rules, work_ref
+from bot.publish.refs import Overtaken, Published, advance, work_ref
+from bot.publish.rules import check_branch_rules
 from tests.support.repos import commit, git
 
 BRANCH = "ralph/issue-1"
@@ -273,6 +274,13 @@ async def test_a_ruleset_that_forbids_the_branch_is_seen_beforehand(shop, repo, 
     shop.add_rule(rule, **parameters)
     assert (await halt_of(check_branch_rules(repo, BRANCH))).code == "branch_forbidden"
     assert (await halt_of(clone.publish(clone.change({"a": "1"})))).code == "branch_forbidden"
+
+
+async def test_a_message_pattern_is_read_as_github_reads_it(shop, repo):
+    shop.add_rule("commit_message_pattern", operator="regex", pattern=r"^([[:alpha:]]+ ?)+\z")
+    await check_branch_rules(repo, BRANCH, ["1", "Count the first price"])
+    # An engine that backtracks would never end.
+    assert (await halt_of(check_branch_rules(repo, BRANCH, ["a" * 70 + "!"]))).code == "branch_forbidden"
 
 
 async def test_a_branch_named_ralph_is_seen_beforehand(shop, repo):

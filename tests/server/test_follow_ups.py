@@ -264,3 +264,31 @@ async def test_after_a_merge_a_retry_starts_from_the_base(ralph, repo, issue, pu
     assert runner.order.start == runner.order.base == repo.head()
     await runner.succeed(ROUNDED)
     assert [each.state for each in repo.pulls] == ["closed", "open"]
+
+
+def replace_history(repo, branch):
+    person = repo.github.account("maintainer").signature
+    root = repo.git.write_commit(repo.git.write_files(None, THEIRS), [], "Start anew", person, person)
+    repo.push(branch, {"NEWS": "new\n"}, onto=root)
+
+
+async def test_a_branch_with_unrelated_history_is_explained(ralph, repo, issue, runner):
+    replace_history(repo, "ralph/issue-1")
+    await runner.succeed()
+    issue.comment("/ralph retry")
+    assert (await ralph.outcomes(), len(repo.runs)) == (["blocked", "blocked"], 1)
+    assert ["shares no history with `main`" in body for body in said(issue)] == [True, True]
+    assert "The work so far is kept" in said(issue)[0]
+
+
+async def test_under_a_linear_history_rule_the_base_is_never_merged(ralph, repo, pull):
+    repo.add_rule("required_linear_history")
+    base = repo.head()
+    repo.push("main", {"NEWS": "new\n"})
+    repo.report_ci(pull.head_sha, "failure")
+    runner = await ralph.runner(repo)
+    assert runner.order.base == base
+    await runner.succeed(ROUNDED)
+    repo.push("main", THEIRS)
+    assert (await ralph.outcomes(), len(repo.runs)) == (["verified", "verified", "blocked"], 2)
+    assert "Rebase" in said(pull)[-1]

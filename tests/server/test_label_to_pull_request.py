@@ -193,9 +193,33 @@ async def test_a_missing_model_key_is_told_once(issue, runner):
     assert "Add it as an Actions secret." in comment
 
 
-async def test_a_ruleset_that_wants_signed_commits_is_met(ralph, repo, runner):
+@pytest.mark.parametrize(
+    ("rule", "operator", "pattern"),
+    [
+        ("commit_message_pattern", "regex", "^(feat|fix):"),
+        ("commit_author_email_pattern", "ends_with", "acme.example"),
+        ("committer_email_pattern", "contains", "maintainer"),
+    ],
+)
+async def test_a_ruleset_that_would_refuse_the_commit_spends_nothing(
+    ralph, repo, issue, rule, operator, pattern
+):
+    repo.add_rule(rule, operator=operator, pattern=pattern)
+    issue.label("ralph")
+    assert (await ralph.outcomes(), repo.runs) == (["blocked"], [])
+    assert "a ruleset doesn't allow" in said(issue)[0]
+
+
+async def test_rulesets_that_ralph_s_commit_meets(ralph, repo, issue):
     repo.add_rule("required_signatures")
-    await runner.succeed()
+    repo.add_rule("required_linear_history")
+    repo.add_rule("commit_message_pattern", operator="regex", pattern="(?m)^Refs: #[0-9]+$")
+    repo.add_rule("commit_message_pattern", operator="contains", pattern="Ralph-Outcome: verified")
+    repo.add_rule("commit_message_pattern", operator="starts_with", pattern="WIP", negate=True)
+    repo.add_rule("commit_author_email_pattern", operator="contains", pattern="[bot]@")
+    repo.add_rule("committer_email_pattern", operator="starts_with", pattern="noreply@")
+    issue.label("ralph")
+    await (await ralph.runner(repo)).succeed()
     assert await ralph.outcomes() == ["verified"]
     assert len(repo.pulls) == 1
 

@@ -94,3 +94,7 @@ def _violations(repo: "Repository", branch: str, old: str | None, new: str | Non
                 yield f"Branch name must match a given pattern: {rule.parameters['pattern']}"
             case "commit_message_pattern" if not all(rule.accepts(c.message) for c in commits):
                 yield f"Commit message must match a given pattern: {rule.parameters['pattern']}"
+            case "commit_author_email_pattern" if not all(rule.accepts(c.author["email"]) for c in commits):
+                yield f"Commit author email must match a given pattern: {rule.parameters['pattern']}"
+            case "committer_email_pattern" if not all(rule.accepts(c.committer["email"]) for c in commits):
+                yield f"Committer email must match a given pattern: {rule.parameters['pattern']}"

@@ -3,6 +3,7 @@
 from bot.core.errors import Halt
 from bot.core.order import Order
 from bot.publish.refs import Overtaken
+from bot.report import halts
 from bot.server.decision.steps import moved
 from bot.server.fetching.context import JobContext
 from bot.store.records import Run
@@ -20,12 +21,13 @@ async def rewound(context: JobContext, run: Run) -> Overtaken | None:
 
 
 async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
-    """For a branch that a person has pushed to."""
+    """For a branch that a person has pushed to. Raises Halt."""
     git, order = context.repo.git, run.ordered
     base = order.base
     # The person may have merged a newer base, whose commits are no part of the pull request.
     if tip := await git.branch_head(run.terms.base_branch):
-        shared = (await git.compare(tip, head)).merge_base
+        if (shared := (await git.compare(tip, head)).merge_base) is None:
+            raise halts.unrelated_history(context.branch, run.terms.base_branch)
         if (await git.compare(base, shared)).head_contains_base:
             base = shared
     return _again(run, order.but(start=head, base=base)).under(branch_head=head, relaunched_for="overtaken")

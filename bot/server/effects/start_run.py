@@ -13,8 +13,9 @@ from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
 from bot.github.issue_briefs import freeze_issue
 from bot.github.models import Issue, User
-from bot.publish.refs import check_branch_rules
+from bot.publish.rules import check_branch_rules, forbids_merges
 from bot.report import halts
+from bot.report.commit import foreseen_messages
 from bot.server.decision.facts import Facts
 from bot.server.effects.pictures import standing_checks
 from bot.server.effects.task_pulls import without_offered_tasks
@@ -98,7 +99,6 @@ async def _ordered(
 ) -> Run:
     """Raises Halt, before anything is spent, if the run could not end well."""
     config = await _config(context, run.terms)
-    await check_branch_rules(context.repo, context.branch)
     base_branch = await _base_branch(context, facts, config, asks, earlier)
     head = await context.repo.git.branch_head(context.branch)
     base, start = await _commits(context, facts, base_branch, head, asks)
@@ -108,6 +108,7 @@ async def _ordered(
     order = without_offered_tasks(order, facts.memory)
     if earlier and facts.job.task_of:
         order = order.but(plan=earlier.ordered.plan)
+    await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
     outsider_text = brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
@@ -158,8 +159,15 @@ async def _commits(
         raise halts.missing_base(base_branch)
     if head is None or (shared := (await context.repo.git.compare(tip, head)).merge_base) == head:
         return tip, tip
-    stays = facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)
-    return shared if stays else tip, head
+    if shared is None:
+        raise halts.unrelated_history(context.branch, base_branch)
+    if shared == tip or (facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)):
+        return shared, head
+    if not await forbids_merges(context.repo, context.branch):
+        return tip, head
+    if any(ask.cause == "conflict" for ask in facts.memory.asks):
+        raise halts.merge_forbidden(context.branch, base_branch)
+    return shared, head
 
 
 async def _brief(

@@ -1,0 +1,97 @@
+"""What a repository's rulesets would refuse at the push, found out before anything is spent."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pydantic_core import SchemaError, SchemaValidator
+from pydantic_core.core_schema import str_schema
+
+from bot.github.git import EMPTY_TREE
+from bot.github.models import GitCommit, Rule
+from bot.github.repository import Repository
+from bot.report import halts
+
+_FORBID_UPDATES = {
+    "update": "a ruleset restricts updating it.",
+    "pull_request": "a ruleset wants a pull request for every change to it.",
+    "merge_queue": "a ruleset wants every change to it to pass a merge queue.",
+}
+_WANT_RESULTS_FIRST = {
+    "required_status_checks": "a ruleset wants checks to pass on a commit before it is pushed there.",
+    "workflows": "a ruleset wants workflows to pass on a commit before it is pushed there.",
+    "required_deployments": "a ruleset wants a commit to be deployed before it is pushed there.",
+}
+
+
+async def check_branch_rules(repo: Repository, branch: str, messages: Sequence[str] = ()) -> None:
+    """Raises Halt if GitHub would refuse the branch, or Ralph's commit whichever of `messages` it has."""
+    folder = branch.partition("/")[0]
+    rules, is_taken = await asyncio.gather(repo.branch_rules(branch), repo.git.branch_head(folder))
+    if is_taken:
+        raise halts.branch_in_the_way(branch, folder)
+    for rule in rules:
+        if (why := await _objection(repo, branch, rule, messages)) and await _binds(repo, rule):
+            raise halts.branch_forbidden(branch, why)
+
+
+async def forbids_merges(repo: Repository, branch: str) -> bool:
+    rules = await repo.branch_rules(branch)
+    return any([await _binds(repo, rule) for rule in rules if rule.type == "required_linear_history"])
+
+
+async def _binds(repo: Repository, rule: Rule) -> bool:
+    return not (rule.ruleset_id and await repo.may_bypass(rule.ruleset_id))
+
+
+async def _objection(repo: Repository, branch: str, rule: Rule, messages: Sequence[str]) -> str | None:
+    if rule.type == "branch_name_pattern" and not _allows(rule, branch):
+        return "a ruleset doesn't allow that name."
+    if rule.type == "commit_message_pattern" and messages and not any(_allows(rule, m) for m in messages):
+        return f"a ruleset doesn't allow a commit message like Ralph's, `{messages[0].splitlines()[0]}`."
+    if rule.type in ("commit_author_email_pattern", "committer_email_pattern"):
+        commit = await _sample_commit(repo)
+        email = commit.committer_email if rule.type == "committer_email_pattern" else commit.author_email
+        if not _allows(rule, email):
+            return f"a ruleset doesn't allow the address `{email}`, which GitHub puts on Ralph's commits."
+    if rule.type == "creation" and not await repo.git.branch_head(branch):
+        return "a ruleset restricts creating it."
+    if rule.type in _FORBID_UPDATES and await repo.git.branch_head(branch):
+        return _FORBID_UPDATES[rule.type]
+    if rule.type in _WANT_RESULTS_FIRST and _names_results(rule):
+        is_spared = rule.parameters.get("do_not_enforce_on_create") and not await repo.git.branch_head(branch)
+        return None if is_spared else _WANT_RESULTS_FIRST[rule.type]
+    return None
+
+
+def _names_results(rule: Rule) -> bool:
+    """Such a rule has one list, of checks, workflows or environments. An empty one asks nothing."""
+    return any(isinstance(value, list) and value for value in rule.parameters.values())
+
+
+async def _sample_commit(repo: Repository) -> GitCommit:
+    """GitHub chooses the addresses, and only a commit tells which. No ref holds this one."""
+    tree = await repo.git.create_tree(
+        EMPTY_TREE, [{"path": "a", "mode": "100644", "type": "blob", "content": "a"}]
+    )
+    return await repo.git.commit(
+        await repo.git.create_commit("Learn the addresses on Ralph's commits", tree, [])
+    )
+
+
+def _allows(rule: Rule, text: str) -> bool:
+    pattern = str(rule.parameters.get("pattern", ""))
+    match rule.parameters.get("operator"):
+        case "starts_with":
+            matches = text.startswith(pattern)
+        case "ends_with":
+            matches = text.endswith(pattern)
+        case "contains":
+            matches = pattern in text
+        case _:
+            try:
+                # Like GitHub's RE2, this engine takes linear time. With `re`, a title could stall the server.
+                matches = SchemaValidator(str_schema(pattern=pattern)).isinstance_python(text)
+            except SchemaError:
+                # The dialects differ a little. GitHub gives its own verdict at the push.
+                return True
+    return matches != bool(rule.parameters.get("negate"))
