@@ -1,5 +1,7 @@
 """`branch_per_task`: each task's pull request is opened in its turn, and then looked after like any other."""
 
+import asyncio
+
 import pytest
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
@@ -187,3 +189,16 @@ async def test_retry_on_a_superseded_check_goes_to_its_own_task(ralph, repo, iss
     first.press("retry")
     runner = await ralph.runner(repo)
     assert (runner.brief.title, runner.order.start) == ("Page", theirs)
+
+
+async def test_a_retry_on_the_issue_does_not_take_back_the_stop_of_its_tasks(github, ralph, repo, issue):
+    table, _ = repo.pulls
+    # The task's job is held up until the issue's has read both comments.
+    both_read = asyncio.Event()
+    github.faults.before(rf"GET .*/pulls/{table.number}/comments", both_read.wait)
+    table.review("changes_requested", "Name it.")
+    issue.comment("/ralph stop")
+    issue.comment("/ralph retry")
+    await github.until(lambda: len(said(issue)) == 2, 90)
+    both_read.set()
+    assert (await ralph.outcomes(), len(repo.runs)) == (["failed", "no_change", "cancelled"], 1)

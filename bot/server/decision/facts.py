@@ -54,7 +54,7 @@ class Facts:
     request: Request | None = None
     """The oldest that has not been consumed."""
     issue_stopped_at: float | None = None
-    """For a task's pull request: when a writer said stop on its issue, if that still holds."""
+    """For a task's pull request: when a writer last said stop on its issue."""
 
     # From GitHub, each only where the situation calls for it.
     heard: Heard = Heard()

@@ -113,7 +113,7 @@ class JobContext:
             launch=launch,
             unread=runs.messages(db, launch.run_id, launch.inbox_read) if launch and launch.ending else [],
             request=jobs.next_request(db, job.id),
-            issue_stopped_at=issue.stopped_at if issue and issue.halted else None,
+            issue_stopped_at=issue.stopped_at if issue else None,
         )
 
     async def label(self) -> str:
