@@ -103,6 +103,9 @@ class Baseline:
         ):
             cause = f"loads no test, for want of {named(missing)}"
             fix += f" If the task is to add {named(missing)}, name it in the request."
+        elif not run.known_runner and "in load_setuptools_entrypoints" in run.log:
+            cause = f"can't load a pytest plugin ({run.log.strip().splitlines()[-1][:200]})"
+            fix += " Packages of the `python3` on your PATH show too, so try without a virtual environment."
         elif not run.red and ((said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127)):
             cause = f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending
         else:

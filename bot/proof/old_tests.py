@@ -209,7 +209,10 @@ class OldTests:
         if fails:
             # One edited file that no longer compiles or imports takes other tests with it.
             is_knocked_out = rewired or then.id == WHOLE_SUITE or bool(await self._edited())
-            if then.status == "unloaded" and is_knocked_out and not await self._sides.is_edited(case):
+            never_began = rewired and then.id == WHOLE_SUITE
+            if never_began or (
+                then.status == "unloaded" and is_knocked_out and not await self._sides.is_edited(case)
+            ):
                 kind = "old_test_unloaded"
             else:
                 kind = (

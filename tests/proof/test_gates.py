@@ -10,6 +10,10 @@ from bot.workspace import File
 from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
 RUFF = {"lint": "ruff check --no-cache --select F401 .", "setup": "true"}
+BROKEN_PLUGIN = (
+    "mkdir a-1.dist-info; cd a-1.dist-info; echo 'Name: a' >METADATA; "
+    "printf '[pytest11]\\na=gone' >entry_points.txt; cd ..; PYTEST_DISABLE_PLUGIN_AUTOLOAD="
+)
 
 
 @pytest.mark.parametrize(
@@ -18,6 +22,7 @@ RUFF = {"lint": "ruff check --no-cache --select F401 .", "setup": "true"}
         ({"test": "no-such-runner"}, "no-such-runner: command not found"),
         ({"test": "python -m no_such_runner"}, "No module named no_such_runner"),
         ({"test": f"{PYTEST} --no-such-flag"}, "unrecognized arguments"),
+        ({"test": f"{BROKEN_PLUGIN} {PYTEST}"}, "No module named 'gone'"),
         ({"lint": "make lint"}, "No rule to make target"),
         ({"setup": "echo no network; exit 3"}, "no network"),
     ],
