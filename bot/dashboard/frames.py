@@ -141,7 +141,7 @@ def read_frame(db: Connection, record: history.Record, at: int | None, after: in
     reported_at, progress = next(
         ((e.number, e.event.progress) for e in latest("progress", last, 1)), (0, None)
     )
-    # Progress is reported between attempts, and one attempt can spend a good part of the budget.
+    # The longer the plan, the rarer its progress events, and money is spent in between.
     usage = (entry.event.spend for entry in latest("usage", last, LONGEST_CATCH_UP, reported_at))
     spend = sum(filter(None, usage), progress.spend if progress else Spend())
     if at is None and (run.result or run.spend.usd > spend.usd):

@@ -30,6 +30,7 @@ class AgentCalls:
 
     def tell(self, message: str) -> None:
         self._state.messages.append(message)
+        self._journal.save_soon()
         self._journal.emit(Event(kind="status", role="maintainer", text=f"Message: {message}"))
         for queue in self._listeners:
             queue.put_nowait(message)
@@ -55,11 +56,13 @@ class AgentCalls:
 
         def emit(event: Event) -> None:
             nonlocal counted
+            with self._journal.about(task):
+                self._journal.emit(event.but(role=call.role))
             if event.kind == "usage" and event.spend:
                 counted += event.spend.but(calls=0)
                 self._budget.spend += event.spend.but(calls=0)
-            with self._journal.about(task):
-                self._journal.emit(event.but(role=call.role))
+                if event.spend.usd or event.spend.unpriced_tokens:
+                    self._journal.progress()  # the caps must count it even if this machine is lost
 
         reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))
         # A user's own engine may report its spend only at the end.

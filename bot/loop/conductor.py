@@ -91,9 +91,19 @@ class Conductor:
         return record.has_succeeded
 
     async def _work_on_head(self, task: Task, record: TaskRecord) -> Ending:
-        record.origin = record.origin or self._state.head
+        head = self._state.head
+        if await self._is_outdated(record) and (failure := await self._move_onto(head, task, record)):
+            return failure
+        record.origin = record.origin or head
         base = self._run.order.base if record.proves_whole else record.origin
         return await self._attempt(task, record, self._prover, base)
+
+    async def _is_outdated(self, record: TaskRecord) -> bool:
+        """Work that began before a push would be judged as if it undid that push."""
+        order, is_ancestor = self._run.order, self._run.repository.is_ancestor
+        if record.origin is None:
+            return False
+        return not all([await is_ancestor(commit, record.origin) for commit in {order.start, order.base}])
 
     async def _work_apart(self, task: Task, record: TaskRecord) -> Ending:
         """The task gets a pull request of its own, against its first dependency's branch."""
@@ -131,7 +141,10 @@ class Conductor:
     async def _move_onto(self, origin: str, task: Task, record: TaskRecord) -> Ending | None:
         """Work from a checkpoint follows what it builds on, if that has changed."""
         if record.commit and record.origin and record.origin != origin:
-            moved = await self._merger.replay(record.commit, record.origin, origin, merge_of(task))
+            move = (record.commit, record.origin, origin)
+            # Work that a worker is still at need not pass the gates yet.
+            carried = None if record.claim else await self._merger.carried(*move)
+            moved = carried or await self._merger.replay(*move, merge_of(task))
             if isinstance(moved, Ending):
                 return moved
             tree_of = self._run.repository.tree_of

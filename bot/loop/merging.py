@@ -10,7 +10,7 @@ from bot.proof.prover import Prover
 
 
 class Merger:
-    """Each method gives a commit that passes the gates, or the reason why there is none."""
+    """`merge` and `replay` give a commit that passes the gates, or the reason why there is none."""
 
     def __init__(self, run: Run, prover: Prover) -> None:
         self._run = run
@@ -47,12 +47,15 @@ class Merger:
 
     async def carry_over(self, record: Record, old: str, new: str) -> None:
         """Moves failed work along if it doesn't conflict. Else its kept commit would undo `new`."""
-        if record.commit is None:
-            return
-        merge = await self._repository.merge(record.commit, await self._as_child(new, old))
-        if not merge.conflicts:
-            record.commit = await self._repository.commit(merge.tree, [record.commit, new], "Carried over")
-            record.proof = record.critique = None
+        if record.commit and (moved := await self.carried(record.commit, old, new)):
+            record.commit, record.proof, record.critique = moved, None, None
+
+    async def carried(self, work: str, old: str, new: str) -> str | None:
+        """Like `replay`, with no gates and no agent. None if there is a conflict."""
+        merge = await self._repository.merge(work, await self._as_child(new, old))
+        if merge.conflicts:
+            return None
+        return await self._repository.commit(merge.tree, [work, new], "Carried over")
 
     async def _as_child(self, new: str, old: str) -> str:
         """A merge with this is measured from `old`, so commits that a person has dropped stay dropped."""

@@ -43,6 +43,7 @@ class _Builder:
         ending = self._worst_ending()
         main = self._main_record()
         commit = main.commit if main and main.commit and main is not state.verdict else state.head
+        commit = await self._caught_up(commit)
         title = self._order.commit_title(has_tasks=bool(self._plan.tasks))
         change = await self._change(commit, await self._parents(commit), title)
         is_proven = main is state.verdict and main is not None and main.has_succeeded
@@ -91,18 +92,21 @@ class _Builder:
 
     async def _task_result(self, task: Task) -> TaskResult:
         record = self._state.tasks[task.id]
-        if record.merged or (record.status != "ended" and self._was_cut_short):
+        work = await self._caught_up(record.commit) if record.commit and not record.merged else None
+        is_outdated = record.has_succeeded and self._state.start != self._order.start
+        if record.merged or (self._was_cut_short and (record.status != "ended" or is_outdated)):
             ending = self._ending or SKIPPED
         else:
             ending = record.ending or SKIPPED
         stands_alone = (
             len(self._plan.tasks) > 1 and not record.merged and ending.outcome is not Outcome.NO_CHANGE
         )
-        if stands_alone and record.commit:
+        if stands_alone and work:
             upstream = filter(None, map(self._changes.get, record.builds_on))
             parents = [change.commit for change in upstream] or [self._order.start]
-            if change := await self._change(record.commit, parents, task.title, against=parents[0]):
+            if change := await self._change(work, parents, task.title, against=parents[0]):
                 self._changes[task.id] = change
+        has_evidence = stands_alone and work == record.commit
         return TaskResult(
             id=task.id,
             title=task.title,
@@ -114,9 +118,17 @@ class _Builder:
             reason=ending.reason,
             summary=record.summary,
             change=self._changes.get(task.id),
-            proof=record.proof if stands_alone else None,
-            critique=record.critique if stands_alone else None,
+            proof=record.proof if has_evidence else None,
+            critique=record.critique if has_evidence else None,
         )
+
+    async def _caught_up(self, work: str) -> str:
+        """A run can end before its work has followed a push. The kept commit must not undo that push."""
+        repository, start = self._repository, self._order.start
+        if not self._order.checkpoint or await repository.is_ancestor(start, work):
+            return work
+        merge = await repository.merge(work, start)
+        return work if merge.conflicts else await repository.commit(merge.tree, [work, start], "Carried over")
 
     async def _parents(self, commit: str) -> list[str]:
         order, is_ancestor = self._order, self._repository.is_ancestor

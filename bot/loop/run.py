@@ -56,8 +56,12 @@ class _Launch:
         self._repository = repository
         self._host = host
         self._site = site
-        fresh = RunState(start=order.start, head=order.start, notes=order.notes)
+        instructions = [remark.text for remark in order.brief.instructions]
+        fresh = RunState(
+            start=order.start, head=order.start, notes=order.notes, instructions_seen=len(instructions)
+        )
         self._state = RunState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
+        self._state.take_in(instructions)
         if order.reopen:
             self._state.reopen(order.guidance)
         self._budget = Budget(order.config.limits, host, order.spend)
@@ -65,6 +69,8 @@ class _Launch:
         self._journal.mask = Mask(
             [*site.held, *(site.environ.get(name, "") for name in order.config.secrets)]
         )
+        if order.reopen:
+            self._journal.save_soon()  # this run has no checkpoint of its own yet
         self._calls = AgentCalls(self._state, self._budget, self._journal)
 
     async def run(self) -> RunResult | Wait:
@@ -116,6 +122,13 @@ class _Launch:
                     return Wait(reason="time_limit")
 
     async def _work(self) -> Ending | None:
+        """A message can come after the proof, while the workspace closes. The host counts it as read."""
+        while True:
+            ending = await self._work_in_workspace()
+            if not (ending and ending.outcome.is_proven and self._state.has_unheard_message):
+                return ending
+
+    async def _work_in_workspace(self) -> Ending | None:
         order, site, state, journal = self._order, self._site, self._state, self._journal
         journal.progress("setting_up")
         if unset := ", ".join(name for name in order.config.secrets if not site.environ.get(name)):

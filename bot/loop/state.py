@@ -1,5 +1,6 @@
 """The loop's memory. All of it goes into each checkpoint."""
 
+from collections import Counter
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -114,6 +115,9 @@ class RunState(BaseModel, defer_build=True):
     repairs: dict[str, Record] = {}
     messages: list[str] = []
     messages_heard: int = 0
+    instructions_seen: int = 0
+    messages_seen: int = 0
+    """How many instructions the request had, and how many messages there were, as the last launch began."""
     replies: dict[int, str] = {}
     notes: str = ""
 
@@ -149,6 +153,12 @@ class RunState(BaseModel, defer_build=True):
     def adopt(self, plan: Plan) -> None:
         self.plan = plan
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
+
+    def take_in(self, instructions: list[str]) -> None:
+        """The server adds to the request what was said between two launches. A worker has yet to hear it."""
+        since = Counter(instructions[self.instructions_seen :]) - Counter(self.messages[self.messages_seen :])
+        self.messages += since.elements()
+        self.instructions_seen, self.messages_seen = len(instructions), len(self.messages)
 
     def reopen(self, guidance: str) -> None:
         """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did."""

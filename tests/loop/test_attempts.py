@@ -1,12 +1,17 @@
 """One task, from an agent's claim to an ending."""
 
+import asyncio
+
 import pytest
 
 from bot.core.host import Grant, Signal
 from bot.core.order import Brief, Remark, ReviewThread
 from bot.core.outcomes import Outcome
 from bot.core.result import Wait
+from bot.core.waiting import cancel_all
+from bot.workspace import Workspace
 from tests.support.agents import FIXED, NO_GATES, Bench, agent, paths
+from tests.support.engines import until
 
 
 @pytest.fixture
@@ -328,6 +333,22 @@ async def test_guidance_for_a_finished_run_is_acted_on_even_across_a_pause(bench
     assert result.proof.tree == result.change.tree
 
 
+async def test_a_continued_run_saves_the_earlier_work_before_its_worker_has_answered(bench, tmp_path):
+    host, config = bench.host, NO_GATES | {"critique": False}
+    await bench.run(agent(tmp_path, "fix(); answer('blocked')"), config)
+    earlier = host.checkpoint
+
+    going_on = asyncio.ensure_future(
+        bench.run(agent(tmp_path, "hang()"), config, checkpoint=earlier, reopen=True, guidance="In euros")
+    )
+    try:
+        await until(lambda: host.checkpoint is not earlier)
+    finally:
+        await cancel_all(going_on)
+    assert host.checkpoint.state["messages"] == ["In euros"]
+    assert host.bundle
+
+
 async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_path):
     signal_when_hanging(bench.host, Signal(kind="pause"))
     engine = agent(tmp_path, "os.path.exists('tests/test_add.py') or (fix(), hang())")
@@ -361,6 +382,38 @@ async def test_a_message_during_the_proof_gets_an_attempt_of_its_own(bench, tmp_
 
     assert (result.attempts, result.offered) == (2, True)
     assert "CHANGELOG.md" in paths(result.change)
+
+
+async def test_what_was_said_during_a_pause_reaches_a_worker_that_had_claimed_done(bench, tmp_path):
+    worker = "fix(); 'Also add a changelog' in prompt and write('CHANGELOG.md', 'Fixed')"
+    brief = Brief(title="Fix", instructions=[Remark(author="maintainer", text="Be brief")])
+    signal_when_hanging(bench.host, Signal(kind="pause"))
+    await bench.run(agent(tmp_path, worker, "hang()"), NO_GATES, brief=brief)
+    # The server puts it in the next launch's request, and not in its inbox.
+    brief.instructions.append(Remark(author="maintainer", text="Also add a changelog"))
+
+    for calls in (2, 0):
+        result = await bench.run(
+            agent(tmp_path, worker), NO_GATES, brief=brief, checkpoint=bench.host.checkpoint
+        )
+        assert ("CHANGELOG.md" in paths(result.change), result.spend.calls) == (True, calls)
+
+
+async def test_a_message_that_comes_while_the_workspace_closes_is_acted_on(bench, tmp_path, monkeypatch):
+    close, late = Workspace.__aexit__, [Signal(kind="message", text="Also add a changelog")]
+
+    async def close_slowly(workspace, *details):
+        if late:
+            bench.host.inbox.put_nowait(late.pop())
+            await until(bench.host.inbox.empty)
+        await close(workspace, *details)
+
+    monkeypatch.setattr(Workspace, "__aexit__", close_slowly)
+    worker = "fix(); 'Also add a changelog' in prompt and write('CHANGELOG.md', 'Fixed')"
+    result = await bench.run(agent(tmp_path, worker), NO_GATES | {"critique": False})
+
+    assert "CHANGELOG.md" in paths(result.change)
+    assert (result.offered, result.proof.tree) == (True, result.change.tree)
 
 
 async def test_outsiders_text_is_marked_and_cannot_leave_its_fence(bench, tmp_path):

@@ -3,15 +3,20 @@
 import asyncio
 
 from bot.core.config import Config
+from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.order import Brief, Order
 from bot.core.plan import Plan
+from bot.core.spend import Spend
 from bot.core.tasks import Task
 from bot.core.waiting import cancel_all
+from bot.engines.base import Call, Engine, Reply
 from bot.loop.budget import Budget
+from bot.loop.calls import AgentCalls
 from bot.loop.journal import Journal
 from bot.loop.state import RunState
 from tests.support.agents import RecordingHost
+from tests.support.engines import until
 
 START = "1" * 40
 
@@ -47,6 +52,31 @@ async def test_each_checkpoint_is_masked_and_has_the_newest_records(tmp_path):
     saved = RunState.model_validate(host.checkpoint.state)
     assert saved.notes == saved.tasks["t0"].summary == "It is ***."
     assert saved.tasks["t1"].submodules == ["***"]
+
+
+async def test_a_message_is_saved_without_waiting_for_other_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.loop.journal.SAVE_DELAY_SECONDS", 0)
+    journal, state, host = journal_of(tmp_path, 1)
+    saving = asyncio.create_task(journal.keep_saving())
+    AgentCalls(state, None, journal).tell("Use tabs")
+    await until(lambda: host.checkpoint)
+    await cancel_all(saving)
+    assert host.checkpoint.state["messages"] == ["Use tabs"]
+
+
+async def test_spend_is_reported_while_a_call_goes_on_so_that_a_lost_runner_loses_none(tmp_path):
+    journal, state, host = journal_of(tmp_path, 1)
+    reported = []
+
+    class Spender(Engine):
+        async def call(self, call):
+            call.emit(Event(kind="usage", spend=Spend(usd=2)))
+            reported.extend(event.progress.spend.usd for event in host.events if event.progress)
+            return Reply(spend=Spend(usd=2, calls=1))
+
+    call = Call(prompt="", role="coder", title="", worktree=None, answer=Task)
+    await AgentCalls(state, journal._budget, journal).make(Spender(), state.plan.tasks[0], call)
+    assert reported == [2]
 
 
 async def test_changes_that_come_close_together_share_a_checkpoint(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.host import Grant
+from bot.core.host import Grant, Signal
 from bot.core.order import Brief, Remark
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
@@ -106,6 +106,11 @@ async def test_a_stack_of_branches_follows_a_moved_base_with_no_worker(bench, tm
     await bench.run(agent(tmp_path, worker), config, plan=plan(a="", b="a", bad=""))
     moved = commit(bench.checkout, {".github/workflows/ci.yml": "on: push\n"})
 
+    bench.host.inbox.put_nowait(Signal(kind="stop"))
+    stopped = await bench.run(agent(tmp_path, "sys.exit(1)"), config, checkpoint=bench.host.checkpoint)
+    kept = [(task.outcome, paths(task.change), task.proof) for task in stopped.tasks[:2]]
+    assert kept == [(Outcome.CANCELLED, ["a.txt"], None), (Outcome.CANCELLED, ["b.txt"], None)]
+
     result = await bench.run(agent(tmp_path, "sys.exit(1)"), config, checkpoint=bench.host.checkpoint)
 
     a, b, bad = (task.change for task in result.tasks)
@@ -205,6 +210,23 @@ async def test_work_is_replayed_on_a_persons_push_and_proven_again(bench, tmp_pa
     assert (result.outcome, result.change.parents) == (Outcome.VERIFIED, [pushed])
     assert paths(result.change) == ["calc.py", "tests/test_add.py"]
     assert result.proof.tree == result.change.tree
+
+
+@pytest.mark.parametrize(("worker", "critic"), [("fix(); hang()", ""), ("fix()", "hang()")])
+async def test_unfinished_work_follows_a_base_that_moved_during_a_pause(bench, tmp_path, worker, critic):
+    host = bench.host
+    host.on_event = lambda event: event.text == "hanging" and host.inbox.put_nowait(Signal(kind="pause"))
+    await bench.run(agent(tmp_path, worker, critic), NO_GATES)
+    moved = commit(bench.checkout, {".github/workflows/ci.yml": "on: push\n"})
+
+    host.inbox.put_nowait(Signal(kind="stop"))
+    stopped = await bench.run(agent(tmp_path, "pass"), NO_GATES, checkpoint=host.checkpoint)
+    result = await bench.run(agent(tmp_path, "pass"), NO_GATES, checkpoint=host.checkpoint)
+
+    assert (result.offered, result.change.parents, result.attempts) == (True, [moved], 1)
+    assert paths(result.change) == paths(stopped.change) == ["calc.py", "tests/test_add.py"]
+    assert result.proof.tree == result.change.tree
+    assert "ci.yml" not in bench.prompts("critic")[0]
 
 
 async def test_a_moved_base_is_merged_and_its_workflow_change_is_not_held_against_the_work(bench, tmp_path):
