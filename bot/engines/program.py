@@ -79,6 +79,8 @@ class Transcript:
     """The error's class, where the program's own events give one."""
     finished: bool = False
     has_used_tool: bool = False
+    taken_messages: list[str] = field(default_factory=list)
+    """People's messages that it took up while it ran."""
     spend: Spend = field(default_factory=Spend)
     """By the program's own account, which counts only where the proxy can't meter."""
 

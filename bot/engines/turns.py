@@ -93,6 +93,8 @@ class Turns(Generic[A]):
                 ending = await self._take(replace(turn, prompt=prompt), transcript)
                 if transcript.has_used_tool or not isinstance(ending, Failure):
                     told, pauses, self._installation.is_provider_down = [], iter(PAUSES), False
+                else:
+                    told += transcript.taken_messages
                 if ending is not None and not await self._wait_out(ending, pauses):
                     return ending
                 told += [self._messages.get_nowait() for _ in range(self._messages.qsize())]

@@ -45,7 +45,7 @@ class Count(BaseModel):
     up_to: int
 
 
-async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree):
+async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree, monkeypatch):
     messages = asyncio.Queue()
 
     def telling(text, move):
@@ -66,6 +66,13 @@ async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree):
     assert "Use-tabs" in model.requests[-1].text
     assert reply.answer.status == "blocked"
     assert messages.empty()
+
+    # With no tool used, the wait for a busy provider is followed by a fresh start.
+    monkeypatch.setattr(turns, "PAUSES", [0])
+    busy = Refuse(500, {"type": "api_error", "message": "Busy"}, {"x-should-retry": "false"})
+    model.load({"Stop-now": [busy, Answer({"status": "blocked"})], "": [late, Answer(DONE)]})
+    reply = await real_engine("claude", model.environ).call(call(tree, messages=messages))
+    assert reply.answer.status == "blocked"
 
 
 async def test_a_message_that_was_not_taken_up_goes_back_to_the_queue(model, tree):

@@ -125,7 +125,8 @@ async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
     try:
         async for line in child.lines():
             event = Loose.parse(line)
-            untaken.pop(event["uuid"].text, None)
+            if event["uuid"].text in untaken:
+                transcript.taken_messages.append(untaken.pop(event["uuid"].text))
             read(event, transcript)
             if transcript.finished:
                 if transcript.error or not untaken:
