@@ -14,8 +14,10 @@ from bot.core.yaml_plan import read_yaml_plan, tick_yaml_plan
 
 _BYTE_ORDER_MARK = "\ufeff"
 # Issues also quote the YAML of other tools that have a `tasks` key. Ours has titles.
-_TASKS_KEY = re.compile(r"^tasks *:", re.IGNORECASE | re.MULTILINE)
-_TITLE_KEY = re.compile(r"(^ *(- +)?|[{,] *)title *:", re.IGNORECASE | re.MULTILINE)
+_TASKS = r"""["']?\btasks["']? *:"""
+_AT_TOP_OF_JSON = r"""\A\s*\{(?:"(?:\\.|[^"\\])*+"|[^"\[{])*?"""
+_TASKS_KEY = re.compile(f"(^|{_AT_TOP_OF_JSON}){_TASKS}", re.IGNORECASE | re.MULTILINE)
+_TITLE_KEY = re.compile(r"""(^[ \t]*(- +)?|[{,] *)["']?title["']? *:""", re.IGNORECASE | re.MULTILINE)
 
 
 class _Block(NamedTuple):
@@ -61,8 +63,8 @@ def _tick_document(text: str, finished: Sequence[Task]) -> str:
 
 
 def _yaml_block(text: str) -> _Block | None:
-    for node in blocks(text) if _TASKS_KEY.search(text) else ():
-        is_yaml_block = node.type == "fence" and node.info.strip().lower() in ("yaml", "yml", "")
+    for node in blocks(text) if re.search(_TASKS, text, re.IGNORECASE) else ():
+        is_yaml_block = node.type == "fence" and node.info.strip().lower() in ("yaml", "yml", "json", "")
         if is_yaml_block and node.map and _TASKS_KEY.search(node.content) and _TITLE_KEY.search(node.content):
             return _Block(node.map[0] + 1, node.content)
     return None

@@ -64,7 +64,8 @@ def tick_yaml_plan(text: str, finished: Sequence[Task]) -> str:
         else:
             first_key = node.value[0][0].start_mark
             start = end = first_key.index
-            written = "completed: true" + (", " if node.flow_style else newline + " " * first_key.column)
+            written = '"completed": true' if text[start] == '"' else "completed: true"  # JSON stays JSON
+            written += ", " if node.flow_style else newline + " " * first_key.column
         text = text[:start] + written + text[end:]
     return text
 

@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 
 import pytest
@@ -69,6 +70,28 @@ def test_an_issue_may_hold_a_yaml_plan_but_not_any_yaml_is_one():
     assert titles("```yaml\ntasks:\n  - name: Install\n    apt: git\n```", is_issue=True) is None
     with pytest.raises(InputError, match="line 5: unknown key"):
         titles("Please:\n\n```yaml\ntasks:\n  - {title: a, depends: b}\n```", is_issue=True)
+
+
+@pytest.mark.parametrize("label", ["json", "yaml", ""])
+@pytest.mark.parametrize(
+    "plan",
+    [
+        '{"tasks":[{"title":"One"},{"id":"b","title":"Two"}]}',
+        json.dumps({"title": "A [big] job", "tasks": [{"title": "One"}, {"title": "Two"}]}, indent="\t"),
+        "'tasks':\n  - 'title': One\n  - \"title\": Two",
+    ],
+)
+def test_a_plans_keys_may_be_quoted(label, plan):
+    text = f"Please:\n\n```{label}\n{plan}\n```\n"
+    assert titles(text, is_issue=True) == ["One", "Two"]
+    assert titles(ticked(text.encode(), "PRD.md", [Task(title="One")]).decode()) == ["Two"]
+
+
+def test_json_stays_json_when_ticked_and_other_tools_json_is_no_plan():
+    after = ticked(b'```json\n{"tasks": [{"title": "One"}]}\n```', "PRD.md", [Task(title="One")])
+    assert json.loads(after.splitlines()[1]) == {"tasks": [{"title": "One", "completed": True}]}
+    for other in ('{"tasks": [{"label": "build"}]}', '{"data": {"tasks": [{"title": "Buy milk"}]}}'):
+        assert titles(f"```json\n{other}\n```", is_issue=True) is None
 
 
 def test_groups_and_dependencies_order_a_yaml_plan():
