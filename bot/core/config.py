@@ -8,6 +8,8 @@ from bot.core.browser import Browser
 from bot.core.section import Keyword, Section, Texts, as_list, lowered
 
 CONFIG_PATH = ".github/ralph.yml"
+MISNAMED_CONFIG_PATH = ".github/ralph.yaml"
+RENAME_CONFIG = f"Ralph doesn't read `{MISNAMED_CONFIG_PATH}`. Rename it to `{CONFIG_PATH}`."
 WORKFLOW_PATH = ".github/workflows/ralph.yml"
 ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot")
 """The built-in engines that need no setting but their name."""

@@ -6,7 +6,7 @@ The job checks nothing out before Ralph starts, so each version is written into 
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,15 +47,31 @@ class Toolchain:
     """Lines of YAML."""
 
 
-def toolchains(contents: Mapping[str, bytes]) -> list[Toolchain]:
-    """`contents` holds those of the `VERSION_FILES` that the repository has."""
-    files = {name: contents.get(name, b"").decode("utf-8-sig", errors="replace") for name in VERSION_FILES}
-    found = []
+def version_files(folders: Sequence[str]) -> list[str]:
+    return [place + name for place in _places(folders) for name in VERSION_FILES]
+
+
+def toolchains(contents: Mapping[str, bytes], folders: Sequence[str] = ()) -> list[Toolchain]:
+    """`contents` holds those of the `version_files` that exist. The root's wish beats those of `folders`."""
+    found: dict[str, Toolchain] = {}
+    for place in _places(folders):
+        for toolchain in _asked_for(contents, place):
+            found.setdefault(toolchain.name, toolchain)
+    return list(found.values())
+
+
+def _places(folders: Sequence[str]) -> list[str]:
+    """A folder's name goes into a comment in the workflow, which a line break would end."""
+    return ["", *(f"{folder}/" for folder in folders if folder.isprintable())]
+
+
+def _asked_for(contents: Mapping[str, bytes], place: str) -> Iterator[Toolchain]:
+    files = {name: contents.get(place + name, b"").decode("utf-8-sig", "replace") for name in VERSION_FILES}
     for name, wishes in (("python", _python), ("node", _node), ("go", _go), ("java", _java)):
-        usable = ((source, version) for source, version in wishes(files) if _VERSION.fullmatch(version))
-        if wish := next(usable, None):
-            found.append(_set_up(name, *wish))
-    return [*found, *_rust(files)]
+        for source, version in wishes(files):
+            if _VERSION.fullmatch(version):
+                yield _set_up(name, place + source, version)
+    yield from _rust(files, place)
 
 
 def _set_up(name: str, source: str, version: str) -> Toolchain:
@@ -103,7 +119,7 @@ def _java(files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield source, _found(r"(?<![a-z\d])(?:1\.)?(\d+)", text)
 
 
-def _rust(files: Mapping[str, str]) -> Iterator[Toolchain]:
+def _rust(files: Mapping[str, str], place: str) -> Iterator[Toolchain]:
     source = "rust-toolchain" if files["rust-toolchain"] else "rust-toolchain.toml"
     wanted = _at(_data(files, source), "toolchain")
     channel = str(_at(wanted, "channel") or _first_line(files[source]))
@@ -113,7 +129,7 @@ def _rust(files: Mapping[str, str]) -> Iterator[Toolchain]:
     for kind in ("component", "target"):
         if isinstance(names := _at(wanted, f"{kind}s"), list):
             words += [f"--{kind} {name}" for name in names if _RUST_NAME.fullmatch(str(name))]
-    yield Toolchain("Rust", channel, source, [f"- run: {' '.join(words)} # from {source}"])
+    yield Toolchain("Rust", channel, place + source, [f"- run: {' '.join(words)} # from {place}{source}"])
 
 
 def _pinned(files: Mapping[str, str], tool: str, *own_files: str) -> Iterator[tuple[str, str]]:

@@ -1,13 +1,13 @@
 """Gives a checkout Ralph's workflow and config. It uses no network and replaces nothing of a person's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Commands, Config
 from bot.core.errors import InputError
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
-from bot.core.workflow_steps import VERSION_FILES, toolchains
+from bot.core.workflow_steps import toolchains, version_files
 from bot.local.earlier_tools import convert
 from bot.local.request import earlier_files, load_config, read_file
 from bot.local.starter_config import starter_config
@@ -22,10 +22,12 @@ UNKNOWN_ACTION = "OWNER/RALPH@COMMIT"
 async def initialise(checkout: Path, server: str | None, action: str | None) -> list[str]:
     """What was done and what is left to do, in lines. Bad input is refused before anything is written."""
     has_config, has_workflow = (_is_taken(checkout, name) for name in (CONFIG_PATH, WORKFLOW_PATH))
-    config, left_out = (load_config(checkout), []) if has_config else convert(checkout)
+    config = load_config(checkout)  # also refuses a misnamed one, which a new file would hide
+    config, left_out = (config, []) if has_config else convert(checkout)
     paths, contents = await _working_files(checkout)
-    detected = detect(paths, contents, config.commands).commands
-    needed = toolchains(contents)
+    detection = detect(paths, contents, config.commands)
+    detected = detection.commands
+    needed = toolchains(_read_all(checkout, version_files(detection.folders)), detection.folders)
     workflow = render_workflow(
         action or UNKNOWN_ACTION, server or UNKNOWN_SERVER, secret_names(config), needed
     )
@@ -78,8 +80,11 @@ async def _working_files(checkout: Path) -> tuple[list[str], dict[str, bytes]]:
         checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard", env=ANY_OWNER
     )
     paths = list(filter(None, listed.decode(errors="replace").split("\0")))
-    wanted = [path for path in {*filter(is_read, paths), *VERSION_FILES} if (checkout / path).is_file()]
-    return paths, {path: read_file(checkout / path) for path in wanted}
+    return paths, _read_all(checkout, filter(is_read, paths))
+
+
+def _read_all(checkout: Path, paths: Iterable[str]) -> dict[str, bytes]:
+    return {path: read_file(checkout / path) for path in paths if (checkout / path).is_file()}
 
 
 def _is_taken(checkout: Path, name: str) -> bool:

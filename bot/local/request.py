@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from bot.core.browser import local_address
-from bot.core.config import CONFIG_PATH, Config
+from bot.core.config import CONFIG_PATH, MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import InputError
 from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
@@ -91,11 +91,11 @@ def read_file(path: Path) -> bytes:
 
 def load_config(checkout: Path) -> Config:
     path = checkout / CONFIG_PATH
-    if path.exists():
-        return read_config(path, CONFIG_PATH)
-    if path.with_suffix(".yaml").exists():
-        raise InputError(f"Ralph doesn't read .github/ralph.yaml. Rename it to {CONFIG_PATH}.")
-    return Config()
+    config = read_config(path, CONFIG_PATH) if path.exists() else Config()
+    misnamed = checkout / MISNAMED_CONFIG_PATH
+    if config == Config() and misnamed.is_file() and read_file(misnamed):
+        raise InputError(RENAME_CONFIG)
+    return config
 
 
 def read_config(path: Path, name: str | None = None) -> Config:

@@ -61,6 +61,23 @@ def test_the_command_works_from_any_folder_of_a_checkout(checkout):
     assert ralph["with"]["server"] == SERVER
 
 
+async def test_versions_are_read_from_the_projects_in_folders_too(checkout):
+    files = {f"web/{name}": text for name, text in NODE.items()}
+    files |= {"services/api/go.mod": "module api\n\ngo 1.22\n", "services/api/api_test.go": ""}
+    files |= {".tool-versions": "golang 1.23.1\n", "examples/old/pom.xml": "<release>8</release>"}
+    said = await init(checkout, files)
+    assert re.findall("It sets up (.*) asks", said) == [
+        "Go 1.23.1, as .tool-versions",
+        "Node 20, as web/.nvmrc",
+    ]
+
+
+async def test_a_config_under_the_other_suffix_is_not_hidden_by_a_new_one(checkout):
+    with pytest.raises(InputError, match="Rename it"):
+        await init(checkout, {".github/ralph.yaml": "rules: [a]\n"})
+    assert not (checkout / CONFIG_PATH).exists()
+
+
 async def test_detected_commands_are_shown_and_not_frozen(checkout):
     await init(checkout, NODE)
     text = (checkout / CONFIG_PATH).read_text()

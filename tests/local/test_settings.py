@@ -25,8 +25,9 @@ def test_a_rule_is_added_once_and_comments_stay(tmp_path, before, rules):
     assert "# mine" in (tmp_path / ".github/ralph.yml").read_text()
 
 
-def test_a_config_under_the_other_suffix_is_not_passed_over(tmp_path):
-    write_files(tmp_path, {".github/ralph.yaml": "boundaries: {never_touch: [vendor]}"})
+@pytest.mark.parametrize("beside", [{}, {".github/ralph.yml": "# Only what `ralph init` wrote\n"}])
+def test_a_config_under_the_other_suffix_is_not_passed_over(tmp_path, beside):
+    write_files(tmp_path, {".github/ralph.yaml": "boundaries: {never_touch: [vendor]}", **beside})
 
-    with pytest.raises(InputError, match=r"Rename it to \.github/ralph\.yml"):
+    with pytest.raises(InputError, match=r"Rename it to `\.github/ralph\.yml"):
         load_config(tmp_path)

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from sqlalchemy import Connection
 
-from bot.core.config import CONFIG_PATH, Config
+from bot.core.config import MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import Halt, InputError
 from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
@@ -126,12 +126,12 @@ async def _ordered(
 
 
 async def _config(context: JobContext, terms: Terms) -> Config:
-    misnamed = CONFIG_PATH.replace(".yml", ".yaml")
     try:
         config = await context.config()
         # Going on without it would drop its limits and forbidden paths.
-        if config == Config() and await context.repo.file(misnamed, (await context.info()).default_branch):
-            raise InputError(f"Ralph doesn't read `{misnamed}`. Rename it to `{CONFIG_PATH}`.")
+        branch = (await context.info()).default_branch
+        if config == Config() and await context.repo.file(MISNAMED_CONFIG_PATH, branch):
+            raise InputError(RENAME_CONFIG)
         return config.with_engine(terms.engine, terms.model)
     except InputError as error:
         raise halts.broken_config(str(error)) from error

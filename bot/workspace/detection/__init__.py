@@ -34,6 +34,8 @@ class Detection:
     languages: list[str]
     registry_probes: list[str]
     set_up_inputs: tuple[str, ...]
+    folders: list[str]
+    """Those of the projects below the root."""
 
     def needs_set_up(self, changed_paths: Iterable[str]) -> bool:
         """Whether a change to these files can make the base's set-up stale."""
@@ -79,6 +81,7 @@ def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Comm
         list(dict.fromkeys(findings.language for findings in ecosystems)),
         list(dict.fromkeys(each.registry_probe for each in at_root + ecosystems if each.registry_probe)),
         inputs if inputs and not configured.setup else ("*",),
+        list(below),
     )
 
 
