@@ -22,8 +22,8 @@ STEP_SECONDS = 45
 """Beyond its patience. Only a page whose script never yields takes so long."""
 TALLEST_STILL = 8000
 LONGEST_SNAPSHOT = 50_000
-BASE_REPEATS, NEW_REPEATS = 3, 4
-"""So a page that tosses a coin passes for evidence 1 time in 512."""
+BASE_REPEATS, NEW_REPEATS = 1, 6
+"""Fewer on the base, where each waits out its patience. Both sides then take about as long."""
 
 _SHOWN = Path(__file__).with_name("shown.js")
 # Only the proxy leads anywhere, and Chromium's own requests don't get it. Autofill's would, as a page's.
@@ -56,8 +56,8 @@ class Driver:
         self._browser = browser
         self._proxy = proxy
         self._files = (f"{number}.png" for number in itertools.count())
-        self._idle: list[Tab] = []
-        """Those that are logged in and have only been looked at, so that the next page can use them."""
+        self._tab: Tab | None = None
+        """One that is logged in and has only been looked at, so that the next page can use it."""
 
     async def visit_all(self) -> list[Visit]:
         visits = [await self._repeated(check) for check in self._job.checks]
@@ -70,21 +70,16 @@ class Driver:
     async def _repeated(self, check: dict[str, Any]) -> Visit:
         """A result that could become evidence is tried again. A flow may leave data, so it can't be here."""
         visit, is_base = await self._visit(check), self._job.is_base
-        if check["is_flow"] or visit.trouble not in (("step", "http") if is_base else (None,)):
-            return visit
-        repeats = [check | {"pictured": False}] * (BASE_REPEATS if is_base else NEW_REPEATS)
-        # Waiting is done side by side, unless a second login might end the first one's session.
-        if visit.trouble == "step" and not self._job.log_in:
-            again = await asyncio.gather(*map(self._visit, repeats))
-        else:
-            again = [await self._visit(each) for each in repeats]
-        visit.is_steady = all(each.trouble == visit.trouble for each in again)
+        if not check["is_flow"] and visit.trouble in (("step", "http") if is_base else (None,)):
+            for _ in range(BASE_REPEATS if is_base else NEW_REPEATS):
+                again = await self._visit(check | {"pictured": False})
+                visit.is_steady &= again.trouble == visit.trouble
         return visit
 
     async def _visit(self, check: dict[str, Any]) -> Visit:
         visit = Visit()
         try:
-            tab = self._idle.pop() if self._idle else await self._logged_in_tab()
+            tab, self._tab = self._tab or await self._logged_in_tab(), None
         except Stopped as stop:
             return Visit(trouble="log_in", detail=stop.detail)
         tab.errors.clear()
@@ -97,8 +92,8 @@ class Driver:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(STEP_SECONDS):
                 await self._look(tab, check, visit)
-                self._idle += [] if check.get("is_flow") else [tab]
-        if tab not in self._idle:
+                self._tab = None if check.get("is_flow") else tab
+        if not self._tab:
             await tab.page.context.close()
         return visit
 
