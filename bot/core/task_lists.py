@@ -64,7 +64,11 @@ def _tick_document(text: str, finished: Sequence[Task]) -> str:
 
 def _yaml_block(text: str) -> _Block | None:
     for node in blocks(text) if re.search(_TASKS, text, re.IGNORECASE) else ():
-        is_yaml_block = node.type == "fence" and node.info.strip().lower() in ("yaml", "yml", "json", "")
+        label = node.info.strip().lower() if node.type == "fence" else None
+        # JSON with these keys is far more often an API's answer in a bug report.
+        is_yaml_block = label in ("yaml", "yml") or (
+            label == "" and not node.content.lstrip().startswith("{")
+        )
         if is_yaml_block and node.map and _TASKS_KEY.search(node.content) and _TITLE_KEY.search(node.content):
             return _Block(node.map[0] + 1, node.content)
     return None

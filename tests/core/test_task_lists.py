@@ -72,7 +72,6 @@ def test_an_issue_may_hold_a_yaml_plan_but_not_any_yaml_is_one():
         titles("Please:\n\n```yaml\ntasks:\n  - {title: a, depends: b}\n```", is_issue=True)
 
 
-@pytest.mark.parametrize("label", ["json", "yaml", ""])
 @pytest.mark.parametrize(
     "plan",
     [
@@ -81,17 +80,19 @@ def test_an_issue_may_hold_a_yaml_plan_but_not_any_yaml_is_one():
         "'tasks':\n  - 'title': One\n  - \"title\": Two",
     ],
 )
-def test_a_plans_keys_may_be_quoted(label, plan):
-    text = f"Please:\n\n```{label}\n{plan}\n```\n"
+def test_a_plans_keys_may_be_quoted(plan):
+    text = f"Please:\n\n```yaml\n{plan}\n```\n"
     assert titles(text, is_issue=True) == ["One", "Two"]
     assert titles(ticked(text.encode(), "PRD.md", [Task(title="One")]).decode()) == ["Two"]
 
 
 def test_json_stays_json_when_ticked_and_other_tools_json_is_no_plan():
-    after = ticked(b'```json\n{"tasks": [{"title": "One"}]}\n```', "PRD.md", [Task(title="One")])
+    after = ticked(b'```yaml\n{"tasks": [{"title": "One"}]}\n```', "PRD.md", [Task(title="One")])
     assert json.loads(after.splitlines()[1]) == {"tasks": [{"title": "One", "completed": True}]}
     for other in ('{"tasks": [{"label": "build"}]}', '{"data": {"tasks": [{"title": "Buy milk"}]}}'):
-        assert titles(f"```json\n{other}\n```", is_issue=True) is None
+        assert titles(f"```yaml\n{other}\n```", is_issue=True) is None
+    for label in ("json", ""):
+        assert titles(f'```{label}\n{{\n"tasks": [{{"title": "Buy milk"}}]}}\n```', is_issue=True) is None
 
 
 def test_groups_and_dependencies_order_a_yaml_plan():
