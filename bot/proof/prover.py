@@ -84,6 +84,7 @@ class Prover:
 
     async def ready(self) -> None:
         """Returns once set-up and each gate are known to run on the base. Raises `Halt` if one can't."""
+        self.scanner.stand_by()  # set-up and the baseline leave a processor free
         await self._baseline.ready()
 
     @property
@@ -168,7 +169,7 @@ class Prover:
             return shown
 
         trial = await self._shared.once(("trial", tree), lambda: self._trial(commit))
-        await self.ready()
+        await self._baseline.ready()
         if any(step.status == "failed" for step in (await trial.set_up()).steps):
             return [await told(trial.set_up)]
         work: list[Callable[[], Awaitable[PartOfProof]]] = [trial.set_up, self._absent_gates]

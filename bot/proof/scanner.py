@@ -47,6 +47,7 @@ class Scanner:
 
     def __init__(self) -> None:
         self._standing_by: list[asyncio.Task[_Scan]] = []
+        self._calls = 0
 
     async def __aenter__(self) -> Self:
         self._warming = asyncio.create_task(_warm())
@@ -61,26 +62,24 @@ class Scanner:
     @contextmanager
     def expecting_work(self) -> Iterator[None]:
         """Around a worker's call. Quick calls share one scanner, and a long one gets its own."""
-        timer = None
-        if self._standing_by:
-            timer = asyncio.get_running_loop().call_later(LONG_CALL_SECONDS, self.stand_by)
-        else:
-            self.stand_by()
+        self._calls += 1
+        self.stand_by()
+        timer = asyncio.get_running_loop().call_later(LONG_CALL_SECONDS, lambda: self.stand_by(self._calls))
         try:
             yield
         finally:
-            if timer:
-                timer.cancel()
+            self._calls -= 1
+            timer.cancel()
 
-    def stand_by(self) -> None:
-        if len(self._standing_by) < MOST_STANDING_BY and _has_rules():
+    def stand_by(self, wanted: int = 1) -> None:
+        """Starts one more scanner, if fewer than `wanted` are waiting."""
+        if len(self._standing_by) < min(wanted, MOST_STANDING_BY) and _has_rules():
             self._standing_by.append(asyncio.create_task(_Scan.start()))
 
     async def loaded(self) -> None:
         """Returns once the next scan can begin at once. Files that have turned up by then can share it."""
         await asyncio.shield(self._warming)
-        if not self._standing_by:
-            self.stand_by()
+        self.stand_by()
         for starting in self._standing_by[:1]:
             with suppress(OSError):  # `scan` starts another
                 await (await asyncio.shield(starting)).loaded()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,7 @@ class Selector:
         # In `pytest a && pytest b`, the tests that were asked for may all be in b.
         if ONLY:
             session.exitstatus = 0
+            gc.freeze()  # every result is in, and collecting garbage would take a fifth of a short run
 
 
 class Reporter:
