@@ -1,8 +1,6 @@
 """One run's worktrees, and the set-up that they share."""
 
 import asyncio
-import itertools
-import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
@@ -24,8 +22,6 @@ from bot.workspace.stock import Stock
 from bot.workspace.worktree import Worktree
 
 REGISTRY_SECONDS = 30
-LONGEST_SOCKET_FOLDER = 70
-"""A socket's whole path must fit in about 104 bytes."""
 
 
 class Workspace:
@@ -50,8 +46,6 @@ class Workspace:
         self.mask = Mask([*mask.secrets, *(environ.get(name, "") for name in config.secrets)])
         self.sandboxed = config.sandbox
         self.folder = folder.resolve()
-        self._numbers = itertools.count()
-        self._sockets: Path | None = None
         self._finding_registries: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Self:
@@ -83,8 +77,6 @@ class Workspace:
         if self._finding_registries:
             await cancel_all(self._finding_registries)
         await self._stock.close()
-        if self._sockets:
-            remove_tree(self._sockets)
         await discard(self._own)
 
     @property
@@ -102,13 +94,6 @@ class Workspace:
     def mounts_for(self, program: Path) -> list[Mount]:
         """What a program that is not on the caller's PATH needs in order to run inside."""
         return self._site.mounts_for(program)
-
-    def socket_path(self) -> Path:
-        """A new path that is short enough for a Unix socket, in a folder that only this user can enter."""
-        if self._sockets is None:
-            short = len(os.fsencode(self._own)) < LONGEST_SOCKET_FOLDER
-            self._sockets = Path(tempfile.mkdtemp(prefix="ralph-", dir=self._own if short else "/tmp"))
-        return self._sockets / f"{next(self._numbers)}.sock"
 
     async def set_up(self, commit: str) -> None:
         """Runs the commit's own set-up, unless the base's serves it. Raises `SetUpFailed`."""

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 from pathlib import Path
 
@@ -219,17 +220,18 @@ async def test_a_service_outside_answers_on_a_port_inside(tmp_path, sandbox):
         writer.close()
 
     folder = tmp_path / ("deep" * 30)
+    sockets = tempfile.TemporaryDirectory(dir="/tmp")  # a socket's path must be short
     async with (
         open_workspace(folder, FILES, {"sandbox": sandbox}) as workspace,
         workspace.worktree(workspace.base) as tree,
     ):
-        path, port = workspace.socket_path(), free_port()
+        path, port = Path(sockets.name, "service"), free_port()
         async with await asyncio.start_unix_server(shout, path):
             done = await tree.run(
                 f"exec 3<>/dev/tcp/127.0.0.1/{port}; echo hi >&3; cat <&3", services={port: path}
             )
     assert done.output == "HI\n"
-    assert not path.parent.exists()
+    sockets.cleanup()
 
 
 async def test_reads_follow_no_link_and_open_no_fifo(tree, tmp_path):

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,9 +64,11 @@ class Capturer:
         server: DevServer,
         checks: Sequence[Asked],
         patience: float,
+        no_evidence: Container[str] = (),
     ) -> Capture:
+        """`no_evidence` has the keys of checks that are known to pass on the base, and need no repeats."""
         link, out = self.new_folder(), self.new_folder()
-        job = self._browser_job(kit, checks, is_base=side == "base") | {
+        job = self._browser_job(kit, checks, no_evidence, is_base=side == "base") | {
             "link": str(link),
             "patience": patience,
         }
@@ -146,7 +148,9 @@ class Capturer:
                 log=log,
             )
 
-    def _browser_job(self, kit: Kit, checks: Sequence[Asked], *, is_base: bool) -> dict[str, Any]:
+    def _browser_job(
+        self, kit: Kit, checks: Sequence[Asked], no_evidence: Container[str], *, is_base: bool
+    ) -> dict[str, Any]:
         settings, config, host = self._settings, self._workspace.config, self._address.hostname
         known = config.env | {name: self._workspace.environ.get(name, "") for name in config.secrets}
         log_in = [
@@ -164,6 +168,7 @@ class Capturer:
                     "steps": _plain(asked.check.script),
                     "lands_on": asked.check.lands_on,
                     "is_flow": asked.check.is_flow,
+                    "is_repeated": not asked.check.is_flow and key_of(asked) not in no_evidence,
                     "pictured": asked.pictured,
                 }
                 for asked in checks

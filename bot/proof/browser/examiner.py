@@ -103,8 +103,10 @@ class Examiner:
         if not (server := own_server or await find_dev_server(self._workspace, new)):
             raise _NO_APP
         kit, on_base = await self._kit(), self.begin(checks)
+        finished = filter(None, (task.result() for task in on_base if task.done()))
+        passing = {key for each in finished for key, visit in each.visits.items() if not visit.trouble}
         after = await self._capturer.capture(
-            kit, "new", new.commit, server, checks, self._settings.element_timeout
+            kit, "new", new.commit, server, checks, self._settings.element_timeout, passing
         )
         before = [await asyncio.shield(task) for task in on_base]
         if not own_server and server.folder:

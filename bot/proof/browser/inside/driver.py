@@ -70,10 +70,12 @@ class Driver:
     async def _repeated(self, check: dict[str, Any]) -> Visit:
         """A result that could become evidence is tried again. A flow may leave data, so it can't be here."""
         visit, is_base = await self._visit(check), self._job.is_base
-        if not check["is_flow"] and visit.trouble in (("step", "http") if is_base else (None,)):
+        if check["is_repeated"] and visit.trouble in (("step", "http") if is_base else (None,)):
             for _ in range(BASE_REPEATS if is_base else NEW_REPEATS):
                 again = await self._visit(check | {"pictured": False})
-                visit.is_steady &= again.trouble == visit.trouble
+                if again.trouble != visit.trouble:
+                    visit.is_steady = False
+                    break
         return visit
 
     async def _visit(self, check: dict[str, Any]) -> Visit:
