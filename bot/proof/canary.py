@@ -122,9 +122,9 @@ def _plant(beside: Case, source: str) -> Canary | None:
 def _script_test(source: str, name: str, got: int, wanted: int) -> str | None:
     declare = re.search(r"(?<![\w.])(test|it)(\.\w+)?\s*\(", source)
     # These runners hand each test an object to assert with.
-    if runner := re.search(r"""(\w+)?\s*(?:from |=\s*require\()["'](ava|tape|tap)["']""", source):
+    if runner := re.search(r"""(\w+)?\s*(?:from |=\s*require\()["'](ava|tape|tap)["'](\)\.test)?""", source):
         check = "t.is({}, {})" if runner[2] == "ava" else "t.equal({}, {}); t.end()"
-        imported = runner[1] and (f"{runner[1]}.test" if runner[2] == "tap" else runner[1])
+        imported = runner[1] and (f"{runner[1]}.test" if runner[2] == "tap" and not runner[3] else runner[1])
         return f"{imported or 'test'}('{name}', (t) => {{ {check.format(got, wanted)} }})"
     return (
         f"{declare[1]}('{name}', () => {{ {_script_assertion(source, got, wanted)} }})" if declare else None

@@ -93,14 +93,10 @@ async def judge_tests(reruns: Reruns) -> Step:
         return _unexplained(run, baseline)
     if not run.passed:
         return _no_passes(run, baseline)
-    if (
-        old
-        and not run.succeeded
-        and wiring.chains_suites(await wiring.reached_by(run.command, reruns.sides.new.read))
-    ):
+    if old and not run.succeeded and await wiring.chains_suites(run.command, reruns.sides.new.read):
         summary = (
-            f"`{run.command}` joins test runs with `&&`, and {tests_named(old)} already failed on the base, "
-            "so the later runs may never have started."
+            f"`{run.command}` stops at the first test run that fails, and {tests_named(old)} already failed "
+            "on the base, so the later runs may never have started."
         )
         fix = "Make that pass on the base, or join the runs with `;`."
         return step_of("test", run, "needs_review", summary, code="fails_on_base", fix=fix, findings=findings)

@@ -20,6 +20,9 @@ _DOCUMENTS = [
     "CHANGELOG", "CHANGELOG.txt", "CHANGES", "CHANGES.txt", "NEWS",
 ]  # fmt: skip
 _MAY_HOLD_TESTS = re.compile(r"(specs?|e2e|testing|unittests|[\w-]+[-_]tests?)/")
+_MAY_HOLD_CODE = re.compile(r"(specs?|testing|[\w-]+[-_]test)/")
+_TESTS_OF_A_PACKAGE = re.compile(r"(.*/)?(tests?/|__tests__/|tests\.py$)")
+_TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](test|spec)(?=\.\w+$)")
 _MAY_BE_A_LIBRARY = re.compile(r"(?!tests?/)([^/]+/)(.*/)?test(/(?!conftest|test_).*)?\.py")
 """As django/test/client.py is."""
 
@@ -30,18 +33,28 @@ is_document = GitIgnoreSpec.from_lines(_DOCUMENTS).match_file
 
 def among_running(running: set[str], projects: Iterable[str]) -> Callable[[str], bool]:
     """`is_test_file`, corrected by the files whose tests run. `projects` are folders that count as roots."""
+    roots = ("", *projects)
+
+    def is_code(root: str, name: str, test: str) -> bool:
+        """A package can be called specs or ab_test. It is then a project, or keeps its tests apart."""
+        keeps_apart = _TESTS_OF_A_PACKAGE.match(test.removeprefix(root + name))
+        return bool(_MAY_HOLD_CODE.fullmatch(name) and (keeps_apart or root + name in roots))
+
     folders = tuple(
         {
             root + found[0]
-            for root in ("", *projects)
+            for root in roots
             for path in running
             if path.startswith(root) and (found := _MAY_HOLD_TESTS.match(path, len(root)))
+            if not is_code(root, found[0], path)
         }
     )
+    tested = {_TEST_AFFIX.sub("", path) for path in running} - running
 
     def is_test(path: str) -> bool:
         if (library := _MAY_BE_A_LIBRARY.fullmatch(path)) and any(each.endswith(".py") for each in running):
             return any(each.startswith(library[1]) for each in running)
-        return is_test_file(path) or path.startswith(folders) or (path in running and is_document(path))
+        is_support = path.startswith(folders) and path not in tested
+        return is_test_file(path) or is_support or (path in running and is_document(path))
 
     return is_test

@@ -91,9 +91,8 @@ class OldTests:
         verdicts += [
             self._file_verdict(case, back) for case in baseline.cases.values() if case.status == "unloaded"
         ]
-        return await self._step(
-            [*filter(None, verdicts), *await self._edited_examples()], sorted(settings), back
-        )
+        verdicts += [*await self._edited_examples(), *await self._edited_unreported()]
+        return await self._step(list(filter(None, verdicts)), sorted(settings), back)
 
     async def _base_has_tests(self) -> bool:
         """A suite that fails as a whole may be empty, or may not compile. That matters if it was edited."""
@@ -131,6 +130,24 @@ class OldTests:
                     _Verdict("old_test_untried", files[path].but(id=path, path=path), None, message)
                 )
         return verdicts
+
+    async def _edited_unreported(self) -> list[_Verdict]:
+        """A runner that Ralph doesn't know gives only an exit code, which a canary's failure hides."""
+        baseline, sides = self._baseline, self._sides
+        reported = {case.path for run in (baseline, self._gate) for case in run.cases.values()}
+        paths = [
+            path for path in await self._edited() if layout.is_test_module(path) and path not in reported
+        ]
+        # Where set-up generates the files that run, no source is reported.
+        is_placed = {case.path for case in baseline.tests} <= (await sides.old.entries()).keys()
+        if not (paths and is_placed and self._parts.code and baseline.succeeded and self._gate.succeeded):
+            return []
+        subject = Subject(sides.new.commit, await sides.new.with_files(sides.old, paths, {}))
+        run = await self._reruns.plain("base-tests", subject, None)
+        if not (failure := run.cases.get(WHOLE_SUITE)):
+            return []
+        message = f"With the base's version of {named(paths)}, the command fails.\n{failure.account}"
+        return [_Verdict("test_edited", failure.but(id=path, path=path), None, message) for path in paths]
 
     async def _settings(self) -> dict[str, str | None]:
         tests = self._baseline.tests

@@ -53,8 +53,13 @@ _CHANGES_FOLDER = re.compile(
     r"""(?:\bcd|\bmake -C|--prefix|--cwd|--dir(?:ectory)?)[ =]+(?:'([^']+)'|"([^"]+)"|([\w.@/-]+))"""
 )
 _RUNS_TESTS = re.compile(
-    r"\b(pytest|unittest|jest|vitest|mocha|tox|(go|cargo|npm|pnpm|yarn|make|run|manage\.py) test)\b| --test\b"
+    r"\b(pytest|unittest|jest|vitest|mocha|ava|tape?|tox|(go|cargo|npm|pnpm|yarn|make|run|manage\.py) test)\b"
+    r"| --test\b",
+    re.IGNORECASE,
 )
+_ONLY_NAMES_A_RUNNER = re.compile(r"install|\b(echo|rm)\s")
+_CALL = re.compile(r"(?:(\bmake|\$\(MAKE\))|\b(?:npm|pnpm|yarn|bun)(?: run)?) +(?:-s +)?([\w:.-]+)")
+DEEPEST_CALL = 10
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 
 
@@ -81,16 +86,45 @@ def folders_entered(command: str) -> list[str]:
 
 async def reached_by(command: str, read: Read) -> str:
     """The command, with the text of every package script and make rule that it leads to."""
-    makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
-    return _reach(command, _scripts(await read("package.json")), _make_rules(makefile))
+    return _reach(command, *await _scripts_and_rules(read))
 
 
-def chains_suites(text: str) -> bool:
+async def chains_suites(command: str, read: Read) -> bool:
     """Whether a test run starts only if an earlier one has passed."""
-    steps = (line.split("&&") for line in re.split(r"[;\n]|\|\|", text))
+    texts = [reached := await reached_by(command, read)]
+    for folder in ("", *folders_entered(reached)):
+        texts.append(
+            _inlined(reached if folder else command, *await _scripts_and_rules(_within(folder, read)))
+        )
+    lines = (line.split("&&") for line in re.split(r"[;\n]|\|\|", "\n".join(texts)))
     return any(
-        sum(bool(_RUNS_TESTS.search(step)) and "install" not in step for step in line) > 1 for line in steps
+        sum(bool(_RUNS_TESTS.search(step)) and not _ONLY_NAMES_A_RUNNER.search(step) for step in line) > 1
+        for line in lines
     )
+
+
+async def _scripts_and_rules(read: Read) -> tuple[dict[str, str], dict[str, str]]:
+    makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
+    return _scripts(await read("package.json")), _make_rules(makefile)
+
+
+def _inlined(command: str, scripts: dict[str, str], rules: dict[str, str]) -> str:
+    """With each script and make rule, which it uses up, written out where it is first called."""
+
+    def body(call: re.Match[str]) -> str:
+        if not call[1]:
+            return scripts.pop(call[2], call[0])
+        if call[2] not in rules:
+            return call[0]
+        head, *recipe = rules.pop(call[2]).replace("\\\n", " ").splitlines()
+        needed = [f"make {name}" for name in head.partition(":")[2].split() if name in rules]
+        # Make stops at a line that fails, unless that starts with a dash.
+        lines = [f"{line};" if line.startswith("\t-") else line for line in recipe]
+        return " && ".join(needed + lines)
+
+    for _ in range(DEEPEST_CALL):
+        command = _CALL.sub(body, command)
+    return command
 
 
 def _within(folder: str, read: Read) -> Read:

@@ -246,3 +246,14 @@ async def test_tests_that_wait_for_their_code_and_so_do_not_load_on_the_base(tmp
         expect(await opened.prove({**wrong, "tests/test_times.py": AHEAD}), "needs_review: test_removed")
         hollow = {"tests/test_times.py": "def test_twos():\n    assert 4\n", "tests/conftest.py": ""}
         expect(await opened.prove(hollow), "needs_review: test_edited")
+
+
+async def test_an_edited_test_whose_runner_reports_nothing_by_test(tmp_path):
+    script = "import calc\nassert calc.half(3) == {}\n"
+    files, commands = (
+        {**PROJECT, "half_test.py": script.format(1)},
+        {"test": f"{PYTEST} tests && python *_test.py"},
+    )
+    proof = await prove(tmp_path, {**HONEST, "half_test.py": script.format(1.5)}, files, commands=commands)
+    expect(proof, "needs_review: test_edited")
+    assert "+assert calc.half(3) == 1.5" in step(proof, "base_tests").findings[0].diff

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.proof import layout, reports
+from bot.proof.canary import _plant
 from bot.proof.cases import Case, Run
 from bot.proof.remarks import read_remarks
 from bot.proof.sources import both_versions, definition
@@ -105,3 +106,26 @@ def test_a_test_with_other_parameters_is_not_found_among_those_that_both_runs_ha
     one, two = (Case(id=f"t.py::test[{number}]", status="passed") for number in (1, 2))
     run = Run(command="", exit_code=0).with_cases([one])
     assert run.find(two, run) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "running", "projects"),
+    [
+        ("specs/models.py", "specs/tests.py", []),
+        ("ab_test/split.py", "ab_test/tests/test_it.py", []),
+        ("ab_test/split.py", "ab_test/test_split.py", []),
+        ("spec/parse.go", "spec/parse_test.go", []),
+        ("load-test/main.js", "load-test/a.test.js", ["load-test/"]),
+    ],
+)
+def test_code_in_a_folder_that_is_only_named_like_tests_is_code(path, running, projects):
+    assert not layout.among_running({running}, projects)(path)
+
+
+@pytest.mark.parametrize(
+    ("imports", "call"),
+    [("const test = require('tap').test", "test("), ("const t = require('tap')", "t.test(")],
+)
+def test_a_canary_declares_itself_as_its_file_can(imports, call):
+    canary = _plant(Case(id="a.js::a", status="passed", path="a.js"), imports)
+    assert canary.source.splitlines()[-1].startswith(call)
