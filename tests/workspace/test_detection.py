@@ -144,6 +144,56 @@ CASES = {
         },
         {"setup": "npm install --no-package-lock", "test": "(cd apps/web && npm test)"},
     ),
+    "stray tests don't run a folder's tests again from the root": (
+        {
+            "api/setup.cfg": "",
+            "api/test_a.py": "",
+            "scripts/test_b.py": "",
+            "scripts/b.test.js": "",
+            "web/package.json": package(scripts={"test": "x"}),
+        },
+        {
+            "test": "ok=true; python3 -m pytest --ignore=api || ok=false; "
+            "(cd api && python3 -m pytest) || ok=false; (cd web && npm test) || ok=false; $ok"
+        },
+    ),
+    "an example's tests beside a project in a folder": (
+        {"examples/test_a.py": "", "web/package.json": package(scripts={"test": "x"})},
+        {"setup": None, "test": "(cd web && npm test)"},
+    ),
+    "compiled folders count beside the root's tests only if they have tests": (
+        {
+            "package.json": package(scripts={"test": "x"}),
+            "tools/go.mod": "",
+            "sdk/pom.xml": "",
+            "src-tauri/Cargo.toml": "",
+            "api/go.mod": "",
+            "api/a/a_test.go": "",
+        },
+        {"test": "ok=true; npm test || ok=false; (cd api && go test ./...) || ok=false; $ok"},
+    ),
+    "a root that only configures tools": (
+        {
+            "pyproject.toml": "[tool.ruff]",
+            "api/requirements.txt": "",
+            "api/manage.py": "",
+            "api/tests.py": "",
+        },
+        {
+            "setup": "(python3 -c 'import ruff' 2>/dev/null || pip install ruff) && "
+            "(cd api && pip install -r requirements.txt)",
+            "test": "(cd api && python3 manage.py test)",
+            "lint": "ruff check --no-fix .",
+        },
+    ),
+    "a site beside a root that only configures tools": (
+        {
+            "pyproject.toml": "[tool.ruff]",
+            "test_a.py": "",
+            "site/package.json": package(scripts={"build": "x"}),
+        },
+        {"test": "python3 -m pytest", "build": None},
+    ),
     "bare python beside a frontend": (
         {"api/test_a.py": "", "web/package.json": package(scripts={"test": "x"}), "web/a.test.js": ""},
         {"test": "ok=true; python3 -m pytest || ok=false; (cd web && npm test) || ok=false; $ok"},

@@ -19,11 +19,14 @@ DEEPEST_PROJECT = 2
 _MANIFESTS = {*python.MANIFESTS, "package.json", "go.mod", "Cargo.toml", "pom.xml"}
 _READ = {"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "mypy.ini", ".mypy.ini", "Cargo.toml"}
 _READ |= {"Makefile", "makefile", "GNUmakefile"}
-_is_incidental = GitIgnoreSpec.from_lines([
+_ASIDE = [
     ".*/", "_*/", "node_modules/", "vendor/", "third[-_]party/", "doc/", "docs/", "example*/", "sample*/",
-    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "test/", "tests/", "testdata/", "fixtures/",
-]).match_file  # fmt: skip
-"""A manifest in such a folder belongs to no project that the repository is there for."""
+    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "testdata/", "fixtures/", "src-tauri/",
+]  # fmt: skip
+"""Folders with nothing that the repository is there for. Tauri's builds only with a desktop's libraries."""
+_is_aside = GitIgnoreSpec.from_lines(_ASIDE).match_file
+_is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_file
+"""A manifest in such a folder makes no project."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,9 @@ def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Comm
     at_root = _ecosystems(project, configured)
     declared = [findings for findings in at_root if findings.declared]
     below = _projects_below(project, declared, configured)
-    stray = [each for each in _ecosystems(project.without(below), configured) if not each.declared]
+    declared = [_beside(project, below, configured) if each.only_sets_tools else each for each in declared]
     # Stray test files of another language count only where no manifest at the root leads to any tests.
-    ecosystems = declared + ([] if any(map(_has_tests, declared)) else stray)
+    ecosystems = declared + ([] if any(map(_has_tests, declared)) else _strays(project, below, configured))
     ecosystems += [findings for found in below.values() for findings in found]
     makefile = compiled.make(project)
     chosen: dict[str, Found] = {}
@@ -94,6 +97,46 @@ def _has_tests(findings: Findings) -> bool:
     return "test" in findings.commands
 
 
+def _strays(root: Project, below: dict[str, list[Findings]], configured: Commands) -> list[Findings]:
+    """Test files under no manifest. Run from the root, a project's own tests would not load."""
+    rest = root.without(below)
+    if below:
+        rest = replace(rest, paths=frozenset(path for path in rest.paths if not _is_aside(path)))
+    strays = []
+    for findings in _ecosystems(rest, configured):
+        if findings.declared:
+            continue
+        if findings.family == "Python":
+            strays.append(_beside(rest, below, configured))
+        elif not _folders_of(findings.family, below):  # `node --test` can't leave a folder out
+            strays.append(findings)
+    return strays
+
+
+def _beside(root: Project, below: dict[str, list[Findings]], configured: Commands) -> Findings:
+    """The root's Python, less the tests that the projects below it run themselves."""
+    folders = _folders_of("Python", below)
+    findings = python.detect(root.without(folders), configured)
+    assert findings
+    if (test := findings.commands.get("test")) and "pytest" in test.command:
+        ignored = [f"--ignore={folder}" for folder in folders]
+        findings.commands["test"] = test._replace(command=f"{test.command} {shlex.join(ignored)}".strip())
+    return findings
+
+
+def _folders_of(family: str, below: dict[str, list[Findings]]) -> list[str]:
+    return [folder for folder, found in below.items() if any(each.family == family for each in found)]
+
+
+def _shows_tests(findings: Findings, project: Project) -> bool:
+    """Go and Maven have a test command whether or not there is a test."""
+    if findings.language == "Go":
+        return bool(project.ending("_test.go"))
+    if findings.language == "Java":
+        return any("src/test/" in path for path in project.paths)
+    return _has_tests(findings)
+
+
 def _projects_below(
     root: Project, at_root: list[Findings], configured: Commands
 ) -> dict[str, list[Findings]]:
@@ -107,14 +150,18 @@ def _projects_below(
     below: dict[str, list[Findings]] = {}
     for folder in sorted(folders):
         above = at_root + below.get(folder.rpartition("/")[0], [])
-        tested = {findings.family for findings in above if _has_tests(findings)}
+        tested = list(filter(_has_tests, above))
+        claimed = {
+            findings.family for findings in tested if findings.is_below or not findings.only_sets_tools
+        }
         installed = {findings.family for findings in above if findings.installs_members}
+        project = root.within(folder)
         if found := [
             _in_folder(findings, folder, is_installed=findings.family in installed)
-            for findings in _ecosystems(root.within(folder), configured)
-            if findings.declared and findings.family not in tested
+            for findings in _ecosystems(project, configured)
+            if findings.declared and findings.family not in claimed
             # Beside a project that has tests, one with none is more likely a tool than a part of it.
-            if _has_tests(findings) or (not tested and findings.commands.keys() - {"setup"})
+            if _shows_tests(findings, project) or (not tested and findings.commands.keys() - {"setup"})
         ]:
             below[folder] = found
     return below

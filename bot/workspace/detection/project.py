@@ -29,6 +29,8 @@ class Findings:
     """Whether a manifest says so, and not just the names of some test files."""
     installs_members: bool = False
     """Whether its set-up also serves the projects in the folders below it."""
+    only_sets_tools: bool = False
+    """Whether its manifest names no dependency and doesn't say how tests run."""
     is_below: bool = False
     """Whether it is in a folder, and not at the repository's root."""
 

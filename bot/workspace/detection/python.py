@@ -28,10 +28,12 @@ def detect(project: Project, configured: Commands) -> Findings | None:
     pyproject = project.data("pyproject.toml")
     tools = _tools(project, table(pyproject, "tool"), tests)
     steps, prefix, source = _install(project, pyproject)
+    only_sets_tools = bool(manifest and not steps and "test" in tools and tools["test"][1].source in tests)
     for name, (package, found) in tools.items():
         if package and package in (getattr(configured, name) or found.command):
             steps.append(_ensure(package, prefix))
     findings = Findings("Python", registry_probe=_PROBE, declared=manifest is not None)
+    findings.only_sets_tools = only_sets_tools
     findings.commands = {
         name: Found(prefix + found.command, found.source) for name, (_, found) in tools.items()
     }
