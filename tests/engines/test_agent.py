@@ -178,8 +178,11 @@ async def test_no_timeout_cuts_a_tool():
     watch = Watch(call(None), Limits(attempt_timeout=0.01, idle_timeout=0.01), Mask())
     finished = []
 
+    async def slow_tool():
+        finished.append(await asyncio.sleep(0.5, "Report"))
+
     async def work():
-        finished.append(await watch.run_tool(asyncio.sleep(0.5, "Report")))
+        await watch.run_tool(slow_tool())
         await asyncio.Event().wait()
 
     assert (await watch.over(work())).kind == "timeout"
