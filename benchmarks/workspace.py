@@ -25,9 +25,13 @@ for folder in range(3000):
 
 
 async def attempts(workspace: Workspace) -> list[float]:
-    """Each is an agent's edit, a snapshot, a commit, and a gate in a clean worktree of that commit."""
-    seconds = []
+    """The wait for the agent's worktree, and then each attempt.
+
+    That is an edit, a snapshot, a commit, and a gate in a clean worktree of that commit.
+    """
+    started = time.perf_counter()
     async with workspace.worktree(workspace.base) as tree:
+        seconds = [time.perf_counter() - started]
         for number in range(ATTEMPTS):
             started = time.perf_counter()
             assert (await tree.run(f"echo {number} >>README.rst")).ok
@@ -40,7 +44,7 @@ async def attempts(workspace: Workspace) -> list[float]:
 
 async def measure(folder: Path) -> list[Row]:
     async with open_workspace(folder / "small", {"README.rst": "", "app.py": ""}) as workspace:
-        small = await attempts(workspace)
+        _, *small = await attempts(workspace)
         async with workspace.worktree(workspace.base) as tree:
             before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             await tree.run("yes | head -c 1G", log=folder / "log")
@@ -50,7 +54,7 @@ async def measure(folder: Path) -> list[Row]:
 
     make_repo(shutil.copytree(download_django(folder / "download"), folder / "large/checkout"), {})
     async with open_workspace(folder / "large", config={"commands": {"setup": DEPENDENCIES}}) as workspace:
-        large = await attempts(workspace)
+        start, *large = await attempts(workspace)
     return [
         ("Attempt, small repository (median)", "150 ms", f"{statistics.median(small) * 1000:.0f} ms"),
         (
@@ -58,7 +62,8 @@ async def measure(folder: Path) -> list[Row]:
             "1.5 s",
             f"{statistics.median(large):.2f} s",
         ),
-        ("The first of those, which copies the dependencies", "", f"{large[0]:.2f} s"),
+        ("  the slowest", "1.5 s", f"{max(large):.2f} s"),
+        ("  before the first: clone, set-up and two copies", "", f"{start:.1f} s"),
         ("Memory for 1 GB of output and a 200 MB file", "", f"{growth / 1024:.0f} MB"),
     ]
 
