@@ -22,6 +22,7 @@ OBJECTS_INSIDE = Path("/ralph/objects")
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
+_PIP_INPUTS = ("*pyproject.toml", "*setup.py", "*setup.cfg", "*requirements*", "*Pipfile")
 
 
 class Site:
@@ -79,6 +80,20 @@ class Site:
             return True
         changes = await self.repository.changes(set_up_on, commit)
         return self._detections[commit].needs_set_up(entry.path for entry in changes)
+
+    async def may_drop_dependency(self, base: str, commit: str) -> bool:
+        """pip, unlike other package managers, keeps using what is no longer asked for."""
+        counts = await self.repository.git(
+            "diff-tree",
+            "-r",
+            "--numstat",
+            base,
+            commit,
+            "--",
+            *_PIP_INPUTS,
+            env={"GIT_LITERAL_PATHSPECS": "0"},
+        )
+        return any(line.split("\t")[1] != "0" for line in counts.split("\n") if line)
 
     def mounts_for(self, program: Path) -> list[Mount]:
         tools = self._toolchains()

@@ -156,9 +156,11 @@ class Stock:
         is_other = set_up.commit not in (None, self._base)
         if is_other:
             self._drop_old_set_ups()
-        if set_up.commit and is_other and not self._needs_clean_tree:
+        has_cache_failed = False
+        if set_up.commit and is_other and await self._may_use_cache(set_up.commit):
             with suppress(SetUpFailed):  # as `mkdir build` does the second time
                 return await self._prepare_over_the_bases(set_up.commit)
+            has_cache_failed = True
         tree = Worktree(self._site, next(self._folders), Prepared(self._base))
         tree.make_folders()
         await clone(self._site.repository, self._site.objects, self._base, tree.path)
@@ -167,8 +169,11 @@ class Stock:
         except SetUpFailed as failure:
             set_up.failure = failure
             raise
-        self._needs_clean_tree |= is_other
+        self._needs_clean_tree |= has_cache_failed
         return _Original(tree.folder, prepared, set() if set_up.commit == self._base else None)
+
+    async def _may_use_cache(self, commit: str) -> bool:
+        return not (self._needs_clean_tree or await self._site.may_drop_dependency(self._base, commit))
 
     async def _prepare_over_the_bases(self, commit: str) -> _Original:
         """What the base's set-up left serves as a cache."""

@@ -206,3 +206,12 @@ def test_a_copy_is_restored_from_any_damage(tmp_path_factory, steps):
                 damage(path / name)
         copy.restore()
         assert contents(path) == contents(original)
+
+
+async def test_a_dropped_python_dependency_is_not_inherited_from_the_bases_set_up(tmp_path):
+    like_pip = {
+        "commands": {"setup": "mkdir -p installed; cd installed; xargs touch <../api/requirements.txt"}
+    }
+    async with open_workspace(tmp_path, {"api/requirements.txt": "one\ntwo\n"}, like_pip) as workspace:
+        dropped = await change(workspace.repository, workspace.base, {"api/requirements.txt": "one\n"})
+        assert await output(workspace, dropped, "ls installed", exact=True) == "one\n"
