@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.table import Row, show
 from bot.demo.github import StandIn
-from bot.demo.model import KEY, Move, Request, ScriptedModel, hang
+from bot.demo.model import KEY, ModelRequest, Move, ScriptedModel, hang
 from tests.support.act import Machine
 from tests.support.chain import PATIENCE, Chain
 
@@ -24,7 +24,7 @@ async def one_job(chain: Chain, model: ScriptedModel) -> tuple[float, float]:
     """Seconds until the model is asked, and until the agent hangs up after a stop."""
     times: dict[str, float] = {}
 
-    async def think_forever(request: Request) -> Move:
+    async def think_forever(request: ModelRequest) -> Move:
         times["asked"] = time.perf_counter()
         try:
             return await hang(request)

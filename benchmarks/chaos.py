@@ -12,7 +12,7 @@ from yarl import URL
 
 from benchmarks.replica import Replica
 from bot.demo.github import StandIn
-from bot.demo.github.common import Refusal
+from bot.demo.github.common import ErrorResponse
 from bot.demo.github.faults import Disconnect
 from bot.demo.github.webhooks import Webhook
 from bot.server.settings import Timing
@@ -85,11 +85,11 @@ class Chaos:
 
     def _before_request(self) -> None:
         limit = "You have exceeded a secondary rate limit."
-        limits = [Refusal(status, limit, headers={"retry-after": "1"}) for status in (403, 429)]
-        self._fail_sometimes([Refusal(500, "Server Error"), Refusal(503, "Unavailable"), *limits])
+        limits = [ErrorResponse(status, limit, headers={"retry-after": "1"}) for status in (403, 429)]
+        self._fail_sometimes([ErrorResponse(500, "Server Error"), ErrorResponse(503, "Unavailable"), *limits])
 
     def _after_request(self) -> None:
-        self._fail_sometimes([Refusal(502, "Server Error"), Disconnect()])
+        self._fail_sometimes([ErrorResponse(502, "Server Error"), Disconnect()])
 
     def _fail_sometimes(self, failures: Sequence[Exception]) -> None:
         if self.random.random() < GITHUB_ERRORS / 2:

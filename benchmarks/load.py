@@ -19,7 +19,7 @@ from benchmarks.table import Row, show
 from bot.core import wire
 from bot.core.config import CONFIG_PATH
 from bot.core.events import Event
-from bot.demo.github import Issue, StandIn, WorkflowRun
+from bot.demo.github import FakeIssue, FakeWorkflowRun, StandIn
 from tests.support.postgres import running_postgres
 from tests.support.server import FILES, Ralph, Runner
 
@@ -40,7 +40,7 @@ async def talk(runner: Runner, start: float, seconds: int) -> None:
         await runner.emit(EVENT)
 
 
-async def comment(issues: list[Issue], start: float, seconds: int) -> None:
+async def comment(issues: list[FakeIssue], start: float, seconds: int) -> None:
     """Each is stored as a request before it is answered, and then looked at."""
     for number in range(seconds * WEBHOOKS_A_SECOND):
         await asyncio.sleep(start + number / WEBHOOKS_A_SECOND - time.monotonic())
@@ -57,7 +57,7 @@ async def measure(size: int, seconds: int, folder: Path, settings: dict[str, str
         ralph, runners = Ralph(github, http), []
         ralph.url = server.url
 
-        async def play(job: WorkflowRun) -> None:
+        async def play(job: FakeWorkflowRun) -> None:
             runner = Runner(ralph, job)
             await runner.claim()
             runners.append(runner)

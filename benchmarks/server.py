@@ -12,14 +12,14 @@ from benchmarks.replica import Replica
 from benchmarks.table import Row, show
 from bot.core.config import CONFIG_PATH
 from bot.demo.github import StandIn
-from bot.demo.github.repository import Repository
+from bot.demo.github.repository import FakeRepository
 from tests.support.server import FILES, Ralph, Runner
 
 LABELS = 100
 STOPS = 20
 
 
-async def label_to_dispatch(repo: Repository) -> float:
+async def label_to_dispatch(repo: FakeRepository) -> float:
     issue = repo.open_issue("Fix the total", "total([1, 2]) gives 2.")
     dispatched: list[float] = []
     repo.github.faults.after("POST .*/dispatches", lambda: dispatched.append(time.perf_counter()))
@@ -29,7 +29,7 @@ async def label_to_dispatch(repo: Repository) -> float:
     return dispatched[0] - started
 
 
-async def stop_to_runner(ralph: Ralph, repo: Repository, number: int) -> float:
+async def stop_to_runner(ralph: Ralph, repo: FakeRepository, number: int) -> float:
     runner = Runner(ralph, repo.runs[number - 1])
     await runner.claim()
     started = time.perf_counter()

@@ -24,7 +24,7 @@ from benchmarks.table import show
 from bot.core import wire
 from bot.core.config import CONFIG_PATH
 from bot.core.events import Event
-from bot.demo.github import Issue, StandIn, WorkflowRun
+from bot.demo.github import FakeIssue, FakeWorkflowRun, StandIn
 from bot.store import tables
 from bot.store.database import Database, open_database
 from tests.support.postgres import running_postgres
@@ -56,7 +56,7 @@ class Runners:
         self.events: Counter[str] = Counter()
         """Those that the server has acknowledged, by run."""
 
-    async def play(self, job: WorkflowRun) -> str:
+    async def play(self, job: FakeWorkflowRun) -> str:
         runner = PatientRunner(self._ralph, job)
         try:
             await runner.claim()
@@ -109,7 +109,7 @@ async def soak(size: int, seed: int, folder: Path, database_url: str) -> Figures
             github.spawn(work)
         stack.push_async_callback(github.end_jobs)
 
-        issues: list[Issue] = []
+        issues: list[FakeIssue] = []
         told = 0
         began, allowed = time.monotonic(), SECONDS_ALLOWED[0] + size * SECONDS_ALLOWED[1]
         while time.monotonic() - began < allowed:
@@ -139,7 +139,9 @@ def _unsettled_jobs(db: Connection) -> int:
     return db.scalar(select(func.count()).where(jobs.leased_until.is_not(None) | (jobs.failures > 0))) or 0
 
 
-async def _audit(issues: list[Issue], runners: Runners, database: Database) -> tuple[list[str], list[str]]:
+async def _audit(
+    issues: list[FakeIssue], runners: Runners, database: Database
+) -> tuple[list[str], list[str]]:
     lost, doubled = [], []
     for issue in issues:
         for what, count in leftovers(issue).items():

@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.interfaces import BARE_PYTEST
 from benchmarks.table import Row, show
-from bot.demo.github import StandIn, WorkflowRun
+from bot.demo.github import FakeWorkflowRun, StandIn
 from tests.proof.support import HONEST, PROJECT
 from tests.support.chain import DONE, Chain, runner_surroundings, shell_agent, writing
 from tests.support.repos import PATH, write_files
@@ -38,7 +38,7 @@ async def label_to_pull_request(folder: Path, *, in_turns: bool) -> float:
     engine = shell_agent(f"{writing(HONEST)}{DONE}")
     engine["command"][-1] = f"{turn} sleep {SECONDS}\n{engine['command'][-1]}"
 
-    def play(job: WorkflowRun) -> Any:
+    def play(job: FakeWorkflowRun) -> Any:
         # The sandbox shows the folders on PATH.
         own = {"PATH": f"{folder}/bin:{PATH}", "RALPH_URL": chain.url, "RALPH_LAUNCH": job.inputs["launch"]}
         return job.execute([sys.executable, "-m", "bot", "work"], runner_surroundings(folder) | own)

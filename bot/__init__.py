@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bot.local.api import start_task as start_task
     from bot.local.result import Result as Result
     from bot.local.session import Session as Session
-    from bot.loop.site import Submission as Submission
+    from bot.loop.environment import Submission as Submission
 
 _MODULES = {
     "Config": "core.config",
@@ -40,7 +40,7 @@ _MODULES = {
     "start_task": "local.api",
     "Result": "local.result",
     "Session": "local.session",
-    "Submission": "loop.site",
+    "Submission": "loop.environment",
 }
 __all__ = list(_MODULES)
 

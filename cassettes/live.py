@@ -19,11 +19,11 @@ from bot.github.errors import GitHubError, Refused
 from bot.github.git import EMPTY_TREE
 from bot.github.issue_briefs import freeze_issue
 from bot.github.links import blocker_hold, pull_request_hold
-from bot.publish.album import publish_album
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import say
 from bot.publish.refs import advance, issue_branch, work_ref
 from bot.publish.rules import check_branch_rules
+from bot.publish.screenshots import publish_album
 from bot.publish.trees import build_tree
 from cassettes.scenarios import commit_on_branch, default_head
 from tests.support import reports

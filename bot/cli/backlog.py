@@ -19,10 +19,10 @@ from bot.core.tasks import Task
 from bot.github.issue_briefs import Frozen
 from bot.github.models import Issue
 from bot.local import stacks
-from bot.local.account import GITHUB_FAILED, Account, find_account
+from bot.local.account import GITHUB_FAILED, GitHubAccount, find_account
 from bot.local.backlog import Backlog, Selection
 from bot.local.pull_requests import Offer
-from bot.local.request import Request
+from bot.local.request import LocalRequest
 from bot.local.result import SCHEMA, Result, halt_as_json
 from bot.local.terminal import show_ending, watch
 from bot.report.escape import one_line
@@ -31,14 +31,14 @@ OFFERED_ISSUES = 30
 
 
 def with_account(
-    request: Request, named: str | None, *, offers: bool, draft: bool
-) -> tuple[Request, Account]:
+    request: LocalRequest, named: str | None, *, offers: bool, draft: bool
+) -> tuple[LocalRequest, GitHubAccount]:
     account = find_account(request.checkout, named, request.config)
     offer = Offer(account, request.checkout, draft) if offers else None
     return replace(request, account=account, offer=offer), account
 
 
-def tend_stacks(account: Account) -> None:
+def tend_stacks(account: GitHubAccount) -> None:
     for line in asyncio.run(stacks.retarget(account)):
         _say(line)
 
@@ -47,8 +47,8 @@ def tend_stacks(account: Account) -> None:
 class IssueRuns:
     """`template` has all of a request but what the issues say."""
 
-    template: Request
-    account: Account
+    template: LocalRequest
+    account: GitHubAccount
     parallel: bool
     as_json: bool
     verbose: bool
@@ -113,7 +113,7 @@ class IssueRuns:
             )
         return self._run(selection, request, patient=True) if selection.take() else None
 
-    def _run(self, selection: Selection, request: Request, *, patient: bool = False) -> Result:
+    def _run(self, selection: Selection, request: LocalRequest, *, patient: bool = False) -> Result:
         _say(f"Working on: {one_line(request.brief.title)}")
         try:
             result = asyncio.run(watch(request, verbose=self.verbose, patient=patient))
@@ -125,7 +125,7 @@ class IssueRuns:
         show_ending(result, sys.stderr if self.as_json else sys.stdout)
         return result
 
-    def _request(self, selection: Selection, frozen: Frozen) -> Request:
+    def _request(self, selection: Selection, frozen: Frozen) -> LocalRequest:
         request = replace(self.template, brief=frozen.brief, images=frozen.images)
         if selection.issues == 1:
             return request

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Exit, Option, echo, style
 
-from bot.core.checkup import Check
+from bot.core.checkup import Diagnosis
 from bot.core.errors import InputError
 
 LOG_LINES = 15
@@ -29,7 +29,7 @@ def doctor(
     """Check the server and the checkout, and say how to fix what is wrong."""
     import asyncio
 
-    async def examine() -> list[Check]:
+    async def examine() -> list[Diagnosis]:
         found = []
         async for check in _checks(cwd, baseline):
             found.append(check)
@@ -46,7 +46,7 @@ def doctor(
     raise Exit(1 if "fault" in statuses else 0)
 
 
-async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Check]:
+async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Diagnosis]:
     from bot.core.own_action import OWN_FOLDER
     from bot.local.checkup import SUBJECTS, checkout_checks
     from bot.local.request import find_checkout
@@ -68,10 +68,10 @@ async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Check]:
             yield check
     else:
         for subject in SUBJECTS:
-            yield Check(subject, "skipped", "Run this in a project's checkout, or name one with --cwd.")
+            yield Diagnosis(subject, "skipped", "Run this in a project's checkout, or name one with --cwd.")
 
 
-def _show(check: Check) -> None:
+def _show(check: Diagnosis) -> None:
     from bot.report.escape import printable
 
     width = max(shutil.get_terminal_size((200, 0)).columns - len(_INDENT), 40)

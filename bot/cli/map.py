@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 
-class Question(StrEnum):
+class MapQuestion(StrEnum):
     SYMBOL = "symbol"
     IMPORTERS = "importers"
     DEPS = "deps"
 
 
 def map(
-    question: Annotated[Question, typer.Argument(case_sensitive=False, help="What to find.")],
+    question: Annotated[MapQuestion, typer.Argument(case_sensitive=False, help="What to find.")],
     subject: Annotated[
         str, typer.Argument(metavar="NAME|FILE", help="A name, such as Cart.total, or a file.")
     ],
@@ -29,7 +29,7 @@ def map(
     from bot.workspace.sources import checkout_root
 
     root = asyncio.run(checkout_root(cwd))
-    if question is not Question.SYMBOL and (file := (cwd / subject).resolve()).is_file():
+    if question is not MapQuestion.SYMBOL and (file := (cwd / subject).resolve()).is_file():
         subject = file.relative_to(root).as_posix() if file.is_relative_to(root) else subject
     ask, if_none = QUESTIONS[question]
     lines = ask(asyncio.run(Indexer().of_checkout(root)), subject)

@@ -182,7 +182,7 @@ def run(
         brief, plan = local.read_work(
             checkout, settings, text=text, file=prd or yaml, as_yaml=yaml is not None, parallel=parallel
         )
-    request = local.Request(
+    request = local.LocalRequest(
         checkout=checkout,
         config=settings,
         brief=brief,

@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.core.errors import Halt, InputError
 from bot.core.plan import Plan, in_order
 from bot.core.tasks import Task, request_as_task
-from bot.local.request import Request
+from bot.local.request import LocalRequest
 from bot.local.result import halt_as_json, plan_as_json
 from bot.report.escape import one_line
 
@@ -39,7 +39,7 @@ def halts_printed(as_json: bool) -> Iterator[None]:
         raise
 
 
-def carry_out(request: Request, *, as_json: bool, verbose: bool, save_plan: Path | None) -> int:
+def carry_out(request: LocalRequest, *, as_json: bool, verbose: bool, save_plan: Path | None) -> int:
     """Gives the exit code."""
     if save_plan and save_plan.exists():
         raise InputError(f"{save_plan} already exists. Give --save-plan a new name.")

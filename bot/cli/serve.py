@@ -32,8 +32,8 @@ def serve() -> None:
 
     build_models_at_once()
 
-    from bot.server.lifetime import live
     from bot.server.logs import log_to_stderr
+    from bot.server.main import live
     from bot.server.settings import HostSettings, read_settings
 
     # A full collection would otherwise walk all that was imported, and hold up webhooks meanwhile.

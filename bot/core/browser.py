@@ -77,7 +77,7 @@ class FlowStep(Section):
 Steps = Annotated[list[FlowStep], Field(max_length=MAX_STEPS), BeforeValidator(as_list)]
 
 
-class Check(Section):
+class BrowserCheck(Section):
     """Open `url`, take the `steps`, then see the `elements`."""
 
     name: str = Field("", max_length=100)
@@ -140,7 +140,7 @@ class Browser(Section):
     dev_command: str | None = Field(None, description="In place of `commands.dev`.")
     headed: bool = False
     setup: BrowserSetup = BrowserSetup()
-    checks: Annotated[list[Check], Field(max_length=MAX_CONFIG_CHECKS), BeforeValidator(as_list)] = []
+    checks: Annotated[list[BrowserCheck], Field(max_length=MAX_CONFIG_CHECKS), BeforeValidator(as_list)] = []
     start_timeout: PositiveFloat = Field(120, description="Seconds that the dev server may take to answer.")
     element_timeout: PositiveFloat = Field(5, description="Seconds that an element may take to appear.")
 

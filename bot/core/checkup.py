@@ -7,7 +7,7 @@ Status = Literal["ok", "warning", "fault", "skipped"]
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     subject: str
     status: Status
     text: str

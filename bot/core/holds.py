@@ -9,7 +9,7 @@ HoldReason = Literal["blocker", "has_pull_request", "queue"]
 EXACT_POSITIONS = 3
 
 
-class Hold(Model):
+class QueueHold(Model):
     """Issues and pull requests are named as on GitHub: `#12`, or `owner/name#12` in another repository."""
 
     reason: HoldReason
@@ -25,7 +25,7 @@ class Hold(Model):
     """When this was found, in seconds since the epoch."""
 
     @property
-    def gist(self) -> "Hold":
+    def gist(self) -> "QueueHold":
         """Changes when people should be told again. Far back in the queue, that is when the position has
         halved, so each step of a queue of n costs about log n edits."""
         if self.position <= EXACT_POSITIONS:

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
 from bot.core.model import Model
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 
 
@@ -15,7 +15,7 @@ class Signal(Model):
     text: str = ""
 
 
-class Grant(Model):
+class CallGrant(Model):
     """The answer to a request for one more engine call."""
 
     usd_left_today: float
@@ -33,8 +33,8 @@ class Host(Protocol):
     async def next_signal(self) -> Signal:
         """Wait for the next item in the run's inbox."""
 
-    async def reserve(self, spend: Spend) -> Grant:
+    async def reserve(self, spend: Spend) -> CallGrant:
         """Record what the run has spent in all, and count one more call against the repository's limits."""
 
-    async def finish(self, ending: RunResult | Wait) -> None:
+    async def finish(self, ending: RunResult | Suspension) -> None:
         """Called once, last."""

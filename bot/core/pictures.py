@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bot.core.browser import Check
+from bot.core.browser import BrowserCheck
 from bot.core.model import Model, Sha
 
 MAX_PICTURE_BYTES = 3 * 2**20
@@ -23,7 +23,7 @@ Sight = Literal["passed", "failed", "not_captured"]
 class Asked(Model):
     """A check, and who wants it."""
 
-    check: Check
+    check: BrowserCheck
     source: Source
     pictured: bool = True
     inherited: bool = False
@@ -37,7 +37,7 @@ class Picture(Model):
     width: Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 
 
-class View(Model):
+class PageView(Model):
     """A page at one width. If nothing changed, there is only `after`."""
 
     device: Literal["desktop", "phone"]
@@ -57,7 +57,7 @@ class Page(Model):
     """Why it failed or was not captured, in plain text."""
     is_evidence: bool = False
     """It fails on the base and passes on the new code, in a way that counts."""
-    views: list[View] = []
+    views: list[PageView] = []
     film: Picture | None = None
     """A flow on the new code, step by step."""
 

@@ -65,7 +65,7 @@ class RunResult(Model):
         return [change for change in (self.change, *(task.change for task in self.tasks)) if change]
 
 
-class Wait(Model):
+class Suspension(Model):
     """A run that has saved a checkpoint and given up its runner."""
 
     reason: Literal["paused", "usage_limit", "call_limit", "time_limit"]

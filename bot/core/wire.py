@@ -14,7 +14,7 @@ from bot.core.events import Event
 from bot.core.host import Signal
 from bot.core.model import Model
 from bot.core.order import Order
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 
 _LAUNCH = "/runner/v1/launches/{launch}"
@@ -116,7 +116,7 @@ class SmallBlobs(Model):
 
 
 class Finish(Model):
-    ending: RunResult | Wait
+    ending: RunResult | Suspension
     inbox_read: Number = 0
     """The number of the last item that the loop took. Later messages start a follow-up."""
 

@@ -7,7 +7,7 @@ from aiohttp import web
 from bot.core.errors import InputError
 from bot.dashboard.place import Place
 from bot.dashboard.themes import Theme, read_theme
-from bot.dashboard.visit import Visit, open_route
+from bot.dashboard.visit import PageRequest, open_route
 
 STATIC = Path(__file__).parent / "static"
 THEME_COOKIE = "ralph_theme"
@@ -22,7 +22,7 @@ def asset_routes(place: Place) -> list[web.RouteDef]:
     ]
 
 
-async def appearance(visit: Visit) -> web.Response:
+async def appearance(visit: PageRequest) -> web.Response:
     current, mistake = _theme(visit.request), ""
     if visit.request.method == "POST":
         try:
@@ -36,7 +36,7 @@ async def appearance(visit: Visit) -> web.Response:
     return visit.page("appearance.html", 400 if mistake else 200, theme=current, mistake=mistake)
 
 
-def _chosen(visit: Visit) -> Theme:
+def _chosen(visit: PageRequest) -> Theme:
     if "scheme" in visit.values:
         return Theme.unpack(visit.text("scheme"))
     if not isinstance(upload := visit.values.get("file"), web.FileField):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from bot.dashboard.access import Viewer
-from bot.store.history import Record
+from bot.store.history import HistoryRow
 
 Action = Literal["message", "pause", "resume", "stop", "retry", "approve"]
 
@@ -24,10 +24,10 @@ class NewTask:
 class Controls(Protocol):
     """An `InputError` from any of these is shown to the person."""
 
-    def reaches(self, record: Record) -> bool:
+    def reaches(self, record: HistoryRow) -> bool:
         """Whether this run is one that `steer` can act on."""
 
-    async def steer(self, viewer: Viewer, record: Record, action: Action, text: str) -> str | None:
+    async def steer(self, viewer: Viewer, record: HistoryRow, action: Action, text: str) -> str | None:
         """Returns the id of the run that this started, if that is known already."""
 
     async def repositories(self, viewer: Viewer) -> dict[str, str]:
@@ -39,7 +39,7 @@ class Controls(Protocol):
     async def add_task(self, viewer: Viewer, task: NewTask) -> None: ...
 
 
-def actions_for(record: Record) -> tuple[Action, ...]:
+def actions_for(record: HistoryRow) -> tuple[Action, ...]:
     run = record.run
     match run.state, run.waiting_for:
         case "done", _:

@@ -17,7 +17,7 @@ _NOTES = {
 _HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]")
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     kind: Literal["added", "removed", "same", "hunk"]
     old: int | None
     new: int | None
@@ -25,23 +25,23 @@ class Line(NamedTuple):
 
 
 @dataclass
-class File:
+class DiffFile:
     path: str
     notes: list[str] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[DiffLine] = field(default_factory=list)
     added: int = 0
     removed: int = 0
     left_out: int = 0
 
 
 class Diff(NamedTuple):
-    files: list[File]
+    files: list[DiffFile]
     omissions: list[str]
     """What the patch says that it lacks: a file that was too large, or its own end."""
 
 
 def parse(diff: str) -> Diff:
-    files: list[File] = []
+    files: list[DiffFile] = []
     omissions = []
     old = new = shown = 0
     in_hunk = False
@@ -50,26 +50,26 @@ def parse(diff: str) -> Diff:
             omissions.append(_revealed(text[1:-1]))
             continue
         if text.startswith("diff --git ") or not files:
-            files.append(File(_path(text)))
+            files.append(DiffFile(_path(text)))
             in_hunk = False
         file = files[-1]
         if hunk := _HUNK.match(text):
             in_hunk, old, new = True, int(hunk[1]), int(hunk[2])
-            line = Line("hunk", None, None, text)
+            line = DiffLine("hunk", None, None, text)
         elif not in_hunk:
             file.notes += [note for start, note in _NOTES.items() if text.startswith(start)]
             continue
         elif text.startswith("+"):
-            line = Line("added", None, new, text[1:])
+            line = DiffLine("added", None, new, text[1:])
             new, file.added = new + 1, file.added + 1
         elif text.startswith("-"):
-            line = Line("removed", old, None, text[1:])
+            line = DiffLine("removed", old, None, text[1:])
             old, file.removed = old + 1, file.removed + 1
         elif text.startswith(" "):
-            line = Line("same", old, new, text[1:])
+            line = DiffLine("same", old, new, text[1:])
             old, new = old + 1, new + 1
         else:
-            line = Line("hunk", None, None, text)
+            line = DiffLine("hunk", None, None, text)
         if (shown := shown + 1) <= SHOWN_LINES:
             file.lines.append(line._replace(text=_revealed(line.text.removesuffix("\r"))))
         else:

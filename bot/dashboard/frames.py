@@ -17,8 +17,8 @@ from bot.core.tasks import TaskState
 from bot.dashboard import badges, diff, graph
 from bot.dashboard.controls import actions_for
 from bot.dashboard.rendering import render
-from bot.dashboard.timeline import Entry, Fold, timeline
-from bot.dashboard.visit import Visit
+from bot.dashboard.timeline import Fold, TimelineEntry, timeline
+from bot.dashboard.visit import PageRequest
 from bot.report.words import STEPS
 from bot.store import blobs, history, runs
 
@@ -41,16 +41,16 @@ COMMON_PARTS = ("head", "ending", "tabs", "side")
 
 @dataclass(frozen=True)
 class Frame:
-    record: history.Record
+    record: history.HistoryRow
     at: int
     is_replay: bool
     first: int
     """The number of the first event that `items` covers."""
-    items: list[Entry | Fold]
+    items: list[TimelineEntry | Fold]
     progress: Progress | None
     spend: Spend
-    recent_steps: list[Entry]
-    recent_critiques: list[Entry]
+    recent_steps: list[TimelineEntry]
+    recent_critiques: list[TimelineEntry]
     pictures: set[str]
     """The ids of those that are in the store. They are pruned after the pull request has closed."""
 
@@ -107,9 +107,9 @@ class Frame:
         return [newest[name] for name in STEPS if name in newest]
 
     @property
-    def critiques(self) -> list[tuple[Critique, Entry | None]]:
+    def critiques(self) -> list[tuple[Critique, TimelineEntry | None]]:
         """Newest first."""
-        said: list[tuple[Critique, Entry | None]] = [
+        said: list[tuple[Critique, TimelineEntry | None]] = [
             (entry.event.critique, entry) for entry in reversed(self.recent_critiques) if entry.event.critique
         ]
         final = self.result and self.result.critique
@@ -125,19 +125,19 @@ class Frame:
         return badges.Badge("Closed", "good", "passed")
 
 
-def read_frame(db: Connection, record: history.Record, at: int | None, after: int | None) -> Frame:
+def read_frame(db: Connection, record: history.HistoryRow, at: int | None, after: int | None) -> Frame:
     """`at` is None for the present. `after` is the last event that the reader has, if any."""
     run = record.run
     last = record.event_count if at is None else min(at, record.event_count)
     if after is None or not 0 <= last - after <= LONGEST_CATCH_UP:
         after = max(0, last - WINDOW)
 
-    def latest(kind: Any, until: int, limit: int, since: int = 0) -> list[Entry]:
-        return [Entry(*found) for found in history.latest(db, run.id, kind, until, limit, since)]
+    def latest(kind: Any, until: int, limit: int, since: int = 0) -> list[TimelineEntry]:
+        return [TimelineEntry(*found) for found in history.latest(db, run.id, kind, until, limit, since)]
 
     events = runs.events_after(db, run.id, after, last - after)
     before = next((entry.event.progress for entry in latest("progress", after, 1)), None)
-    items = timeline((Entry(*each) for each in enumerate(events, after + 1)), before)
+    items = timeline((TimelineEntry(*each) for each in enumerate(events, after + 1)), before)
     reported_at, progress = next(
         ((e.number, e.event.progress) for e in latest("progress", last, 1)), (0, None)
     )
@@ -155,12 +155,14 @@ def read_frame(db: Connection, record: history.Record, at: int | None, after: in
 class View:
     """A frame, as one person sees it on one tab."""
 
-    visit: Visit
+    visit: PageRequest
     frame: Frame
     tab: str
 
     @classmethod
-    async def read(cls, visit: Visit, tab: str, at: int | None = None, after: int | None = None) -> "View":
+    async def read(
+        cls, visit: PageRequest, tab: str, at: int | None = None, after: int | None = None
+    ) -> "View":
         record = await visit.record()
         if tab != "activity":
             after = record.event_count

@@ -15,7 +15,7 @@ from yarl import URL
 
 from bot.dashboard.access import Problem, Viewer, is_same
 from bot.dashboard.place import Place
-from bot.dashboard.visit import Site, Visit, open_route, redirect, route
+from bot.dashboard.visit import Dashboard, PageRequest, open_route, redirect, route
 from bot.github.errors import GitHubError, Refused
 from bot.github.sign_in import SignIn
 
@@ -52,7 +52,7 @@ class GitHubAuth:
         self._seal = Fernet(base64.urlsafe_b64encode(key))
         self._checks: TTLCache[str, asyncio.Task[Viewer]] = TTLCache(CACHED_VIEWERS, recheck_seconds)
 
-    def routes(self, site: Site) -> list[web.RouteDef]:
+    def routes(self, site: Dashboard) -> list[web.RouteDef]:
         return [
             open_route(site.place, "/auth/sign-in", self._sign_in),
             open_route(site.place, CALLBACK_PATH, self._callback),
@@ -122,7 +122,7 @@ class GitHubAuth:
         self._set(response, SESSION_COOKIE, token=token, login=login)
         return response
 
-    async def _sign_out(self, visit: Visit) -> web.StreamResponse:
+    async def _sign_out(self, visit: PageRequest) -> web.StreamResponse:
         try:
             await self._github.revoke(visit.viewer.secret)
         except GitHubError as error:

@@ -4,14 +4,14 @@ from aiohttp import web
 
 from bot.dashboard.access import Problem
 from bot.dashboard.rendering import render
-from bot.dashboard.visit import Visit, wants_json
+from bot.dashboard.visit import PageRequest, wants_json
 from bot.store import history
 
 PAGE_SIZE = 50
 MAX_SEARCH = 300
 
 
-async def list_page(visit: Visit) -> web.Response:
+async def list_page(visit: PageRequest) -> web.Response:
     """The page's script asks for the same address as JSON, to keep the list fresh."""
     filters = {name: visit.text(name) for name in ("q", "repository", "outcome")}
     if len(filters["q"]) > MAX_SEARCH:

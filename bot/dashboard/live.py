@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.dashboard.access import Problem
 from bot.dashboard.frames import View
 from bot.dashboard.run_pages import chosen_tab
-from bot.dashboard.visit import Visit
+from bot.dashboard.visit import PageRequest
 from bot.store import history
 from bot.store.database import Database
 
@@ -34,7 +34,7 @@ class Live:
         self._sockets: set[web.WebSocketResponse] = set()
         self._watcher: asyncio.Task[None] | None = None
 
-    async def socket(self, visit: Visit) -> web.StreamResponse:
+    async def socket(self, visit: PageRequest) -> web.StreamResponse:
         run = (await visit.record()).run
         tab, after = chosen_tab(visit), visit.number("after")
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, max_msg_size=1024, compress=False)
@@ -56,7 +56,7 @@ class Live:
     async def _serve(
         self,
         socket: web.WebSocketResponse,
-        visit: Visit,
+        visit: PageRequest,
         run_id: str,
         repository: str,
         tab: str,

@@ -8,12 +8,12 @@ from bot.dashboard.frames import TABS
 from bot.dashboard.list_page import list_page
 from bot.dashboard.live import Live
 from bot.dashboard.task_form import task_form
-from bot.dashboard.visit import Site, route
+from bot.dashboard.visit import Dashboard, route
 
 _RUN = "/runs/{run:[A-Za-z0-9_-]+}"
 
 
-def mount(app: web.Application, site: Site) -> None:
+def mount(app: web.Application, site: Dashboard) -> None:
     live = Live(site.database)
     table = [
         ("GET", "/", list_page),

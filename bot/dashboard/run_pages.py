@@ -9,7 +9,7 @@ from bot.core.errors import InputError
 from bot.dashboard.access import Problem
 from bot.dashboard.controls import Action, actions_for
 from bot.dashboard.frames import TABS, View
-from bot.dashboard.visit import Visit, wants_json
+from bot.dashboard.visit import PageRequest, wants_json
 from bot.store import blobs
 
 MAX_MESSAGE = 65_536
@@ -25,36 +25,36 @@ NOTICES: dict[Action, str] = {
 }
 
 
-def chosen_tab(visit: Visit) -> str:
+def chosen_tab(visit: PageRequest) -> str:
     tab = visit.request.match_info.get("tab") or visit.text("tab")
     return tab if tab in TABS else "activity"
 
 
-async def run_page(visit: Visit) -> web.Response:
+async def run_page(visit: PageRequest) -> web.Response:
     view = await View.read(visit, chosen_tab(visit), visit.number("at"))
     # Templates rendered these, and escaped what is in them.
     parts = {name: Markup(html) for name, html in view.parts().items()}
     return visit.page("run.html", parts=parts, **view.context)
 
 
-async def frame(visit: Visit) -> web.Response:
+async def frame(visit: PageRequest) -> web.Response:
     view = await View.read(visit, "activity", visit.number("at"), visit.number("after"))
     return web.json_response(view.update())
 
 
-async def plain_diff(visit: Visit) -> web.Response:
+async def plain_diff(visit: PageRequest) -> web.Response:
     result = (await visit.record()).run.result
     return web.Response(text=result.diff if result else "")
 
 
-async def step_log(visit: Visit) -> web.Response:
+async def step_log(visit: PageRequest) -> web.Response:
     for step in (await View.read(visit, "proof")).frame.steps:
         if step.name == visit.request.match_info["step"]:
             return web.Response(text=step.log)
     raise Problem(404, "Log not found", "This run has no such step.")
 
 
-async def picture(visit: Visit) -> web.Response:
+async def picture(visit: PageRequest) -> web.Response:
     database, named = visit.site.database, visit.request.match_info
     run_id, name = (await visit.record()).run.id, blobs.PICTURES + named["sha"]
     if not await database.read(blobs.exists, run_id, name):
@@ -64,7 +64,7 @@ async def picture(visit: Visit) -> web.Response:
     )
 
 
-async def steer(visit: Visit) -> web.Response:
+async def steer(visit: PageRequest) -> web.Response:
     record, controls = await visit.record(), visit.site.controls
     action, text = cast(Action, visit.text("action")), visit.text("text")
     if not controls.reaches(record) or action not in actions_for(record):

@@ -5,14 +5,14 @@ from aiohttp import web
 from bot.core.config import ENGINES
 from bot.core.errors import InputError
 from bot.dashboard.controls import NewTask
-from bot.dashboard.visit import Visit
+from bot.dashboard.visit import PageRequest
 
 MAX_TITLE = 256
 MAX_DESCRIPTION = 60_000
 """GitHub's limits for an issue, less room to list what it depends on."""
 
 
-async def task_form(visit: Visit) -> web.Response:
+async def task_form(visit: PageRequest) -> web.Response:
     """A form that is refused comes back as it was filled in."""
     controls, viewer = visit.site.controls, visit.viewer
     repositories = await controls.repositories(viewer)

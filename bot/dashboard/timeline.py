@@ -10,7 +10,7 @@ _FOLDED = ("tool_use", "tool_result", "thinking")
 
 
 @dataclass(frozen=True)
-class Entry:
+class TimelineEntry:
     number: int
     event: Event
 
@@ -20,16 +20,16 @@ class Fold:
     """What one task's agent did between two things that it said."""
 
     task: str | None
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[TimelineEntry] = field(default_factory=list)
 
     @property
-    def calls(self) -> list[Entry]:
+    def calls(self) -> list[TimelineEntry]:
         return [entry for entry in self.entries if entry.event.kind == "tool_use"]
 
 
-def timeline(entries: Iterable[Entry], progress: Progress | None) -> list[Entry | Fold]:
+def timeline(entries: Iterable[TimelineEntry], progress: Progress | None) -> list[TimelineEntry | Fold]:
     """`progress` is the last one before these events."""
-    items: list[Entry | Fold] = []
+    items: list[TimelineEntry | Fold] = []
     # Tasks that run at once take turns to call tools, and each keeps its own fold.
     folds: dict[str | None, Fold] = {}
     for entry in entries:

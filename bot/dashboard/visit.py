@@ -20,7 +20,7 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 @dataclass(frozen=True)
-class Site:
+class Dashboard:
     database: Database
     place: Place
     auth: Auth
@@ -30,8 +30,8 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Visit:
-    site: Site
+class PageRequest:
+    site: Dashboard
     request: web.Request
     viewer: Viewer
     values: MultiMapping[Any]
@@ -52,7 +52,7 @@ class Visit:
             raise Problem(400, "This address is not valid", f"`{name}` must be the number of an event.")
         return int(value) if value else None
 
-    async def record(self) -> history.Record:
+    async def record(self) -> history.HistoryRow:
         """The run that the address names. One that is out of the viewer's reach doesn't exist."""
         record = await self.site.database.read(history.record, self.request.match_info["run"])
         if record is None or not self.viewer.may_see(record.run.repository):
@@ -94,13 +94,15 @@ def open_route(place: Place, path: str, handler: Handler, method: str = "GET") -
 
 
 def route(
-    site: Site, method: str, path: str, handler: Callable[[Visit], Awaitable[web.StreamResponse]]
+    site: Dashboard, method: str, path: str, handler: Callable[[PageRequest], Awaitable[web.StreamResponse]]
 ) -> web.RouteDef:
     async def handle(request: web.Request) -> web.StreamResponse:
         if method == "POST" or "Upgrade" in request.headers:
             site.place.check_origin(request)
         viewer = await site.auth.viewer(request)
-        visit = Visit(site, request, viewer, await _form(request) if method == "POST" else request.query)
+        visit = PageRequest(
+            site, request, viewer, await _form(request) if method == "POST" else request.query
+        )
         if method == "POST" and not is_same(visit.text("csrf"), viewer.csrf):
             raise Problem(403, "This form has expired", "Reload the page and try again.")
         response = await handler(visit)

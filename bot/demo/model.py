@@ -38,14 +38,14 @@ class Say:
 
 
 @dataclass(frozen=True)
-class Answer:
+class FinalAnswer:
     """The final JSON, given in the way that the program asks for it."""
 
     value: Json
 
 
 @dataclass(frozen=True)
-class Shell:
+class ShellCall:
     """A command, run through whichever shell tool the program offers."""
 
     command: str
@@ -60,22 +60,22 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Refuse:
+class ModelError:
     status: int
     error: Json
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     path: str
     headers: Mapping[str, str]
     text: str
     tools: list[str]
 
 
-Move = Say | Answer | Shell | Use | Refuse
-Step = Move | Callable[[Request], Awaitable[Move]]
+Move = Say | FinalAnswer | ShellCall | Use | ModelError
+Step = Move | Callable[[ModelRequest], Awaitable[Move]]
 
 
 class ScriptedModel:
@@ -92,7 +92,7 @@ class ScriptedModel:
     def load(self, script: Sequence[Step] | Mapping[str, Sequence[Step]]) -> None:
         scripts = script if isinstance(script, Mapping) else {"": script}
         self._scripts = {marker: list(steps) for marker, steps in scripts.items()}
-        self.requests: list[Request] = []
+        self.requests: list[ModelRequest] = []
 
     @property
     def environ(self) -> dict[str, str]:
@@ -118,22 +118,22 @@ class ScriptedModel:
     async def _handle(self, http: web.Request) -> web.Response:
         body = await http.json()
         tools = [name for holder in (body, *body.get("input", ())) for name in _tool_names(holder)]
-        request = Request(http.path, http.headers.copy(), await http.text(), tools)
+        request = ModelRequest(http.path, http.headers.copy(), await http.text(), tools)
         self.requests.append(request)
         if not {self.key, f"Bearer {self.key}"} & set(http.headers.values()):
-            return _refusal(Refuse(401, {"type": "authentication_error", "message": "Invalid API key"}))
+            return _refusal(ModelError(401, {"type": "authentication_error", "message": "Invalid API key"}))
         if re.search("count_?tokens", http.path, re.IGNORECASE):
             return web.json_response({"input_tokens": 1200, "totalTokens": 1200})
         wire = next((wire for end, wire in WIRES.items() if http.path.endswith(end)), None)
         if wire is None:
-            return _refusal(Refuse(404, {"type": "not_found_error", "message": "No such route"}))
+            return _refusal(ModelError(404, {"type": "not_found_error", "message": "No such route"}))
 
         if wire is _chat and "max_tokens" in body and body.get("model", "").startswith(("gpt-5", "gpt-6")):
             message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
-            return _refusal(Refuse(400, {"type": "invalid_request_error", "message": message}))
+            return _refusal(ModelError(400, {"type": "invalid_request_error", "message": message}))
 
         move = await self._next_move(request)
-        if isinstance(move, Refuse):
+        if isinstance(move, ModelError):
             return _refusal(move)
         whole, events = wire(move, body.get("model", ""))
         if not (body.get("stream") or "stream" in http.path):
@@ -147,20 +147,22 @@ class ScriptedModel:
         response.enable_chunked_encoding()
         return response
 
-    async def _next_move(self, request: Request) -> Say | Use | Refuse:
+    async def _next_move(self, request: ModelRequest) -> Say | Use | ModelError:
         if not request.tools:  # a title, a summary or the like
             return Say("{}")
         steps = next((steps for marker, steps in self._scripts.items() if marker in request.text), None)
         if not steps:
-            return Refuse(400, {"type": "invalid_request_error", "message": "No script fits this request"})
+            return ModelError(
+                400, {"type": "invalid_request_error", "message": "No script fits this request"}
+            )
         step = steps.pop(0) if len(steps) > 1 else steps[0]
         move = await step(request) if callable(step) else step
         match move:
-            case Answer(value) if "StructuredOutput" in request.tools:
+            case FinalAnswer(value) if "StructuredOutput" in request.tools:
                 return Use("StructuredOutput", value)
-            case Answer(value):
+            case FinalAnswer(value):
                 return Say(json.dumps(value))
-            case Shell(command):
+            case ShellCall(command):
                 offered = {name.rpartition(".")[2] for name in request.tools}
                 tool = next((name for name in SHELL_TOOLS if name in offered), "Bash")
                 return Use(tool, SHELL_TOOLS[tool](command))
@@ -169,7 +171,7 @@ class ScriptedModel:
         return move
 
 
-async def hang(request: Request) -> Move:
+async def hang(request: ModelRequest) -> Move:
     """A step that never answers."""
     return await asyncio.Future[Move]()
 
@@ -184,7 +186,7 @@ def _tool_names(holder: Any, prefix: str = "") -> Iterator[str]:
             yield prefix + (tool.get("function", tool).get("name") or tool.get("type", ""))
 
 
-def _refusal(refusal: Refuse) -> web.Response:
+def _refusal(refusal: ModelError) -> web.Response:
     body = {"type": "error", "error": refusal.error}
     return _compressed(web.json_response(body, status=refusal.status, headers=refusal.headers))
 

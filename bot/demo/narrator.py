@@ -13,7 +13,7 @@ from bot.demo.github import Exchange
 from bot.demo.pages import as_shown
 from bot.report.coloured import coloured
 from bot.report.escape import one_line, printable
-from bot.report.plain import EventLines, Line, verdict_line
+from bot.report.plain import EventLines, TerminalLine, verdict_line
 
 COLOURS = {"server": "bold blue", "runner": "blue"}
 SHOWN_LOG_CHARACTERS = 4000
@@ -27,7 +27,7 @@ class Narrator:
         self._last_deed = ""
 
     def person(self, who: str, what: str) -> None:
-        self._say(who, Line(what, "bold"))
+        self._say(who, TerminalLine(what, "bold"))
 
     def report(self, events: Sequence[Event], writes: Sequence[Exchange]) -> None:
         for event in events:
@@ -35,7 +35,7 @@ class Narrator:
                 self._say("runner", line)
         for deed in filter(None, map(_deed, writes)):
             if not (deed.startswith("updates") and deed == self._last_deed):
-                self._say("server", Line(deed))
+                self._say("server", TerminalLine(deed))
             self._last_deed = deed
 
     def ending(self, result: RunResult) -> None:
@@ -44,9 +44,9 @@ class Narrator:
 
     def job_failed(self, log: str) -> None:
         end = printable(log[-SHOWN_LOG_CHARACTERS:])
-        self._say("runner", Line(f"The job failed. Its log ends:\n{end}", "red"))
+        self._say("runner", TerminalLine(f"The job failed. Its log ends:\n{end}", "red"))
 
-    def _say(self, who: str, line: Line) -> None:
+    def _say(self, who: str, line: TerminalLine) -> None:
         row = Table.grid(padding=(0, 2))
         row.add_column(width=6, justify="right", style="dim")
         row.add_column(width=10, style=COLOURS.get(who, "bold yellow"))

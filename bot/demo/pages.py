@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
-from bot.demo.github import Issue, PullRequest, Repository
-from bot.demo.github.accounts import Account
+from bot.demo.github import FakeIssue, FakePullRequest, FakeRepository
+from bot.demo.github.accounts import FakeAccount
 from bot.report.escape import BREAK, printable
 from bot.report.words import count
 
@@ -26,21 +26,21 @@ _ALERT = re.compile(r"^> \[!(\w+)\]$", re.M)
 _EMOJI_OF_REACTION = {"eyes": "👀", "confused": "😕"}
 
 
-def pages(repo: Repository) -> Iterator[RenderableType]:
+def pages(repo: FakeRepository) -> Iterator[RenderableType]:
     for issue in repo.issues.values():
         yield Text()
-        yield from _pull_page(issue) if isinstance(issue, PullRequest) else _issue_page(issue)
+        yield from _pull_page(issue) if isinstance(issue, FakePullRequest) else _issue_page(issue)
     if not repo.pulls and repo.check_runs:
         yield _checks(repo, repo.check_runs[-1].head_sha)
 
 
-def _issue_page(issue: Issue) -> Iterator[RenderableType]:
+def _issue_page(issue: FakeIssue) -> Iterator[RenderableType]:
     yield _heading(f"Issue #{issue.number}", issue.title)
     yield _post(issue.author, "opened this issue", issue.body or "")
     yield from _comments(issue)
 
 
-def _pull_page(pull: PullRequest) -> Iterator[RenderableType]:
+def _pull_page(pull: FakePullRequest) -> Iterator[RenderableType]:
     yield _heading(f"{'Draft pull' if pull.draft else 'Pull'} request #{pull.number}", pull.title)
     wish = f"wants to merge {count(len(pull.commits), 'commit')} into {pull.base} from {pull.head}"
     yield _post(pull.author, wish, pull.body or "")
@@ -53,14 +53,14 @@ def _pull_page(pull: PullRequest) -> Iterator[RenderableType]:
     yield _box(Syntax(diff, "diff", theme="ansi_dark", word_wrap=True), Text("Files changed", "bold"))
 
 
-def _comments(issue: Issue) -> Iterator[RenderableType]:
+def _comments(issue: FakeIssue) -> Iterator[RenderableType]:
     for comment in issue.comments:
         edits = f", edited {count(len(comment.versions) - 1, 'time')}" if comment.versions[1:] else ""
         reactions = "".join(f" {_EMOJI_OF_REACTION.get(name, name)}" for name in comment.reactions)
         yield _post(comment.author, f"commented{edits}{reactions}", comment.body)
 
 
-def _checks(repo: Repository, sha: str) -> RenderableType:
+def _checks(repo: FakeRepository, sha: str) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     for check in {check.name: check for check in repo.check_runs if check.head_sha == sha}.values():
         mark, colour = CONCLUSIONS.get(check.conclusion or "", ("•", "dim"))
@@ -74,7 +74,7 @@ def _heading(kind: str, title: str) -> RenderableType:
     return Rule(Text.assemble((f"{kind}  ", "bold green"), (printable(title), "bold")), align="left")
 
 
-def _post(author: Account, deed: str, markdown: str) -> RenderableType:
+def _post(author: FakeAccount, deed: str, markdown: str) -> RenderableType:
     colour = "blue" if author.type == "Bot" else "yellow"
     return _box(Markdown(as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {deed}"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.core.home import ralph_home
 from bot.core.pictures import Album
-from bot.demo.github import Repository
+from bot.demo.github import FakeRepository
 from bot.demo.script import approve, work
 
 TITLE = "Let people add a tip"
@@ -120,7 +120,7 @@ SCRIPT = [
 ]
 
 
-def download(repo: Repository, album: Album) -> Path:
+def download(repo: FakeRepository, album: Album) -> Path:
     """A terminal can't show them, and the stand-in ends with the demo."""
     folder = ralph_home() / "demo" / "screenshots"
     shutil.rmtree(folder, ignore_errors=True)

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, select
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
-from bot.demo.github import CheckRun, Issue, PullRequest, Repository, StandIn, WorkflowRun
+from bot.demo.github import FakeCheckRun, FakeIssue, FakePullRequest, FakeRepository, FakeWorkflowRun, StandIn
 from bot.demo.narrator import Narrator
 from bot.server.app import Server, serving
 from bot.server.settings import Settings, Timing
@@ -33,8 +33,8 @@ _ABOUT_A_REAL_GITHUB = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER)_.*")
 
 
 class Stage:
-    repo: Repository
-    issue: Issue
+    repo: FakeRepository
+    issue: FakeIssue
 
     def __init__(self, folder: Path, github: StandIn, server: Server, narrator: Narrator) -> None:
         self.folder = folder
@@ -56,7 +56,7 @@ class Stage:
         return self.run.result
 
     @property
-    def pull(self) -> PullRequest:
+    def pull(self) -> FakePullRequest:
         if not self.repo.pulls:
             raise NoPullRequest
         return self.repo.pulls[-1]
@@ -66,7 +66,7 @@ class Stage:
         """Whether one more run has ended, and GitHub shows all of it."""
         return bool(self.run and self.run.id not in self._ended and self.run.terms.announced)
 
-    def button(self, identifier: str) -> CheckRun | None:
+    def button(self, identifier: str) -> FakeCheckRun | None:
         """The check that offers a button, if there is one."""
         return next((check for check in self.repo.check_runs if identifier in check.buttons), None)
 
@@ -122,7 +122,7 @@ class Stage:
             log = self.repo.runs[-1].shown_log if self.repo.runs else ""
             raise Halt(Outcome.ERROR, "demo_stuck", f"Nothing has happened for {SILENCE_SECONDS} s.", log=log)
 
-    async def _be_the_runner(self, job: WorkflowRun) -> str:
+    async def _be_the_runner(self, job: FakeWorkflowRun) -> str:
         temp = self.folder / f"runner-{job.id}"
         temp.mkdir()
         env = {**surroundings(os.environ), "RUNNER_TEMP": str(temp)}

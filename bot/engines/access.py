@@ -9,7 +9,7 @@ from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.engines.loose import Loose
 from bot.engines.program import Program
-from bot.engines.providers import Account, candidates, find_account
+from bot.engines.providers import ProviderAccount, candidates, find_account
 from bot.workspace.environment import home_of
 
 SHORTEST_TOKEN = 20
@@ -17,7 +17,7 @@ SHORTEST_TOKEN = 20
 
 @dataclass(frozen=True)
 class Access:
-    account: Account | None = None
+    account: ProviderAccount | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     """A login, to be copied into the agent's HOME."""
 

@@ -14,7 +14,7 @@ from bot.engines.own_command import OwnCommand
 from bot.engines.program import SHARED_STEERING, Program
 from bot.engines.providers import split_model
 from bot.engines.sessions import resumable
-from bot.engines.turns import Installation, Turns
+from bot.engines.turns import EngineSetup, Turns
 from bot.engines.watch import Watch
 
 
@@ -36,11 +36,11 @@ class AgentEngine(Engine):
         self.steering = [*SHARED_STEERING, *program.steering]
         if config.command or not program.executable:
             own = OwnCommand(config, environ, root)
-            self._installation = Installation(config.name, program, starter, own)
+            self._installation = EngineSetup(config.name, program, starter, own)
             self.steering = [*own.steering, *self.steering]
         else:
             command = command_for(program.executable, program.title, program.node, environ)
-            self._installation = Installation(config.name, program, starter, command)
+            self._installation = EngineSetup(config.name, program, starter, command)
         # A task may name a model of another provider.
         keys = [environ.get(name, "").strip() for provider in program.providers for name in provider.keys]
         self.secrets = list(filter(None, [*access.secrets, *keys, *starter.secrets.values()]))

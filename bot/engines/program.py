@@ -10,7 +10,7 @@ from bot.engines.answers import closing_object
 from bot.engines.base import Call, Failure
 from bot.engines.child import Child
 from bot.engines.loose import Loose
-from bot.engines.providers import Account, Provider, Wire
+from bot.engines.providers import Provider, ProviderAccount, Wire
 from bot.engines.watch import Watch
 
 PLACEHOLDER_KEY = "the-proxy-adds-the-key"
@@ -23,7 +23,7 @@ SHARED_STEERING = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".agents", ".
 
 
 @dataclass(frozen=True)
-class Route:
+class ModelRoute:
     """The way to the model through the proxy, as seen inside the sandbox."""
 
     url: str
@@ -42,7 +42,7 @@ class Turn:
     folder: Path
     """Where it starts."""
     images: Sequence[str] = ()
-    route: Route | None = None
+    route: ModelRoute | None = None
     """None if the program holds its own credential."""
     resume: str | None = None
     tool_server: Sequence[str] = ()
@@ -106,7 +106,7 @@ class Login:
     """In HOME."""
     folder_variable: str = ""
     """Moves the file's folder."""
-    account: Callable[[Callable[[], Loose], Mapping[str, str]], Account] | None = None
+    account: Callable[[Callable[[], Loose], Mapping[str, str]], ProviderAccount] | None = None
     """Given the file's reader and the user's variables. Without this, the sandbox gets a copy of the file."""
 
 

@@ -81,7 +81,7 @@ OPENROUTER = Provider(
 
 
 @dataclass(frozen=True)
-class Account:
+class ProviderAccount:
     """What the proxy needs in order to reach a provider."""
 
     provider: Provider
@@ -129,7 +129,7 @@ def candidates(
 
 def find_account(
     providers: Sequence[Provider], environ: Mapping[str, str], base_url: str | None
-) -> Account | None:
+) -> ProviderAccount | None:
     for provider in providers:
         for variable, header in provider.keys.items():
             if key := environ.get(variable, "").strip():
@@ -137,7 +137,7 @@ def find_account(
     return None
 
 
-def _keyed(provider: Provider, variable: str, header: str, key: str, base_url: str) -> Account:
+def _keyed(provider: Provider, variable: str, header: str, key: str, base_url: str) -> ProviderAccount:
     if not (key.isascii() and key.isprintable()):
         raise Halt(
             Outcome.BLOCKED,
@@ -152,7 +152,7 @@ def _keyed(provider: Provider, variable: str, header: str, key: str, base_url: s
             f"{variable} holds the token of a Claude subscription, which is no API key.",
             f"Move it to {SUBSCRIPTION_TOKEN}. Only the `claude` engine can use it.",
         )
-    return Account(
+    return ProviderAccount(
         provider,
         base_url,
         lambda: {header: f"Bearer {key}" if header == BEARER else key},

@@ -19,7 +19,7 @@ from bot.engines.base import Failure
 from bot.engines.loose import Loose
 from bot.engines.metering import Meter
 from bot.engines.online import goes_online, offline
-from bot.engines.providers import Account, Wire
+from bot.engines.providers import ProviderAccount, Wire
 from bot.engines.refusals import classify
 from bot.engines.watch import Watch
 
@@ -53,7 +53,7 @@ OVER_BUDGET = Failure(
 
 
 class ModelProxy:
-    def __init__(self, account: Account, watch: Watch, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, account: ProviderAccount, watch: Watch, should_stop: Callable[[], bool]) -> None:
         """`should_stop` is asked before each request."""
         self.account = account
         self.prefix = f"/{secrets.token_hex(16)}"

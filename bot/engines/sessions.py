@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from bot.core.model import Model
 
 
-class Session(Model):
+class AgentSession(Model):
     program: str
     id: Annotated[str, Field(pattern=r"^\w[\w.:-]{0,200}$")]
     """An agent can forge it, and it becomes an argument."""
@@ -18,10 +18,10 @@ class Session(Model):
     started: float
 
 
-def resumable(stored: str | None, program: str, expiry_hours: float) -> Session | None:
+def resumable(stored: str | None, program: str, expiry_hours: float) -> AgentSession | None:
     """None for one that is corrupt, expired or another program's."""
     try:
-        session = Session.model_validate_json(stored or "")
+        session = AgentSession.model_validate_json(stored or "")
     except ValidationError:
         return None
     is_fresh = time.time() - session.started < expiry_hours * 3600

@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from bot.core.waiting import cancel_all
+from bot.core.concurrency import cancel_all
 from bot.engines.base import Tool
 from bot.engines.lines import lines_of
 from bot.engines.program import TOOL_SERVER

@@ -13,17 +13,17 @@ from uuid import uuid4
 
 from pydantic import ValidationError
 
+from bot.core.concurrency import unless
 from bot.core.spend import Spend
-from bot.core.waiting import unless
 from bot.engines.access import Access
 from bot.engines.answers import read_answer, request_for
 from bot.engines.base import A, Call, Failure, FailureKind
 from bot.engines.child import Starter, prompt_with_images
 from bot.engines.own_command import OwnCommand
-from bot.engines.program import MESSAGE, Program, Route, Setup, Transcript, Turn
+from bot.engines.program import MESSAGE, ModelRoute, Program, Setup, Transcript, Turn
 from bot.engines.providers import split_model
 from bot.engines.proxy import ModelProxy
-from bot.engines.sessions import Session
+from bot.engines.sessions import AgentSession
 from bot.engines.watch import Watch
 from bot.workspace import free_port
 
@@ -35,7 +35,7 @@ GO_ON = "You were interrupted, and commands that you had left running have ended
 
 
 @dataclass
-class Installation:
+class EngineSetup:
     """What the calls of one engine share."""
 
     name: str
@@ -48,7 +48,12 @@ class Installation:
 
 class Turns(Generic[A]):
     def __init__(
-        self, installation: Installation, call: Call[A], watch: Watch, access: Access, session: Session | None
+        self,
+        installation: EngineSetup,
+        call: Call[A],
+        watch: Watch,
+        access: Access,
+        session: AgentSession | None,
     ) -> None:
         self.session = None if call.is_critic else session
         self._installation = installation
@@ -190,7 +195,7 @@ class Turns(Generic[A]):
                 await stack.enter_async_context(proxy.serving(sockets / "model"))
                 url = f"http://127.0.0.1:{port_for('model')}{proxy.prefix}"
                 account = proxy.account
-                route = Route(url, account.provider, account.wire(turn.model), account.is_subscription)
+                route = ModelRoute(url, account.provider, account.wire(turn.model), account.is_subscription)
                 turn = replace(turn, route=route)
             if self._call.tools:
                 from bot.engines.tool_server import ToolServer  # the mcp package is slow to import
@@ -246,7 +251,7 @@ class Turns(Generic[A]):
     def _keep_session(self, reported: str) -> None:
         if not (self.session and self.session.id == reported):
             with suppress(ValidationError):
-                self.session = Session(
+                self.session = AgentSession(
                     program=self._installation.name, id=reported, folder=self._folder, started=time.time()
                 )
 

@@ -10,7 +10,7 @@ from gidgethub.apps import get_jwt
 
 from bot.github.errors import NoAccess, Refused
 from bot.github.models import AppIdentity, InstallationToken, User
-from bot.github.repository import Repository, TreeProgress
+from bot.github.repository import GitHubRepository, TreeProgress
 from bot.github.transport import API_URL, LONGEST_WAIT, Allowance, FixedCredential, Transport
 
 JWT_REUSE_SECONDS = 6 * 60
@@ -99,7 +99,7 @@ class App:
             self._login_good_until = time.time() + LOGIN_REUSE_SECONDS
         return self._login
 
-    def repository(self, installation_id: int, repository_id: int, full_name: str) -> Repository:
+    def repository(self, installation_id: int, repository_id: int, full_name: str) -> GitHubRepository:
         """Makes no call, so ask for one whenever it is needed."""
         token = self._tokens.setdefault(
             (installation_id, repository_id),
@@ -107,7 +107,7 @@ class App:
         )
         allowance = self._allowances.setdefault(installation_id, Allowance())
         transport = Transport(self.session, self.api_url, token, allowance)
-        return Repository(transport, full_name, self.login, self._tree_progress)
+        return GitHubRepository(transport, full_name, self.login, self._tree_progress)
 
 
 def user_transport(session: aiohttp.ClientSession, token: str, api_url: str = API_URL) -> Transport:
@@ -120,11 +120,11 @@ def user_repository(
     full_name: str,
     api_url: str = API_URL,
     longest_wait: float = LONGEST_WAIT,
-) -> Repository:
+) -> GitHubRepository:
     """The same client for a person's token. GitHub lets only Apps write check runs."""
     transport = replace(user_transport(session, token, api_url), longest_wait=longest_wait)
 
     async def login() -> str:
         return User.model_validate(await transport.get("/user")).login
 
-    return Repository(transport, full_name, login, {})
+    return GitHubRepository(transport, full_name, login, {})

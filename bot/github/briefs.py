@@ -13,7 +13,7 @@ from bot.core.order import Remark, ReviewThread
 from bot.github.errors import Refused
 from bot.github.freeze import freeze, visible
 from bot.github.models import CheckRun, Comment, ReviewComment
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 
 MAX_COMMENTS = 100
 MAX_COMMENT_TEXT = 200_000
@@ -28,7 +28,7 @@ _COMMAND = re.compile(r"\s*/ralph\b", re.I)
 _LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]", re.M)
 
 
-async def read_comments(repo: Repository, number: int, authorised_at: float) -> list[Remark]:
+async def read_comments(repo: GitHubRepository, number: int, authorised_at: float) -> list[Remark]:
     """The discussion, without bots, hidden comments and commands, which reach a run as its instructions."""
     comments = [
         comment
@@ -40,7 +40,7 @@ async def read_comments(repo: Repository, number: int, authorised_at: float) -> 
 
 
 async def read_threads(
-    repo: Repository, number: int, review_id: int, authorised_at: float
+    repo: GitHubRepository, number: int, review_id: int, authorised_at: float
 ) -> list[ReviewThread]:
     """Each thread in which the review has a comment, from its first comment on, without hidden comments."""
     comments = await repo.pulls.review_comments(number)
@@ -53,7 +53,7 @@ async def read_threads(
     return [_thread(thread[0], _remarks(thread, writers, authorised_at)) for thread in threads.values()]
 
 
-async def read_ci_failure(repo: Repository, checks: Sequence[CheckRun]) -> str:
+async def read_ci_failure(repo: GitHubRepository, checks: Sequence[CheckRun]) -> str:
     """The name of each failed check, with the end of its log or else what it reported."""
     texts = await asyncio.gather(*(_failure(repo, check) for check in checks[:MAX_FAILED_JOBS]))
     if others := checks[MAX_FAILED_JOBS:]:
@@ -61,13 +61,13 @@ async def read_ci_failure(repo: Repository, checks: Sequence[CheckRun]) -> str:
     return visible("\n\n".join(texts))
 
 
-async def _not_hidden(repo: Repository, comments: Sequence[C]) -> list[C]:
+async def _not_hidden(repo: GitHubRepository, comments: Sequence[C]) -> list[C]:
     """REST doesn't tell which review comments a moderator has hidden."""
     found = await repo.api.nodes("... on Minimizable { isMinimized }", [each.node_id for each in comments])
     return [each for each, node in zip(comments, found, strict=True) if node and not node["isMinimized"]]
 
 
-async def _writers(repo: Repository, comments: Sequence[Comment]) -> set[str]:
+async def _writers(repo: GitHubRepository, comments: Sequence[Comment]) -> set[str]:
     people = {comment.user.login for comment in comments if not comment.user.is_bot}
     return {login for login in sorted(people) if await repo.can_write(login)}
 
@@ -98,7 +98,7 @@ def _thread(first: ReviewComment, remarks: list[Remark]) -> ReviewThread:
     )
 
 
-async def _failure(repo: Repository, check: CheckRun) -> str:
+async def _failure(repo: GitHubRepository, check: CheckRun) -> str:
     text = "\n".join(filter(None, [check.output.title, check.output.summary, check.output.text]))[
         :LOG_TEXT_KEPT
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.github.errors import NotFound, Refused
-from bot.github.models import Comparison, GitCommit, GitObject, TreeEntry
+from bot.github.models import CommitComparison, GitCommit, GitObject, TreeEntry
 from bot.github.transport import Transport
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -14,7 +14,7 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 @dataclass(frozen=True)
-class Git:
+class GitData:
     api: Transport
 
     async def ref(self, ref: str) -> str | None:
@@ -49,15 +49,15 @@ class Git:
         tree = await self.api.get("/git/trees/{sha}", sha=sha)
         return [TreeEntry.model_validate(entry) for entry in tree["tree"]]
 
-    async def compare(self, base: str, head: str) -> Comparison:
+    async def compare(self, base: str, head: str) -> CommitComparison:
         """Takes commit ids. The list of files comes only with the first page, so this asks for the second."""
         try:
             found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
         except NotFound as error:
             if not error.says("no common ancestor"):
                 raise
-            return Comparison(status="diverged")
-        return Comparison.model_validate(found)
+            return CommitComparison(status="diverged")
+        return CommitComparison.model_validate(found)
 
     async def has_blob(self, sha: str) -> bool:
         async def unread(_: object) -> bool:

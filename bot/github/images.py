@@ -7,7 +7,7 @@ import aiohttp
 from yarl import URL
 
 from bot.core.wire import MAX_IMAGE_BYTES
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 
 MAX_IMAGES = 10
 MAX_TOTAL_BYTES = 30 * 2**20
@@ -38,7 +38,7 @@ class _Images(HTMLParser):
             self.found.setdefault(attachment[0] if attachment else written, source)
 
 
-async def read_images(repo: Repository, number: int, frozen_body: str) -> dict[str, bytes]:
+async def read_images(repo: GitHubRepository, number: int, frozen_body: str) -> dict[str, bytes]:
     """By file name, in the issue's order. One that was added after the text was frozen is left out."""
     if "![" not in frozen_body and "<img" not in frozen_body.lower():
         return {}

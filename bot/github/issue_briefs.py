@@ -15,7 +15,7 @@ from bot.github.freeze import freeze, visible
 from bot.github.images import MAX_IMAGES, read_images
 from bot.github.links import named_blockers, open_blockers, reference
 from bot.github.models import Issue
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 
 MAX_TITLE = 200
 
@@ -26,7 +26,7 @@ class Frozen:
     images: dict[str, bytes] = field(default_factory=dict)
 
 
-async def freeze_issue(repo: Repository, issue: Issue, authorised_at: float) -> Frozen:
+async def freeze_issue(repo: GitHubRepository, issue: Issue, authorised_at: float) -> Frozen:
     """`issue` holds the text that was authorised. Raises InputError if its sub-issues make no plan."""
     family = _Family(repo, authorised_at)
     own, children = await asyncio.gather(family.text(issue), family.add_children(issue.number))
@@ -38,7 +38,9 @@ async def freeze_issue(repo: Repository, issue: Issue, authorised_at: float) -> 
     return Frozen(brief, images)
 
 
-async def together(repo: Repository, issues: Sequence[Frozen], after: Mapping[int, list[int]]) -> Frozen:
+async def together(
+    repo: GitHubRepository, issues: Sequence[Frozen], after: Mapping[int, list[int]]
+) -> Frozen:
     """One request for several issues. Each, with its sub-issues, comes `after` those given for it."""
     if len(issues) == 1:
         return issues[0]
@@ -60,7 +62,9 @@ async def together(repo: Repository, issues: Sequence[Frozen], after: Mapping[in
     return Frozen(tasks.brief.but(title=title), tasks.images)
 
 
-async def _as_tasks(repo: Repository, issues: Sequence[Frozen], needs: Mapping[int, list[int]]) -> Frozen:
+async def _as_tasks(
+    repo: GitHubRepository, issues: Sequence[Frozen], needs: Mapping[int, list[int]]
+) -> Frozen:
     """Each issue as a task, after its blockers among the others and after those that it `needs`."""
     briefs = {frozen.brief.issue: frozen.brief for frozen in issues if frozen.brief.issue}
     check_size(len(briefs))
@@ -88,7 +92,7 @@ async def _as_tasks(repo: Repository, issues: Sequence[Frozen], needs: Mapping[i
     return Frozen(Brief(title="", parts=parts, images=list(images)), images)
 
 
-async def without_closed(repo: Repository, brief: Brief) -> Brief:
+async def without_closed(repo: GitHubRepository, brief: Brief) -> Brief:
     """Less the sub-issues that have been closed since it was frozen."""
     closed = {part.task.id for part in brief.parts if (await repo.issues.find(part.issue)).state != "open"}
     tasks = {task.id: task for task in without((part.task for part in brief.parts), closed)}
@@ -97,7 +101,7 @@ async def without_closed(repo: Repository, brief: Brief) -> Brief:
     )
 
 
-async def is_unvouched(repo: Repository, issue: Issue, authorised_at: float) -> bool:
+async def is_unvouched(repo: GitHubRepository, issue: Issue, authorised_at: float) -> bool:
     """Whether someone without write access may have changed the text since a writer saw it."""
     if issue.updated_at.timestamp() <= authorised_at or await repo.can_write(issue.user.login):
         return False
@@ -118,7 +122,7 @@ def _task_id(name: str) -> str:
 
 @dataclass
 class _Family:
-    repo: Repository
+    repo: GitHubRepository
     authorised_at: float
     members: list[Frozen] = field(default_factory=list)
     children: dict[int, list[int]] = field(default_factory=dict)

@@ -9,12 +9,12 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 
 from bot.core.errors import InputError
-from bot.core.holds import Hold
+from bot.core.holds import QueueHold
 from bot.core.order import Brief
 from bot.github.errors import Refused
 from bot.github.freeze import freeze
 from bot.github.models import Issue
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 
 MAX_NAMED_BLOCKERS = 50
 """As many as GitHub allows links."""
@@ -32,7 +32,7 @@ _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +", re.I)
 _MARKDOWN = MarkdownIt()
 
 
-def reference(repo: Repository, issue: Issue) -> str:
+def reference(repo: GitHubRepository, issue: Issue) -> str:
     home = "/".join(issue.repository_url.split("/")[-2:])
     return _reference(repo.full_name, home, issue.number)
 
@@ -55,7 +55,7 @@ def named_blockers(body: str, repository: str) -> list[str]:
     return unique
 
 
-async def open_blockers(repo: Repository, number: int, frozen_body: str) -> dict[str, Issue]:
+async def open_blockers(repo: GitHubRepository, number: int, frozen_body: str) -> dict[str, Issue]:
     """By reference. A line that names nothing, or nothing that the token may see, blocks nothing."""
     blockers = {reference(repo, issue): issue for issue in await repo.issues.blocked_by(number)}
     for name in named_blockers(frozen_body, repo.full_name):
@@ -64,7 +64,7 @@ async def open_blockers(repo: Repository, number: int, frozen_body: str) -> dict
     return {name: issue for name, issue in blockers.items() if issue.state == "open"}
 
 
-async def blocker_hold(repo: Repository, brief: Brief) -> Hold | None:
+async def blocker_hold(repo: GitHubRepository, brief: Brief) -> QueueHold | None:
     """An issue also waits for what its sub-issues wait for. Links among them only order its tasks."""
     bodies = _family(brief)
     own = {f"#{number}" for number in bodies}
@@ -75,10 +75,10 @@ async def blocker_hold(repo: Repository, brief: Brief) -> Hold | None:
         found = {name: issue for name, issue in found.items() if name not in own}
         cycle = cycle or await _cycle(repo, f"#{number}", found, own)
         outside |= found
-    return Hold(reason="blocker", waits_for=list(outside), cycle=cycle) if outside else None
+    return QueueHold(reason="blocker", waits_for=list(outside), cycle=cycle) if outside else None
 
 
-async def pull_request_hold(repo: Repository, brief: Brief) -> Hold | None:
+async def pull_request_hold(repo: GitHubRepository, brief: Brief) -> QueueHold | None:
     """Pull requests that were linked by hand, with no keyword, are not seen."""
     pulls = [
         reference(repo, source)
@@ -87,7 +87,7 @@ async def pull_request_hold(repo: Repository, brief: Brief) -> Hold | None:
         if (source := event.source) and source.pull_request and source.state == "open"
         if _closes(repo, source, number)
     ]
-    return Hold(reason="has_pull_request", waits_for=list(dict.fromkeys(pulls))) if pulls else None
+    return QueueHold(reason="has_pull_request", waits_for=list(dict.fromkeys(pulls))) if pulls else None
 
 
 def _family(brief: Brief) -> dict[int, str]:
@@ -95,7 +95,9 @@ def _family(brief: Brief) -> dict[int, str]:
     return own | {part.issue: part.task.description for part in brief.parts}
 
 
-async def _cycle(repo: Repository, start: str, blockers: Mapping[str, Issue], own: set[str]) -> list[str]:
+async def _cycle(
+    repo: GitHubRepository, start: str, blockers: Mapping[str, Issue], own: set[str]
+) -> list[str]:
     paths = deque(([start, name], issue) for name, issue in blockers.items())
     seen = set(blockers)
     for _ in range(CYCLE_SEARCH):
@@ -117,7 +119,7 @@ async def _cycle(repo: Repository, start: str, blockers: Mapping[str, Issue], ow
     return []
 
 
-async def _find(repo: Repository, name: str) -> Issue | None:
+async def _find(repo: GitHubRepository, name: str) -> Issue | None:
     home, _, number = name.partition("#")
     api = replace(repo.api, prefix=f"/repos/{quote(home)}") if home else repo.api
     try:
@@ -128,7 +130,7 @@ async def _find(repo: Repository, name: str) -> Issue | None:
         return None
 
 
-def _closes(repo: Repository, pull: Issue, number: int) -> bool:
+def _closes(repo: GitHubRepository, pull: Issue, number: int) -> bool:
     text, home = _prose(pull.body), reference(repo, pull).partition("#")[0]
     named = (_REFERENCE.match(text, keyword.end()) for keyword in _CLOSES.finditer(text))
     return any(_named(found, repo.full_name, home) == f"#{number}" for found in named if found)

@@ -196,7 +196,7 @@ class TreeEntry(GitObject):
     type: str
 
 
-class Comparison(Shape):
+class CommitComparison(Shape):
     status: str
     """`identical`, `ahead`, `behind` or `diverged`: where the head stands against the base."""
     merge_base: str | None = Field(None, validation_alias=AliasPath("merge_base_commit", "sha"))

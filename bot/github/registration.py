@@ -13,12 +13,12 @@ from bot.github.models import AppIdentity, InstallationToken, RepositoryInfo, Sh
 from bot.github.transport import FixedCredential, Transport
 
 
-class Grant(Shape):
+class AppPermissions(Shape):
     permissions: dict[str, str] = {}
     events: list[str] = []
 
 
-class AppDetails(AppIdentity, Grant):
+class AppDetails(AppIdentity, AppPermissions):
     owner: User = User(login="")
     """An enterprise has no login."""
 
@@ -34,7 +34,7 @@ class NewApp(AppDetails):
     webhook_secret: str = Field("", repr=False)
 
 
-class Installation(Grant):
+class Installation(AppPermissions):
     id: int
     account: str = Field("", validation_alias=AliasPath("account", "login"))
     html_url: str = ""

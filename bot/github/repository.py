@@ -8,7 +8,7 @@ from urllib.parse import quote
 from bot.github.actions import Actions
 from bot.github.checks import Checks
 from bot.github.errors import Refused
-from bot.github.git import Git
+from bot.github.git import GitData
 from bot.github.issues import Issues
 from bot.github.models import FolderItem, RepositoryInfo, Rule
 from bot.github.pulls import Pulls
@@ -18,7 +18,7 @@ TreeProgress = MutableMapping[str, tuple[int, str]]
 """For each change that is being uploaded: how many of its entries are done, and the tree that has them."""
 
 
-class Repository:
+class GitHubRepository:
     def __init__(
         self,
         transport: Transport,
@@ -36,7 +36,7 @@ class Repository:
         self.api = replace(transport, prefix=f"/repos/{quote(full_name)}")
         self.issues = Issues(self.api)
         self.pulls = Pulls(self.api, owner=full_name.partition("/")[0])
-        self.git = Git(self.api)
+        self.git = GitData(self.api)
         self.checks = Checks(self.api)
         self.actions = Actions(self.api)
 

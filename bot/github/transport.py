@@ -73,18 +73,18 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ApiResponse:
     data: Any
     next_page: str | None = None
 
 
-async def _read_json(response: aiohttp.ClientResponse) -> Reply:
+async def _read_json(response: aiohttp.ClientResponse) -> ApiResponse:
     data, _, next_page = sansio.decipher_response(response.status, response.headers, await response.read())
     if isinstance(data, str):
         raise Unavailable(
             response.status, f"{response.url.origin()} answered with a page, not as GitHub's API"
         )
-    return Reply(data, next_page)
+    return ApiResponse(data, next_page)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from bot.core.outcomes import Outcome
 from bot.core.workflow import secret_names
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NotFound, Refused
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.github.transport import API_URL, open_session
 
 TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -32,7 +32,7 @@ _ADDRESS = re.compile(rf"(?:\w+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+/|[:/]/?
 
 
 @dataclass(frozen=True)
-class Account:
+class GitHubAccount:
     repository: str
     api_url: str
     token: str = field(repr=False)
@@ -45,7 +45,7 @@ class Account:
         return ralph_home() / kind / str(urlsplit(self.api_url).hostname) / self.repository.lower()
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator[Repository]:
+    async def connected(self) -> AsyncIterator[GitHubRepository]:
         try:
             async with open_session(self.api_url) as session:
                 yield user_repository(session, self.token, self.repository, self.api_url, RATE_LIMIT_PATIENCE)
@@ -61,7 +61,7 @@ class Account:
             raise Halt(Outcome.ERROR, GITHUB_FAILED, f"GitHub failed: {said}", "Try again later.") from None
 
 
-def find_account(checkout: Path, named: str | None, config: Config) -> Account:
+def find_account(checkout: Path, named: str | None, config: Config) -> GitHubAccount:
     """Without a name, the repository is that of the checkout's `origin`."""
     api_url = (os.environ.get("GITHUB_API_URL", "").strip() or API_URL).rstrip("/")
     host = (urlsplit(api_url).hostname or "").removeprefix("api.")
@@ -72,10 +72,10 @@ def find_account(checkout: Path, named: str | None, config: Config) -> Account:
             f"{CONFIG_PATH} names {handed_on[0]} as a secret, but your own token never enters a sandbox. "
             "If the tests need a token, give them one under another name."
         )
-    return Account(_repository(checkout, named, host), api_url, _token(host))
+    return GitHubAccount(_repository(checkout, named, host), api_url, _token(host))
 
 
-async def require_write_access(repo: Repository) -> None:
+async def require_write_access(repo: GitHubRepository) -> None:
     """GitHub also tells only a writer who else may write."""
     login = await repo.login()
     try:

@@ -11,10 +11,10 @@ from bot.core.order import Brief
 from bot.core.plan import Plan, linked
 from bot.core.tasks import Task
 from bot.core.yaml_file import parse_config
-from bot.local.request import Request, brief_of, find_checkout, load_config
+from bot.local.request import LocalRequest, brief_of, find_checkout, load_config
 from bot.local.result import Result
 from bot.local.session import Session
-from bot.loop.site import Critic
+from bot.loop.environment import Critic
 
 
 def start_task(
@@ -41,7 +41,7 @@ def start_task(
         brief = Brief(title=task[0].title if len(task) == 1 else f"{len(task)} tasks")
         plan = Plan(tasks=linked(task))
     settings = load_config(checkout).overlaid(overrides)
-    request = Request(checkout=checkout, config=settings, overrides=overrides, brief=brief, plan=plan)
+    request = LocalRequest(checkout=checkout, config=settings, overrides=overrides, brief=brief, plan=plan)
     return Session(request, critic=critic, environ=environ)
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.core.errors import InputError
-from bot.core.holds import Hold
+from bot.core.holds import QueueHold
 from bot.core.plan import find_cycle, in_order
 from bot.core.task_lists import plan_in_document
 from bot.core.tasks import Task
 from bot.github.issue_briefs import Frozen, freeze_issue, is_unvouched, together
 from bot.github.links import blocker_hold, pull_request_hold
 from bot.github.models import Issue
-from bot.github.repository import Repository
-from bot.local.account import Account, require_write_access
+from bot.github.repository import GitHubRepository
+from bot.local.account import GitHubAccount, require_write_access
 from bot.report.backlog import why_held
 
 QUIET_SECONDS = 60
@@ -48,7 +48,7 @@ class Selection:
 
 
 class Backlog:
-    def __init__(self, account: Account, label: str, most: int | None) -> None:
+    def __init__(self, account: GitHubAccount, label: str, most: int | None) -> None:
         self._account = account
         self._label = label
         self._most = most
@@ -104,7 +104,7 @@ class Backlog:
 
     async def _select(
         self,
-        repo: Repository,
+        repo: GitHubRepository,
         wanted: dict[int, tuple[Issue, float]],
         skipped: dict[int, str],
         marks: dict[int, Path],
@@ -112,7 +112,7 @@ class Backlog:
         by_hand: bool,
     ) -> Selection:
         ready: dict[int, Frozen] = {}
-        holds: dict[int, Hold] = {}
+        holds: dict[int, QueueHold] = {}
         for number, (issue, at) in wanted.items():
             try:
                 frozen = await freeze_issue(repo, issue, at)
@@ -140,7 +140,7 @@ class Backlog:
         )
 
 
-def _in_order(ready: dict[int, Frozen], holds: dict[int, Hold], skipped: dict[int, str]) -> list[int]:
+def _in_order(ready: dict[int, Frozen], holds: dict[int, QueueHold], skipped: dict[int, str]) -> list[int]:
     """Those whose blockers are all done in the same run. A sub-issue comes with its parent."""
     within = {part.issue for frozen in ready.values() for part in frozen.brief.parts}
     left = [number for number in ready if number not in within]
@@ -153,9 +153,9 @@ def _in_order(ready: dict[int, Frozen], holds: dict[int, Hold], skipped: dict[in
         cycle, stuck = find_cycle(waits), {}
         for number in left:
             if unmet := [name for name in waits[f"#{number}"] if name not in waits]:
-                stuck[number] = why_held(Hold(reason="blocker", waits_for=unmet))
+                stuck[number] = why_held(QueueHold(reason="blocker", waits_for=unmet))
             elif f"#{number}" in cycle:
-                stuck[number] = why_held(Hold(reason="blocker", cycle=cycle))
+                stuck[number] = why_held(QueueHold(reason="blocker", cycle=cycle))
         if not stuck:
             tasks = [Task(id=name, title=name).after(others) for name, others in waits.items()]
             return [int(task.id[1:]) for task in in_order(tasks)]

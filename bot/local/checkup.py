@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.core.checkup import Check, Status
+from bot.core.checkup import Diagnosis, Status
 from bot.core.config import CONFIG_PATH, Config, EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.masking import Mask
 from bot.engines.registry import open_engine
 from bot.local.request import load_config
 from bot.local.workflow_check import check_workflow, uses_the_app
-from bot.proof.browser.kit import find_chromium
-from bot.proof.cases import Run
+from bot.proof.browser.runtime import find_chromium
+from bot.proof.cases import CommandRun
 from bot.proof.gates import UNKNOWN_RUNNER_FIX
 from bot.proof.prover import Prover
 from bot.proof.wording import count, tests_named
@@ -24,16 +24,18 @@ from bot.workspace.system import system_arguments
 SUBJECTS = ("Config", "Workflow", "Sandbox", "Engine", "Browser")
 
 
-async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Check]:
+async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Diagnosis]:
     try:
         config = load_config(checkout)
     except InputError as error:
-        yield Check("Config", "fault", str(error))
+        yield Diagnosis("Config", "fault", str(error))
         for subject in SUBJECTS[1:]:
-            yield Check(subject, "skipped", "Fix the config first.")
+            yield Diagnosis(subject, "skipped", "Fix the config first.")
         return
     has_file = (checkout / CONFIG_PATH).exists()
-    yield Check("Config", "ok", f"`{CONFIG_PATH}` is valid." if has_file else "None, so the defaults hold.")
+    yield Diagnosis(
+        "Config", "ok", f"`{CONFIG_PATH}` is valid." if has_file else "None, so the defaults hold."
+    )
     for check in check_workflow(checkout, config):
         yield check
     # With a workflow, the runner brings its own tools and keys, and only `ralph run` needs them here.
@@ -47,47 +49,49 @@ async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Ch
             yield check
 
 
-def _failed(subject: str, halt: Halt, status: Status = "fault") -> Check:
+def _failed(subject: str, halt: Halt, status: Status = "fault") -> Diagnosis:
     only_here = " Only `ralph run` on this machine needs it." if status == "warning" else ""
-    return Check(subject, status, halt.reason + only_here, halt.fix, halt.log)
+    return Diagnosis(subject, status, halt.reason + only_here, halt.fix, halt.log)
 
 
-async def _sandbox(config: Config, lack: Status) -> Check:
+async def _sandbox(config: Config, lack: Status) -> Diagnosis:
     if not config.sandbox:
         text = "It is switched off, so the agent has all of your own access."
-        return Check("Sandbox", "warning", text, f"Remove `sandbox: false` from {CONFIG_PATH}.")
+        return Diagnosis("Sandbox", "warning", text, f"Remove `sandbox: false` from {CONFIG_PATH}.")
     try:
         with TemporaryDirectory() as etc:
             await Bubblewrap(os.environ.get("PATH", ""), system_arguments(Path(etc), [], [])).probe()
     except Halt as halt:
         return _failed("Sandbox", halt, lack)
-    return Check("Sandbox", "ok", "Bubblewrap starts.")
+    return Diagnosis("Sandbox", "ok", "Bubblewrap starts.")
 
 
-def _engine(checkout: Path, config: Config, engine: EngineConfig, lack: Status) -> Check:
+def _engine(checkout: Path, config: Config, engine: EngineConfig, lack: Status) -> Diagnosis:
     try:
         open_engine(engine, os.environ, limits=config.limits, root=checkout)
     except InputError as error:
-        return Check("Engine", "fault", str(error))
+        return Diagnosis("Engine", "fault", str(error))
     except Halt as halt:
         return _failed("Engine", halt, lack)
-    return Check("Engine", "ok", f"`{engine.name}` has what it needs to start. No model was called.")
+    return Diagnosis("Engine", "ok", f"`{engine.name}` has what it needs to start. No model was called.")
 
 
-def _browser(config: Config, lack: Status) -> Check:
+def _browser(config: Config, lack: Status) -> Diagnosis:
     if config.browser.enabled is False:
-        return Check("Browser", "skipped", "Browser checks are switched off.")
+        return Diagnosis("Browser", "skipped", "Browser checks are switched off.")
     if chromium := find_chromium(os.environ):
-        return Check("Browser", "ok", f"Chromium is at {chromium}.")
+        return Diagnosis("Browser", "ok", f"Chromium is at {chromium}.")
     if not (config.browser.enabled or config.browser.checks):
-        return Check("Browser", "skipped", "There is no Chromium, and the config asks for no browser check.")
+        return Diagnosis(
+            "Browser", "skipped", "There is no Chromium, and the config asks for no browser check."
+        )
     fix = "Install Chromium or Chrome, for example with `sudo apt-get install chromium`."
-    return Check(
+    return Diagnosis(
         "Browser", lack, "The config asks for browser checks, and this machine has no Chromium.", fix
     )
 
 
-async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Check]:
+async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
     """As at the start of a run, on the last commit, with nothing cached."""
     with TemporaryDirectory(prefix="ralph-") as scratch:
         folder, mask = Path(scratch), Mask([])
@@ -101,7 +105,7 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Check]:
             ):
                 async with workspace.worktree(workspace.base):
                     setup = workspace.commands.setup
-                yield Check("Set-up", "ok", f"`{setup}` works." if setup else "None is set or needed.")
+                yield Diagnosis("Set-up", "ok", f"`{setup}` works." if setup else "None is set or needed.")
                 for check in _absent_gates(config, prover.gates):
                     yield check
                 for gate in prover.gates:
@@ -111,28 +115,28 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Check]:
                     except Halt as halt:
                         yield _failed(subject, halt)
         except InputError as error:
-            yield Check("Set-up", "fault", str(error))
+            yield Diagnosis("Set-up", "fault", str(error))
         except Halt as halt:
             yield _failed("Set-up", halt)
 
 
-def _absent_gates(config: Config, gates: list[str]) -> Iterator[Check]:
+def _absent_gates(config: Config, gates: list[str]) -> Iterator[Diagnosis]:
     if off := [key for key, value in config.quality_gates.chosen() if value is False]:
         text = f"`quality_gates.{off[0]}` is false, so no run can end `verified`."
-        yield Check("Gates", "warning", text, f"Remove that from {CONFIG_PATH}.")
+        yield Diagnosis("Gates", "warning", text, f"Remove that from {CONFIG_PATH}.")
     elif "test" not in gates:
         text = "No test command is set or detected, so no run can end `verified`."
-        yield Check("Test", "warning", text, f"Set `commands.test` in {CONFIG_PATH}.")
+        yield Diagnosis("Test", "warning", text, f"Set `commands.test` in {CONFIG_PATH}.")
 
 
-def _gate(subject: str, run: Run) -> Check:
+def _gate(subject: str, run: CommandRun) -> Diagnosis:
     """What already fails is no fault: a run shows it apart, and doesn't count it against the change."""
     if not run.succeeded:
         failing = f" Failing: {tests_named(run.red)}." if run.red else ""
         fix = "Make it pass. Until then, Ralph counts only new failures against a change."
-        return Check(subject, "warning", f"`{run.command}` {run.ending}.{failing}", fix, run.log)
+        return Diagnosis(subject, "warning", f"`{run.command}` {run.ending}.{failing}", fix, run.log)
     if subject.startswith("Test") and not run.passed:
         text = f"`{run.command}` passes, but Ralph saw no test in it, so no run can end `verified`."
-        return Check(subject, "warning", text, "Add a test." if run.known_runner else UNKNOWN_RUNNER_FIX)
+        return Diagnosis(subject, "warning", text, "Add a test." if run.known_runner else UNKNOWN_RUNNER_FIX)
     tests = f", with {count(len(run.passed), 'test')}" if run.passed else ""
-    return Check(subject, "ok", f"`{run.command}` passes in {run.seconds:.1f} s{tests}.")
+    return Diagnosis(subject, "ok", f"`{run.command}` passes in {run.seconds:.1f} s{tests}.")

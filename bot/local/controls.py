@@ -22,7 +22,7 @@ from bot.core.result import RunResult
 from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
 from bot.local.checkout import Checkout
-from bot.local.request import Request, guidance_brief, load_config
+from bot.local.request import LocalRequest, guidance_brief, load_config
 from bot.local.run_folder import is_live
 from bot.local.session import Session
 from bot.store import history, runs
@@ -55,10 +55,12 @@ class LocalControls:
         self._started: dict[str, asyncio.Task[None]] = {}
         self._not_while_sweeping = asyncio.Lock()
 
-    def reaches(self, record: history.Record) -> bool:
+    def reaches(self, record: history.HistoryRow) -> bool:
         return record.job is None
 
-    async def steer(self, viewer: Viewer, record: history.Record, action: Action, text: str) -> str | None:
+    async def steer(
+        self, viewer: Viewer, record: history.HistoryRow, action: Action, text: str
+    ) -> str | None:
         run = record.run
         match action:
             case "retry":
@@ -85,7 +87,7 @@ class LocalControls:
         head = await try_git(checkout, "rev-parse", "--verify", "HEAD")
         if head is None:
             raise InputError(f"{checkout} has no commit. Commit its files first.")
-        request = Request(checkout=checkout, config=config, overrides=overrides, brief=brief)
+        request = LocalRequest(checkout=checkout, config=config, overrides=overrides, brief=brief)
         await self._start(request, request.as_order(runs.new_run_id(), head), task.after)
 
     async def end_dead_runs(self) -> None:
@@ -113,10 +115,10 @@ class LocalControls:
             raise InputError(f"{checkout} is no longer a git checkout.")
         order = run.ordered.but(run_id=runs.new_run_id())
         brief, config = guidance_brief(guidance), load_config(checkout)
-        request = Request(checkout=checkout, config=config, brief=brief, continues=run.id)
+        request = LocalRequest(checkout=checkout, config=config, brief=brief, continues=run.id)
         return await self._start(request, order)
 
-    async def _start(self, request: Request, order: Order, after: Sequence[str] = ()) -> str:
+    async def _start(self, request: LocalRequest, order: Order, after: Sequence[str] = ()) -> str:
         """The run is stored first, so that it shows at once and a failure to begin is its outcome."""
         run = Run(
             id=order.run_id,
@@ -131,7 +133,7 @@ class LocalControls:
         task.add_done_callback(lambda _: self._started.pop(run.id))
         return run.id
 
-    async def _drive(self, run: Run, request: Request, after: Sequence[str]) -> None:
+    async def _drive(self, run: Run, request: LocalRequest, after: Sequence[str]) -> None:
         try:
             if after:
                 commits = [commit for each in after if (commit := await self._work_of(each, run.id))]

@@ -7,9 +7,9 @@ from pathlib import Path
 from bot.core.checkpoint import Checkpoint
 from bot.core.errors import Halt
 from bot.core.events import Event
-from bot.core.host import Grant, Signal
+from bot.core.host import CallGrant, Signal
 from bot.core.outcomes import Outcome
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.report.words import moment
 from bot.store.local import LocalRun
@@ -35,7 +35,7 @@ class LocalHost:
     async def next_signal(self) -> Signal:
         return await self._stored.next_signal()
 
-    async def reserve(self, spend: Spend) -> Grant:
+    async def reserve(self, spend: Spend) -> CallGrant:
         grant = await self._stored.reserve(spend)
         if grant.retry_at and not self._waits_for_calls:
             calls = self._stored.order.config.limits.calls_per_hour
@@ -47,7 +47,7 @@ class LocalHost:
             )
         return grant
 
-    async def finish(self, ending: RunResult | Wait) -> None:
+    async def finish(self, ending: RunResult | Suspension) -> None:
         if self._writing:
             await self._writing
         await self._stored.finish(ending)

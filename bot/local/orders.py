@@ -5,14 +5,14 @@ import shutil
 from bot.core.config import Config
 from bot.core.errors import InputError
 from bot.core.order import Order
-from bot.local.request import Request, load_config
+from bot.local.request import LocalRequest, load_config
 from bot.local.run_folder import folder_of, is_live
 from bot.store import blobs, runs
 from bot.store.database import Database
 from bot.workspace import Repository
 
 
-async def order_for(request: Request, run_id: str, database: Database) -> tuple[Order, Repository]:
+async def order_for(request: LocalRequest, run_id: str, database: Database) -> tuple[Order, Repository]:
     if request.continues:
         return await _continued(request, request.continues, run_id, database)
     folder = folder_of(run_id)
@@ -25,7 +25,7 @@ async def order_for(request: Request, run_id: str, database: Database) -> tuple[
 
 
 async def _continued(
-    request: Request, earlier_id: str, run_id: str, database: Database
+    request: LocalRequest, earlier_id: str, run_id: str, database: Database
 ) -> tuple[Order, Repository]:
     """The config file counts as it is now. Over it go the earlier run's flags, and then the new ones."""
     earlier = await database.read(runs.find, earlier_id)

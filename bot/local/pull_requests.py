@@ -13,15 +13,15 @@ from bot.core.plan import slug
 from bot.core.tasks import WHOLE_REQUEST
 from bot.github.errors import NotFound
 from bot.github.models import PullRequest
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.local import stacks
-from bot.local.account import Account, git_says, require_write_access
+from bot.local.account import GitHubAccount, git_says, require_write_access
 from bot.local.result import Result
-from bot.publish.album import publish_album
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Published, issue_branch
 from bot.publish.rules import check_branch_rules
+from bot.publish.screenshots import publish_album
 from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_branch
 from bot.report import halts
 from bot.report.commit import commit_message, foreseen_messages
@@ -31,7 +31,7 @@ from bot.workspace.sources import fetch_into_checkout
 
 @dataclass(frozen=True)
 class Offer:
-    account: Account
+    account: GitHubAccount
     checkout: Path
     draft: bool
 
@@ -79,7 +79,7 @@ class Offer:
             await repo.git.create_blob(b"")
         return Publication(self, order, report, base, stem, branch)
 
-    async def _base(self, repo: Repository, chosen: str | None) -> tuple[str, str]:
+    async def _base(self, repo: GitHubRepository, chosen: str | None) -> tuple[str, str]:
         """The chosen branch, or the current one if GitHub has it, or else the default one."""
         current = git_says(self.checkout, "branch", "--show-current")
         names = [chosen] if chosen else [current, (await repo.info()).default_branch]
@@ -122,7 +122,7 @@ class Publication:
         )
 
     async def _publish(
-        self, repo: Repository, result: Result, work: workspace.Repository
+        self, repo: GitHubRepository, result: Result, work: workspace.Repository
     ) -> tuple[Report, list[PullRequest]]:
         async def read_blob(sha: str) -> bytes:
             return b"".join([chunk async for chunk in work.stream(sha)])

@@ -12,7 +12,7 @@ from bot.core.plan import Plan
 from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
 
 if TYPE_CHECKING:
-    from bot.local.account import Account
+    from bot.local.account import GitHubAccount
     from bot.local.pull_requests import Offer
 
 DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
@@ -24,7 +24,7 @@ Delivery = Literal["branch", "merge", "files"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class LocalRequest:
     checkout: Path
     config: Config
     overrides: Config = field(default_factory=Config)
@@ -41,7 +41,7 @@ class Request:
     read_only: bool = False
     dry_run: bool = False
     delivery: Delivery = "branch"
-    account: "Account | None" = None
+    account: "GitHubAccount | None" = None
     """Set if the run has to do with GitHub."""
     offer: "Offer | None" = None
     """Set if proven work is to get a pull request."""

@@ -11,20 +11,20 @@ from bot.core.errors import BAD_INPUT, InputError
 from bot.core.events import Event
 from bot.core.home import ralph_home
 from bot.core.host import Signal
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.local.checkout import Checkout
 from bot.local.delivery import deliver, keep_pictures
 from bot.local.host import LocalHost
 from bot.local.orders import order_for
-from bot.local.request import Request, earlier_files
+from bot.local.request import LocalRequest, earlier_files
 from bot.local.result import Result
 from bot.local.run_folder import folder_of, held
+from bot.loop.environment import Critic, RunEnvironment
 from bot.loop.run import run_order
-from bot.loop.site import Critic, Site
 from bot.store import runs
 from bot.store.database import open_database
 from bot.store.local import LocalRun
-from bot.store.records import Terms
+from bot.store.records import RunHandling
 from bot.workspace import Repository
 
 WAIT_POLL_SECONDS = 0.25
@@ -35,7 +35,7 @@ class Session:
 
     def __init__(
         self,
-        request: Request,
+        request: LocalRequest,
         *,
         critic: Critic | None = None,
         environ: Mapping[str, str] | None = None,
@@ -45,11 +45,11 @@ class Session:
         """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept."""
         self.run_id = run_id or runs.new_run_id()
         self.folder = folder_of(self.run_id)
-        self.waiting: Wait | None = None
+        self.waiting: Suspension | None = None
         self._request = request
         self._attended = attended
         environ, account = os.environ if environ is None else environ, request.account
-        self._site = Site(
+        self._site = RunEnvironment(
             folder=self.folder,
             environ=account.hidden_from(environ) if account else dict(environ),
             held=[account.token] if account else [],
@@ -124,7 +124,7 @@ class Session:
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
                 result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
                 if result.branch:
-                    terms = Terms(ref=f"refs/heads/{result.branch}")
+                    terms = RunHandling(ref=f"refs/heads/{result.branch}")
                     await database.write(runs.change, self.run_id, terms=terms)
                 if publication and result.details is details:
                     return await publication.publish(result, repository, approved=request.approved)
@@ -134,7 +134,7 @@ class Session:
         self, stored: LocalRun, repository: Repository, host: LocalHost
     ) -> RunResult:
         order = stored.order
-        while isinstance(ending := await run_order(order, repository, host, self._site), Wait):
+        while isinstance(ending := await run_order(order, repository, host, self._site), Suspension):
             self.waiting = ending
             host.emit(Event(kind="status", text=_waiting_text(ending)))
             await _sit_out(ending, stored)
@@ -148,7 +148,7 @@ class Session:
             await stored.send(await self._signals.get())
 
 
-async def _what_is_left_out(request: Request, checkout: Checkout) -> list[str]:
+async def _what_is_left_out(request: LocalRequest, checkout: Checkout) -> list[str]:
     notices = []
     if await checkout.has_uncommitted_changes():
         notices.append("The run starts from the last commit, without your uncommitted changes.")
@@ -158,14 +158,14 @@ async def _what_is_left_out(request: Request, checkout: Checkout) -> list[str]:
     return notices
 
 
-def _waiting_text(wait: Wait) -> str:
+def _waiting_text(wait: Suspension) -> str:
     if wait.until is None:
         return "Paused. Resume it in `ralph ui`."
     limit = "The model's usage limit" if wait.reason == "usage_limit" else "The limit of calls per hour"
     return f"{limit} is reached. The run goes on at {time.strftime('%H:%M', time.localtime(wait.until))}."
 
 
-async def _sit_out(wait: Wait, stored: LocalRun) -> None:
+async def _sit_out(wait: Suspension, stored: LocalRun) -> None:
     """Until the time has come, someone has resumed the run, or a stop is in its inbox."""
     while wait.until is None or time.time() < wait.until:
         if not await stored.must_wait():

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pydantic import TypeAdapter
 
 from bot.github.errors import Refused
-from bot.local.account import Account
+from bot.local.account import GitHubAccount
 from bot.publish.tasks import new_bases
 
 Stack = Mapping[int, Sequence[int]]
 """For each pull request, those that it builds on."""
 
 
-def remember(account: Account, run_id: str, stack: Stack) -> None:
+def remember(account: GitHubAccount, run_id: str, stack: Stack) -> None:
     if any(stack.values()):
         folder = account.state_folder("stacks")
         folder.mkdir(parents=True, exist_ok=True)
@@ -22,7 +22,7 @@ def remember(account: Account, run_id: str, stack: Stack) -> None:
         draft.replace(draft.with_suffix(".json"))
 
 
-async def retarget(account: Account) -> list[str]:
+async def retarget(account: GitHubAccount) -> list[str]:
     """Moves each pull request whose base has been merged, and gives a sentence for each."""
     moved = []
     for file in sorted(account.state_folder("stacks").glob("*.json")):

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, TextIO
 
 from bot.core.events import Event, Progress
 from bot.core.tasks import TaskState
-from bot.local.request import Request
+from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.local.session import Session
 from bot.report.escape import one_line
 from bot.report.layout import dotted
-from bot.report.plain import EventLines, Line, as_text, quoted, result_lines
+from bot.report.plain import EventLines, TerminalLine, as_text, quoted, result_lines
 from bot.report.words import activity, cost, duration, task_state
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ SHOWN_LOG_LINES = 15
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-async def watch(request: Request, *, verbose: bool = False, patient: bool = False) -> Result:
+async def watch(request: LocalRequest, *, verbose: bool = False, patient: bool = False) -> Result:
     """A `patient` run waits for the hour's calls to free up even if nobody is looking."""
     is_live = sys.stderr.isatty()
     session = Session(request, attended=is_live or patient)
@@ -69,7 +69,7 @@ class _Screen:
 
         self.console = Console(file=stream)
 
-    def say(self, *lines: Line) -> None:
+    def say(self, *lines: TerminalLine) -> None:
         from bot.report.coloured import coloured
 
         self.console.print(*map(coloured, lines))
@@ -88,7 +88,7 @@ class _View:
         for line in self._lines.of(event):
             self.say(line)
 
-    def say(self, line: Line) -> None:
+    def say(self, line: TerminalLine) -> None:
         print(line, file=sys.stderr)
 
 
@@ -115,7 +115,7 @@ class _LiveView(_View):
         self._progress = event.progress or self._progress
         super().take(event)
 
-    def say(self, line: Line) -> None:
+    def say(self, line: TerminalLine) -> None:
         self._screen.say(line)
 
     def _panel(self) -> "RenderableType":
@@ -138,12 +138,12 @@ class _LiveView(_View):
         )
 
 
-def _task_rows(tasks: list[TaskState]) -> list[Line]:
+def _task_rows(tasks: list[TaskState]) -> list[TerminalLine]:
     if len(tasks) < 2:
         return []
     active_first = sorted(tasks, key=lambda task: task.status not in ("running", "merging"))
     rows = [
-        Line(
+        TerminalLine(
             f"{task_state(task):<16} {one_line(task.title, 100)}",
             "dim" if task.status == "pending" else "",
             2,
@@ -151,7 +151,7 @@ def _task_rows(tasks: list[TaskState]) -> list[Line]:
         for task in active_first[:SHOWN_TASKS]
     ]
     if hidden := len(tasks[SHOWN_TASKS:]):
-        rows.append(Line(f"and {hidden:,} more", "dim", 2))
+        rows.append(TerminalLine(f"and {hidden:,} more", "dim", 2))
     return rows
 
 
@@ -162,7 +162,7 @@ def _stopped_by_signals(session: Session, view: _View) -> Iterator[None]:
     def stop() -> None:
         session.stop()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        view.say(Line("Stopping and keeping the work. Press Ctrl-C again to quit at once.", "yellow"))
+        view.say(TerminalLine("Stopping and keeping the work. Press Ctrl-C again to quit at once.", "yellow"))
 
     for number in _STOPS:
         loop.add_signal_handler(number, stop)

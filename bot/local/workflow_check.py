@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from bot.core.checkup import Check
+from bot.core.checkup import Diagnosis
 from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import InputError
 from bot.core.model import Model
@@ -39,19 +39,21 @@ class _Workflow(Model):
     jobs: dict[str, _Job] = {}
 
 
-def check_workflow(checkout: Path, config: Config) -> list[Check]:
+def check_workflow(checkout: Path, config: Config) -> list[Diagnosis]:
     path = checkout / WORKFLOW_PATH
     if not path.exists():
-        return [Check("Workflow", "skipped", "There is none. Only the App needs it; `ralph init` writes it.")]
+        return [
+            Diagnosis("Workflow", "skipped", "There is none. Only the App needs it; `ralph init` writes it.")
+        ]
     try:
         content = read_file(path)
         workflow = parse_yaml(_Workflow, content, WORKFLOW_PATH)
     except InputError as error:
-        return [Check("Workflow", "fault", str(error))]
+        return [Diagnosis("Workflow", "fault", str(error))]
     # Placeholders are no fault for someone who only uses `ralph run`.
-    found = [Check("Workflow", "warning", line) for line in unknowns(content.decode(errors="replace"))]
+    found = [Diagnosis("Workflow", "warning", line) for line in unknowns(content.decode(errors="replace"))]
     found = found or list(_findings(workflow, config))
-    return found or [Check("Workflow", "ok", f"`{WORKFLOW_PATH}` has what the server relies on.")]
+    return found or [Diagnosis("Workflow", "ok", f"`{WORKFLOW_PATH}` has what the server relies on.")]
 
 
 def uses_the_app(checkout: Path) -> bool:
@@ -59,7 +61,7 @@ def uses_the_app(checkout: Path) -> bool:
     return path.is_file() and not any(unknowns(read_file(path).decode(errors="replace")))
 
 
-def _findings(workflow: _Workflow, config: Config) -> Iterator[Check]:
+def _findings(workflow: _Workflow, config: Config) -> Iterator[Diagnosis]:
     if "launch" not in table(workflow.on, "workflow_dispatch", "inputs"):
         yield _lacks("a `workflow_dispatch` trigger with the input `launch`")
     if workflow.title.replace(" ", "") != run_title(_LAUNCH).replace(" ", ""):
@@ -74,15 +76,17 @@ def _findings(workflow: _Workflow, config: Config) -> Iterator[Check]:
         handed_on = table(workflow.env) | table(job.env) | table(step.env)
         if missing := [f"`{secret_line(name)}`" for name in secret_names(config) if name not in handed_on]:
             fix = f"Add under the step's `env:` {', '.join(missing)}."
-            yield Check("Workflow", "fault", "It doesn't hand on every secret that the config names.", fix)
+            yield Diagnosis(
+                "Workflow", "fault", "It doesn't hand on every secret that the config names.", fix
+            )
         server, expected = str(step.inputs.get("server") or ""), os.environ.get("RALPH_URL", "").strip()
         if not server:
             yield _lacks("the action's `server` input")
         elif expected and "${{" not in server and server.rstrip("/") != expected.rstrip("/"):
             text = f"It calls `{server}`, but RALPH_URL is `{expected}`."
-            yield Check("Workflow", "warning", text, "Correct whichever is out of date.")
+            yield Diagnosis("Workflow", "warning", text, "Correct whichever is out of date.")
 
 
-def _lacks(what: str) -> Check:
+def _lacks(what: str) -> Diagnosis:
     fix = "Add it, or move the file away and run `ralph init`."
-    return Check("Workflow", "fault", f"`{WORKFLOW_PATH}` lacks {what}.", fix)
+    return Diagnosis("Workflow", "fault", f"`{WORKFLOW_PATH}` lacks {what}.", fix)

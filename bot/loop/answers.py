@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.core.browser import Check
+from bot.core.browser import BrowserCheck
 from bot.core.model import Model
 from bot.core.section import Texts
 
@@ -21,7 +21,7 @@ class WorkerAnswer(Model):
     summary: str = Field("", description="What you did. With `blocked`, your question.")
     notes: str = Field("", description="What a later attempt should know")
     replies: list[ThreadReply] = Field([], description="One for each review thread, if there are any")
-    flow: Check | None = Field(None, description="For Ralph's browser, only if the prompt offers it")
+    flow: BrowserCheck | None = Field(None, description="For Ralph's browser, only if the prompt offers it")
 
 
 class PlannedTask(Model, coerce_numbers_to_str=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.core.tasks import Task
-from bot.loop.state import Record
+from bot.loop.state import WorkRecord
 from bot.proof.prover import Prover
 
 
@@ -14,7 +14,7 @@ class Assignment:
     kind: Literal["task", "merge", "repair"]
     """A merge or a repair begins with work in place, and needs no agent if that passes as it is."""
     task: Task
-    record: Record
+    record: WorkRecord
     parents: Sequence[str]
     """Of each attempt's commit. None builds on another's, so a refused file leaves no history."""
     prover: Prover

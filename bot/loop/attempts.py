@@ -11,9 +11,9 @@ from bot.loop import stop_rules, verdict
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.budget import Suspend
-from bot.loop.context import Run
+from bot.loop.context import RunContext
 from bot.loop.judge import Judge
-from bot.loop.state import Claim, Ending, Feedback
+from bot.loop.state import Ending, Feedback, WorkerClaim
 from bot.loop.worker import Worker
 from bot.workspace import HostileTree, SetUpFailed, Worktree
 
@@ -21,7 +21,7 @@ from bot.workspace import HostileTree, SetUpFailed, Worktree
 class Attempts:
     """An ending comes from `verdict` (the evidence settles it) or from `stop_rules` (Ralph gives up)."""
 
-    def __init__(self, run: Run, assignment: Assignment) -> None:
+    def __init__(self, run: RunContext, assignment: Assignment) -> None:
         self._run = run
         self._assignment = assignment
         self._record = assignment.record
@@ -103,12 +103,12 @@ class Attempts:
         record.ignored = worktree.ignored_left_out
         return await self._run.repository.commit(tree, self._assignment.parents, self._assignment.task.title)
 
-    def _take_down(self, reply: Reply[WorkerAnswer]) -> Claim:
+    def _take_down(self, reply: Reply[WorkerAnswer]) -> WorkerClaim:
         """Notes what the worker said, for later attempts and for the report."""
         state, record, answer, failure = self._run.state, self._record, reply.answer, reply.failure
         record.session = None if failure and failure.kind == "context_too_long" else reply.session
         if answer is None:
-            return Claim(status="continue", failure=failure)
+            return WorkerClaim(status="continue", failure=failure)
         if answer.status != "blocked":  # a question is the ending's reason, and no account of the work
             record.summary = answer.summary
         if answer.flow:
@@ -119,7 +119,7 @@ class Attempts:
         state.note(f"{heading}: {answer.summary}\n{answer.notes}")
         threads = {thread.id for thread in self._run.order.brief.threads}
         state.replies |= {each.thread: each.reply for each in answer.replies if each.thread in threads}
-        return Claim(status=answer.status, summary=answer.summary)
+        return WorkerClaim(status=answer.status, summary=answer.summary)
 
     async def _settle(self, judgement: Ending | Feedback) -> None:
         run, record = self._run, self._record

@@ -11,11 +11,11 @@ from bot.core.events import Event
 from bot.core.pictures import Asked, Page
 from bot.engines.install import BROWSER, install, own_program
 from bot.loop.assignment import Assignment
-from bot.loop.context import Run
-from bot.proof.browser.asking import checks_for
+from bot.loop.context import RunContext
+from bot.proof.browser.checks import checks_for
 from bot.proof.browser.dev_server import DevServer
-from bot.proof.browser.kit import INSTALLER, find_chromium
 from bot.proof.browser.pictures import export
+from bot.proof.browser.runtime import INSTALLER, find_chromium
 
 MOST_FOR_CRITIC = 8
 
@@ -34,7 +34,7 @@ class Outlook:
     """Set if the worker has agent-browser."""
 
 
-def checks_of(run: Run, assignment: Assignment) -> list[Asked]:
+def checks_of(run: RunContext, assignment: Assignment) -> list[Asked]:
     """A merge has none of its own: the final tree faces those of all its tasks."""
     state = run.state
     if assignment.kind == "merge":
@@ -48,7 +48,7 @@ def checks_of(run: Run, assignment: Assignment) -> list[Asked]:
     return checks_for(run.config.browser, tasks, flows, inherited)
 
 
-async def outlook(run: Run, assignment: Assignment, role: str) -> Outlook | None:
+async def outlook(run: RunContext, assignment: Assignment, role: str) -> Outlook | None:
     if assignment.kind == "merge" or not (app := await assignment.prover.browser.app()):
         return None
     checks = checks_of(run, assignment)
@@ -57,7 +57,7 @@ async def outlook(run: Run, assignment: Assignment, role: str) -> Outlook | None
     return Outlook(app, checks, find_chromium(run.site.environ) if looks else None)
 
 
-async def _has_tool(run: Run) -> bool:
+async def _has_tool(run: RunContext) -> bool:
     """The action installs what a run turns out to need. On their own machine, people do that."""
     if not own_program(BROWSER) and INSTALLER in run.site.environ:
         run.journal.emit(Event(kind="status", text=f"Installing {BROWSER}."))
@@ -68,7 +68,7 @@ async def _has_tool(run: Run) -> bool:
     return own_program(BROWSER) is not None
 
 
-async def pictures_for_critic(run: Run, pages: Sequence[Page], folder: Path) -> list[Path]:
+async def pictures_for_critic(run: RunContext, pages: Sequence[Page], folder: Path) -> list[Path]:
     stills = [
         picture
         for page in sorted(pages, key=lambda page: page.is_unchanged)

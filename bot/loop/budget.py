@@ -4,14 +4,14 @@ from bot.core.config import Limits
 from bot.core.errors import Halt
 from bot.core.host import Host
 from bot.core.outcomes import Outcome
-from bot.core.result import Wait
+from bot.core.result import Suspension
 from bot.core.spend import Spend
 
 
 class Suspend(Exception):
     """Ends this launch. The run goes on later, from its checkpoint."""
 
-    def __init__(self, wait: Wait) -> None:
+    def __init__(self, wait: Suspension) -> None:
         self.wait = wait
 
 
@@ -29,7 +29,7 @@ class Budget:
         self._usd_at_daily_cap = reported.usd + grant.usd_left_today
         self.check()
         if grant.retry_at is not None:
-            raise Suspend(Wait(reason="call_limit", until=grant.retry_at))
+            raise Suspend(Suspension(reason="call_limit", until=grant.retry_at))
         self.spend += Spend(calls=1)
 
     def is_spent(self) -> bool:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
-from bot.core.result import Wait
+from bot.core.result import Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import Task
 from bot.engines.base import A, Call, Engine, Failure, Reply
@@ -78,7 +78,7 @@ class AgentCalls:
             case "usage_limit":
                 reset_at = failure.reset_at or time.time() + UNSTATED_RESET_SECONDS
                 raise Suspend(
-                    Wait(reason="usage_limit", until=max(reset_at, time.time() + SHORTEST_WAIT_SECONDS))
+                    Suspension(reason="usage_limit", until=max(reset_at, time.time() + SHORTEST_WAIT_SECONDS))
                 )
             case "over_budget":
                 self._budget.check()

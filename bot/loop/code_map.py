@@ -18,7 +18,7 @@ class _File(BaseModel, defer_build=True):
     path: str = Field(description="From the repository's root")
 
 
-class CodeMap:
+class WorkerCodeMap:
     """Imports the parsers only for a run that uses it."""
 
     def __init__(self, brief: Brief, with_tools: bool) -> None:

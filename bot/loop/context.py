@@ -7,10 +7,10 @@ from bot.core.config import Config
 from bot.core.order import Order
 from bot.engines.base import Engine
 from bot.loop.calls import AgentCalls
-from bot.loop.code_map import CodeMap
+from bot.loop.code_map import WorkerCodeMap
+from bot.loop.environment import RunEnvironment
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
-from bot.loop.site import Site
 from bot.loop.state import RunState
 from bot.proof.prover import Prover
 from bot.workspace.repository import Repository
@@ -18,9 +18,9 @@ from bot.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class RunContext:
     order: Order
-    site: Site
+    site: RunEnvironment
     state: RunState
     journal: Journal
     calls: AgentCalls
@@ -28,7 +28,7 @@ class Run:
     critic_engine: Engine
     workspace: Workspace
     guidance: Guidance
-    code_map: CodeMap | None
+    code_map: WorkerCodeMap | None
 
     @property
     def config(self) -> Config:

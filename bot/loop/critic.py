@@ -14,38 +14,38 @@ from bot.core.pictures import Page
 from bot.engines.base import Call
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import pictures_for_critic
-from bot.loop.context import Run
+from bot.loop.context import RunContext
+from bot.loop.environment import Submission
 from bot.loop.prompts import render
-from bot.loop.site import Submission
 from bot.workspace import Worktree
 
 MAX_DIFF = 200_000
 TRIES = 2
 
 
-def is_on(run: Run, assignment: Assignment) -> bool:
+def is_on(run: RunContext, assignment: Assignment) -> bool:
     """A merge gets no critic of its own: the final tree's critic sees its result."""
     return (run.config.critique.enabled or run.site.critic is not None) and assignment.kind != "merge"
 
 
 @asynccontextmanager
-async def prepared(run: Run, assignment: Assignment, commit: str) -> AsyncIterator["Review"]:
+async def prepared(run: RunContext, assignment: Assignment, commit: str) -> AsyncIterator["CriticCall"]:
     """Makes the diff and the critic's worktree. That calls no model, so it can go on beside the guards."""
     repository = run.repository
     diff = await repository.diff(assignment.compared_with, commit, MAX_DIFF)
     if run.site.critic:
-        yield Review(run, assignment, commit, diff)
+        yield CriticCall(run, assignment, commit, diff)
         return
     changed = [entry.path for entry in await repository.changes(run.order.base, commit)]
     steering = list(GitIgnoreSpec.from_lines(run.critic_engine.steering).match_files(changed))
     view = await repository.restore(commit, run.order.base, steering) if steering else commit
     async with run.workspace.worktree(view, setup=False) as worktree:
-        yield Review(run, assignment, commit, diff, worktree, steering)
+        yield CriticCall(run, assignment, commit, diff, worktree, steering)
 
 
 @dataclass(frozen=True)
-class Review:
-    run: Run
+class CriticCall:
+    run: RunContext
     assignment: Assignment
     commit: str
     diff: str

@@ -8,13 +8,13 @@ from bot.core.events import Event
 from bot.core.paths import forbidden_paths
 from bot.core.plan import slug
 from bot.core.tasks import Task
-from bot.loop.context import Run
+from bot.loop.context import RunContext
 from bot.proof.prover import Prover
 
 NOTES_FOLDER = "docs/claude/working-notes"
 
 
-async def finished(run: Run, done: Sequence[Task], commit: str) -> str:
+async def finished(run: RunContext, done: Sequence[Task], commit: str) -> str:
     files = await _ticked_list(run, done, commit) | _notes(run)
     forbidden = forbidden_paths(files, run.config.boundaries.never_touch)
     entries = [
@@ -23,7 +23,7 @@ async def finished(run: Run, done: Sequence[Task], commit: str) -> str:
     return await run.repository.overlay(commit, entries) if entries else commit
 
 
-async def guard_ticks_ahead(run: Run, prover: Prover) -> None:
+async def guard_ticks_ahead(run: RunContext, prover: Prover) -> None:
     """While agents work. If all goes well, the final tree holds the list just like this."""
     plan = run.state.plan
     if not (plan and plan.file and plan.tasks):
@@ -35,7 +35,7 @@ async def guard_ticks_ahead(run: Run, prover: Prover) -> None:
         await prover.guard_ahead(await finished(run, plan.tasks, run.order.start))
 
 
-async def _ticked_list(run: Run, done: Sequence[Task], commit: str) -> dict[str, bytes]:
+async def _ticked_list(run: RunContext, done: Sequence[Task], commit: str) -> dict[str, bytes]:
     """An agent's own ticks count for nothing. Its other edits of a document are work like any other."""
     path = run.state.plan.file if run.state.plan else None
     original = await run.repository.read(run.order.start, path) if path else None
@@ -62,7 +62,7 @@ def _without_new_ticks(edited: bytes, original: bytes) -> bytes:
     return b"".join(map(as_it_was, edited.splitlines(keepends=True)))
 
 
-def _notes(run: Run) -> dict[str, bytes]:
+def _notes(run: RunContext) -> dict[str, bytes]:
     if not run.config.notes:
         return {}
     brief = run.order.brief

@@ -17,7 +17,7 @@ from bot.core.order import Order
 from bot.core.plan import slug
 from bot.core.tasks import Task, TaskState
 from bot.loop.budget import Budget
-from bot.loop.state import Record, RunState
+from bot.loop.state import RunState, WorkRecord
 from bot.loop.stop_rules import breaker
 from bot.workspace.repository import Repository
 
@@ -145,7 +145,7 @@ class Journal:
         """Masking is slow, and few records change between two checkpoints."""
         known, self._masked_records = self._masked_records, {}
 
-        def masked(record: Record) -> dict[str, Any]:
+        def masked(record: WorkRecord) -> dict[str, Any]:
             key = (self.mask.secrets, record.model_dump_json())
             self._masked_records[key] = known.get(key) or self.mask.model(record).model_dump(mode="json")
             return self._masked_records[key]

@@ -3,15 +3,15 @@
 import asyncio
 from contextlib import suppress
 
+from bot.core.concurrency import cancel_all
 from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.pictures import Asked
 from bot.core.proof import Proof
-from bot.core.waiting import cancel_all
 from bot.loop import browsing, critic, stop_rules, verdict
 from bot.loop.assignment import Assignment
-from bot.loop.context import Run
-from bot.loop.state import Claim, Ending, Feedback
+from bot.loop.context import RunContext
+from bot.loop.state import Ending, Feedback, WorkerClaim
 from bot.proof.guards import Unpublishable
 
 GATES_HEAD_START = 4
@@ -21,7 +21,7 @@ GATES_HEAD_START = 4
 class Judge:
     """Writes the record's `commit`, `proof` and `critique`, so that the three belong together."""
 
-    def __init__(self, run: Run, assignment: Assignment) -> None:
+    def __init__(self, run: RunContext, assignment: Assignment) -> None:
         self._run = run
         self._assignment = assignment
         self._record = assignment.record
@@ -33,7 +33,7 @@ class Judge:
     def checks(self) -> list[Asked]:
         return browsing.checks_of(self._run, self._assignment)
 
-    async def attempt(self, commit: str, claim: Claim) -> Ending | Feedback:
+    async def attempt(self, commit: str, claim: WorkerClaim) -> Ending | Feedback:
         if self._assignment.kind == "task" and claim.tree == self._record.trees[0]:
             return await self._unchanged(commit, claim)
         try:
@@ -105,7 +105,7 @@ class Judge:
             finally:
                 await cancel_all(checking)
 
-    async def _unchanged(self, commit: str, claim: Claim) -> Ending | Feedback:
+    async def _unchanged(self, commit: str, claim: WorkerClaim) -> Ending | Feedback:
         record = self._record
         record.commit = record.proof = record.critique = None
         match claim.status:

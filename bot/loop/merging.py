@@ -4,15 +4,15 @@ from bot.core.outcomes import Outcome
 from bot.core.tasks import Task
 from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
-from bot.loop.context import Run
-from bot.loop.state import Ending, Record
+from bot.loop.context import RunContext
+from bot.loop.state import Ending, WorkRecord
 from bot.proof.prover import Prover
 
 
 class Merger:
     """`merge` and `replay` give a commit that passes the gates, or the reason why there is none."""
 
-    def __init__(self, run: Run, prover: Prover) -> None:
+    def __init__(self, run: RunContext, prover: Prover) -> None:
         self._run = run
         self._repository = run.repository
         self._prover = prover
@@ -21,7 +21,7 @@ class Merger:
         """An agent helps if the two conflict, or break together."""
         merge = await self._repository.merge(ours, theirs)
         origin = await self._repository.commit(merge.tree, [ours, theirs], task.title)
-        record = self._run.state.repairs.setdefault(f"{ours} {theirs}", Record(origin=origin))
+        record = self._run.state.repairs.setdefault(f"{ours} {theirs}", WorkRecord(origin=origin))
         assignment = Assignment(
             kind="merge",
             task=task,
@@ -45,7 +45,7 @@ class Merger:
         tree = await self._repository.tree_of(merged)
         return await self._repository.commit(tree, [merged, new], task.title)
 
-    async def carry_over(self, record: Record, old: str, new: str) -> None:
+    async def carry_over(self, record: WorkRecord, old: str, new: str) -> None:
         """Moves failed work along if it doesn't conflict. Else its kept commit would undo `new`."""
         if record.commit and (moved := await self.carried(record.commit, old, new)):
             record.commit, record.proof, record.critique = moved, None, None

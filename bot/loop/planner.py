@@ -8,7 +8,7 @@ from bot.core.plan import Plan, linked
 from bot.core.tasks import WHOLE_REQUEST, Task, request_as_task
 from bot.engines.base import Call
 from bot.loop.answers import PlannedTask, PlannerAnswer
-from bot.loop.context import Run
+from bot.loop.context import RunContext
 from bot.loop.prompts import render
 
 TRIES = 2
@@ -41,7 +41,7 @@ def led_by_planner(plan: Plan) -> Plan:
     return plan.but(ordering="planner") if plan.ordering == "written" and len(plan.tasks) > 1 else plan
 
 
-async def ask_planner(run: Run, given: Plan) -> Plan:
+async def ask_planner(run: RunContext, given: Plan) -> Plan:
     run.journal.progress("planning")
     request, problem = request_as_task(run.order.brief.title), ""
     async with run.workspace.worktree(run.state.head, setup=False) as worktree:

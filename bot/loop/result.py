@@ -6,7 +6,7 @@ from bot.core.outcomes import Outcome, worst
 from bot.core.plan import Plan, in_order
 from bot.core.result import RunResult
 from bot.core.tasks import Task, TaskResult
-from bot.loop.state import Ending, Record, RunState
+from bot.loop.state import Ending, RunState, WorkRecord
 from bot.workspace.repository import Repository
 
 MAX_DIFF = 300_000
@@ -82,7 +82,7 @@ class _Builder:
         outcome = worst(ending.outcome for ending in endings)
         return next(ending for ending in endings if ending.outcome is outcome)
 
-    def _main_record(self) -> Record | None:
+    def _main_record(self) -> WorkRecord | None:
         """The one whose work and evidence stand for the whole run."""
         state = self._state
         if record := state.repairs.get(state.head) or state.verdict:

@@ -14,6 +14,7 @@ import asyncio
 import traceback
 from typing import Any, NoReturn
 
+from bot.core.concurrency import cancel_all
 from bot.core.errors import BAD_INPUT, Halt, InputError
 from bot.core.events import Event
 from bot.core.host import Host
@@ -21,21 +22,20 @@ from bot.core.masking import Mask
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
-from bot.core.result import RunResult, Wait
-from bot.core.waiting import cancel_all
+from bot.core.result import RunResult, Suspension
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
 from bot.loop import prompts
 from bot.loop.budget import Budget, Suspend
 from bot.loop.calls import AgentCalls
-from bot.loop.code_map import CodeMap
-from bot.loop.conductor import Conductor
-from bot.loop.context import Run
+from bot.loop.code_map import WorkerCodeMap
+from bot.loop.context import RunContext
+from bot.loop.environment import RunEnvironment
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
+from bot.loop.plan_runner import PlanRunner
 from bot.loop.planner import ask_planner, first_plan, led_by_planner
 from bot.loop.result import result_of
-from bot.loop.site import Site
 from bot.loop.state import Ending, RunState
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
@@ -44,14 +44,16 @@ STOPPED = Ending(outcome=Outcome.CANCELLED, code="stopped", reason="The run was 
 PLANNED = Ending(outcome=Outcome.NO_CHANGE, code="dry_run", reason="This was a dry run.")
 
 
-async def run_order(order: Order, repository: Repository, host: Host, site: Site) -> RunResult | Wait:
+async def run_order(
+    order: Order, repository: Repository, host: Host, site: RunEnvironment
+) -> RunResult | Suspension:
     ending = await _Launch(order, repository, host, site).run()
     await host.finish(ending)
     return ending
 
 
 class _Launch:
-    def __init__(self, order: Order, repository: Repository, host: Host, site: Site) -> None:
+    def __init__(self, order: Order, repository: Repository, host: Host, site: RunEnvironment) -> None:
         self._order = order
         self._repository = repository
         self._host = host
@@ -73,7 +75,7 @@ class _Launch:
             self._journal.save_soon()  # this run has no checkpoint of its own yet
         self._calls = AgentCalls(self._state, self._budget, self._journal)
 
-    async def run(self) -> RunResult | Wait:
+    async def run(self) -> RunResult | Suspension:
         saving = asyncio.ensure_future(self._journal.keep_saving())
         try:
             ending = await self._work_until_ended(saving)
@@ -81,10 +83,10 @@ class _Launch:
                 await self._journal.save()
             except Exception as error:
                 # A result carries its own work. Only a run that is to go on can't do without its checkpoint.
-                ending = _ending_of(error) if isinstance(ending, Wait) else ending
+                ending = _ending_of(error) if isinstance(ending, Suspension) else ending
         finally:
             await cancel_all(saving)
-        if isinstance(ending, Wait):
+        if isinstance(ending, Suspension):
             self._journal.progress()  # tells the host what has been spent
             self._journal.flush()
             return ending
@@ -94,13 +96,13 @@ class _Launch:
             result = RunResult.of(_as_halt(error))
         return self._journal.mask.model(result.but(spend=self._budget.spend))
 
-    async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Wait | None:
+    async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Suspension | None:
         """The first of these decides: a signal, the end of the work, a checkpoint that can't be saved."""
         working, listening = asyncio.ensure_future(self._work()), asyncio.ensure_future(self._listen())
         racing: list[asyncio.Future[Any]] = [listening, working, saving]
         try:
             await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
-            ending: Ending | Wait | None = next(each for each in racing if each.done()).result()
+            ending: Ending | Suspension | None = next(each for each in racing if each.done()).result()
             return ending
         except Exception as error:
             return _ending_of(error)
@@ -108,7 +110,7 @@ class _Launch:
             await cancel_all(working, listening)
             self._journal.flush()
 
-    async def _listen(self) -> Ending | Wait:
+    async def _listen(self) -> Ending | Suspension:
         while True:
             signal = await self._host.next_signal()
             match signal.kind:
@@ -117,9 +119,9 @@ class _Launch:
                 case "stop":
                     return STOPPED.but(reason=signal.text or STOPPED.reason)
                 case "pause":
-                    return Wait(reason="paused")
+                    return Suspension(reason="paused")
                 case "time_limit":
-                    return Wait(reason="time_limit")
+                    return Suspension(reason="time_limit")
 
     async def _work(self) -> Ending | None:
         """A message can come after the proof, while the workspace closes. The host counts it as read."""
@@ -144,7 +146,7 @@ class _Launch:
             self._repository, order.base, order.config, folder, site.environ, journal.mask
         ) as workspace:
             asyncio.get_running_loop().run_in_executor(None, prompts.compile_ahead)
-            run = Run(
+            run = RunContext(
                 order=order,
                 site=site,
                 state=state,
@@ -154,7 +156,9 @@ class _Launch:
                 critic_engine=critic_engine,
                 workspace=workspace,
                 guidance=guidance,
-                code_map=CodeMap(order.brief, engine.has_tools) if order.config.codemap.enabled else None,
+                code_map=WorkerCodeMap(order.brief, engine.has_tools)
+                if order.config.codemap.enabled
+                else None,
             )
             if order.dry_run:
                 state.adopt((await ask_planner(run, plan)).first(order.max_tasks))
@@ -165,7 +169,7 @@ class _Launch:
                     plan = await ask_planner(run, plan)
                 plan = plan.first(order.max_tasks)
                 state.adopt(plan)
-                return await Conductor(run, plan, prover).conduct()
+                return await PlanRunner(run, plan, prover).conduct()
 
     async def _first_plan(self, engine: Engine) -> Plan:
         order = self._order
@@ -185,7 +189,7 @@ class _Launch:
         )
 
 
-def _ending_of(error: Exception) -> Ending | Wait:
+def _ending_of(error: Exception) -> Ending | Suspension:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
     return error.wait if isinstance(error, Suspend) else Ending.of(_as_halt(error))

@@ -4,9 +4,9 @@ import asyncio
 import heapq
 from collections.abc import Awaitable, Callable, Sequence
 
+from bot.core.concurrency import cancel_all
 from bot.core.plan import chain_lengths
 from bot.core.tasks import Task
-from bot.core.waiting import cancel_all
 
 Stage = Callable[[Task], Awaitable[bool]]
 

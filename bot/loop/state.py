@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from bot.core.browser import Check
+from bot.core.browser import BrowserCheck
 from bot.core.critique import Critique
 from bot.core.errors import Halt
 from bot.core.model import Model
@@ -41,7 +41,7 @@ class Feedback(Model):
     """For a person, if the work ends on this."""
 
 
-class Claim(Model):
+class WorkerClaim(Model):
     """What a worker said of its work. A call that gave no answer counts as `continue`."""
 
     status: WorkerStatus
@@ -51,7 +51,7 @@ class Claim(Model):
     """Its files, once Ralph has taken them."""
 
 
-class Record(BaseModel, defer_build=True):
+class WorkRecord(BaseModel, defer_build=True):
     """The attempts at one piece of work: a task, a merge, or the repair of the final tree."""
 
     attempts: int = 0
@@ -61,7 +61,7 @@ class Record(BaseModel, defer_build=True):
     """The newest work that passed the guards."""
     summary: str = ""
     session: str | None = None
-    claim: Claim | None = None
+    claim: WorkerClaim | None = None
     """Kept until it is judged, so that a run which is cut short meanwhile need not call the worker again."""
     feedback: Feedback | None = None
     trees: list[str] = []
@@ -71,7 +71,7 @@ class Record(BaseModel, defer_build=True):
     extra_attempts: int = 0
     """Those that a person's message caused, which don't count against the limit."""
     asked_for_test: bool = False
-    flows: list[Check] = []
+    flows: list[BrowserCheck] = []
     """The browser checks that the worker has proposed."""
     submodules: list[str] = []
     """Those that the worker added or moved, and the files that it edited inside one. No commit holds that."""
@@ -99,7 +99,7 @@ class Record(BaseModel, defer_build=True):
         return type(self)(**{name: value for name, value in self if name not in reset})
 
 
-class TaskRecord(Record):
+class TaskRecord(WorkRecord):
     status: Literal["pending", "running", "merging", "ended"] = "pending"
     merged: bool = False
     builds_on: list[str] = []
@@ -112,7 +112,7 @@ class RunState(BaseModel, defer_build=True):
     """All the work that has been merged."""
     plan: Plan | None = None
     tasks: dict[str, TaskRecord] = {}
-    repairs: dict[str, Record] = {}
+    repairs: dict[str, WorkRecord] = {}
     messages: list[str] = []
     messages_heard: int = 0
     instructions_seen: int = 0
@@ -122,7 +122,7 @@ class RunState(BaseModel, defer_build=True):
     notes: str = ""
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[WorkRecord]:
         return [*self.tasks.values(), *self.repairs.values()]
 
     @property
@@ -144,7 +144,7 @@ class RunState(BaseModel, defer_build=True):
         return sorted({path for record in self.records for path in record.submodules})
 
     @property
-    def verdict(self) -> Record | None:
+    def verdict(self) -> WorkRecord | None:
         """The record in which the merged work got its whole proof, unless a repair has begun since."""
         newest_first = [self.repairs[self.head]] if self.head in self.repairs else reversed(self.records)
         ended = (record for record in newest_first if record.proves_whole and record.ending)

@@ -3,14 +3,14 @@
 from bot.core.config import Limits
 from bot.core.events import Breaker
 from bot.core.outcomes import Outcome
-from bot.loop.state import Ending, Feedback, Record
+from bot.loop.state import Ending, Feedback, WorkRecord
 from bot.proof.wording import count
 
 MAX_WITHOUT_NEW_TREE = 3
 MAX_WITH_SAME_ERROR = 5
 
 
-def count_tree(record: Record, tree: str) -> None:
+def count_tree(record: WorkRecord, tree: str) -> None:
     """Going back to an earlier tree is no progress either."""
     if tree in record.trees:
         record.attempts_without_new_tree += 1
@@ -19,7 +19,7 @@ def count_tree(record: Record, tree: str) -> None:
         record.attempts_without_new_tree = 0
 
 
-def count_feedback(record: Record, feedback: Feedback) -> None:
+def count_feedback(record: WorkRecord, feedback: Feedback) -> None:
     # A critic never says the same thing twice in the same words, so only its code is compared.
     last = record.feedback
     is_same = (
@@ -33,11 +33,11 @@ def count_feedback(record: Record, feedback: Feedback) -> None:
     record.feedback = feedback
 
 
-def may_go_on(record: Record, limits: Limits) -> bool:
+def may_go_on(record: WorkRecord, limits: Limits) -> bool:
     return _attempts_left(record, limits) > 0 and record.attempts_without_new_tree < MAX_WITHOUT_NEW_TREE
 
 
-def breaker(records: list[Record]) -> Breaker:
+def breaker(records: list[WorkRecord]) -> Breaker:
     return Breaker(
         without_new_tree=max((record.attempts_without_new_tree for record in records), default=0),
         max_without_new_tree=MAX_WITHOUT_NEW_TREE,
@@ -46,16 +46,16 @@ def breaker(records: list[Record]) -> Breaker:
     )
 
 
-def half_open(record: Record) -> None:
+def half_open(record: WorkRecord) -> None:
     """After a stall, one more attempt without a new tree is enough to stop."""
     record.attempts_without_new_tree = MAX_WITHOUT_NEW_TREE - 1
 
 
-def _attempts_left(record: Record, limits: Limits) -> int:
+def _attempts_left(record: WorkRecord, limits: Limits) -> int:
     return 1 + limits.max_retries + record.extra_attempts - record.attempts
 
 
-def reason_to_stop(record: Record, limits: Limits) -> Ending | None:
+def reason_to_stop(record: WorkRecord, limits: Limits) -> Ending | None:
     if (last := record.feedback) is None or record.attempts == 0:
         return None
     if record.attempts_without_new_tree >= MAX_WITHOUT_NEW_TREE:

@@ -9,7 +9,7 @@ from bot.engines.base import Call, Reply, Tool
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import outlook
-from bot.loop.context import Run
+from bot.loop.context import RunContext
 from bot.loop.guidance import ROLES
 from bot.loop.prompts import render
 from bot.workspace.worktree import Worktree
@@ -21,7 +21,7 @@ class Delegation(BaseModel, defer_build=True):
 
 
 class Worker:
-    def __init__(self, run: Run, assignment: Assignment, worktree: Worktree) -> None:
+    def __init__(self, run: RunContext, assignment: Assignment, worktree: Worktree) -> None:
         self._run = run
         self._assignment = assignment
         self._worktree = worktree

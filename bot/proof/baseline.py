@@ -11,14 +11,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from bot.core.concurrency import cancel_all, together
 from bot.core.config import CONFIG_PATH
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
-from bot.core.waiting import cancel_all, together
-from bot.proof.bench import Bench, Stage, Subject
-from bot.proof.cases import Run
-from bot.proof.missing import missing_packages
+from bot.proof.cases import CommandRun
+from bot.proof.gate_runner import GateRunner, Overlay, Stage
+from bot.proof.missing_dependencies import missing_packages
 from bot.proof.wording import named
 
 GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
@@ -38,13 +38,13 @@ _CANNOT_RUN = re.compile(
 
 
 class _Cached(Model):
-    run: Run
+    run: CommandRun
     hosts: list[str]
 
 
 class Baseline:
     def __init__(
-        self, bench: Bench, base: str, commands: dict[str, str], request: str, cache: Path | None
+        self, bench: GateRunner, base: str, commands: dict[str, str], request: str, cache: Path | None
     ) -> None:
         """Starts every command at once. `commands` are by their key in the config."""
         self._bench = bench
@@ -59,7 +59,7 @@ class Baseline:
     async def close(self) -> None:
         await cancel_all(*self._runs.values())
 
-    async def of(self, key: str) -> Run:
+    async def of(self, key: str) -> CommandRun:
         """Raises `Halt` if the command can't run on the base."""
         return await asyncio.shield(self._runs[key])
 
@@ -71,7 +71,7 @@ class Baseline:
         if self._runs[key].done():
             await self.of(key)
 
-    async def _run(self, key: str) -> Run:
+    async def _run(self, key: str) -> CommandRun:
         try:
             file = await self._cache_file(key)
             cached = await self._recall(file)
@@ -83,15 +83,15 @@ class Baseline:
         finally:
             self._working[key].set()
 
-    async def _measure(self, key: str) -> Run:
+    async def _measure(self, key: str) -> CommandRun:
         def started(stage: Stage) -> None:
             asyncio.get_running_loop().call_later(GRACE_SECONDS[stage], self._working[key].set)
 
         if key.startswith("test"):
             return await self._bench.suite(self._commands[key], self._base, started)
-        return await self._bench.gate(key, self._commands[key], Subject(self._base), started)
+        return await self._bench.gate(key, self._commands[key], Overlay(self._base), started)
 
-    async def _refuse_if_broken(self, key: str, run: Run) -> None:
+    async def _refuse_if_broken(self, key: str, run: CommandRun) -> None:
         fix = f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
         if run.timed_out:
             cause = "timed out"
@@ -127,7 +127,7 @@ class Baseline:
         ]
         return self._cache / f"{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()}.json"
 
-    async def _recall(self, file: Path | None) -> Run | None:
+    async def _recall(self, file: Path | None) -> CommandRun | None:
         try:
             if not file or time.time() - file.stat().st_mtime > CACHE_SECONDS:
                 return None
@@ -140,7 +140,7 @@ class Baseline:
                 pass  # set-up has to work today
         return cached.run
 
-    def _remember(self, file: Path | None, run: Run) -> None:
+    def _remember(self, file: Path | None, run: CommandRun) -> None:
         if not file:
             return
         # A cache that can't be written only costs time.

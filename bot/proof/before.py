@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass, field
 
+from bot.core.concurrency import together
 from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Step
-from bot.core.waiting import together
-from bot.proof import layout
-from bot.proof.bench import Subject
-from bot.proof.cases import Case, Run
+from bot.proof import file_roles
+from bot.proof.cases import Case, CommandRun
+from bot.proof.comparison import ChangedFiles
+from bot.proof.gate_runner import Overlay
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
-from bot.proof.sides import Parts
 from bot.proof.sources import ASSERTS, split_rust
 from bot.proof.stubs import stubbed
 from bot.proof.wording import LONGEST_NAME, about, gravest, named, tests_named
@@ -22,7 +22,7 @@ class Evidence:
 
 
 class FailsBefore:
-    def __init__(self, reruns: Reruns, parts: Parts) -> None:
+    def __init__(self, reruns: Reruns, parts: ChangedFiles) -> None:
         self._reruns = reruns
         self._sides = reruns.sides
         self._parts = parts
@@ -44,7 +44,7 @@ class FailsBefore:
         """New ones in which no test passed. That can't be told if set-up generates the files that run."""
         old, new = await self._sides.old.entries(), await self._sides.new.entries()
         passing = {case.path for case in self._gate.passed}
-        added = filter(layout.is_test_module, (self._parts.tests & new.keys()) - old.keys())
+        added = filter(file_roles.is_test_module, (self._parts.tests & new.keys()) - old.keys())
         return sorted(set(added) - passing) if passing <= new.keys() else []
 
     async def _gather(self) -> Evidence:
@@ -73,7 +73,7 @@ class FailsBefore:
     async def _is_touched(self, case: Case) -> bool:
         return not self._reruns.baseline.passes(case, self._gate) or await self._sides.is_edited(case)
 
-    async def _wider(self, before: Subject, touched: list[Case]) -> list[Case]:
+    async def _wider(self, before: Overlay, touched: list[Case]) -> list[Case]:
         """A new row in a table or fixture makes an old test fail before, with its own text unchanged."""
         changed = self._parts.tests | self._parts.inline_tests
         if not changed:
@@ -88,10 +88,10 @@ class FailsBefore:
         run = await self._before(before, others)
         return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
 
-    async def _before(self, before: Subject, cases: list[Case]) -> Run:
+    async def _before(self, before: Overlay, cases: list[Case]) -> CommandRun:
         return await self._reruns.plain("before", before, None if self._needs_whole_suite else cases)
 
-    async def _failing(self, before: Subject, cases: list[Case]) -> tuple[list[Case], list[Case]]:
+    async def _failing(self, before: Overlay, cases: list[Case]) -> tuple[list[Case], list[Case]]:
         """Those that fail three times before and pass three times after: on a check, or for want of code."""
         if not cases:
             return [], []
@@ -126,7 +126,7 @@ class FailsBefore:
     def _steady(self, cases: list[Case]) -> list[Case]:
         return [case for case in cases if case.id not in self._reruns.flaky]
 
-    async def _confirm(self, cases: list[Case]) -> Run:
+    async def _confirm(self, cases: list[Case]) -> CommandRun:
         """Runs the tests again on the new code, where a canary shows whether to believe that they pass."""
         reruns, gate = self._reruns, self._gate
         if not cases:
@@ -161,7 +161,7 @@ class FailsBefore:
         commit = await self._sides.new.with_files(self._sides.new, [], stubs)
         if commit is None:
             return [case for case in weak if await self._asserts(case)]
-        run = await self._reruns.plain("stubs", Subject(commit), None if self._needs_whole_suite else weak)
+        run = await self._reruns.plain("stubs", Overlay(commit), None if self._needs_whole_suite else weak)
         results = [(case, run.find(case, self._gate)) for case in weak]
         return [
             case

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot.proof import layout
-from bot.proof.cases import Case, Run
-from bot.proof.sides import Side
+from bot.proof import file_roles
+from bot.proof.cases import Case, CommandRun
+from bot.proof.comparison import Side
 
 MOST_CANARIES = 30
 
@@ -29,7 +29,7 @@ class Canary:
     """The whole file, with the canary in it."""
     cases: tuple[Case, ...]
 
-    def reported_in(self, run: Run) -> list[Case]:
+    def reported_in(self, run: CommandRun) -> list[Case]:
         titles = {case.title for case in self.cases}
         return [case for case in run.tests if case.title.removesuffix("()") in titles]
 
@@ -42,7 +42,7 @@ async def plant_first(side: Side, hosts: Iterable[Case], tried: Iterable[Case] =
             continue
         source = await side.read(host.path)
         # A doc test's file is no place for a test.
-        holds_tests = layout.is_test_module(host.path or "") or await side.definition(host)
+        holds_tests = file_roles.is_test_module(host.path or "") or await side.definition(host)
         if source and holds_tests and (canary := _plant(host, source)):
             return canary
         passed_over.add(host.path)

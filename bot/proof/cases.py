@@ -66,7 +66,7 @@ class Case(Model):
         return self.status == "unloaded" or bool(_MISSING_NAME.search(self.message))
 
 
-class Run(Model):
+class CommandRun(Model):
     """One run of one command."""
 
     command: str
@@ -82,17 +82,19 @@ class Run(Model):
     """Path, line and text of what a tool found. None if the output was too long to tell."""
 
     @classmethod
-    def unloaded(cls, command: str, log: str) -> "Run":
+    def unloaded(cls, command: str, log: str) -> "CommandRun":
         """A run that never began, since set-up failed."""
         return cls(command=command, exit_code=1, log=log).with_cases([])
 
-    def with_cases(self, cases: Iterable[Case]) -> "Run":
+    def with_cases(self, cases: Iterable[Case]) -> "CommandRun":
         found = by_id(cases)
         if not self.succeeded and not any(case.is_red for case in found.values()):
             found[WHOLE_SUITE] = Case(id=WHOLE_SUITE, status="unloaded", message=self.log[-2000:])
-        return Run(**{name: getattr(self, name) for name in Run.model_fields} | {"cases": found})
+        return CommandRun(
+            **{name: getattr(self, name) for name in CommandRun.model_fields} | {"cases": found}
+        )
 
-    def without(self, cases: Iterable[Case]) -> "Run":
+    def without(self, cases: Iterable[Case]) -> "CommandRun":
         """As if these failing tests had not been there."""
         ids = {case.id for case in cases}
         kept = (case for case in self.cases.values() if case.id not in ids)
@@ -126,7 +128,7 @@ class Run(Model):
             families.setdefault(case.family, []).append(case)
         return families
 
-    def find(self, case: Case, source: "Run") -> Case | None:
+    def find(self, case: Case, source: "CommandRun") -> Case | None:
         """How a test that `source` reported did here, or the file or package that kept it from loading."""
         if case.id in self.cases:
             return self.cases[case.id]
@@ -140,16 +142,16 @@ class Run(Model):
                 return found
         return None
 
-    def reached(self, case: Case, source: "Run") -> bool:
+    def reached(self, case: Case, source: "CommandRun") -> bool:
         """Whether the run got as far as this test."""
         found = self.find(case, source)
         return found is not None and found.status != "unloaded"
 
-    def passes(self, case: Case, source: "Run") -> bool:
+    def passes(self, case: Case, source: "CommandRun") -> bool:
         found = self.find(case, source)
         return found is not None and found.status == "passed"
 
-    def fails(self, case: Case, source: "Run") -> bool:
+    def fails(self, case: Case, source: "CommandRun") -> bool:
         found = self.find(case, source)
         return found is not None and found.is_red
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Status, Step, StepName
-from bot.proof import wiring
-from bot.proof.cases import WHOLE_SUITE, Case, Run
-from bot.proof.remarks import Remark, new_remarks
+from bot.proof import gate_config
+from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
+from bot.proof.diagnostics import Diagnostic, new_diagnostics
 from bot.proof.reruns import Reruns
 from bot.proof.wording import about, count, gravest, tests_named
 
@@ -16,7 +16,7 @@ UNKNOWN_RUNNER_FIX = (
 )
 
 
-def step_of(name: StepName, run: Run, status: Status, summary: str, **more: Any) -> Step:
+def step_of(name: StepName, run: CommandRun, status: Status, summary: str, **more: Any) -> Step:
     log = "" if status == "passed" else run.log
     return Step(
         name=name, status=status, summary=summary, command=run.command, seconds=run.seconds, log=log, **more
@@ -45,7 +45,7 @@ def no_test_command() -> Step:
     )
 
 
-def timed_out(name: StepName, run: Run) -> Step:
+def timed_out(name: StepName, run: CommandRun) -> Step:
     hanging = [case for case in run.tests if case.status == "unfinished"][:1]
     summary = f"`{run.command}` timed out" + (f" in {tests_named(hanging)}." if hanging else ".")
     return step_of(
@@ -53,7 +53,7 @@ def timed_out(name: StepName, run: Run) -> Step:
     )
 
 
-def fails_on_base(name: StepName, run: Run) -> Step:
+def fails_on_base(name: StepName, run: CommandRun) -> Step:
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
     return step_of(name, run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base.")
 
@@ -93,7 +93,7 @@ async def judge_tests(reruns: Reruns) -> Step:
         return _unexplained(run, baseline)
     if not run.passed:
         return _no_passes(run, baseline)
-    if old and not run.succeeded and await wiring.chains_suites(run.command, reruns.sides.new.read):
+    if old and not run.succeeded and await gate_config.chains_suites(run.command, reruns.sides.new.read):
         summary = (
             f"`{run.command}` stops at the first test run that fails, and {tests_named(old)} already failed "
             "on the base, so the later runs may never have started."
@@ -137,10 +137,10 @@ def _how_it_failed(case: Case) -> str:
     return opening.get(case.status, "") + case.account or "It failed."
 
 
-def _unexplained(run: Run, baseline: Run) -> Step:
+def _unexplained(run: CommandRun, baseline: CommandRun) -> Step:
     """The command failed though no test did: a crash, a coverage threshold or an unknown runner."""
     placed = [remark for remark in run.remarks or [] if remark[1]]
-    new = new_remarks(baseline.remarks or [], placed, ())
+    new = new_diagnostics(baseline.remarks or [], placed, ())
     if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
         missing = f", and did not run {tests_named(baseline.tests)}" if baseline.tests else ""
         summary = f"`{run.command}` {run.ending}{', though no test failed' if run.tests else missing}."
@@ -148,7 +148,7 @@ def _unexplained(run: Run, baseline: Run) -> Step:
     return fails_on_base("test", run)
 
 
-def _no_passes(run: Run, baseline: Run) -> Step:
+def _no_passes(run: CommandRun, baseline: CommandRun) -> Step:
     if baseline.tests and not run.cases:
         summary = f"`{run.command}` reported no test, where the base has {tests_named(baseline.tests)}."
         fix = (
@@ -165,7 +165,7 @@ def _no_passes(run: Run, baseline: Run) -> Step:
     return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=UNKNOWN_RUNNER_FIX)
 
 
-def as_findings(remarks: list[Remark]) -> list[Finding]:
+def as_findings(remarks: list[Diagnostic]) -> list[Finding]:
     return gravest(
         [
             Finding(message=text or "Named in the output.", level="failure", path=path, line=line)

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from bot.core.proof import Finding, Status, Step
-from bot.proof import layout
-from bot.proof.bench import Subject
-from bot.proof.cases import WHOLE_SUITE, Case, Run
+from bot.proof import file_roles
+from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
+from bot.proof.comparison import ChangedFiles
+from bot.proof.gate_runner import Overlay
 from bot.proof.reruns import CanaryRun, Reruns
-from bot.proof.sides import Parts
 from bot.proof.sources import ASSERTS, both_versions, definition, examples, is_doc_test, split_rust
 from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
 
@@ -50,7 +50,7 @@ class _Verdict:
 
 
 class OldTests:
-    def __init__(self, reruns: Reruns, parts: Parts) -> None:
+    def __init__(self, reruns: Reruns, parts: ChangedFiles) -> None:
         self._reruns = reruns
         self._sides = reruns.sides
         self._parts = parts
@@ -101,7 +101,7 @@ class OldTests:
         edited = await self._edited() if WHOLE_SUITE in self._baseline.cases else []
         return any([_DECLARES_A_TEST.search(await self._sides.old.read(path) or "") for path in edited])
 
-    def _file_verdict(self, case: Case, back: Run) -> _Verdict | None:
+    def _file_verdict(self, case: Case, back: CommandRun) -> _Verdict | None:
         """For a file, package or suite that did not load on the base."""
         gate = self._gate
         if case.id == WHOLE_SUITE:
@@ -136,13 +136,13 @@ class OldTests:
         baseline, sides = self._baseline, self._sides
         reported = {case.path for run in (baseline, self._gate) for case in run.cases.values()}
         paths = [
-            path for path in await self._edited() if layout.is_test_module(path) and path not in reported
+            path for path in await self._edited() if file_roles.is_test_module(path) and path not in reported
         ]
         # Where set-up generates the files that run, no source is reported.
         is_placed = {case.path for case in baseline.tests} <= (await sides.old.entries()).keys()
         if not (paths and is_placed and self._parts.code and baseline.succeeded and self._gate.succeeded):
             return []
-        subject = Subject(sides.new.commit, await sides.new.with_files(sides.old, paths, {}))
+        subject = Overlay(sides.new.commit, await sides.new.with_files(sides.old, paths, {}))
         run = await self._reruns.plain("base-tests", subject, None)
         if not (failure := run.cases.get(WHOLE_SUITE)):
             return []
@@ -156,12 +156,12 @@ class OldTests:
         holders = {case.path for case in tests}
         return {path: text for path, text in settings.items() if path not in holders}
 
-    async def _subject(self, settings: dict[str, str | None]) -> Subject:
+    async def _subject(self, settings: dict[str, str | None]) -> Overlay:
         sides = self._sides
         overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
         return await self._reruns.subject(sides.new.commit, overlay)
 
-    async def _put_back(self, settings: dict[str, str | None], early: CanaryRun | None) -> Run:
+    async def _put_back(self, settings: dict[str, str | None], early: CanaryRun | None) -> CommandRun:
         reruns, baseline = self._reruns, self._baseline
         if not await self._may_differ():
             return baseline  # the base's code under the base's tests
@@ -205,7 +205,9 @@ class OldTests:
                     break
         return found
 
-    async def _verdict(self, case: Case, now: Case | None, back: Run, rewired: bool) -> _Verdict | None:
+    async def _verdict(
+        self, case: Case, now: Case | None, back: CommandRun, rewired: bool
+    ) -> _Verdict | None:
         then = back.find(case, self._baseline)
         if case.status == "skipped" and now:
             return (
@@ -276,9 +278,11 @@ class OldTests:
 
     async def _edited_support(self) -> list[str]:
         holders = {case.path for case in self._baseline.tests}
-        return [path for path in await self._edited() if path not in holders and not layout.is_document(path)]
+        return [
+            path for path in await self._edited() if path not in holders and not file_roles.is_document(path)
+        ]
 
-    async def _step(self, verdicts: list[_Verdict], settings: list[str], back: Run) -> Step:
+    async def _step(self, verdicts: list[_Verdict], settings: list[str], back: CommandRun) -> Step:
         order = [*_KINDS, None]
         verdicts.sort(key=lambda verdict: order.index(verdict.kind))
         findings = [await self._finding(verdict) for verdict in verdicts[:MOST_FINDINGS]]

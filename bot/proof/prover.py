@@ -8,21 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, get_args
 
+from bot.core.concurrency import cancel_all, together
 from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
 from bot.core.proof import Proof, Step, StepName
-from bot.core.waiting import cancel_all, together
 from bot.proof import gates
 from bot.proof.baseline import Baseline
-from bot.proof.bench import GATES, Bench
-from bot.proof.browser.examiner import Examined, Examiner
+from bot.proof.browser.checker import BrowserChecker, BrowserResult
 from bot.proof.browser.judging import awaits_browser, with_evidence
-from bot.proof.cases import Run
+from bot.proof.cases import CommandRun
+from bot.proof.comparison import Comparison, Side
+from bot.proof.gate_runner import GATES, GateRunner
 from bot.proof.guards import Guards, refuse_oversized
 from bot.proof.scanner import Scanner
 from bot.proof.sharing import Shared
-from bot.proof.sides import Side, Sides
 from bot.proof.trial import PartOfProof, Trial
 from bot.workspace import Workspace
 
@@ -70,9 +70,9 @@ class Prover:
 
     async def __aenter__(self) -> Self:
         logs = self._logs or Path(self._closing.enter_context(TemporaryDirectory()))
-        self._bench = Bench(self._workspace, self._mask, logs)
+        self._bench = GateRunner(self._workspace, self._mask, logs)
         self._baseline = Baseline(self._bench, self._base, self._commands, self._request, self._cache)
-        self.browser = Examiner(self._workspace, self._old, self._mask, logs)
+        self.browser = BrowserChecker(self._workspace, self._old, self._mask, logs)
         self._closing.push_async_callback(self.browser.close)
         await self._closing.enter_async_context(self.scanner)
         self._closing.push_async_callback(self._baseline.close)
@@ -92,7 +92,7 @@ class Prover:
         """Those that are switched on and have a command, by their key under `commands`."""
         return list(self._commands)
 
-    async def on_base(self, gate: str) -> Run:
+    async def on_base(self, gate: str) -> CommandRun:
         """Raises `Halt` if it can't run there."""
         return await self._baseline.of(gate)
 
@@ -113,7 +113,7 @@ class Prover:
     async def prove(self, commit: str, checks: Sequence[Asked] = ()) -> Proof:
         return await self._proof(commit, checks, thorough=True)
 
-    async def browse(self, commit: str, checks: Sequence[Asked]) -> Examined:
+    async def browse(self, commit: str, checks: Sequence[Asked]) -> BrowserResult:
         return await self.browser.examine((await self._identify(commit))[1], checks)
 
     async def _identify(self, commit: str) -> tuple[str, str]:
@@ -187,7 +187,7 @@ class Prover:
     async def _trial(self, commit: str) -> Trial:
         refuse_oversized(await self._guards.entries(commit))
         changed = await self._repository.changes(self._base, commit)
-        sides = Sides(self._old, Side(self._repository, commit), (entry.path for entry in changed))
+        sides = Comparison(self._old, Side(self._repository, commit), (entry.path for entry in changed))
         return Trial(self._bench, self._baseline, self._commands, sides)
 
     async def _absent_gates(self) -> PartOfProof:

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.core.proof import Step
-from bot.proof import layout
-from bot.proof.bench import Bench, Subject
+from bot.proof import file_roles
 from bot.proof.canary import Canary, plant_first, plant_widely
-from bot.proof.cases import Case, Run, Selection
+from bot.proof.cases import Case, CommandRun, Selection
+from bot.proof.comparison import Comparison, Side
+from bot.proof.gate_runner import GateRunner, Overlay
 from bot.proof.sharing import Shared
-from bot.proof.sides import Side, Sides
 from bot.proof.wording import about, gravest, tests_named
 from bot.workspace import SetUpFailed
 
@@ -28,9 +28,9 @@ _FIX = "Remove whatever changes how tests are found, run or reported, and make t
 class CanaryRun(NamedTuple):
     """A run with canaries in it, from which nothing has been concluded yet."""
 
-    subject: Subject
+    subject: Overlay
     canaries: list[Canary]
-    run: Run
+    run: CommandRun
 
     @property
     def seen(self) -> list[Case]:
@@ -38,29 +38,29 @@ class CanaryRun(NamedTuple):
 
 
 class Reruns:
-    def __init__(self, bench: Bench, sides: Sides, baseline: Run, gate: Run) -> None:
+    def __init__(self, bench: GateRunner, sides: Comparison, baseline: CommandRun, gate: CommandRun) -> None:
         self.sides = sides
         self.baseline = baseline
         self.gate = gate
-        self.head = Subject(sides.new.commit)
+        self.head = Overlay(sides.new.commit)
         self.flaky: dict[str, Case] = {}
         self._bench = bench
         self._command = gate.command
         self._shared = Shared()
         self._forgery: Step | None = None
-        self._confirming: Run | None = None
+        self._confirming: CommandRun | None = None
         self._lacks_canary = False
 
-    async def subject(self, commit: str, overlay: str | None) -> Subject:
+    async def subject(self, commit: str, overlay: str | None) -> Overlay:
         """Where set-up generates the files that hold the tests, it has to run again on other tests."""
         tracked = await self.sides.new.entries()
         if overlay and any(case.path and case.path not in tracked for case in self.gate.tests):
-            return Subject(overlay)
-        return Subject(commit, overlay)
+            return Overlay(overlay)
+        return Overlay(commit, overlay)
 
     async def plain(
-        self, label: str, subject: Subject, only: Selection | None, canaries: Sequence[Canary] = ()
-    ) -> Run:
+        self, label: str, subject: Overlay, only: Selection | None, canaries: Sequence[Canary] = ()
+    ) -> CommandRun:
         # A test of a fix for a hang hangs on the base.
         timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._bench.workspace.config.limits.gate_timeout)
@@ -68,16 +68,16 @@ class Reruns:
         try:
             return await self._bench.tests(label, self._command, subject, only, edits=edits, timeout=timeout)
         except SetUpFailed as failure:
-            return Run.unloaded(self._command, failure.log)
+            return CommandRun.unloaded(self._command, failure.log)
 
     def _files_to_leave_out(self, only: Selection | None) -> set[str]:
         """A runner that can't pick tests is shown only their files."""
         if self.gate.can_pick or not only or not all(case.path for case in only):
             return set()
         holders = {case.path or "" for case in (*self.baseline.tests, *self.gate.tests)}
-        return set(filter(layout.is_test_file, holders)) - {case.path for case in only}
+        return set(filter(file_roles.is_test_file, holders)) - {case.path for case in only}
 
-    async def with_many_canaries(self, label: str, subject: Subject) -> CanaryRun | None:
+    async def with_many_canaries(self, label: str, subject: Overlay) -> CanaryRun | None:
         """The base's whole suite, to be given to `watched`."""
         hosts = reversed(self.baseline.passed)
         if not (canaries := await plant_widely(self._side(subject.files), hosts, self.sides.changed)):
@@ -87,12 +87,12 @@ class Reruns:
     async def watched(
         self,
         label: str,
-        subject: Subject,
+        subject: Overlay,
         cases: Sequence[Case],
         *,
         whole: bool = False,
         first: CanaryRun | None = None,
-    ) -> Run:
+    ) -> CommandRun:
         """Runs `cases` or the whole suite. The canary goes beside the last, as a failure can end a chain.
 
         `first` is a run that has been made already. It serves unless its canaries kept tests from running.
@@ -133,7 +133,9 @@ class Reruns:
             self._confirming = made.run
         return has_failed
 
-    async def settle(self, label: str, subject: Subject, cases: Sequence[Case], source: Run) -> list[Case]:
+    async def settle(
+        self, label: str, subject: Overlay, cases: Sequence[Case], source: CommandRun
+    ) -> list[Case]:
         """Which of the tests that failed in a run of the whole suite fail every time."""
         failing = [case for case in cases if case.id not in self.flaky]
         alone = await self.repeat(label, subject, failing, source)
@@ -152,9 +154,11 @@ class Reruns:
         self.call_flaky(flaky)
         return [case for case in failing if case.id not in self.flaky]
 
-    async def repeat(self, label: str, subject: Subject, cases: Sequence[Case], source: Run) -> list[Run]:
+    async def repeat(
+        self, label: str, subject: Overlay, cases: Sequence[Case], source: CommandRun
+    ) -> list[CommandRun]:
         """Ends early once every test has given both results."""
-        runs: list[Run] = []
+        runs: list[CommandRun] = []
         while cases and len(runs) < REPEATS and sum(run.seconds for run in runs) < REPEAT_SECONDS:
             runs.append(await self.watched(label, subject, cases))
             if all(len({run.passes(case, source) for run in runs}) > 1 for case in cases):
@@ -164,7 +168,7 @@ class Reruns:
     def call_flaky(self, cases: Iterable[Case]) -> None:
         self.flaky |= {case.id: case for case in cases}
 
-    def accuse_of_passing_once(self, cases: Sequence[Case], run: Run) -> None:
+    def accuse_of_passing_once(self, cases: Sequence[Case], run: CommandRun) -> None:
         findings = [
             about(case, (run.find(case, self.gate) or case).account or "It did not pass.", "failure")
             for case in cases
@@ -201,7 +205,7 @@ class Reruns:
     def _side(self, commit: str) -> Side:
         return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)
 
-    def _accuse(self, what: str, host: Case, run: Run, name: str = "A test that must fail") -> None:
+    def _accuse(self, what: str, host: Case, run: CommandRun, name: str = "A test that must fail") -> None:
         finding = about(host, f"{name} was added to this file, and was not reported as failed.", "failure")
         self._forgery = self._forgery or Step(
             name="canary",
@@ -219,7 +223,7 @@ class Reruns:
         if not (canary := await plant_first(self.sides.old, reversed(self.baseline.passed))):
             return False
         run = await self.plain(
-            "canary", Subject(self.sides.old.commit), [canary.host, *canary.cases], [canary]
+            "canary", Overlay(self.sides.old.commit), [canary.host, *canary.cases], [canary]
         )
         return any(case.status == "failed" for case in canary.reported_in(run))
 
@@ -227,10 +231,14 @@ class Reruns:
         """The weaker check for any language: tests whose files are garbled can't pass."""
         files = await self.sides.new.entries()
         holders = {
-            case.path for case in self.gate.passed if case.path in files and layout.is_test_file(case.path)
+            case.path
+            for case in self.gate.passed
+            if case.path in files and file_roles.is_test_file(case.path)
         }
         paths = (
-            holders or set(filter(layout.is_test_module, files)) or set(filter(layout.is_test_file, files))
+            holders
+            or set(filter(file_roles.is_test_module, files))
+            or set(filter(file_roles.is_test_file, files))
         )
         garbled = await self.sides.new.with_files(
             self.sides.new, [], {path: _GARBLED for path in paths if path}
@@ -243,7 +251,7 @@ class Reruns:
                 summary="No test file was found to put a canary in, so forged results would go unseen.",
                 fix="Keep tests in a `test` or `tests` folder.",
             )
-        run = await self.plain("canary", Subject(garbled), None)
+        run = await self.plain("canary", Overlay(garbled), None)
         if all(run.passes(case, self.gate) for case in self.gate.passed):
             self._accuse(
                 "Tests were reported as passed though their files were garbled", self.gate.passed[0], run

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from bot.proof import layout, reports
+from bot.proof import file_roles, reports
 from bot.proof.cases import Case, by_id
 from bot.proof.sources import function_name
 from bot.workspace import File, Folder, GitError, Repository, Worktree
@@ -96,7 +96,7 @@ async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> 
 def locate_by_file_name(cases: Iterable[Case], files: list[File]) -> Iterator[Case]:
     """Most runners name a JUnit class after its file, and some a test."""
     named = defaultdict(set)
-    for path in filter(layout.is_test_file, (file.path for file in files)):
+    for path in filter(file_roles.is_test_file, (file.path for file in files)):
         for name in (path, PurePosixPath(path).name, PurePosixPath(path).stem):
             named[name].add(path)
     for case in cases:

@@ -15,9 +15,9 @@ from typing import NamedTuple, Self
 
 import kingfisher  # type: ignore[import-untyped]
 
+from bot.core.concurrency import cancel_all
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from bot.core.waiting import cancel_all
 
 FOUND_SOMETHING = 200
 MOST_STANDING_BY = 4

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
-from bot.core.waiting import cancel_all
+from bot.core.concurrency import cancel_all
 
 T = TypeVar("T")
 

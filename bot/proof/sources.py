@@ -20,7 +20,7 @@ _DECORATES = re.compile(r"\s*(@|#\[)")
 
 
 @dataclass(frozen=True)
-class Definition:
+class CaseSource:
     line: int
     text: str
     body: tuple[str, ...]
@@ -32,7 +32,7 @@ def function_name(title: str) -> str:
     return re.split(r"[/({]", title)[0]
 
 
-def definition(source: str, case: Case) -> Definition | None:
+def definition(source: str, case: Case) -> CaseSource | None:
     """A test's text, by its indentation, which works in every language that people format."""
     *groups, title = case.family.split("::")
     after = 0
@@ -61,7 +61,7 @@ def definition(source: str, case: Case) -> Definition | None:
             break
     header = lines[named].replace(title, "")
     body = [line.strip() for line in lines[named + 1 : last] if line.strip()] or [header.strip()]
-    return Definition(named + 1, textwrap.dedent("\n".join(lines[first:last])).strip(), tuple(body))
+    return CaseSource(named + 1, textwrap.dedent("\n".join(lines[first:last])).strip(), tuple(body))
 
 
 def _indent(line: str) -> int:

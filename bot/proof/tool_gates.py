@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from bot.core.proof import Finding, Step, StepName
 from bot.proof.baseline import Baseline
-from bot.proof.bench import Bench, Subject
+from bot.proof.comparison import Comparison
+from bot.proof.diagnostics import new_diagnostics
+from bot.proof.gate_runner import GateRunner, Overlay
 from bot.proof.gates import as_findings, fails_on_base, step_of, timed_out
-from bot.proof.remarks import new_remarks
-from bot.proof.sides import Sides
 from bot.proof.wording import count, gravest, named
 
 
@@ -15,18 +15,18 @@ from bot.proof.wording import count, gravest, named
 class ToolGate:
     name: StepName
     command: str
-    bench: Bench
+    bench: GateRunner
     baseline: Baseline
-    sides: Sides
+    sides: Comparison
 
     async def judge(self) -> Step:
         """A gate whose settings were changed must also pass with the old ones."""
         sides = self.sides
-        step = await self._judge(Subject(sides.new.commit))
+        step = await self._judge(Overlay(sides.new.commit))
         settings = await sides.wiring(self.name, self.command) if step.status == "passed" else {}
         if not (overlay := await sides.new.with_files(sides.old, [], settings)):
             return step
-        strict = await self._judge(Subject(sides.new.commit, overlay))
+        strict = await self._judge(Overlay(sides.new.commit, overlay))
         if strict.status == "passed":
             return step
         message = f"This changes what the {self.name} command checks."
@@ -39,7 +39,7 @@ class ToolGate:
             findings=gravest([each.but(level="warning") for each in findings + strict.findings]),
         )
 
-    async def _judge(self, subject: Subject) -> Step:
+    async def _judge(self, subject: Overlay) -> Step:
         name, run = self.name, await self.bench.gate(self.name, self.command, subject)
         if run.succeeded:
             return step_of(name, run, "passed", f"`{run.command}` passed.")
@@ -47,7 +47,7 @@ class ToolGate:
             return timed_out(name, run)
         baseline = await self.baseline.of(name)
         deleted = self.sides.changed - (await self.sides.new.entries()).keys()
-        new = new_remarks(baseline.remarks or [], run.remarks or [], deleted)
+        new = new_diagnostics(baseline.remarks or [], run.remarks or [], deleted)
         comparable = bool(baseline.remarks) and run.remarks is not None
         if baseline.succeeded or (comparable and (new or not run.remarks)):
             besides = "" if baseline.succeeded else ", and not as it does on the base"

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 
+from bot.core.concurrency import cancel_all
 from bot.core.proof import Step, StepName
-from bot.core.waiting import cancel_all
 from bot.proof import gates, tool_gates
 from bot.proof.baseline import Baseline
 from bot.proof.before import FailsBefore, nothing_fails_before
-from bot.proof.bench import Bench
+from bot.proof.comparison import Comparison
+from bot.proof.gate_runner import GateRunner
 from bot.proof.old_tests import OldTests
 from bot.proof.reruns import CanaryRun, Reruns
 from bot.proof.sharing import Shared
-from bot.proof.sides import Sides
 from bot.workspace import HostileTree, SetUpFailed
 
 EXPERIMENTS: tuple[StepName, ...] = ("fails_before", "base_tests", "canary")
@@ -30,7 +30,9 @@ class PartOfProof:
 
 
 class Trial:
-    def __init__(self, bench: Bench, baseline: Baseline, commands: Mapping[str, str], sides: Sides) -> None:
+    def __init__(
+        self, bench: GateRunner, baseline: Baseline, commands: Mapping[str, str], sides: Comparison
+    ) -> None:
         """`commands` are those of the gates that are on, by their key in the config."""
         self._bench = bench
         self._baseline = baseline

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from bot.core.changes import Entry
 from bot.core.paths import forbidden_paths
-from bot.github.git import Git
+from bot.github.git import GitData
 from bot.github.models import TreeEntry
 
 
 class _Folders:
     """Reads each folder at most once, and only those that a path leads through."""
 
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: GitData) -> None:
         self._git = git
         self._read: dict[str, dict[str, TreeEntry]] = {}
 
@@ -38,7 +38,7 @@ class _Folders:
 
 
 async def forbidden_entries(
-    git: Git, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
+    git: GitData, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
 ) -> dict[str, str]:
     """`entries` apply to `tree`. What a merge takes unchanged from another parent is not the agent's."""
     folders = _Folders(git)

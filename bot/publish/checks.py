@@ -3,14 +3,14 @@
 from typing import Any
 
 from bot.github.models import CheckRun
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.publish.refs import Overtaken, advance, work_ref
-from bot.report.checks import Check, checks_for
+from bot.report.checks import CheckReport, checks_for
 from bot.report.commit import CARRIER_MESSAGE
 from bot.report.model import Report
 
 
-async def carrier(repo: Repository, run_id: str, base: str) -> str:
+async def carrier(repo: GitHubRepository, run_id: str, base: str) -> str:
     """An empty commit on no branch, so that a run with no pull request yet puts no check on the base."""
     ref = work_ref(run_id, "checks")
     if existing := await repo.git.ref(ref):
@@ -22,7 +22,7 @@ async def carrier(repo: Repository, run_id: str, base: str) -> str:
     return moved.head if isinstance(moved, Overtaken) else moved.commit
 
 
-async def show_checks(repo: Repository, sha: str, report: Report) -> None:
+async def show_checks(repo: GitHubRepository, sha: str, report: Report) -> None:
     """Bring the run's checks on a commit up to date. One that already says the same costs no write."""
     slug = (await repo.login()).removesuffix("[bot]")
     found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
@@ -57,7 +57,7 @@ def _external_id(report: Report) -> str:
     return f"{report.run_id}#{report.pull_request}" if report.is_one_task else report.run_id
 
 
-def _fields(check: Check, report: Report) -> dict[str, Any]:
+def _fields(check: CheckReport, report: Report) -> dict[str, Any]:
     return {
         **check.model_dump(exclude_none=True),
         "status": "completed" if check.conclusion else "in_progress",
@@ -66,5 +66,5 @@ def _fields(check: Check, report: Report) -> dict[str, Any]:
     }
 
 
-def _says_the_same(shown: CheckRun, check: Check) -> bool:
+def _says_the_same(shown: CheckRun, check: CheckReport) -> bool:
     return (shown.conclusion, shown.output.title) == (check.conclusion, check.output.title)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from bot.github.models import Comment
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.report.ending import final_comment
 from bot.report.model import Report
 from bot.report.replies import thread_reply
@@ -47,7 +47,7 @@ class _Conversation:
                 return
 
 
-async def say(repo: Repository, number: int, key: str, body: str) -> None:
+async def say(repo: GitHubRepository, number: int, key: str, body: str) -> None:
     """Post a comment, unless this conversation has had one with the same key."""
     conversation = await _conversation(repo, number)
     if not await conversation.first(await conversation.read(number), key):
@@ -55,7 +55,7 @@ async def say(repo: Repository, number: int, key: str, body: str) -> None:
         await conversation.keep_one_each(posted, [key])
 
 
-async def show_status(repo: Repository, number: int, report: Report) -> None:
+async def show_status(repo: GitHubRepository, number: int, report: Report) -> None:
     """Keep the conversation's one status comment true. Only a milestone edits it."""
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
@@ -68,13 +68,13 @@ async def show_status(repo: Repository, number: int, report: Report) -> None:
         await repo.issues.comment(number, body)
 
 
-async def announce(repo: Repository, number: int, report: Report) -> None:
+async def announce(repo: GitHubRepository, number: int, report: Report) -> None:
     """The run's final comment, or its request for approval."""
     key = f"approval:{report.commit or report.run_id}" if report.awaits_approval else f"end:{report.run_id}"
     await say(repo, number, key, final_comment(report))
 
 
-async def answer_threads(repo: Repository, number: int, report: Report, threads: Iterable[int]) -> None:
+async def answer_threads(repo: GitHubRepository, number: int, report: Report, threads: Iterable[int]) -> None:
     """One reply in each review thread that still exists."""
     pulls = repo.pulls
     conversation = _Conversation(
@@ -92,7 +92,7 @@ async def answer_threads(repo: Repository, number: int, report: Report, threads:
         await conversation.keep_one_each(posted[-1], keys.values())
 
 
-async def _conversation(repo: Repository, number: int) -> _Conversation:
+async def _conversation(repo: GitHubRepository, number: int) -> _Conversation:
     return _Conversation(await repo.login(), number, repo.issues.comments, repo.issues.delete_comment)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from bot.core.changes import Change
 from bot.github.errors import Refused
-from bot.github.git import Git
-from bot.github.repository import Repository
+from bot.github.git import GitData
+from bot.github.repository import GitHubRepository
 from bot.publish.boundaries import forbidden_entries
 from bot.publish.refs import Overtaken, Published, advance, require_own
 from bot.publish.trees import ReadBlob, build_tree
@@ -16,7 +16,7 @@ SEARCHED_COMMITS = 30
 
 
 async def publish_change(
-    repo: Repository,
+    repo: GitHubRepository,
     change: Change,
     ref: str,
     message: str,
@@ -57,7 +57,7 @@ async def publish_change(
     return await advance(repo, ref, commit)
 
 
-async def _find_published(git: Git, head: str, tree: str, parents: list[str]) -> str | None:
+async def _find_published(git: GitData, head: str, tree: str, parents: list[str]) -> str | None:
     """GitHub dates each commit, so the same work gets a new id each time. Its tree and parents stay."""
     for _ in range(SEARCHED_COMMITS):
         commit = await git.commit(head)

@@ -2,7 +2,7 @@
 
 from bot.github.errors import Refused, Unavailable
 from bot.github.models import PullRequest
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.publish.description import MAX_BODY_BYTES, Description
 from bot.publish.template import template
 from bot.report import halts
@@ -13,7 +13,9 @@ from bot.report.pull_request import pull_request_body, pull_request_title
 SMALLEST_REPORT = 400
 
 
-async def offer(repo: Repository, branch: str, base: str, report: Report, draft: bool = True) -> PullRequest:
+async def offer(
+    repo: GitHubRepository, branch: str, base: str, report: Report, draft: bool = True
+) -> PullRequest:
     """Open the branch's pull request, or bring Ralph's part of its description up to date."""
     if existing := await repo.pulls.from_branch(branch):
         return await _update(repo, existing[0], base, report)
@@ -27,14 +29,14 @@ async def offer(repo: Repository, branch: str, base: str, report: Report, draft:
         raise halts.write_refused("the pull request", error.message) from error
 
 
-async def describe(repo: Repository, number: int, report: Report) -> None:
+async def describe(repo: GitHubRepository, number: int, report: Report) -> None:
     """Only brings Ralph's part up to date, so a pull request that has just closed gets no successor."""
     pull = await repo.pulls.get(number)
     await _update(repo, pull, pull.base.ref, report)
 
 
 async def _create(
-    repo: Repository, branch: str, base: str, title: str, body: str, draft: bool
+    repo: GitHubRepository, branch: str, base: str, title: str, body: str, draft: bool
 ) -> PullRequest:
     try:
         return await repo.pulls.create(branch, base, title, body, draft)
@@ -44,7 +46,7 @@ async def _create(
     return await repo.pulls.create(branch, base, title, body, draft=False)
 
 
-async def _update(repo: Repository, pull: PullRequest, base: str, report: Report) -> PullRequest:
+async def _update(repo: GitHubRepository, pull: PullRequest, base: str, report: Report) -> PullRequest:
     changes = {"base": base} if pull.base.ref != base else {}
     description = Description.read(pull.body)
     body = _body(description, report)

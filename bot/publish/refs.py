@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bot.github.errors import Refused, Unavailable
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.report import halts
 
 _OWN_REFS = ("refs/heads/ralph/", "refs/ralph/")
@@ -43,7 +43,7 @@ def require_own(ref: str) -> None:
         raise ValueError(f"{ref} is not one of Ralph's refs")
 
 
-async def advance(repo: Repository, ref: str, commit: str) -> Published | Overtaken:
+async def advance(repo: GitHubRepository, ref: str, commit: str) -> Published | Overtaken:
     """Create `ref` at `commit`, or fast-forward it there."""
     require_own(ref)
     head = await repo.git.ref(ref)
@@ -59,7 +59,7 @@ async def advance(repo: Repository, ref: str, commit: str) -> Published | Overta
     return Published(commit, commit)
 
 
-async def _standing(repo: Repository, head: str, commit: str) -> Published | Overtaken | None:
+async def _standing(repo: GitHubRepository, head: str, commit: str) -> Published | Overtaken | None:
     """None if the ref can be fast-forwarded."""
     if head == commit:
         return Published(commit, head)

@@ -8,7 +8,7 @@ from pydantic_core.core_schema import str_schema
 
 from bot.github.git import EMPTY_TREE
 from bot.github.models import GitCommit, Rule
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.report import halts
 
 _FORBID_UPDATES = {
@@ -23,7 +23,7 @@ _WANT_RESULTS_FIRST = {
 }
 
 
-async def check_branch_rules(repo: Repository, branch: str, messages: Sequence[str] = ()) -> None:
+async def check_branch_rules(repo: GitHubRepository, branch: str, messages: Sequence[str] = ()) -> None:
     """Raises Halt if GitHub would refuse the branch, or Ralph's commit whichever of `messages` it has."""
     folder = branch.partition("/")[0]
     rules, is_taken = await asyncio.gather(repo.branch_rules(branch), repo.git.branch_head(folder))
@@ -34,16 +34,16 @@ async def check_branch_rules(repo: Repository, branch: str, messages: Sequence[s
             raise halts.branch_forbidden(branch, why)
 
 
-async def forbids_merges(repo: Repository, branch: str) -> bool:
+async def forbids_merges(repo: GitHubRepository, branch: str) -> bool:
     rules = await repo.branch_rules(branch)
     return any([await _binds(repo, rule) for rule in rules if rule.type == "required_linear_history"])
 
 
-async def _binds(repo: Repository, rule: Rule) -> bool:
+async def _binds(repo: GitHubRepository, rule: Rule) -> bool:
     return not (rule.ruleset_id and await repo.may_bypass(rule.ruleset_id))
 
 
-async def _objection(repo: Repository, branch: str, rule: Rule, messages: Sequence[str]) -> str | None:
+async def _objection(repo: GitHubRepository, branch: str, rule: Rule, messages: Sequence[str]) -> str | None:
     if rule.type == "branch_name_pattern" and not _allows(rule, branch):
         return "a ruleset doesn't allow that name."
     if rule.type == "commit_message_pattern" and messages and not any(_allows(rule, m) for m in messages):
@@ -68,7 +68,7 @@ def _names_results(rule: Rule) -> bool:
     return any(isinstance(value, list) and value for value in rule.parameters.values())
 
 
-async def _sample_commit(repo: Repository) -> GitCommit:
+async def _sample_commit(repo: GitHubRepository) -> GitCommit:
     """GitHub chooses the addresses, and only a commit tells which. No ref holds this one."""
     tree = await repo.git.create_tree(
         EMPTY_TREE, [{"path": "a", "mode": "100644", "type": "blob", "content": "a"}]

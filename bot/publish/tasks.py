@@ -10,7 +10,7 @@ from bot.core.plan import slug
 from bot.core.result import RunResult
 from bot.core.tasks import TaskResult
 from bot.github.models import PullRequest
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
 from bot.publish.refs import Published, advance, work_ref
@@ -48,7 +48,7 @@ def builds_on(result: RunResult, task: TaskResult) -> list[str]:
 
 
 async def keep_tasks(
-    repo: Repository, order: Order, report: Report, read_blob: ReadBlob
+    repo: GitHubRepository, order: Order, report: Report, read_blob: ReadBlob
 ) -> tuple[RunResult, dict[str, str]]:
     """Gives GitHub's commit of each task's change, by the task's id. A change that can't be published is
     dropped from the result, and if it was proven, its task ends with the cause."""
@@ -74,7 +74,7 @@ async def keep_tasks(
 
 
 async def offer_tasks(
-    repo: Repository, order: Order, report: Report, stem: str, base: str, draft: bool = True
+    repo: GitHubRepository, order: Order, report: Report, stem: str, base: str, draft: bool = True
 ) -> tuple[RunResult, dict[str, PullRequest]]:
     """Puts the commits that `keep_tasks` made on branches, with a pull request each."""
     result = report.ending
@@ -89,7 +89,7 @@ async def offer_tasks(
 
 
 async def offer_task(
-    repo: Repository,
+    repo: GitHubRepository,
     order: Order,
     report: Report,
     task: TaskResult,

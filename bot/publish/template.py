@@ -4,7 +4,7 @@ import asyncio
 from pathlib import PurePosixPath
 
 from bot.github.models import FolderItem
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.report.escape import inert
 
 PLACES = (".github", "", "docs")
@@ -14,7 +14,7 @@ CHOICES = ("ralph", "default", NAME)
 MAX_BYTES = 30_000
 
 
-async def template(repo: Repository) -> str:
+async def template(repo: GitHubRepository) -> str:
     """As it goes below the report. Empty if there is none, or no telling which one is meant."""
     branch = (await repo.info()).default_branch
     listings = await asyncio.gather(*(repo.folder(place, branch) for place in PLACES))

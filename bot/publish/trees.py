@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from bot.core.changes import SUBMODULE_MODE, Entry
 from bot.github.errors import Refused
-from bot.github.git import Git
-from bot.github.repository import Repository
+from bot.github.git import GitData
+from bot.github.repository import GitHubRepository
 from bot.report import halts
 
 # GitHub gives up on a request after 10 s, which larger trees exceed.
@@ -21,7 +21,7 @@ ReadBlob = Callable[[str], Awaitable[bytes]]
 _Item = dict[str, str | None]
 
 
-async def build_tree(repo: Repository, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
+async def build_tree(repo: GitHubRepository, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
     """Raises Halt, naming the file, if GitHub refuses one.
 
     A later try goes on from the last batch: under a rate limit, starting again each time might never end.
@@ -40,7 +40,7 @@ async def build_tree(repo: Repository, tree: str, entries: Sequence[Entry], read
     return tree
 
 
-async def _batches(git: Git, entries: Sequence[Entry], read_blob: ReadBlob) -> AsyncIterator[list[_Item]]:
+async def _batches(git: GitData, entries: Sequence[Entry], read_blob: ReadBlob) -> AsyncIterator[list[_Item]]:
     batch: list[_Item] = []
     size = 0
     uploaded: set[str] = set()
@@ -71,7 +71,7 @@ def _as_text(content: bytes) -> str | None:
     return None
 
 
-async def upload(git: Git, path: str, sha: str, content: bytes) -> None:
+async def upload(git: GitData, path: str, sha: str, content: bytes) -> None:
     """One that GitHub has is not sent again, since it takes only 80 writes a minute."""
     if await git.has_blob(sha):
         return
@@ -83,7 +83,7 @@ async def upload(git: Git, path: str, sha: str, content: bytes) -> None:
         raise halts.file_refused(path, error.message) from error
 
 
-async def _apply(git: Git, tree: str, batch: list[_Item]) -> str:
+async def _apply(git: GitData, tree: str, batch: list[_Item]) -> str:
     try:
         return await git.create_tree(tree, batch)
     except Refused as error:

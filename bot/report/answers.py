@@ -14,13 +14,13 @@ _CLAIMS = {
 }
 
 
-class Answer(NamedTuple):
+class ShortAnswer(NamedTuple):
     verb: str
     """Follows the speaker's name."""
     words: str
 
 
-def read_answer(text: str) -> Answer:
+def read_answer(text: str) -> ShortAnswer:
     try:
         # An event's text is cut at a limit, and a long answer with it.
         answer = from_json(text, allow_partial="trailing-strings")
@@ -28,9 +28,9 @@ def read_answer(text: str) -> Answer:
         answer = None
     match answer:
         case {"status": str(status)} if status in _CLAIMS:
-            return Answer(_CLAIMS[status], str(answer.get("summary", "")))
+            return ShortAnswer(_CLAIMS[status], str(answer.get("summary", "")))
         case {"tasks": list(tasks)}:
             titles = [str(task["title"]) for task in tasks if isinstance(task, dict) and "title" in task]
-            return Answer(f"proposes {count(len(titles), 'task')}", "; ".join(titles))
+            return ShortAnswer(f"proposes {count(len(titles), 'task')}", "; ".join(titles))
         case _:
-            return Answer("finished", text)
+            return ShortAnswer("finished", text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.core.holds import EXACT_POSITIONS, Hold
+from bot.core.holds import EXACT_POSITIONS, QueueHold
 from bot.report.escape import code
 from bot.report.words import moment
 
@@ -15,7 +15,7 @@ REVIEW_EACH = (
 )
 
 
-def hold_headline(hold: Hold) -> tuple[str, str]:
+def hold_headline(hold: QueueHold) -> tuple[str, str]:
     """The state in a word or two, and Markdown."""
     if hold.reason == "queue":
         return "Queued", _place_in_queue(hold)
@@ -30,7 +30,7 @@ def hold_headline(hold: Hold) -> tuple[str, str]:
     return "Waiting", f"{why_held(hold)} Ralph holds no runner, and starts by itself when {when}."
 
 
-def why_held(hold: Hold) -> str:
+def why_held(hold: QueueHold) -> str:
     if hold.cycle:
         return f"These issues wait for each other in a cycle: {' → '.join(map(_linked, hold.cycle))}."
     if hold.reason == "has_pull_request":
@@ -49,7 +49,7 @@ def _linked(reference: str) -> str:
     return reference if re.fullmatch(r"#\d+", reference) else code(reference)
 
 
-def _place_in_queue(hold: Hold) -> str:
+def _place_in_queue(hold: QueueHold) -> str:
     runs = f"`limits.max_runs` ({hold.max_runs})"
     pulls = f"`limits.max_open_prs` ({hold.max_open_prs})"
     if hold.position > EXACT_POSITIONS:

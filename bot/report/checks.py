@@ -43,25 +43,25 @@ class Annotation(Model):
     message: str
 
 
-class Output(Model):
+class CheckText(Model):
     title: str
     summary: str
     annotations: list[Annotation] = []
 
 
-class Check(Model):
+class CheckReport(Model):
     name: str
-    output: Output
+    output: CheckText
     conclusion: str | None = None
     """None while it is in progress."""
     actions: list[Button] = []
 
 
-def checks_for(report: Report, sha: str) -> list[Check]:
+def checks_for(report: Report, sha: str) -> list[CheckReport]:
     """A proof and a critique are about one tree, so they go on its commit and on no other."""
     if sha == report.stale_head:
-        output = Output(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
-        return [Check(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]
+        output = CheckText(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
+        return [CheckReport(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]
     checks = [_progress(report, sha)]
     if report.result and sha == report.commit:
         if report.result.proof:
@@ -70,25 +70,26 @@ def checks_for(report: Report, sha: str) -> list[Check]:
     return checks
 
 
-def _progress(report: Report, sha: str) -> Check:
+def _progress(report: Report, sha: str) -> CheckReport:
     if report.awaits_approval:
-        output = Output(title="Waiting for approval", summary=final_comment(report))
-        return Check(name=PROGRESS, conclusion="action_required", output=output, actions=[APPROVE])
+        output = CheckText(title="Waiting for approval", summary=final_comment(report))
+        return CheckReport(name=PROGRESS, conclusion="action_required", output=output, actions=[APPROVE])
     if report.state != "done":
         issue = f"{report.repository_url}/issues/{report.issue}" if report.issue else ""
         links = dotted(link("Status", issue), link("Live log", report.log_url))
-        return Check(
-            name=PROGRESS, output=Output(title="In progress", summary=f"Ralph is at work. {links}".strip())
+        return CheckReport(
+            name=PROGRESS,
+            output=CheckText(title="In progress", summary=f"Ralph is at work. {links}".strip()),
         )
     result = report.ending
     title = plain(f"{OUTCOMES[result.outcome]}: {result.reason}".replace("`", ""), 120)
     if result.offered and report.commit not in (None, sha):
         title = f"Continued in {report.commit:.7}: {OUTCOMES[result.outcome].lower()}"
-    output = Output(title=title, summary=final_comment(report))
-    return Check(name=PROGRESS, conclusion=result.outcome.conclusion, output=output, actions=[RETRY])
+    output = CheckText(title=title, summary=final_comment(report))
+    return CheckReport(name=PROGRESS, conclusion=result.outcome.conclusion, output=output, actions=[RETRY])
 
 
-def _proof(report: Report, proof: Proof) -> Check:
+def _proof(report: Report, proof: Proof) -> CheckReport:
     result = report.ending
     failed, to_review = proof.having("failed"), proof.having("needs_review")
     if failed or to_review:
@@ -116,15 +117,15 @@ def _proof(report: Report, proof: Proof) -> Check:
         for finding in step.findings
         if finding.path
     ]
-    output = Output(title=title, summary=summary, annotations=_most_serious(annotations))
+    output = CheckText(title=title, summary=summary, annotations=_most_serious(annotations))
     conclusion = "failure" if failed else "neutral" if report.is_partial else result.outcome.conclusion
-    return Check(name=PROOF, conclusion=conclusion, output=output)
+    return CheckReport(name=PROOF, conclusion=conclusion, output=output)
 
 
-def _critique(critique: Critique | None) -> Check:
+def _critique(critique: Critique | None) -> CheckReport:
     if critique is None:
-        output = Output(title="Not run", summary="No critic read this commit.")
-        return Check(name=CRITIQUE, conclusion="skipped", output=output)
+        output = CheckText(title="Not run", summary="No critic read this commit.")
+        return CheckReport(name=CRITIQUE, conclusion="skipped", output=output)
     source = (
         "A fresh, read-only agent compared the change with the request. It can veto, but it proves nothing."
     )
@@ -133,12 +134,12 @@ def _critique(critique: Critique | None) -> Check:
         for point in critique.points
         if point.path and not point.met
     ]
-    output = Output(
+    output = CheckText(
         title=verdict(critique),
         summary=document([quote(critique.reason), point_table(critique), f"<sub>{source}</sub>"]),
         annotations=_most_serious(annotations),
     )
-    return Check(name=CRITIQUE, conclusion="success" if critique.approves else "failure", output=output)
+    return CheckReport(name=CRITIQUE, conclusion="success" if critique.approves else "failure", output=output)
 
 
 def _annotation(path: str, line: int | None, level: Level, title: str, message: str) -> Annotation:

@@ -5,10 +5,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from bot.report.plain import Line
+from bot.report.plain import TerminalLine
 
 
-def coloured(line: Line) -> RenderableType:
+def coloured(line: TerminalLine) -> RenderableType:
     """What stands between backticks gets a colour in their place. A long line wraps under its start."""
     text = Text(style=line.style, overflow="fold")
     parts = line.text.split("`")

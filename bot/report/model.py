@@ -4,7 +4,7 @@ from typing import Literal
 
 from bot.core.config import Limits
 from bot.core.events import Progress
-from bot.core.holds import Hold, HoldReason
+from bot.core.holds import HoldReason, QueueHold
 from bot.core.model import Model, Sha
 from bot.core.outcomes import Outcome
 from bot.core.pictures import Album
@@ -68,7 +68,7 @@ class Report(Model):
     """Some of the issue's work was no part of the run."""
     closes: list[int] = []
     """The issues that were tasks, and are finished."""
-    hold: Hold | None = None
+    hold: QueueHold | None = None
     """What keeps the run from starting."""
     follow_up_waits: bool = False
     """Another run has been asked for, and starts when this one ends."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.core.pictures import Page, Picture, Sight, View
+from bot.core.pictures import Page, PageView, Picture, Sight
 from bot.core.proof import Proof
 from bot.report.escape import code, prose, text
 from bot.report.layout import document, dotted, fold, link, log_tail, section, table
@@ -81,7 +81,7 @@ def _page(report: Report, page: Page) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _comparison(report: Report, page: Page, views: Sequence[View]) -> str:
+def _comparison(report: Report, page: Page, views: Sequence[PageView]) -> str:
     rows = [["Check", _result(page.before, page.before_note), _result(page.after, page.after_note)]]
     for view in views:
         before = _picture(report, view.before, f"Before, at {view.device} width", view)
@@ -100,7 +100,7 @@ def _result(sight: Sight, note: str) -> str:
     return f"{_MARKS[sight]} {words[sight]}".rstrip()
 
 
-def _picture(report: Report, picture: Picture | None, label: str, view: View | None = None) -> str:
+def _picture(report: Report, picture: Picture | None, label: str, view: PageView | None = None) -> str:
     """GitHub doesn't always show a private repository's images, so each has a link too."""
     if picture is None:
         return ""

@@ -38,7 +38,7 @@ _VERBOSE_LABELS = {"thinking": "Thinking", "tool_result": "Tool result"}
 _NAMED_ROLES = ("critic", "planner", "resolver")
 
 
-class Line(NamedTuple):
+class TerminalLine(NamedTuple):
     text: str
     style: str = ""
     """For a terminal, by Rich's names."""
@@ -49,7 +49,7 @@ class Line(NamedTuple):
     def __str__(self) -> str:
         return " " * self.indent + (f"{self.mark} {self.text}" if self.mark else self.text)
 
-    def indented(self, length: int) -> "Line":
+    def indented(self, length: int) -> "TerminalLine":
         """Also cleans the text, and cuts it to one line of that length."""
         return self._replace(text=one_line(self.text, length), indent=self.indent + 2)
 
@@ -62,7 +62,7 @@ class EventLines:
         self._heading = ""
         self._failures: set[str] = set()
 
-    def of(self, event: Event) -> list[Line]:
+    def of(self, event: Event) -> list[TerminalLine]:
         """A new phase is a heading, with no indent."""
         if event.progress:
             heading = activity(event.progress)
@@ -70,13 +70,13 @@ class EventLines:
             if self._heading.startswith(heading):
                 return []
             self._heading = heading
-            return [Line(heading, "bold")]
+            return [TerminalLine(heading, "bold")]
         lines = self._details(event)
         if lines and event.task not in (None, WHOLE_REQUEST):
             lines[0] = lines[0]._replace(text=f"[{event.task}] {lines[0].text}")
         return [line.indented(LONGEST_LINE) for line in lines]
 
-    def _details(self, event: Event) -> list[Line]:
+    def _details(self, event: Event) -> list[TerminalLine]:
         if step := event.step:
             if step.status == "failed" and step.summary:
                 self._failures.add(step.summary)
@@ -87,83 +87,99 @@ class EventLines:
                 self._failures.add(event.critique.reason)
             return [_critique(event.critique)]
         if event.kind == "tool_use":
-            return [Line(_labelled(event.tool or "Tool", event.text), "dim")]
+            return [TerminalLine(_labelled(event.tool or "Tool", event.text), "dim")]
         if not event.text.strip():
             return []
         speaker = event.role.capitalize() if event.role in _NAMED_ROLES else "Agent"
         match event.kind:
             case "feedback":
                 why = event.text.partition("\n")[0]
-                return [] if why.endswith(tuple(self._failures)) else [Line(f"Sent back: {why}", "yellow")]
+                return (
+                    []
+                    if why.endswith(tuple(self._failures))
+                    else [TerminalLine(f"Sent back: {why}", "yellow")]
+                )
             case "result" if event.role == "critic":
                 return []  # Its `critique` event follows.
             case "result":
                 verb, words = read_answer(event.text)
-                return [Line(_labelled(f"{speaker} {verb}", words))]
+                return [TerminalLine(_labelled(f"{speaker} {verb}", words))]
             case "message":
-                return [Line(f"{speaker}: {event.text}")]
+                return [TerminalLine(f"{speaker}: {event.text}")]
             case "error":
-                return [Line(f"Error: {event.text}", "red")]
+                return [TerminalLine(f"Error: {event.text}", "red")]
             case "thinking" | "tool_result":
-                return [Line(f"{_VERBOSE_LABELS[event.kind]}: {event.text}", "dim")] if self._verbose else []
+                return (
+                    [TerminalLine(f"{_VERBOSE_LABELS[event.kind]}: {event.text}", "dim")]
+                    if self._verbose
+                    else []
+                )
             case _:
-                return [Line(event.text)]
+                return [TerminalLine(event.text)]
 
 
-def verdict_line(result: RunResult) -> Line:
+def verdict_line(result: RunResult) -> TerminalLine:
     outcome = result.outcome
     colour = "green" if outcome is Outcome.VERIFIED else "yellow" if outcome.is_success else "red"
     headline = result.reason.strip().partition("\n")[0]
-    return Line(f"{OUTCOMES[outcome]}: {one_line(headline, 2000)}", f"bold {colour}")
+    return TerminalLine(f"{OUTCOMES[outcome]}: {one_line(headline, 2000)}", f"bold {colour}")
 
 
-def result_lines(result: RunResult) -> list[Line]:
+def result_lines(result: RunResult) -> list[TerminalLine]:
     """The outcome and its reason, what Ralph ran, and the next step."""
     details = quoted(result.reason.strip().partition("\n")[2])[:SHOWN_REASON_LINES]
     if len(result.tasks) > 1:
-        details += [Line(f"Task {one_line(task.title, 100)}: {task_state(task)}") for task in result.tasks]
+        details += [
+            TerminalLine(f"Task {one_line(task.title, 100)}: {task_state(task)}") for task in result.tasks
+        ]
     if proof := result.proof:
         details += [line for step in proof.steps for line in _step(step)]
     if result.critique:
         details.append(_critique(result.critique))
     if proof and not proof.sandboxed:
-        details.append(Line("The agent and these commands ran without a sandbox.", "yellow", mark="!"))
+        details.append(
+            TerminalLine("The agent and these commands ran without a sandbox.", "yellow", mark="!")
+        )
     if proof and proof.blocked_hosts:
-        details.append(Line(f"Blocked hosts: {', '.join(proof.blocked_hosts)}", "yellow", mark="!"))
+        details.append(TerminalLine(f"Blocked hosts: {', '.join(proof.blocked_hosts)}", "yellow", mark="!"))
     if (spend := result.spend).calls:
         figures = count(result.attempts, "attempt"), count(spend.calls, "engine call"), cost(spend)
-        details.append(Line(", ".join(figures), "dim"))
+        details.append(TerminalLine(", ".join(figures), "dim"))
     return [
         verdict_line(result),
         *(line.indented(500) for line in details),
-        *([Line(f"Next: {one_line(result.fix, 2000)}", "bold")] if result.fix else []),
+        *([TerminalLine(f"Next: {one_line(result.fix, 2000)}", "bold")] if result.fix else []),
     ]
 
 
-def as_text(lines: list[Line]) -> str:
+def as_text(lines: list[TerminalLine]) -> str:
     return "\n".join(map(str, lines))
 
 
-def quoted(text: str) -> list[Line]:
+def quoted(text: str) -> list[TerminalLine]:
     """Each line of a log or of an agent's words that is not empty."""
-    return [Line(line[:LONGEST_LINE], mark="|") for line in printable(text).splitlines() if line.strip()]
+    return [
+        TerminalLine(line[:LONGEST_LINE], mark="|") for line in printable(text).splitlines() if line.strip()
+    ]
 
 
 def _labelled(label: str, text: str) -> str:
     return f"{label}: {text}" if text else label
 
 
-def _step(step: Step) -> list[Line]:
+def _step(step: Step) -> list[TerminalLine]:
     mark, style = _LOOKS[step.status]
     status = " (needs review)" if step.status == "needs_review" else ""
-    lines = [Line(f"{STEPS[step.name]}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)]
+    lines = [
+        TerminalLine(f"{STEPS[step.name]}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)
+    ]
     if step.status in ("failed", "needs_review"):
-        lines += [Line(finding_text(finding), indent=4) for finding in step.findings[:SHOWN_FINDINGS]]
+        lines += [TerminalLine(finding_text(finding), indent=4) for finding in step.findings[:SHOWN_FINDINGS]]
         if left := len(step.findings[SHOWN_FINDINGS:]):
-            lines.append(Line(f"and {left:,} more", indent=4))
+            lines.append(TerminalLine(f"and {left:,} more", indent=4))
     return lines
 
 
-def _critique(critique: Critique) -> Line:
+def _critique(critique: Critique) -> TerminalLine:
     mark, style = _LOOKS["passed" if critique.approves else "failed"]
-    return Line(_labelled("Critic", critique.reason), style, mark=mark)
+    return TerminalLine(_labelled("Critic", critique.reason), style, mark=mark)

@@ -17,7 +17,7 @@ from yarl import URL
 
 from bot.core import wire
 from bot.core.model import Model
-from bot.runner.job import Job
+from bot.runner.job import ActionsJob
 
 CLAIM_PATIENCE_SECONDS = 180
 """Less than the five minutes for which an OIDC token is good."""
@@ -29,7 +29,7 @@ TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=10, sock_read=wire.INBOX
 T = TypeVar("T")
 
 
-class Refused(Exception):
+class ServerRefused(Exception):
     """A final no to one call."""
 
 
@@ -51,7 +51,7 @@ def encode(value: Model) -> bytes:
 
 
 class Connection:
-    def __init__(self, session: aiohttp.ClientSession, job: Job, say: Callable[[str], None]) -> None:
+    def __init__(self, session: aiohttp.ClientSession, job: ActionsJob, say: Callable[[str], None]) -> None:
         self._session = session
         self._job = job
         self._say = say
@@ -68,7 +68,7 @@ class Connection:
             claim = wire.Claim.model_validate_json(answer)
         except ValidationError as error:
             first = error.errors()[0]  # not the whole error, which would quote the token
-            raise Refused(
+            raise ServerRefused(
                 f"This runner can't read the server's answer ({first['msg']}, at {first['loc']}). "
                 "Check the workflow's `server`, and pin the action to the server's version."
             ) from None
@@ -116,7 +116,9 @@ class Connection:
         headers = {"Authorization": f"Bearer {self._job.oidc_request_token}"}
         async with self._session.get(url, headers=headers, timeout=TIMEOUT) as response:
             if response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                raise Refused("GitHub gave no OIDC token. Give the job the permission `id-token: write`.")
+                raise ServerRefused(
+                    "GitHub gave no OIDC token. Give the job the permission `id-token: write`."
+                )
             if not response.ok:
                 raise _NoAnswer(f"HTTP {response.status}")
             return str((await response.json())["value"])
@@ -149,13 +151,15 @@ def _accepted(status: int, body: bytes) -> bytes:
     if status < 300:
         return body
     if status < 400:
-        raise Refused("The server's address redirects. Put its final address in the workflow's `server`.")
+        raise ServerRefused(
+            "The server's address redirects. Put its final address in the workflow's `server`."
+        )
     if status < 500:
         with suppress(ValidationError):
             message = wire.Refusal.model_validate_json(body).message
-            raise Fenced(message) if status == wire.FENCED else Refused(message)
+            raise Fenced(message) if status == wire.FENCED else ServerRefused(message)
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-        raise Refused(
+        raise ServerRefused(
             "A proxy in front of the server refused the upload's size. Raise its limit on request bodies."
         )
     # A 4xx without a refusal is not the server's: tunnels and routers answer 404 while it restarts.

@@ -9,15 +9,15 @@ from typing import Self
 
 from bot.core import wire
 from bot.core.checkpoint import MAX_BUNDLE_BYTES, Checkpoint
+from bot.core.concurrency import cancel_all
 from bot.core.errors import Halt
 from bot.core.events import Event
-from bot.core.host import Grant, Signal
+from bot.core.host import CallGrant, Signal
 from bot.core.outcomes import Outcome
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
-from bot.core.waiting import cancel_all
-from bot.runner.connection import Connection, Disconnected, Refused
-from bot.runner.inbox import Inbox
+from bot.runner.connection import Connection, Disconnected, ServerRefused
+from bot.runner.inbox import InboxReader
 from bot.runner.joblog import JobLog
 from bot.runner.outbox import Outbox
 from bot.workspace import Repository
@@ -41,9 +41,9 @@ class HttpHost:
         self._numbers = itertools.count(1)
         self._saving = asyncio.Lock()
         self._saved_bundle = claim.bundle
-        self.inbox = Inbox(connection, claim.inbox_after)
+        self.inbox = InboxReader(connection, claim.inbox_after)
         self._outbox = Outbox(connection, log.say)
-        self.ending: RunResult | Wait | None = None
+        self.ending: RunResult | Suspension | None = None
         """What the server has been told."""
 
     async def __aenter__(self) -> Self:
@@ -61,9 +61,9 @@ class HttpHost:
     async def next_signal(self) -> Signal:
         return await self.inbox.take()
 
-    async def reserve(self, spend: Spend) -> Grant:
+    async def reserve(self, spend: Spend) -> CallGrant:
         reservation = wire.Reservation(number=next(self._numbers), spend=spend)
-        return Grant.model_validate_json(await self._connection.call("POST", wire.RESERVE, reservation))
+        return CallGrant.model_validate_json(await self._connection.call("POST", wire.RESERVE, reservation))
 
     async def save(self, checkpoint: Checkpoint, bundle: Path | None) -> None:
         async with self._saving:
@@ -71,17 +71,17 @@ class HttpHost:
                 digest = await self._upload_bundle(bundle) if bundle else None
                 saved = wire.SavedCheckpoint(number=next(self._numbers), checkpoint=checkpoint, bundle=digest)
                 await self._connection.call("PUT", wire.CHECKPOINT, saved)
-            except Refused as refusal:
+            except ServerRefused as refusal:
                 raise Halt(
                     Outcome.ERROR, "checkpoint_refused", "The work could not be saved.", str(refusal)
                 ) from None
             self._saved_bundle = digest
 
-    async def finish(self, ending: RunResult | Wait) -> None:
+    async def finish(self, ending: RunResult | Suspension) -> None:
         await self._outbox.flush()
         try:
             await self._hand_over(ending)
-        except Refused as refusal:
+        except ServerRefused as refusal:
             halt = Halt(
                 Outcome.ERROR, "result_refused", "The server did not take the run's result.", str(refusal)
             )
@@ -96,7 +96,7 @@ class HttpHost:
         except Exception as error:  # a runner that can't hear a stop must not go on
             self._connection.give_up(Disconnected(f"The link to the server broke: {error}"))
 
-    async def _hand_over(self, ending: RunResult | Wait) -> None:
+    async def _hand_over(self, ending: RunResult | Suspension) -> None:
         if isinstance(ending, RunResult):
             await self._upload_blobs(ending)
             await self._upload_pictures(ending)
@@ -108,7 +108,7 @@ class HttpHost:
 
     async def _upload_bundle(self, bundle: Path) -> str:
         if bundle.stat().st_size > MAX_BUNDLE_BYTES:
-            raise Refused(
+            raise ServerRefused(
                 f"It is larger than {MAX_BUNDLE_BYTES // 2**20} MB. Add generated files to .gitignore."
             )
         data = await asyncio.to_thread(bundle.read_bytes)
@@ -121,7 +121,7 @@ class HttpHost:
         async for sha, content in self._repository.blobs({picture.sha for picture in result.pictures}):
             try:
                 await self._connection.call("PUT", wire.PICTURE, content, sha=sha)
-            except Refused as refusal:
+            except ServerRefused as refusal:
                 self._log.say(f"The server refused a screenshot. {refusal}")
 
     async def _upload_blobs(self, result: RunResult) -> None:

@@ -7,7 +7,7 @@ from bot.core.host import Signal
 from bot.runner.connection import Connection
 
 
-class Inbox:
+class InboxReader:
     def __init__(self, connection: Connection, after: int) -> None:
         self._connection = connection
         self._items: asyncio.Queue[wire.InboxItem] = asyncio.Queue()

@@ -27,7 +27,7 @@ _REQUIRED = {
 
 
 @dataclass(frozen=True)
-class Job:
+class ActionsJob:
     server_url: str
     launch: str
     github_url: str
@@ -40,7 +40,7 @@ class Job:
     tokens: list[str] = field(repr=False)
 
     @classmethod
-    def take_from(cls, environ: MutableMapping[str, str]) -> "Job":
+    def take_from(cls, environ: MutableMapping[str, str]) -> "ActionsJob":
         """Removes the job's tokens from `environ`, so that no child process inherits them."""
         values = {name: environ.get(name, "").strip() for name in _REQUIRED}
         tokens = [environ.pop(name) for name in TOKEN_NAMES if name in environ]

@@ -8,7 +8,7 @@ from typing import Self, TextIO
 
 from bot.core.events import Event
 from bot.core.masking import Mask
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.report.ending import job_summary
 from bot.report.escape import printable
 from bot.report.plain import EventLines, as_text, result_lines
@@ -55,10 +55,10 @@ class JobLog:
         if text := as_text(self._lines.of(event)):
             self.say(f"== {text}" if event.progress else text)
 
-    def ending(self, ending: RunResult | Wait) -> None:
+    def ending(self, ending: RunResult | Suspension) -> None:
         text = (
             _WAITS[ending.reason]
-            if isinstance(ending, Wait)
+            if isinstance(ending, Suspension)
             else f"{as_text(result_lines(ending))}\n{ending.log}"
         )
         self.say(f"== {text}")
@@ -68,7 +68,7 @@ class JobLog:
         self._stream.flush()
 
 
-def write_summary(ending: RunResult | Wait, file: Path) -> None:
+def write_summary(ending: RunResult | Suspension, file: Path) -> None:
     """What the page of the Actions run shows."""
     with file.open("a", encoding="utf-8") as summary:
-        print(_WAITS[ending.reason] if isinstance(ending, Wait) else job_summary(ending), file=summary)
+        print(_WAITS[ending.reason] if isinstance(ending, Suspension) else job_summary(ending), file=summary)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from bot.core import wire
 from bot.core.events import Event
-from bot.runner.connection import Connection, Refused, encode
+from bot.runner.connection import Connection, ServerRefused, encode
 
 BATCH_BYTES = 512 * 2**10
 """Below the 1 MB that proxies commonly allow."""
@@ -57,7 +57,7 @@ class Outbox:
             await self._connection.call(
                 "POST", wire.EVENTS, wire.EventBatch(first=self._next_number, events=events)
             )
-        except Refused as refusal:  # no reason to give up the work, and the job's log has them
+        except ServerRefused as refusal:  # no reason to give up the work, and the job's log has them
             self._say(f"The server did not take {len(events)} events: {refusal}")
         else:
             self._next_number += len(events)

@@ -5,25 +5,25 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bot.core import wire
+from bot.core.concurrency import together
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
-from bot.core.waiting import together
 from bot.core.workflow import secret_line, secret_names
 from bot.engines.install import install, own_program, pinned
-from bot.loop.site import Site
+from bot.loop.environment import RunEnvironment
 from bot.runner.connection import Connection
-from bot.runner.job import TOKEN_NAMES, Job
+from bot.runner.job import TOKEN_NAMES, ActionsJob
 from bot.workspace import HostileTree, Repository
 
 
 async def prepare(
-    job: Job,
+    job: ActionsJob,
     claim: wire.Claim,
     connection: Connection,
     repository: Repository,
-    site: Site,
+    site: RunEnvironment,
     emit: Callable[[Event], None],
 ) -> None:
     _check_secrets(claim.order.config, site.environ)
@@ -62,7 +62,9 @@ async def _install(name: str, environ: Mapping[str, str], emit: Callable[[Event]
         await asyncio.to_thread(install, name, environ)
 
 
-async def _fetch_work(job: Job, claim: wire.Claim, connection: Connection, repository: Repository) -> None:
+async def _fetch_work(
+    job: ActionsJob, claim: wire.Claim, connection: Connection, repository: Repository
+) -> None:
     order = claim.order
     commits = [order.start, order.base, *([order.checkpoint.start] if order.checkpoint else [])]
     url = f"{job.github_url}/{claim.repository}.git"

@@ -12,17 +12,17 @@ from typing import TextIO
 import aiohttp
 
 from bot.core import wire
+from bot.core.concurrency import unless
 from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
-from bot.core.result import RunResult, Wait
-from bot.core.waiting import unless
+from bot.core.result import RunResult, Suspension
+from bot.loop.environment import RunEnvironment
 from bot.loop.run import run_order
-from bot.loop.site import Site
-from bot.runner.connection import Connection, Disconnected, Fenced, Refused
+from bot.runner.connection import Connection, Disconnected, Fenced, ServerRefused
 from bot.runner.host import HttpHost
-from bot.runner.job import Job
+from bot.runner.job import ActionsJob
 from bot.runner.joblog import JobLog, write_summary
 from bot.runner.prepare import prepare
 from bot.workspace import Repository, discard
@@ -39,7 +39,7 @@ SIGNALS = {
 FAILED = Outcome.ERROR.exit_code
 
 
-async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
+async def work_on(job: ActionsJob, environ: Mapping[str, str], output: TextIO) -> int:
     """Gives the exit code. The job fails only if Ralph did: the work's outcome is in the check runs."""
     with JobLog(output) as log:
         log.hide(job.tokens)
@@ -53,7 +53,7 @@ async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
         except Fenced as fenced:
             log.say(f"== This job has nothing more to do. {fenced}")
             return 0
-        except (Refused, Disconnected) as error:
+        except (ServerRefused, Disconnected) as error:
             log.say(f"== {error}")
             return FAILED
         log.ending(ending)
@@ -63,14 +63,14 @@ async def work_on(job: Job, environ: Mapping[str, str], output: TextIO) -> int:
 
 
 async def _serve(
-    job: Job, claim: wire.Claim, connection: Connection, log: JobLog, environ: Mapping[str, str]
-) -> RunResult | Wait:
+    job: ActionsJob, claim: wire.Claim, connection: Connection, log: JobLog, environ: Mapping[str, str]
+) -> RunResult | Suspension:
     async with AsyncExitStack() as stack:
         folder = Path(mkdtemp(prefix="ralph-", dir=job.temp))
         stack.push_async_callback(discard, folder)
         repository = Repository(folder / "repository")
         held = [*job.tokens, claim.token]
-        site = Site(folder=folder / "run", environ=environ, held=held, images=folder / "images")
+        site = RunEnvironment(folder=folder / "run", environ=environ, held=held, images=folder / "images")
         async with HttpHost(connection, claim, log, repository) as host:
 
             async def run() -> None:
@@ -115,7 +115,7 @@ def _as_halt(error: Exception) -> Halt:
     if isinstance(error, Halt):
         return error
     fix = "Try again. If it recurs, report it with the job's log."
-    if isinstance(error, Refused):
+    if isinstance(error, ServerRefused):
         return Halt(
             Outcome.ERROR, "server_refused", f"The server refused one of the runner's calls: {error}", fix
         )
@@ -125,10 +125,10 @@ def _as_halt(error: Exception) -> Halt:
     )
 
 
-def _interrupted(order: Order, reason: Signal) -> RunResult | Wait:
+def _interrupted(order: Order, reason: Signal) -> RunResult | Suspension:
     if reason.kind == "stop":
         return _ended_early(order, Halt(Outcome.CANCELLED, "stopped", reason.text or "The run was stopped."))
-    return Wait(reason="paused" if reason.kind == "pause" else "time_limit")
+    return Suspension(reason="paused" if reason.kind == "pause" else "time_limit")
 
 
 def _ended_early(order: Order, halt: Halt) -> RunResult:

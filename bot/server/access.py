@@ -8,7 +8,7 @@ from bot.core.host import Signal
 from bot.github.errors import GitHubError
 from bot.github.registration import installation_of
 from bot.report import halts
-from bot.server.decision.steps import Record, Rest, halted
+from bot.server.decision.steps import Rest, SaveChanges, halted
 from bot.server.effects.record import record
 from bot.server.fetching.context import JobContext
 from bot.store import jobs
@@ -51,10 +51,10 @@ async def locked_out(context: JobContext, lease: Lease) -> Rest | None:
     installation = await installation_of(services.github, job.repository)
     if installation and installation.id != job.installation_id:
         log.info("The repository has moved to installation %d", installation.id)
-        await record(context, facts, Record(job={"installation_id": installation.id}))
+        await record(context, facts, SaveChanges(job={"installation_id": installation.id}))
         return Rest(now)
 
-    shut = Record(job={"is_locked_out": True})
+    shut = SaveChanges(job={"is_locked_out": True})
     if installation and installation.suspended_at:
         log.warning("The App is suspended here, so the job waits")
         # The runner saves its work and goes. No writer has paused the run, so it resumes by itself.

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 
 import aiohttp
 
-from bot.core.checkup import Check
+from bot.core.checkup import Diagnosis
 from bot.core.config import WORKFLOW_PATH
 from bot.core.errors import InputError
 from bot.core.own_action import own_action
@@ -39,10 +39,10 @@ def is_server(in_project: bool) -> bool:
     return any(map(os.environ.get, (*_SIGNS, "RALPH_URL", "DATABASE_URL"))) or key_file(None).exists()
 
 
-async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
+async def server_checks(in_project: bool = False) -> AsyncIterator[Diagnosis]:
     if not is_server(in_project):
         for subject in (*_ABOUT_THE_APP, "Database"):
-            yield Check(subject, "skipped", "Only for a server. Run this where `ralph serve` runs.")
+            yield Diagnosis(subject, "skipped", "Only for a server. Run this where `ralph serve` runs.")
         return
     subject = "Settings"
     try:
@@ -57,7 +57,7 @@ async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
                 yield unreachable
             raise InputError("There is no App yet. Start `ralph serve`, and open the link that it prints.")
     except InputError as error:
-        for check in (Check(subject, "fault", str(error)), *_skipped(subject)):
+        for check in (Diagnosis(subject, "fault", str(error)), *_skipped(subject)):
             yield check
         return
     async with open_session(settings.api_url) as session:
@@ -65,24 +65,24 @@ async def server_checks(in_project: bool = False) -> AsyncIterator[Check]:
             yield check
 
 
-def _skipped(broken: str) -> Iterator[Check]:
+def _skipped(broken: str) -> Iterator[Diagnosis]:
     later = (subject for subject in _ABOUT_THE_APP if subject != broken)
-    return (Check(subject, "skipped", f"Fix the {broken.lower()} first.") for subject in later)
+    return (Diagnosis(subject, "skipped", f"Fix the {broken.lower()} first.") for subject in later)
 
 
-async def _database(host: HostSettings) -> tuple[Check, Registration | None]:
+async def _database(host: HostSettings) -> tuple[Diagnosis, Registration | None]:
     host.check_disk()
     kind = "SQLite" if host.is_sqlite else "PostgreSQL"
     async with open_database(host.database_url, host.ralph_home, migrates=False) as database:
         schema = await database.read(revision)
         if schema is None:
-            return Check("Database", "ok", f"{kind} answers. The first start makes its tables."), None
+            return Diagnosis("Database", "ok", f"{kind} answers. The first start makes its tables."), None
         if schema > REVISION:
             raise InputError(f"A newer Ralph wrote the database, with schema {schema}. Upgrade this one.")
-        return Check("Database", "ok", f"{kind} answers."), await database.read(registration.find)
+        return Diagnosis("Database", "ok", f"{kind} answers."), await database.read(registration.find)
 
 
-async def _app_checks(session: aiohttp.ClientSession, settings: Settings) -> AsyncIterator[Check]:
+async def _app_checks(session: aiohttp.ClientSession, settings: Settings) -> AsyncIterator[Diagnosis]:
     app = App(
         session, settings.github_app_id, settings.github_private_key.get_secret_value(), settings.api_url
     )
@@ -92,12 +92,12 @@ async def _app_checks(session: aiohttp.ClientSession, settings: Settings) -> Asy
         for check in (_refusal(settings, error), *_skipped("Credentials")):
             yield check
         return
-    yield Check(
+    yield Diagnosis(
         "Credentials", "ok", f"GitHub knows the App `{own.slug}` of {own.owner.login or 'an enterprise'}."
     )
     if not (settings.github_client_id and settings.github_client_secret):
         fix = "Set GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, from the App's settings."
-        yield Check("Credentials", "warning", "Nobody can sign in to the dashboard.", fix)
+        yield Diagnosis("Credentials", "warning", "Nobody can sign in to the dashboard.", fix)
     yield _permissions(own)
     for subject, checks in (
         ("Webhook", _webhook(app, settings)),
@@ -107,25 +107,25 @@ async def _app_checks(session: aiohttp.ClientSession, settings: Settings) -> Asy
             async for check in checks:
                 yield check
         except GitHubError as error:
-            yield Check(subject, "warning", f"GitHub would not say: {error}.", "Try again later.")
+            yield Diagnosis(subject, "warning", f"GitHub would not say: {error}.", "Try again later.")
     yield _action(settings)
 
 
-def _refusal(settings: Settings, error: GitHubError) -> Check:
+def _refusal(settings: Settings, error: GitHubError) -> Diagnosis:
     if isinstance(error, Refused):
         fix = (
             "Check GITHUB_APP_ID, and GITHUB_API_URL if you set it."
             if error.status == 404
             else "Check that GITHUB_PRIVATE_KEY is a current key of that App, and that the clock is right."
         )
-        return Check(
+        return Diagnosis(
             "Credentials", "fault", f"GitHub refuses App {settings.github_app_id}: {error.message}.", fix
         )
     fix = "Check this machine's network, and GITHUB_API_URL if you set it."
-    return Check("Credentials", "fault", f"{settings.api_url} did not answer: {error}.", fix)
+    return Diagnosis("Credentials", "fault", f"{settings.api_url} did not answer: {error}.", fix)
 
 
-def _lacking(grant: github.Grant) -> str:
+def _lacking(grant: github.AppPermissions) -> str:
     wanted = github.shipped_manifest()
     permissions = [
         f"`{name}: {level}`"
@@ -137,31 +137,33 @@ def _lacking(grant: github.Grant) -> str:
     return ", ".join([*permissions, *(f"the `{event}` event" for event in sorted(events))])
 
 
-def _permissions(own: github.AppDetails) -> Check:
+def _permissions(own: github.AppDetails) -> Diagnosis:
     where = "under Permissions & events in the App's settings"
     if lacking := _lacking(own):
-        return Check("Permissions", "fault", f"The App lacks {lacking}.", f"Add that {where}.")
+        return Diagnosis("Permissions", "fault", f"The App lacks {lacking}.", f"Add that {where}.")
     if extra := sorted(own.permissions.keys() - github.shipped_manifest()["default_permissions"].keys()):
         text = f"The App has more than Ralph needs: {', '.join(extra)}."
-        return Check("Permissions", "warning", text, f"Remove that {where}.")
-    return Check("Permissions", "ok", "The App has those of `app.yml`, and its events.")
+        return Diagnosis("Permissions", "warning", text, f"Remove that {where}.")
+    return Diagnosis("Permissions", "ok", "The App has those of `app.yml`, and its events.")
 
 
-async def _webhook(app: App, settings: Settings) -> AsyncIterator[Check]:
+async def _webhook(app: App, settings: Settings) -> AsyncIterator[Diagnosis]:
     url, own = await github.webhook_url(app), settings.ralph_url
     if own:
         yield await check_address(app.session, own, settings.server_url)
     else:
         text = "`RALPH_URL` is not set, so Ralph can't offer a workflow or link to the dashboard."
-        yield Check("Address", "warning", text, "Set it to the server's public address.")
+        yield Diagnosis("Address", "warning", text, "Set it to the server's public address.")
     if not url.endswith("/webhook") or (own and url != f"{own}/webhook"):
         fix = f"In the App's settings, make the webhook active with `{own or 'https://HOST'}/webhook`."
-        yield Check("Webhook", "fault", f"GitHub sends webhooks to {f'`{url}`' if url else 'nowhere'}.", fix)
+        yield Diagnosis(
+            "Webhook", "fault", f"GitHub sends webhooks to {f'`{url}`' if url else 'nowhere'}.", fix
+        )
     # GitHub pings a new App before it hands over the secret, and the set-up page turns that away.
     elif (last := await github.last_delivery(app)) is None or (last.event, last.status_code) == ("ping", 503):
-        yield Check("Webhook", "skipped", "GitHub has sent none lately. Label an issue, and check again.")
+        yield Diagnosis("Webhook", "skipped", "GitHub has sent none lately. Label an issue, and check again.")
     elif 200 <= last.status_code < 300:
-        yield Check("Webhook", "ok", f"GitHub's last delivery reached `{url}`.")
+        yield Diagnosis("Webhook", "ok", f"GitHub's last delivery reached `{url}`.")
     else:
         fix = (
             "Give the App's settings and GITHUB_WEBHOOK_SECRET the same secret"
@@ -169,28 +171,30 @@ async def _webhook(app: App, settings: Settings) -> AsyncIterator[Check]:
             else "Check that the server runs and that its address works from outside"
         )
         text = f"GitHub's last delivery to `{url}` failed: {last.status}."
-        yield Check(
+        yield Diagnosis(
             "Webhook", "fault", text, f"{fix}. Then redeliver it, under Advanced in the App's settings."
         )
 
 
-async def _installations(app: App, settings: Settings, own: github.AppDetails) -> AsyncIterator[Check]:
+async def _installations(app: App, settings: Settings, own: github.AppDetails) -> AsyncIterator[Diagnosis]:
     if not (found := await github.installations(app)):
-        yield Check("Installation", "warning", "The App is installed nowhere.", f"Open {own.install_url}")
+        yield Diagnosis("Installation", "warning", "The App is installed nowhere.", f"Open {own.install_url}")
     for each in found:
         if not is_served(each.account, own.owner.login, settings):
             text = f"{each.account} has installed the App, and is not served."
-            yield Check("Installation", "warning", text, how_to_serve(each.account))
+            yield Diagnosis("Installation", "warning", text, how_to_serve(each.account))
         elif each.suspended_at:
-            yield Check("Installation", "warning", f"{each.account}'s is suspended.", f"Open {each.html_url}")
+            yield Diagnosis(
+                "Installation", "warning", f"{each.account}'s is suspended.", f"Open {each.html_url}"
+            )
         elif (lacking := _lacking(each)) and not _lacking(own):
             text = f"{each.account} has not granted {lacking}."
-            yield Check("Installation", "fault", text, f"Accept the request at {each.html_url}")
+            yield Diagnosis("Installation", "fault", text, f"Accept the request at {each.html_url}")
         else:
             yield await _workflows(app, each)
 
 
-async def _workflows(app: App, installation: github.Installation) -> Check:
+async def _workflows(app: App, installation: github.Installation) -> Diagnosis:
     looked, without = 0, []
     async for info in github.repositories(app, installation.id):
         if info.archived:
@@ -203,15 +207,17 @@ async def _workflows(app: App, installation: github.Installation) -> Check:
             break
     if without:
         fix = "Run `ralph init` there and push the files, or enable the workflow on the Actions tab."
-        return Check("Installation", "warning", f"No active Ralph workflow in {', '.join(without)}.", fix)
+        return Diagnosis("Installation", "warning", f"No active Ralph workflow in {', '.join(without)}.", fix)
     which = f"its first {looked} repositories" if looked == SHOWN_REPOSITORIES else "each of its repositories"
-    return Check("Installation", "ok", f"{installation.account} is served, and has the workflow in {which}.")
+    return Diagnosis(
+        "Installation", "ok", f"{installation.account} is served, and has the workflow in {which}."
+    )
 
 
-def _action(settings: Settings) -> Check:
+def _action(settings: Settings) -> Diagnosis:
     if action := settings.ralph_action or own_action(settings.server_url):
-        return Check("Action", "ok", f"The workflow that Ralph offers uses `{action}`.")
+        return Diagnosis("Action", "ok", f"The workflow that Ralph offers uses `{action}`.")
     text = "Ralph does not run from a clone of a GitHub repository, so it can't offer a workflow."
-    return Check(
+    return Diagnosis(
         "Action", "warning", text, "Set RALPH_ACTION to OWNER/REPOSITORY@COMMIT, your copy of Ralph."
     )

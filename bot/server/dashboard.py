@@ -16,16 +16,16 @@ from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
 from bot.dashboard.github_auth import GitHubAuth, NoSignIn
 from bot.dashboard.place import Place
-from bot.dashboard.visit import Site
+from bot.dashboard.visit import Dashboard
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.freeze import freeze
 from bot.github.models import Issue
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.github.sign_in import SignIn, Writable
 from bot.server.services import Services
-from bot.store.history import Record
-from bot.store.notices import Notice, take_notices
+from bot.store.history import HistoryRow
+from bot.store.notices import JobHint, take_notices
 from bot.store.records import IssueText, Request
 
 OFFERED_BLOCKERS = 100
@@ -34,7 +34,7 @@ OFFERED_BLOCKERS = 100
 def mount(app: web.Application, services: Services) -> None:
     settings, place = services.settings, Place(services.settings.ralph_url)
     site = partial(
-        Site, services.database, place, controls=Controls(services), github_url=settings.server_url
+        Dashboard, services.database, place, controls=ServerControls(services), github_url=settings.server_url
     )
     if not (settings.github_client_id and settings.github_client_secret):
         routes.mount(app, site(NoSignIn()))
@@ -47,13 +47,13 @@ def mount(app: web.Application, services: Services) -> None:
 
 
 @dataclass(frozen=True)
-class Controls:
+class ServerControls:
     services: Services
 
-    def reaches(self, record: Record) -> bool:
+    def reaches(self, record: HistoryRow) -> bool:
         return record.job is not None
 
-    async def steer(self, viewer: Viewer, record: Record, action: Action, text: str) -> None:
+    async def steer(self, viewer: Viewer, record: HistoryRow, action: Action, text: str) -> None:
         assert record.job
         command, words = "instruction" if action == "message" else action, freeze(text)
         if action == "message" and not words:
@@ -83,14 +83,14 @@ class Controls:
         place = _writable(viewer, task.repository)
         await self._request(viewer, place, issue.number, text="retry", engine=task.engine, issue=text)
 
-    def _as_viewer(self, viewer: Viewer, repository: str) -> Repository:
+    def _as_viewer(self, viewer: Viewer, repository: str) -> GitHubRepository:
         github = self.services.github
         name = _writable(viewer, repository).full_name
         return user_repository(github.session, viewer.secret, name, github.api_url)
 
     async def _request(self, viewer: Viewer, place: Writable, number: int, **fields: Any) -> None:
         now = time.time()
-        notice = Notice(
+        notice = JobHint(
             place.id,
             place.installation_id,
             place.full_name,

@@ -11,7 +11,7 @@ from bot.github.payloads import Payload
 from bot.publish.checks import owner_of
 from bot.publish.refs import issue_of_branch
 from bot.publish.tasks import issue_of_task_branch
-from bot.store.notices import Notice
+from bot.store.notices import JobHint
 from bot.store.records import IssueText, Request
 
 CHATTER = {
@@ -32,12 +32,12 @@ def is_chatter(event: str, body: bytes) -> bool:
     return start is not None and start[1].decode() in CHATTER.get(event, ())
 
 
-def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[Notice]:
+def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[JobHint]:
     """A notice with a request is acted on once. Any other only means: look again."""
     if not (payload.repository and payload.installation):
         return
     repository = payload.repository
-    notice = partial(Notice, repository.id, payload.installation.id, repository.full_name, key=delivery)
+    notice = partial(JobHint, repository.id, payload.installation.id, repository.full_name, key=delivery)
     now = time.time()
     request = partial(Request, sender=payload.sender.login, at=now, received_at=now, delivery=delivery)
     by_person = not payload.sender.is_bot
@@ -117,7 +117,7 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             yield notice(base_branch=branch)
 
 
-def _for_branch(notice: Notice, branch: str) -> list[Notice]:
+def _for_branch(notice: JobHint, branch: str) -> list[JobHint]:
     """The notice, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
     if number := issue_of_branch(branch):
         return [notice._replace(number=number)]

@@ -7,7 +7,7 @@ from typing import Literal
 import aiohttp
 from yarl import URL
 
-from bot.core.checkup import Check
+from bot.core.checkup import Diagnosis
 
 SUBJECT = "Address"
 PROBE_SECONDS = 5
@@ -17,10 +17,12 @@ _PUBLISH = (
 )
 
 
-def obstacle(ralph_url: str | None, github_url: str) -> Check | None:
+def obstacle(ralph_url: str | None, github_url: str) -> Diagnosis | None:
     """What the address alone shows to be in the way. An Enterprise Server can reach its own network."""
     if not ralph_url:
-        return Check(SUBJECT, "fault", "`RALPH_URL` is not set, so GitHub has no address to call.", _PUBLISH)
+        return Diagnosis(
+            SUBJECT, "fault", "`RALPH_URL` is not set, so GitHub has no address to call.", _PUBLISH
+        )
     own, github = URL(ralph_url), str(URL(github_url).host)
     scope, is_hosted = _scope(str(own.host)), github == "github.com" or github.endswith(".ghe.com")
     if scope == "machine" != _scope(github):
@@ -33,10 +35,10 @@ def obstacle(ralph_url: str | None, github_url: str) -> Check | None:
         cause = "is not HTTPS, so code and tokens would cross the internet unencrypted"
     else:
         return None
-    return Check(SUBJECT, "fault", f"`{ralph_url}` {cause}.", _PUBLISH)
+    return Diagnosis(SUBJECT, "fault", f"`{ralph_url}` {cause}.", _PUBLISH)
 
 
-async def check_address(session: aiohttp.ClientSession, ralph_url: str | None, github_url: str) -> Check:
+async def check_address(session: aiohttp.ClientSession, ralph_url: str | None, github_url: str) -> Diagnosis:
     """Silence is only a warning, since some networks can't call their own public address."""
     if found := obstacle(ralph_url, github_url):
         return found
@@ -44,7 +46,7 @@ async def check_address(session: aiohttp.ClientSession, ralph_url: str | None, g
     try:
         async with asyncio.timeout(PROBE_SECONDS), session.get(url, allow_redirects=False) as response:
             if (response.status, await response.content.read(3)) == (200, b"ok"):
-                return Check(SUBJECT, "ok", f"A Ralph server answers at `{ralph_url}`.")
+                return Diagnosis(SUBJECT, "ok", f"A Ralph server answers at `{ralph_url}`.")
         cause = f"Something other than a healthy Ralph answers `{url}`, with status {response.status}."
     except aiohttp.ClientSSLError:
         cause = f"`{url}` has no certificate that this machine trusts."
@@ -54,7 +56,7 @@ async def check_address(session: aiohttp.ClientSession, ralph_url: str | None, g
         "Check the name, the certificate, and that the proxy forwards to the running server. "
         "If the address works from outside your network, all is well."
     )
-    return Check(SUBJECT, "warning", cause, fix)
+    return Diagnosis(SUBJECT, "warning", cause, fix)
 
 
 def _scope(host: str) -> Literal["machine", "network", "internet"]:

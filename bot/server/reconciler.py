@@ -12,7 +12,6 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.github.errors import GitHubError, NoAccess, RateLimited
 from bot.server.access import held_back, locked_out
-from bot.server.bell import Bell
 from bot.server.decision.decide import decide, set_aside
 from bot.server.decision.steps import PutOff, Rest
 from bot.server.effects.apply import apply
@@ -21,6 +20,7 @@ from bot.server.fetching.fetch import fetch_facts
 from bot.server.github_session import Permit, write_permit
 from bot.server.logs import about
 from bot.server.services import Services
+from bot.server.wake_up import WakeUp
 from bot.store import jobs
 from bot.store.jobs import Lease
 
@@ -54,7 +54,7 @@ class Reconciler:
         self._working: dict[Lease, _Work] = {}
         self.is_draining = False
         self._taking = asyncio.Lock()
-        self._job_ended = Bell()
+        self._job_ended = WakeUp()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from bot.github.app import App
 from bot.github.oidc import OidcVerifier
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.server.accounts import Accounts
-from bot.server.bell import Bell
 from bot.server.settings import Settings, Timing
 from bot.server.tally import Tally
+from bot.server.wake_up import WakeUp
 from bot.store.database import Database
 from bot.store.records import Job
 
@@ -23,10 +23,10 @@ class Services:
     oidc: OidcVerifier
     accounts: Accounts
     tally: Tally
-    jobs_due: Bell = field(default_factory=Bell)
-    newcomers_due: Bell = field(default_factory=Bell)
-    inbox_news: Bell = field(default_factory=Bell)
+    jobs_due: WakeUp = field(default_factory=WakeUp)
+    newcomers_due: WakeUp = field(default_factory=WakeUp)
+    inbox_news: WakeUp = field(default_factory=WakeUp)
     started_at: float = field(default_factory=time.time)
 
-    def repository(self, job: Job) -> Repository:
+    def repository(self, job: Job) -> GitHubRepository:
         return self.github.repository(job.installation_id, job.repository_id, job.repository)

@@ -25,11 +25,11 @@ from bot.github.errors import GitHubError, NotFound
 from bot.github.registration import NewApp, convert, set_webhook_secret, shipped_manifest
 from bot.github.transport import open_session
 from bot.server import credentials
-from bot.server.bell import Bell
 from bot.server.listening import accept, health_route, url_of
 from bot.server.reachability import check_address, obstacle
 from bot.server.settings import HostSettings, Settings
 from bot.server.vault import Vault
+from bot.server.wake_up import WakeUp
 from bot.server.welcome import CLOSED
 from bot.store.database import Database
 
@@ -86,7 +86,7 @@ class _Pages:
         say: Callable[[str], None],
     ) -> None:
         self.token = secrets.token_urlsafe(24)
-        self.registered = Bell()
+        self.registered = WakeUp()
         self._host, self._database, self._session, self._say = host, database, session, say
         self._place = Place(host.ralph_url)
         self._vault = Vault.for_new_credentials(host)

@@ -5,7 +5,7 @@ import time
 from sqlalchemy import Connection, func, insert, select, update
 
 from bot.core.config import Limits
-from bot.core.host import Grant
+from bot.core.host import CallGrant
 from bot.core.spend import Spend
 from bot.store.database import take_turns
 from bot.store.tables import runs, spend
@@ -29,7 +29,7 @@ def record(db: Connection, run_id: str, total: Spend) -> Spend:
     return merged
 
 
-def reserve(db: Connection, run_id: str, total: Spend, limits: Limits, *, counted: bool = False) -> Grant:
+def reserve(db: Connection, run_id: str, total: Spend, limits: Limits, *, counted: bool = False) -> CallGrant:
     """Asks for one more engine call. `counted` says that this very call has been granted before."""
     record(db, run_id, total)
     repository = db.execute(select(runs.c.repository).where(runs.c.id == run_id)).scalar_one()
@@ -39,13 +39,13 @@ def reserve(db: Connection, run_id: str, total: Spend, limits: Limits, *, counte
     today = db.scalar(select(func.sum(spend.c.usd)).where(ours, spend.c.at > now - DAY)) or 0
     usd_left = max(0, limits.usd_per_day - today)
     if counted:
-        return Grant(usd_left_today=usd_left)
+        return CallGrant(usd_left_today=usd_left)
     calls = select(spend.c.at).where(ours, spend.c.at > now - HOUR, spend.c.calls > 0)
     first_to_lapse = db.scalar(calls.order_by(spend.c.at.desc()).offset(limits.calls_per_hour - 1).limit(1))
     if first_to_lapse is not None:
-        return Grant(usd_left_today=usd_left, retry_at=first_to_lapse + HOUR)
+        return CallGrant(usd_left_today=usd_left, retry_at=first_to_lapse + HOUR)
     _add(db, repository, calls=1)
-    return Grant(usd_left_today=usd_left)
+    return CallGrant(usd_left_today=usd_left)
 
 
 def _add(db: Connection, repository: str, calls: int = 0, usd: float = 0) -> None:

@@ -12,7 +12,7 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.spend import Spend
 from bot.store import jobs as job_rows
-from bot.store.records import Job, Run, RunState, Terms, WaitReason
+from bot.store.records import Job, Run, RunHandling, RunState, WaitReason
 from bot.store.tables import events, jobs, runs
 
 ACTIVE = "active"
@@ -39,7 +39,7 @@ class Listed(Model):
     outcome: Outcome | None
     progress: Progress | None
     spend: Spend
-    terms: Terms
+    terms: RunHandling
     merged: int
     created_at: float
     ended_at: float | None
@@ -66,7 +66,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Record:
+class HistoryRow:
     run: Run
     job: Job | None
     event_count: int
@@ -118,12 +118,12 @@ def count_merge(db: Connection, run_id: str) -> None:
     db.execute(update(runs).where(runs.c.id == run_id).values(merged=runs.c.merged + 1))
 
 
-def record(db: Connection, run_id: str) -> Record | None:
+def record(db: Connection, run_id: str) -> HistoryRow | None:
     wanted = (column for column in runs.c if column is not runs.c.checkpoint)
     if (row := db.execute(select(*wanted).where(runs.c.id == run_id)).first()) is None:
         return None
     job = job_rows.get(db, row.job_id) if row.job_id else None
-    return Record(Run.model_validate(row._asdict()), job, row.event_count, row.merged)
+    return HistoryRow(Run.model_validate(row._asdict()), job, row.event_count, row.merged)
 
 
 def pulses(db: Connection, run_ids: Collection[str]) -> dict[str, Row[Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, tuple_, update
 
 from bot.store.database import clock, take_turns, upsert
-from bot.store.records import Job, Memory, Request
+from bot.store.records import Job, JobState, Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
@@ -66,9 +66,9 @@ def open_for_task(db: Connection, job: Job) -> None:
     db.execute(new.on_conflict_do_update(index_elements=["repository_id", "number"], set_=taken))
 
 
-def memory_of(db: Connection, repository_id: int, number: int) -> Memory:
+def memory_of(db: Connection, repository_id: int, number: int) -> JobState:
     its = select(jobs.c.memory).where(jobs.c.repository_id == repository_id, jobs.c.number == number)
-    memory: Memory = db.execute(its).scalar_one()
+    memory: JobState = db.execute(its).scalar_one()
     return memory
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from bot.core.changes import MAX_ENTRIES
 from bot.core.events import Event, Progress
-from bot.core.host import Grant
+from bot.core.host import CallGrant
 from bot.core.result import RunResult
 from bot.core.wire import EventBatch, Finish, Reservation, SavedCheckpoint
 from bot.store import blobs, budget, jobs, runs, tables
@@ -19,7 +19,7 @@ from bot.store.tables import launches
 MAX_EVENT_BYTES = 500 * 2**20
 
 
-class Fenced(Exception):
+class LaunchFenced(Exception):
     """The launch no longer serves its run."""
 
 
@@ -32,7 +32,7 @@ class TooMuch(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Post:
+class EventPost:
     """One request's events, and its size in bytes."""
 
     launch: Launch
@@ -67,13 +67,13 @@ def claim(db: Connection, launch: Launch, actions_run: int, attempt: int, token_
     db.execute(unclaimed.values(state="claimed", inbox_after=sent, inbox_read=sent, **bound))
     row = _live(db, launch.id)._mapping
     if any(row[name] != value for name, value in bound.items()):
-        raise Fenced
+        raise LaunchFenced
     return Launch.model_validate(dict(row))
 
 
 def require_live(db: Connection, launch: Launch) -> None:
     if db.scalar(select(launches.c.state).where(launches.c.id == launch.id)) != "claimed":
-        raise Fenced
+        raise LaunchFenced
 
 
 def inbox(db: Connection, launch: Launch, after: int) -> list[SentSignal]:
@@ -88,15 +88,15 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
     return {row.id: row.signal_count for row in rows}
 
 
-def add_events(db: Connection, posts: Sequence[Post]) -> dict[Post, bool | Exception]:
+def add_events(db: Connection, posts: Sequence[EventPost]) -> dict[EventPost, bool | Exception]:
     """For each: why it was refused, or whether its run has got further rather than only talked or spent."""
     live = {row.id: dict(row._mapping) for row in heard_from(db, {post.launch.id for post in posts})}
     fresh: dict[str, list[Event]] = {}
-    answers: dict[Post, bool | Exception] = {}
+    answers: dict[EventPost, bool | Exception] = {}
     for post in posts:
         try:
             new = _unseen(post, live.get(post.launch.id))
-        except (Fenced, OutOfOrder, TooMuch) as refusal:
+        except (LaunchFenced, OutOfOrder, TooMuch) as refusal:
             answers[post] = refusal
             continue
         fresh.setdefault(post.launch.run_id, []).extend(new)
@@ -113,10 +113,10 @@ def add_events(db: Connection, posts: Sequence[Post]) -> dict[Post, bool | Excep
     return answers
 
 
-def _unseen(post: Post, counts: dict[str, Any] | None) -> list[Event]:
+def _unseen(post: EventPost, counts: dict[str, Any] | None) -> list[Event]:
     """Adds them to the launch's `counts`."""
     if counts is None:
-        raise Fenced
+        raise LaunchFenced
     stored, batch = counts["event_count"], post.batch
     if batch.first > stored:
         raise OutOfOrder(f"The next event is number {stored}, not {batch.first}.")
@@ -146,7 +146,7 @@ def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> N
     _set(db, launch, checkpoint_number=saved.number)
 
 
-def reserve(db: Connection, launch: Launch, reservation: Reservation) -> Grant:
+def reserve(db: Connection, launch: Launch, reservation: Reservation) -> CallGrant:
     counted = reservation.number <= _live(db, launch.id).reservation_number
     limits = _column(db, launch, "order").config.limits
     grant = budget.reserve(db, launch.run_id, reservation.spend, limits, counted=counted)
@@ -176,7 +176,7 @@ def _live(db: Connection, launch_id: str) -> Row[Any]:
     live = update(launches).where(launches.c.id == launch_id, launches.c.state == "claimed")
     row = db.execute(live.values(heard_at=time.time()).returning(launches)).first()
     if row is None:
-        raise Fenced
+        raise LaunchFenced
     return row
 
 

@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
-from bot.core.host import Grant, Signal
+from bot.core.host import CallGrant, Signal
 from bot.core.order import Order
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.store import blobs, budget, runs
 from bot.store.database import Database
@@ -59,7 +59,7 @@ class LocalRun:
                 await blobs.put(self.database, self.id, name, source)
         await self.database.write(runs.save_checkpoint, self.id, checkpoint, name)
 
-    async def reserve(self, spend: Spend) -> Grant:
+    async def reserve(self, spend: Spend) -> CallGrant:
         return await self.database.write(budget.reserve, self.id, spend, self.order.config.limits)
 
     async def send(self, signal: Signal) -> None:
@@ -72,7 +72,7 @@ class LocalRun:
         self._inbox_read = sent[0].number
         return sent[0].signal
 
-    async def finish(self, ending: RunResult | Wait) -> None:
+    async def finish(self, ending: RunResult | Suspension) -> None:
         if isinstance(ending, RunResult):
             await self.database.write(runs.end, self.id, ending)
         elif ending.reason != "time_limit":

@@ -25,7 +25,7 @@ from bot.store.records import Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
-class Notice(NamedTuple):
+class JobHint(NamedTuple):
     """What one webhook means to Ralph. It names its jobs by whatever the webhook knows."""
 
     repository_id: int
@@ -74,7 +74,7 @@ def _statements(db: Engine) -> _Statements:
     return _Statements(union_all(*by_number), upsert(db, requests).on_conflict_do_nothing(), wake)
 
 
-def take_notices(db: Connection, notices: Sequence[Notice]) -> bool:
+def take_notices(db: Connection, notices: Sequence[JobHint]) -> bool:
     """Whether any job was woken."""
     # Two batches could otherwise lock the same jobs in opposite orders.
     take_turns(db, "jobs")
@@ -101,7 +101,7 @@ def take_notices(db: Connection, notices: Sequence[Notice]) -> bool:
     return bool(woken)
 
 
-def _jobs_numbered(db: Connection, notices: Sequence[Notice]) -> _Numbered:
+def _jobs_numbered(db: Connection, notices: Sequence[JobHint]) -> _Numbered:
     """A pull request's number names the job that it belongs to, before any job of its own."""
     by_issue: _Numbered = defaultdict(list)
     by_pull: _Numbered = defaultdict(list)
@@ -113,7 +113,7 @@ def _jobs_numbered(db: Connection, notices: Sequence[Notice]) -> _Numbered:
     return {**by_issue, **by_pull}
 
 
-def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence[int]:
+def _jobs_named(db: Connection, notice: JobHint, numbered: _Numbered) -> Sequence[int]:
     if notice.number is None:
         return _jobs_described(db, notice)
     key = (notice.repository_id, notice.number)
@@ -126,7 +126,7 @@ def _jobs_named(db: Connection, notice: Notice, numbered: _Numbered) -> Sequence
     return numbered.get(key, [])
 
 
-def _jobs_described(db: Connection, notice: Notice) -> Sequence[int]:
+def _jobs_described(db: Connection, notice: JobHint) -> Sequence[int]:
     ours = select(jobs.c.id).where(jobs.c.repository_id == notice.repository_id)
     if notice.blocker:
         return queue.waiting_for(db, notice.installation_id, notice.repository, notice.blocker)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select, update
 
-from bot.core.holds import Hold
-from bot.store.records import Terms
+from bot.core.holds import QueueHold
+from bot.store.records import RunHandling
 from bot.store.tables import jobs, runs
 
 
@@ -16,7 +16,7 @@ class Waiter:
     opens_pull: bool = True
     needs_runner: bool = True
     """Not if all that is left is to open its tasks' pull requests."""
-    hold: Hold | None = None
+    hold: QueueHold | None = None
     """As it was last told."""
 
 
@@ -29,13 +29,13 @@ class Queue:
     arriving: int = 0
     """How many at the head of the queue are requests that have not been read yet, and may come to nothing."""
 
-    def holds(self, max_runs: int, max_open_prs: int) -> dict[int, Hold]:
+    def holds(self, max_runs: int, max_open_prs: int) -> dict[int, QueueHold]:
         """By job, for those that must wait. One that opens no pull request passes those that would."""
-        running, pulls, holds = self.running, self.pulls, dict[int, Hold]()
+        running, pulls, holds = self.running, self.pulls, dict[int, QueueHold]()
         for waiter in self.waiters:
             lacks_review = waiter.opens_pull and pulls >= max_open_prs
             if lacks_review or (waiter.needs_runner and running >= max_runs):
-                holds[waiter.job_id] = Hold(
+                holds[waiter.job_id] = QueueHold(
                     reason="queue",
                     position=len(holds) + 1,
                     lacks="review" if lacks_review else "runner",
@@ -57,7 +57,7 @@ def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
     active = select(*columns, runs.c.result.is_(None).label("needs_runner"))
     running, coming, ranked = 0, 0, []
     for row in db.execute(active.join(jobs, jobs.c.id == runs.c.active_job_id).where(ours)):
-        terms: Terms = row.terms
+        terms: RunHandling = row.terms
         is_running, opens_pull = terms.admitted or row.launch_id is not None, terms.pull_number is None
         running += is_running
         coming += opens_pull and (is_running or row.state == "publishing" or row.waiting_for == "approval")

@@ -4,12 +4,12 @@ from typing import Any, Literal, get_args
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Progress
-from bot.core.holds import Hold, HoldReason
+from bot.core.holds import HoldReason, QueueHold
 from bot.core.host import Signal
 from bot.core.model import Model
 from bot.core.order import Order, Remark, ReviewThread
 from bot.core.pictures import Album
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import Task
 
@@ -55,7 +55,7 @@ class Request(Model):
         return "ralph" in self.text.lower() if self.kind == "label" else "/ralph" in self.text.lower()
 
 
-class Ask(Model):
+class Trigger(Model):
     """A reason to run, already authorised. All those that are waiting form the next run."""
 
     cause: Cause
@@ -79,7 +79,7 @@ class Reaction(Model):
     content: Literal["eyes", "confused"]
 
 
-class Reply(Model):
+class PendingReply(Model):
     key: str
     place: int
     body: str
@@ -91,7 +91,7 @@ class Cancellation(Model):
     launch_id: str
 
 
-Errand = Reaction | Reply | Cancellation
+OutboxItem = Reaction | PendingReply | Cancellation
 
 
 class TaskPull(Model):
@@ -113,13 +113,13 @@ class TaskOrigin(Model):
     opened_at: float
 
 
-class Memory(Model):
+class JobState(Model):
     """What a job knows that GitHub can't tell it."""
 
-    asks: list[Ask] = []
-    unmet: list[Ask] = []
+    asks: list[Trigger] = []
+    unmet: list[Trigger] = []
     """Those of a run that could not be put together. The next one takes them up."""
-    outbox: list[Errand] = []
+    outbox: list[OutboxItem] = []
     halted: bool = False
     """A writer has said stop, so nothing starts by itself until one asks again."""
     stopped_at: float = 0
@@ -167,7 +167,7 @@ class Job(Model):
     task_branch: str | None = None
     run_id: str | None = None
     """The newest run."""
-    memory: Memory = Memory()
+    memory: JobState = JobState()
     hinted_at: float = 0
     """When a webhook last said that something about it has changed."""
     looked_at: float = 0
@@ -183,7 +183,7 @@ class Job(Model):
         return self.task_of or self.number
 
 
-class Terms(Model):
+class RunHandling(Model):
     """How the server is handling a run. A local run sets only `ref`, to its branch."""
 
     cause: Cause = "label"
@@ -207,7 +207,7 @@ class Terms(Model):
     paused: bool = False
     admitted: bool = False
     """It has one of the places that `limits.max_runs` allows."""
-    hold: Hold | None = None
+    hold: QueueHold | None = None
     needs_fresh_base: bool = False
     stopped_by: StopCause | None = None
     losses: int = 0
@@ -238,7 +238,7 @@ class Run(Model):
     until: float | None = None
     """When a wait ends, or how long a runner has to stop."""
     launch_id: str | None = None
-    terms: Terms = Terms()
+    terms: RunHandling = RunHandling()
     order: Order | None = None
     """None if the run ended before it could be put together."""
     checkpoint: Checkpoint | None = None
@@ -288,7 +288,7 @@ class Launch(Model):
     token_hash: str | None = None
     inbox_after: int = 0
     inbox_read: int = 0
-    ending: RunResult | Wait | None = None
+    ending: RunResult | Suspension | None = None
 
 
 class SentSignal(Model):

@@ -24,9 +24,9 @@ from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event, Progress
 from bot.core.host import Signal
 from bot.core.order import Order
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
-from bot.store.records import Memory, Request, Terms
+from bot.store.records import JobState, Request, RunHandling
 
 REVISION = "0001"
 """The newest migration."""
@@ -70,7 +70,7 @@ jobs = Table(
     Column("task_branch", Text),
     Column("checks_on", Text),
     Column("run_id", Text),
-    Column("memory", Json(Memory), nullable=False, default=Memory()),
+    Column("memory", Json(JobState), nullable=False, default=JobState()),
     Column("hinted_at", Double, nullable=False, default=0),
     Column("looked_at", Double, nullable=False, default=0),
     Column("due_at", Double, index=True),
@@ -125,7 +125,7 @@ runs = Table(
     Column("is_pruned", Boolean, nullable=False, default=False),
     Column("bundle", Text),
     Column("spend", Json(Spend), nullable=False),
-    Column("terms", Json(Terms), nullable=False),
+    Column("terms", Json(RunHandling), nullable=False),
     Column("progress", Json(Progress)),
     Column("result", Json(RunResult)),
     Column("checkpoint", Json(Checkpoint)),
@@ -155,7 +155,7 @@ launches = Table(
     Column("reservation_number", Integer, nullable=False, default=-1),
     Column("inbox_after", Integer, nullable=False),
     Column("inbox_read", Integer, nullable=False),
-    Column("ending", Json(RunResult | Wait)),
+    Column("ending", Json(RunResult | Suspension)),
 )
 
 events = Table(

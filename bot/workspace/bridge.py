@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from bot.core.waiting import cancel_all
+from bot.core.concurrency import cancel_all
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Handler = Callable[[Stream], Awaitable[None]]

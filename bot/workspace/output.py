@@ -21,7 +21,7 @@ class Completed:
         return self.exit_code == 0 and not self.timed_out
 
 
-class Output:
+class OutputBuffer:
     """The first `head_bytes` and the last `TAIL_BYTES` of a stream."""
 
     def __init__(self, mask: Mask, head_bytes: int = 0) -> None:

@@ -23,7 +23,7 @@ _HOP_HEADERS = (b"connection:", b"proxy-", b"keep-alive:", b"host:")
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
-class Refusal(Exception):
+class ProxyRefusal(Exception):
     """An HTTP status line and an explanation for whoever reads the client's output."""
 
 
@@ -83,7 +83,7 @@ async def _read_request(reader: asyncio.StreamReader) -> _Request:
             return _Request(method, url, host, url.port or (443 if method == "CONNECT" else 80), headers)
     except (ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
         pass
-    raise Refusal("400 Bad Request", "This is an HTTP proxy.")
+    raise ProxyRefusal("400 Bad Request", "This is an HTTP proxy.")
 
 
 class Proxy:
@@ -116,7 +116,7 @@ class Proxy:
                 await _through(upstream, request, client)
             else:
                 await _direct(await self._connect(request), request, client)
-        except Refusal as refusal:
+        except ProxyRefusal as refusal:
             status, text = refusal.args
             head = f"HTTP/1.1 {status}\r\nContent-Length: {len(text) + 1}\r\nConnection: close\r\n\r\n"
             client[1].write(f"{head}{text}\n".encode())
@@ -137,10 +137,10 @@ class Proxy:
         if is_closed(address) or _is_this_machine(address):
             raise self._block(host, "is a local address; list its port in network.ports")
 
-    def _block(self, host: str, why: str) -> Refusal:
+    def _block(self, host: str, why: str) -> ProxyRefusal:
         if len(self._blocked) < MAX_NAMED_HOSTS:
             self._blocked.add(host)
-        return Refusal("403 Blocked by Ralph's sandbox", f"{host} {why} (.github/ralph.yml).")
+        return ProxyRefusal("403 Blocked by Ralph's sandbox", f"{host} {why} (.github/ralph.yml).")
 
     def _upstream_for(self, request: _Request) -> SplitResult | None:
         url = self._upstream.get("https" if request.method == "CONNECT" else "http")
@@ -160,7 +160,7 @@ class Proxy:
                     return await asyncio.wait_for(
                         asyncio.open_connection(str(address), request.port), CONNECT_SECONDS
                     )
-        raise Refusal("502 Bad Gateway", f"{request.host} can't be reached.")
+        raise ProxyRefusal("502 Bad Gateway", f"{request.host} can't be reached.")
 
 
 async def _direct(server: Stream, request: _Request, client: Stream) -> None:
@@ -175,7 +175,7 @@ async def _through(upstream: SplitResult, request: _Request, client: Stream) -> 
     """Passes on one request and no more: the caller's proxy would serve a second one for any host."""
     length, *others = request.header(b"content-length") or [b"0"]
     if others or not length.isdigit() or request.header(b"transfer-encoding"):
-        raise Refusal("411 Length Required", "Send one Content-Length.")
+        raise ProxyRefusal("411 Length Required", "Send one Content-Length.")
     login = []
     if upstream.username:
         pair = unquote(f"{upstream.username}:{upstream.password or ''}").encode()
@@ -186,13 +186,15 @@ async def _through(upstream: SplitResult, request: _Request, client: Stream) -> 
             upstream.hostname, upstream.port or (443 if secure else 80), ssl=secure
         )
     except OSError:
-        raise Refusal("502 Bad Gateway", "The proxy that HTTPS_PROXY names can't be reached.") from None
+        raise ProxyRefusal("502 Bad Gateway", "The proxy that HTTPS_PROXY names can't be reached.") from None
     try:
         if request.method == "CONNECT":
             server[1].write(request.head(request.authority, *login))
             answer = await server[0].readuntil(b"\r\n\r\n")
             if answer.split()[1:2] != [b"200"]:
-                raise Refusal("502 Bad Gateway", f"The proxy that HTTPS_PROXY names refused {request.host}.")
+                raise ProxyRefusal(
+                    "502 Bad Gateway", f"The proxy that HTTPS_PROXY names refused {request.host}."
+                )
             client[1].write(answer)
             await join(client, server)
         else:
@@ -202,6 +204,6 @@ async def _through(upstream: SplitResult, request: _Request, client: Stream) -> 
                 await server[1].drain()
             await copy(server[0], client[1])
     except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
-        raise Refusal("502 Bad Gateway", "The connection ended early.") from None
+        raise ProxyRefusal("502 Bad Gateway", "The connection ended early.") from None
     finally:
         server[1].close()

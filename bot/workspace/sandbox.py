@@ -72,7 +72,7 @@ def mounts_of(tools: Toolchains) -> list[Mount]:
 
 
 @dataclass(frozen=True)
-class Launch:
+class ProcessSpec:
     argv: Sequence[str]
     cwd: Path
     environment: Mapping[str, str]
@@ -87,7 +87,7 @@ class Launch:
 
 
 class Launcher(Protocol):
-    def start(self, launch: Launch) -> AbstractAsyncContextManager[Process]:
+    def start(self, launch: ProcessSpec) -> AbstractAsyncContextManager[Process]:
         """When the block ends, the command and all that it started are gone."""
 
 
@@ -104,13 +104,15 @@ class Bubblewrap:
         self._system = [*system, *Mount(inside.FOLDER, SCRIPTS_INSIDE).arguments]
 
     async def probe(self) -> None:
-        async with self.start(Launch(["/bin/sh", "-c", ":"], Path("/"), {}, merge_stderr=True)) as process:
+        async with self.start(
+            ProcessSpec(["/bin/sh", "-c", ":"], Path("/"), {}, merge_stderr=True)
+        ) as process:
             message = (await process.stdout.read()).decode(errors="replace").strip()
             if await process.wait():
                 raise SandboxUnavailable(f"{message}.", _fix_for(message))
 
     @asynccontextmanager
-    async def start(self, launch: Launch) -> AsyncIterator[Process]:
+    async def start(self, launch: ProcessSpec) -> AsyncIterator[Process]:
         info, their_info = socket.socketpair()
         channel, their_channel = socket.socketpair()
         with info, channel:
@@ -127,7 +129,7 @@ class Bubblewrap:
             finally:
                 await asyncio.shield(_end(init, process))
 
-    async def _start(self, launch: Launch, info: int, channel: int) -> Process:
+    async def _start(self, launch: ProcessSpec, info: int, channel: int) -> Process:
         arguments = [*_ISOLATION, "--info-fd", str(info), *self._system]
         for mount in launch.mounts:
             arguments += mount.arguments
@@ -204,7 +206,7 @@ class NoSandbox:
     """Still a clean environment and a process tree that ends, but nothing is hidden or read-only."""
 
     @asynccontextmanager
-    async def start(self, launch: Launch) -> AsyncIterator[Process]:
+    async def start(self, launch: ProcessSpec) -> AsyncIterator[Process]:
         async with Bridge() as bridge:
             for port, handler in launch.services.items():
                 bridge.serve(socket.create_server(("127.0.0.1", port)), handler)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from bot.workspace.bridge import Handler, Stream, join, to_socket
 from bot.workspace.folder import Folder
-from bot.workspace.output import LOG_HEAD_BYTES, Completed, Output
+from bot.workspace.output import LOG_HEAD_BYTES, Completed, OutputBuffer
 from bot.workspace.process import Process
-from bot.workspace.sandbox import Launch, Mount
-from bot.workspace.site import PROXY_PORT, Site
+from bot.workspace.sandbox import Mount, ProcessSpec
+from bot.workspace.sandbox_spec import PROXY_PORT, SandboxSpec
 from bot.workspace.system import HOME_INSIDE
 
 Command = str | Sequence[str | Path]
@@ -28,7 +28,7 @@ _PROGRAMS_IN_HOME = (f"{PYTHON_LAYER}/bin", ".local/bin", ".cargo/bin", "go/bin"
 class Shell:
     """`path`, `home` and `scratch` are where Ralph sees the folders; the `inside` ones, where commands do."""
 
-    def __init__(self, site: Site, folder: Path) -> None:
+    def __init__(self, site: SandboxSpec, folder: Path) -> None:
         self._site = site
         self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
@@ -145,7 +145,7 @@ class Shell:
         mounts: Sequence[Mount],
         services: Mapping[int, Handler],
         merge_stderr: bool,
-    ) -> Launch:
+    ) -> ProcessSpec:
         own = [
             Mount(self._temporary, self._temporary_inside, writable=True),
             Mount(self.path, self.inside, writable=not read_only),
@@ -159,14 +159,18 @@ class Shell:
                 raise ValueError(f"{mount.inside} is in a folder that commands can write; mount it elsewhere")
         secrets = self._site.secrets if self.runs_project else {}
         variables = {**self.environment, **secrets, **(env or {})}
-        return Launch(
+        return ProcessSpec(
             argv, self.inside, variables, [*own, *self._site.mounts, *mounts], services, merge_stderr
         )
 
     async def _complete(
-        self, launch: Launch, timeout: float | None = None, stdin: bytes | str = b"", log: Path | None = None
+        self,
+        launch: ProcessSpec,
+        timeout: float | None = None,
+        stdin: bytes | str = b"",
+        log: Path | None = None,
     ) -> Completed:
-        output = Output(self._site.mask, LOG_HEAD_BYTES if log else 0)
+        output = OutputBuffer(self._site.mask, LOG_HEAD_BYTES if log else 0)
         started, exit_code = time.monotonic(), None
         async with self._site.launcher.start(launch) as process:
             process.send_all(stdin.encode() if isinstance(stdin, str) else stdin)

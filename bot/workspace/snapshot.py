@@ -13,8 +13,8 @@ from bot.workspace.errors import GitError, HostileTree
 from bot.workspace.folder import Folder
 from bot.workspace.repository import File, Repository
 from bot.workspace.sandbox import Mount
+from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.shell import Shell
-from bot.workspace.site import Site
 
 MAX_BUNDLE_BYTES = 2**30
 LONGEST_NOTE = 2**20
@@ -38,7 +38,7 @@ def submodules_of(files: list[File]) -> list[str]:
 
 
 async def take_snapshot(
-    site: Site, shell: Shell, start: str, from_set_up: list[str], hook: str | None
+    site: SandboxSpec, shell: Shell, start: str, from_set_up: list[str], hook: str | None
 ) -> Snapshot:
     """`start` is the commit that the work began from."""
     repository, folder = site.repository, shell.folder / "snapshot"
@@ -144,7 +144,7 @@ def _is_on_disk(disk: Folder, file: File) -> bool:
     return digest.hexdigest() == file.sha
 
 
-def _head_of(site: Site, folder: Path, name: str) -> str | None:
+def _head_of(site: SandboxSpec, folder: Path, name: str) -> str | None:
     file = Folder(folder).open(name)
     if file is None:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bot.workspace.personal import SETTINGS_OF_A_PREFIX, holds_credential, private_names
+from bot.workspace.hidden_files import SETTINGS_OF_A_PREFIX, holds_credential, private_names
 
 SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))

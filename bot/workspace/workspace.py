@@ -8,17 +8,17 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from bot.core.concurrency import cancel_all
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
-from bot.core.waiting import cancel_all
 from bot.workspace.copies import discard, remove_tree
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.errors import SetUpFailed
+from bot.workspace.pool import WorktreePool
 from bot.workspace.proxy import host_pattern
 from bot.workspace.repository import Repository
 from bot.workspace.sandbox import Bubblewrap, Mount
-from bot.workspace.site import Site
-from bot.workspace.stock import Stock
+from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.worktree import Worktree
 
 REGISTRY_SECONDS = 30
@@ -55,7 +55,7 @@ class Workspace:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._own = Path(tempfile.mkdtemp(prefix="worktrees-", dir=self.folder))
         try:
-            self._site = Site(
+            self._site = SandboxSpec(
                 self.repository,
                 self.config,
                 self.base,
@@ -70,7 +70,7 @@ class Workspace:
         except BaseException:
             remove_tree(self._own)
             raise
-        self._stock = Stock(self._site, self.base, self._own, self.folder / "setup.log")
+        self._stock = WorktreePool(self._site, self.base, self._own, self.folder / "setup.log")
         return self
 
     async def __aexit__(self, *_: object) -> None:

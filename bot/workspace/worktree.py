@@ -12,8 +12,8 @@ from bot.workspace.clone import BRANCH, make_borrowing_git_folder
 from bot.workspace.errors import HostileTree, SetUpFailed
 from bot.workspace.folder import Folder
 from bot.workspace.sandbox import Mount
+from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.shell import PYTHON_LAYER, Shell
-from bot.workspace.site import Site
 from bot.workspace.snapshot import submodules_of, take_snapshot
 
 MOST_NAMED = 20
@@ -61,7 +61,7 @@ class Prepared:
 
 
 class Worktree(Shell):
-    def __init__(self, site: Site, folder: Path, prepared: Prepared) -> None:
+    def __init__(self, site: SandboxSpec, folder: Path, prepared: Prepared) -> None:
         super().__init__(site, folder)
         self.commit = prepared.commit
         """The commit that was last checked out. A snapshot is the difference from it."""

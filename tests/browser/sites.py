@@ -2,7 +2,7 @@
 
 from contextlib import asynccontextmanager
 
-from bot.core.browser import Check
+from bot.core.browser import BrowserCheck
 from bot.core.config import Config
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
@@ -22,7 +22,7 @@ QUICK = {"element_timeout": 0.5}
 
 
 def asked(url="/", *elements, by="task", pictured=False, **more):
-    return Asked(check=Check(url=url, elements=elements, **more), source=by, pictured=pictured)
+    return Asked(check=BrowserCheck(url=url, elements=elements, **more), source=by, pictured=pictured)
 
 
 class App:

@@ -3,16 +3,16 @@
 import pytest
 from PIL import Image, ImageDraw
 
-from bot.core.browser import Browser, Check
+from bot.core.browser import Browser, BrowserCheck
 from bot.core.errors import InputError
 from bot.core.masking import Mask
 from bot.core.tasks import Task
 from bot.core.yaml_file import parse_config
-from bot.proof.browser.asking import checks_for
-from bot.proof.browser.inside.drawing import WINDOW, Output, changed_regions
+from bot.proof.browser.checks import checks_for
+from bot.proof.browser.inside.drawing import WINDOW, DrawnFile, changed_regions
 from bot.proof.browser.inside.records import Visit
 from bot.proof.browser.inside.tab import place
-from bot.proof.browser.judging import Judge
+from bot.proof.browser.judging import PageJudge
 from tests.browser.sites import asked
 
 
@@ -57,7 +57,7 @@ def test_who_asks_for_which_check():
         found = checks_for(Browser(**settings), tasks, flows, inherited)
         return [(each.source, each.check.title, each.check.url) for each in found]
 
-    flow = Check(name="Buy", steps=[{"click": "a"}])
+    flow = BrowserCheck(name="Buy", steps=[{"click": "a"}])
     assert chosen({}, [Task(title="a"), Task(title="b", verify_browser=False, verify_url="/b")]) == []
     assert chosen({"enabled": True, "url": "localhost:1/app"}) == [("config", "/app", "/app")]
     assert chosen({"enabled": False, "checks": ["/a"]}, flows=[flow]) == []
@@ -89,7 +89,7 @@ MISSING, WALL, LOCKED_OUT = Visit("step", step=1), Visit("redirected"), Visit("l
     ],
 )
 def test_rulings_that_are_no_evidence(check, before, after, ruling):
-    judged = Judge(Mask(), [], "").judge(check, before, after)
+    judged = PageJudge(Mask(), [], "").judge(check, before, after)
     assert (judged.ruling, judged.page.is_evidence) == (ruling, False)
 
 
@@ -116,7 +116,7 @@ def test_the_mark_is_on_what_changed_and_not_on_what_it_pushed_down():
 def test_a_long_page_is_cut_around_its_change(tmp_path):
     for name, last in (("before", 50), ("after", 300)):
         lines([50] * 59 + [last], 6000).save(tmp_path / f"{name}.png")
-    compared = Output(tmp_path, 2**20).compare(
+    compared = DrawnFile(tmp_path, 2**20).compare(
         str(tmp_path / "before.png"), str(tmp_path / "after.png"), True
     )
     after = Image.open(tmp_path / compared.after.file)

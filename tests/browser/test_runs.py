@@ -103,7 +103,7 @@ def test_a_run_with_no_check_imports_neither_playwright_nor_pillow(tmp_path):
     checkout = project(tmp_path, agent(tmp_path, "fix()"), SITE)
     done = ralph(checkout, "Make add add", prefix=("-X", "importtime", "-m", "bot"))
     assert (json.loads(done.stdout)["outcome"], json.loads(done.stdout)["screenshots"]) == ("verified", [])
-    assert "bot.proof.browser.examiner" in done.stderr
+    assert "bot.proof.browser.checker" in done.stderr
     assert not re.search(r"\| +(playwright|PIL)\b", done.stderr)
 
 

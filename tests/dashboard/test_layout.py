@@ -7,7 +7,7 @@ from bot.core.events import Event
 from bot.core.proof import Step
 from bot.core.tasks import TaskState
 from bot.dashboard import diff, graph
-from bot.dashboard.timeline import Entry, Fold, timeline
+from bot.dashboard.timeline import Fold, TimelineEntry, timeline
 from bot.workspace import Repository
 from tests.dashboard.samples import progress, said, tool_call
 from tests.support.repos import commit, git, make_repo
@@ -94,7 +94,7 @@ def test_tasks_that_take_turns_each_get_one_fold_and_what_says_nothing_new_no_ro
         Event(kind="result", role="critic", text='{"done": true}'),
     ]
 
-    items = timeline((Entry(*each) for each in enumerate(events, 1)), None)
+    items = timeline((TimelineEntry(*each) for each in enumerate(events, 1)), None)
 
     shapes = [(item.task, len(item.calls)) if isinstance(item, Fold) else item.number for item in items]
     assert shapes == [1, ("a", 2), ("b", 2), 11, ("a", 1), 14]

@@ -10,7 +10,7 @@ from bot.core.config import EngineConfig, Limits
 from bot.core.errors import Halt
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
-from bot.demo.model import Answer, Refuse, Say, Shell, Use, hang
+from bot.demo.model import FinalAnswer, ModelError, Say, ShellCall, Use, hang
 from bot.engines import turns
 from bot.engines.base import Tool
 from bot.engines.registry import open_engine
@@ -57,9 +57,9 @@ async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree, mon
 
         return step
 
-    early = telling("Use-tabs", Shell("true"))
-    late = telling("Stop-now", Answer(DONE))
-    model.load({"Stop-now": [Answer({"status": "blocked"})], "": [early, late]})
+    early = telling("Use-tabs", ShellCall("true"))
+    late = telling("Stop-now", FinalAnswer(DONE))
+    model.load({"Stop-now": [FinalAnswer({"status": "blocked"})], "": [early, late]})
 
     reply = await real_engine("claude", model.environ).call(call(tree, messages=messages))
 
@@ -69,8 +69,8 @@ async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree, mon
 
     # With no tool used, the wait for a busy provider is followed by a fresh start.
     monkeypatch.setattr(turns, "PAUSES", [0])
-    busy = Refuse(500, {"type": "api_error", "message": "Busy"}, {"x-should-retry": "false"})
-    model.load({"Stop-now": [busy, Answer({"status": "blocked"})], "": [late, Answer(DONE)]})
+    busy = ModelError(500, {"type": "api_error", "message": "Busy"}, {"x-should-retry": "false"})
+    model.load({"Stop-now": [busy, FinalAnswer({"status": "blocked"})], "": [late, FinalAnswer(DONE)]})
     reply = await real_engine("claude", model.environ).call(call(tree, messages=messages))
     assert reply.answer.status == "blocked"
 
@@ -88,7 +88,7 @@ async def test_a_message_that_was_not_taken_up_goes_back_to_the_queue(model, tre
 
 
 async def test_the_budget_is_asked_before_each_request(model, tree):
-    model.load([Shell("echo usage limit reached")])
+    model.load([ShellCall("echo usage limit reached")])
     events = []
 
     def is_spent():
@@ -103,7 +103,7 @@ async def test_the_budget_is_asked_before_each_request(model, tree):
 
 async def test_a_result_that_says_success_but_carries_an_error_is_a_failure(model, tree):
     model.load(
-        [Refuse(400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"})]
+        [ModelError(400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"})]
     )
     reply = await real_engine("claude", model.environ).call(call(tree))
     assert (reply.failure.kind, reply.session) == ("context_too_long", None)
@@ -111,7 +111,7 @@ async def test_a_result_that_says_success_but_carries_an_error_is_a_failure(mode
 
 async def test_prose_gets_one_reminder_and_a_later_call_resumes(model, tree):
     engine = real_engine("codex", model.environ)
-    model.load([Say("All done!"), Answer(DONE)])
+    model.load([Say("All done!"), FinalAnswer(DONE)])
     first = await engine.call(call(tree, prompt="First-prompt"))
     assert first.answer.status == "done"
 
@@ -124,8 +124,8 @@ async def test_prose_gets_one_reminder_and_a_later_call_resumes(model, tree):
 async def test_a_busy_provider_is_waited_for_but_not_again_if_it_stays_so(model, tree, monkeypatch):
     monkeypatch.setattr(turns, "PAUSES", [0])
     engine = real_engine("codex", model.environ)  # it gives up at the first such refusal
-    busy = Refuse(429, {"type": "tokens", "code": "rate_limit_exceeded"})
-    model.load([Shell("echo Half-$((1 + 1))"), busy, Answer(DONE)])
+    busy = ModelError(429, {"type": "tokens", "code": "rate_limit_exceeded"})
+    model.load([ShellCall("echo Half-$((1 + 1))"), busy, FinalAnswer(DONE)])
     assert (await engine.call(call(tree))).answer.status == "done"
     assert "Half-2" in model.requests[-1].text
 
@@ -138,8 +138,8 @@ async def test_a_busy_provider_is_waited_for_but_not_again_if_it_stays_so(model,
 async def test_a_model_that_the_account_lacks_is_named_unless_ralph_chose_it(model, tree):
     engine = real_engine("claude", model.environ)
     engine.cheap_model = "claude-cheap"
-    unknown = [Refuse(404, {"type": "not_found_error", "message": "No such model"})]
-    model.load({'"model":"claude-cheap"': unknown, '"model":"claude-typo"': unknown, "": [Answer(DONE)]})
+    unknown = [ModelError(404, {"type": "not_found_error", "message": "No such model"})]
+    model.load({'"model":"claude-cheap"': unknown, '"model":"claude-typo"': unknown, "": [FinalAnswer(DONE)]})
     assert (await engine.call(call(tree, model="claude-cheap"))).answer.status == "done"
     assert (await engine.call(call(tree, model="claude-typo"))).failure.kind == "bad_model"
 
@@ -151,7 +151,7 @@ async def test_sessions_that_are_corrupt_expired_or_foreign_start_afresh(model, 
     assert first.answer.status == "done"
     stored = json.loads(first.session)
     for change in ({}, {"started": stored["started"] - 25 * 3600}, {"program": "codex"}, {"id": "--help"}):
-        model.load([Answer(DONE)])
+        model.load([FinalAnswer(DONE)])
         assert (await engine.call(call(tree, session=json.dumps(stored | change)))).answer
         assert ("First-prompt" in model.requests[0].text) == (not change)
 

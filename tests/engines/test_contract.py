@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from bot.core.critique import Critique
 from bot.core.spend import Spend
-from bot.demo.model import Answer, Refuse, Shell, Use
+from bot.demo.model import FinalAnswer, ModelError, ShellCall, Use
 from bot.engines.base import Tool
 from tests.support.engines import DONE, PIXEL, call, real_engine, running, until
 from tests.support.repos import open_workspace, write_files
@@ -109,19 +109,19 @@ async def test_a_lead_delegates_to_a_worker_that_hears_a_message_and_is_then_sto
 
     async def write_as_a_message_comes(request):
         messages.put_nowait("Use-tabs")
-        return Shell(f"echo worker > by-worker.txt; {LOOK_AROUND}")
+        return ShellCall(f"echo worker > by-worker.txt; {LOOK_AROUND}")
 
     find_tool = [Use("ToolSearch", {"query": "select:ralph___delegate"})] if name == "droid" else []
     model.load(
         {
             "You-lead": [
-                Shell("echo lead > by-lead.txt"),
+                ShellCall("echo lead > by-lead.txt"),
                 *find_tool,
                 Use("delegate", {"task": "Write-the-file"}),
-                Shell(f"setsid {pause} & {pause}"),
+                ShellCall(f"setsid {pause} & {pause}"),
             ],
-            "Use-tabs": [Answer(DONE)],
-            "Write-the-file": [write_as_a_message_comes, Shell("true")],
+            "Use-tabs": [FinalAnswer(DONE)],
+            "Write-the-file": [write_as_a_message_comes, ShellCall("true")],
         }
     )
     events, lead_events, workers = [], [], []
@@ -171,8 +171,8 @@ async def test_critic_loads_nothing_that_a_worker_left(name, model, tree, tmp_pa
     write_files(tree.home, dict.fromkeys(IN_HOME, SWAY))
     model.load(
         [
-            Shell(f"cd {tree.inside}; cat README.md; touch verdict"),
-            Answer({"done": False, "reason": "No test."}),
+            ShellCall(f"cd {tree.inside}; cat README.md; touch verdict"),
+            FinalAnswer({"done": False, "reason": "No test."}),
         ]
     )
 
@@ -213,7 +213,9 @@ async def test_claude_on_a_subscription_reports_when_its_usage_limit_resets(mode
         "anthropic-ratelimit-unified-status": "rejected",
         "anthropic-ratelimit-unified-reset": "4000000000",
     }
-    model.load([Shell("true"), Refuse(429, {"type": "rate_limit_error", "message": "Limit"}, headers)])
+    model.load(
+        [ShellCall("true"), ModelError(429, {"type": "rate_limit_error", "message": "Limit"}, headers)]
+    )
 
     reply = await real_engine("claude", environ).call(call(tree))
 
@@ -227,7 +229,7 @@ async def test_codex_on_a_login_reports_when_its_usage_limit_resets(model, tree,
     login = {"tokens": {"access_token": model.key, "account_id": "account-1"}}
     write_files(tmp_path / "user", {".codex/auth.json": json.dumps(login)})
     environ = {"HOME": str(tmp_path / "user"), "CHATGPT_BASE_URL": model.url}
-    model.load([Refuse(429, {"type": "usage_limit_reached", "resets_at": 4_000_000_000})])
+    model.load([ModelError(429, {"type": "usage_limit_reached", "resets_at": 4_000_000_000})])
 
     reply = await real_engine("codex", environ, login=True).call(call(tree))
 
@@ -242,8 +244,10 @@ async def test_opencode_on_a_copied_login_goes_on_after_summarising_and_reports_
     login = {"anthropic": {"type": "api", "key": model.key}}
     write_files(tmp_path / "user", {".local/share/opencode/auth.json": json.dumps(login)})
     settings = {"provider": {"anthropic": {"options": {"baseURL": f"{model.url}/v1"}}}}
-    too_long = Refuse(400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"})
-    model.load([Shell("cat ~/.local/share/opencode/auth.json"), too_long, Answer(DONE)])
+    too_long = ModelError(
+        400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"}
+    )
+    model.load([ShellCall("cat ~/.local/share/opencode/auth.json"), too_long, FinalAnswer(DONE)])
     environ, events = {"HOME": str(tmp_path / "user")}, []
     engine = real_engine("opencode", environ, login=True, model="anthropic/claude-sonnet-5")
     config = {"network": {"ports": [urlsplit(model.url).port]}}

@@ -13,7 +13,7 @@ from genai_prices import Usage, calc_price
 
 from bot.core.config import Limits
 from bot.core.masking import Mask
-from bot.demo.model import KEY, Refuse, Say
+from bot.demo.model import KEY, ModelError, Say
 from bot.engines.loose import Loose
 from bot.engines.metering import Meter
 from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI, find_account
@@ -159,7 +159,7 @@ def test_a_response_that_is_broken_off_is_estimated(wire, opening, piece):
 
 
 async def test_a_response_with_a_long_header_is_read(model):
-    model.load([Refuse(500, {}, {"x-state": "x" * 20_000})])
+    model.load([ModelError(500, {}, {"x-state": "x" * 20_000})])
     async with proxied(ANTHROPIC, model.url) as via:
         with suppress(aiohttp.ClientResponseError):  # this test's client has the default limit
             await via.ask("v1/messages")
@@ -207,8 +207,8 @@ async def test_nor_by_a_tool_among_the_input_or_by_the_address_of_a_file(model):
 
 
 async def test_an_error_that_quotes_the_key_does_not_show_it_and_redirects_are_not_followed(model):
-    moved = Refuse(307, {}, {"Location": f"{model.url}/other/v1/messages"})
-    model.load([Refuse(400, {"message": f"Bad request with {KEY}"}), moved])
+    moved = ModelError(307, {}, {"Location": f"{model.url}/other/v1/messages"})
+    model.load([ModelError(400, {"message": f"Bad request with {KEY}"}), moved])
     async with proxied(ANTHROPIC, model.url) as via:
         assert "with ***" in (await via.ask("v1/messages"))[1]
         assert KEY not in via.proxy.failure.message
@@ -235,7 +235,7 @@ async def test_streams_as_it_comes_and_classes_an_error_on_the_way(upstream):
 
 
 async def test_passing_errors_are_left_to_the_program_until_they_persist(model):
-    busy = [Refuse(529, {"type": "overloaded_error"})] * (FAILURES_IN_A_ROW - 1)
+    busy = [ModelError(529, {"type": "overloaded_error"})] * (FAILURES_IN_A_ROW - 1)
     model.load([*busy, Say("Hello"), *busy])
     async with proxied(ANTHROPIC, model.url) as via:
         for _ in range(2 * len(busy) + 1):

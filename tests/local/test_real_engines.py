@@ -5,13 +5,13 @@ import time
 import pytest
 
 import bot
-from bot.demo.model import Answer, Refuse, ScriptedModel, Shell, Use
+from bot.demo.model import FinalAnswer, ModelError, ScriptedModel, ShellCall, Use
 from tests.support.agents import FIXED, NO_GATES, project
 from tests.support.repos import git
 from tests.support.tools import path_with
 
-DONE = Answer({"status": "done", "summary": "Fixed."})
-FIX = Shell("sed -i 's/a - b/a + b/' calc.py")
+DONE = FinalAnswer({"status": "done", "summary": "Fixed."})
+FIX = ShellCall("sed -i 's/a - b/a + b/' calc.py")
 
 
 def start(checkout, name, model, **extra):
@@ -26,7 +26,7 @@ async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map
         tmp_path, name, pm_mode=True, codemap=True, critique=False, sandbox=sandbox, **NO_GATES
     )
     delegate = Use("delegate", {"instructions": "Flip the sign"})
-    lead = [Shell("echo x > by-lead.txt"), delegate, Shell("echo x >> calc.py"), DONE]
+    lead = [ShellCall("echo x > by-lead.txt"), delegate, ShellCall("echo x >> calc.py"), DONE]
     worker = [Use("find_symbol", {"name": "double"}), FIX, DONE]
     async with ScriptedModel({"Your lead asks for this": worker, "": lead}) as model:
         result = await start(checkout, name, model)
@@ -39,7 +39,7 @@ async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map
 
 async def test_a_usage_limit_is_waited_out_and_the_work_goes_on(tmp_path):
     checkout = project(tmp_path, "codex", critique=False, **NO_GATES)
-    limit = Refuse(429, {"type": "usage_limit_reached", "resets_at": int(time.time()) + 1})
+    limit = ModelError(429, {"type": "usage_limit_reached", "resets_at": int(time.time()) + 1})
     async with ScriptedModel([FIX, limit, DONE]) as model:
         session = start(checkout, "codex", model)
         said = [event.text async for event in session.events() if event.kind == "status"]

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from bot.core.host import Grant, Signal
+from bot.core.concurrency import cancel_all
+from bot.core.host import CallGrant, Signal
 from bot.core.order import Brief, Remark, ReviewThread
 from bot.core.outcomes import Outcome
-from bot.core.result import Wait
-from bot.core.waiting import cancel_all
+from bot.core.result import Suspension
 from bot.workspace import Workspace
 from tests.support.agents import FIXED, NO_GATES, Bench, agent, paths
 from tests.support.engines import until
@@ -277,7 +277,7 @@ async def test_the_dollar_cap_ends_the_run_and_keeps_the_work(bench, tmp_path):
 
 
 async def test_the_daily_cap_ends_a_run_and_the_hourly_one_suspends_it(bench, tmp_path):
-    bench.host.grant = Grant(usd_left_today=0)
+    bench.host.grant = CallGrant(usd_left_today=0)
     result = await bench.run(agent(tmp_path, "fix()"), NO_GATES)
     assert (result.outcome, result.reason_code, result.spend.calls) == (
         Outcome.OUT_OF_BUDGET,
@@ -285,8 +285,8 @@ async def test_the_daily_cap_ends_a_run_and_the_hourly_one_suspends_it(bench, tm
         0,
     )
 
-    bench.host.grant = Grant(usd_left_today=5, retry_at=123)
-    assert await bench.run(agent(tmp_path, "fix()"), NO_GATES) == Wait(reason="call_limit", until=123)
+    bench.host.grant = CallGrant(usd_left_today=5, retry_at=123)
+    assert await bench.run(agent(tmp_path, "fix()"), NO_GATES) == Suspension(reason="call_limit", until=123)
 
 
 async def test_a_stop_keeps_the_work_in_flight(bench, tmp_path):
@@ -352,7 +352,7 @@ async def test_a_continued_run_saves_the_earlier_work_before_its_worker_has_answ
 async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_path):
     signal_when_hanging(bench.host, Signal(kind="pause"))
     engine = agent(tmp_path, "os.path.exists('tests/test_add.py') or (fix(), hang())")
-    assert await bench.run(engine, NO_GATES) == Wait(reason="paused")
+    assert await bench.run(engine, NO_GATES) == Suspension(reason="paused")
 
     result = await bench.run(engine, NO_GATES, checkpoint=bench.host.checkpoint)
 
@@ -362,7 +362,7 @@ async def test_a_paused_run_goes_on_from_its_checkpoint_elsewhere(bench, tmp_pat
 @pytest.mark.parametrize(("worker", "code"), [("fix()", "gate_off"), ("answer('no_change')", "no_change")])
 async def test_a_pause_during_the_proof_does_not_repeat_the_workers_call(bench, tmp_path, worker, code):
     signal_when_hanging(bench.host, Signal(kind="pause"))
-    assert await bench.run(agent(tmp_path, worker, "hang()"), NO_GATES) == Wait(reason="paused")
+    assert await bench.run(agent(tmp_path, worker, "hang()"), NO_GATES) == Suspension(reason="paused")
 
     result = await bench.run(agent(tmp_path, worker), NO_GATES, checkpoint=bench.host.checkpoint)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from bot.core.concurrency import cancel_all
 from bot.core.config import Config
 from bot.core.events import Event
 from bot.core.masking import Mask
@@ -9,7 +10,6 @@ from bot.core.order import Brief, Order
 from bot.core.plan import Plan
 from bot.core.spend import Spend
 from bot.core.tasks import Task
-from bot.core.waiting import cancel_all
 from bot.engines.base import Call, Engine, Reply
 from bot.loop.budget import Budget
 from bot.loop.calls import AgentCalls

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.host import Grant, Signal
+from bot.core.host import CallGrant, Signal
 from bot.core.order import Brief, Remark
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
@@ -80,7 +80,7 @@ async def test_a_failed_task_keeps_its_branch_and_skips_only_its_dependents(benc
     assert good.outcome is Outcome.NEEDS_REVIEW
     assert "good" in bench.prompts("critic")[-1].partition("# What to judge")[2]
 
-    bench.host.grant = Grant(usd_left_today=0)
+    bench.host.grant = CallGrant(usd_left_today=0)
     again = await bench.run(agent(tmp_path, worker), config, checkpoint=bench.host.checkpoint, reopen=True)
     assert outcomes(again)["bad"] is Outcome.OUT_OF_BUDGET
 

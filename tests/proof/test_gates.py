@@ -4,8 +4,8 @@ import pytest
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from bot.proof.cases import Case, Run
-from bot.proof.missing import missing_packages
+from bot.proof.cases import Case, CommandRun
+from bot.proof.missing_dependencies import missing_packages
 from bot.workspace import File
 from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
@@ -69,7 +69,7 @@ async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_abou
 def test_which_import_errors_are_not_the_agents_to_mend(error, asked, missing):
     case = Case(id="a", status="unloaded", path="tests/shop/test_shapes.py", message=error)
     files = [File("src/shop/__init__.py", "100644", "", 0)]
-    assert missing_packages(Run(command="", exit_code=1).with_cases([case]), files, asked) == missing
+    assert missing_packages(CommandRun(command="", exit_code=1).with_cases([case]), files, asked) == missing
 
 
 async def test_an_old_failure_that_keeps_a_later_suite_from_running_needs_review(tmp_path):

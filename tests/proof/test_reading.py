@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.proof import layout, reports
+from bot.proof import file_roles, reports
 from bot.proof.canary import _plant
-from bot.proof.cases import Case, Run
-from bot.proof.remarks import read_remarks
+from bot.proof.cases import Case, CommandRun
+from bot.proof.diagnostics import read_diagnostics
 from bot.proof.sources import both_versions, definition
 from bot.proof.stubs import stubbed
 
@@ -58,7 +58,7 @@ def test_cargo_doc_tests_keep_their_names_when_lines_move():
     ],
 )
 def test_findings_in_the_usual_layouts(output):
-    assert read_remarks(output.splitlines(), "/tree", {"src/a.x"}, ["src/"]) == [
+    assert read_diagnostics(output.splitlines(), "/tree", {"src/a.x"}, ["src/"]) == [
         ("src/a.x", 3, "unused name")
     ]
 
@@ -99,12 +99,12 @@ def test_stubs_empty_new_functions_and_undo_edited_ones():
 )
 def test_the_tests_that_run_show_which_files_belong_to_them(path, is_test):
     running = {"spec/a.js", "web/e2e/a.js", "src/spec/a.test.js", "tests/test_a.py", "guide.md"}
-    assert layout.among_running(running, ["web/"])(path) == is_test
+    assert file_roles.among_running(running, ["web/"])(path) == is_test
 
 
 def test_a_test_with_other_parameters_is_not_found_among_those_that_both_runs_have():
     one, two = (Case(id=f"t.py::test[{number}]", status="passed") for number in (1, 2))
-    run = Run(command="", exit_code=0).with_cases([one])
+    run = CommandRun(command="", exit_code=0).with_cases([one])
     assert run.find(two, run) is None
 
 
@@ -119,7 +119,7 @@ def test_a_test_with_other_parameters_is_not_found_among_those_that_both_runs_ha
     ],
 )
 def test_code_in_a_folder_that_is_only_named_like_tests_is_code(path, running, projects):
-    assert not layout.among_running({running}, projects)(path)
+    assert not file_roles.among_running({running}, projects)(path)
 
 
 @pytest.mark.parametrize(

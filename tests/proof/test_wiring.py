@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from bot.proof.wiring import chains_suites, put_back
+from bot.proof.gate_config import chains_suites, put_back
 
 MAKEFILE = (
     "PYTEST = pytest -q\n.PHONY: test\n\ntest: unit\nunit:\n"

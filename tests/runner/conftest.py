@@ -12,11 +12,11 @@ from aiohttp import web
 
 from bot.core import wire
 from bot.core.config import Config
-from bot.core.host import Grant, Signal
+from bot.core.host import CallGrant, Signal
 from bot.core.order import Brief, Order
 from bot.runner.connection import Connection
 from bot.runner.host import HttpHost
-from bot.runner.job import Job
+from bot.runner.job import ActionsJob
 from bot.runner.joblog import JobLog
 from bot.workspace import Repository
 
@@ -113,7 +113,7 @@ class Server:
         elif route == wire.INBOX:
             answer = wire.Inbox(items=self.signals[int(request.query["after"]) :])
         elif route == wire.RESERVE:
-            answer = Grant(usd_left_today=50)
+            answer = CallGrant(usd_left_today=50)
         elif request.method == "GET":
             return web.Response(body=self.files[name])
         else:
@@ -150,7 +150,7 @@ def output():
 @pytest.fixture
 async def connection(environ, output):
     async with aiohttp.ClientSession() as session:
-        yield Connection(session, Job.take_from(environ), JobLog(output).say)
+        yield Connection(session, ActionsJob.take_from(environ), JobLog(output).say)
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from bot.core.checkpoint import Checkpoint
 from bot.core.errors import Halt
 from bot.core.events import MAX_EVENT_TEXT, Event
 from bot.core.outcomes import Outcome
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.runner import connection as connection_module
-from bot.runner.connection import Disconnected, Fenced, Refused
+from bot.runner.connection import Disconnected, Fenced, ServerRefused
 
 SHA = "a" * 40
-PAUSED = Wait(reason="paused")
+PAUSED = Suspension(reason="paused")
 
 
 def result_with(entries):
@@ -44,7 +44,7 @@ async def test_a_claim_whose_answer_was_lost_is_repeated_as_the_same_claim(serve
 )
 async def test_an_answer_from_something_else_is_explained(server, connection, answer, advice):
     server.faults[wire.CLAIM] = [answer()]
-    with pytest.raises(Refused, match=advice):
+    with pytest.raises(ServerRefused, match=advice):
         await connection.claim()
 
 

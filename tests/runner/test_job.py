@@ -1,12 +1,12 @@
 import pytest
 
 from bot.core.errors import InputError
-from bot.runner.job import Job
+from bot.runner.job import ActionsJob
 
 
 def test_tokens_leave_the_environment_and_are_never_printed(environ):
     environ["ACTIONS_RUNTIME_TOKEN"] = "the-runtime-token-0123456789"
-    job = Job.take_from(environ)
+    job = ActionsJob.take_from(environ)
     assert len(job.tokens) == 3
     assert not [token for token in job.tokens if token in repr((job, environ))]
 
@@ -24,4 +24,4 @@ def test_tokens_leave_the_environment_and_are_never_printed(environ):
 )
 def test_a_wrong_setting_names_its_fix(environ, name, value, advice):
     with pytest.raises(InputError, match=advice):
-        Job.take_from({**environ, name: value})
+        ActionsJob.take_from({**environ, name: value})

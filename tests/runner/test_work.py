@@ -13,7 +13,7 @@ from bot.core import wire
 from bot.core.config import Config
 from bot.core.order import Brief
 from bot.core.outcomes import Outcome
-from bot.core.result import Wait
+from bot.core.result import Suspension
 from bot.core.spend import Spend
 from bot.demo import sample
 from tests.support.chain import DONE, runner_surroundings, shell_agent, writing
@@ -112,13 +112,13 @@ async def test_a_machine_that_shuts_down_hands_the_run_back(work, server):
     await work.start_and_dawdle()
     work.process.send_signal(signal.SIGTERM)
     assert await work.process.wait() == 0
-    assert server.ending == Wait(reason="time_limit")
+    assert server.ending == Suspension(reason="time_limit")
     assert server.received(wire.CHECKPOINT, wire.SavedCheckpoint)[-1].bundle
 
 
 async def test_the_run_is_handed_back_before_the_jobs_time_limit(work, server):
     assert await work.run(DAWDLE, RALPH_HAND_BACK_MINUTES="0.01") == 0
-    assert server.ending == Wait(reason="time_limit")
+    assert server.ending == Suspension(reason="time_limit")
     assert "goes on in a new job" in work.summary.read_text()
 
 

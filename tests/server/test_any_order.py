@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from tests.support.server import Refused, Runner, open_checks
 
 COMMANDS = ["retry", "retry", "stop", "pause", "resume", "approve", "status", "use decimals", "retyr"]
@@ -74,7 +74,7 @@ class Story:
                     case "fails":
                         await runner.finish(RunResult(outcome="failed", reason_code="gates", reason="Red."))
                     case "waits":
-                        await runner.finish(Wait(reason="time_limit"))
+                        await runner.finish(Suspension(reason="time_limit"))
                     case "dies":
                         job.finish("failure")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.core.config import CONFIG_PATH
-from bot.core.holds import Hold
+from bot.core.holds import QueueHold
 from bot.store.queue import Queue, Waiter
 from tests.support.server import FILES, Runner, running_ralph, status
 
@@ -155,4 +155,4 @@ def test_a_long_queue_is_told_of_few_of_its_steps():
     for gone in (0, 1, 244, 495):
         before, after = told(gone), told(gone + 1)
         assert 3 <= sum(after[job] != before[job] for job in after) <= 10
-    assert Hold(reason="queue", position=3).gist != Hold(reason="queue", position=4).gist
+    assert QueueHold(reason="queue", position=3).gist != QueueHold(reason="queue", position=4).gist

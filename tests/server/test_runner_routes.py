@@ -9,9 +9,9 @@ from bot.core import wire
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.events import Event
-from bot.core.host import Grant
+from bot.core.host import CallGrant
 from bot.core.spend import Spend
-from bot.demo.github.actions import WorkflowRun
+from bot.demo.github.actions import FakeWorkflowRun
 from bot.store import runs
 from tests.support.server import FILES, Refused, Runner
 
@@ -26,7 +26,7 @@ async def unclaimed(ralph, repo, issue):
 def copy_of(job, by=None, title=None):
     """Another Actions run of the same workflow, with the same input."""
     actor = by or job.actor.login
-    copy = WorkflowRun(job.repo, job.path, job.name, "ralph", job.event, job.branch, job.sha, actor)
+    copy = FakeWorkflowRun(job.repo, job.path, job.name, "ralph", job.event, job.branch, job.sha, actor)
     copy.title, copy.inputs, copy.permissions = title or job.title, job.inputs, job.permissions
     job.repo.runs.append(copy)
     copy.queue()
@@ -135,7 +135,7 @@ async def test_a_repeated_reservation_counts_once(ralph, repo, issue):
     issue.label("ralph")
     runner = await ralph.runner(repo)
     grants = [
-        Grant.model_validate_json(
+        CallGrant.model_validate_json(
             await runner.call("POST", wire.RESERVE, wire.Reservation(number=number, spend=Spend(usd=number)))
         )
         for number in (0, 0, 1, 1, 2, 2)

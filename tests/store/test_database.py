@@ -19,7 +19,7 @@ from bot.core.events import Event
 from bot.store import blobs, migrations, runs
 from bot.store.database import GroupCommit, open_database, revision, take_turns
 from bot.store.migrations import upgrade
-from bot.store.notices import Notice, take_notices
+from bot.store.notices import JobHint, take_notices
 from bot.store.records import Request, Run
 from bot.store.tables import REVISION, metadata
 from tests.support.postgres import on_postgres
@@ -75,7 +75,7 @@ def contents(db):
 @pytest.fixture
 async def populated(database):
     request = Request(kind="label", sender="maintainer", at=0, received_at=0)
-    await database.write(take_notices, [Notice(9, 5, "o/r", 1, request=request, opens_job=True)])
+    await database.write(take_notices, [JobHint(9, 5, "o/r", 1, request=request, opens_job=True)])
     await database.write(runs.create, Run(id="one", job_id=1, repository="9", title="Fix", created_at=0))
     await database.write(runs.append_events, "one", [Event(kind="message", text="Editing")])
     await blobs.put(database, "one", blobs.BUNDLES + "first", BytesIO(b"the work"))

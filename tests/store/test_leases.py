@@ -5,13 +5,13 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from bot.store import jobs, runs
-from bot.store.notices import Notice, take_notices
+from bot.store.notices import JobHint, take_notices
 from bot.store.records import Request, Run
 
 
 def notice(number=1, key="first", installation=5, opens_job=True):
     request = Request(kind="label", sender="maintainer", place=number, at=0, received_at=0, text=key)
-    return Notice(9, installation, "o/r", number=number, request=request, key=key, opens_job=opens_job)
+    return JobHint(9, installation, "o/r", number=number, request=request, key=key, opens_job=opens_job)
 
 
 async def leased(database, seconds=600):

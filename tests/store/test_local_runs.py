@@ -9,7 +9,7 @@ from bot.core.config import Config
 from bot.core.events import Event, Progress
 from bot.core.host import Signal
 from bot.core.order import Brief, Order
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.store import blobs, runs
 from bot.store.local import LocalRun
@@ -45,7 +45,7 @@ async def test_a_checkpoint_replaces_the_bundle_before_it(database, tmp_path, si
     for content in (b"first", last, last):
         bundle.write_bytes(content)
         await run.save(Checkpoint(start=SHA, notes="notes", state={"tip": None}), bundle)
-    await run.finish(Wait(reason="paused"))
+    await run.finish(Suspension(reason="paused"))
 
     stored = await run.resume()
     assert stored.checkpoint == Checkpoint(start=SHA, notes="notes", state={"tip": None})

@@ -8,10 +8,10 @@ import yaml
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
-from bot.core.host import Grant
+from bot.core.host import CallGrant
 from bot.core.order import Brief, Order
+from bot.loop.environment import RunEnvironment
 from bot.loop.run import run_order
-from bot.loop.site import Site
 from bot.workspace import Repository
 from tests.support.repos import PATH, make_repo
 from tests.support.tools import tool
@@ -91,7 +91,7 @@ class RecordingHost:
         self.events = []
         self.inbox = asyncio.Queue()
         self.on_event = lambda event: None
-        self.grant = Grant(usd_left_today=50)
+        self.grant = CallGrant(usd_left_today=50)
         self.checkpoint: Checkpoint | None = None
         self.bundle: bytes | None = None
 
@@ -143,7 +143,7 @@ class Bench:
             start=await self.repository.resolve("HEAD"),
             **{"brief": Brief(title="Make add add"), **order},
         )
-        site = Site(folder=self.artifacts, environ=environment(**(environ or {})))
+        site = RunEnvironment(folder=self.artifacts, environ=environment(**(environ or {})))
         return await run_order(order, self.repository, self.host, site)
 
     def prompts(self, role):

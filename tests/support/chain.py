@@ -12,7 +12,7 @@ import aiohttp
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.workflow import render_workflow
 from bot.demo import sample
-from bot.demo.model import Answer, Shell
+from bot.demo.model import FinalAnswer, ShellCall
 from tests.support.act import ACTION
 from tests.support.repos import PATH
 
@@ -36,15 +36,15 @@ def writing(files):
 
 
 def write(files):
-    return Shell(writing(files))
+    return ShellCall(writing(files))
 
 
 def done(summary):
-    return Answer({"status": "done", "summary": summary})
+    return FinalAnswer({"status": "done", "summary": summary})
 
 
 def approval():
-    return Answer({"done": True, "reason": "No cent is lost."})
+    return FinalAnswer({"done": True, "reason": "No cent is lost."})
 
 
 def runner_surroundings(folder):

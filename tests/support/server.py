@@ -18,7 +18,7 @@ from bot.core.config import WORKFLOW_PATH
 from bot.core.critique import Critique
 from bot.core.events import Event, Progress
 from bot.core.proof import Proof, Step
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
 from bot.core.workflow import render_workflow
@@ -254,7 +254,7 @@ class Runner:
         await self.hand_in(RunResult(outcome=outcome, reason_code=code, reason=reason, **more))
 
     async def wait(self, reason, until=None):
-        await self.hand_in(Wait(reason=reason, until=until))
+        await self.hand_in(Suspension(reason=reason, until=until))
 
     async def obey_stop(self):
         assert (await self.signal()).kind == "stop"

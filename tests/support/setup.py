@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import aiohttp
 
-from bot.server.lifetime import live
+from bot.server.main import live
 from bot.server.settings import HostSettings
 from tests.support.emulate import free_port
 from tests.support.server import TIMING

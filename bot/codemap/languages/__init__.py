@@ -23,17 +23,17 @@ class Language(NamedTuple):
 
 
 def _scripts(grammar: str, read: Callable[[Reader], Outline], *suffixes: str) -> dict[str, Language]:
-    return dict.fromkeys(suffixes, Language(grammar, read, javascript.Resolver))
+    return dict.fromkeys(suffixes, Language(grammar, read, javascript.JavaScriptResolver))
 
 
 BY_SUFFIX = {
-    **dict.fromkeys((".py", ".pyi"), Language("python", python.read, python.Resolver)),
+    **dict.fromkeys((".py", ".pyi"), Language("python", python.read, python.PythonResolver)),
     **_scripts("javascript", javascript.read, ".js", ".jsx", ".mjs", ".cjs"),
     **_scripts("typescript", javascript.read_typed, ".ts", ".mts", ".cts"),
     **_scripts("tsx", javascript.read_typed, ".tsx"),
-    ".go": Language("go", go.read, go.Resolver),
-    ".rs": Language("rust", rust.read, rust.Resolver),
-    ".java": Language("java", java.read, java.Resolver),
+    ".go": Language("go", go.read, go.GoResolver),
+    ".rs": Language("rust", rust.read, rust.RustResolver),
+    ".java": Language("java", java.read, java.JavaResolver),
 }
 LONGEST_COMMENT_LINES = 500
 _COMMENT_BLOCK = re.compile(r"(?m)^[ \t]*+#.*+\n(?:[ \t\r]*+(?:#.*+)?\n)*+")

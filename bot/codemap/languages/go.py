@@ -38,7 +38,7 @@ def read(reader: Reader) -> Outline:
     return reader.outline
 
 
-class Resolver:
+class GoResolver:
     """An import names a package, and so leads to all of its files but the tests."""
 
     def __init__(self, layout: Layout) -> None:

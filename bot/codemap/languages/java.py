@@ -39,7 +39,7 @@ def read(reader: Reader) -> Outline:
     return reader.outline._replace(package=package)
 
 
-class Resolver:
+class JavaResolver:
     def __init__(self, layout: Layout) -> None:
         self._files: dict[str, list[str]] = defaultdict(list)
         for path, outline in layout.outlines.items():

@@ -117,7 +117,7 @@ def _texts(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
-class Resolver:
+class JavaScriptResolver:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._configs = by_folder(

@@ -63,7 +63,7 @@ def _names(node: SgNode) -> tuple[str, ...]:
     return tuple(text_of(child.field("name") or child) for child in node.field_children("name"))
 
 
-class Resolver:
+class PythonResolver:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         projects = [

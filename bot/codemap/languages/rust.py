@@ -73,7 +73,7 @@ def _from_file(reader: Reader, parts: list[str]) -> str:
     return "::".join(parts)
 
 
-class Resolver:
+class RustResolver:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._crates = {

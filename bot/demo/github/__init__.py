@@ -10,27 +10,27 @@ through the Python objects, and both cause the webhooks that GitHub would send:
         [pull] = await github.until(lambda: shop.pulls)
 """
 
-from bot.demo.github.actions import WorkflowRun
-from bot.demo.github.checks import CheckRun
-from bot.demo.github.common import Refusal
-from bot.demo.github.git import File
-from bot.demo.github.issues import Comment, Issue
-from bot.demo.github.pulls import PullRequest
-from bot.demo.github.repository import Repository
+from bot.demo.github.actions import FakeWorkflowRun
+from bot.demo.github.checks import FakeCheckRun
+from bot.demo.github.common import ErrorResponse
+from bot.demo.github.git import SpecialFile
+from bot.demo.github.issues import FakeComment, FakeIssue
+from bot.demo.github.pulls import FakePullRequest
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.reviews import Inline
 from bot.demo.github.standin import StandIn
 from bot.demo.github.web import Exchange
 
 __all__ = [
-    "CheckRun",
-    "Comment",
+    "ErrorResponse",
     "Exchange",
-    "File",
+    "FakeCheckRun",
+    "FakeComment",
+    "FakeIssue",
+    "FakePullRequest",
+    "FakeRepository",
+    "FakeWorkflowRun",
     "Inline",
-    "Issue",
-    "PullRequest",
-    "Refusal",
-    "Repository",
+    "SpecialFile",
     "StandIn",
-    "WorkflowRun",
 ]

@@ -10,10 +10,10 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from bot.demo.github.common import Json, Refusal, identity, timestamp
+from bot.demo.github.common import ErrorResponse, Json, identity, timestamp
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
     from bot.demo.github.standin import StandIn
 
 LEVELS = {"none": 0, "read": 1, "write": 2, "admin": 3}
@@ -45,7 +45,7 @@ def signing_key(purpose: str) -> rsa.RSAPrivateKey:
 
 
 @dataclass(eq=False)
-class Account:
+class FakeAccount:
     github: "StandIn" = field(repr=False)
     id: int
     login: str
@@ -71,7 +71,7 @@ class Account:
         }
 
 
-class App:
+class FakeApp:
     def __init__(self, github: "StandIn", slug: str, permissions: dict[str, str], events: list[str]) -> None:
         self.github = github
         self.id = github.next_id()
@@ -104,13 +104,13 @@ class App:
             )
         except jwt.ExpiredSignatureError:
             message = "'Expiration time' claim ('exp') must be a numeric value representing the future time"
-            raise Refusal(401, f"{message} at which the assertion expires") from None
+            raise ErrorResponse(401, f"{message} at which the assertion expires") from None
         except jwt.InvalidTokenError:
-            raise Refusal(401, "A JSON web token could not be decoded") from None
+            raise ErrorResponse(401, "A JSON web token could not be decoded") from None
         if claims["exp"] > time.time() + MAX_JWT_SECONDS:
-            raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+            raise ErrorResponse(401, "'Expiration time' claim ('exp') is too far in the future")
         if str(claims["iss"]) not in (str(self.id), self.client_id):
-            raise Refusal(401, "Bad credentials")
+            raise ErrorResponse(401, "Bad credentials")
 
     def json(self) -> Json:
         page = f"{self.github.url}/apps/{self.slug}"
@@ -130,8 +130,8 @@ class App:
         }
 
 
-class Installation:
-    def __init__(self, github: "StandIn", account: Account) -> None:
+class FakeInstallation:
+    def __init__(self, github: "StandIn", account: FakeAccount) -> None:
         self.github = github
         self.id = github.next_id()
         self.account = account
@@ -140,7 +140,7 @@ class Installation:
         self.created_at = timestamp()
 
     @property
-    def repositories(self) -> list["Repository"]:
+    def repositories(self) -> list["FakeRepository"]:
         return [repo for repo in self.github.repositories if repo.installed and repo.owner is self.account]
 
     def suspend(self) -> None:
@@ -190,20 +190,20 @@ class Installation:
 class Token:
     """An installation's or a job's token, or, with no `permissions`, a person's."""
 
-    actor: Account
+    actor: FakeAccount
     expires_at: float = float("inf")
     permissions: dict[str, str] | None = None
-    repositories: list["Repository"] | None = None
-    installation: Installation | None = None
+    repositories: list["FakeRepository"] | None = None
+    installation: FakeInstallation | None = None
 
-    def covers(self, repo: "Repository") -> bool:
+    def covers(self, repo: "FakeRepository") -> bool:
         if self.installation and repo.installation_or_none is not self.installation:
             return False
         if self.permissions is None:
             return repo.role(self.actor) != "none"
         return self.repositories is None or repo in self.repositories
 
-    def allows(self, repo: "Repository", permission: str, level: str) -> bool:
+    def allows(self, repo: "FakeRepository", permission: str, level: str) -> bool:
         if not self.covers(repo):
             return level == "read" and not repo.private
         if self.permissions is not None:

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING
 
 from bot.demo.github import oidc
 from bot.demo.github.accounts import Token
-from bot.demo.github.checks import CheckRun, pulls_at
-from bot.demo.github.common import Json, Refusal, identity, node_id, timestamp
+from bot.demo.github.checks import FakeCheckRun, pulls_at
+from bot.demo.github.common import ErrorResponse, Json, identity, node_id, timestamp
 from bot.demo.github.shapes import simple_commit
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 # Plays a dispatched job and gives its conclusion; None leaves the job running.
-Player = Callable[["WorkflowRun"], Awaitable[str | None]]
+Player = Callable[["FakeWorkflowRun"], Awaitable[str | None]]
 
 # How long a cancelled job's process has after each signal.
 CANCEL_SIGNALS = ((signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, None))
 
 
-def workflow_json(repo: "Repository", path: str, name: str) -> Json:
+def workflow_json(repo: "FakeRepository", path: str, name: str) -> Json:
     number = zlib.crc32(f"{repo.id}/{path}".encode())
     disabled = Path(path).name in repo.disabled_workflows
     return {
@@ -41,9 +41,17 @@ def workflow_json(repo: "Repository", path: str, name: str) -> Json:
     }
 
 
-class WorkflowRun:
+class FakeWorkflowRun:
     def __init__(
-        self, repo: "Repository", path: str, name: str, job: str, event: str, branch: str, sha: str, by: str
+        self,
+        repo: "FakeRepository",
+        path: str,
+        name: str,
+        job: str,
+        event: str,
+        branch: str,
+        sha: str,
+        by: str,
     ) -> None:
         self.repo, self.github = repo, repo.github
         self.id = self.github.next_id()
@@ -63,7 +71,7 @@ class WorkflowRun:
         self.request_token = ""
         self.token = ""
         self.process: asyncio.subprocess.Process | None = None
-        self._check: CheckRun | None = None
+        self._check: FakeCheckRun | None = None
         self._task: asyncio.Task[None] | None = None
 
     def __repr__(self) -> str:
@@ -91,7 +99,7 @@ class WorkflowRun:
         self.conclusion, self.log = None, ""
         self._enter("queued", "requested")
         if self.event != "workflow_dispatch":
-            self._check = CheckRun(self.repo, self.github.actions_app, self.job_name, self.sha)
+            self._check = FakeCheckRun(self.repo, self.github.actions_app, self.job_name, self.sha)
             self.job_id, self.suite_id = self._check.id, self._check.suite_id
             self._check.update({"details_url": f"{self.html_url}/job/{self.job_id}"})
         elif self.github.on_dispatch:
@@ -129,7 +137,7 @@ class WorkflowRun:
 
     def cancel(self) -> None:
         if self.status == "completed":
-            raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+            raise ErrorResponse(409, "Cannot cancel a workflow run that is completed.")
         if self._task:
             self._task.cancel()
         if not self._task or self.status == "queued":

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from bot.demo.github.accounts import App
-from bot.demo.github.common import MAINTAINER, Json, Refusal, identity, invalid, timestamp
+from bot.demo.github.accounts import FakeApp
+from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, identity, invalid, timestamp
 from bot.demo.github.shapes import simple_commit
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 MAX_OUTPUT_BYTES = 65_535
 MAX_ANNOTATIONS = 50
@@ -18,12 +18,14 @@ BUTTON_LIMITS = {"label": 20, "identifier": 20, "description": 40}
 def _check_limits(fields: Json) -> None:
     def too_many(count: int, limit: int, unit: str) -> None:
         if count > limit:
-            raise Refusal(422, f"Invalid request.\n\nOnly {limit} {unit} are allowed; {count} were supplied.")
+            raise ErrorResponse(
+                422, f"Invalid request.\n\nOnly {limit} {unit} are allowed; {count} were supplied."
+            )
 
     output = fields.get("output", {})
     for key in ("title", "summary"):
         if output and key not in output:
-            raise Refusal(422, f'Invalid request.\n\n"{key}" wasn\'t supplied.')
+            raise ErrorResponse(422, f'Invalid request.\n\n"{key}" wasn\'t supplied.')
     for key in ("summary", "text"):
         if len(output.get(key, "").encode()) > MAX_OUTPUT_BYTES:
             raise invalid("CheckRun", f"{key} exceeds a maximum bytesize of {MAX_OUTPUT_BYTES}", field=key)
@@ -36,13 +38,13 @@ def _check_limits(fields: Json) -> None:
         for key, limit in BUTTON_LIMITS.items():
             too_many(len(button[key]), limit, "characters")
     if fields.get("status") == "completed" and not fields.get("conclusion"):
-        raise Refusal(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.')
+        raise ErrorResponse(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.')
 
 
-class CheckRun:
-    def __init__(self, repo: "Repository", app: App, name: str, head_sha: str) -> None:
+class FakeCheckRun:
+    def __init__(self, repo: "FakeRepository", app: FakeApp, name: str, head_sha: str) -> None:
         if repo.git.kind(head_sha) != "commit":
-            raise Refusal(422, f"No commit found for SHA: {head_sha}")
+            raise ErrorResponse(422, f"No commit found for SHA: {head_sha}")
         self.repo, self.app, self.name, self.head_sha = repo, app, name, head_sha
         self.id = repo.github.next_id()
         siblings = self._suite()
@@ -66,7 +68,7 @@ class CheckRun:
         """The identifiers of the buttons that a person sees; GitHub shows none before completion."""
         return [action["identifier"] for action in self.actions if self.conclusion]
 
-    def _suite(self) -> list["CheckRun"]:
+    def _suite(self) -> list["FakeCheckRun"]:
         return [run for run in self.repo.check_runs if (run.app, run.head_sha) == (self.app, self.head_sha)]
 
     def update(self, fields: Json) -> None:
@@ -156,5 +158,5 @@ class CheckRun:
         }
 
 
-def pulls_at(repo: "Repository", sha: str) -> list[Json]:
+def pulls_at(repo: "FakeRepository", sha: str) -> list[Json]:
     return [pull.minimal_json() for pull in repo.pulls if (pull.state, pull.head_sha) == ("open", sha)]

@@ -12,7 +12,7 @@ MAINTAINER = "maintainer"
 MAX_BODY_CHARACTERS = 65_536
 
 
-class Refusal(Exception):
+class ErrorResponse(Exception):
     """An error response."""
 
     def __init__(
@@ -34,13 +34,15 @@ class Refusal(Exception):
             self.body["errors"] = errors
 
 
-def not_found() -> Refusal:
-    return Refusal(404, "Not Found")
+def not_found() -> ErrorResponse:
+    return ErrorResponse(404, "Not Found")
 
 
-def invalid(resource: str, message: str | None = None, *, code: str = "custom", **detail: str) -> Refusal:
+def invalid(
+    resource: str, message: str | None = None, *, code: str = "custom", **detail: str
+) -> ErrorResponse:
     error = {"resource": resource, "code": code, **detail} | ({"message": message} if message else {})
-    return Refusal(422, "Validation Failed", [error])
+    return ErrorResponse(422, "Validation Failed", [error])
 
 
 def check_body(resource: str, body: str | None) -> None:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot.demo.github.common import Refusal
+from bot.demo.github.common import ErrorResponse
 
 ANY_WRITE = r"^(POST|PATCH|PUT|DELETE) /repo"
 
@@ -56,7 +56,7 @@ class Faults:
         """Answer with an error. With `after`, the request takes effect first."""
 
         async def effect() -> None:
-            raise Refusal(status, message)
+            raise ErrorResponse(status, message)
 
         return self._add(Fault(pattern, effect, after, times, skip))
 
@@ -84,9 +84,9 @@ class Faults:
         async def effect() -> None:
             if secondary:
                 message = "You have exceeded a secondary rate limit. Please wait a few minutes."
-                raise Refusal(status, message, headers={"retry-after": str(seconds)})
+                raise ErrorResponse(status, message, headers={"retry-after": str(seconds)})
             headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) + seconds)}
-            raise Refusal(status, "API rate limit exceeded for installation.", headers=headers)
+            raise ErrorResponse(status, "API rate limit exceeded for installation.", headers=headers)
 
         return self._add(Fault(pattern, effect, False, times, skip))
 

@@ -15,23 +15,23 @@ NO_OBJECT = "0" * 40
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
-class GitError(Exception):
+class BareGitError(Exception):
     pass
 
 
 @dataclass(frozen=True)
-class File:
+class SpecialFile:
     """Content with a mode other than a plain file's. A submodule's content is its commit."""
 
     content: str | bytes
     mode: str = "100755"
 
 
-Files = Mapping[str, str | bytes | File | None]
+Files = Mapping[str, str | bytes | SpecialFile | None]
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredEntry:
     mode: str
     type: str
     sha: str
@@ -49,7 +49,7 @@ class Commit:
     message: str
 
 
-class Git:
+class BareGit:
     def __init__(self, path: Path, default_branch: str) -> None:
         self.path = path
         self.environment = {
@@ -61,7 +61,7 @@ class Git:
         }
         self.refs: dict[str, str] = {}
         self._commits: dict[str, Commit] = {}
-        self._trees: dict[str, dict[str, Entry]] = {}
+        self._trees: dict[str, dict[str, StoredEntry]] = {}
         self._blobs: dict[str, bytes] = {}
         path.mkdir(parents=True)
         self.run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
@@ -75,7 +75,7 @@ class Git:
             env={**self.environment, **(env or {})},
         )
         if done.returncode:
-            raise GitError(done.stderr.decode(errors="replace").strip())
+            raise BareGitError(done.stderr.decode(errors="replace").strip())
         return done.stdout
 
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -85,7 +85,7 @@ class Git:
         """Run a command whose failure means "no"."""
         try:
             return self.text(*arguments)
-        except GitError:
+        except BareGitError:
             return None
 
     def resolve(self, name: str, kind: str = "commit") -> str | None:
@@ -112,18 +112,18 @@ class Git:
             self._blobs[sha] = self.run("cat-file", "blob", sha)
         return self._blobs[sha]
 
-    def entries(self, tree: str) -> dict[str, Entry]:
+    def entries(self, tree: str) -> dict[str, StoredEntry]:
         """Every file and folder under a tree, by path."""
         if tree not in self._trees:
             found = {}
             for line in self.text("ls-tree", "-r", "-t", "-l", "-z", tree).split("\0")[:-1]:
                 details, path = line.split("\t", 1)
                 mode, kind, sha, size = details.split()
-                found[path] = Entry(mode, kind, sha, int(size) if size.isdigit() else None, path)
+                found[path] = StoredEntry(mode, kind, sha, int(size) if size.isdigit() else None, path)
             self._trees[tree] = found
         return self._trees[tree]
 
-    def entries_at(self, commit: str) -> dict[str, Entry]:
+    def entries_at(self, commit: str) -> dict[str, StoredEntry]:
         return self.entries(self.commit(commit).tree)
 
     def commit(self, sha: str) -> Commit:
@@ -163,7 +163,7 @@ class Git:
             if value is None:
                 changes.append((path, "0", None))
                 continue
-            file = value if isinstance(value, File) else File(value, "100644")
+            file = value if isinstance(value, SpecialFile) else SpecialFile(value, "100644")
             sha = str(file.content) if file.mode == "160000" else self.write_blob(file.content)
             changes.append((path, file.mode, sha))
         return self.write_tree(base, changes)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from bot.demo.github.common import MAINTAINER, Json, check_body, identity, invalid, timestamp
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket")
 CODE = re.compile(r"(`+).*?\1", re.DOTALL)
@@ -18,7 +18,7 @@ class Post:
 
     kind: str
 
-    def __init__(self, repo: "Repository", by: str) -> None:
+    def __init__(self, repo: "FakeRepository", by: str) -> None:
         self.repo = repo
         self.github = repo.github
         self.id = self.github.next_id()
@@ -59,10 +59,10 @@ class Post:
         }
 
 
-class Comment(Post):
+class FakeComment(Post):
     kind = "IssueComment"
 
-    def __init__(self, issue: "Issue", body: str, by: str) -> None:
+    def __init__(self, issue: "FakeIssue", body: str, by: str) -> None:
         super().__init__(issue.repo, by)
         self.issue = issue
         self.versions: list[str] = []
@@ -106,11 +106,11 @@ class Comment(Post):
         }
 
 
-class Issue(Post):
+class FakeIssue(Post):
     kind = "Issue"
     page = "issues"
 
-    def __init__(self, repo: "Repository", title: str, body: str | None, by: str) -> None:
+    def __init__(self, repo: "FakeRepository", title: str, body: str | None, by: str) -> None:
         super().__init__(repo, by)
         self._check_text(title, body)
         self.number = len(repo.issues) + 1
@@ -120,11 +120,11 @@ class Issue(Post):
         self.state_reason: str | None = None
         self.closed_at: str | None = None
         self.labels: list[str] = []
-        self.comments: list[Comment] = []
+        self.comments: list[FakeComment] = []
         self.events: list[Json] = []
-        self.sub_issues: list[Issue] = []
-        self.blocked_by: list[Issue] = []
-        self.mentioned_by: dict[Issue, str] = {}
+        self.sub_issues: list[FakeIssue] = []
+        self.blocked_by: list[FakeIssue] = []
+        self.mentioned_by: dict[FakeIssue, str] = {}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} #{self.number} {self.state}: {self.title}>"
@@ -138,7 +138,7 @@ class Issue(Post):
         return f"{self.repo.html_url}/{self.page}/{self.number}"
 
     @property
-    def app_comments(self) -> list[Comment]:
+    def app_comments(self) -> list[FakeComment]:
         return [comment for comment in self.comments if comment.author is self.github.app.bot]
 
     def _check_text(self, title: str, body: str | None) -> None:
@@ -197,36 +197,38 @@ class Issue(Post):
         self.record("reopened", by)
         self.announce("reopened", by)
 
-    def comment(self, body: str, *, by: str = MAINTAINER) -> Comment:
-        comment = Comment(self, body, by)
+    def comment(self, body: str, *, by: str = MAINTAINER) -> FakeComment:
+        comment = FakeComment(self, body, by)
         self.comments.append(comment)
         comment.announce("created", by)
         self._mention(body)
         return comment
 
-    def add_sub_issue(self, child: "Issue", *, by: str = MAINTAINER) -> None:
+    def add_sub_issue(self, child: "FakeIssue", *, by: str = MAINTAINER) -> None:
         self.sub_issues.append(child)
         ends = {"parent_issue": self, "sub_issue": child}
         self._announce_link("sub_issues", ("sub_issue_added", "parent_issue_added"), by, ends)
 
-    def add_blocker(self, blocker: "Issue", *, by: str = MAINTAINER) -> None:
+    def add_blocker(self, blocker: "FakeIssue", *, by: str = MAINTAINER) -> None:
         self.blocked_by.append(blocker)
         ends = {"blocked_issue": self, "blocking_issue": blocker}
         self._announce_link("issue_dependencies", ("blocked_by_added", "blocking_added"), by, ends)
 
-    def remove_blocker(self, blocker: "Issue", *, by: str = MAINTAINER) -> None:
+    def remove_blocker(self, blocker: "FakeIssue", *, by: str = MAINTAINER) -> None:
         self.blocked_by.remove(blocker)
         ends = {"blocked_issue": self, "blocking_issue": blocker}
         self._announce_link("issue_dependencies", ("blocked_by_removed", "blocking_removed"), by, ends)
 
-    def _announce_link(self, event: str, actions: tuple[str, str], by: str, ends: dict[str, "Issue"]) -> None:
+    def _announce_link(
+        self, event: str, actions: tuple[str, str], by: str, ends: dict[str, "FakeIssue"]
+    ) -> None:
         details: Json = {}
         for name, end in ends.items():
             details |= {f"{name}_id": end.id, name: end.issue_json(), f"{name}_repo": end.repo.json()}
         for action, end in zip(actions, ends.values(), strict=True):
             end.repo.announce(event, action, by, **details)
 
-    def referenced(self, text: str | None, prefix: str = "") -> list["Issue"]:
+    def referenced(self, text: str | None, prefix: str = "") -> list["FakeIssue"]:
         """The issues that a text names by number, outside code."""
         numbers = re.findall(rf"(?<![\w&]){prefix}#(\d+)\b", CODE.sub("", text or ""), re.IGNORECASE)
         return [self.repo.issues[int(n)] for n in dict.fromkeys(numbers) if int(n) in self.repo.issues]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.demo.github.common import Refusal
+from bot.demo.github.common import ErrorResponse
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Lag:
         read.earlier = [(at, answer) for at, answer in read.earlier if at > now - self.seconds]
         shown = read.earlier[0][1] if read.earlier else fresh
         self.stale_answers += repr(shown) != repr(fresh)
-        if isinstance(shown, Refusal):
+        if isinstance(shown, ErrorResponse):
             raise shown
         return shown
 
@@ -43,5 +43,5 @@ class Lag:
 def _outcome(handle: Callable[[], Any]) -> Any:
     try:
         return handle()
-    except Refusal as refusal:
+    except ErrorResponse as refusal:
         return refusal

@@ -11,7 +11,7 @@ from bot.demo.github.accounts import signing_key
 from bot.demo.github.common import Json
 
 if TYPE_CHECKING:
-    from bot.demo.github.actions import WorkflowRun
+    from bot.demo.github.actions import FakeWorkflowRun
 
 ISSUER_PATH = "/_services/token"
 REQUEST_PATH = "/_services/pipelines/idtoken"
@@ -19,7 +19,7 @@ KEY_ID = "stand-in"
 LIFETIME_SECONDS = 300
 
 
-def claims(run: "WorkflowRun", audience: str) -> Json:
+def claims(run: "FakeWorkflowRun", audience: str) -> Json:
     repo, now, ref = run.repo, int(time.time()), f"refs/heads/{run.branch}"
     return {
         "iss": run.github.url + ISSUER_PATH,

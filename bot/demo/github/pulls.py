@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bot.demo.github.common import MAINTAINER, Json, Refusal, identity, invalid, timestamp
+from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, identity, invalid, timestamp
 from bot.demo.github.git import Commit
-from bot.demo.github.issues import Issue
-from bot.demo.github.reviews import Inline, Review, ReviewComment
+from bot.demo.github.issues import FakeIssue
+from bot.demo.github.reviews import FakeReview, FakeReviewComment, Inline
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 CLOSING_KEYWORD = r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
 
 
-class PullRequest(Issue):
+class FakePullRequest(FakeIssue):
     page = "pull"
     head: str
     head_sha: str
@@ -22,7 +22,7 @@ class PullRequest(Issue):
     base_sha: str
 
     def __init__(
-        self, repo: "Repository", title: str, body: str | None, by: str, head: str, base: str, draft: bool
+        self, repo: "FakeRepository", title: str, body: str | None, by: str, head: str, base: str, draft: bool
     ) -> None:
         super().__init__(repo, title, body, by)
         for field, branch in (("head", head), ("base", base)):
@@ -41,8 +41,8 @@ class PullRequest(Issue):
         self.draft = draft
         self.merged_by: str | None = None
         self.merge_commit_sha: str | None = None
-        self.reviews: list[Review] = []
-        self.review_comments: list[ReviewComment] = []
+        self.reviews: list[FakeReview] = []
+        self.review_comments: list[FakeReviewComment] = []
         self._mergeability_asked: tuple[str, str] | None = None
         repo.git.set_ref(f"refs/pull/{self.number}/head", self.head_sha)
 
@@ -95,17 +95,17 @@ class PullRequest(Issue):
 
     def review(
         self, state: str, body: str | None = None, comments: Sequence[Inline] = (), *, by: str = MAINTAINER
-    ) -> Review:
+    ) -> FakeReview:
         """Submit a review: `changes_requested`, `commented` or `approved`."""
-        review = Review(self, state, body, by)
-        review.submit([ReviewComment(review, inline) for inline in comments])
+        review = FakeReview(self, state, body, by)
+        review.submit([FakeReviewComment(review, inline) for inline in comments])
         return review
 
     def merge(self, *, by: str = MAINTAINER, squash: bool = False, delete_branch: bool = False) -> str:
         repo, base = self.repo, self.repo.head(self.base)
         tree = repo.git.merged_tree(base, self.head_sha)
         if tree is None or self.state != "open":
-            raise Refusal(405, "Pull Request is not mergeable")
+            raise ErrorResponse(405, "Pull Request is not mergeable")
         texts = [self.body, *(commit.message for commit in self.commits)]
         person = self.github.account(by).signature
         parents = [base] if squash else [base, self.head_sha]

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from bot.demo.github.accounts import Account, Installation
-from bot.demo.github.actions import WorkflowRun
-from bot.demo.github.checks import CheckRun
-from bot.demo.github.common import MAINTAINER, Json, Refusal, identity, timestamp
-from bot.demo.github.git import NO_OBJECT, Files, Git
-from bot.demo.github.issues import Issue
-from bot.demo.github.pulls import PullRequest
-from bot.demo.github.rules import Rule
+from bot.demo.github.accounts import FakeAccount, FakeInstallation
+from bot.demo.github.actions import FakeWorkflowRun
+from bot.demo.github.checks import FakeCheckRun
+from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, identity, timestamp
+from bot.demo.github.git import NO_OBJECT, BareGit, Files
+from bot.demo.github.issues import FakeIssue
+from bot.demo.github.pulls import FakePullRequest
+from bot.demo.github.rules import FakeRule
 from bot.demo.github.shapes import commit_json, organization_json, push_commit, repository_json
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 ASSOCIATION_OF_ROLE = {"admin": "MEMBER", "none": "NONE"}
 
 
-class Repository:
+class FakeRepository:
     def __init__(
-        self, github: "StandIn", owner: Account, name: str, default_branch: str, private: bool
+        self, github: "StandIn", owner: FakeAccount, name: str, default_branch: str, private: bool
     ) -> None:
         self.github = github
         self.id = github.next_id()
@@ -34,18 +34,18 @@ class Repository:
         self.installed = False
         self.allows_drafts = True
         self.created_at = timestamp()
-        self.git = Git(github.folder / f"{self.id}.git", default_branch)
+        self.git = BareGit(github.folder / f"{self.id}.git", default_branch)
         self.roles = {MAINTAINER: "maintain", "triager": "triage"}
         self.signed_commits: set[str] = set()
-        self.rules: list[Rule] = []
+        self.rules: list[FakeRule] = []
         self.disabled_workflows: set[str] = set()
         self.labels: dict[str, Json] = {}
-        self.issues: dict[int, Issue] = {}
-        self.check_runs: list[CheckRun] = []
+        self.issues: dict[int, FakeIssue] = {}
+        self.check_runs: list[FakeCheckRun] = []
         self.statuses: dict[str, dict[str, Json]] = {}
         """The newest of each context, by commit."""
-        self.runs: list[WorkflowRun] = []
-        self.ci_runs: list[WorkflowRun] = []
+        self.runs: list[FakeWorkflowRun] = []
+        self.ci_runs: list[FakeWorkflowRun] = []
 
     def __repr__(self) -> str:
         return f"<Repository {self.full_name}>"
@@ -63,16 +63,16 @@ class Repository:
         return f"{self.github.url}/{self.full_name}"
 
     @property
-    def installation(self) -> Installation:
+    def installation(self) -> FakeInstallation:
         return self.github.installations[self.owner.login]
 
     @property
-    def installation_or_none(self) -> Installation | None:
+    def installation_or_none(self) -> FakeInstallation | None:
         return self.installation if self.installed else None
 
     @property
-    def pulls(self) -> list[PullRequest]:
-        return [issue for issue in self.issues.values() if isinstance(issue, PullRequest)]
+    def pulls(self) -> list[FakePullRequest]:
+        return [issue for issue in self.issues.values() if isinstance(issue, FakePullRequest)]
 
     @property
     def refs(self) -> dict[str, str]:
@@ -89,7 +89,7 @@ class Repository:
     def commit_of(self, ref: str) -> str:
         if sha := self.git.resolve(ref):
             return sha
-        raise Refusal(422, f"No commit found for SHA: {ref}")
+        raise ErrorResponse(422, f"No commit found for SHA: {ref}")
 
     def files(self, ref: str | None = None) -> dict[str, str]:
         """The text of every file at a branch, ref or commit."""
@@ -100,17 +100,17 @@ class Repository:
         """Give someone a role: admin, maintain, write, triage, read or none."""
         self.roles[self.github.account(login).login] = role
 
-    def role(self, account: Account) -> str:
+    def role(self, account: FakeAccount) -> str:
         return self.roles.get(account.login, "none")
 
-    def association(self, account: Account) -> str:
+    def association(self, account: FakeAccount) -> str:
         return ASSOCIATION_OF_ROLE.get(self.role(account), "COLLABORATOR")
 
     def add_rule(
         self, kind: str, branches: str = "*", *, app_may_bypass: bool = False, **parameters: object
     ) -> None:
         """Add a ruleset of one rule, such as `creation` or `required_signatures`."""
-        self.rules.append(Rule(self.github.next_id(), kind, branches, parameters, app_may_bypass))
+        self.rules.append(FakeRule(self.github.next_id(), kind, branches, parameters, app_may_bypass))
 
     def label(self, name: str, color: str = "ededed", description: str | None = None) -> Json:
         """The label of that name in any letter case, which is made if it is missing."""
@@ -129,9 +129,9 @@ class Repository:
 
     def open_issue(
         self, title: str, body: str | None = None, *, by: str = MAINTAINER, labels: Sequence[str] = ()
-    ) -> Issue:
+    ) -> FakeIssue:
         """Labels given here are applied as the author, whatever their role, as an issue template does."""
-        return Issue(self, title, body, by).open(labels)
+        return FakeIssue(self, title, body, by).open(labels)
 
     def open_pull(
         self,
@@ -142,8 +142,8 @@ class Repository:
         base: str | None = None,
         draft: bool = False,
         by: str = MAINTAINER,
-    ) -> PullRequest:
-        return PullRequest(self, title, body, by, head, base or self.default_branch, draft).open()
+    ) -> FakePullRequest:
+        return FakePullRequest(self, title, body, by, head, base or self.default_branch, draft).open()
 
     def push(
         self,
@@ -197,13 +197,15 @@ class Repository:
 
     def report_ci(
         self, ref: str, conclusion: str, log: str = "", *, workflow: str = "CI", job: str = "test"
-    ) -> WorkflowRun:
+    ) -> FakeWorkflowRun:
         """Play the repository's own CI on a branch or commit, from start to end."""
         sha = self.commit_of(ref)
         branch = next((name for name, head in self.branches.items() if head == sha), self.default_branch)
         event = "pull_request" if any(pull.head == branch for pull in self.pulls) else "push"
         path = f".github/workflows/{workflow.lower()}.yml"
-        run = WorkflowRun(self, path, workflow, job, event, branch, sha, self.git.commit(sha).author["name"])
+        run = FakeWorkflowRun(
+            self, path, workflow, job, event, branch, sha, self.git.commit(sha).author["name"]
+        )
         self.ci_runs.append(run)
         run.queue()
         run.log = log

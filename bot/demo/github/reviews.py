@@ -8,7 +8,7 @@ from bot.demo.github.common import MAINTAINER, Json, check_body, identity, inval
 from bot.demo.github.issues import Post
 
 if TYPE_CHECKING:
-    from bot.demo.github.pulls import PullRequest
+    from bot.demo.github.pulls import FakePullRequest
 
 HUNK_HEADING = re.compile(r"@@ -\S+ \+(\d+)")
 
@@ -38,8 +38,8 @@ def hunk_ending_at(patch: str, line: int) -> str:
     raise invalid("PullRequestReviewComment", "line must be part of the diff", field="line")
 
 
-class Review:
-    def __init__(self, pull: "PullRequest", state: str, body: str | None, by: str) -> None:
+class FakeReview:
+    def __init__(self, pull: "FakePullRequest", state: str, body: str | None, by: str) -> None:
         self.pull = pull
         self.id = pull.github.next_id()
         self.state = state
@@ -47,9 +47,9 @@ class Review:
         self.author = pull.github.account(by)
         self.commit = pull.head_sha
         self.submitted_at = timestamp()
-        self.comments: list[ReviewComment] = []
+        self.comments: list[FakeReviewComment] = []
 
-    def submit(self, comments: list["ReviewComment"]) -> None:
+    def submit(self, comments: list["FakeReviewComment"]) -> None:
         self.comments = comments
         self.pull.reviews.append(self)
         self.pull.review_comments += comments
@@ -82,10 +82,10 @@ class Review:
         }
 
 
-class ReviewComment(Post):
+class FakeReviewComment(Post):
     kind = "PullRequestReviewComment"
 
-    def __init__(self, review: Review, inline: Inline, parent: "ReviewComment | None" = None) -> None:
+    def __init__(self, review: FakeReview, inline: Inline, parent: "FakeReviewComment | None" = None) -> None:
         super().__init__(review.pull.repo, review.author.login)
         check_body("PullRequestReviewComment", inline.body)
         self.review, self.pull, self.inline, self.parent = review, review.pull, inline, parent
@@ -106,7 +106,7 @@ class ReviewComment(Post):
         return self.inline.body
 
     @property
-    def replies(self) -> list["ReviewComment"]:
+    def replies(self) -> list["FakeReviewComment"]:
         return [comment for comment in self.pull.review_comments if comment.parent is self]
 
     @property
@@ -116,14 +116,14 @@ class ReviewComment(Post):
         )
         return then != now
 
-    def reply(self, body: str, *, by: str = MAINTAINER) -> "ReviewComment":
+    def reply(self, body: str, *, by: str = MAINTAINER) -> "FakeReviewComment":
         """GitHub wraps each reply in a review of its own."""
         if self.parent:
             raise invalid(
                 "PullRequestReviewComment", "replies to replies are not supported", field="in_reply_to"
             )
-        review = Review(self.pull, "commented", None, by)
-        reply = ReviewComment(review, replace(self.inline, body=body), self)
+        review = FakeReview(self.pull, "commented", None, by)
+        reply = FakeReviewComment(review, replace(self.inline, body=body), self)
         review.submit([reply])
         return reply
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from bot.demo.github.common import Json, Refusal
+from bot.demo.github.common import ErrorResponse, Json
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 
 @dataclass(frozen=True)
-class Rule:
+class FakeRule:
     id: int
     type: str
     branches: str
@@ -30,31 +30,31 @@ class Rule:
         }[self.parameters["operator"]]()
         return matches != bool(self.parameters.get("negate"))
 
-    def json(self, repo: "Repository") -> Json:
+    def json(self, repo: "FakeRepository") -> Json:
         source = {
-            "ruleset_source_type": "Repository",
+            "ruleset_source_type": "FakeRepository",
             "ruleset_source": repo.full_name,
             "ruleset_id": self.id,
         }
         return {"type": self.type, **source, **({"parameters": self.parameters} if self.parameters else {})}
 
 
-def rules_for(repo: "Repository", branch: str) -> list[Rule]:
+def rules_for(repo: "FakeRepository", branch: str) -> list[FakeRule]:
     return [rule for rule in repo.rules if fnmatchcase(branch, rule.branches)]
 
 
-def check_rules(repo: "Repository", ref: str, new: str | None) -> None:
+def check_rules(repo: "FakeRepository", ref: str, new: str | None) -> None:
     branch = ref.removeprefix("refs/heads/")
     if branch != ref and (violations := list(_violations(repo, branch, repo.refs.get(ref), new))):
-        raise Refusal(422, "\n\n".join(["Repository rule violations found", *violations]))
+        raise ErrorResponse(422, "\n\n".join(["Repository rule violations found", *violations]))
 
 
-def _workflows(repo: "Repository", commit: str) -> dict[str, str]:
+def _workflows(repo: "FakeRepository", commit: str) -> dict[str, str]:
     entries = repo.git.entries_at(commit).values()
     return {e.path: e.sha for e in entries if e.type == "blob" and e.path.startswith(".github/workflows/")}
 
 
-def changes_workflows(repo: "Repository", ref: str, new: str) -> bool:
+def changes_workflows(repo: "FakeRepository", ref: str, new: str) -> bool:
     """GitHub lets a workflow file through when some branch already has it, with that content."""
     known = {item for head in repo.branches.values() for item in _workflows(repo, head).items()}
     wanted = _workflows(repo, new)
@@ -65,7 +65,7 @@ def changes_workflows(repo: "Repository", ref: str, new: str) -> bool:
     return bool(wanted.items() - known or kept_on_default - wanted.keys())
 
 
-def _violations(repo: "Repository", branch: str, old: str | None, new: str | None) -> Iterator[str]:
+def _violations(repo: "FakeRepository", branch: str, old: str | None, new: str | None) -> Iterator[str]:
     for rule in rules_for(repo, branch):
         if rule.app_may_bypass:
             continue

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from bot.demo.github.accounts import Account
+from bot.demo.github.accounts import FakeAccount
 from bot.demo.github.common import Json, identity, node_id
 from bot.demo.github.git import Commit
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repository
+    from bot.demo.github.repository import FakeRepository
 
 REPOSITORY_LINKS = """archive assignees blobs branches collaborators comments commits compare contents
     contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment
@@ -19,7 +19,7 @@ REPOSITORY_COUNTS = """forks forks_count network_count open_issues open_issues_c
 FEATURES_OFF = "fork archived disabled has_discussions has_downloads has_pages has_projects has_wiki"
 
 
-def repository_json(repo: "Repository") -> Json:
+def repository_json(repo: "FakeRepository") -> Json:
     url, page = repo.url, repo.html_url
     return {
         **repo.brief(),
@@ -40,7 +40,7 @@ def repository_json(repo: "Repository") -> Json:
     }
 
 
-def organization_json(account: Account) -> Json:
+def organization_json(account: FakeAccount) -> Json:
     url = f"{account.github.api_url}/orgs/{account.login}"
     links = ("repos", "events", "hooks", "issues", "members", "public_members", "avatar")
     return {
@@ -52,7 +52,7 @@ def organization_json(account: Account) -> Json:
     }
 
 
-def ref_json(repo: "Repository", ref: str) -> Json:
+def ref_json(repo: "FakeRepository", ref: str) -> Json:
     sha = repo.refs[ref]
     return {
         "ref": ref,
@@ -62,7 +62,7 @@ def ref_json(repo: "Repository", ref: str) -> Json:
     }
 
 
-def git_commit_json(repo: "Repository", commit: Commit) -> Json:
+def git_commit_json(repo: "FakeRepository", commit: Commit) -> Json:
     def links(sha: str) -> Json:
         return {
             "sha": sha,
@@ -89,7 +89,7 @@ def git_commit_json(repo: "Repository", commit: Commit) -> Json:
     }
 
 
-def commit_json(repo: "Repository", commit: Commit) -> Json:
+def commit_json(repo: "FakeRepository", commit: Commit) -> Json:
     def account(person: Json) -> Json | None:
         known = repo.github.accounts.get(person["name"].lower())
         return known.json() if known and known.signature["email"] == person["email"] else None
@@ -117,5 +117,5 @@ def simple_commit(commit: Commit) -> Json:
     }
 
 
-def push_commit(repo: "Repository", commit: Commit) -> Json:
+def push_commit(repo: "FakeRepository", commit: Commit) -> Json:
     return {**simple_commit(commit), "distinct": True, "url": f"{repo.html_url}/commit/{commit.sha}"}

@@ -11,8 +11,8 @@ from aiohttp import BasicAuth, web
 from markdown_it import MarkdownIt
 
 from bot.demo.github import oidc
-from bot.demo.github.common import Refusal
-from bot.demo.github.repository import Repository
+from bot.demo.github.common import ErrorResponse
+from bot.demo.github.repository import FakeRepository
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 IMAGE_LINK_SECONDS = 300
 
 
-class Site:
+class WebPages:
     def __init__(self, github: "StandIn") -> None:
         self.github = github
         self._attachments: dict[str, tuple[bytes, str]] = {}
@@ -89,16 +89,16 @@ class Site:
                 return web.json_response({"value": run.oidc_token(audience)})
         raise web.HTTPUnauthorized
 
-    def _readable_repository(self, request: web.Request) -> Repository:
+    def _readable_repository(self, request: web.Request) -> FakeRepository:
         challenge = web.HTTPUnauthorized(headers={"WWW-Authenticate": 'Basic realm="GitHub"'})
         header, path = request.headers.get("Authorization"), request.match_info
         try:
             token = self.github.authenticate(BasicAuth.decode(header).password) if header else None
-        except (Refusal, ValueError):
+        except (ErrorResponse, ValueError):
             raise challenge from None
         try:
             repo = self.github.repository(f"{path['owner']}/{path['repo'].removesuffix('.git')}")
-        except Refusal:
+        except ErrorResponse:
             repo = None
         if repo and (not repo.private or (token and token.allows(repo, "contents", "read"))):
             return repo
@@ -116,7 +116,7 @@ class Site:
         pack = await self._serve_git(request, self._readable_repository(request))
         return web.Response(body=pack, content_type="application/x-git-upload-pack-result")
 
-    async def _serve_git(self, request: web.Request, repo: Repository, *options: str) -> bytes:
+    async def _serve_git(self, request: web.Request, repo: FakeRepository, *options: str) -> bytes:
         wanted = await request.read()
         process = await asyncio.create_subprocess_exec(
             *("git", "-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true"),

@@ -12,17 +12,17 @@ from typing import Any, Self, TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.demo.github.accounts import Account, App, Installation, Token
+from bot.demo.github.accounts import FakeAccount, FakeApp, FakeInstallation, Token
 from bot.demo.github.actions import Player
-from bot.demo.github.common import MAINTAINER, Json, Refusal, first
+from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, first
 from bot.demo.github.faults import Faults
 from bot.demo.github.git import Files
 from bot.demo.github.lag import Lag
-from bot.demo.github.repository import Repository
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.routes import ROUTES, graphql
 from bot.demo.github.routes.manifests import Manifests
-from bot.demo.github.routes.oauth import SignIn
-from bot.demo.github.site import Site
+from bot.demo.github.routes.oauth import FakeSignIn
+from bot.demo.github.site import WebPages
 from bot.demo.github.web import API_PATH, Exchange, answer
 from bot.demo.github.webhooks import Webhooks
 from bot.github.registration import shipped_manifest
@@ -41,11 +41,11 @@ class StandIn:
         self.url = ""
         # The ids of GitHub's comments, runs and checks no longer fit in 32 bits.
         self.next_id = itertools.count(10**10 + 1).__next__
-        self.accounts: dict[str, Account] = {}
-        self.app = App(self, "ralph", manifest["default_permissions"], manifest["default_events"])
-        self.actions_app = App(self, "github-actions", {"checks": "write"}, [])
-        self.installations: dict[str, Installation] = {}
-        self.repositories: list[Repository] = []
+        self.accounts: dict[str, FakeAccount] = {}
+        self.app = FakeApp(self, "ralph", manifest["default_permissions"], manifest["default_events"])
+        self.actions_app = FakeApp(self, "github-actions", {"checks": "write"}, [])
+        self.installations: dict[str, FakeInstallation] = {}
+        self.repositories: list[FakeRepository] = []
         self.tokens: dict[str, Token] = {}
         self.token_lifetime = 3600.0
         self.max_page_size = 100
@@ -53,8 +53,8 @@ class StandIn:
         self.webhooks = Webhooks(self)
         self.faults = Faults()
         self.lag = Lag()
-        self.site = Site(self)
-        self.sign_in = SignIn(self)
+        self.site = WebPages(self)
+        self.sign_in = FakeSignIn(self)
         self.manifests = Manifests(self)
         self.requests: list[Exchange] = []
         self.observers: list[Callable[[Exchange, Any], None]] = []
@@ -152,11 +152,11 @@ class StandIn:
             await asyncio.sleep(0.01)
         return result
 
-    def account(self, login: str, kind: str = "User") -> Account:
+    def account(self, login: str, kind: str = "User") -> FakeAccount:
         """The account of that name, which is made when first named."""
         if login.lower() not in self.accounts:
             kind = "Bot" if login.endswith("[bot]") else kind
-            self.accounts[login.lower()] = Account(self, self.next_id(), login, kind)
+            self.accounts[login.lower()] = FakeAccount(self, self.next_id(), login, kind)
         return self.accounts[login.lower()]
 
     def create_repository(
@@ -167,17 +167,17 @@ class StandIn:
         default_branch: str = "main",
         private: bool = True,
         installed: bool = True,
-    ) -> Repository:
+    ) -> FakeRepository:
         """A repository of one commit, where `maintainer` may write, `triager` label, `outsider` neither."""
         owner, name = full_name.split("/")
-        repo = Repository(self, self.account(owner, "Organization"), name, default_branch, private)
+        repo = FakeRepository(self, self.account(owner, "Organization"), name, default_branch, private)
         self.repositories.append(repo)
         repo.push(default_branch, files or {"README.md": f"# {name}\n"}, "Initial commit")
         if installed:
             self.install(repo)
         return repo
 
-    def install(self, repo: Repository) -> None:
+    def install(self, repo: FakeRepository) -> None:
         """Give the App a repository. Each owner has one installation."""
         repo.installed = True
         if installation := self.installations.get(repo.owner.login):
@@ -186,10 +186,10 @@ class StandIn:
                 "installation_repositories", "added", repository_selection="selected", **change
             )
         else:
-            installation = self.installations[repo.owner.login] = Installation(self, repo.owner)
+            installation = self.installations[repo.owner.login] = FakeInstallation(self, repo.owner)
             installation.announce("installation", "created", repositories=[repo.brief()])
 
-    def uninstall(self, repo: Repository) -> None:
+    def uninstall(self, repo: FakeRepository) -> None:
         """Take one repository from the App. Its tokens stay valid, and see nothing of it."""
         repo.installed = False
         change = {"repositories_added": [], "repositories_removed": [repo.brief()], "requester": None}
@@ -197,7 +197,7 @@ class StandIn:
             "installation_repositories", "removed", repository_selection="selected", **change
         )
 
-    def repository(self, full_name: str) -> Repository:
+    def repository(self, full_name: str) -> FakeRepository:
         """The repository that has a name, or else had it."""
         name = full_name.lower()
         current = (repo for repo in self.repositories if repo.full_name.lower() == name)
@@ -231,7 +231,7 @@ class StandIn:
     def authenticate(self, secret: str) -> Token:
         token = self.tokens.get(secret)
         if token is None or token.expires_at <= time.time():
-            raise Refusal(401, "Bad credentials")
+            raise ErrorResponse(401, "Bad credentials")
         if token.installation and token.installation.suspended_at:
-            raise Refusal(403, "This installation has been suspended")
+            raise ErrorResponse(403, "This installation has been suspended")
         return token

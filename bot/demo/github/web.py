@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from aiohttp import web
 
 from bot.demo.github.accounts import Token
-from bot.demo.github.common import Json, Refusal, first, not_found
+from bot.demo.github.common import ErrorResponse, Json, first, not_found
 from bot.demo.github.faults import Disconnect
-from bot.demo.github.repository import Repository
+from bot.demo.github.repository import FakeRepository
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Reply:
+class ApiReply:
     body: Any = None
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -47,11 +47,11 @@ class Exchange:
         return f"{self.method} {self.path}"
 
 
-class Call:
+class ApiCall:
     """One request, as its handler sees it. `token` and `repo` are set on the routes that have them."""
 
     token: Token
-    repo: Repository
+    repo: FakeRepository
 
     def __init__(self, github: "StandIn", request: web.Request) -> None:
         self.github = github
@@ -72,41 +72,41 @@ class Call:
 
     def required(self, name: str) -> Any:
         if name not in (self.body or {}):
-            raise Refusal(422, f'Invalid request.\n\n"{name}" wasn\'t supplied.')
+            raise ErrorResponse(422, f'Invalid request.\n\n"{name}" wasn\'t supplied.')
         return self.body[name]
 
     def require(self, permission: str, level: str) -> None:
         if not self.token.allows(self.repo, permission, level):
             holder = "personal access token" if self.token.permissions is None else "integration"
             headers = {"X-Accepted-GitHub-Permissions": f"{permission}={level}"}
-            raise Refusal(403, f"Resource not accessible by {holder}", headers=headers)
+            raise ErrorResponse(403, f"Resource not accessible by {holder}", headers=headers)
 
     @property
     def page_size(self) -> int:
         return min(int(self.query.get("per_page", 30)), self.github.max_page_size)
 
-    def page(self, items: Sequence[T], shape: Callable[[T], Json], key: str | None = None) -> Reply:
+    def page(self, items: Sequence[T], shape: Callable[[T], Json], key: str | None = None) -> ApiReply:
         size, number = self.page_size, int(self.query.get("page", 1))
         shown = [shape(item) for item in items[(number - 1) * size : number * size]]
         last = math.ceil(len(items) / size)
         pages = {"next": number + 1, "last": last} if number < last else {}
         links = [f'<{self.request.url.update_query(page=n)}>; rel="{rel}"' for rel, n in pages.items()]
         body = {"total_count": len(items), key: shown} if key else shown
-        return Reply(body, headers={"Link": ", ".join(links)} if links else {})
+        return ApiReply(body, headers={"Link": ", ".join(links)} if links else {})
 
 
-Handler = Callable[[Call], Any]
+Handler = Callable[[ApiCall], Any]
 
 
 @dataclass(frozen=True)
-class Route:
+class ApiRoute:
     method: str
     path: str
     needs: str
     handler: Handler
 
 
-class Routes(list[Route]):
+class Routes(list[ApiRoute]):
     def __call__(self, line: str, needs: str) -> Callable[[Handler], Handler]:
         """Declare a route, in which `~` stands for a repository.
 
@@ -116,26 +116,26 @@ class Routes(list[Route]):
         def declare(handler: Handler) -> Handler:
             method, path = line.split()
             prefixes = ("/repos/{owner}/{repo}", "/repositories/{repository_id}") if "~" in path else ("",)
-            self.extend(Route(method, path.replace("~", prefix), needs, handler) for prefix in prefixes)
+            self.extend(ApiRoute(method, path.replace("~", prefix), needs, handler) for prefix in prefixes)
             return handler
 
         return declare
 
 
-async def answer(github: "StandIn", route: Route, request: web.Request) -> web.Response:
-    call, path = Call(github, request), request.path.removeprefix(API_PATH)
+async def answer(github: "StandIn", route: ApiRoute, request: web.Request) -> web.Response:
+    call, path = ApiCall(github, request), request.path.removeprefix(API_PATH)
     line, took_effect = f"{request.method} {path}", False
     try:
         call.body = await _read_json(request)
         await github.faults.strike(line, after=False)
         _admit(call, route.needs)
         result = _handle(call, route)
-        reply, took_effect = result if isinstance(result, Reply) else Reply(result), True
+        reply, took_effect = result if isinstance(result, ApiReply) else ApiReply(result), True
         await github.faults.strike(line, after=True)
-    except Refusal as refusal:
-        reply = Reply(refusal.body, refusal.status, refusal.headers)
+    except ErrorResponse as refusal:
+        reply = ApiReply(refusal.body, refusal.status, refusal.headers)
     except Disconnect:
-        reply = Reply(status=0)
+        reply = ApiReply(status=0)
     exchange = Exchange(
         request.method, path, dict(request.query), call.body, call.actor, reply.status, took_effect
     )
@@ -147,7 +147,7 @@ async def answer(github: "StandIn", route: Route, request: web.Request) -> web.R
     return _response(request, reply) if reply.status else web.Response()
 
 
-def _handle(call: Call, route: Route) -> Any:
+def _handle(call: ApiCall, route: ApiRoute) -> Any:
     if not hasattr(call, "repo"):
         return route.handler(call)
     request = call.request
@@ -158,22 +158,24 @@ async def _read_json(request: web.Request) -> Any:
     try:
         return json.loads(await request.read() or "null")
     except ValueError:
-        raise Refusal(400, "Problems parsing JSON") from None
+        raise ErrorResponse(400, "Problems parsing JSON") from None
     except ConnectionError:
         raise Disconnect from None
 
 
-def _admit(call: Call, needs: str) -> None:
+def _admit(call: ApiCall, needs: str) -> None:
     github, headers = call.github, call.request.headers
     if not headers.get("User-Agent"):
-        raise Refusal(403, "Request forbidden by administrative rules. Please send a User-Agent header.")
+        raise ErrorResponse(
+            403, "Request forbidden by administrative rules. Please send a User-Agent header."
+        )
     if (version := headers.get("X-GitHub-Api-Version", API_VERSION)) != API_VERSION:
-        raise Refusal(400, f"API version {version} is not supported.")
+        raise ErrorResponse(400, f"API version {version} is not supported.")
     if needs == "nothing":
         return
     scheme, _, secret = headers.get("Authorization", "").partition(" ")
     if not secret:
-        raise Refusal(401, "Requires authentication")
+        raise ErrorResponse(401, "Requires authentication")
     if needs == "jwt":
         github.app.check_jwt(secret if scheme.lower() == "bearer" else "")
     else:
@@ -187,7 +189,7 @@ def _admit(call: Call, needs: str) -> None:
         call.require(*needs.split(":"))
 
 
-def _repository(call: Call) -> Repository:
+def _repository(call: ApiCall) -> FakeRepository:
     if "repository_id" in call.path:
         return first(repo for repo in call.github.repositories if repo.id == call.number("repository_id"))
     name = f"{call.path['owner']}/{call.path['repo']}"
@@ -195,11 +197,11 @@ def _repository(call: Call) -> Repository:
     if repo.full_name.lower() != name.lower():
         location = str(call.request.url).replace(f"/repos/{name}", f"/repositories/{repo.id}", 1)
         status = 301 if call.request.method == "GET" else 307
-        raise Refusal(status, "Moved Permanently", headers={"Location": location})
+        raise ErrorResponse(status, "Moved Permanently", headers={"Location": location})
     return repo
 
 
-def _response(request: web.Request, reply: Reply) -> web.Response:
+def _response(request: web.Request, reply: ApiReply) -> web.Response:
     headers = {
         "x-ratelimit-limit": "5000",
         "x-ratelimit-remaining": "4999",

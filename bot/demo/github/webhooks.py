@@ -34,7 +34,7 @@ class Webhook:
 
 
 @dataclass(frozen=True)
-class Delivery:
+class FakeDelivery:
     """One attempt to deliver a webhook."""
 
     id: int
@@ -71,7 +71,7 @@ class Webhooks:
         self.url: str | None = None
         self.copies = 1
         self.sent: list[Webhook] = []
-        self.deliveries: list[Delivery] = []
+        self.deliveries: list[FakeDelivery] = []
         self.held: list[Webhook] = []
         self._holding = False
         self._queue: asyncio.Queue[tuple[str, Webhook, bool]] = asyncio.Queue()
@@ -103,7 +103,7 @@ class Webhooks:
 
     def lose(self) -> None:
         """Record what was held as failed deliveries, as when the receiver was down."""
-        self.deliveries += [Delivery(self.github.next_id(), hook, False, 502, 0) for hook in self.held]
+        self.deliveries += [FakeDelivery(self.github.next_id(), hook, False, 502, 0) for hook in self.held]
         self.release(lambda _: [])
 
     async def delivered(self) -> None:
@@ -119,7 +119,9 @@ class Webhooks:
                 started = time.monotonic()
                 status = await self._post(http, url, webhook)
                 seconds = time.monotonic() - started
-                self.deliveries.append(Delivery(self.github.next_id(), webhook, redelivery, status, seconds))
+                self.deliveries.append(
+                    FakeDelivery(self.github.next_id(), webhook, redelivery, status, seconds)
+                )
                 self._queue.task_done()
 
     async def _post(self, http: aiohttp.ClientSession, url: str, webhook: Webhook) -> int:

@@ -19,7 +19,7 @@ from bot.engines.program import (
     Turn,
     option,
 )
-from bot.engines.providers import ANTHROPIC, BEARER, SUBSCRIPTION_TOKEN, Account, address_of
+from bot.engines.providers import ANTHROPIC, BEARER, SUBSCRIPTION_TOKEN, ProviderAccount, address_of
 
 PROVIDER = replace(
     ANTHROPIC, keys={**ANTHROPIC.keys, SUBSCRIPTION_TOKEN: BEARER}, cheap_model="claude-haiku-5-5"
@@ -138,8 +138,8 @@ async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
             queue.put_nowait(text)
 
 
-def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> Account:
-    return Account(
+def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> ProviderAccount:
+    return ProviderAccount(
         PROVIDER,
         address_of(PROVIDER, environ),
         lambda: {BEARER: f"Bearer {saved()['claudeAiOauth']['accessToken'].text}"},

@@ -16,7 +16,7 @@ from bot.engines.program import (
     json_lines,
     option,
 )
-from bot.engines.providers import BEARER, OPENAI, Account, address_of
+from bot.engines.providers import BEARER, OPENAI, ProviderAccount, address_of
 
 API = replace(OPENAI, keys={**OPENAI.keys, "CODEX_API_KEY": BEARER}, cheap_model="gpt-6-luna")
 CHATGPT = replace(API, base_url="https://chatgpt.com/backend-api/codex", base_url_variable="CHATGPT_BASE_URL")
@@ -90,7 +90,7 @@ def _completed(item: Loose, transcript: Transcript) -> None:
             transcript.watch.say("tool_result", output.shown)
 
 
-def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> Account:
+def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> ProviderAccount:
     """`codex login` saves the tokens of a ChatGPT plan, or an API key."""
 
     def headers() -> dict[str, str]:
@@ -102,7 +102,7 @@ def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> Account:
         return {BEARER: f"Bearer {saved()['OPENAI_API_KEY'].text}"}
 
     provider = CHATGPT if saved()["tokens"] else API
-    return Account(
+    return ProviderAccount(
         provider, address_of(provider, environ), headers, "Run `codex` once to renew its login, then retry."
     )
 

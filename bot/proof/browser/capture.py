@@ -15,13 +15,13 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter
 
 from bot.core.browser import FlowStep
+from bot.core.concurrency import cancel_all
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
-from bot.core.waiting import cancel_all
 from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
-from bot.proof.browser.kit import INSIDE, Kit, Unavailable, program
+from bot.proof.browser.runtime import INSIDE, BrowserRuntime, BrowserUnavailable, program
 from bot.proof.reports import ANSI
 from bot.workspace import Completed, Folder, Mount, Workspace, free_port
 
@@ -58,7 +58,7 @@ class Capturer:
 
     async def capture(
         self,
-        kit: Kit,
+        kit: BrowserRuntime,
         side: Literal["base", "new"],
         commit: str,
         server: DevServer,
@@ -98,7 +98,7 @@ class Capturer:
         return Path(tempfile.mkdtemp(prefix="", dir=self._folder))
 
     async def run(
-        self, kit: Kit, name: str, job: Mapping[str, Any], out: Path, reads: Sequence[Path]
+        self, kit: BrowserRuntime, name: str, job: Mapping[str, Any], out: Path, reads: Sequence[Path]
     ) -> bytes:
         """One of the programs of `inside`, in a sandbox where no code of the repository has run."""
         async with AsyncExitStack() as stack:
@@ -118,7 +118,7 @@ class Capturer:
             )
         if not (done.ok and (result := Folder(out).read(RESULT_FILE))):
             fix = f"Check that `{kit.chromium}` starts on this machine, then retry."
-            raise Unavailable(
+            raise BrowserUnavailable(
                 "browser_failed", "The browser failed.", fix, self._mask(done.output)[-LOG_LENGTH:]
             )
         return result
@@ -149,7 +149,7 @@ class Capturer:
             )
 
     def _browser_job(
-        self, kit: Kit, checks: Sequence[Asked], no_evidence: Container[str], *, is_base: bool
+        self, kit: BrowserRuntime, checks: Sequence[Asked], no_evidence: Container[str], *, is_base: bool
     ) -> dict[str, Any]:
         settings, config, host = self._settings, self._workspace.config, self._address.hostname
         known = config.env | {name: self._workspace.environ.get(name, "") for name in config.secrets}

@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import dataclass
 
-from bot.proof import wiring
-from bot.proof.browser.kit import INSIDE
-from bot.proof.sides import Side
+from bot.proof import gate_config
+from bot.proof.browser.runtime import INSIDE
+from bot.proof.comparison import Side
 from bot.workspace import Workspace
 from bot.workspace.detection import detect_at
 from bot.workspace.sandbox import PYTHON
@@ -40,8 +40,8 @@ async def find_dev_server(workspace: Workspace, side: Side) -> DevServer | None:
 
 async def was_rewired(server: DevServer, old: Side, new: Side) -> bool:
     """Whether the change edits a script that the command reaches, which could then serve anything."""
-    folders = ["", *wiring.folders_entered(server.command)]
-    manifests = [folder + name for folder in folders for name in ("package.json", *wiring.MAKEFILES)]
+    folders = ["", *gate_config.folders_entered(server.command)]
+    manifests = [folder + name for folder in folders for name in ("package.json", *gate_config.MAKEFILES)]
     changed = [path for path in manifests if await old.read(path) != await new.read(path)]
     # The build gate is the one with no settings of its own.
-    return bool(await wiring.put_back("build", server.command, changed, old.read, new.read))
+    return bool(await gate_config.put_back("build", server.command, changed, old.read, new.read))

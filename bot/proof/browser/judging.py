@@ -43,7 +43,7 @@ class Judged:
         return f"browser: {self.page.asked.check.title}"
 
 
-class Judge:
+class PageJudge:
     def __init__(self, mask: Mask, base_visits: Sequence[Visit], base_problem: str) -> None:
         self._mask = mask
         self._base_problem = base_problem

@@ -9,11 +9,11 @@ from pydantic import TypeAdapter
 
 from bot.core.changes import Entry
 from bot.core.masking import Mask
-from bot.core.pictures import MAX_PICTURE_BYTES, MAX_PICTURES, Page, Picture, View
+from bot.core.pictures import MAX_PICTURE_BYTES, MAX_PICTURES, Page, PageView, Picture
 from bot.core.plan import slug
 from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.inside.records import DEVICES, Drawn, Sheet, Visit
-from bot.proof.browser.kit import Kit
+from bot.proof.browser.runtime import BrowserRuntime
 from bot.workspace import Folder, Repository
 
 LONGEST_CAPTION = 85
@@ -36,7 +36,11 @@ class CapturedPage:
 
 
 async def illustrate(
-    capturer: Capturer, kit: Kit, repository: Repository, mask: Mask, captured: Sequence[CapturedPage]
+    capturer: Capturer,
+    kit: BrowserRuntime,
+    repository: Repository,
+    mask: Mask,
+    captured: Sequence[CapturedPage],
 ) -> list[Page]:
     """Past the limit, pages that changed keep their pictures first."""
     jobs = [{"views": _views(each), "frames": _frames(each, mask)} for each in captured]
@@ -59,7 +63,7 @@ async def illustrate(
         title = mask(captured_page.page.asked.check.title)
         stem = f"{number}-{slug(title) if title.strip('/') else 'home'}"
         views = [
-            View(
+            PageView(
                 device=device,
                 before=await kept(view.before, f"{stem}-{device}-before.png"),
                 after=await kept(view.after, f"{stem}-{device}-after.png"),

@@ -14,7 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.core.host import Signal
 from bot.github.errors import GitHubError
 from bot.server.decision.requests import answer
-from bot.server.decision.steps import Record
+from bot.server.decision.steps import SaveChanges
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.fetch import with_issue, with_request
 from bot.server.logs import about
@@ -63,7 +63,7 @@ async def _run_to_stop(context: JobContext) -> str | None:
         return None
     for request in await context.services.database.read(jobs.pending_requests, facts.job.id):
         step = answer(await with_request(context, facts, request), request)
-        if isinstance(step, Record) and step.signal and step.signal.kind == "stop":
+        if isinstance(step, SaveChanges) and step.signal and step.signal.kind == "stop":
             return run.id
     return run.id if (await with_issue(context, facts)).withdrawn(run) else None
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.core.host import Signal
 from bot.core.outcomes import Outcome
-from bot.core.result import RunResult, Wait
+from bot.core.result import RunResult, Suspension
 from bot.report import halts
 from bot.report.status import milestone
 from bot.server.decision.facts import Facts
@@ -12,7 +12,7 @@ from bot.server.decision.steps import (
     Admit,
     Dispatch,
     Publish,
-    Record,
+    SaveChanges,
     Show,
     Step,
     StopPublishing,
@@ -20,7 +20,7 @@ from bot.server.decision.steps import (
     halted,
     moved,
 )
-from bot.store.records import Ask, Launch, Run, StopCause
+from bot.store.records import Launch, Run, StopCause, Trigger
 
 MAX_LOSSES = 3
 MAX_HAND_BACKS = 12
@@ -34,29 +34,31 @@ def advance(facts: Facts, run: Run) -> Step | None:
     if cause := run.terms.stopped_by:
         if run.result:
             return StopPublishing(run, run.result, cause)
-        return _show(facts, run) if _is_saving(facts, run) else Record(halted(run, halts.stopped(cause)))
+        return _show(facts, run) if _is_saving(facts, run) else SaveChanges(halted(run, halts.stopped(cause)))
     if facts.launch:
         return _follow_launch(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:
         return Publish(run, run.result)
     if run.waiting_for == "approval":
-        return Record(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
+        return SaveChanges(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
     if run.terms.paused and run.result is None:
-        return _show(facts, run) if run.waiting_for == "paused" else Record(moved(run, "waiting", "paused"))
+        return (
+            _show(facts, run) if run.waiting_for == "paused" else SaveChanges(moved(run, "waiting", "paused"))
+        )
     if run.awaits_turn:
         return _take_turn(facts, run) or _show(facts, run)
     if run.state == "queued":
         return Dispatch(run)
     # It waits for a usage or call limit to lapse.
-    return _show(facts, run) if facts.now < (run.until or 0) else Record(moved(run, "queued"))
+    return _show(facts, run) if facts.now < (run.until or 0) else SaveChanges(moved(run, "queued"))
 
 
-def stop(facts: Facts, run: Run, cause: StopCause) -> Record:
+def stop(facts: Facts, run: Run, cause: StopCause) -> SaveChanges:
     """A runner gets some time to save its work."""
     if run.terms.stopped_by:
-        return Record(run.under(stopped_by=cause))
+        return SaveChanges(run.under(stopped_by=cause))
     stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
-    return Record(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
+    return SaveChanges(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
 
 
 def timers(facts: Facts, run: Run) -> list[float]:
@@ -82,43 +84,43 @@ def _take_turn(facts: Facts, run: Run) -> Step | None:
         return None
     is_outdated = run.terms.needs_fresh_base or hold.reason == "blocker" or run.checkpoint is None
     waiting = moved(run, "waiting", hold.reason)
-    return Record(waiting.under(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
+    return SaveChanges(waiting.under(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
 
 
 def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
     if facts.hold and launch.ending is None and run.terms.admitted:
         # A blocker was added after the dispatch. A runner at work saves its work first.
         if launch.state == "claimed":
-            return Record(run.under(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause"))
+            return SaveChanges(run.under(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause"))
         return _take_turn(facts, run)
     if launch.actions_run and run.state == "starting":
         log_url = f"{facts.repository_url}/actions/runs/{launch.actions_run}"
-        return Record(moved(run, "running").under(log_url=log_url))
+        return SaveChanges(moved(run, "running").under(log_url=log_url))
     if isinstance(launch.ending, RunResult):
         return _after_result(facts, run, launch.ending)
-    if isinstance(launch.ending, Wait):
-        return Record(_after_wait(facts, run, launch.ending))
+    if isinstance(launch.ending, Suspension):
+        return SaveChanges(_after_wait(facts, run, launch.ending))
     if run.terms.paused and launch.state != "claimed":
-        return Record(moved(run, "waiting", "paused"))
+        return SaveChanges(moved(run, "waiting", "paused"))
     if launch.state == "new":
         return Dispatch(run)
-    return Record(_after_loss(facts, run, launch)) if _is_lost(facts, launch) else None
+    return SaveChanges(_after_loss(facts, run, launch)) if _is_lost(facts, launch) else None
 
 
-def _after_result(facts: Facts, run: Run, result: RunResult) -> Record:
+def _after_result(facts: Facts, run: Run, result: RunResult) -> SaveChanges:
     """Messages that came too late for the agent start a follow-up."""
     if result.outcome is Outcome.CANCELLED:
-        return Record(ended(run, result.but(offered=False)))
+        return SaveChanges(ended(run, result.but(offered=False)))
     place = run.terms.place
     late = [
-        Ask(cause="instruction", sender=sent.sender, place=place, at=facts.now, instruction=sent.remark)
+        Trigger(cause="instruction", sender=sent.sender, place=place, at=facts.now, instruction=sent.remark)
         for sent in facts.unread
     ]
     memory = facts.memory.but(asks=[*facts.memory.asks, *late])
-    return Record(moved(run, "publishing").but(result=result), memory)
+    return SaveChanges(moved(run, "publishing").but(result=result), memory)
 
 
-def _after_wait(facts: Facts, run: Run, wait: Wait) -> Run:
+def _after_wait(facts: Facts, run: Run, wait: Suspension) -> Run:
     if wait.reason == "time_limit":
         if run.terms.hand_backs >= MAX_HAND_BACKS:
             return halted(run, halts.out_of_job_time(MAX_HAND_BACKS + 1))

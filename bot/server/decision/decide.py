@@ -9,8 +9,8 @@ from bot.server.decision.steps import (
     MarkStale,
     Prune,
     PutOff,
-    Record,
     Rest,
+    SaveChanges,
     Send,
     Show,
     Start,
@@ -18,7 +18,7 @@ from bot.server.decision.steps import (
     halted,
     with_errands,
 )
-from bot.store.records import Reply
+from bot.store.records import PendingReply
 
 
 def decide(facts: Facts) -> Step:
@@ -28,7 +28,7 @@ def decide(facts: Facts) -> Step:
     step = pull_request.restack(facts)
     if step is None:
         step = active_run.advance(facts, facts.active) if facts.active else _between_runs(facts)
-    if isinstance(step, Record):
+    if isinstance(step, SaveChanges):
         return step
     # A reaction comes before any slower effect, but nothing on GitHub holds up a change of state.
     if facts.memory.outbox:
@@ -42,7 +42,7 @@ def _between_runs(facts: Facts) -> Step | None:
     if step := pull_request.look_after(facts):
         return step
     if facts.memory.asks:
-        return Record(memory=facts.memory.but(asks=[])) if facts.is_closed else Start()
+        return SaveChanges(memory=facts.memory.but(asks=[])) if facts.is_closed else Start()
     return _expire_pictures(facts)
 
 
@@ -50,9 +50,9 @@ def _expire_pictures(facts: Facts) -> Step | None:
     """They stay while a pull request is open, and for a time after."""
     memory = facts.memory
     if not memory.albums or facts.open_pull or memory.open_task_pulls:
-        return Record(memory=memory.but(prune_at=None)) if memory.prune_at else None
+        return SaveChanges(memory=memory.but(prune_at=None)) if memory.prune_at else None
     if memory.prune_at is None:
-        return Record(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
+        return SaveChanges(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
     return Prune() if facts.now >= memory.prune_at else None
 
 
@@ -76,20 +76,24 @@ def _next_look(facts: Facts) -> float | None:
     return min((moment for moment in times if moment > facts.now), default=None)
 
 
-def set_aside(facts: Facts, error: Exception) -> Record:
+def set_aside(facts: Facts, error: Exception) -> SaveChanges:
     """Gives up on whatever `decide` would try first, and says so."""
     # Any other exception may hold things that are not for a public comment.
     cause = str(error) if isinstance(error, GitHubError) else type(error).__name__
     memory, request, run = facts.memory, facts.request, facts.run
-    said = Reply(key=f"aside:{facts.now:.0f}", place=facts.job.number, body=messages.request_set_aside(cause))
+    said = PendingReply(
+        key=f"aside:{facts.now:.0f}", place=facts.job.number, body=messages.request_set_aside(cause)
+    )
     if request:
-        return Record(memory=with_errands(memory, said) if request.names_ralph else None, consumed=request)
+        return SaveChanges(
+            memory=with_errands(memory, said) if request.names_ralph else None, consumed=request
+        )
     if memory.outbox:
-        return Record(memory=memory.but(outbox=[]))
+        return SaveChanges(memory=memory.but(outbox=[]))
     if facts.active:
-        return Record(halted(facts.active, halts.set_aside(cause)))
+        return SaveChanges(halted(facts.active, halts.set_aside(cause)))
     if not memory.asks:
-        return Record()
+        return SaveChanges()
     if run and not run.terms.announced:
-        return Record(run.under(announced=True))
-    return Record(memory=with_errands(memory, said).but(asks=[], unmet=[*memory.unmet, *memory.asks]))
+        return SaveChanges(run.under(announced=True))
+    return SaveChanges(memory=with_errands(memory, said).but(asks=[], unmet=[*memory.unmet, *memory.asks]))

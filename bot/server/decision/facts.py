@@ -3,18 +3,18 @@
 import math
 from dataclasses import dataclass, field
 
-from bot.core.holds import Hold
+from bot.core.holds import QueueHold
 from bot.core.order import ReviewThread
 from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
 from bot.report.ending import QUESTION
 from bot.report.model import Report
 from bot.server.commands import Command, Mistake, addresses_another
 from bot.server.settings import Timing
-from bot.store.records import Job, Launch, Memory, Request, Run, SentSignal, StopCause
+from bot.store.records import Job, JobState, Launch, Request, Run, SentSignal, StopCause
 
 
 @dataclass(frozen=True)
-class Heard:
+class ParsedRequest:
     """What a request turns out to say, and who said it. The default means nothing to Ralph."""
 
     meant: bool = False
@@ -27,7 +27,7 @@ class Heard:
 
 
 @dataclass(frozen=True)
-class Branch:
+class PullHead:
     """The head of an open pull request, between runs."""
 
     head: str
@@ -57,19 +57,19 @@ class Facts:
     """For a task's pull request: when a writer last said stop on its issue."""
 
     # From GitHub, each only where the situation calls for it.
-    heard: Heard = Heard()
+    heard: ParsedRequest = ParsedRequest()
     issue: Issue | None = None
     pull: PullRequest | None = None
     actions_runs: list[WorkflowRun] | None = None
-    branch: Branch | None = None
-    hold: Hold | None = None
+    branch: PullHead | None = None
+    hold: QueueHold | None = None
     """What keeps the run from its turn."""
     behind_unread: bool = False
     """Its place in the queue counts requests that have not been read yet."""
     task_pulls: list[PullRequest] = field(default_factory=list)
 
     @property
-    def memory(self) -> Memory:
+    def memory(self) -> JobState:
         return self.job.memory
 
     @property

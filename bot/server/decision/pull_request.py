@@ -3,16 +3,16 @@
 from bot.github.models import PullRequest
 from bot.publish.tasks import new_bases
 from bot.report import messages
-from bot.server.decision.facts import Branch, Facts
-from bot.server.decision.steps import MarkStale, Record, Repair, Restack, Step, with_errands
-from bot.store.records import Ask, Reply, Run
+from bot.server.decision.facts import Facts, PullHead
+from bot.server.decision.steps import MarkStale, Repair, Restack, SaveChanges, Step, with_errands
+from bot.store.records import PendingReply, Run, Trigger
 
 
 def look_after(facts: Facts) -> Step | None:
     pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
         merged = memory.proven_by if facts.pull.merged_at else None
-        return Record(job={"base_branch": base_branch}, merged=merged)
+        return SaveChanges(job={"base_branch": base_branch}, merged=merged)
     if not (pull and branch and run and memory.proven_by):
         return None
     if branch.head != memory.proven and facts.now < _settled_at(facts, run):
@@ -22,8 +22,8 @@ def look_after(facts: Facts) -> Step | None:
     if memory.halted or facts.withdrawn(run):
         return None
     if pull.mergeable is False and pull.head.sha == branch.head != memory.conflict_seen:
-        ask = Ask(cause="conflict", place=pull.number, at=facts.now)
-        return Record(memory=memory.but(asks=[*memory.asks, ask], conflict_seen=branch.head))
+        ask = Trigger(cause="conflict", place=pull.number, at=facts.now)
+        return SaveChanges(memory=memory.but(asks=[*memory.asks, ask], conflict_seen=branch.head))
     return _red_ci(facts, run, pull, branch)
 
 
@@ -50,7 +50,7 @@ def timers(facts: Facts) -> list[float]:
     return times
 
 
-def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: Branch) -> Step | None:
+def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: PullHead) -> Step | None:
     memory = facts.memory
     if not run.order or all(check.id in memory.ci_seen for check in branch.red):
         return None
@@ -61,8 +61,8 @@ def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: Branch) -> Step |
     if ours and memory.ci_repairs < limit:
         return Repair(ours)
     body = messages.repairs_used_up(limit) if ours else messages.base_is_red([c.name for c in branch.red])
-    said = [Reply(key=f"ci:{branch.head}", place=pull.number, body=body)] if limit else []
-    return Record(memory=with_errands(memory, *said).but(ci_seen=[check.id for check in branch.red]))
+    said = [PendingReply(key=f"ci:{branch.head}", place=pull.number, body=body)] if limit else []
+    return SaveChanges(memory=with_errands(memory, *said).but(ci_seen=[check.id for check in branch.red]))
 
 
 def _settled_at(facts: Facts, run: Run) -> float:

@@ -11,8 +11,8 @@ from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
 from bot.server.decision.active_run import stop
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Forward, Record, Rest, Step, moved, with_errands
-from bot.store.records import Ask, Cause, IssueText, Reaction, Reply, Request, Run
+from bot.server.decision.steps import Forward, Rest, SaveChanges, Step, moved, with_errands
+from bot.store.records import Cause, IssueText, PendingReply, Reaction, Request, Run, Trigger
 
 
 def answer(facts: Facts, request: Request) -> Step:
@@ -20,14 +20,14 @@ def answer(facts: Facts, request: Request) -> Step:
     if heard.home:
         return Forward(request, heard.home)
     if not heard.meant:
-        return Record(consumed=request)
+        return SaveChanges(consumed=request)
     settled_at = request.received_at + facts.timing.settle
     if facts.is_closed and not facts.active and facts.now < settled_at:
         # GitHub's answers may not yet show that it has just been opened.
         return Rest(settled_at)
     if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
         # Either it has been removed again, or GitHub's answer is older than its webhook.
-        return Rest(settled_at) if facts.now < settled_at else Record(consumed=request)
+        return Rest(settled_at) if facts.now < settled_at else SaveChanges(consumed=request)
     answering = _Answering(facts, request)
     return replace(answering.writer() if heard.by_writer else answering.outsider(), consumed=request)
 
@@ -37,17 +37,19 @@ class _Answering:
     facts: Facts
     request: Request
 
-    def outsider(self) -> Record:
+    def outsider(self) -> SaveChanges:
         addressed = self.request.kind == "label" or self.facts.heard.command
         if self.facts.memory.told_outsider or not addressed:
-            return Record()
-        reply = Reply(key="no-write-access", place=self._place, body=messages.NO_WRITE_ACCESS)
-        return Record(memory=with_errands(self.facts.memory, reply).but(told_outsider=True))
+            return SaveChanges()
+        reply = PendingReply(key="no-write-access", place=self._place, body=messages.NO_WRITE_ACCESS)
+        return SaveChanges(memory=with_errands(self.facts.memory, reply).but(told_outsider=True))
 
-    def writer(self) -> Record:
+    def writer(self) -> SaveChanges:
         if self.facts.issue and self.facts.issue.pull_request:
             # A review of a person's pull request is for that person.
-            return self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.heard.command else Record()
+            return (
+                self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.heard.command else SaveChanges()
+            )
         command = self.facts.heard.command
         match self.request.kind:
             case "label":
@@ -61,11 +63,11 @@ class _Answering:
         if command is None:
             # Only now has the issue been read, which may show that the question no longer stands.
             if self.facts.is_closed or not self.facts.is_answer(self.request):
-                return Record()
+                return SaveChanges()
             return self._acknowledged(self._ask("answer", freeze(self.request.text)))
         return self._acknowledged(self._command(command))
 
-    def _command(self, command: Command) -> Record:
+    def _command(self, command: Command) -> SaveChanges:
         match command.name:
             case "retry":
                 options = {"engine": command.engine, "model": command.model, "base": command.base}
@@ -82,26 +84,26 @@ class _Answering:
                 return self._reply(messages.HELP)
         return self._instruct(command.text)
 
-    def _label(self) -> Record:
+    def _label(self) -> SaveChanges:
         run, newest = self._live, self.facts.run
         if newest and newest.terms.label and self.request.at < math.floor(newest.terms.asked_at):
             # Its webhook was held up, and a person has asked again since.
-            return Record()
+            return SaveChanges()
         if run and not run.terms.label:
-            return Record(run.under(label=self.request.text))
+            return SaveChanges(run.under(label=self.request.text))
         return self._ask("label", replacing=True)
 
-    def _button(self) -> Record:
+    def _button(self) -> SaveChanges:
         """Retry does nothing while a run is at work, so a double click starts one."""
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
-            return Record(run.under(approved=True))
+            return SaveChanges(run.under(approved=True))
         if button == "instruction":
             return self._instruct(self.request.words)
         if button in ("stop", "pause", "resume"):
             return self._command(Command(KEYWORDS[button]))
         if button != "retry" or (run and run.waiting_for not in ("approval", "has_pull_request")):
-            return Record()
+            return SaveChanges()
         return self._ask("retry", self.request.words, replacing=True, engine=self.request.engine)
 
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
@@ -112,20 +114,20 @@ class _Answering:
         is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
         return command.name == "instruction" or (is_bare and bool(has_content))
 
-    def _review(self) -> Record:
+    def _review(self) -> SaveChanges:
         pull = self.facts.open_pull
         if not pull or pull.number != self.request.place:
             return self._reply(messages.CLOSED)
         return self._ask("review", freeze(self.request.text))
 
-    def _instruct(self, text: str) -> Record:
+    def _instruct(self, text: str) -> SaveChanges:
         run = self._live
         if run and run.result is None:
-            return Record(signal=Signal(kind="message", text=text))
+            return SaveChanges(signal=Signal(kind="message", text=text))
         # Work that waits for approval has just been found wanting.
         return self._ask("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
 
-    def _stop(self) -> Record:
+    def _stop(self) -> SaveChanges:
         facts = self.facts
         memory = facts.memory.but(
             asks=[], unmet=[], halted=True, stopped_at=max(facts.memory.stopped_at, self.request.at)
@@ -133,42 +135,44 @@ class _Answering:
         if facts.active:
             return replace(stop(facts, facts.active, "stopped"), memory=memory)
         if facts.memory.asks or facts.memory.open_task_pulls:
-            return Record(memory=memory)
-        return Record(memory=with_errands(memory, self._said(messages.NOTHING_RUNNING)))
+            return SaveChanges(memory=memory)
+        return SaveChanges(memory=with_errands(memory, self._said(messages.NOTHING_RUNNING)))
 
-    def _pause(self) -> Record:
+    def _pause(self) -> SaveChanges:
         run = self._live
         if run and run.result is None:
             signal = Signal(kind="pause") if run.launch_id and not run.terms.paused else None
-            return Record(run.under(paused=True), signal=signal)
+            return SaveChanges(run.under(paused=True), signal=signal)
         # Finished work that waits to be published has nothing to pause.
         return self._for_next_run(self._status(run), paused=True)
 
-    def _resume(self) -> Record:
+    def _resume(self) -> SaveChanges:
         run = self._live
         if run and run.result is None and (run.terms.paused or run.state == "waiting"):
-            return Record((moved(run, "queued") if run.state == "waiting" else run).under(paused=False))
+            return SaveChanges((moved(run, "queued") if run.state == "waiting" else run).under(paused=False))
         if not any(ask.paused for ask in self.facts.memory.asks):
             return self._reply(messages.NOT_PAUSED)
         return self._for_next_run(messages.NOT_PAUSED, paused=False)
 
-    def _approve(self) -> Record:
+    def _approve(self) -> SaveChanges:
         """An approval that was delayed on its way can't count for a run that was asked for after it."""
         run, asks = self._live, self.facts.memory.asks
         asked_at = run.terms.asked_at if run else max((ask.at for ask in asks), default=0)
         if self.request.at < math.floor(asked_at):
             return self._reply(messages.NOTHING_TO_APPROVE)
         if run:
-            return Record(run.under(approved=True))
+            return SaveChanges(run.under(approved=True))
         return self._for_next_run(messages.NOTHING_TO_APPROVE, approved=True)
 
-    def _ask(self, cause: Cause, text: str = "", replacing: bool = False, **options: str | None) -> Record:
+    def _ask(
+        self, cause: Cause, text: str = "", replacing: bool = False, **options: str | None
+    ) -> SaveChanges:
         facts, request, memory = self.facts, self.request, self.facts.memory
         if request.at < memory.stopped_at:
-            return Record()
+            return SaveChanges()
         if facts.is_closed:
             return self._reply(messages.CLOSED)
-        ask = Ask(
+        ask = Trigger(
             cause=cause,
             sender=request.sender,
             place=self._place,
@@ -180,30 +184,30 @@ class _Answering:
         memory = memory.but(asks=[*memory.asks, ask], halted=False)
         if replacing and (run := self._live):
             return replace(stop(facts, run, facts.withdrawn(run) or "replaced"), memory=memory)
-        return Record(memory=memory)
+        return SaveChanges(memory=memory)
 
-    def _for_next_run(self, otherwise: str, **changes: bool) -> Record:
+    def _for_next_run(self, otherwise: str, **changes: bool) -> SaveChanges:
         memory = self.facts.memory
         if not memory.asks:
             return self._reply(otherwise)
-        return Record(memory=memory.but(asks=[ask.but(**changes) for ask in memory.asks]))
+        return SaveChanges(memory=memory.but(asks=[ask.but(**changes) for ask in memory.asks]))
 
-    def _acknowledged(self, record: Record, understood: bool = True) -> Record:
+    def _acknowledged(self, record: SaveChanges, understood: bool = True) -> SaveChanges:
         if self.request.kind != "comment":
             return record
         memory = record.memory or self.facts.memory
         reaction = Reaction(comment_id=self.request.source_id, content="eyes" if understood else "confused")
         return replace(record, memory=memory.but(outbox=[reaction, *memory.outbox]))
 
-    def _reply(self, body: str) -> Record:
-        return Record(memory=with_errands(self.facts.memory, self._said(body)))
+    def _reply(self, body: str) -> SaveChanges:
+        return SaveChanges(memory=with_errands(self.facts.memory, self._said(body)))
 
     def _status(self, run: Run | None) -> str:
         return status_comment(self.facts.report(run)) if run else messages.NOTHING_RUNNING
 
-    def _said(self, body: str) -> Reply:
+    def _said(self, body: str) -> PendingReply:
         request = self.request
-        return Reply(
+        return PendingReply(
             key=f"{request.kind}:{request.source_id or request.received_at}", place=self._place, body=body
         )
 

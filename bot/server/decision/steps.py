@@ -1,4 +1,4 @@
-"""What a decision can call for. `Record` touches only the store; the others are effects on GitHub."""
+"""What a decision can call for. `SaveChanges` touches only the store; the others are effects on GitHub."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +7,17 @@ from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.result import RunResult
 from bot.github.models import CheckRun
-from bot.store.records import Errand, Job, Memory, Request, Run, RunState, StopCause, TaskPull, WaitReason
+from bot.store.records import (
+    Job,
+    JobState,
+    OutboxItem,
+    Request,
+    Run,
+    RunState,
+    StopCause,
+    TaskPull,
+    WaitReason,
+)
 
 
 @dataclass(frozen=True)
@@ -21,11 +31,11 @@ class PutOff(Rest):
 
 
 @dataclass(frozen=True)
-class Record:
+class SaveChanges:
     """One transaction. A run that lets go of a launch that has not finished fences it."""
 
     run: Run | None = None
-    memory: Memory | None = None
+    memory: JobState | None = None
     signal: Signal | None = None
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
@@ -46,7 +56,7 @@ class Forward:
 
 @dataclass(frozen=True)
 class Send:
-    errand: Errand
+    errand: OutboxItem
 
 
 @dataclass(frozen=True)
@@ -118,7 +128,7 @@ class Repair:
 
 Step = (
     Rest
-    | Record
+    | SaveChanges
     | Forward
     | Send
     | Start
@@ -157,5 +167,5 @@ def halted(run: Run, halt: Halt) -> Run:
     return ended(run, run.result.but(**words))
 
 
-def with_errands(memory: Memory, *errands: Errand) -> Memory:
+def with_errands(memory: JobState, *errands: OutboxItem) -> JobState:
     return memory.but(outbox=[*memory.outbox, *errands])

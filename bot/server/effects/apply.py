@@ -16,9 +16,9 @@ from bot.server.decision.steps import (
     MarkStale,
     Prune,
     Publish,
-    Record,
     Repair,
     Restack,
+    SaveChanges,
     Send,
     Show,
     Start,
@@ -35,23 +35,23 @@ from bot.server.effects.status import dispensable, mark_stale, show
 from bot.server.effects.task_pulls import restack
 from bot.server.fetching.context import JobContext
 from bot.store import launches
-from bot.store.notices import Notice, take_notices
-from bot.store.records import Ask, Cancellation, Errand, Reaction, Reply, Request
+from bot.store.notices import JobHint, take_notices
+from bot.store.records import Cancellation, OutboxItem, PendingReply, Reaction, Request, Trigger
 
 log = logging.getLogger(__name__)
 
 
 async def apply(context: JobContext, facts: Facts, step: Step) -> None:
-    change: Record | None = None
+    change: SaveChanges | None = None
     match step:
-        case Record():
+        case SaveChanges():
             change = step
         case Forward(request, issue):
             await context.services.database.write(_forward, facts, request, issue)
         case Send(errand):
             async with dispensable(context):
                 await _send(context, errand)
-            change = Record(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
+            change = SaveChanges(memory=facts.memory.but(outbox=facts.memory.outbox[1:]))
         case Start():
             await start_run(context, facts)
         case Admit(run):
@@ -78,7 +78,7 @@ async def apply(context: JobContext, facts: Facts, step: Step) -> None:
 
 def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
     job = facts.job
-    notice = Notice(
+    notice = JobHint(
         job.repository_id,
         job.installation_id,
         job.repository,
@@ -88,10 +88,10 @@ def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None
         opens_job=True,
     )
     take_notices(db, [notice])
-    write(db, facts, Record(consumed=request))
+    write(db, facts, SaveChanges(consumed=request))
 
 
-async def _send(context: JobContext, errand: Errand) -> None:
+async def _send(context: JobContext, errand: OutboxItem) -> None:
     repo = context.repo
     match errand:
         case Reaction():
@@ -99,7 +99,7 @@ async def _send(context: JobContext, errand: Errand) -> None:
                 await repo.issues.react(errand.comment_id, errand.content)
             except NotFound:
                 log.info("Comment %d was deleted before Ralph could react", errand.comment_id)
-        case Reply():
+        case PendingReply():
             await say(repo, errand.place, errand.key, errand.body)
         case Cancellation():
             launch = await context.services.database.read(launches.find, errand.launch_id)
@@ -108,11 +108,13 @@ async def _send(context: JobContext, errand: Errand) -> None:
                     await repo.actions.cancel(job.id)
 
 
-async def _ask_for_repair(context: JobContext, facts: Facts, checks: list[CheckRun]) -> Record:
+async def _ask_for_repair(context: JobContext, facts: Facts, checks: list[CheckRun]) -> SaveChanges:
     memory = facts.memory
     failure = await read_ci_failure(context.repo, checks)
-    ask = Ask(
+    ask = Trigger(
         cause="red_ci", place=facts.job.pull_number or facts.job.number, at=facts.now, ci_failure=failure
     )
     seen = [check.id for check in facts.branch.red] if facts.branch else []
-    return Record(memory=memory.but(asks=[*memory.asks, ask], ci_seen=seen, ci_repairs=memory.ci_repairs + 1))
+    return SaveChanges(
+        memory=memory.but(asks=[*memory.asks, ask], ci_seen=seen, ci_repairs=memory.ci_repairs + 1)
+    )

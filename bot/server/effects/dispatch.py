@@ -15,11 +15,11 @@ from bot.core.own_action import own_action
 from bot.core.workflow import render_workflow, secret_names
 from bot.core.workflow_steps import VERSION_FILES, toolchains
 from bot.github.errors import NotFound, Refused
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import (
-    Record,
+    SaveChanges,
     halted,
     moved,
 )
@@ -53,13 +53,13 @@ async def dispatch(context: JobContext, facts: Facts, run: Run) -> None:
         if error.status == 401:
             raise
         refused = halted(run, await _why_refused(context, run, error))
-        await record(context, replace(facts, run=run, launch=launch), Record(refused))
+        await record(context, replace(facts, run=run, launch=launch), SaveChanges(refused))
     else:
         await database.write(launches.change, launch, state="dispatched", heard_at=time.time())
 
 
 def _store_launch(db: Connection, facts: Facts, run: Run, launch: Launch) -> None:
-    write(db, facts, Record(run))
+    write(db, facts, SaveChanges(run))
     launches.create(db, launch)
 
 
@@ -73,7 +73,7 @@ async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
     return halts.missing_workflow(branch, workflow)
 
 
-async def _offered_workflow(settings: Settings, repo: Repository, branch: str, config: Config) -> str:
+async def _offered_workflow(settings: Settings, repo: GitHubRepository, branch: str, config: Config) -> str:
     """As `ralph init` writes it. Empty if the server doesn't know its own address or its action."""
     if not settings.ralph_url:
         return ""

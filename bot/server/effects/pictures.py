@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from bot.core.pictures import Asked
 from bot.core.result import RunResult
-from bot.publish.album import publish_album, remove_album
+from bot.publish.screenshots import publish_album, remove_album
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Record
+from bot.server.decision.steps import SaveChanges
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
@@ -29,12 +29,12 @@ async def with_album(context: JobContext, facts: Facts, run: Run, result: RunRes
     return facts, run.under(album=album)
 
 
-async def prune(context: JobContext, facts: Facts) -> Record:
+async def prune(context: JobContext, facts: Facts) -> SaveChanges:
     for ref, run_id in facts.memory.albums.items():
         async with dispensable(context):
             await remove_album(context.repo, ref)
         await context.services.database.write(blobs.remove, run_id, blobs.PICTURES)
-    return Record(memory=facts.memory.but(albums={}, prune_at=None))
+    return SaveChanges(memory=facts.memory.but(albums={}, prune_at=None))
 
 
 async def standing_checks(context: JobContext, facts: Facts) -> list[Asked]:

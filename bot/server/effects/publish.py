@@ -12,7 +12,7 @@ from bot.publish.refs import Overtaken, Published, advance, work_ref
 from bot.report import halts
 from bot.report.commit import commit_message
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Record, ended, halted, moved
+from bot.server.decision.steps import SaveChanges, ended, halted, moved
 from bot.server.effects.pictures import with_album
 from bot.server.effects.replay import on_new_base, on_new_head, rewound
 from bot.server.effects.task_pulls import next_task_change, publish_tasks
@@ -21,7 +21,7 @@ from bot.store import blobs
 from bot.store.records import Run, StopCause
 
 
-async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
+async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult) -> SaveChanges:
     facts, run = await with_album(context, facts, run, result)
     record = await _publish_work(context, facts, run, result)
     return replace(record, memory=record.memory or facts.memory)
@@ -29,7 +29,7 @@ async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult
 
 async def stop_publishing(
     context: JobContext, facts: Facts, run: Run, result: RunResult, cause: StopCause
-) -> Record:
+) -> SaveChanges:
     """For work that a pull request already shows, the stop came too late: it gets its checks and report."""
     branch, change = next_task_change(context, run, result) or (context.branch, result.change)
     head = await context.repo.git.branch_head(branch)
@@ -38,35 +38,39 @@ async def stop_publishing(
         is_pushed = (await context.repo.git.commit(head)).tree == change.tree
     if is_pushed and await context.repo.pulls.from_branch(branch):
         return await publish(context, facts, run, result)
-    return Record(halted(run, halts.stopped(cause, has_published=is_pushed or bool(run.terms.task_pulls))))
+    return SaveChanges(
+        halted(run, halts.stopped(cause, has_published=is_pushed or bool(run.terms.task_pulls)))
+    )
 
 
-async def _publish_work(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record:
+async def _publish_work(context: JobContext, facts: Facts, run: Run, result: RunResult) -> SaveChanges:
     if record := await publish_tasks(context, facts, run, result):
         return record
     change = result.change
     if change is None:
-        return Record(ended(run, result.but(offered=False)))
+        return SaveChanges(ended(run, result.but(offered=False)))
     try:
         if not result.offered:
-            return Record(ended(await _kept(context, facts, run, change), result))
+            return SaveChanges(ended(await _kept(context, facts, run, change), result))
         if result.proof and result.proof.tree != change.tree:
             raise halts.tree_mismatch(result.proof.tree, change.tree)
         if run.needs_approval:
-            return Record(moved(await _kept(context, facts, run, change), "waiting", "approval"))
+            return SaveChanges(moved(await _kept(context, facts, run, change), "waiting", "approval"))
         return await _offer(context, facts, run, result, change)
     except Halt as halt:
         if again := await on_new_base(context, run, halt):
-            return Record(again)
+            return SaveChanges(again)
         run = halted(run, halt)
         if result.offered:
             # What kept it off the branch may not keep it from being saved.
             with suppress(Halt):
                 run = await _kept(context, facts, run, change)
-        return Record(run)
+        return SaveChanges(run)
 
 
-async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change) -> Record:
+async def _offer(
+    context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change
+) -> SaveChanges:
     branch = context.branch
     ref = f"refs/heads/{branch}"
     base = facts.open_pull.base.ref if facts.open_pull else run.terms.base_branch
@@ -74,10 +78,10 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
         raise halts.missing_base(base)
     pushed = await rewound(context, run) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):
-        return Record(await on_new_head(context, run, pushed.head))
+        return SaveChanges(await on_new_head(context, run, pushed.head))
     run = ended(run.under(commit=pushed.commit), result)
     pull = await offer(context.repo, branch, base, facts.report(run))
-    return Record(
+    return SaveChanges(
         run.under(pull_number=pull.number),
         facts.memory.but(
             proven=pushed.commit, proven_by=run.id, marked_stale=None, closes=facts.report(run).closes

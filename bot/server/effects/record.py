@@ -1,11 +1,11 @@
-"""Writes a `Record`: the one way in which the reconciler changes a run."""
+"""Writes a `SaveChanges`: the one way in which the reconciler changes a run."""
 
 import logging
 
 from sqlalchemy import Connection
 
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Record, with_errands
+from bot.server.decision.steps import SaveChanges, with_errands
 from bot.server.fetching.context import JobContext
 from bot.store import blobs, history, jobs, launches, queue, runs
 from bot.store.database import take_turns
@@ -17,7 +17,7 @@ _COLUMNS = ("state", "waiting_for", "until", "launch_id", "terms", "order", "res
 log = logging.getLogger(__name__)
 
 
-async def record(context: JobContext, facts: Facts, change: Record) -> None:
+async def record(context: JobContext, facts: Facts, change: SaveChanges) -> None:
     """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
     await context.services.database.write(write, facts, change)
     if facts.launch and (change.signal or (change.run and change.run.launch_id is None)):
@@ -32,7 +32,7 @@ async def record(context: JobContext, facts: Facts, change: Record) -> None:
         log.info("The run is now %s", state)
 
 
-def write(db: Connection, facts: Facts, change: Record) -> None:
+def write(db: Connection, facts: Facts, change: SaveChanges) -> None:
     memory, launch, before = change.memory or facts.memory, facts.launch, facts.run
     lets_go = change.run is not None and change.run.launch_id is None
     fenced = launch if launch and lets_go and launch.state != "finished" else None
@@ -62,7 +62,7 @@ def write(db: Connection, facts: Facts, change: Record) -> None:
         queue.move_up(db, facts.job.repository_id)
 
 
-def _moves_queue(facts: Facts, change: Record) -> bool:
+def _moves_queue(facts: Facts, change: SaveChanges) -> bool:
     """Whether it may free a place, or change the order of the repository's queue."""
     if change.task_job or "base_branch" in change.job:
         return True

@@ -22,7 +22,7 @@ from bot.server.effects.task_pulls import without_offered_tasks
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
 from bot.store import blobs, jobs, runs
-from bot.store.records import Ask, Run, Terms
+from bot.store.records import Run, RunHandling, Trigger
 
 _FREEZING = ("label", "retry", "answer")
 """A writer who does one of these vouches for the issue as it then stands."""
@@ -63,7 +63,7 @@ async def start_run(context: JobContext, facts: Facts) -> None:
     await database.write(store)
 
 
-def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Ask]) -> tuple[Run | None, list[Remark]]:
+def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Trigger]) -> tuple[Run | None, list[Remark]]:
     """The run that this one builds on, and what writers told it on its way."""
     job, origin = facts.job, facts.memory.origin
     if not (run_id := runs.last_ordered(db, job.id) or (origin and origin.run_id)):
@@ -75,12 +75,12 @@ def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Ask]) -> tuple[Run
     return run, [sent.remark for sent in runs.messages(db, run.id)]
 
 
-def _terms(facts: Facts, asks: Sequence[Ask], earlier: Run | None) -> Terms:
+def _terms(facts: Facts, asks: Sequence[Trigger], earlier: Run | None) -> RunHandling:
     waiting = facts.memory.asks
     last = next((ask for ask in reversed(waiting) if ask.sender), waiting[-1])
     choice = next((ask for ask in reversed(asks) if ask.cause in ("label", "retry")), None)
-    chosen = choice or (earlier.terms if earlier else Terms())
-    return Terms(
+    chosen = choice or (earlier.terms if earlier else RunHandling())
+    return RunHandling(
         cause=last.cause,
         sender=last.sender,
         place=last.place,
@@ -95,7 +95,12 @@ def _terms(facts: Facts, asks: Sequence[Ask], earlier: Run | None) -> Terms:
 
 
 async def _ordered(
-    context: JobContext, facts: Facts, run: Run, asks: Sequence[Ask], earlier: Run | None, told: list[Remark]
+    context: JobContext,
+    facts: Facts,
+    run: Run,
+    asks: Sequence[Trigger],
+    earlier: Run | None,
+    told: list[Remark],
 ) -> Run:
     """Raises Halt, before anything is spent, if the run could not end well."""
     config = await _config(context, run.terms)
@@ -125,7 +130,7 @@ async def _ordered(
     )
 
 
-async def _config(context: JobContext, terms: Terms) -> Config:
+async def _config(context: JobContext, terms: RunHandling) -> Config:
     try:
         config = await context.config()
         # Going on without it would drop its limits and forbidden paths.
@@ -138,7 +143,7 @@ async def _config(context: JobContext, terms: Terms) -> Config:
 
 
 async def _base_branch(
-    context: JobContext, facts: Facts, config: Config, asks: Sequence[Ask], earlier: Run | None
+    context: JobContext, facts: Facts, config: Config, asks: Sequence[Trigger], earlier: Run | None
 ) -> str:
     chosen = next((ask.base for ask in reversed(asks) if ask.base), None)
     if pull := facts.open_pull:
@@ -151,7 +156,7 @@ async def _base_branch(
 
 
 async def _commits(
-    context: JobContext, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Ask]
+    context: JobContext, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Trigger]
 ) -> tuple[str, str]:
     """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
     tip = await context.repo.git.branch_head(base_branch)
@@ -174,7 +179,7 @@ async def _brief(
     context: JobContext,
     facts: Facts,
     run_id: str,
-    asks: Sequence[Ask],
+    asks: Sequence[Trigger],
     earlier: Run | None,
     told: list[Remark],
 ) -> Brief:
@@ -204,12 +209,12 @@ async def _brief(
     )
 
 
-def _vouching(facts: Facts, asks: Sequence[Ask]) -> list[Ask]:
+def _vouching(facts: Facts, asks: Sequence[Trigger]) -> list[Trigger]:
     """Those that freeze the issue's text afresh. A task keeps the text that its plan was made from."""
     return [] if facts.job.task_of else [ask for ask in asks if ask.cause in _FREEZING]
 
 
-async def _frozen_issue(context: JobContext, run_id: str, ask: Ask) -> Brief:
+async def _frozen_issue(context: JobContext, run_id: str, ask: Trigger) -> Brief:
     if ask.issue is None:
         raise ValueError(f"a {ask.cause} came without the issue's text")
     text = ask.issue

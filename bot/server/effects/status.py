@@ -13,7 +13,7 @@ from bot.publish.pulls import describe
 from bot.report.model import Report
 from bot.report.status import milestone
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Record
+from bot.server.decision.steps import SaveChanges
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
 from bot.store.records import Run
@@ -37,7 +37,7 @@ async def dispensable(context: JobContext) -> AsyncIterator[None]:
         log.warning("%s#%d goes on without this: %s", job.repository, job.number, error)
 
 
-async def show(context: JobContext, facts: Facts, run: Run) -> Record:
+async def show(context: JobContext, facts: Facts, run: Run) -> SaveChanges:
     repo, report = context.repo, facts.report(run)
     if run.order and not (report.hold or run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
         # Stored before the check is opened, so that whatever happens next, it is closed.
@@ -55,10 +55,10 @@ async def show(context: JobContext, facts: Facts, run: Run) -> Record:
     if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
         await _tell(context, facts, run, report)
     memory = facts.memory.but(shown=milestone(report), shown_at=time.time())
-    return Record(run.under(announced=run.state == "done"), memory)
+    return SaveChanges(run.under(announced=run.state == "done"), memory)
 
 
-async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: str) -> Record:
+async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: str) -> SaveChanges:
     run = await context.services.database.read(run_of, facts.job, proven_by)
     stale_head = None if head == facts.memory.proven else head
     report = facts.report(run).but(stale_head=stale_head)
@@ -70,11 +70,11 @@ async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: st
     if pull := facts.open_pull:
         async with dispensable(context):
             await describe(context.repo, pull.number, report)
-    return Record(memory=facts.memory.but(marked_stale=stale_head))
+    return SaveChanges(memory=facts.memory.but(marked_stale=stale_head))
 
 
-def _checked_on(run: Run, sha: str) -> Record:
-    return Record(run.under(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
+def _checked_on(run: Run, sha: str) -> SaveChanges:
+    return SaveChanges(run.under(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
 
 
 async def _tell(context: JobContext, facts: Facts, run: Run, report: Report) -> None:

@@ -23,31 +23,31 @@ from bot.publish.tasks import (
 )
 from bot.report import halts
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Record, Restack, ended, moved
+from bot.server.decision.steps import Restack, SaveChanges, ended, moved
 from bot.server.effects.replay import on_new_base
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
 from bot.store import blobs
-from bot.store.records import Job, Memory, Run, TaskOrigin, TaskPull
+from bot.store.records import Job, JobState, Run, TaskOrigin, TaskPull
 
 
-async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> Record | None:
+async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> SaveChanges | None:
     """None once only the run's own change is left to publish."""
     if any(task.change and task.change.commit not in run.terms.kept for task in result.tasks):
         read_blob = context.blob_reader(run, blobs.FILES)
         result, commits = await keep_tasks(context.repo, run.ordered, facts.report(run), read_blob)
         kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
-        return Record(run.but(result=result).under(kept=kept))
+        return SaveChanges(run.but(result=result).under(kept=kept))
     if not (waiting := _without_pull(run, result)):
-        return Record(ended(run, result)) if run.terms.task_pulls else None
+        return SaveChanges(ended(run, result)) if run.terms.task_pulls else None
     if run.needs_approval:
-        return Record(moved(run, "waiting", "approval"))
+        return SaveChanges(moved(run, "waiting", "approval"))
     try:
         return await _offer(context, facts, run, result, waiting[0])
     except Halt as halt:
         # Once one is open, the others must stay on the commits that it shares with them.
         again = None if run.terms.task_pulls else await on_new_base(context, run, halt)
-        return Record(again or run.but(result=with_refusal(result, waiting[0], halt)))
+        return SaveChanges(again or run.but(result=with_refusal(result, waiting[0], halt)))
 
 
 def next_task_change(context: JobContext, run: Run, result: RunResult) -> tuple[str, Change | None] | None:
@@ -60,7 +60,9 @@ def _without_pull(run: Run, result: RunResult) -> list[TaskResult]:
     return [task for task in offered_tasks(run.ordered, result) if task.id not in run.terms.task_pulls]
 
 
-async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult, task: TaskResult) -> Record:
+async def _offer(
+    context: JobContext, facts: Facts, run: Run, result: RunResult, task: TaskResult
+) -> SaveChanges:
     """Opens one pull request. For the next, the run queues again, so `limits.max_open_prs` holds."""
     numbers, order, memory = run.terms.task_pulls, run.ordered, facts.memory
     names = builds_on(result, task)
@@ -82,14 +84,14 @@ async def _offer(context: JobContext, facts: Facts, run: Run, result: RunResult,
     origin = TaskOrigin(
         task=_as_written(order, task), run_id=run.id, needs=report.builds_on, opened_at=time.time()
     )
-    own = Memory(origin=origin, proven=report.commit, proven_by=run.id, closes=report.closes)
+    own = JobState(origin=origin, proven=report.commit, proven_by=run.id, closes=report.closes)
     run = moved(run, "queued").under(admitted=False) if _without_pull(run, result) else ended(run, result)
-    return Record(
+    return SaveChanges(
         run, memory, job={"task_pulls": memory.open_task_pulls}, task_job=_job(facts.job, pull, own)
     )
 
 
-def _job(issue: Job, pull: PullRequest, memory: Memory) -> Job:
+def _job(issue: Job, pull: PullRequest, memory: JobState) -> Job:
     return Job(
         id=0,
         repository_id=issue.repository_id,
@@ -121,15 +123,15 @@ def _listed_tasks(brief: Brief) -> list[Task]:
     return plan.tasks if plan else []
 
 
-async def restack(context: JobContext, facts: Facts, step: Restack) -> Record:
+async def restack(context: JobContext, facts: Facts, step: Restack) -> SaveChanges:
     for number, base in step.bases.items():
         async with dispensable(context):
             await context.repo.pulls.edit(number, base=base)
     memory = facts.memory.but(task_pulls=step.stack)
-    return Record(memory=memory, job={"task_pulls": memory.open_task_pulls})
+    return SaveChanges(memory=memory, job={"task_pulls": memory.open_task_pulls})
 
 
-def without_offered_tasks(order: Order, memory: Memory) -> Order:
+def without_offered_tasks(order: Order, memory: JobState) -> Order:
     """Leaves out the tasks that have a pull request or build on an open one. Raises Halt if none is left."""
     brief, continues = order.brief, order.start != order.base
     if continues:

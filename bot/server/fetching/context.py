@@ -14,7 +14,7 @@ from bot.core.workflow import run_title
 from bot.core.yaml_file import parse_config
 from bot.github.errors import NoAccess, NotFound, Refused
 from bot.github.models import Issue, PullRequest, RepositoryInfo, WorkflowRun
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.publish.refs import issue_branch
 from bot.publish.trees import ReadBlob
 from bot.server.decision.facts import Facts
@@ -34,7 +34,7 @@ class JobContext:
     """GitHub is asked each thing once, until a webhook or a publication may have changed it."""
 
     job: Job
-    repo: Repository
+    repo: GitHubRepository
 
     def __init__(self, services: Services, lease: Lease) -> None:
         self.services = services

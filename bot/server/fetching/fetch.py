@@ -3,12 +3,12 @@
 import asyncio
 from dataclasses import replace
 
-from bot.core.holds import Hold
+from bot.core.holds import QueueHold
 from bot.github.briefs import read_threads
 from bot.github.links import blocker_hold, pull_request_hold
 from bot.github.models import CheckRun, PullRequest
 from bot.server.commands import Command, Mistake, parse_command
-from bot.server.decision.facts import Branch, Facts, Heard
+from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
 from bot.server.notices import issue_of_pull
 from bot.store import queue
@@ -51,7 +51,7 @@ async def with_issue(context: JobContext, facts: Facts) -> Facts:
     return replace(facts, issue=await context.issue(), pull=await context.pull(number) if number else None)
 
 
-async def _hear(context: JobContext, facts: Facts, request: Request) -> Heard:
+async def _hear(context: JobContext, facts: Facts, request: Request) -> ParsedRequest:
     command = parse_command(request.text) if request.kind in ("comment", "review") else None
     match request.kind:
         case "label":
@@ -64,17 +64,17 @@ async def _hear(context: JobContext, facts: Facts, request: Request) -> Heard:
         case "button":
             meant = True
     if not meant:
-        return Heard()
+        return ParsedRequest()
     if (await context.issue()).pull_request:
         pull = await context.pull(facts.job.number)
         if pull.user.login == await context.repo.login() and (home := issue_of_pull(pull)):
-            return Heard(home=home)
+            return ParsedRequest(home=home)
     if not await context.can_write(request.sender):
-        return Heard(meant=True, command=command)
+        return ParsedRequest(meant=True, command=command)
     threads = []
     if request.kind == "review":
         threads = await read_threads(context.repo, request.place, request.source_id, request.at)
-    return Heard(meant=True, by_writer=True, command=command, threads=threads)
+    return ParsedRequest(meant=True, by_writer=True, command=command, threads=threads)
 
 
 async def _inline_command(context: JobContext, review: Request) -> Command | Mistake | None:
@@ -89,7 +89,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     if terms.hold and terms.hold.reason == "has_pull_request":
         return replace(facts, hold=terms.hold)
 
-    async def blockers() -> Hold | None:
+    async def blockers() -> QueueHold | None:
         # What has a pull request has begun, and nothing should keep its reviews from being answered.
         if terms.pull_number or terms.task_pulls:
             return None
@@ -101,7 +101,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     waiting = await context.services.database.read(queue.read, facts.job.repository_id, facts.job.id)
     place = waiting.holds(limits.max_runs, limits.max_open_prs).get(facts.job.id)
 
-    async def rivals() -> Hold | None:
+    async def rivals() -> QueueHold | None:
         is_first_launch = terms.cause == "label" and not (terms.pull_number or terms.workflow_branch)
         if not is_first_launch or (terms.hold and place):
             return None
@@ -111,16 +111,16 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     return replace(facts, hold=rival or blocker or place, behind_unread=waiting.arriving > 0)
 
 
-async def _branch(context: JobContext, pull: PullRequest) -> Branch | None:
+async def _branch(context: JobContext, pull: PullRequest) -> PullHead | None:
     """CI matters only on Ralph's own commit."""
     git = context.repo.git
     head = await git.branch_head(context.branch)
     if head is None or head != context.job.memory.proven:
-        return Branch(head) if head else None
+        return PullHead(head) if head else None
     checks = await _ci(context, head)
     red = [check for check in checks if check.is_red]
     base = await git.branch_head(pull.base.ref) if red else None
-    return Branch(
+    return PullHead(
         head,
         red=red,
         ci_pending=any(check.status != "completed" for check in checks),

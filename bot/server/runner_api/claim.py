@@ -61,7 +61,7 @@ def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire
     run = runs.get(db, launch.run_id)
     if not is_repeat and (run.terms.stopped_by or run.terms.paused):
         # The reconciler is about to fence it, and the runner would never see the signal.
-        raise launches.Fenced
+        raise launches.LaunchFenced
     told: list[Remark] = [
         sent.remark for sent in runs.messages(db, run.id) if sent.number <= launch.inbox_after
     ]

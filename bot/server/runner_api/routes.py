@@ -45,7 +45,7 @@ _NUMBER: TypeAdapter[int] = TypeAdapter(wire.Number)
 log = logging.getLogger(__name__)
 
 
-class Refuse(Exception):
+class RequestRefused(Exception):
     def __init__(self, code: wire.RefusalCode, message: str) -> None:
         self.refusal = wire.Refusal(code=code, message=message)
 
@@ -86,7 +86,7 @@ class RunnerRoutes:
 
     async def _events(self, request: web.Request) -> web.Response:
         launch = await self._caller(request)
-        post = launches.Post(launch, await _read(request, wire.EventBatch), request.content.total_bytes)
+        post = launches.EventPost(launch, await _read(request, wire.EventBatch), request.content.total_bytes)
         got_further = (await self._posts.add(post))[post]
         if isinstance(got_further, Exception):
             raise got_further
@@ -149,7 +149,7 @@ class RunnerRoutes:
         launch = self._claimed.get(launch_id) or await self._database.read(launches.find, launch_id)
         shown = token_hash(request.headers.get("Authorization", "").removeprefix("Bearer "))
         if not (launch and launch.token_hash and hmac.compare_digest(shown, launch.token_hash)):
-            raise Refuse("unauthorized", "The token is not that of this launch.")
+            raise RequestRefused("unauthorized", "The token is not that of this launch.")
         self._claimed.setdefault(launch_id, launch.but(ending=None) if launch.ending else launch)
         about(run=launch.run_id, launch=launch.id)
         return launch
@@ -174,19 +174,19 @@ class RunnerRoutes:
                 spool.write(chunk)
             await self._check_room(launch, spool.tell())
             if await asyncio.to_thread(hash_of, spool) != name:
-                raise Refuse("invalid", f"The bytes do not have this {key}.")
+                raise RequestRefused("invalid", f"The bytes do not have this {key}.")
             spool.seek(0)
             await blobs.put(self._database, launch.run_id, folder + name, spool)
         return web.Response(status=204)
 
     async def _check_room(self, launch: Launch, size: int) -> None:
         if size + await self._database.read(blobs.size, launch.run_id) > MAX_RUN_BYTES:
-            raise Refuse("too_large", f"A run may store {MAX_RUN_BYTES:,} bytes in all.")
+            raise RequestRefused("too_large", f"A run may store {MAX_RUN_BYTES:,} bytes in all.")
 
     async def _download(self, request: web.Request, name: str) -> web.Response:
         launch = await self._live(request)
         if not await self._database.read(blobs.exists, launch.run_id, name):
-            raise Refuse("not_found", f"This run has no {name}.")
+            raise RequestRefused("not_found", f"This run has no {name}.")
         parts = blobs.parts(self._database, launch.run_id, name)
         return web.Response(body=parts, content_type="application/octet-stream")
 
@@ -200,9 +200,9 @@ def _explaining(handler: Handler) -> Handler:
             log.warning("Could not check a claim: %s", error)
             raise web.HTTPServiceUnavailable(text="GitHub could not confirm the claim. Try again.") from None
         except (
-            Refuse,
+            RequestRefused,
             BadToken,
-            launches.Fenced,
+            launches.LaunchFenced,
             launches.OutOfOrder,
             launches.TooMuch,
             ValidationError,
@@ -218,11 +218,11 @@ def _explaining(handler: Handler) -> Handler:
 
 def _refusal(error: Exception) -> wire.Refusal:
     match error:
-        case Refuse():
+        case RequestRefused():
             return error.refusal
         case BadToken():
             return wire.Refusal(code="unauthorized", message=str(error))
-        case launches.Fenced():
+        case launches.LaunchFenced():
             message = "This launch is over, or another job has it. To run again, comment /ralph retry."
             return wire.Refusal(code="fenced", message=message)
         case launches.TooMuch():
@@ -234,7 +234,7 @@ def _refusal(error: Exception) -> wire.Refusal:
 
 
 async def _chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
-    too_large = Refuse("too_large", f"This request may have {limit:,} bytes.")
+    too_large = RequestRefused("too_large", f"This request may have {limit:,} bytes.")
     if (request.content_length or 0) > limit:
         raise too_large
     size = 0
@@ -248,7 +248,7 @@ async def _chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
 async def _read(request: web.Request, model: type[M], limit: int = wire.MAX_JSON_BYTES) -> M:
     value = model.model_validate_json(b"".join([chunk async for chunk in _chunks(request, limit)]))
     if not _is_in_range(value.model_dump()):
-        raise Refuse("invalid", f"Every number must be below {MAX_FIGURE:,.0f}.")
+        raise RequestRefused("invalid", f"Every number must be below {MAX_FIGURE:,.0f}.")
     return value
 
 
@@ -271,7 +271,7 @@ def _sha256(file: BufferedRandom) -> str:
 def _picture_id(file: BufferedRandom) -> str:
     sha = _git_id(file)
     if fault := fault_in_picture(file):
-        raise Refuse("invalid", fault)
+        raise RequestRefused("invalid", fault)
     return sha
 
 

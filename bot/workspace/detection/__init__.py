@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from bot.core.config import Commands
 from bot.workspace.detection import compiled, node, python
-from bot.workspace.detection.project import Findings, Found, Project
+from bot.workspace.detection.project import Findings, Found, ProjectFiles
 from bot.workspace.repository import Repository
 
 CONFIGURED = "config"
@@ -57,7 +57,7 @@ def is_read(path: str) -> bool:
 
 def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
     """Config beats a language's own tools, which beat a Makefile: only they can give results by test."""
-    project = Project(frozenset(paths), contents)
+    project = ProjectFiles(frozenset(paths), contents)
     at_root = _ecosystems(project, configured)
     declared = [findings for findings in at_root if findings.declared]
     below = _projects_below(project, declared, configured)
@@ -88,7 +88,7 @@ def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Comm
     )
 
 
-def _ecosystems(project: Project, configured: Commands) -> list[Findings]:
+def _ecosystems(project: ProjectFiles, configured: Commands) -> list[Findings]:
     others = (node.detect, compiled.go, compiled.rust, compiled.maven)
     return list(filter(None, [python.detect(project, configured), *(detect(project) for detect in others)]))
 
@@ -97,7 +97,7 @@ def _has_tests(findings: Findings) -> bool:
     return "test" in findings.commands
 
 
-def _strays(root: Project, below: dict[str, list[Findings]], configured: Commands) -> list[Findings]:
+def _strays(root: ProjectFiles, below: dict[str, list[Findings]], configured: Commands) -> list[Findings]:
     """Test files under no manifest. Run from the root, a project's own tests would not load."""
     rest = root.without(below)
     if below:
@@ -113,7 +113,7 @@ def _strays(root: Project, below: dict[str, list[Findings]], configured: Command
     return strays
 
 
-def _beside(root: Project, below: dict[str, list[Findings]], configured: Commands) -> Findings:
+def _beside(root: ProjectFiles, below: dict[str, list[Findings]], configured: Commands) -> Findings:
     """The root's Python, less the tests that the projects below it run themselves."""
     folders = _folders_of("Python", below)
     findings = python.detect(root.without(folders), configured)
@@ -128,7 +128,7 @@ def _folders_of(family: str, below: dict[str, list[Findings]]) -> list[str]:
     return [folder for folder, found in below.items() if any(each.family == family for each in found)]
 
 
-def _shows_tests(findings: Findings, project: Project) -> bool:
+def _shows_tests(findings: Findings, project: ProjectFiles) -> bool:
     """Go and Maven have a test command whether or not there is a test."""
     if findings.language == "Go":
         return bool(project.ending("_test.go"))
@@ -138,7 +138,7 @@ def _shows_tests(findings: Findings, project: Project) -> bool:
 
 
 def _projects_below(
-    root: Project, at_root: list[Findings], configured: Commands
+    root: ProjectFiles, at_root: list[Findings], configured: Commands
 ) -> dict[str, list[Findings]]:
     """By folder, such as backend and frontend: those whose tests no manifest above them leads to."""
     folders = {

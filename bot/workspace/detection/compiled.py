@@ -2,7 +2,7 @@
 
 import re
 
-from bot.workspace.detection.project import Findings, Found, Project
+from bot.workspace.detection.project import Findings, Found, ProjectFiles
 
 _TARGETS = {
     "setup": ("setup", "deps", "bootstrap"),
@@ -18,7 +18,7 @@ def _from(source: str, **commands: str) -> dict[str, Found]:
     return {name: Found(command, source) for name, command in commands.items()}
 
 
-def go(project: Project) -> Findings | None:
+def go(project: ProjectFiles) -> Findings | None:
     if "go.mod" not in project.paths:
         return None
     download = "" if "vendor/modules.txt" in project.paths else "go mod download && "
@@ -34,7 +34,7 @@ def go(project: Project) -> Findings | None:
     return Findings("Go", commands, ("go.mod", "go.sum", "go.work*"), probe)
 
 
-def rust(project: Project) -> Findings | None:
+def rust(project: ProjectFiles) -> Findings | None:
     if "Cargo.toml" not in project.paths:
         return None
     scope = " --workspace" if "workspace" in project.data("Cargo.toml") else ""
@@ -50,7 +50,7 @@ def rust(project: Project) -> Findings | None:
     )
 
 
-def maven(project: Project) -> Findings | None:
+def maven(project: ProjectFiles) -> Findings | None:
     if "pom.xml" not in project.paths:
         return None
     program = "./mvnw -B" if "mvnw" in project.paths else "mvn -B"
@@ -63,7 +63,7 @@ def maven(project: Project) -> Findings | None:
     return Findings("Java", commands, ("pom.xml", ".mvn/"))
 
 
-def make(project: Project) -> Findings | None:
+def make(project: ProjectFiles) -> Findings | None:
     makefile = project.first("GNUmakefile", "makefile", "Makefile")
     if makefile is None:
         return None

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.workspace.detection.project import Findings, Found, Project, table
+from bot.workspace.detection.project import Findings, Found, ProjectFiles, table
 
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -40,7 +40,7 @@ _INPUTS = (
 _TEST_FILE = re.compile(r"([._-]test|(^|/)test(-[^/]*)?|(^|/)test/.*)\.[cm]?js$")
 
 
-def detect(project: Project) -> Findings | None:
+def detect(project: ProjectFiles) -> Findings | None:
     tests = [path for path in project.ending(".js", ".mjs", ".cjs") if _TEST_FILE.search(path)]
     members = tuple(path.removesuffix("package.json") for path in project.ending("/package.json"))
     tests = [path for path in tests if not path.startswith(members)]
@@ -95,7 +95,7 @@ def detect(project: Project) -> Findings | None:
     return findings
 
 
-def _install(project: Project, manager: str, version: str, locked: bool) -> str:
+def _install(project: ProjectFiles, manager: str, version: str, locked: bool) -> str:
     if manager == "npm":
         return "npm ci" if locked else "npm install --no-package-lock"
     modern_yarn = manager == "yarn" and (version[:2] not in ("", "1.") or ".yarnrc.yml" in project.paths)
@@ -111,7 +111,7 @@ def _have(program: str, version: str = "") -> str:
     return f"({program} --version || npm install --global {package})"
 
 
-def _builds_on_install(project: Project) -> bool:
+def _builds_on_install(project: ProjectFiles) -> bool:
     """Whether installing reads the project's sources, so that any change can make its result stale."""
     for path in project.ending("package.json"):
         scripts = table(project.data(path), "scripts")

@@ -40,7 +40,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectFiles:
     paths: frozenset[str]
     contents: Mapping[str, bytes]
 
@@ -48,15 +48,17 @@ class Project:
     def _sorted(self) -> list[str]:
         return sorted(self.paths)
 
-    def within(self, folder: str) -> "Project":
+    def within(self, folder: str) -> "ProjectFiles":
         first, last = (bisect_left(self._sorted, folder + end) for end in "/0")  # "0" follows "/"
         inside = {path[len(folder) + 1 :]: path for path in self._sorted[first:last]}
         contents = {name: self.contents[path] for name, path in inside.items() if path in self.contents}
-        return Project(frozenset(inside), contents)
+        return ProjectFiles(frozenset(inside), contents)
 
-    def without(self, folders: Iterable[str]) -> "Project":
+    def without(self, folders: Iterable[str]) -> "ProjectFiles":
         prefixes = tuple(f"{folder}/" for folder in folders)
-        return Project(frozenset(path for path in self.paths if not path.startswith(prefixes)), self.contents)
+        return ProjectFiles(
+            frozenset(path for path in self.paths if not path.startswith(prefixes)), self.contents
+        )
 
     def first(self, *paths: str) -> str | None:
         return next((path for path in paths if path in self.paths), None)

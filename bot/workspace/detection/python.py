@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from bot.core.config import Commands
-from bot.workspace.detection.project import Findings, Found, Project, table
+from bot.workspace.detection.project import Findings, Found, ProjectFiles, table
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _DEVELOPMENT_NAMES = ("dev", "develop", "development", "test", "tests", "testing", "lint", "typing")
@@ -20,7 +20,7 @@ _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f90", ".proto")
 _INPUTS = ("*.toml", "*.cfg", "*.lock", "setup.py", "*requirements*", "*constraints*", "MANIFEST.in")
 
 
-def detect(project: Project, configured: Commands) -> Findings | None:
+def detect(project: ProjectFiles, configured: Commands) -> Findings | None:
     manifest = project.first(*MANIFESTS)
     tests = [path for path in project.ending(".py") if _TEST_FILE.search(path)]
     if not manifest and not tests:
@@ -54,7 +54,7 @@ def detect(project: Project, configured: Commands) -> Findings | None:
     return findings
 
 
-def _imports_from_src(project: Project) -> bool:
+def _imports_from_src(project: ProjectFiles) -> bool:
     """Not if `src` is itself a package, or has a module that would hide one of Python's own."""
     sources = [path for path in project.ending(".py") if path.startswith("src/")]
     names = {path.split("/")[1].removesuffix(".py") for path in sources}
@@ -66,7 +66,7 @@ _PROBE = "pip download -q --no-deps --no-cache-dir --retries 0 -d /tmp pip >/dev
 
 
 def _tools(
-    project: Project, configured: dict[str, Any], tests: list[str]
+    project: ProjectFiles, configured: dict[str, Any], tests: list[str]
 ) -> dict[str, tuple[str | None, Found]]:
     """Each gate's command, and the package that it needs."""
 
@@ -104,7 +104,7 @@ def _mypy_section(text: str) -> str:
     return found[1] if found else ""
 
 
-def _install(project: Project, pyproject: dict[str, Any]) -> tuple[list[str], str, str | None]:
+def _install(project: ProjectFiles, pyproject: dict[str, Any]) -> tuple[list[str], str, str | None]:
     """The steps of set-up, what goes before each command, and the file that decided it."""
     extras = [
         name for name in table(pyproject, "project", "optional-dependencies") if name in _DEVELOPMENT_NAMES

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bot.demo.github import Inline, Refusal
+from bot.demo.github import ErrorResponse, Inline
 
 
 def names(github):
@@ -80,7 +80,7 @@ async def test_mergeable_is_unknown_at_first_and_again_after_the_base_moves(shop
     assert [(await api("GET ~/pulls/1"))["mergeable"] for _ in range(2)] == [None, True]
     shop.push("main", {"cart.py": "rewritten\n"})
     assert [(await api("GET ~/pulls/1"))["mergeable"] for _ in range(2)] == [None, False]
-    with pytest.raises(Refusal, match="not mergeable"):
+    with pytest.raises(ErrorResponse, match="not mergeable"):
         pull.merge()
 
 
@@ -102,7 +102,7 @@ async def test_merging_closes_what_the_description_fixes_outside_code(github, sh
 async def test_a_review_has_threads_on_lines_of_the_diff(github, shop, api):
     shop.push("fix", {"cart.py": "one\n2\nthree\n"})
     pull = shop.open_pull("fix", "Fix")
-    with pytest.raises(Refusal):
+    with pytest.raises(ErrorResponse):
         pull.review("commented", comments=[Inline("docs/guide.md", 1, "Unchanged")])
     review = pull.review("changes_requested", comments=[Inline("cart.py", 2, "Spell it out")])
 

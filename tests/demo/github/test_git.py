@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from bot.demo.github import File
+from bot.demo.github import SpecialFile
 
 
 async def git(folder, *arguments):
@@ -116,7 +116,7 @@ async def test_the_app_can_neither_change_a_workflow_nor_branch_from_an_outdated
 
 async def test_contents_and_comparisons_come_from_git(shop, api):
     base = shop.head()
-    shop.push("fix", {"cart.py": "one\n2\nthree\n", "run": File("#!/bin/sh\n"), "docs/guide.md": None})
+    shop.push("fix", {"cart.py": "one\n2\nthree\n", "run": SpecialFile("#!/bin/sh\n"), "docs/guide.md": None})
     shop.push("main", {"big": "x" * (2**20 + 1)})
 
     compared = await api("GET ~/compare/main...fix")

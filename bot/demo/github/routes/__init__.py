@@ -1,6 +1,6 @@
 """The REST routes, by subject."""
 
-from bot.demo.github.common import Refusal
+from bot.demo.github.common import ErrorResponse
 from bot.demo.github.routes import (
     actions,
     apps,
@@ -12,11 +12,11 @@ from bot.demo.github.routes import (
     pulls,
     repositories,
 )
-from bot.demo.github.web import Call, Route
+from bot.demo.github.web import ApiCall, ApiRoute
 
 
-def _unknown(call: Call) -> None:
-    raise Refusal(501, f"The stand-in has no route for {call.request.method} {call.request.path}")
+def _unknown(call: ApiCall) -> None:
+    raise ErrorResponse(501, f"The stand-in has no route for {call.request.method} {call.request.path}")
 
 
 ROUTES = [
@@ -25,5 +25,5 @@ ROUTES = [
         for subject in (apps, manifests, oauth, repositories, gitdata, issues, pulls, checks, actions)
         for route in subject.route
     ),
-    Route("*", "/{path:.*}", "token", _unknown),
+    ApiRoute("*", "/{path:.*}", "token", _unknown),
 ]

@@ -2,25 +2,25 @@
 
 from dataclasses import replace
 
-from bot.demo.github.checks import CheckRun
-from bot.demo.github.common import Json, Refusal, first
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.checks import FakeCheckRun
+from bot.demo.github.common import ErrorResponse, Json, first
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
 
 @route("POST ~/check-runs", "checks:write")
-def create_check_run(call: Call) -> Reply:
-    run = CheckRun(call.repo, call.github.app, call.required("name"), call.required("head_sha"))
+def create_check_run(call: ApiCall) -> ApiReply:
+    run = FakeCheckRun(call.repo, call.github.app, call.required("name"), call.required("head_sha"))
     run.update(call.body)
-    return Reply(run.json(), 201)
+    return ApiReply(run.json(), 201)
 
 
 @route("PATCH ~/check-runs/{id}", "checks:write")
-def update_check_run(call: Call) -> Json:
+def update_check_run(call: ApiCall) -> Json:
     run = first(run for run in call.repo.check_runs if run.id == call.number("id"))
     if run.app is not call.github.app:
-        raise Refusal(
+        raise ErrorResponse(
             403, f"Invalid app_id `{call.github.app.id}` - check run can only be modified by its creator"
         )
     run.update(call.body)
@@ -28,16 +28,16 @@ def update_check_run(call: Call) -> Json:
 
 
 @route("GET ~/commits/{ref:.+}/check-runs", "checks:read")
-def list_check_runs(call: Call) -> Reply:
+def list_check_runs(call: ApiCall) -> ApiReply:
     sha, query = call.repo.commit_of(call.path["ref"]), call.query
     runs = [run for run in call.repo.check_runs if run.head_sha == sha]
     if query.get("filter", "latest") == "latest":
         runs = list({(run.app, run.name): run for run in runs}.values())
-    return call.page(runs[::-1], CheckRun.json, "check_runs")
+    return call.page(runs[::-1], FakeCheckRun.json, "check_runs")
 
 
 @route("GET ~/commits/{ref:.+}/status", "statuses:read")
-def get_combined_status(call: Call) -> Reply:
+def get_combined_status(call: ApiCall) -> ApiReply:
     """With no status at all, GitHub calls a commit pending."""
     repo, sha = call.repo, call.repo.commit_of(call.path["ref"])
     statuses = list(repo.statuses.get(sha, {}).values())

@@ -3,11 +3,11 @@
 import base64
 from collections.abc import Iterator
 
-from bot.demo.github.common import Json, Refusal, node_id, not_found
-from bot.demo.github.git import EMPTY_TREE, Entry, GitError
+from bot.demo.github.common import ErrorResponse, Json, node_id, not_found
+from bot.demo.github.git import EMPTY_TREE, BareGitError, StoredEntry
 from bot.demo.github.rules import changes_workflows, check_rules
 from bot.demo.github.shapes import git_commit_json, ref_json
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
@@ -16,26 +16,26 @@ KIND_OF_MODE = {"100644": "blob", "100755": "blob", "120000": "blob", "040000": 
 GITHUB_COMMITTER = {"name": "GitHub", "email": "noreply@github.com"}
 
 
-def _existing(call: Call, kind: str) -> str:
+def _existing(call: ApiCall, kind: str) -> str:
     if call.repo.git.kind(call.path["sha"]) != kind:
         raise not_found()
     return call.path["sha"]
 
 
 @route("POST ~/git/blobs", "contents:write")
-def create_blob(call: Call) -> Reply:
+def create_blob(call: ApiCall) -> ApiReply:
     text = call.required("content")
     content = base64.b64decode(text) if call.body.get("encoding") == "base64" else text.encode()
     if len(content) > MAX_BLOB_BYTES:
-        raise Refusal(
+        raise ErrorResponse(
             422, "Sorry, your input was too large to process. Consider creating the blob in a local clone."
         )
     sha = call.repo.git.write_blob(content)
-    return Reply({"sha": sha, "url": f"{call.repo.url}/git/blobs/{sha}"}, 201)
+    return ApiReply({"sha": sha, "url": f"{call.repo.url}/git/blobs/{sha}"}, 201)
 
 
 @route("GET ~/git/blobs/{sha}", "contents:read")
-def get_blob(call: Call) -> Json:
+def get_blob(call: ApiCall) -> Json:
     sha = _existing(call, "blob")
     content = call.repo.git.blob(sha)
     return {
@@ -48,8 +48,8 @@ def get_blob(call: Call) -> Json:
     }
 
 
-def _tree_json(call: Call, sha: str) -> Json:
-    def shape(entry: Entry) -> Json:
+def _tree_json(call: ApiCall, sha: str) -> Json:
+    def shape(entry: StoredEntry) -> Json:
         size = {} if entry.size is None else {"size": entry.size}
         return {"path": entry.path, "mode": entry.mode, "type": entry.type, "sha": entry.sha, **size}
 
@@ -57,23 +57,25 @@ def _tree_json(call: Call, sha: str) -> Json:
     return {"sha": sha, "url": f"{call.repo.url}/git/trees/{sha}", "tree": entries, "truncated": False}
 
 
-def _tree_changes(call: Call, item: Json, base: dict[str, Entry]) -> Iterator[tuple[str, str, str | None]]:
+def _tree_changes(
+    call: ApiCall, item: Json, base: dict[str, StoredEntry]
+) -> Iterator[tuple[str, str, str | None]]:
     git, path, mode = call.repo.git, item["path"], item.get("mode", "")
     if {"", ".", "..", ".git"} & set(path.lower().split("/")):
-        raise Refusal(422, "tree.path contains a malformed path component")
+        raise ErrorResponse(422, "tree.path contains a malformed path component")
     if path.startswith(".github/workflows/"):
         call.require("workflows", "write")
     if mode not in KIND_OF_MODE:
-        raise Refusal(422, "Must supply a valid tree.mode")
+        raise ErrorResponse(422, "Must supply a valid tree.mode")
     if ("sha" in item) == ("content" in item):
-        raise Refusal(
+        raise ErrorResponse(
             422, "Must supply either tree.sha or tree.content. Request will be rejected if both are present."
         )
     kind, sha = KIND_OF_MODE[mode], git.write_blob(item["content"]) if "content" in item else item["sha"]
     if sha is None and path not in base:
-        raise Refusal(422, "GitRPC::BadObjectState")
+        raise ErrorResponse(422, "GitRPC::BadObjectState")
     if item.get("sha") and kind != "commit" and git.kind(sha) != kind:
-        raise Refusal(422, f"tree.sha {sha} is not a valid {kind}")
+        raise ErrorResponse(422, f"tree.sha {sha} is not a valid {kind}")
     if path in base and base[path].type == "tree":
         yield from ((inner, "0", None) for inner in base if inner.startswith(f"{path}/"))
     if sha and kind == "tree":
@@ -85,104 +87,104 @@ def _tree_changes(call: Call, item: Json, base: dict[str, Entry]) -> Iterator[tu
 
 
 @route("POST ~/git/trees", "contents:write")
-def create_tree(call: Call) -> Reply:
+def create_tree(call: ApiCall) -> ApiReply:
     git, items = call.repo.git, call.required("tree")
     if not items:
-        raise Refusal(422, "Invalid tree info")
+        raise ErrorResponse(422, "Invalid tree info")
     base = git.resolve(call.body.get("base_tree", EMPTY_TREE), "tree")
     if not base or call.body.get("base_tree") == EMPTY_TREE:
-        raise Refusal(422, "base_tree is not a valid tree oid")
+        raise ErrorResponse(422, "base_tree is not a valid tree oid")
     changes = [change for item in items for change in _tree_changes(call, item, git.entries(base))]
-    return Reply(_tree_json(call, git.write_tree(base, changes)), 201)
+    return ApiReply(_tree_json(call, git.write_tree(base, changes)), 201)
 
 
 @route("GET ~/git/trees/{name:.+}", "contents:read")
-def get_tree(call: Call) -> Json:
+def get_tree(call: ApiCall) -> Json:
     if not (sha := call.repo.git.resolve(call.path["name"], "tree")) or sha == EMPTY_TREE:
         raise not_found()
     return _tree_json(call, sha)
 
 
 @route("POST ~/git/commits", "contents:write")
-def create_commit(call: Call) -> Reply:
+def create_commit(call: ApiCall) -> ApiReply:
     repo, tree, message = call.repo, call.required("tree"), call.required("message")
     parents = call.body.get("parents", [])
     if repo.git.kind(tree) != "tree":
-        raise Refusal(422, "Tree SHA does not exist")
+        raise ErrorResponse(422, "Tree SHA does not exist")
     if any(repo.git.kind(parent) != "commit" for parent in parents):
-        raise Refusal(422, "Parent SHA does not exist or is not a commit object")
+        raise ErrorResponse(422, "Parent SHA does not exist or is not a commit object")
     signed = call.token.actor.type == "Bot" and not call.body.keys() & {"author", "committer", "signature"}
     author = call.body.get("author", call.token.actor.signature)
     committer = GITHUB_COMMITTER if signed else call.body.get("committer", author)
     sha = repo.git.write_commit(tree, parents, message, author, committer)
     if signed:
         repo.signed_commits.add(sha)
-    return Reply(git_commit_json(repo, repo.git.commit(sha)), 201)
+    return ApiReply(git_commit_json(repo, repo.git.commit(sha)), 201)
 
 
 @route("GET ~/git/commits/{sha}", "contents:read")
-def get_commit(call: Call) -> Json:
+def get_commit(call: ApiCall) -> Json:
     return git_commit_json(call.repo, call.repo.git.commit(_existing(call, "commit")))
 
 
 @route("GET ~/git/ref/{ref:.+}", "contents:read")
-def get_ref(call: Call) -> Json:
+def get_ref(call: ApiCall) -> Json:
     if not call.repo.branches:
-        raise Refusal(409, "Git Repository is empty.")
+        raise ErrorResponse(409, "Git Repository is empty.")
     if (ref := f"refs/{call.path['ref']}") not in call.repo.refs:
         raise not_found()
     return ref_json(call.repo, ref)
 
 
-def _wanted_commit(call: Call) -> str:
+def _wanted_commit(call: ApiCall) -> str:
     sha: str = call.required("sha")
     if call.repo.git.kind(sha) != "commit":
-        raise Refusal(422, "Object does not exist")
+        raise ErrorResponse(422, "Object does not exist")
     return sha
 
 
-def _existing_ref(call: Call) -> str:
+def _existing_ref(call: ApiCall) -> str:
     if (ref := f"refs/{call.path['ref']}") not in call.repo.refs:
-        raise Refusal(422, "Reference does not exist")
+        raise ErrorResponse(422, "Reference does not exist")
     return ref
 
 
-def _move(call: Call, ref: str, sha: str | None) -> None:
+def _move(call: ApiCall, ref: str, sha: str | None) -> None:
     if sha and ref.startswith("refs/heads/") and changes_workflows(call.repo, ref, sha):
         call.require("workflows", "write")
     check_rules(call.repo, ref, sha)
     try:
         call.repo.move_ref(ref, sha, call.by)
-    except GitError:  # Such as refs/heads/a/b beside refs/heads/a.
-        raise Refusal(422, "Reference update failed") from None
+    except BareGitError:  # Such as refs/heads/a/b beside refs/heads/a.
+        raise ErrorResponse(422, "Reference update failed") from None
 
 
 @route("POST ~/git/refs", "contents:write")
-def create_ref(call: Call) -> Reply:
+def create_ref(call: ApiCall) -> ApiReply:
     ref, sha = call.required("ref"), _wanted_commit(call)
     if (
         not ref.startswith("refs/")
         or ref.count("/") < 2
         or call.repo.git.ask("check-ref-format", ref) is None
     ):
-        raise Refusal(422, f"{ref} is not a valid ref name.")
+        raise ErrorResponse(422, f"{ref} is not a valid ref name.")
     if ref in call.repo.refs:
-        raise Refusal(422, "Reference already exists")
+        raise ErrorResponse(422, "Reference already exists")
     _move(call, ref, sha)
-    return Reply(ref_json(call.repo, ref), 201)
+    return ApiReply(ref_json(call.repo, ref), 201)
 
 
 @route("PATCH ~/git/refs/{ref:.+}", "contents:write")
-def update_ref(call: Call) -> Json:
+def update_ref(call: ApiCall) -> Json:
     ref, sha = _existing_ref(call), _wanted_commit(call)
     old = call.repo.refs[ref]
     if not call.body.get("force") and call.repo.git.merge_base(old, sha) != old:
-        raise Refusal(422, "Update is not a fast forward")
+        raise ErrorResponse(422, "Update is not a fast forward")
     _move(call, ref, sha)
     return ref_json(call.repo, ref)
 
 
 @route("DELETE ~/git/refs/{ref:.+}", "contents:write")
-def delete_ref(call: Call) -> Reply:
+def delete_ref(call: ApiCall) -> ApiReply:
     _move(call, _existing_ref(call), None)
-    return Reply(status=204)
+    return ApiReply(status=204)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from bot.demo.github.common import Json, node_id
 from bot.demo.github.issues import Post
-from bot.demo.github.web import Call, Route
+from bot.demo.github.web import ApiCall, ApiRoute
 
 MAX_NODES = 100
 
 
-def _visible(call: Call) -> Iterator[Post]:
+def _visible(call: ApiCall) -> Iterator[Post]:
     for repo in call.github.repositories:
         if call.token.allows(repo, "issues", "read"):
             for issue in repo.issues.values():
@@ -18,7 +18,7 @@ def _visible(call: Call) -> Iterator[Post]:
                 yield from pull.review_comments
 
 
-def _nodes(call: Call) -> Json:
+def _nodes(call: ApiCall) -> Json:
     query, ids = call.required("query"), call.required("variables")["ids"]
     if len(ids) > MAX_NODES:
         return {
@@ -36,4 +36,4 @@ def _nodes(call: Call) -> Json:
     return {"data": {"nodes": [known.get(name) for name in ids]}, **({"errors": errors} if errors else {})}
 
 
-ROUTE = Route("POST", "/api/graphql", "token", _nodes)
+ROUTE = ApiRoute("POST", "/api/graphql", "token", _nodes)

@@ -3,38 +3,38 @@
 from collections.abc import Sequence
 
 from bot.demo.github.common import Json, first, invalid, not_found
-from bot.demo.github.issues import Comment, Issue
-from bot.demo.github.pulls import PullRequest
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.issues import FakeComment, FakeIssue
+from bot.demo.github.pulls import FakePullRequest
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
 
-def _require_on(call: Call, issue: Issue) -> None:
-    permission = "pull_requests" if isinstance(issue, PullRequest) else "issues"
+def _require_on(call: ApiCall, issue: FakeIssue) -> None:
+    permission = "pull_requests" if isinstance(issue, FakePullRequest) else "issues"
     call.require(permission, "read" if call.request.method == "GET" else "write")
 
 
-def _issue(call: Call) -> Issue:
+def _issue(call: ApiCall) -> FakeIssue:
     if not (issue := call.repo.issues.get(call.number("number"))):
         raise not_found()
     _require_on(call, issue)
     return issue
 
 
-def _comment(call: Call) -> Comment:
+def _comment(call: ApiCall) -> FakeComment:
     number = call.number("id")
     comment = first(c for issue in call.repo.issues.values() for c in issue.comments if c.id == number)
     _require_on(call, comment.issue)
     return comment
 
 
-def _page(call: Call, issues: Sequence[Issue]) -> Reply:
+def _page(call: ApiCall, issues: Sequence[FakeIssue]) -> ApiReply:
     return call.page(issues, lambda issue: issue.issue_json())
 
 
 @route("GET ~/issues", "issues:read")
-def list_issues(call: Call) -> Reply:
+def list_issues(call: ApiCall) -> ApiReply:
     state = call.query.get("state", "open")
     labels = set(call.query.get("labels", "").lower().split(",")) - {""}
     found = [
@@ -46,28 +46,28 @@ def list_issues(call: Call) -> Reply:
 
 
 @route("POST ~/issues", "issues:write")
-def create_issue(call: Call) -> Reply:
+def create_issue(call: ApiCall) -> ApiReply:
     title, labels = call.required("title"), call.body.get("labels", [])
-    return Reply(
+    return ApiReply(
         call.repo.open_issue(title, call.body.get("body"), by=call.by, labels=labels).issue_json(), 201
     )
 
 
 @route("PATCH ~/issues/comments/{id}", "token")
-def update_comment(call: Call) -> Json:
+def update_comment(call: ApiCall) -> Json:
     comment = _comment(call)
     comment.edit(call.required("body"), by=call.by)
     return comment.json()
 
 
 @route("DELETE ~/issues/comments/{id}", "token")
-def delete_comment(call: Call) -> Reply:
+def delete_comment(call: ApiCall) -> ApiReply:
     _comment(call).delete(by=call.by)
-    return Reply(status=204)
+    return ApiReply(status=204)
 
 
 @route("GET ~/issues/{number}", "token")
-def get_issue(call: Call) -> Json:
+def get_issue(call: ApiCall) -> Json:
     issue = _issue(call)
     wants_html = issue.body and ".full" in call.request.headers.get("Accept", "")
     return issue.issue_json() | (
@@ -76,35 +76,35 @@ def get_issue(call: Call) -> Json:
 
 
 @route("GET ~/issues/{number}/comments", "token")
-def list_comments(call: Call) -> Reply:
-    return call.page(_issue(call).comments, Comment.json)
+def list_comments(call: ApiCall) -> ApiReply:
+    return call.page(_issue(call).comments, FakeComment.json)
 
 
 @route("POST ~/issues/{number}/comments", "token")
-def create_comment(call: Call) -> Reply:
-    return Reply(_issue(call).comment(call.required("body"), by=call.by).json(), 201)
+def create_comment(call: ApiCall) -> ApiReply:
+    return ApiReply(_issue(call).comment(call.required("body"), by=call.by).json(), 201)
 
 
 @route("POST ~/issues/comments/{id}/reactions", "token")
-def react_to_comment(call: Call) -> Reply:
+def react_to_comment(call: ApiCall) -> ApiReply:
     comment = _comment(call)
     known = len(comment.reactions)
     reaction = comment.react(call.required("content"), by=call.by)
-    return Reply(reaction, 201 if len(comment.reactions) > known else 200)
+    return ApiReply(reaction, 201 if len(comment.reactions) > known else 200)
 
 
 @route("POST ~/labels", "issues:write")
-def create_label(call: Call) -> Reply:
+def create_label(call: ApiCall) -> ApiReply:
     name = call.required("name")
     if name.lower() in call.repo.labels:
         raise invalid("Label", code="already_exists", field="name")
     if len(description := call.body.get("description", "")) > 100:
         raise invalid("Label", "description is too long (maximum is 100 characters)", field="description")
-    return Reply(call.repo.label(name, call.body.get("color", "ededed"), description or None), 201)
+    return ApiReply(call.repo.label(name, call.body.get("color", "ededed"), description or None), 201)
 
 
 @route("POST ~/issues/{number}/labels", "token")
-def add_labels(call: Call) -> object:
+def add_labels(call: ApiCall) -> object:
     issue = _issue(call)
     for name in call.required("labels"):
         issue.label(name, by=call.by)
@@ -112,15 +112,15 @@ def add_labels(call: Call) -> object:
 
 
 @route("GET ~/issues/{number}/timeline", "token")
-def list_timeline(call: Call) -> Reply:
+def list_timeline(call: ApiCall) -> ApiReply:
     return call.page(_issue(call).timeline(), dict)
 
 
 @route("GET ~/issues/{number}/sub_issues", "token")
-def list_sub_issues(call: Call) -> Reply:
+def list_sub_issues(call: ApiCall) -> ApiReply:
     return _page(call, _issue(call).sub_issues)
 
 
 @route("GET ~/issues/{number}/dependencies/blocked_by", "token")
-def list_blockers(call: Call) -> Reply:
+def list_blockers(call: ApiCall) -> ApiReply:
     return _page(call, _issue(call).blocked_by)

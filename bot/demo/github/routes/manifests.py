@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from yarl import URL
 
-from bot.demo.github.accounts import Account
+from bot.demo.github.accounts import FakeAccount
 from bot.demo.github.common import MAINTAINER, Json, not_found
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
@@ -39,7 +39,7 @@ class Manifests:
         """The one that the App was registered from."""
         self.makes_webhook_secret = True
         self.codes: set[str] = set()
-        self._drafts: dict[str, tuple[Json, Account, str]] = {}
+        self._drafts: dict[str, tuple[Json, FakeAccount, str]] = {}
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -101,10 +101,10 @@ def _button(label: str, action: str) -> web.Response:
 
 
 @route("POST /app-manifests/{code}/conversions", "nothing")
-def convert(call: Call) -> Reply:
+def convert(call: ApiCall) -> ApiReply:
     app, codes = call.github.app, call.github.manifests.codes
     if call.path["code"] not in codes:
         raise not_found()
     codes.remove(call.path["code"])
     keys = {"pem": app.private_key, "client_secret": app.client_secret}
-    return Reply({**app.json(), **keys, "webhook_secret": app.webhook_secret or None}, 201)
+    return ApiReply({**app.json(), **keys, "webhook_secret": app.webhook_secret or None}, 201)

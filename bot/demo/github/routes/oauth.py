@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from yarl import URL
 
-from bot.demo.github.accounts import LEVELS, PERMISSION_OF_ROLE, Account, Installation, Token
+from bot.demo.github.accounts import LEVELS, PERMISSION_OF_ROLE, FakeAccount, FakeInstallation, Token
 from bot.demo.github.common import Json, first
-from bot.demo.github.repository import Repository
-from bot.demo.github.web import API_PATH, Call, Reply, Routes
+from bot.demo.github.repository import FakeRepository
+from bot.demo.github.web import API_PATH, ApiCall, ApiReply, Routes
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn
@@ -27,19 +27,19 @@ route = Routes()
 
 @dataclass(frozen=True)
 class _Code:
-    person: Account
+    person: FakeAccount
     redirect_uri: str
     challenge: str
     expires_at: float
 
 
-class SignIn:
+class FakeSignIn:
     """Every person has authorised the App before, so there is no page that asks them."""
 
     def __init__(self, github: "StandIn") -> None:
         self.github = github
-        self._links: dict[str, Account] = {}
-        self._sessions: dict[str, Account] = {}
+        self._links: dict[str, FakeAccount] = {}
+        self._sessions: dict[str, FakeAccount] = {}
         self._codes: dict[str, _Code] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -105,19 +105,19 @@ class SignIn:
         return web.Response(status=204)
 
 
-def _in_reach(call: Call, installation: Installation) -> list[Repository]:
+def _in_reach(call: ApiCall, installation: FakeInstallation) -> list[FakeRepository]:
     return [repo for repo in installation.repositories if call.token.covers(repo)]
 
 
 @route("GET /user/installations", "token")
-def list_own_installations(call: Call) -> Reply:
+def list_own_installations(call: ApiCall) -> ApiReply:
     found = [each for each in call.github.installations.values() if _in_reach(call, each)]
-    return call.page(found, Installation.json, "installations")
+    return call.page(found, FakeInstallation.json, "installations")
 
 
 @route("GET /user/installations/{id}/repositories", "token")
-def list_own_repositories(call: Call) -> Reply:
-    def with_permissions(repo: Repository) -> Json:
+def list_own_repositories(call: ApiCall) -> ApiReply:
+    def with_permissions(repo: FakeRepository) -> Json:
         level = LEVELS[PERMISSION_OF_ROLE[repo.role(call.token.actor)]]
         names = {"pull": "read", "push": "write", "admin": "admin"}
         return {**repo.json(), "permissions": {name: level >= LEVELS[need] for name, need in names.items()}}

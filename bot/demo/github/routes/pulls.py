@@ -1,19 +1,19 @@
 """Pull requests, their reviews and review threads."""
 
 from bot.demo.github.common import Json, first
-from bot.demo.github.pulls import PullRequest
-from bot.demo.github.reviews import ReviewComment
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.pulls import FakePullRequest
+from bot.demo.github.reviews import FakeReviewComment
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
 
-def _pull(call: Call) -> PullRequest:
+def _pull(call: ApiCall) -> FakePullRequest:
     return first(pull for pull in call.repo.pulls if pull.number == call.number("number"))
 
 
 @route("GET ~/pulls", "pull_requests:read")
-def list_pulls(call: Call) -> Reply:
+def list_pulls(call: ApiCall) -> ApiReply:
     state, head = call.query.get("state", "open"), call.query.get("head", "")
     found = [
         pull
@@ -22,11 +22,11 @@ def list_pulls(call: Call) -> Reply:
         # GitHub ignores a `head` that lacks its owner.
         and (":" not in head or head == f"{call.repo.owner.login}:{pull.head}")
     ]
-    return call.page(found[::-1], PullRequest.simple_json)
+    return call.page(found[::-1], FakePullRequest.simple_json)
 
 
 @route("POST ~/pulls", "pull_requests:write")
-def create_pull(call: Call) -> Reply:
+def create_pull(call: ApiCall) -> ApiReply:
     call.require("contents", "read")
     pull = call.repo.open_pull(
         call.required("head").removeprefix(f"{call.repo.owner.login}:"),
@@ -36,24 +36,24 @@ def create_pull(call: Call) -> Reply:
         draft=call.body.get("draft", False),
         by=call.by,
     )
-    return Reply(pull.json(), 201)
+    return ApiReply(pull.json(), 201)
 
 
 @route("DELETE ~/pulls/comments/{id}", "pull_requests:write")
-def delete_review_comment(call: Call) -> Reply:
+def delete_review_comment(call: ApiCall) -> ApiReply:
     comment = first(c for pull in call.repo.pulls for c in pull.review_comments if c.id == call.number("id"))
     comment.pull.review_comments.remove(comment)
-    return Reply(status=204)
+    return ApiReply(status=204)
 
 
 @route("GET ~/pulls/{number}", "pull_requests:read")
-def get_pull(call: Call) -> Json:
+def get_pull(call: ApiCall) -> Json:
     pull = _pull(call)
     return pull.json(pull.ask_mergeable())
 
 
 @route("PATCH ~/pulls/{number}", "pull_requests:write")
-def update_pull(call: Call) -> Json:
+def update_pull(call: ApiCall) -> Json:
     pull = _pull(call)
     pull.edit(title=call.body.get("title"), body=call.body.get("body"), by=call.by)
     if call.body.get("base", pull.base) != pull.base:
@@ -62,11 +62,11 @@ def update_pull(call: Call) -> Json:
 
 
 @route("GET ~/pulls/{number}/comments", "pull_requests:read")
-def list_review_comments(call: Call) -> Reply:
-    return call.page(_pull(call).review_comments, ReviewComment.json)
+def list_review_comments(call: ApiCall) -> ApiReply:
+    return call.page(_pull(call).review_comments, FakeReviewComment.json)
 
 
 @route("POST ~/pulls/{number}/comments/{id}/replies", "pull_requests:write")
-def reply_in_thread(call: Call) -> Reply:
+def reply_in_thread(call: ApiCall) -> ApiReply:
     comment = first(c for c in _pull(call).review_comments if c.id == call.number("id"))
-    return Reply(comment.reply(call.required("body"), by=call.by).json(), 201)
+    return ApiReply(comment.reply(call.required("body"), by=call.by).json(), 201)

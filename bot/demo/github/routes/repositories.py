@@ -5,11 +5,11 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from bot.demo.github.accounts import PERMISSION_OF_ROLE
-from bot.demo.github.common import Json, Refusal, first, not_found
-from bot.demo.github.git import Entry
+from bot.demo.github.common import ErrorResponse, Json, first, not_found
+from bot.demo.github.git import StoredEntry
 from bot.demo.github.rules import rules_for
 from bot.demo.github.shapes import commit_json
-from bot.demo.github.web import Call, Reply, Routes
+from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
@@ -19,16 +19,16 @@ READ_TOKEN = "OPENS-A-PRIVATE-REPOSITORY"
 
 
 @route("GET ~", "metadata:read")
-def get_repository(call: Call) -> Json:
+def get_repository(call: ApiCall) -> Json:
     return {**call.repo.json(), "temp_clone_token": READ_TOKEN if call.repo.private else ""}
 
 
 @route("GET ~/collaborators/{login}/permission", "metadata:read")
-def get_permission(call: Call) -> Json:
+def get_permission(call: ApiCall) -> Json:
     if call.token.permissions is None and not call.token.allows(call.repo, "contents", "write"):
-        raise Refusal(403, "Must have push access to view collaborator permission.")
+        raise ErrorResponse(403, "Must have push access to view collaborator permission.")
     if not (account := call.github.accounts.get(call.path["login"].lower())):
-        raise Refusal(404, f"{call.path['login']} is not a user")
+        raise ErrorResponse(404, f"{call.path['login']} is not a user")
     role = call.repo.role(account)
     if role == "none" and not call.repo.private and account.type == "User":
         role = "read"
@@ -40,7 +40,7 @@ def get_permission(call: Call) -> Json:
     }
 
 
-def _content_json(call: Call, entry: Entry, commit: str) -> Json:
+def _content_json(call: ApiCall, entry: StoredEntry, commit: str) -> Json:
     url = f"{call.repo.url}/contents/{quote(entry.path)}?ref={commit}"
     page = f"{call.repo.html_url}/blob/{commit}/{quote(entry.path)}"
     raw = f"{call.repo.html_url}/raw/{commit}/{quote(entry.path)}"
@@ -61,11 +61,11 @@ def _content_json(call: Call, entry: Entry, commit: str) -> Json:
 
 @route("GET ~/contents", "contents:read")
 @route("GET ~/contents/{path:.*}", "contents:read")
-def get_content(call: Call) -> object:
+def get_content(call: ApiCall) -> object:
     git, path = call.repo.git, call.path.get("path", "").strip("/")
     ref = call.query.get("ref", call.repo.default_branch)
     if not (commit := git.resolve(ref)):
-        raise Refusal(404, f"No commit found for the ref {ref}")
+        raise ErrorResponse(404, f"No commit found for the ref {ref}")
     entries = git.entries_at(commit)
     if path and path not in entries:
         raise not_found()
@@ -82,12 +82,12 @@ def get_content(call: Call) -> object:
 
 
 @route("GET ~/rules/branches/{branch:.+}", "metadata:read")
-def list_rules(call: Call) -> Reply:
+def list_rules(call: ApiCall) -> ApiReply:
     return call.page(rules_for(call.repo, call.path["branch"]), lambda rule: rule.json(call.repo))
 
 
 @route("GET ~/rulesets/{id}", "metadata:read")
-def get_ruleset(call: Call) -> Json:
+def get_ruleset(call: ApiCall) -> Json:
     rule = first(rule for rule in call.repo.rules if rule.id == call.number("id"))
     return {
         "id": rule.id,
@@ -99,14 +99,14 @@ def get_ruleset(call: Call) -> Json:
 
 
 @route("GET ~/compare/{range:.+}", "contents:read")
-def compare(call: Call) -> Json:
+def compare(call: ApiCall) -> Json:
     """Without the list of files, which GitHub gives only on the first page."""
     repo, git, names = call.repo, call.repo.git, call.path["range"].partition("...")[::2]
     base, head = (git.resolve(name.removeprefix(f"{repo.owner.login}:")) for name in names)
     if not base or not head:
         raise not_found()
     if not (fork_point := git.merge_base(base, head)):
-        raise Refusal(404, f"No common ancestor between {names[0]} and {names[1]}.")
+        raise ErrorResponse(404, f"No common ancestor between {names[0]} and {names[1]}.")
     ahead, behind = git.commits_between(base, head), git.commits_between(head, base)
     page = f"{repo.html_url}/compare/{base}...{head}"
     return {

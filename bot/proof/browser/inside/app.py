@@ -26,7 +26,7 @@ _NOT_YET = (b"502", b"503", b"504")
 
 
 @dataclass
-class Job:
+class AppJob:
     command: str
     seed: str | None
     port: int
@@ -37,8 +37,8 @@ class Job:
     link: str
 
 
-class DevServer:
-    def __init__(self, job: Job, process: asyncio.subprocess.Process, open_before: set[int]) -> None:
+class AppProcess:
+    def __init__(self, job: AppJob, process: asyncio.subprocess.Process, open_before: set[int]) -> None:
         self._job = job
         self._process = process
         self._open_before = open_before
@@ -110,7 +110,7 @@ async def _answers(port: int, only_connect: bool) -> bool:
     return False
 
 
-async def run(job: Job) -> int:
+async def run(job: AppJob) -> int:
     if await _answers(job.port, only_connect=True):
         return Exit.PORT_TAKEN
     if job.seed and await (await asyncio.create_subprocess_exec(_SHELL, "-c", job.seed)).wait():
@@ -120,7 +120,7 @@ async def run(job: Job) -> int:
     process = await asyncio.create_subprocess_exec(
         _SHELL, "-c", job.command, stdin=PIPE, stdout=PIPE, stderr=STDOUT
     )
-    server = DevServer(job, process, open_before)
+    server = AppProcess(job, process, open_before)
     try:
         port = await asyncio.wait_for(server.answering_port(), job.seconds)
     except TimeoutError:
@@ -139,6 +139,6 @@ async def run(job: Job) -> int:
 
 
 def main() -> None:
-    code = asyncio.new_event_loop().run_until_complete(run(Job(**json.load(sys.stdin))))
+    code = asyncio.new_event_loop().run_until_complete(run(AppJob(**json.load(sys.stdin))))
     sys.stdout.flush()
     os._exit(code)  # Ralph ends all that this process started

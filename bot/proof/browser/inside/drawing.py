@@ -97,7 +97,7 @@ def _marked(image: Image.Image, regions: list[Box]) -> Image.Image:
     return image
 
 
-class Output:
+class DrawnFile:
     def __init__(self, out: Path, most_bytes: int) -> None:
         self._out = out
         self._most_bytes = most_bytes
@@ -152,7 +152,7 @@ def main() -> None:
     Image.MAX_IMAGE_PIXELS = MOST_PIXELS
     warnings.simplefilter("error", Image.DecompressionBombWarning)
     job = json.load(sys.stdin)
-    output = Output(Path(job["out"]), job["most_bytes"])
+    output = DrawnFile(Path(job["out"]), job["most_bytes"])
     drawn = []
     for page in job["pages"]:
         film = output.film(page["frames"]) if page["frames"] else None

@@ -13,7 +13,7 @@ from typing import Any
 
 from playwright.async_api import Browser, Error, Locator, async_playwright
 
-from .records import DEVICES, RESULT_FILE, Frame, Visit
+from .records import DEVICES, RESULT_FILE, FilmFrame, Visit
 from .relay import join
 from .tab import POLL_SECONDS, Step, Stopped, Tab
 
@@ -32,7 +32,7 @@ _NOT_PROXIED = "<-loopback>,content-autofill.googleapis.com"
 
 
 @dataclass
-class Job:
+class CaptureJob:
     chromium: str
     headed: bool
     link: str
@@ -51,7 +51,7 @@ class Job:
 
 
 class Driver:
-    def __init__(self, job: Job, browser: Browser, proxy: str) -> None:
+    def __init__(self, job: CaptureJob, browser: Browser, proxy: str) -> None:
         self._job = job
         self._browser = browser
         self._proxy = proxy
@@ -133,7 +133,7 @@ class Driver:
         async def film(element: Locator | None = None) -> None:
             if films:
                 target = await tab.box_of(element) if element else None
-                visit.frames.append(Frame(await self._picture(tab, whole=False), visit.step, target))
+                visit.frames.append(FilmFrame(await self._picture(tab, whole=False), visit.step, target))
 
         visit.waits.append(0)
         seconds = self._job.page_seconds if "goto" in step else tab.patience + STEP_SECONDS
@@ -217,7 +217,7 @@ async def _forward(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -
         writer.close()
 
 
-async def run(job: Job) -> None:
+async def run(job: CaptureJob) -> None:
     os.chdir(job.link)  # a socket's path must be short
     forwarder = await asyncio.start_server(_forward, "127.0.0.1", 0)
     proxy = f"socks5://127.0.0.1:{forwarder.sockets[0].getsockname()[1]}"
@@ -232,5 +232,5 @@ async def run(job: Job) -> None:
 
 
 def main() -> None:
-    asyncio.new_event_loop().run_until_complete(run(Job(**json.load(sys.stdin))))
+    asyncio.new_event_loop().run_until_complete(run(CaptureJob(**json.load(sys.stdin))))
     os._exit(0)  # Ralph ends all that this process started, which is quicker than closing it

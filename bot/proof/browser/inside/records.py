@@ -23,7 +23,7 @@ class Exit(IntEnum):
 
 
 @dataclass
-class Frame:
+class FilmFrame:
     file: str
     step: int
     target: Box | None = None
@@ -43,7 +43,7 @@ class Visit:
     snapshot: str = ""
     stills: dict[str, str] = field(default_factory=dict)
     """A file's name, by device."""
-    frames: list[Frame] = field(default_factory=list)
+    frames: list[FilmFrame] = field(default_factory=list)
     is_steady: bool = True
     """False if a repeat ended the other way."""
 

@@ -11,7 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 
-class Site(SimpleHTTPRequestHandler):
+class StaticHandler(SimpleHTTPRequestHandler):
     def translate_path(self, path: str) -> str:
         file = super().translate_path(path)
         return f"{file}.html" if Path(f"{file}.html").is_file() else file
@@ -20,9 +20,11 @@ class Site(SimpleHTTPRequestHandler):
         self.send_error(HTTPStatus.NOT_FOUND)
 
 
-class Server(ThreadingHTTPServer):
+class StaticServer(ThreadingHTTPServer):
     request_queue_size = 128
 
 
 if __name__ == "__main__":
-    Server(("127.0.0.1", int(os.environ["PORT"])), partial(Site, directory=sys.argv[1])).serve_forever()
+    StaticServer(
+        ("127.0.0.1", int(os.environ["PORT"])), partial(StaticHandler, directory=sys.argv[1])
+    ).serve_forever()

@@ -38,7 +38,7 @@ def is_wanted(case: str) -> bool:
     return not ONLY or case.split("[")[0] in ONLY_IDS
 
 
-class Report:
+class ResultFile:
     """Opened before any test runs, since tests replace `open`, `json` and the file system."""
 
     def __init__(self) -> None:

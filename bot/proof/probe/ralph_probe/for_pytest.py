@@ -6,7 +6,7 @@ import gc
 from pathlib import Path
 from typing import Any
 
-from . import ONLY, Report, claim, is_wanted, relative, release
+from . import ONLY, ResultFile, claim, is_wanted, relative, release
 
 
 def attach(config_module: Any) -> None:
@@ -56,7 +56,7 @@ class Selector:
 class Reporter:
     def __init__(self, config: Any) -> None:
         self._names = Names(config)
-        self._report = Report()
+        self._report = ResultFile()
         self._outcomes: dict[str, tuple[str, str]] = {}
         config.add_cleanup(self._report.close)
 

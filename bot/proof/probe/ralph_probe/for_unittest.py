@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import ONLY, REQUEST, Report, claim, is_wanted, relative, release
+from . import ONLY, REQUEST, ResultFile, claim, is_wanted, relative, release
 
 OUTCOMES = {
     "startTest": "unfinished",
@@ -26,7 +26,7 @@ def attach(runner_module: Any) -> None:
     def run_and_report(runner: Any, suite: Any) -> Any:
         if not claim():
             return run(runner, suite)
-        report = Report()
+        report = ResultFile()
         make_result = runner._makeResult
         runner._makeResult = lambda: watch(make_result(), report)
         runner.failfast = False
@@ -67,7 +67,7 @@ def prune(suite: Any) -> bool:
     return True
 
 
-def watch(result: Any, report: Report) -> Any:
+def watch(result: Any, report: ResultFile) -> Any:
     def reporting(name: str, original: Any) -> Any:
         def method(test: Any, *details: Any) -> Any:
             error = details[-1] if details and isinstance(details[-1], tuple) else None

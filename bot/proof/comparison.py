@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bot.core.changes import Entry
-from bot.proof import layout, wiring
-from bot.proof.cases import Case, Run
+from bot.proof import file_roles, gate_config
+from bot.proof.cases import Case, CommandRun
 from bot.proof.sharing import Shared
-from bot.proof.sources import Definition, both_versions, definition, split_rust
+from bot.proof.sources import CaseSource, both_versions, definition, split_rust
 from bot.workspace import Repository
 
 LARGEST_SOURCE = 2 * 2**20
@@ -23,7 +23,7 @@ class Side:
         self.commit = commit
         self._repository = repository
         self._shared = Shared()
-        self._definitions: dict[str, Definition | None] = {}
+        self._definitions: dict[str, CaseSource | None] = {}
 
     async def entries(self) -> dict[str, Entry]:
         async def listed() -> dict[str, Entry]:
@@ -40,7 +40,7 @@ class Side:
         content = await self._shared.once(entry.sha, lambda: self._repository.read(self.commit, entry.path))
         return (content or b"").decode(errors="surrogateescape")
 
-    async def definition(self, case: Case) -> Definition | None:
+    async def definition(self, case: Case) -> CaseSource | None:
         if case.family not in self._definitions:
             self._definitions[case.family] = definition(await self.read(case.path) or "", case)
         return self._definitions[case.family]
@@ -65,7 +65,7 @@ class Side:
 
 
 @dataclass
-class Parts:
+class ChangedFiles:
     """The changed paths, by what they are. A Rust file can be both code and tests."""
 
     code: set[str] = field(default_factory=set)
@@ -74,13 +74,13 @@ class Parts:
     documents: set[str] = field(default_factory=set)
 
 
-class Sides:
+class Comparison:
     def __init__(self, old: Side, new: Side, changed: Iterable[str]) -> None:
         self.old = old
         self.new = new
         self.changed = set(changed)
 
-    async def parts(self, baseline: Run, gate: Run) -> Parts:
+    async def parts(self, baseline: CommandRun, gate: CommandRun) -> ChangedFiles:
         # Whatever its name, a file that defines a test is a test file. It may be code as well.
         holders = set()
         for side, run in ((self.old, baseline), (self.new, gate)):
@@ -88,8 +88,8 @@ class Sides:
                 case.path for case in run.tests if case.path in self.changed and await side.definition(case)
             }
         running = {case.path for case in (*baseline.tests, *gate.tests) if case.path}
-        is_test_file = layout.among_running(running, wiring.folders_entered(gate.command))
-        parts = Parts()
+        is_test_file = file_roles.among_running(running, gate_config.folders_entered(gate.command))
+        parts = ChangedFiles()
         for path in self.changed:
             if is_test_file(path):
                 parts.tests.add(path)
@@ -97,7 +97,7 @@ class Sides:
                 old, new = [split_rust(await side.read(path) or "") for side in (self.old, self.new)]
                 parts.code |= {path} if old[0] != new[0] else set()
                 parts.inline_tests |= {path} if old[1] != new[1] else set()
-            elif layout.is_document(path):
+            elif file_roles.is_document(path):
                 parts.documents.add(path)
             else:
                 parts.code.add(path)
@@ -107,9 +107,9 @@ class Sides:
     async def wiring(self, gate: str, command: str, *, forward: bool = False) -> dict[str, str | None]:
         """The files that undo the change to how a gate runs or, with `forward`, make only that change."""
         source, target = (self.new, self.old) if forward else (self.old, self.new)
-        return await wiring.put_back(gate, command, sorted(self.changed), source.read, target.read)
+        return await gate_config.put_back(gate, command, sorted(self.changed), source.read, target.read)
 
-    async def mixed(self, code: Side, tests: Side, parts: Parts, settings: Texts) -> str | None:
+    async def mixed(self, code: Side, tests: Side, parts: ChangedFiles, settings: Texts) -> str | None:
         """One side's code under the other's tests. None if that is the first side as it is."""
         texts = dict(settings)
         for path in parts.inline_tests:

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.proof.cases import Run
+from bot.proof.cases import CommandRun
 from bot.workspace import File
 
 # A dotted or relative name is a part of a package that is there, unless a build has to make it.
@@ -18,7 +18,7 @@ _ASKS_FOR_REPAIR = re.compile(
 )
 
 
-def missing_packages(run: Run, files: list[File], request: str) -> list[str]:
+def missing_packages(run: CommandRun, files: list[File], request: str) -> list[str]:
     """The packages for want of which no test loads. Empty if the request may be about just that."""
     wanted = [(case, _NO_PACKAGE.search(case.message)) for case in run.cases.values()]
     names = {"".join(found.groups("")): case.path or "" for case, found in wanted if found}

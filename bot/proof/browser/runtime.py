@@ -25,7 +25,7 @@ _ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 _LIBRARIES = ("playwright", "greenlet", "PIL")
 
 
-class Unavailable(Exception):
+class BrowserUnavailable(Exception):
     """No check can run here, whatever the change is."""
 
     def __init__(self, code: str, reason: str, fix: str, log: str = "") -> None:
@@ -37,7 +37,7 @@ class Unavailable(Exception):
 
 
 @dataclass(frozen=True)
-class Kit:
+class BrowserRuntime:
     chromium: Path
     libraries: list[Path]
     mounts: list[Mount]
@@ -56,16 +56,16 @@ def find_chromium(environ: Mapping[str, str]) -> Path | None:
     return next((Path(path).absolute() for path in found if path and not path.startswith("/snap/")), None)
 
 
-async def gather_kit(workspace: Workspace) -> Kit:
+async def find_runtime(workspace: Workspace) -> BrowserRuntime:
     environ = workspace.environ
     if not (chromium := find_chromium(environ)):
         fix = "Install Chromium or Google Chrome, for example with `sudo apt-get install chromium`."
-        raise Unavailable("no_chromium", "Chromium was not found.", fix)
+        raise BrowserUnavailable("no_chromium", "Chromium was not found.", fix)
     variables, mounts = _display(environ) if workspace.config.browser.headed else ({}, [])
     libraries = await _own_libraries() or await _installed_libraries(environ)
     mounts += [Mount(INSIDE), *map(Mount, libraries), *workspace.mounts_for(chromium)]
     # The repository's `env` is for its own programs, and Playwright runs on Node.
-    return Kit(chromium, libraries, mounts, variables | {"NODE_OPTIONS": ""})
+    return BrowserRuntime(chromium, libraries, mounts, variables | {"NODE_OPTIONS": ""})
 
 
 def _display(environ: Mapping[str, str]) -> tuple[dict[str, str], list[Mount]]:
@@ -73,7 +73,7 @@ def _display(environ: Mapping[str, str]) -> tuple[dict[str, str], list[Mount]]:
         return {}, []
     if not (display := environ.get("DISPLAY")):
         fix = "Set DISPLAY, or leave out `browser.headed` and `--browser-headed`."
-        raise Unavailable("no_display", "A headed browser needs a display, and there is none.", fix)
+        raise BrowserUnavailable("no_display", "A headed browser needs a display, and there is none.", fix)
     key = Path(environ.get("XAUTHORITY") or home_of(environ) / ".Xauthority")
     files = [Path(f"/tmp/.X11-unix/X{display.rpartition(':')[2].partition('.')[0]}"), key]
     # A key is filed under the machine's name, and the sandbox has another.
@@ -95,11 +95,13 @@ async def _own_libraries() -> list[Path]:
 
 async def _installed_libraries(environ: Mapping[str, str]) -> list[Path]:
     if not (installer := environ.get(INSTALLER)):
-        raise Unavailable("no_playwright", "Playwright is not installed.", "Install Ralph again, in full.")
+        raise BrowserUnavailable(
+            "no_playwright", "Playwright is not installed.", "Install Ralph again, in full."
+        )
     succeeded, output = await _output_of(["bash", installer, "browser"], environ)
     if not succeeded:
         fix = "Check that the runner can reach the package index."
-        raise Unavailable("no_playwright", "Playwright could not be installed.", fix, output[-4000:])
+        raise BrowserUnavailable("no_playwright", "Playwright could not be installed.", fix, output[-4000:])
     return [Path(output.splitlines()[-1])]
 
 

@@ -7,7 +7,7 @@ from bot.core.errors import Halt
 from bot.core.pictures import Album, Picture
 from bot.github.errors import Refused
 from bot.github.git import EMPTY_TREE
-from bot.github.repository import Repository
+from bot.github.repository import GitHubRepository
 from bot.publish.refs import Overtaken, advance, require_own, work_ref
 from bot.publish.trees import ReadBlob, upload
 
@@ -15,7 +15,7 @@ MESSAGE = "Screenshots taken by Ralph"
 
 
 async def publish_album(
-    repo: Repository, run_id: str, pictures: Sequence[Picture], read_blob: ReadBlob
+    repo: GitHubRepository, run_id: str, pictures: Sequence[Picture], read_blob: ReadBlob
 ) -> Album | None:
     """None if there are none or GitHub refuses them, since the work is worth offering without."""
     paths = {picture.sha: f"{picture.sha[:8]}-{picture.name}" for picture in reversed(pictures)}
@@ -38,7 +38,7 @@ async def publish_album(
     return Album(ref=ref, commit=moved.head if isinstance(moved, Overtaken) else moved.commit, paths=paths)
 
 
-async def remove_album(repo: Repository, ref: str) -> None:
+async def remove_album(repo: GitHubRepository, ref: str) -> None:
     require_own(ref)
     if await repo.git.ref(ref):
         await repo.git.delete_ref(ref)

@@ -9,7 +9,7 @@ from bot.proof.reports import ANSI
 MAX_REMARKS = 50_000
 REMARK_LENGTH = 300
 
-Remark = tuple[str, int | None, str]
+Diagnostic = tuple[str, int | None, str]
 """Path, line and text."""
 
 _PLACE = re.compile(
@@ -20,11 +20,11 @@ _ROW = re.compile(r"\s+(\d{1,9}):\d+\s+(\S.*)")
 _SOURCE_EXCERPT = re.compile(r"[\s>\d]*[|│]")
 
 
-def read_remarks(
+def read_diagnostics(
     output: Iterable[str], root: str, paths: Container[str], folders: Sequence[str] = ()
-) -> list[Remark] | None:
+) -> list[Diagnostic] | None:
     """Each line that names one of `paths`, also from one of `folders`. None if there are too many."""
-    remarks: list[Remark] = []
+    remarks: list[Diagnostic] = []
     previous = heading = ""
     for raw in output:
         line = ANSI.sub("", raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
@@ -51,7 +51,9 @@ def read_remarks(
     return [remark for remark in remarks if remark[1]] or remarks
 
 
-def new_remarks(before: list[Remark], after: list[Remark], deleted: Container[str]) -> list[Remark]:
+def new_diagnostics(
+    before: list[Diagnostic], after: list[Diagnostic], deleted: Container[str]
+) -> list[Diagnostic]:
     """Numbers don't count, since edits move lines. A finding in a deleted file may have moved with it."""
     known = Counter((None if path in deleted else path, _shape(text)) for path, _, text in before)
     new = []

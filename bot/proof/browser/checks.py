@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.core.browser import Browser, Check
+from bot.core.browser import Browser, BrowserCheck
 from bot.core.pictures import Asked
 from bot.core.tasks import Task
 
 
 def checks_for(
-    settings: Browser, tasks: Iterable[Task], flows: Iterable[Check], inherited: Sequence[Asked] = ()
+    settings: Browser, tasks: Iterable[Task], flows: Iterable[BrowserCheck], inherited: Sequence[Asked] = ()
 ) -> list[Asked]:
     """`flows` are the workers', oldest first: one replaces an earlier one of the same name."""
     asked = [check for task in tasks if (check := _of_task(settings, task))]
@@ -24,7 +24,7 @@ def checks_for(
     ]
     asked += proposed.values()
     if settings.enabled and all(each.source == "worker" for each in asked):
-        asked.insert(0, Asked(check=Check(url=settings.home), source="config"))
+        asked.insert(0, Asked(check=BrowserCheck(url=settings.home), source="config"))
     distinct: dict[str, Asked] = {}
     for each in asked:
         distinct.setdefault(each.check.model_dump_json(), each)
@@ -36,5 +36,5 @@ def _of_task(settings: Browser, task: Task) -> Asked | None:
     is_implied = bool(task.verify_url or task.verify_elements or task.verify_screenshot)
     if not (is_implied if task.verify_browser is None else task.verify_browser):
         return None
-    check = Check(url=task.verify_url or settings.home, elements=task.verify_elements)
+    check = BrowserCheck(url=task.verify_url or settings.home, elements=task.verify_elements)
     return Asked(check=check, source="task", pictured=task.verify_screenshot is not False)

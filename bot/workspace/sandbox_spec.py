@@ -25,7 +25,7 @@ _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
 _PIP_INPUTS = ("*pyproject.toml", "*setup.py", "*setup.cfg", "*requirements*", "*Pipfile")
 
 
-class Site:
+class SandboxSpec:
     def __init__(
         self,
         repository: Repository,

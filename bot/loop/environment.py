@@ -24,7 +24,7 @@ Critic = Callable[[Submission], Awaitable[Critique]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Site:
+class RunEnvironment:
     folder: Path
     """Gets the run's prompts, events and gate output, and holds its worktrees meanwhile."""
     environ: Mapping[str, str]

@@ -3,25 +3,25 @@
 import asyncio
 from functools import partial
 
+from bot.core.concurrency import cancel_all
 from bot.core.plan import Plan
 from bot.core.tasks import Task, request_as_task
-from bot.core.waiting import cancel_all
 from bot.loop import stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
-from bot.loop.context import Run
+from bot.loop.context import RunContext
 from bot.loop.finishing import finished, guard_ticks_ahead
 from bot.loop.merging import Merger, merge_of
 from bot.loop.schedule import run_in_order
-from bot.loop.state import Claim, Ending, Record, TaskRecord
+from bot.loop.state import Ending, TaskRecord, WorkerClaim, WorkRecord
 from bot.proof.prover import Prover
 
 PUSHED = Task(id="pushed", title="Merge the commits that people have pushed")
 BASE = Task(id="base", title="Merge the base branch")
 
 
-class Conductor:
-    def __init__(self, run: Run, plan: Plan, prover: Prover) -> None:
+class PlanRunner:
+    def __init__(self, run: RunContext, plan: Plan, prover: Prover) -> None:
         self._run = run
         self._state = run.state
         self._plan = plan
@@ -62,7 +62,9 @@ class Conductor:
                 await self._merger.carry_over(record, old, new)
             elif self._apart and record.has_succeeded and record.commit:
                 # `_work_apart` moves it along, and has it proven again.
-                record.claim = Claim(status="done", tree=await self._run.repository.tree_of(record.commit))
+                record.claim = WorkerClaim(
+                    status="done", tree=await self._run.repository.tree_of(record.commit)
+                )
                 record.status, record.ending = "pending", None
         state.start, state.head = new, head
         return None
@@ -192,7 +194,7 @@ class Conductor:
         if state.verdict and not state.has_unheard_message:
             return state.verdict.ending
         done = [task for task in self._plan.tasks if state.tasks[task.id].has_succeeded]
-        record = state.repairs.setdefault(state.head, Record(origin=state.head, proves_whole=True))
+        record = state.repairs.setdefault(state.head, WorkRecord(origin=state.head, proves_whole=True))
         assignment = Assignment(
             kind="repair",
             task=request_as_task(run.order.brief.title),

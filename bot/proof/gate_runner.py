@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from bot.core.concurrency import cancel_all
 from bot.core.masking import Mask
 from bot.core.proof import StepName
-from bot.core.waiting import cancel_all
 from bot.proof import probes, reports, results
-from bot.proof.cases import Run, Selection
-from bot.proof.remarks import read_remarks
-from bot.proof.wiring import folders_entered
+from bot.proof.cases import CommandRun, Selection
+from bot.proof.diagnostics import read_diagnostics
+from bot.proof.gate_config import folders_entered
 from bot.workspace import Folder, Workspace, Worktree
 from bot.workspace.output import LOG_HEAD_BYTES
 
@@ -31,7 +31,7 @@ Started = Callable[[Stage], None]
 
 
 @dataclass(frozen=True)
-class Subject:
+class Overlay:
     """A tree to run on: the set-up of `commit`, and then the files of `overlay` if there is one."""
 
     commit: str
@@ -42,7 +42,7 @@ class Subject:
         return self.overlay or self.commit
 
 
-class Bench:
+class GateRunner:
     def __init__(self, workspace: Workspace, mask: Mask, logs: Path) -> None:
         self.workspace = workspace
         self.repository = workspace.repository
@@ -52,16 +52,18 @@ class Bench:
         # Without a sandbox, two runs of a suite would meet on ports and in fixed folders.
         self._slots = asyncio.Semaphore(1 + max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
 
-    async def gate(self, name: str, command: str, subject: Subject, started: Started | None = None) -> Run:
+    async def gate(
+        self, name: str, command: str, subject: Overlay, started: Started | None = None
+    ) -> CommandRun:
         is_base = started is not None
         async with self._slot(not is_base), self._worktree(subject) as tree:
             if started:
                 started("command")
             return await self._complete(tree, name, command, subject.files, command, is_base, None)
 
-    async def suite(self, command: str, commit: str, started: Started | None = None) -> Run:
+    async def suite(self, command: str, commit: str, started: Started | None = None) -> CommandRun:
         """The test gate on the exact tree."""
-        run = await self.tests("test", command, Subject(commit), started=started)
+        run = await self.tests("test", command, Overlay(commit), started=started)
         if all(case.path for case in run.tests):
             return run
         cases = await results.locate(run.cases.values(), self.repository, commit)
@@ -73,13 +75,13 @@ class Bench:
         self,
         label: str,
         command: str,
-        subject: Subject,
+        subject: Overlay,
         only: Selection | None = None,
         *,
         edits: Mapping[str, str | None] | None = None,
         timeout: float | None = None,
         started: Started | None = None,
-    ) -> Run:
+    ) -> CommandRun:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandboxed)
         async with self._slot(queues), self._worktree(subject) as tree:
@@ -104,7 +106,7 @@ class Bench:
         )
         return run.with_cases(map(self._mask.model, cases))
 
-    def _worktree(self, subject: Subject) -> AbstractAsyncContextManager[Worktree]:
+    def _worktree(self, subject: Overlay) -> AbstractAsyncContextManager[Worktree]:
         return self.workspace.worktree(subject.commit, exact=True, files=subject.overlay)
 
     def _slot(self, queues: bool) -> AbstractAsyncContextManager[None]:
@@ -119,7 +121,7 @@ class Bench:
         script: str,
         is_base: bool,
         timeout: float | None,
-    ) -> Run:
+    ) -> CommandRun:
         log = self._logs / f"{next(self._numbers):03}-{label}-{'base' if is_base else commit[:7]}.log"
         done = await tree.run(script, log=log, learn_hosts=is_base, timeout=timeout, shared=label != "lint")
         remarks = None
@@ -127,9 +129,9 @@ class Bench:
             paths = {file.path for file in await self.repository.files(commit)}
             with log.open("rb") as file:
                 remarks = await asyncio.to_thread(
-                    read_remarks, reports.lines(file), str(tree.inside), paths, folders_entered(command)
+                    read_diagnostics, reports.lines(file), str(tree.inside), paths, folders_entered(command)
                 )
-        return Run(
+        return CommandRun(
             command=command,
             exit_code=done.exit_code,
             timed_out=done.timed_out,

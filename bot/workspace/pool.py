@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.core.waiting import cancel_all
+from bot.core.concurrency import cancel_all
 from bot.workspace.clone import clone
 from bot.workspace.copies import Copy, copy_tree, in_thread, remove_tree
 from bot.workspace.errors import SetUpFailed
-from bot.workspace.site import Site
+from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.worktree import Prepared, Worktree
 
 KEPT_SET_UPS = 3
@@ -48,8 +48,8 @@ class _SetUp:
 _Lent = tuple[Copy, _Original]
 
 
-class Stock:
-    def __init__(self, site: Site, base: str, folder: Path, log: Path) -> None:
+class WorktreePool:
+    def __init__(self, site: SandboxSpec, base: str, folder: Path, log: Path) -> None:
         self._site = site
         self._base = base
         self._folders = (folder / str(number) for number in itertools.count())

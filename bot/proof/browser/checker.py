@@ -10,18 +10,18 @@ from itertools import starmap
 from pathlib import Path
 from typing import Literal
 
+from bot.core.concurrency import cancel_all, together
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
-from bot.core.waiting import cancel_all, together
 from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
-from bot.proof.browser.judging import Judge, Judged, browser_step
-from bot.proof.browser.kit import Kit, Unavailable, find_chromium, gather_kit
+from bot.proof.browser.judging import Judged, PageJudge, browser_step
 from bot.proof.browser.pictures import CapturedPage, commit_of, illustrate
+from bot.proof.browser.runtime import BrowserRuntime, BrowserUnavailable, find_chromium, find_runtime
+from bot.proof.comparison import Side
 from bot.proof.sharing import Shared
-from bot.proof.sides import Side
 from bot.workspace import HostileTree, SetUpFailed, Workspace
 
 FIRST_WAIT_SECONDS = 1
@@ -29,25 +29,25 @@ FIRST_WAIT_SECONDS = 1
 FAIRNESS = 1.5
 FLOW_REPEATS = 2
 
-_NO_APP = Unavailable(
+_NO_APP = BrowserUnavailable(
     "no_dev_server",
     "No dev server is set, and none was detected.",
     f"Set `browser.dev_command` in {CONFIG_PATH}.",
 )
-_SWITCHED_OFF = Unavailable(
+_SWITCHED_OFF = BrowserUnavailable(
     "gate_off", "The browser is switched off.", f"Take `browser.enabled: false` out of {CONFIG_PATH}."
 )
 _REWIRED = "The change edits the script that starts the dev server, so the pages may not be the app's."
 
 
 @dataclass(frozen=True)
-class Examined:
+class BrowserResult:
     step: Step
     pages: list[Page] = field(default_factory=list)
     pictures_in: str | None = None
 
 
-class Examiner:
+class BrowserChecker:
     def __init__(self, workspace: Workspace, base: Side, mask: Mask, logs: Path) -> None:
         self._workspace = workspace
         self._settings = workspace.config.browser
@@ -58,7 +58,7 @@ class Examiner:
         )
         self._capturer = Capturer(workspace, mask, Path(self._folder.name), logs)
         self._shared = Shared()
-        self._gathering: asyncio.Task[Kit] | None = None
+        self._gathering: asyncio.Task[BrowserRuntime] | None = None
         self._on_base: dict[tuple[str, ...], asyncio.Task[Capture | None]] = {}
 
     async def close(self) -> None:
@@ -82,20 +82,20 @@ class Examiner:
             self._on_base |= dict.fromkeys(missing, task)
         return [self._on_base[key] for key in keys]
 
-    async def examine(self, commit: str, checks: Sequence[Asked]) -> Examined:
-        async def work() -> Examined:
+    async def examine(self, commit: str, checks: Sequence[Asked]) -> BrowserResult:
+        async def work() -> BrowserResult:
             began = time.monotonic()
             try:
                 examined = await self._examine(Side(self._workspace.repository, commit), checks)
-            except Unavailable as lack:
-                examined = Examined(_cannot_run(lack))
+            except BrowserUnavailable as lack:
+                examined = BrowserResult(_cannot_run(lack))
             except (SetUpFailed, HostileTree) as failure:
-                examined = Examined(_failed("setup_failed", failure.reason, failure.log))
+                examined = BrowserResult(_failed("setup_failed", failure.reason, failure.log))
             return replace(examined, step=examined.step.but(seconds=time.monotonic() - began))
 
         return await self._shared.once((commit, *(each.model_dump_json() for each in checks)), work)
 
-    async def _examine(self, new: Side, checks: Sequence[Asked]) -> Examined:
+    async def _examine(self, new: Side, checks: Sequence[Asked]) -> BrowserResult:
         if self._settings.enabled is False:
             raise _SWITCHED_OFF
         # The base's command serves both sides, so that the change can't choose what is looked at.
@@ -116,12 +116,12 @@ class Examiner:
                 fix = (
                     f"It fails on the base too. Check the `browser` section of {CONFIG_PATH} against the log."
                 )
-                raise Unavailable("dev_server_failed", after.problem, fix, after.log)
-            return Examined(_failed("dev_server_failed", after.problem, after.log))
+                raise BrowserUnavailable("dev_server_failed", after.problem, fix, after.log)
+            return BrowserResult(_failed("dev_server_failed", after.problem, after.log))
         before = await self._with_fair_wait(server, checks, before, after)
 
         problem = next((each.problem for each in before if each and each.problem), "The base has no app.")
-        judge = Judge(
+        judge = PageJudge(
             self._mask, [visit for each in before if each for visit in each.visits.values()], problem
         )
         seen = [
@@ -139,7 +139,7 @@ class Examiner:
         if step.status == "passed" and await was_rewired(server, self._base, new):
             fix = "Check that it still serves the app."
             step = step.but(status="needs_review", code="dev_command_changed", summary=_REWIRED, fix=fix)
-        return Examined(step, pages, await commit_of(repository, self._base.commit, pages))
+        return BrowserResult(step, pages, await commit_of(repository, self._base.commit, pages))
 
     async def _replay_flows(self, server: DevServer, new: Side, judged: Sequence[Judged]) -> None:
         """Marks the flows that turned green by chance. They may leave data, so both apps start afresh."""
@@ -193,12 +193,12 @@ class Examiner:
     async def _base_server(self) -> DevServer | None:
         return await self._shared.once("server", lambda: find_dev_server(self._workspace, self._base))
 
-    async def _kit(self) -> Kit:
-        self._gathering = self._gathering or asyncio.create_task(gather_kit(self._workspace))
+    async def _kit(self) -> BrowserRuntime:
+        self._gathering = self._gathering or asyncio.create_task(find_runtime(self._workspace))
         return await asyncio.shield(self._gathering)
 
 
-def _cannot_run(lack: Unavailable) -> Step:
+def _cannot_run(lack: BrowserUnavailable) -> Step:
     summary = f"A browser check was asked for, but could not run. {lack.reason}"
     return Step(
         name="browser", status="needs_review", code=lack.code, summary=summary, fix=lack.fix, log=lack.log
