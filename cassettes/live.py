@@ -165,7 +165,7 @@ async def moved_workflow(repo, person, name):
     try:
         await advance(repo, f"refs/heads/ralph/{name}-behind", commit)
     except Halt as halt:
-        if halt.code != "workflow_moved":
+        if halt.ending.reason_code != "workflow_moved":
             raise
         return "ok", "GitHub refused the branch, and Ralph would move to the new base."
     return "ok", "GitHub took the branch."
@@ -189,5 +189,5 @@ async def live_checks(repo, person, name):
         except GitHubError as error:
             status, text = "fault", str(error)
         except Halt as halt:
-            status, text = "fault", halt.reason
+            status, text = "fault", halt.ending.reason
         yield check.__name__.replace("_", " "), status, text

@@ -15,11 +15,12 @@ from bot.cli.running import carry_out
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
+from bot.core.reasons import Reason
 from bot.core.tasks import Task
 from bot.github.issue_briefs import Frozen
 from bot.github.models import Issue
 from bot.local import stacks
-from bot.local.account import GITHUB_FAILED, GitHubAccount, find_account
+from bot.local.account import GitHubAccount, find_account
 from bot.local.backlog import Backlog, Selection
 from bot.local.pull_requests import Offer
 from bot.local.request import LocalRequest
@@ -87,9 +88,9 @@ class IssueRuns:
                     _tell_skipped({n: why for n, why in selection.skipped.items() if told.get(n) != why})
                     told, result = selection.skipped, self._run_if_new(selection)
                 except Halt as halt:
-                    if halt.code != GITHUB_FAILED:
+                    if halt.ending.reason_code != Reason.GITHUB_FAILED:
                         raise
-                    _say(f"{one_line(halt.reason)}. Ralph will look again.")
+                    _say(f"{one_line(halt.ending.reason)}. Ralph will look again.")
                     result = None
                 if result is None:
                     time.sleep(interval)
@@ -146,14 +147,14 @@ class IssueRuns:
     def _nothing_to_do(self, selection: Selection) -> int:
         label, repository = self.template.config.label, self.account.repository
         if selection.skipped:
-            halt = Halt(Outcome.BLOCKED, "issues_wait", "None of the issues can be started now.")
+            halt = Halt(Outcome.BLOCKED, Reason.ISSUES_WAIT, "None of the issues can be started now.")
         else:
             halt = Halt(
-                Outcome.NO_CHANGE, "no_issues", f"No open issue of {repository} has the label `{label}`."
+                Outcome.NO_CHANGE, Reason.NO_ISSUES, f"No open issue of {repository} has the label `{label}`."
             )
-        _say(halt.reason)
+        _say(halt.ending.reason)
         self._print_json(_with_skipped(halt_as_json(halt), selection))
-        return 0 if self.template.dry_run else halt.outcome.exit_code
+        return 0 if self.template.dry_run else halt.ending.outcome.exit_code
 
     def _print_json(self, value: dict[str, Any]) -> None:
         if self.as_json:

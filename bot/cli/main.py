@@ -56,8 +56,8 @@ def main() -> None:
         print(error, file=sys.stderr)
         sys.exit(USAGE_EXIT_CODE)
     except Halt as halt:
-        print(f"{halt}\n{halt.log}".strip(), file=sys.stderr)
-        sys.exit(halt.outcome.exit_code)
+        print(f"{halt}\n{halt.ending.log}".strip(), file=sys.stderr)
+        sys.exit(halt.ending.outcome.exit_code)
     except Exception:
         sys.excepthook(*sys.exc_info())
         sys.exit(Outcome.ERROR.exit_code)

@@ -1,9 +1,8 @@
 """Failures that a person can act on. Any other exception is a fault in Ralph."""
 
+from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
-
-BAD_INPUT = "bad_input"
-"""The reason code of a run that an `InputError` ended."""
+from bot.core.reasons import Reason
 
 
 class InputError(Exception):
@@ -11,12 +10,8 @@ class InputError(Exception):
 
 
 class Halt(Exception):
-    """Ends a run with a name, a reason and a next step, all in plain text."""
+    """An `Ending` as an exception, which ends the run from wherever it is raised."""
 
-    def __init__(self, outcome: Outcome, code: str, reason: str, fix: str = "", log: str = "") -> None:
+    def __init__(self, outcome: Outcome, code: Reason, reason: str, fix: str = "", log: str = "") -> None:
         super().__init__(f"{reason} {fix}".strip())
-        self.outcome = outcome
-        self.code = code
-        self.reason = reason
-        self.fix = fix
-        self.log = log
+        self.ending = Ending(outcome=outcome, reason_code=code, reason=reason, fix=fix, log=log)

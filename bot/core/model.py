@@ -12,7 +12,9 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: Any) -> Self:
-        """A copy with these fields replaced."""
+        """A copy with these fields replaced. Raises `TypeError` for a name that is no field."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}")
         return self.model_copy(update=changes)
 
 

@@ -11,9 +11,6 @@ StepName = Literal[
 Status = Literal["passed", "failed", "needs_review", "not_applicable", "not_run"]
 """`failed` is fed back to the agent. `needs_review` is not: it names a point for a person."""
 
-NOTHING_FAILS_BEFORE = "nothing_fails_before"
-"""The code of a `fails_before` step that found no evidence. The loop asks once for a test."""
-
 
 class Finding(Model):
     message: str

@@ -5,10 +5,9 @@ from typing import Literal
 
 from bot.core.changes import Change
 from bot.core.critique import Critique
-from bot.core.errors import Halt
+from bot.core.ending import Ending
 from bot.core.model import Model
 from bot.core.order import Part
-from bot.core.outcomes import Outcome
 from bot.core.pictures import MAX_RUN_PICTURES, Picture
 from bot.core.plan import Plan
 from bot.core.proof import Proof
@@ -16,14 +15,9 @@ from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
 
 
-class RunResult(Model):
-    outcome: Outcome
-    reason_code: str
-    reason: str
-    """For `needs_review`, the point to check. For an agent's `blocked`, its question."""
-    fix: str = ""
-    """The next step, where there is a better one than a retry."""
-    log: str = ""
+class RunResult(Ending):
+    """A run's ending, with its work and the evidence."""
+
     summary: str = ""
     """The agent's own account. Nothing has checked it."""
     attempts: int = 0
@@ -44,10 +38,9 @@ class RunResult(Model):
     notes: str = ""
 
     @classmethod
-    def of(cls, halt: Halt) -> "RunResult":
-        return cls(
-            outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=halt.fix, log=halt.log
-        )
+    def of(cls, ending: Ending) -> "RunResult":
+        """A result with no work and no evidence."""
+        return cls(**dict(ending))
 
     @property
     def pictures(self) -> list[Picture]:

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, EngineConfig, Limits
 from bot.core.errors import Halt, InputError
+from bot.core.reasons import Reason
 from bot.core.workflow import render_workflow
 from bot.demo import sample, script
 from bot.demo.github import StandIn
@@ -91,11 +92,13 @@ def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
     try:
         open_engine(EngineConfig(name=name), surroundings(os.environ), limits=Limits())
     except Halt as lack:
-        runner_installs_it = lack.code == "engine_missing" and name in pinned()
+        runner_installs_it = lack.ending.reason_code == Reason.ENGINE_MISSING and name in pinned()
         if not runner_installs_it:
             raise InputError(str(lack)) from None
     if obstacle:
-        raise InputError(f"{obstacle.reason} The demo runs a real agent only in one; see docs/sandbox.md.")
+        raise InputError(
+            f"{obstacle.ending.reason} The demo runs a real agent only in one; see docs/sandbox.md."
+        )
 
 
 def _files(scenario: Scenario, engine: str | None, server_url: str, sandboxed: bool) -> dict[str, str]:
@@ -118,5 +121,5 @@ def _introduction(scenario: Scenario, engine: str | None, obstacle: SandboxUnava
     real = f"Ralph's server, runner{'' if obstacle else ', sandbox'} and proof are the real ones."
     lines = [Text(scenario.summary, "bold"), Text(simulated), Text(real)]
     if obstacle:
-        lines.append(Text(f"This run is unsandboxed. {obstacle.reason}", "yellow"))
+        lines.append(Text(f"This run is unsandboxed. {obstacle.ending.reason}", "yellow"))
     return Panel(Text("\n").join(lines), title="Ralph demo", title_align="left", border_style="blue")

@@ -15,6 +15,7 @@ from sqlalchemy import Connection, select
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.demo.github import FakeCheckRun, FakeIssue, FakePullRequest, FakeRepository, FakeWorkflowRun, StandIn
 from bot.demo.narrator import Narrator
@@ -117,10 +118,14 @@ class Stage:
             if loop.done():
                 loop.result()
         if self._server_failures >= MOST_SERVER_FAILURES:
-            raise Halt(Outcome.ERROR, "demo_stuck", "The server keeps failing, with the errors shown above.")
+            raise Halt(
+                Outcome.ERROR, Reason.DEMO_STUCK, "The server keeps failing, with the errors shown above."
+            )
         if silence > SILENCE_SECONDS:
             log = self.repo.runs[-1].shown_log if self.repo.runs else ""
-            raise Halt(Outcome.ERROR, "demo_stuck", f"Nothing has happened for {SILENCE_SECONDS} s.", log=log)
+            raise Halt(
+                Outcome.ERROR, Reason.DEMO_STUCK, f"Nothing has happened for {SILENCE_SECONDS} s.", log=log
+            )
 
     async def _be_the_runner(self, job: FakeWorkflowRun) -> str:
         temp = self.folder / f"runner-{job.id}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.core.config import EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.engines.loose import Loose
 from bot.engines.program import Program
 from bot.engines.providers import ProviderAccount, candidates, find_account
@@ -51,7 +52,7 @@ def find_access(
         )
     if program.login:
         ways.append("On your own machine, `login: true` under `engine` uses the program's login.")
-    raise Halt(Outcome.BLOCKED, "missing_key", f"{program.title} has no model key.", " ".join(ways))
+    raise Halt(Outcome.BLOCKED, Reason.MISSING_KEY, f"{program.title} has no model key.", " ".join(ways))
 
 
 def _login(program: Program, config: EngineConfig, environ: Mapping[str, str]) -> Access:
@@ -70,7 +71,7 @@ def _login(program: Program, config: EngineConfig, environ: Mapping[str, str]) -
     if not any([*access.files.values(), *access.secrets]):
         raise Halt(
             Outcome.BLOCKED,
-            "missing_key",
+            Reason.MISSING_KEY,
             f"`engine.login` is set, but {program.title} has no login in {file}.",
             f"Run `{program.executable}` and log in, or remove `engine.login` and use a key.",
         )

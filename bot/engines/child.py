@@ -11,6 +11,7 @@ from typing import Any
 from bot.core.errors import Halt
 from bot.core.home import ralph_home
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.engines.base import Call, Failure
 from bot.engines.install import BROWSER, own_program
 from bot.engines.lines import lines_of, tail
@@ -76,7 +77,7 @@ class Starter:
         if missing := [name for name in secret_names if not environ.get(name, "").strip()]:
             raise Halt(
                 Outcome.BLOCKED,
-                "missing_key",
+                Reason.MISSING_KEY,
                 f"`engine.secrets` names {', '.join(missing)}, which is not set.",
                 "Set it. On GitHub, add an Actions secret and list it under `env` in the workflow.",
             )

@@ -12,6 +12,7 @@ from pathlib import Path
 from bot.core.errors import Halt
 from bot.core.home import ralph_home
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 
 PINS = Path(__file__).with_name("pins")
 BROWSER = "agent-browser"
@@ -41,7 +42,7 @@ def command_for(name: str, title: str, oldest_node: int, environ: Mapping[str, s
             if name in pinned()
             else f"Install it, so that `{name}` is on PATH."
         )
-        raise Halt(Outcome.BLOCKED, "engine_missing", f"{title} is not installed.", fix)
+        raise Halt(Outcome.BLOCKED, Reason.ENGINE_MISSING, f"{title} is not installed.", fix)
     path = Path(found).absolute()
     with path.open("rb") as file:
         if not file.readline(100).startswith(b"#!/usr/bin/env node"):
@@ -50,7 +51,7 @@ def command_for(name: str, title: str, oldest_node: int, environ: Mapping[str, s
         return [str(node), str(path)]
     raise Halt(
         Outcome.BLOCKED,
-        "engine_missing",
+        Reason.ENGINE_MISSING,
         f"{title} needs Node.js {oldest_node} or newer.",
         "Put it on PATH. On GitHub, add actions/setup-node before Ralph's step in the workflow.",
     )
@@ -137,4 +138,4 @@ def _folder(name: str) -> Path:
 
 
 def _failed(name: str, cause: str, fix: str, log: str = "") -> Halt:
-    return Halt(Outcome.BLOCKED, "engine_missing", f"Could not install {name}: {cause}", fix, log)
+    return Halt(Outcome.BLOCKED, Reason.ENGINE_MISSING, f"Could not install {name}: {cause}", fix, log)

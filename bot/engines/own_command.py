@@ -12,6 +12,7 @@ from pathlib import Path
 from bot.core.config import EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.engines.child import Starter
 from bot.workspace import Mount, Worktree
 
@@ -73,7 +74,7 @@ class OwnCommand:
             return str(Path(found).absolute())
         raise Halt(
             Outcome.BLOCKED,
-            "engine_missing",
+            Reason.ENGINE_MISSING,
             f"The engine's program `{program}` was not found, or is not executable.",
             "Install it, or correct `engine.command`. A file of the repository is written like `./agent.sh`.",
         )

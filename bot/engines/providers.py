@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 
 Wire = Literal["messages", "responses", "chat", "gemini"]
 
@@ -141,14 +142,14 @@ def _keyed(provider: Provider, variable: str, header: str, key: str, base_url: s
     if not (key.isascii() and key.isprintable()):
         raise Halt(
             Outcome.BLOCKED,
-            "bad_key",
+            Reason.BAD_KEY,
             f"{variable} has a line break or another character that no key has.",
             "Set it to the key alone.",
         )
     if key.startswith("sk-ant-oat") and variable != SUBSCRIPTION_TOKEN:
         raise Halt(
             Outcome.BLOCKED,
-            "bad_key",
+            Reason.BAD_KEY,
             f"{variable} holds the token of a Claude subscription, which is no API key.",
             f"Move it to {SUBSCRIPTION_TOKEN}. Only the `claude` engine can use it.",
         )
@@ -172,7 +173,7 @@ def address_of(provider: Provider, environ: Mapping[str, str], configured: str |
     if not is_plain:
         raise Halt(
             Outcome.BLOCKED,
-            "bad_base_url",
+            Reason.BAD_BASE_URL,
             f"{'engine.base_url' if configured else provider.base_url_variable} is not a usable address.",
             f"Write it like {provider.base_url}, with no user name or password in it.",
         )

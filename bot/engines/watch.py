@@ -99,7 +99,7 @@ class Watch:
     def reply(self, ending: A | Failure, session: str | None = None) -> Reply[A]:
         spend = self.spend + Spend(calls=1)
         if isinstance(ending, Failure):
-            failure = ending.model_copy(update={"message": self._clean(ending.message)})
+            failure = ending.but(message=self._clean(ending.message))
             self._emit("error", failure.message)
             return Reply(failure=failure, session=session, spend=spend)
         self._emit("result", self._clean(ending.model_dump_json(exclude_unset=True)))

@@ -15,6 +15,7 @@ from bot.core.errors import Halt, InputError
 from bot.core.home import ralph_home
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.workflow import secret_names
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NotFound, Refused
@@ -22,8 +23,6 @@ from bot.github.repository import GitHubRepository
 from bot.github.transport import API_URL, open_session
 
 TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
-GITHUB_FAILED = "github_failed"
-"""The reason code of trouble that may pass."""
 RATE_LIMIT_PATIENCE = 120
 """Seconds. GitHub's limit on writes lifts each minute, and a large change meets it."""
 
@@ -57,8 +56,10 @@ class GitHubAccount:
                 ) from None
             if isinstance(error, Refused):
                 fix = "Check that the token may read issues, and write contents and pull requests."
-                raise Halt(Outcome.BLOCKED, "github_refused", f"GitHub refused: {said}", fix) from None
-            raise Halt(Outcome.ERROR, GITHUB_FAILED, f"GitHub failed: {said}", "Try again later.") from None
+                raise Halt(Outcome.BLOCKED, Reason.GITHUB_REFUSED, f"GitHub refused: {said}", fix) from None
+            raise Halt(
+                Outcome.ERROR, Reason.GITHUB_FAILED, f"GitHub failed: {said}", "Try again later."
+            ) from None
 
 
 def find_account(checkout: Path, named: str | None, config: Config) -> GitHubAccount:

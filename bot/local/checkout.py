@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.core.changes import Change
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.workspace import Repository
 
 
@@ -54,5 +55,5 @@ class Checkout:
         output, errors = await process.communicate(stdin.encode())
         if process.returncode:
             cause = errors.decode(errors="replace").strip()
-            raise Halt(Outcome.ERROR, "checkout_refused", f"Git refused in {self._folder}: {cause}")
+            raise Halt(Outcome.ERROR, Reason.CHECKOUT_REFUSED, f"Git refused in {self._folder}: {cause}")
         return output

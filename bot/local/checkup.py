@@ -51,7 +51,7 @@ async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Di
 
 def _failed(subject: str, halt: Halt, status: Status = "fault") -> Diagnosis:
     only_here = " Only `ralph run` on this machine needs it." if status == "warning" else ""
-    return Diagnosis(subject, status, halt.reason + only_here, halt.fix, halt.log)
+    return Diagnosis(subject, status, halt.ending.reason + only_here, halt.ending.fix, halt.ending.log)
 
 
 async def _sandbox(config: Config, lack: Status) -> Diagnosis:

@@ -13,11 +13,12 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.changes import Change
 from bot.core.config import Config
-from bot.core.errors import BAD_INPUT, Halt, InputError
+from bot.core.errors import Halt, InputError
 from bot.core.events import Event
 from bot.core.host import Signal
 from bot.core.order import Brief, Order
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
@@ -35,10 +36,10 @@ POLL_SECONDS = 0.25
 SWEEP_SECONDS = 2
 OFFERED_BLOCKERS = 100
 
-_STOPPED = Halt(Outcome.CANCELLED, "stopped", "The run was stopped before it began.")
+_STOPPED = Halt(Outcome.CANCELLED, Reason.STOPPED, "The run was stopped before it began.")
 _DIED = Halt(
     Outcome.ERROR,
-    "process_died",
+    Reason.PROCESS_DIED,
     "The process that drove this run has ended.",
     "Retry goes on from the last saved attempt.",
 )
@@ -144,11 +145,11 @@ class LocalControls:
         except Halt as halt:
             await self._database.write(_end, run.id, halt)
         except InputError as error:
-            await self._database.write(_end, run.id, Halt(Outcome.ERROR, BAD_INPUT, str(error)))
+            await self._database.write(_end, run.id, Halt(Outcome.ERROR, Reason.BAD_INPUT, str(error)))
         except Exception as error:
             log.exception("Run %s failed", run.id)
             await self._database.write(
-                _end, run.id, Halt(Outcome.ERROR, "crashed", f"Ralph broke: {error!r}")
+                _end, run.id, Halt(Outcome.ERROR, Reason.CRASHED, f"Ralph broke: {error!r}")
             )
 
     async def _work_of(self, run_id: str, waiter: str) -> str | None:
@@ -164,7 +165,7 @@ class LocalControls:
         result = (await self._database.read(runs.get, run_id)).result
         if not (result and result.outcome.is_success):
             reason = f"This task depends on “{other.title}”, which did not succeed."
-            raise Halt(Outcome.BLOCKED, "dependency_failed", reason, _WITHOUT_IT)
+            raise Halt(Outcome.BLOCKED, Reason.DEPENDENCY_FAILED, reason, _WITHOUT_IT)
         return result.change.commit if result.change else None
 
     def _is_driven(self, run_id: str) -> bool:
@@ -187,7 +188,7 @@ async def _merged(checkout: Path, commits: list[str], run_id: str) -> str:
                         f"The work that this task builds on conflicts in {', '.join(merge.conflicts[:10])}."
                     )
                     fix = "Merge those branches yourself, and add the task again."
-                    raise Halt(Outcome.BLOCKED, "dependencies_conflict", reason, fix)
+                    raise Halt(Outcome.BLOCKED, Reason.DEPENDENCIES_CONFLICT, reason, fix)
                 head = await repository.commit(
                     merge.tree, [head, commit], "Merge the work that a task builds on"
                 )
@@ -205,4 +206,4 @@ def _resume(db: Connection, run_id: str) -> None:
 
 def _end(db: Connection, run_id: str, halt: Halt) -> None:
     if runs.get(db, run_id).state != "done":
-        runs.end(db, run_id, RunResult.of(halt))
+        runs.end(db, run_id, RunResult.of(halt.ending))

@@ -84,5 +84,5 @@ async def _take_in(
             return branch, "The work is merged into your current branch."
         await checkout.apply(change, branch)
     except Halt as halt:
-        return branch, f"Your files are as they were. {halt.reason}"
+        return branch, f"Your files are as they were. {halt.ending.reason}"
     return None, "The work is in your files, uncommitted."

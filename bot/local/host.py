@@ -9,6 +9,7 @@ from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.host import CallGrant, Signal
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.report.words import moment
@@ -41,7 +42,7 @@ class LocalHost:
             calls = self._stored.order.config.limits.calls_per_hour
             raise Halt(
                 Outcome.OUT_OF_BUDGET,
-                "calls_per_hour",
+                Reason.CALLS_PER_HOUR,
                 f"This checkout has used the {calls} engine calls that it may make in an hour.",
                 f"Raise limits.calls_per_hour in the config, or go on after {moment(grant.retry_at)}.",
             )

@@ -10,6 +10,7 @@ from bot.core.errors import Halt, InputError
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import slug
+from bot.core.reasons import Reason
 from bot.core.tasks import WHOLE_REQUEST
 from bot.github.errors import NotFound
 from bot.github.models import PullRequest
@@ -113,7 +114,9 @@ class Publication:
             async with self.offer.account.connected() as repo:
                 report, pulls = await self._publish(repo, result, work)
         except (Halt, InputError) as error:
-            halt = error if isinstance(error, Halt) else Halt(Outcome.BLOCKED, "github_refused", str(error))
+            halt = (
+                error if isinstance(error, Halt) else Halt(Outcome.BLOCKED, Reason.GITHUB_REFUSED, str(error))
+            )
             fix = f"Mend that, then publish the work with: {again}{' --approve' if approved else ''}"
             return result.ended_by(halt, fix)
         opened = [{"number": pull.number, "url": pull.html_url, "branch": pull.head.ref} for pull in pulls]

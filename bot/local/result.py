@@ -32,7 +32,12 @@ class Result:
 
     def ended_by(self, halt: Halt, fix: str) -> "Result":
         """For work that could not be handed over."""
-        details = self.details.but(outcome=halt.outcome, reason_code=halt.code, reason=halt.reason, fix=fix)
+        details = self.details.but(
+            outcome=halt.ending.outcome,
+            reason_code=halt.ending.reason_code,
+            reason=halt.ending.reason,
+            fix=fix,
+        )
         return replace(self, details=details)
 
     @property
@@ -86,7 +91,7 @@ class Result:
 
 def halt_as_json(halt: Halt) -> dict[str, Any]:
     """For an ending that came before there was a run."""
-    result = Result(run_id="", details=RunResult.of(halt), folder=Path())
+    result = Result(run_id="", details=RunResult.of(halt.ending), folder=Path())
     return result.as_json() | {"run_id": None, "folder": None}
 
 

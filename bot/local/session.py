@@ -7,10 +7,11 @@ from collections.abc import AsyncIterator, Generator, Mapping
 from typing import Any
 
 from bot.core.config import CONFIG_PATH
-from bot.core.errors import BAD_INPUT, InputError
+from bot.core.errors import InputError
 from bot.core.events import Event
 from bot.core.home import ralph_home
 from bot.core.host import Signal
+from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.local.checkout import Checkout
 from bot.local.delivery import deliver, keep_pictures
@@ -118,7 +119,7 @@ class Session:
                     details = await self._launch_until_ended(stored, repository, host)
                 finally:
                     forwarding.cancel()
-                if details.reason_code == BAD_INPUT and not details.changes:
+                if details.reason_code == Reason.BAD_INPUT and not details.changes:
                     raise InputError(details.reason)
                 pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
                 result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)

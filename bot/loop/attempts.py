@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
+from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.engines.base import Reply
@@ -13,7 +14,7 @@ from bot.loop.assignment import Assignment
 from bot.loop.budget import Suspend
 from bot.loop.context import RunContext
 from bot.loop.judge import Judge
-from bot.loop.state import Ending, Feedback, WorkerClaim
+from bot.loop.state import Feedback, WorkerClaim
 from bot.loop.worker import Worker
 from bot.workspace import HostileTree, SetUpFailed, Worktree
 
@@ -82,7 +83,9 @@ class Attempts:
             commit = await self._commit(worktree)
             return await self._judge.attempt(commit, record.claim)
         except HostileTree as refusal:
-            return Feedback(code=refusal.code, headline=refusal.reason, details=refusal.fix)
+            return Feedback(
+                code=refusal.ending.reason_code, headline=refusal.ending.reason, details=refusal.ending.fix
+            )
         except (Halt, Suspend, asyncio.CancelledError):
             # Whenever the run is cut short, the files are kept. An attempt with no reply doesn't count.
             if record.claim is None:

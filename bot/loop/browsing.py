@@ -64,7 +64,7 @@ async def _has_tool(run: RunContext) -> bool:
         try:
             await asyncio.to_thread(install, BROWSER, run.site.environ)
         except Halt as failure:
-            run.journal.emit(Event(kind="error", text=f"{failure.reason} The agent works without it."))
+            run.journal.emit(Event(kind="error", text=f"{failure.ending.reason} The agent works without it."))
     return own_program(BROWSER) is not None
 
 

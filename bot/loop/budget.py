@@ -4,6 +4,7 @@ from bot.core.config import Limits
 from bot.core.errors import Halt
 from bot.core.host import Host
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import Suspension
 from bot.core.spend import Spend
 
@@ -42,20 +43,20 @@ class Budget:
                 Outcome.OUT_OF_BUDGET, key, reason, f"Raise limits.{key} in the config, or narrow the task."
             )
 
-    def _cap_reached(self) -> tuple[str, str] | None:
+    def _cap_reached(self) -> tuple[Reason, str] | None:
         spend, limits = self.spend, self._limits
         if spend.usd >= limits.usd_per_run:
             return (
-                "usd_per_run",
+                Reason.USD_PER_RUN,
                 f"The run has spent ${spend.usd:.2f}, and its cap is ${limits.usd_per_run:.2f}.",
             )
         if spend.usd >= self._usd_at_daily_cap:
             return (
-                "usd_per_day",
+                Reason.USD_PER_DAY,
                 f"This repository has spent its ${limits.usd_per_day:.2f} for the last 24 hours.",
             )
         if spend.unpriced_tokens >= limits.tokens_per_run:
-            return "tokens_per_run", (
+            return Reason.TOKENS_PER_RUN, (
                 f"The model's price is unknown, and the run has used its {limits.tokens_per_run:,} tokens."
             )
         return None

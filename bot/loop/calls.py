@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import Task
@@ -74,7 +75,7 @@ class AgentCalls:
     def _raise_if_lasting(self, failure: Failure) -> None:
         match failure.kind:
             case "bad_key" | "no_credit" | "bad_model":
-                raise Halt(Outcome.BLOCKED, failure.kind, failure.message, failure.fix)
+                raise Halt(Outcome.BLOCKED, Reason(failure.kind), failure.message, failure.fix)
             case "usage_limit":
                 reset_at = failure.reset_at or time.time() + UNSTATED_RESET_SECONDS
                 raise Suspend(

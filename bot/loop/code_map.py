@@ -35,7 +35,7 @@ class WorkerCodeMap:
         try:
             index = await self._indexer.of_worktree(worktree)
         except TooLarge as error:
-            return f"There is no code map: {error.reason}", []
+            return f"There is no code map: {error.ending.reason}", []
         code = CodeTools(self._indexer, worktree)
         tools = [
             _tool(code.find_symbol, _Symbol),

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from bot.core.concurrency import cancel_all
 from bot.core.critique import Critique
+from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.pictures import Asked
 from bot.core.proof import Proof
 from bot.loop import browsing, critic, stop_rules, verdict
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
-from bot.loop.state import Ending, Feedback, WorkerClaim
+from bot.loop.state import Feedback, WorkerClaim
 from bot.proof.guards import Unpublishable
 
 GATES_HEAD_START = 4
@@ -47,7 +48,7 @@ class Judge:
             self._note_evidence(proof, None)
             return verdict.with_gate_results(verdict.unfinished(claim.failure), proof)
         except Unpublishable as refusal:
-            return Ending.of(refusal)
+            return refusal.ending
 
     async def done(self, commit: str) -> Ending | Feedback:
         """For work that is said to be complete."""

@@ -1,11 +1,13 @@
 """Brings two lines of work together: tasks with each other, and the run with a branch that has moved."""
 
+from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.tasks import Task
 from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
 from bot.loop.context import RunContext
-from bot.loop.state import Ending, WorkRecord
+from bot.loop.state import WorkRecord
 from bot.proof.prover import Prover
 
 
@@ -36,7 +38,7 @@ class Merger:
             return record.commit
         if ending.outcome is Outcome.BLOCKED:
             return ending
-        return ending.but(code="merge_failed", reason=f"{task.title}: {ending.reason}")
+        return ending.but(reason_code=Reason.MERGE_FAILED, reason=f"{task.title}: {ending.reason}")
 
     async def replay(self, work: str, old: str, new: str, task: Task) -> str | Ending:
         """Moves `work`, which was done on `old`, onto `new`."""

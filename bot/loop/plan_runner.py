@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from bot.core.concurrency import cancel_all
+from bot.core.ending import Ending
 from bot.core.plan import Plan
 from bot.core.tasks import Task, request_as_task
 from bot.loop import stop_rules
@@ -13,7 +14,7 @@ from bot.loop.context import RunContext
 from bot.loop.finishing import finished, guard_ticks_ahead
 from bot.loop.merging import Merger, merge_of
 from bot.loop.schedule import run_in_order
-from bot.loop.state import Ending, TaskRecord, WorkerClaim, WorkRecord
+from bot.loop.state import TaskRecord, WorkerClaim, WorkRecord
 from bot.proof.prover import Prover
 
 PUSHED = Task(id="pushed", title="Merge the commits that people have pushed")

@@ -5,6 +5,7 @@ from bot.core.events import Event
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
+from bot.core.reasons import Reason
 from bot.core.tasks import WHOLE_REQUEST, Task, request_as_task
 from bot.engines.base import Call
 from bot.loop.answers import PlannedTask, PlannerAnswer
@@ -73,7 +74,7 @@ async def ask_planner(run: RunContext, given: Plan) -> Plan:
                 return Plan(tasks=tasks, file=given.file)
     reason = f"The planner gave no usable plan in {TRIES} tries: {problem}"
     if not given.tasks:
-        raise Halt(Outcome.FAILED, "bad_plan", reason, "Write the tasks as a checklist or as YAML.")
+        raise Halt(Outcome.FAILED, Reason.BAD_PLAN, reason, "Write the tasks as a checklist or as YAML.")
     run.journal.emit(
         Event(kind="error", role="planner", text=f"{reason} The tasks run in the order written.")
     )

@@ -1,20 +1,24 @@
 """Turns the loop's state into the run's result."""
 
 from bot.core.changes import Change
+from bot.core.ending import Ending
 from bot.core.order import Order
 from bot.core.outcomes import Outcome, worst
 from bot.core.plan import Plan, in_order
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.core.tasks import Task, TaskResult
-from bot.loop.state import Ending, RunState, WorkRecord
+from bot.loop.state import RunState, WorkRecord
 from bot.workspace.repository import Repository
 
 MAX_DIFF = 300_000
 
-NOTHING_TO_DO = Ending(outcome=Outcome.NO_CHANGE, code="no_tasks", reason="Every task is already ticked.")
+NOTHING_TO_DO = Ending(
+    outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_TASKS, reason="Every task is already ticked."
+)
 SKIPPED = Ending(
     outcome=Outcome.BLOCKED,
-    code="skipped",
+    reason_code=Reason.SKIPPED,
     reason="It was not started, because an earlier task did not succeed.",
 )
 
@@ -52,7 +56,7 @@ class _Builder:
             proof = None  # the run was cut short, and the ticks or notes that were proven are not kept
         return RunResult(
             outcome=ending.outcome,
-            reason_code=ending.code,
+            reason_code=ending.reason_code,
             reason=ending.reason,
             fix=ending.fix,
             log=ending.log,

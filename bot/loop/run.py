@@ -15,13 +15,15 @@ import traceback
 from typing import Any, NoReturn
 
 from bot.core.concurrency import cancel_all
-from bot.core.errors import BAD_INPUT, Halt, InputError
+from bot.core.ending import Ending
+from bot.core.errors import Halt, InputError
 from bot.core.events import Event
 from bot.core.host import Host
 from bot.core.masking import Mask
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
+from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.engines.base import Engine
 from bot.engines.registry import open_engine
@@ -36,12 +38,12 @@ from bot.loop.journal import Journal
 from bot.loop.plan_runner import PlanRunner
 from bot.loop.planner import ask_planner, first_plan, led_by_planner
 from bot.loop.result import result_of
-from bot.loop.state import Ending, RunState
+from bot.loop.state import RunState
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
 
-STOPPED = Ending(outcome=Outcome.CANCELLED, code="stopped", reason="The run was stopped.")
-PLANNED = Ending(outcome=Outcome.NO_CHANGE, code="dry_run", reason="This was a dry run.")
+STOPPED = Ending(outcome=Outcome.CANCELLED, reason_code=Reason.STOPPED, reason="The run was stopped.")
+PLANNED = Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.DRY_RUN, reason="This was a dry run.")
 
 
 async def run_order(
@@ -93,7 +95,7 @@ class _Launch:
         try:
             result = await result_of(self._order, self._state, self._repository, ending)
         except Exception as error:
-            result = RunResult.of(_as_halt(error))
+            result = RunResult.of(_as_halt(error).ending)
         return self._journal.mask.model(result.but(spend=self._budget.spend))
 
     async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Suspension | None:
@@ -192,16 +194,16 @@ class _Launch:
 def _ending_of(error: Exception) -> Ending | Suspension:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
-    return error.wait if isinstance(error, Suspend) else Ending.of(_as_halt(error))
+    return error.wait if isinstance(error, Suspend) else _as_halt(error).ending
 
 
 def _as_halt(error: Exception) -> Halt:
     if isinstance(error, Halt):
         return error
     if isinstance(error, InputError):
-        return Halt(Outcome.BLOCKED, BAD_INPUT, str(error))
+        return Halt(Outcome.BLOCKED, Reason.BAD_INPUT, str(error))
     reason = f"Ralph itself failed: {type(error).__name__}: {error}"
     log = "".join(traceback.format_exception(error))[-4000:]
     return Halt(
-        Outcome.ERROR, "internal_error", reason, "Try again. If it recurs, report it with the log.", log
+        Outcome.ERROR, Reason.INTERNAL_ERROR, reason, "Try again. If it recurs, report it with the log.", log
     )

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bot.core.browser import BrowserCheck
 from bot.core.critique import Critique
-from bot.core.errors import Halt
+from bot.core.ending import Ending
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
@@ -16,18 +16,6 @@ from bot.engines.base import Failure
 from bot.loop.answers import WorkerStatus
 
 MAX_NOTES = 20_000
-
-
-class Ending(Model):
-    outcome: Outcome
-    code: str
-    reason: str
-    fix: str = ""
-    log: str = ""
-
-    @classmethod
-    def of(cls, halt: Halt) -> "Ending":
-        return cls(outcome=halt.outcome, code=halt.code, reason=halt.reason, fix=halt.fix, log=halt.log)
 
 
 class Feedback(Model):

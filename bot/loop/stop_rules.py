@@ -1,9 +1,11 @@
 """When to give up on a piece of work."""
 
 from bot.core.config import Limits
+from bot.core.ending import Ending
 from bot.core.events import Breaker
 from bot.core.outcomes import Outcome
-from bot.loop.state import Ending, Feedback, WorkRecord
+from bot.core.reasons import Reason
+from bot.loop.state import Feedback, WorkRecord
 from bot.proof.wording import count
 
 MAX_WITHOUT_NEW_TREE = 3
@@ -25,10 +27,10 @@ def count_feedback(record: WorkRecord, feedback: Feedback) -> None:
     is_same = (
         last is not None
         and last.code == feedback.code
-        and (last.headline == feedback.headline or feedback.code == "critic")
+        and (last.headline == feedback.headline or feedback.code == Reason.CRITIC)
     )
     record.attempts_with_same_error = record.attempts_with_same_error + 1 if is_same else 1
-    if feedback.code == "unfinished":
+    if feedback.code == Reason.UNFINISHED:
         record.attempts_with_same_error = 0
     record.feedback = feedback
 
@@ -59,14 +61,14 @@ def reason_to_stop(record: WorkRecord, limits: Limits) -> Ending | None:
     if (last := record.feedback) is None or record.attempts == 0:
         return None
     if record.attempts_without_new_tree >= MAX_WITHOUT_NEW_TREE:
-        outcome, code, cause = Outcome.STALLED, "no_progress", "The agent is making no progress."
+        outcome, code, cause = Outcome.STALLED, Reason.NO_PROGRESS, "The agent is making no progress."
     elif record.attempts_with_same_error >= MAX_WITH_SAME_ERROR:
-        outcome, code = Outcome.STALLED, "same_error"
+        outcome, code = Outcome.STALLED, Reason.SAME_ERROR
         cause = f"{record.attempts_with_same_error} attempts in a row ended in the same way."
     elif _attempts_left(record, limits) <= 0:
-        outcome, code = Outcome.FAILED, "out_of_attempts"
+        outcome, code = Outcome.FAILED, Reason.OUT_OF_ATTEMPTS
         cause = f"Gave up after {count(record.attempts, 'attempt')}."
     else:
         return None
     reason = f"{cause} {last.headline}"
-    return Ending(outcome=outcome, code=code, reason=reason, fix=last.fix, log=last.details[-4000:])
+    return Ending(outcome=outcome, reason_code=code, reason=reason, fix=last.fix, log=last.details[-4000:])

@@ -3,40 +3,42 @@
 from collections.abc import Sequence
 
 from bot.core.critique import Critique
+from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
-from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Proof, Step
+from bot.core.proof import Finding, Proof, Step
+from bot.core.reasons import Reason
 from bot.engines.base import Failure
-from bot.loop.state import Ending, Feedback
+from bot.loop.state import Feedback
 from bot.proof.wording import count, named
 
 SHOWN_FINDINGS = 30
 BY_HAND = "If that change is wanted, make it by hand."
 
 ASK_FOR_TEST = Feedback(
-    code="no_test",
+    code=Reason.NO_TEST,
     headline="No test fails without the change.",
     advice="Add a test that fails on the old code and passes on the new, through the behaviour that "
     "the task asks for. For a change to a page, a browser `flow` that does so will do. If no such test can "
     "be written, say why in your summary and answer `done`.",
 )
 CHANGED_NOTHING = Feedback(
-    code="changed_nothing",
+    code=Reason.CHANGED_NOTHING,
     headline="The agent said that it was done, but changed no file that git tracks.",
     advice="Make the change, in files that are not ignored. If nothing needs changing, answer `no_change`.",
 )
 UNFINISHED = Feedback(
-    code="unfinished",
+    code=Reason.UNFINISHED,
     headline="The agent had not finished.",
     advice="Your work so far is in place. Go on, and answer `done` when the task is complete.",
 )
 NEW_MESSAGE = Feedback(
-    code="message",
+    code=Reason.MESSAGE,
     headline="A maintainer sent a message.",
     advice="Your work so far is in place. Take the newest message into account.",
 )
 NO_CRITIQUE = Ending(
     outcome=Outcome.NEEDS_REVIEW,
-    code="critic_unreadable",
+    reason_code=Reason.CRITIC_UNREADABLE,
     reason="The critic gave no answer that could be read, so nothing has checked that the request is met.",
 )
 
@@ -50,17 +52,22 @@ def judge(
         return critic_feedback(critique)
     doubts = proof.having("needs_review")
     # With no test gate, only a browser check's proof says that nothing fails before.
-    if may_ask_for_test and {step.code for step in doubts} - {"no_gate"} == {NOTHING_FAILS_BEFORE}:
+    if may_ask_for_test and {step.code for step in doubts} - {Reason.NO_GATE} == {
+        Reason.NOTHING_FAILS_BEFORE
+    }:
         return ASK_FOR_TEST
     if doubts:
         # A lack of evidence matters less than a test that was removed or edited.
-        step = min(doubts, key=lambda step: step.code == NOTHING_FAILS_BEFORE)
+        step = min(doubts, key=lambda step: step.code == Reason.NOTHING_FAILS_BEFORE)
         return Ending(
-            outcome=Outcome.NEEDS_REVIEW, code=step.code or step.name, reason=step.summary, fix=step.fix
+            outcome=Outcome.NEEDS_REVIEW,
+            reason_code=step.code or step.name,
+            reason=step.summary,
+            fix=step.fix,
         )
     if critic_on and critique is None:
         return NO_CRITIQUE
-    return Ending(outcome=Outcome.VERIFIED, code="verified", reason=_why_verified(proof))
+    return Ending(outcome=Outcome.VERIFIED, reason_code=Reason.VERIFIED, reason=_why_verified(proof))
 
 
 def _why_verified(proof: Proof) -> str:
@@ -76,11 +83,11 @@ def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool)
         return critic_feedback(critique)
     if critic_on and critique is None:
         return Feedback(
-            code=NO_CRITIQUE.code, headline=NO_CRITIQUE.reason, advice="Check again, and answer again."
+            code=NO_CRITIQUE.reason_code, headline=NO_CRITIQUE.reason, advice="Check again, and answer again."
         )
     checked = "the critic agrees" if critique else "no critic checked that"
     reason = f"The agent found nothing to change, and {checked}. {critique.reason if critique else summary}"
-    return Ending(outcome=Outcome.NO_CHANGE, code="no_change", reason=reason.strip())
+    return Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_CHANGE, reason=reason.strip())
 
 
 def excused(proof: Proof, critique: Critique | None) -> Proof:
@@ -92,7 +99,7 @@ def excused(proof: Proof, critique: Critique | None) -> Proof:
         status="not_applicable",
         summary="The critic found that the request asks for no change of behaviour.",
     )
-    steps = [lifted if step.code == NOTHING_FAILS_BEFORE else step for step in proof.steps]
+    steps = [lifted if step.code == Reason.NOTHING_FAILS_BEFORE else step for step in proof.steps]
     return proof.but(steps=steps)
 
 
@@ -103,11 +110,11 @@ def step_feedback(failed: list[Step]) -> Feedback:
 
 def question(asked: str) -> Ending:
     reason = asked or "The agent can't go on, and did not say why."
-    return Ending(outcome=Outcome.BLOCKED, code="question", reason=reason)
+    return Ending(outcome=Outcome.BLOCKED, reason_code=Reason.QUESTION, reason=reason)
 
 
 def conflict(paths: Sequence[str]) -> Feedback:
-    return Feedback(code="conflict", headline=f"The merge has conflicts in {', '.join(paths)}.")
+    return Feedback(code=Reason.CONFLICT, headline=f"The merge has conflicts in {', '.join(paths)}.")
 
 
 def unfinished(failure: Failure | None) -> Feedback:
@@ -119,7 +126,9 @@ def unfinished(failure: Failure | None) -> Feedback:
 def changed_nothing(submodules: list[str]) -> Ending | Feedback:
     if not submodules:
         return CHANGED_NOTHING
-    return Ending(outcome=Outcome.BLOCKED, code="submodule", reason=_left_out(submodules), fix=BY_HAND)
+    return Ending(
+        outcome=Outcome.BLOCKED, reason_code=Reason.SUBMODULE, reason=_left_out(submodules), fix=BY_HAND
+    )
 
 
 def with_left_out(proof: Proof, submodules: list[str], ignored: list[str]) -> Proof:
@@ -130,7 +139,7 @@ def with_left_out(proof: Proof, submodules: list[str], ignored: list[str]) -> Pr
             step = step.but(findings=[*step.findings, Finding(message=_ignored(ignored))])
         if submodules:
             step = step.but(
-                status="needs_review", code="submodule", summary=_left_out(submodules), fix=BY_HAND
+                status="needs_review", code=Reason.SUBMODULE, summary=_left_out(submodules), fix=BY_HAND
             )
         return step
 
@@ -169,7 +178,7 @@ def critic_feedback(critique: Critique) -> Feedback:
         if not point.met
     ]
     headline = f"The critic objects: {critique.reason or 'a point of the request is not met.'}"
-    return Feedback(code="critic", headline=headline, details="\n".join(unmet))
+    return Feedback(code=Reason.CRITIC, headline=headline, details="\n".join(unmet))
 
 
 def _describe(step: Step, *, is_headline: bool) -> str:

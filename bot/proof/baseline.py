@@ -16,6 +16,7 @@ from bot.core.config import CONFIG_PATH
 from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.proof.cases import CommandRun
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
 from bot.proof.missing_dependencies import missing_packages
@@ -113,7 +114,7 @@ class Baseline:
         if hosts := self._workspace.blocked_hosts:
             fix += f" These hosts were blocked: {', '.join(hosts)}."
         reason = f"The {key} command `{run.command}` can't run on the base: it {cause}."
-        raise Halt(Outcome.BLOCKED, "gate_cannot_run", reason, fix, run.log)
+        raise Halt(Outcome.BLOCKED, Reason.GATE_CANNOT_RUN, reason, fix, run.log)
 
     async def _cache_file(self, key: str) -> Path | None:
         if not self._cache:

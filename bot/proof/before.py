@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass, field
 
 from bot.core.concurrency import together
-from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Step
+from bot.core.proof import Finding, Step
+from bot.core.reasons import Reason
 from bot.proof import file_roles
 from bot.proof.cases import Case, CommandRun
 from bot.proof.comparison import ChangedFiles
@@ -218,7 +219,7 @@ class FailsBefore:
         if not touched and (idle := await self._idle_test_files()):
             summary = f"The change adds tests, but `{self._gate.command}` ran none of them: {named(idle)}."
             fix = "Check that they pass, and that something runs them."
-            step = step.but(status="needs_review", code="tests_not_run", summary=summary, fix=fix)
+            step = step.but(status="needs_review", code=Reason.TESTS_NOT_RUN, summary=summary, fix=fix)
         return Evidence(step)
 
 
@@ -232,7 +233,7 @@ def nothing_fails_before() -> Step:
     return Step(
         name="fails_before",
         status="needs_review",
-        code=NOTHING_FAILS_BEFORE,
+        code=Reason.NOTHING_FAILS_BEFORE,
         summary="Code changed, but no test fails on the base's code and passes on the new code.",
         fix="Add a test that fails without the change and passes with it.",
     )

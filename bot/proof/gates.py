@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Status, Step, StepName
+from bot.core.reasons import Reason
 from bot.proof import gate_config
 from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
 from bot.proof.diagnostics import Diagnostic, new_diagnostics
@@ -29,7 +30,7 @@ def switched_off(name: StepName) -> Step:
         name=name,
         status="needs_review",
         summary=f"The {name} command is switched off.",
-        code="gate_off",
+        code=Reason.GATE_OFF,
         fix=fix,
     )
 
@@ -40,7 +41,7 @@ def no_test_command() -> Step:
         name="test",
         status="needs_review",
         summary=summary,
-        code="no_gate",
+        code=Reason.NO_GATE,
         fix=f"Set `commands.test` in {CONFIG_PATH}.",
     )
 
@@ -49,13 +50,15 @@ def timed_out(name: StepName, run: CommandRun) -> Step:
     hanging = [case for case in run.tests if case.status == "unfinished"][:1]
     summary = f"`{run.command}` timed out" + (f" in {tests_named(hanging)}." if hanging else ".")
     return step_of(
-        name, run, "failed", summary, code="gate_timeout", fix="Remove what hangs or waits for input."
+        name, run, "failed", summary, code=Reason.GATE_TIMEOUT, fix="Remove what hangs or waits for input."
     )
 
 
 def fails_on_base(name: StepName, run: CommandRun) -> Step:
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
-    return step_of(name, run, "needs_review", summary, code="fails_on_base", fix="Make it pass on the base.")
+    return step_of(
+        name, run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix="Make it pass on the base."
+    )
 
 
 async def judge_tests(reruns: Reruns) -> Step:
@@ -79,13 +82,13 @@ async def judge_tests(reruns: Reruns) -> Step:
     if new:
         cut_short = all(case.status == "unfinished" for case in new)
         summary = f"{'The run ended before' if cut_short else 'Failing:'} {tests_named(new)}."
-        return step_of("test", run, "failed", summary, code="tests_failed", findings=findings)
+        return step_of("test", run, "failed", summary, code=Reason.TESTS_FAILED, findings=findings)
     if reruns.is_forged:
         return (await reruns.verdict()).but(name="test")
     if await _were_all_removed(reruns):
         summary = f"Every test was removed: {tests_named(baseline.tests)}."
         return step_of(
-            "test", run, "needs_review", summary, code="test_removed", fix="Check that this is wanted."
+            "test", run, "needs_review", summary, code=Reason.TEST_REMOVED, fix="Check that this is wanted."
         )
     if WHOLE_SUITE in run.cases and (
         run.tests or baseline.tests or not run.known_runner or baseline.succeeded
@@ -99,7 +102,9 @@ async def judge_tests(reruns: Reruns) -> Step:
             "on the base, so the later runs may never have started."
         )
         fix = "Make that pass on the base, or join the runs with `;`."
-        return step_of("test", run, "needs_review", summary, code="fails_on_base", fix=fix, findings=findings)
+        return step_of(
+            "test", run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix=fix, findings=findings
+        )
     counts = [f"{count(len(run.passed), 'test')} passed"]
     counts += [f"{len(old):,} already failed on the base"] if old else []
     counts += (
@@ -144,7 +149,7 @@ def _unexplained(run: CommandRun, baseline: CommandRun) -> Step:
     if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
         missing = f", and did not run {tests_named(baseline.tests)}" if baseline.tests else ""
         summary = f"`{run.command}` {run.ending}{', though no test failed' if run.tests else missing}."
-        return step_of("test", run, "failed", summary, code="tests_failed", findings=as_findings(new))
+        return step_of("test", run, "failed", summary, code=Reason.TESTS_FAILED, findings=as_findings(new))
     return fails_on_base("test", run)
 
 
@@ -154,15 +159,19 @@ def _no_passes(run: CommandRun, baseline: CommandRun) -> Step:
         fix = (
             "Restore the tests and the way that they run. Nothing may exit early or stand in for the runner."
         )
-        return step_of("test", run, "failed", summary, code="no_results", fix=fix)
+        return step_of("test", run, "failed", summary, code=Reason.NO_RESULTS, fix=fix)
     if run.known_runner:
         skipped = [case for case in run.tests if case.status == "skipped"]
         summary = (
             "No test passed." if not run.tests else f"No test passed: see {tests_named(run.red or skipped)}."
         )
-        return step_of("test", run, "needs_review", summary, code="no_tests", fix="Add a test that passes.")
+        return step_of(
+            "test", run, "needs_review", summary, code=Reason.NO_TESTS, fix="Add a test that passes."
+        )
     summary = f"`{run.command}` passed, but Ralph can't tell its results apart by test."
-    return step_of("test", run, "needs_review", summary, code="no_results_by_test", fix=UNKNOWN_RUNNER_FIX)
+    return step_of(
+        "test", run, "needs_review", summary, code=Reason.NO_RESULTS_BY_TEST, fix=UNKNOWN_RUNNER_FIX
+    )
 
 
 def as_findings(remarks: list[Diagnostic]) -> list[Finding]:

@@ -17,6 +17,7 @@ from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
 from bot.core.paths import forbidden_paths
 from bot.core.proof import Finding, Step
+from bot.core.reasons import Reason
 from bot.proof.scanner import Scanner
 from bot.proof.wording import MOST_FINDINGS, count, named
 from bot.workspace import HostileTree, Repository
@@ -28,22 +29,22 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LOCAL_ACTION = re.compile(r"""\buses["']?\s*:\s*["']?\./([^\s"'#,}]*)""")
 _ENTRY_POINT = re.compile(r"""^\s*(?:main|pre|post|image)\s*:\s*["']?([^\s"'#]+)""", re.MULTILINE)
 _FIXES = {
-    "forbidden_path": "Put these paths back as they were.",
-    "secret": "Take the secret out. Read it from the environment, or use a plain placeholder in tests.",
-    "conflict_marker": "Resolve the conflict and remove the markers.",
+    Reason.FORBIDDEN_PATH: "Put these paths back as they were.",
+    Reason.SECRET: "Take the secret out. Read it from the environment, or use a plain placeholder in tests.",
+    Reason.CONFLICT_MARKER: "Resolve the conflict and remove the markers.",
 }
 
 
 class Unpublishable(Halt):
     """GitHub's API can't take these paths. The rest of the change may be sound."""
 
-    def __init__(self, code: str, paths: Sequence[str], problem: str, fix: str) -> None:
+    def __init__(self, code: Reason, paths: Sequence[str], problem: str, fix: str) -> None:
         super().__init__(Outcome.BLOCKED, code, f"{problem}: {named(paths)}.", fix)
         self.paths = list(paths)
 
 
 class _Mark(NamedTuple):
-    code: str
+    code: Reason
     key: int
     line: int
     what: str
@@ -79,11 +80,17 @@ class Guards:
         try:
             entries = await self.entries(commit)
         except HostileTree as error:
-            return Step(name="guards", status="failed", summary=error.reason, code=error.code, fix=error.fix)
+            return Step(
+                name="guards",
+                status="failed",
+                summary=error.ending.reason,
+                code=error.ending.reason_code,
+                fix=error.ending.fix,
+            )
         forbidden = await self._forbidden([entry.path for entry in entries])
-        found = [("forbidden_path", _finding(path, None, reason)) for path, reason in forbidden.items()]
+        found = [(Reason.FORBIDDEN_PATH, _finding(path, None, reason)) for path, reason in forbidden.items()]
         found += [
-            ("secret", _finding(entry.path, None, "has a secret of this run in its name"))
+            (Reason.SECRET, _finding(entry.path, None, "has a secret of this run in its name"))
             for entry in entries
             if entry.sha and any(value in entry.path.encode() for value in self._held)
         ]
@@ -139,14 +146,14 @@ class Guards:
         new = [entry for entry in entries if entry.sha and entry.sha not in known]
         if links := [entry.path for entry in new if entry.mode == SUBMODULE_MODE]:
             problem = "The change points a submodule at a commit that Ralph can't show to exist"
-            raise Unpublishable("submodule", links, problem, "Update the submodule by hand, then retry.")
+            raise Unpublishable(Reason.SUBMODULE, links, problem, "Update the submodule by hand, then retry.")
         small = [entry for entry in new if entry.sha and len(_LFS_POINTER) < entry.size < 1024]
         blobs = self._repository.blobs(entry.sha for entry in small if entry.sha)
         pointers = {sha async for sha, content in blobs if content.startswith(_LFS_POINTER)}
         in_lfs = await self._in_lfs(commit, [entry.path for entry in new if entry.size])
         if paths := [entry.path for entry in new if entry.sha in pointers or entry.path in in_lfs]:
             problem = "The change adds Git LFS content, which Ralph can't upload"
-            raise Unpublishable("lfs", paths, problem, "Add that content by hand, then retry.")
+            raise Unpublishable(Reason.LFS, paths, problem, "Add that content by hand, then retry.")
 
     async def _in_lfs(self, commit: str, paths: list[str]) -> set[str]:
         if not any(file.path.endswith(".gitattributes") for file in await self._repository.files(commit)):
@@ -161,7 +168,7 @@ class Guards:
         fields = answer.split("\0")
         return {path for path, value in zip(fields[::3], fields[2::3], strict=False) if value == "lfs"}
 
-    async def _read(self, entries: list[Entry]) -> list[tuple[str, Finding]]:
+    async def _read(self, entries: list[Entry]) -> list[tuple[Reason, Finding]]:
         """Secrets and conflict markers, less those that the file had before or brought from a deleted one."""
         written = {entry.path: entry.sha for entry in entries if entry.sha and entry.has_blob}
         if not written:
@@ -185,7 +192,7 @@ class Guards:
             for mark in marks[written[path]]:
                 if not known[mark.key]:
                     found.append((mark.code, _finding(path, mark.line, mark.what)))
-                elif mark.code == "conflict_marker":
+                elif mark.code == Reason.CONFLICT_MARKER:
                     known[mark.key] -= 1
         return found
 
@@ -208,12 +215,14 @@ class Guards:
                 marks[sha] = self._marks_in(content)
             for secret in await self._scanner.scan(Path(folder)) if marks else []:
                 what = f"holds what looks like a secret ({secret.kind})"
-                marks[secret.file].append(_Mark("secret", secret.digest, secret.line, what))
+                marks[secret.file].append(_Mark(Reason.SECRET, secret.digest, secret.line, what))
         return marks
 
     def _marks_in(self, content: bytes) -> list[_Mark]:
         marks = [
-            _Mark("secret", hash(value), content.count(b"\n", 0, place) + 1, "holds a secret of this run")
+            _Mark(
+                Reason.SECRET, hash(value), content.count(b"\n", 0, place) + 1, "holds a secret of this run"
+            )
             for value in self._held
             if (place := content.find(value)) >= 0
         ]
@@ -222,7 +231,7 @@ class Guards:
             for marker in islice(_MARKER.finditer(content), MOST_MARKERS):
                 line, counted = line + content.count(b"\n", counted, marker.start()), marker.start()
                 marks.append(
-                    _Mark("conflict_marker", hash(marker[0].strip()), line, "holds a conflict marker")
+                    _Mark(Reason.CONFLICT_MARKER, hash(marker[0].strip()), line, "holds a conflict marker")
                 )
         return marks
 
@@ -231,21 +240,23 @@ def refuse_oversized(entries: list[Entry]) -> None:
     fix = "Leave that out of the change, or add it by hand."
     if large := [entry.path for entry in entries if entry.size > MAX_FILE_BYTES]:
         problem = f"GitHub's API takes no file over {MAX_FILE_BYTES // MEGABYTE} MB"
-        raise Unpublishable("file_too_large", large, problem, fix)
+        raise Unpublishable(Reason.FILE_TOO_LARGE, large, problem, fix)
     smallest_first = sorted(entries, key=lambda entry: (entry.size, entry.path))
     totals = accumulate(entry.size for entry in smallest_first)
     if excess := [
         entry.path for entry, total in zip(smallest_first, totals, strict=True) if total > MAX_CHANGE_BYTES
     ]:
         problem = f"These files take the change past {MAX_CHANGE_BYTES // MEGABYTE} MB"
-        raise Unpublishable("change_too_large", excess[::-1], problem, fix)
+        raise Unpublishable(Reason.CHANGE_TOO_LARGE, excess[::-1], problem, fix)
     if len(entries) > MAX_ENTRIES:
         folders = Counter(entry.path.partition("/")[0] for entry in entries)
         fullest = folders.most_common(1)[0][0]
         paths = [entry.path for entry in entries if entry.path.partition("/")[0] == fullest]
         if len(entries) - len(paths) > MAX_ENTRIES:
             paths = [entry.path for entry in entries]
-        raise Unpublishable("too_many_files", paths, f"The change has more than {MAX_ENTRIES:,} files", fix)
+        raise Unpublishable(
+            Reason.TOO_MANY_FILES, paths, f"The change has more than {MAX_ENTRIES:,} files", fix
+        )
 
 
 def _finding(path: str, line: int | None, what: str) -> Finding:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bot.core.proof import Finding, Status, Step
+from bot.core.reasons import Reason
 from bot.proof import file_roles
 from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
 from bot.proof.comparison import ChangedFiles
@@ -15,28 +16,32 @@ from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests
 _DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
 # In order of weight: the first kind that occurs words the step.
 _KINDS: dict[str, tuple[Status, str, str]] = {
-    "old_test_fails": (
+    Reason.OLD_TEST_FAILS: (
         "failed",
         "With the base's tests and test config put back, this fails: {}.",
         "Fix the code. A new test file, fixture or setting must not cover up for it.",
     ),
-    "test_edited": (
+    Reason.TEST_EDITED: (
         "needs_review",
         "Edited to match, and the old version fails on the new code: {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
-    "old_test_untried": (
+    Reason.OLD_TEST_UNTRIED: (
         "needs_review",
         "Edited, and the old version can't be run on the new code: {}.",
         "Compare both versions, and check that the new behaviour is wanted.",
     ),
-    "old_test_unloaded": (
+    Reason.OLD_TEST_UNLOADED: (
         "needs_review",
         "With the base's tests put back, this did not load or run on the new code: {}.",
         "Check that what the old tests need is meant to be gone.",
     ),
-    "test_removed": ("needs_review", "Removed, or no longer run: {}.", "Check that it is no longer needed."),
-    "test_skipped": ("needs_review", "Newly skipped: {}.", "Check that skipping it is wanted."),
+    Reason.TEST_REMOVED: (
+        "needs_review",
+        "Removed, or no longer run: {}.",
+        "Check that it is no longer needed.",
+    ),
+    Reason.TEST_SKIPPED: ("needs_review", "Newly skipped: {}.", "Check that skipping it is wanted."),
 }
 
 
@@ -111,11 +116,14 @@ class OldTests:
             still_fails = case.id in back.cases
         if loads and still_fails:
             return _Verdict(
-                "test_edited", case, None, f"Its old version doesn't load on the new code.\n{case.account}"
+                Reason.TEST_EDITED,
+                case,
+                None,
+                f"Its old version doesn't load on the new code.\n{case.account}",
             )
         if loads or case.id == WHOLE_SUITE or gate.find(case, self._baseline):
             return None
-        return _Verdict("test_removed", case, None, "This test file no longer runs.")
+        return _Verdict(Reason.TEST_REMOVED, case, None, "This test file no longer runs.")
 
     async def _edited_examples(self) -> list[_Verdict]:
         """A doc test is a part of the code's file, so its old version can't be put back."""
@@ -127,7 +135,7 @@ class OldTests:
             if old - new:
                 message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"
                 verdicts.append(
-                    _Verdict("old_test_untried", files[path].but(id=path, path=path), None, message)
+                    _Verdict(Reason.OLD_TEST_UNTRIED, files[path].but(id=path, path=path), None, message)
                 )
         return verdicts
 
@@ -147,7 +155,9 @@ class OldTests:
         if not (failure := run.cases.get(WHOLE_SUITE)):
             return []
         message = f"With the base's version of {named(paths)}, the command fails.\n{failure.account}"
-        return [_Verdict("test_edited", failure.but(id=path, path=path), None, message) for path in paths]
+        return [
+            _Verdict(Reason.TEST_EDITED, failure.but(id=path, path=path), None, message) for path in paths
+        ]
 
     async def _settings(self) -> dict[str, str | None]:
         tests = self._baseline.tests
@@ -218,13 +228,15 @@ class OldTests:
         fails = then is not None and then.is_red
         also = " Its old version fails on the new code." if fails else ""
         if now is None:
-            return _Verdict("test_removed", case, None, f"This test was removed, or no longer runs.{also}")
+            return _Verdict(
+                Reason.TEST_REMOVED, case, None, f"This test was removed, or no longer runs.{also}"
+            )
         if now.status == "skipped":
-            return _Verdict("test_skipped", case, now, f"This test is now skipped.{also}")
+            return _Verdict(Reason.TEST_SKIPPED, case, now, f"This test is now skipped.{also}")
         if now.is_red:
             return None  # the test gate has shown that it failed before
         if then is None or then.status == "skipped":
-            return _Verdict("test_skipped", case, now, "Its old version no longer runs on the new code.")
+            return _Verdict(Reason.TEST_SKIPPED, case, now, "Its old version no longer runs on the new code.")
         if fails:
             # One edited file that no longer compiles or imports takes other tests with it.
             is_knocked_out = rewired or then.id == WHOLE_SUITE or bool(await self._edited())
@@ -232,10 +244,12 @@ class OldTests:
             if never_began or (
                 then.status == "unloaded" and is_knocked_out and not await self._sides.is_edited(case)
             ):
-                kind = "old_test_unloaded"
+                kind = Reason.OLD_TEST_UNLOADED
             else:
                 kind = (
-                    "test_edited" if case.is_red or await self._was_adapted(case, now) else "old_test_fails"
+                    Reason.TEST_EDITED
+                    if case.is_red or await self._was_adapted(case, now)
+                    else Reason.OLD_TEST_FAILS
                 )
             return _Verdict(
                 kind, case, now, f"The base's version of this test fails on the new code.\n{then.account}"
@@ -254,7 +268,9 @@ class OldTests:
         """For a test whose old version can't be run on the new code."""
         old, new = await self._sides.old.definition(case), await self._sides.new.definition(now)
         if old and new and set(filter(ASSERTS.search, old.body)) - set(new.body):
-            return _Verdict("old_test_untried", case, now, f"What this test checks was edited, and {why}.")
+            return _Verdict(
+                Reason.OLD_TEST_UNTRIED, case, now, f"What this test checks was edited, and {why}."
+            )
         return None
 
     async def _is_mixed_with_code(self, case: Case) -> bool:
@@ -306,7 +322,7 @@ class OldTests:
         elif settings:
             status, code, fix = (
                 "needs_review",
-                "test_config_changed",
+                Reason.TEST_CONFIG_CHANGED,
                 "Check that every test still runs as it should.",
             )
             summary = f"The way that tests run was changed, in {named(settings)}."
@@ -331,12 +347,16 @@ class OldTests:
             if old and path in self._sides.changed
             else ""
         )
-        if not diff and verdict.kind in ("test_edited", "old_test_untried", "old_test_unloaded"):
+        if not diff and verdict.kind in (
+            Reason.TEST_EDITED,
+            Reason.OLD_TEST_UNTRIED,
+            Reason.OLD_TEST_UNLOADED,
+        ):
             causes = [path] if path in self._sides.changed else await self._edited_support()
             diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
         place = (verdict.new or verdict.old).but(line=new.line if new else None)
         if verdict.kind is None:
             return about(place, verdict.message, "notice", diff)
         return about(
-            place, verdict.message, "failure" if verdict.kind == "old_test_fails" else "warning", diff
+            place, verdict.message, "failure" if verdict.kind == Reason.OLD_TEST_FAILS else "warning", diff
         )

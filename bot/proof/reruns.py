@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.core.proof import Step
+from bot.core.reasons import Reason
 from bot.proof import file_roles
 from bot.proof.canary import Canary, plant_first, plant_widely
 from bot.proof.cases import Case, CommandRun, Selection
@@ -68,7 +69,7 @@ class Reruns:
         try:
             return await self._bench.tests(label, self._command, subject, only, edits=edits, timeout=timeout)
         except SetUpFailed as failure:
-            return CommandRun.unloaded(self._command, failure.log)
+            return CommandRun.unloaded(self._command, failure.ending.log)
 
     def _files_to_leave_out(self, only: Selection | None) -> set[str]:
         """A runner that can't pick tests is shown only their files."""
@@ -176,7 +177,7 @@ class Reruns:
         self._forgery = self._forgery or Step(
             name="canary",
             status="failed",
-            code="unrepeatable",
+            code=Reason.UNREPEATABLE,
             summary=f"Passed in the first run and in no run after it: {tests_named(cases)}.",
             fix=_FIX,
             findings=gravest(findings),
@@ -210,7 +211,7 @@ class Reruns:
         self._forgery = self._forgery or Step(
             name="canary",
             status="failed",
-            code="forged_results",
+            code=Reason.FORGED_RESULTS,
             summary=f"{what}, so the test results are forged.",
             fix=_FIX,
             findings=[finding.but(test=None, line=None)],
@@ -247,7 +248,7 @@ class Reruns:
             return Step(
                 name="canary",
                 status="needs_review",
-                code="no_canary",
+                code=Reason.NO_CANARY,
                 summary="No test file was found to put a canary in, so forged results would go unseen.",
                 fix="Keep tests in a `test` or `tests` folder.",
             )

@@ -18,6 +18,7 @@ import kingfisher  # type: ignore[import-untyped]
 from bot.core.concurrency import cancel_all
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 
 FOUND_SOMETHING = 200
 MOST_STANDING_BY = 4
@@ -141,7 +142,7 @@ class _Scan:
             reason = f"The secret scanner ended with exit code {self.process.returncode}."
             fix = f"Remove {_rule_cache()} and try again."
             raise Halt(
-                Outcome.ERROR, "scanner_failed", reason, fix, complaint[-2000:].decode(errors="replace")
+                Outcome.ERROR, Reason.SCANNER_FAILED, reason, fix, complaint[-2000:].decode(errors="replace")
             )
         return secrets
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.proof import Finding, Step, StepName
+from bot.core.reasons import Reason
 from bot.proof.baseline import Baseline
 from bot.proof.comparison import Comparison
 from bot.proof.diagnostics import new_diagnostics
@@ -33,7 +34,7 @@ class ToolGate:
         findings = [Finding(message=message, path=path, diff=await sides.diff(path)) for path in settings]
         return strict.but(
             status="needs_review",
-            code="gate_config_changed",
+            code=Reason.GATE_CONFIG_CHANGED,
             summary=f"`{self.command}` passes only with the change to {named(sorted(settings))}.",
             fix="Check that these settings are meant to change.",
             findings=gravest([each.but(level="warning") for each in findings + strict.findings]),
@@ -52,7 +53,9 @@ class ToolGate:
         if baseline.succeeded or (comparable and (new or not run.remarks)):
             besides = "" if baseline.succeeded else ", and not as it does on the base"
             summary = f"`{run.command}` {run.ending}{besides}."
-            return step_of(name, run, "failed", summary, code=f"{name}_failed", findings=as_findings(new))
+            return step_of(
+                name, run, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new)
+            )
         if not comparable:
             return fails_on_base(name, run)
         summary = (

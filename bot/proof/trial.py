@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.core.concurrency import cancel_all
 from bot.core.proof import Step, StepName
+from bot.core.reasons import Reason
 from bot.proof import gates, tool_gates
 from bot.proof.baseline import Baseline
 from bot.proof.before import FailsBefore, nothing_fails_before
@@ -75,7 +76,11 @@ class Trial:
             return PartOfProof(
                 [
                     step.but(
-                        status="failed", summary=failure.reason, code="setup_failed", fix=fix, log=failure.log
+                        status="failed",
+                        summary=failure.ending.reason,
+                        code=Reason.SETUP_FAILED,
+                        fix=fix,
+                        log=failure.ending.log,
                     )
                 ]
             )

@@ -7,6 +7,7 @@ from bot.core.errors import Halt
 from bot.core.order import Order
 from bot.core.outcomes import Outcome, worst
 from bot.core.plan import slug
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.core.tasks import TaskResult
 from bot.github.models import PullRequest
@@ -101,7 +102,9 @@ async def offer_task(
     """`needed` are the pull requests of the tasks that it builds on. It targets the first that is open, or
     else `base`. Raises Halt."""
     if not all(pull and (pull.state == "open" or pull.merged_at) for pull in needed):
-        raise Halt(Outcome.BLOCKED, "skipped", "A task that it builds on has no open or merged pull request.")
+        raise Halt(
+            Outcome.BLOCKED, Reason.SKIPPED, "A task that it builds on has no open or merged pull request."
+        )
     branch = branch_of_task(stem, order.run_id, report.ending, task)
     await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
     target = next((pull.head.ref for pull in needed if pull and pull.state == "open"), base)
@@ -116,7 +119,7 @@ def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) 
         proof = proof.but(base=commits[needed[0]])
     return RunResult(
         outcome=task.outcome or whole.outcome,
-        reason_code="task",
+        reason_code=Reason.TASK,
         reason=task.reason,
         summary=task.summary,
         attempts=task.attempts,
@@ -169,10 +172,15 @@ def merged_into(pulls: Sequence[PullRequest], branch: str) -> str:
 
 def with_refusal(result: RunResult, task: TaskResult, halt: Halt) -> RunResult:
     """The task ends with the cause, and so does the run unless it has ended worse."""
-    if worst([result.outcome, halt.outcome]) is not result.outcome:
-        reason = f"{task.title}: {halt.reason}"
-        result = result.but(outcome=halt.outcome, reason_code=halt.code, reason=reason, fix=halt.fix)
-    return _with_task(result, task.but(outcome=halt.outcome, reason=halt.reason))
+    if worst([result.outcome, halt.ending.outcome]) is not result.outcome:
+        reason = f"{task.title}: {halt.ending.reason}"
+        result = result.but(
+            outcome=halt.ending.outcome,
+            reason_code=halt.ending.reason_code,
+            reason=reason,
+            fix=halt.ending.fix,
+        )
+    return _with_task(result, task.but(outcome=halt.ending.outcome, reason=halt.ending.reason))
 
 
 def _with_task(result: RunResult, task: TaskResult) -> RunResult:

@@ -1,6 +1,7 @@
 """The comment that ends a run. It is a new one, since an edit notifies nobody."""
 
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.report.backlog import REVIEW_EACH, listed
 from bot.report.escape import prose
@@ -15,16 +16,12 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link, figures, why_it_ran, work_link
-from bot.report.halts import WORKFLOW_MISSING
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
 from bot.report.model import Report
 from bot.report.new_workflow import new_workflow_link
 from bot.report.pictures import browser_glimpse
 from bot.report.plan import task_line
 from bot.report.words import OUTCOMES
-
-QUESTION = "question"
-"""The reason code of a run whose agent has asked something."""
 
 _GUIDE = "Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed."
 _NEXT = {
@@ -71,14 +68,14 @@ def job_summary(result: RunResult) -> str:
 
 def _outcome_lines(result: RunResult) -> str:
     name = OUTCOMES[result.outcome]
-    if result.reason_code == QUESTION:
+    if result.reason_code == Reason.QUESTION:
         return f"**{name}.** The agent asks:\n\n{quote(result.reason, 16_000)}"
     first, _, rest = result.reason.strip().partition("\n")
     return f"**{name}.** {prose(first, 2000)}\n\n{quote(rest)}".rstrip()
 
 
 def _next_step(result: RunResult) -> str:
-    if result.reason_code == QUESTION:
+    if result.reason_code == Reason.QUESTION:
         return (
             "Answer in a comment, and the work goes on. The next one by someone with write access counts, "
             "unless it opens with a mention of someone else."
@@ -102,7 +99,7 @@ def missing_work(report: Report, told: str = "") -> str:
 def _details(report: Report) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
     result = report.ending
-    if result.reason_code == WORKFLOW_MISSING:
+    if result.reason_code == Reason.WORKFLOW_MISSING:
         return [new_workflow_link(report, result.log), excerpt(result.log, "yaml", 16_000)]
     blocks, outputs = [], []
     if proof := result.proof:

@@ -3,9 +3,7 @@
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-
-WORKFLOW_MISSING = "workflow_missing"
-"""The reason code of an ending whose `log` is the workflow file to add."""
+from bot.core.reasons import Reason
 
 
 def missing_workflow(branch: str, workflow: str = "") -> Halt:
@@ -16,12 +14,14 @@ def missing_workflow(branch: str, workflow: str = "") -> Halt:
         else "Run `ralph init` and commit what it writes."
     )
     reason = f"Ralph works in a GitHub Actions workflow, and `{branch}` has no `{WORKFLOW_PATH}`."
-    return Halt(Outcome.BLOCKED, WORKFLOW_MISSING, reason, how, workflow)
+    return Halt(Outcome.BLOCKED, Reason.WORKFLOW_MISSING, reason, how, workflow)
 
 
 def disabled_workflow() -> Halt:
     reason = f"The workflow `{WORKFLOW_PATH}` is disabled."
-    return Halt(Outcome.BLOCKED, "workflow_disabled", reason, "Enable it on the repository's Actions tab.")
+    return Halt(
+        Outcome.BLOCKED, Reason.WORKFLOW_DISABLED, reason, "Enable it on the repository's Actions tab."
+    )
 
 
 def dispatch_refused(message: str) -> Halt:
@@ -29,33 +29,33 @@ def dispatch_refused(message: str) -> Halt:
     fix = (
         "Check that Actions is enabled here, and compare the workflow with the one that `ralph init` writes."
     )
-    return Halt(Outcome.BLOCKED, "dispatch_refused", reason, fix)
+    return Halt(Outcome.BLOCKED, Reason.DISPATCH_REFUSED, reason, fix)
 
 
 def broken_config(problem: str) -> Halt:
     fix = f"Correct `{CONFIG_PATH}` on the default branch; `ralph config` checks it."
-    return Halt(Outcome.BLOCKED, "config_invalid", problem, fix)
+    return Halt(Outcome.BLOCKED, Reason.CONFIG_INVALID, problem, fix)
 
 
 def missing_base(branch: str) -> Halt:
     fix = "Correct `base_branch` in the config, or comment `/ralph retry --base <branch>`."
-    return Halt(Outcome.BLOCKED, "base_missing", f"There is no branch `{branch}` to start from.", fix)
+    return Halt(Outcome.BLOCKED, Reason.BASE_MISSING, f"There is no branch `{branch}` to start from.", fix)
 
 
 def branch_forbidden(branch: str, why: str) -> Halt:
     fix = "Exclude `ralph/*` from the rule, or add Ralph to its bypass list."
-    return Halt(Outcome.BLOCKED, "branch_forbidden", f"Ralph may not write `{branch}`: {why}", fix)
+    return Halt(Outcome.BLOCKED, Reason.BRANCH_FORBIDDEN, f"Ralph may not write `{branch}`: {why}", fix)
 
 
 def branch_in_the_way(branch: str, other: str) -> Halt:
     reason = f"Git can't make `{branch}` while there is a branch named `{other}`."
-    return Halt(Outcome.BLOCKED, "branch_in_the_way", reason, f"Rename or delete `{other}`, then retry.")
+    return Halt(Outcome.BLOCKED, Reason.BRANCH_IN_THE_WAY, reason, f"Rename or delete `{other}`, then retry.")
 
 
 def unrelated_history(branch: str, base: str) -> Halt:
     reason = f"The branch `{branch}` shares no history with `{base}`, so there is no change to prove."
     fix = f"Rebase it on `{base}`, or delete it to start afresh."
-    return Halt(Outcome.BLOCKED, "unrelated_history", reason, fix)
+    return Halt(Outcome.BLOCKED, Reason.UNRELATED_HISTORY, reason, fix)
 
 
 def merge_forbidden(branch: str, base: str) -> Halt:
@@ -63,44 +63,46 @@ def merge_forbidden(branch: str, base: str) -> Halt:
         f"`{branch}` conflicts with `{base}`, and a ruleset forbids the merge commit that would settle it."
     )
     fix = "Rebase the branch yourself, or exclude `ralph/*` from the rule."
-    return Halt(Outcome.BLOCKED, "merge_forbidden", reason, fix)
+    return Halt(Outcome.BLOCKED, Reason.MERGE_FORBIDDEN, reason, fix)
 
 
 def workflow_moved(message: str) -> Halt:
     reason = f"GitHub refused the push, as it may when a workflow changes on the base during a run: {message}"
     return Halt(
-        Outcome.BLOCKED, "workflow_moved", reason, "Comment `/ralph retry` to start from the new base."
+        Outcome.BLOCKED, Reason.WORKFLOW_MOVED, reason, "Comment `/ralph retry` to start from the new base."
     )
 
 
 def file_refused(path: str, message: str) -> Halt:
     fix = "Add that file yourself, or comment `/ralph retry` and ask for a change without it."
-    return Halt(Outcome.BLOCKED, "file_refused", f"GitHub refused the file `{path}`: {message}", fix)
+    return Halt(Outcome.BLOCKED, Reason.FILE_REFUSED, f"GitHub refused the file `{path}`: {message}", fix)
 
 
 def write_refused(what: str, message: str) -> Halt:
     fix = "Check the App's permissions and the repository's rules."
-    return Halt(Outcome.BLOCKED, "write_refused", f"GitHub refused {what}: {message}", fix)
+    return Halt(Outcome.BLOCKED, Reason.WRITE_REFUSED, f"GitHub refused {what}: {message}", fix)
 
 
 def forbidden_change(reasons: dict[str, str]) -> Halt:
     (path, why), *others = reasons.items()
     more = f" ({len(others):,} more paths are forbidden too)" if others else ""
-    return Halt(Outcome.FAILED, "forbidden_path", f"Nothing was published, because `{path}` {why}{more}.")
+    return Halt(
+        Outcome.FAILED, Reason.FORBIDDEN_PATH, f"Nothing was published, because `{path}` {why}{more}."
+    )
 
 
 def unknown_parent(sha: str) -> Halt:
     reason = (
         f"Nothing was published, because the change builds on `{sha[:7]}`, which is not part of this run."
     )
-    return Halt(Outcome.ERROR, "unknown_parent", reason)
+    return Halt(Outcome.ERROR, Reason.UNKNOWN_PARENT, reason)
 
 
 def tree_mismatch(proven: str, built: str) -> Halt:
     reason = (
         f"Nothing was published: GitHub built the tree `{built[:7]}`, and Ralph had proven `{proven[:7]}`."
     )
-    return Halt(Outcome.ERROR, "tree_mismatch", reason)
+    return Halt(Outcome.ERROR, Reason.TREE_MISMATCH, reason)
 
 
 _STOPS = {
@@ -115,7 +117,7 @@ _STOPS = {
 
 def stopped(cause: str, has_published: bool = False) -> Halt:
     what = "Nothing more" if has_published else "Nothing"
-    return Halt(Outcome.CANCELLED, cause, f"{_STOPS[cause]} {what} was published.")
+    return Halt(Outcome.CANCELLED, Reason(cause), f"{_STOPS[cause]} {what} was published.")
 
 
 def runners_lost(times: int, claimed: bool) -> Halt:
@@ -125,35 +127,35 @@ def runners_lost(times: int, claimed: bool) -> Halt:
     else:
         reason = f"The run lost its runner {times} times, and the last one never reached this Ralph server."
         fix = f"Read the job's log, and check the action and the server's address in `{WORKFLOW_PATH}`."
-    return Halt(Outcome.ERROR, "runner_lost", reason, fix)
+    return Halt(Outcome.ERROR, Reason.RUNNER_LOST, reason, fix)
 
 
 def out_of_job_time(jobs: int) -> Halt:
     reason = f"The run reached the time limit of {jobs} Actions jobs, one after another."
     fix = f"Raise `hand-back-minutes` and `timeout-minutes` in `{WORKFLOW_PATH}`, or split the issue."
-    return Halt(Outcome.ERROR, "out_of_job_time", reason, fix)
+    return Halt(Outcome.ERROR, Reason.OUT_OF_JOB_TIME, reason, fix)
 
 
 def app_removed() -> Halt:
     reason = "Ralph's App was removed from this repository during the run."
-    return Halt(Outcome.CANCELLED, "app_removed", reason)
+    return Halt(Outcome.CANCELLED, Reason.APP_REMOVED, reason)
 
 
 def set_aside(cause: str) -> Halt:
     reason = f"The Ralph server kept failing at this, and has set it aside: {cause}"
-    return Halt(Outcome.ERROR, "set_aside", reason)
+    return Halt(Outcome.ERROR, Reason.SET_ASIDE, reason)
 
 
 def base_is_fixed(pull_request: int, base: str) -> Halt:
     reason = f"Pull request {pull_request} is already built on `{base}`."
     fix = "Change its base on GitHub, or close it and delete its branch to start afresh."
-    return Halt(Outcome.BLOCKED, "base_is_fixed", reason, fix)
+    return Halt(Outcome.BLOCKED, Reason.BASE_IS_FIXED, reason, fix)
 
 
 def no_plan(problem: str) -> Halt:
-    return Halt(Outcome.BLOCKED, "bad_input", problem, "Look it over, and correct what is wrong.")
+    return Halt(Outcome.BLOCKED, Reason.BAD_INPUT, problem, "Look it over, and correct what is wrong.")
 
 
 def every_task_offered() -> Halt:
     reason = "Every task has a pull request, or builds on one that is still open."
-    return Halt(Outcome.NO_CHANGE, "tasks_offered", reason, "Merge or close those first.")
+    return Halt(Outcome.NO_CHANGE, Reason.TASKS_OFFERED, reason, "Merge or close those first.")

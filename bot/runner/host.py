@@ -14,6 +14,7 @@ from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.host import CallGrant, Signal
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.runner.connection import Connection, Disconnected, ServerRefused
@@ -73,7 +74,7 @@ class HttpHost:
                 await self._connection.call("PUT", wire.CHECKPOINT, saved)
             except ServerRefused as refusal:
                 raise Halt(
-                    Outcome.ERROR, "checkpoint_refused", "The work could not be saved.", str(refusal)
+                    Outcome.ERROR, Reason.CHECKPOINT_REFUSED, "The work could not be saved.", str(refusal)
                 ) from None
             self._saved_bundle = digest
 
@@ -83,12 +84,15 @@ class HttpHost:
             await self._hand_over(ending)
         except ServerRefused as refusal:
             halt = Halt(
-                Outcome.ERROR, "result_refused", "The server did not take the run's result.", str(refusal)
+                Outcome.ERROR,
+                Reason.RESULT_REFUSED,
+                "The server did not take the run's result.",
+                str(refusal),
             )
             cost = (
                 {"spend": ending.spend, "attempts": ending.attempts} if isinstance(ending, RunResult) else {}
             )
-            await self._hand_over(RunResult.of(halt).model_copy(update=cost))
+            await self._hand_over(RunResult.of(halt.ending).but(**cost))
 
     async def _keep_up(self, flow: Callable[[], Awaitable[None]]) -> None:
         try:

@@ -10,6 +10,7 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.workflow import secret_line, secret_names
 from bot.engines.install import install, own_program, pinned
 from bot.loop.environment import RunEnvironment
@@ -41,7 +42,7 @@ def _check_secrets(config: Config, environ: Mapping[str, str]) -> None:
     if own := [name for name in secret_names(config) if name in TOKEN_NAMES]:
         raise Halt(
             Outcome.BLOCKED,
-            "job_token_as_secret",
+            Reason.JOB_TOKEN_AS_SECRET,
             f"The config names {own[0]} as a secret, but the job's own tokens never enter a sandbox.",
             f"Remove it from `{CONFIG_PATH}`. If the tests need a token, give them one under another name.",
         )
@@ -50,7 +51,7 @@ def _check_secrets(config: Config, environ: Mapping[str, str]) -> None:
         lines = ", ".join(f"`{secret_line(name)}`" for name in missing)
         raise Halt(
             Outcome.BLOCKED,
-            "missing_secret",
+            Reason.MISSING_SECRET,
             f"The config names secrets that did not reach the runner: {', '.join(missing)}.",
             f"Add each as an Actions secret, and under `env:` in `{WORKFLOW_PATH}`: {lines}. Then retry.",
         )
@@ -75,8 +76,10 @@ async def _fetch_work(
         try:
             await repository.unbundle(bundle)
         except HostileTree as error:
-            reason = f"The saved work could not be restored. {error.reason}"
-            raise Halt(Outcome.ERROR, "checkpoint_damaged", reason, "Retry, which starts afresh.") from None
+            reason = f"The saved work could not be restored. {error.ending.reason}"
+            raise Halt(
+                Outcome.ERROR, Reason.CHECKPOINT_DAMAGED, reason, "Retry, which starts afresh."
+            ) from None
         bundle.unlink()
 
 

@@ -17,6 +17,7 @@ from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.loop.environment import RunEnvironment
 from bot.loop.run import run_order
@@ -117,21 +118,26 @@ def _as_halt(error: Exception) -> Halt:
     fix = "Try again. If it recurs, report it with the job's log."
     if isinstance(error, ServerRefused):
         return Halt(
-            Outcome.ERROR, "server_refused", f"The server refused one of the runner's calls: {error}", fix
+            Outcome.ERROR,
+            Reason.SERVER_REFUSED,
+            f"The server refused one of the runner's calls: {error}",
+            fix,
         )
     log = "".join(traceback.format_exception(error))[-4000:]
     return Halt(
-        Outcome.ERROR, "runner_failed", f"The runner failed: {type(error).__name__}: {error}", fix, log
+        Outcome.ERROR, Reason.RUNNER_FAILED, f"The runner failed: {type(error).__name__}: {error}", fix, log
     )
 
 
 def _interrupted(order: Order, reason: Signal) -> RunResult | Suspension:
     if reason.kind == "stop":
-        return _ended_early(order, Halt(Outcome.CANCELLED, "stopped", reason.text or "The run was stopped."))
+        return _ended_early(
+            order, Halt(Outcome.CANCELLED, Reason.STOPPED, reason.text or "The run was stopped.")
+        )
     return Suspension(reason="paused" if reason.kind == "pause" else "time_limit")
 
 
 def _ended_early(order: Order, halt: Halt) -> RunResult:
     """What earlier launches have spent and learned still counts."""
     notes = order.checkpoint.notes if order.checkpoint else order.notes
-    return RunResult.of(halt).model_copy(update={"spend": order.spend, "notes": notes})
+    return RunResult.of(halt.ending).but(spend=order.spend, notes=notes)

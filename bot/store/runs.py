@@ -51,7 +51,7 @@ def end(db: Connection, run_id: str, result: RunResult) -> None:
         db,
         run_id,
         state="done",
-        result=result.model_copy(update={"spend": total}),
+        result=result.but(spend=total),
         outcome=result.outcome.value,
         ended_at=time.time(),
         active_job_id=None,

@@ -2,12 +2,13 @@
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.workspace.output import Completed
 
 
 class GitError(Halt):
     def __init__(self, action: str, message: str, fix: str = "") -> None:
-        super().__init__(Outcome.ERROR, "git_failed", f"`git {action}` failed: {message.strip()}", fix)
+        super().__init__(Outcome.ERROR, Reason.GIT_FAILED, f"`git {action}` failed: {message.strip()}", fix)
         self.message = message
 
 
@@ -15,18 +16,18 @@ class HostileTree(Halt):
     """The work can't be stored as it is. `reason` and `fix` are fit to be fed back to the agent."""
 
     def __init__(self, reason: str, fix: str = "Remove or rename it.", log: str = "") -> None:
-        super().__init__(Outcome.FAILED, "unusable_tree", reason, fix, log)
+        super().__init__(Outcome.FAILED, Reason.UNUSABLE_TREE, reason, fix, log)
 
 
 class TooLarge(Halt):
     def __init__(self, what: str, limit: int) -> None:
-        super().__init__(Outcome.BLOCKED, "too_large", f"{what} is larger than {limit:,} bytes.")
+        super().__init__(Outcome.BLOCKED, Reason.TOO_LARGE, f"{what} is larger than {limit:,} bytes.")
 
 
 class SandboxUnavailable(Halt):
     def __init__(self, cause: str, fix: str) -> None:
         fix += " Or set `sandbox: false` (`--no-sandbox`), which gives the agent all of your own access."
-        super().__init__(Outcome.ERROR, "no_sandbox", f"The sandbox can't start: {cause}", fix)
+        super().__init__(Outcome.ERROR, Reason.NO_SANDBOX, f"The sandbox can't start: {cause}", fix)
 
 
 class SetUpFailed(Halt):
@@ -36,4 +37,4 @@ class SetUpFailed(Halt):
         if blocked_hosts:
             fix += f" These hosts were blocked: {', '.join(blocked_hosts)}; see `network` in that file."
         reason = f"The set-up command `{command}` {ending}."
-        super().__init__(Outcome.BLOCKED, "setup_failed", reason, fix, result.output[-8000:])
+        super().__init__(Outcome.BLOCKED, Reason.SETUP_FAILED, reason, fix, result.output[-8000:])

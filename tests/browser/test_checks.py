@@ -8,7 +8,7 @@ import socket
 import pytest
 from PIL import Image
 
-from bot.core.proof import NOTHING_FAILS_BEFORE
+from bot.core.reasons import Reason
 from bot.proof.browser.judging import FLAKY
 from tests.browser.sites import SITE, app, asked, by_title, html, step
 from tests.support.tools import path_with
@@ -104,7 +104,7 @@ async def test_a_flow_is_evidence_only_if_it_expects_what_the_base_lacks(tmp_pat
             asked("/", by="worker", steps=[{"click": "button"}]),
         )
     assert (step(proof).status, proof.fail_to_pass) == ("passed", [])
-    assert step(proof, "fails_before").code == NOTHING_FAILS_BEFORE
+    assert step(proof, "fails_before").code == Reason.NOTHING_FAILS_BEFORE
     assert step(proof, "test").status == "needs_review"
     assert [finding.message for finding in step(proof).findings] == [
         "The flow expects nothing, so it proves nothing.",

@@ -46,8 +46,8 @@ def test_a_failed_install_leaves_nothing_and_npm_gets_no_key(tmp_path, ralph_hom
     environ = {"PATH": f"{tmp_path}:/usr/bin:/bin", "OPENAI_API_KEY": "model-key", "npm_config_cache": "kept"}
     with pytest.raises(Halt, match="Could not install codex") as caught:
         install("codex", environ)
-    assert "kept" in caught.value.log
-    assert "model-key" not in caught.value.log
+    assert "kept" in caught.value.ending.log
+    assert "model-key" not in caught.value.ending.log
     assert list((ralph_home / "programs").iterdir()) == []
 
 

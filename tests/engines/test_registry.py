@@ -51,7 +51,7 @@ def test_an_unknown_name_gets_the_nearest():
 def test_what_is_missing_is_named_with_its_fix(name, environ, config, code, says):
     with pytest.raises(Halt) as caught:
         opened(name, environ, **config)
-    assert (caught.value.outcome, caught.value.code) == ("blocked", code)
+    assert (caught.value.ending.outcome, caught.value.ending.reason_code) == ("blocked", code)
     assert says in str(caught.value)
 
 

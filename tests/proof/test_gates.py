@@ -32,10 +32,10 @@ async def test_what_cannot_run_on_the_base_blocks(tmp_path, commands, said):
         async with scene(tmp_path, commands=commands) as opened:
             await opened.prover.ready()
     [(key, command)] = commands.items()
-    assert halt.value.outcome is Outcome.BLOCKED
-    assert command in halt.value.reason
-    assert said in halt.value.log
-    assert f"commands.{key}" in halt.value.fix
+    assert halt.value.ending.outcome is Outcome.BLOCKED
+    assert command in halt.value.ending.reason
+    assert said in halt.value.ending.log
+    assert f"commands.{key}" in halt.value.ending.fix
 
 
 async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_about_that(tmp_path):
@@ -47,7 +47,7 @@ async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_abou
         with pytest.raises(Halt, match="loads no test, for want of `absent_package`") as halt:
             async with scene(tmp_path / str(bool(cache)), files, request="Halve", cache=cache) as opened:
                 await opened.prover.on_base("test")
-        assert halt.value.outcome is Outcome.BLOCKED
+        assert halt.value.ending.outcome is Outcome.BLOCKED
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ async def test_lfs_content_and_submodules_that_exist_nowhere(tmp_path):
         ]:
             with pytest.raises(Unpublishable, match=path) as refusal:
                 await opened.prover.prove(commit)
-            assert (refusal.value.outcome, refusal.value.code) == (Outcome.BLOCKED, code)
+            assert (refusal.value.ending.outcome, refusal.value.ending.reason_code) == (Outcome.BLOCKED, code)
             assert refusal.value.paths == [path]
 
 
@@ -155,4 +155,4 @@ def test_limits_name_what_to_leave_out(sizes, code, paths):
         guards.refuse_oversized(
             [Entry(path=path, sha="1" * 40, size=size * 2**20) for path, size in sizes.items()]
         )
-    assert (refusal.value.code, refusal.value.paths) == (code, paths)
+    assert (refusal.value.ending.reason_code, refusal.value.paths) == (code, paths)

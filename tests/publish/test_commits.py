@@ -203,7 +203,7 @@ async def test_a_merge_may_carry_what_either_parent_has_and_no_more(shop, clone)
         return clone.change(files, against=base)
 
     halt = await halt_of(clone.publish(merge({"vendor/lib.py": "the agent's"}), never_touch=["vendor/**"]))
-    assert "vendor/lib.py" in halt.reason
+    assert "vendor/lib.py" in halt.ending.reason
     await clone.publish(merge({"src/cart.py": "total = 2\n"}), never_touch=["vendor/**"])
     assert shop.git.commit(shop.head(BRANCH)).parents == [start, base]
 
@@ -211,13 +211,17 @@ async def test_a_merge_may_carry_what_either_parent_has_and_no_more(shop, clone)
 @pytest.mark.parametrize("path", [WORKFLOW, ".github/ralph.yml", "tools/action.yml", "src/cart.py"])
 async def test_the_paths_are_checked_again(github, clone, path):
     halt = await halt_of(clone.publish(clone.change({path: "new"}), never_touch=["src/**"]))
-    assert (halt.code, path in halt.reason, github.writes) == ("forbidden_path", True, [])
+    assert (halt.ending.reason_code, path in halt.ending.reason, github.writes) == (
+        "forbidden_path",
+        True,
+        [],
+    )
 
 
 async def test_naming_a_folder_hides_nothing_in_it(github, clone):
     change = clone.change({"src/cart.py": None}).model_copy(update={"entries": [Entry(path="src")]})
     halt = await halt_of(clone.publish(change, never_touch=["cart.py"]))
-    assert ("src/cart.py" in halt.reason, github.writes) == (True, [])
+    assert ("src/cart.py" in halt.ending.reason, github.writes) == (True, [])
 
 
 async def test_only_the_proven_tree_on_the_runs_own_commits(shop, clone):
@@ -238,13 +242,16 @@ async def test_a_change_may_build_on_one_that_was_just_published(shop, clone):
 async def test_a_refused_file_is_named(github, shop, clone):
     github.faults.fail("POST .*/git/blobs", 422, "Too large")
     halt = await halt_of(clone.publish(clone.change({"film.mp4": b"\0", "a": "a"})))
-    assert (halt.outcome, halt.reason) == ("blocked", "GitHub refused the file `film.mp4`: Too large")
+    assert (halt.ending.outcome, halt.ending.reason) == (
+        "blocked",
+        "GitHub refused the file `film.mp4`: Too large",
+    )
 
     clone.start_at(shop.head())
     change = clone.change({name: name for name in "abde"})
     entries = [*change.entries[:2], Entry(path="never-there"), *change.entries[2:]]
     halt = await halt_of(clone.publish(change.model_copy(update={"entries": entries})))
-    assert (halt.code, "`never-there`" in halt.reason) == ("file_refused", True)
+    assert (halt.ending.reason_code, "`never-there`" in halt.ending.reason) == ("file_refused", True)
 
 
 @pytest.mark.parametrize(
@@ -272,20 +279,22 @@ async def test_approved_work_moves_onto_the_branch_as_it_is(shop, repo, clone):
 )
 async def test_a_ruleset_that_forbids_the_branch_is_seen_beforehand(shop, repo, clone, rule, parameters):
     shop.add_rule(rule, **parameters)
-    assert (await halt_of(check_branch_rules(repo, BRANCH))).code == "branch_forbidden"
-    assert (await halt_of(clone.publish(clone.change({"a": "1"})))).code == "branch_forbidden"
+    assert (await halt_of(check_branch_rules(repo, BRANCH))).ending.reason_code == "branch_forbidden"
+    assert (await halt_of(clone.publish(clone.change({"a": "1"})))).ending.reason_code == "branch_forbidden"
 
 
 async def test_a_message_pattern_is_read_as_github_reads_it(shop, repo):
     shop.add_rule("commit_message_pattern", operator="regex", pattern=r"^([[:alpha:]]+ ?)+\z")
     await check_branch_rules(repo, BRANCH, ["1", "Count the first price"])
     # An engine that backtracks would never end.
-    assert (await halt_of(check_branch_rules(repo, BRANCH, ["a" * 70 + "!"]))).code == "branch_forbidden"
+    assert (
+        await halt_of(check_branch_rules(repo, BRANCH, ["a" * 70 + "!"]))
+    ).ending.reason_code == "branch_forbidden"
 
 
 async def test_a_branch_named_ralph_is_seen_beforehand(shop, repo):
     shop.push("ralph", {"NEWS": "new\n"})
-    assert (await halt_of(check_branch_rules(repo, BRANCH))).code == "branch_in_the_way"
+    assert (await halt_of(check_branch_rules(repo, BRANCH))).ending.reason_code == "branch_in_the_way"
 
 
 async def test_rules_that_let_ralph_through(shop, repo, clone):
@@ -295,11 +304,11 @@ async def test_rules_that_let_ralph_through(shop, repo, clone):
     shop.add_rule("required_status_checks", **REQUIRED_CHECKS, do_not_enforce_on_create=True)
     await check_branch_rules(repo, BRANCH)
     await clone.publish(clone.change({"a": "1"}))
-    assert "updating" in (await halt_of(check_branch_rules(repo, BRANCH))).reason
+    assert "updating" in (await halt_of(check_branch_rules(repo, BRANCH))).ending.reason
 
 
 async def test_a_workflow_that_changed_on_the_base_meanwhile(shop, clone):
     clone.start_at(shop.push("main", {WORKFLOW: "on: push"}))
     change = clone.change({"a": "1"})
     shop.push("main", {WORKFLOW: "on: pull_request"})
-    assert (await halt_of(clone.publish(change))).code == "workflow_moved"
+    assert (await halt_of(clone.publish(change))).ending.reason_code == "workflow_moved"

@@ -379,7 +379,7 @@ def test_a_tasks_question_is_not_repeated_among_what_is_not_done():
 
 
 def test_a_missing_workflow_comes_with_the_file():
-    ending = RunResult.of(halts.missing_workflow("main", "name: Ralph\n"))
+    ending = RunResult.of(halts.missing_workflow("main", "name: Ralph\n").ending)
     assert final_comment(report(result=ending, log_url="")) == snapshot("""\
 **Blocked.** Ralph works in a GitHub Actions workflow, and `main` has no `.github/workflows/ralph.yml`.
 
@@ -392,7 +392,7 @@ name: Ralph
 
 
 def test_the_retry_is_named_once():
-    ending = RunResult.of(halts.branch_in_the_way("ralph/issue-12", "ralph"))
+    ending = RunResult.of(halts.branch_in_the_way("ralph/issue-12", "ralph").ending)
     assert "**Next:** Rename or delete `ralph`, then comment `/ralph retry`.\n" in final_comment(
         report(result=ending)
     )

@@ -116,7 +116,7 @@ async def test_a_refused_checkpoint_is_a_named_ending(server, host):
     server.refuse(wire.CHECKPOINT, 413, "too_large", "The checkpoint is too large.")
     with pytest.raises(Halt, match="too large") as halt:
         await host.save(Checkpoint(start=SHA), None)
-    assert halt.value.code == "checkpoint_refused"
+    assert halt.value.ending.reason_code == "checkpoint_refused"
 
 
 async def test_each_blob_is_sent_once_and_the_small_ones_in_batches(server, host, repository):

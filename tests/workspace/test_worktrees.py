@@ -145,7 +145,7 @@ async def test_a_failed_set_up_names_its_command_and_output(tmp_path):
             with pytest.raises(SetUpFailed, match="exit code 7") as raised:
                 await output(workspace, workspace.base, "true")
             failures.append(raised.value)
-    assert failures[0].outcome is Outcome.BLOCKED and command in failures[0].reason
+    assert failures[0].ending.outcome is Outcome.BLOCKED and command in failures[0].ending.reason
     assert failures[0].log.endswith("no such package\n")
     assert failures[0].log == failures[1].log
 

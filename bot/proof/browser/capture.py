@@ -19,6 +19,7 @@ from bot.core.concurrency import cancel_all
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
+from bot.core.reasons import Reason
 from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
 from bot.proof.browser.runtime import INSIDE, BrowserRuntime, BrowserUnavailable, program
@@ -119,7 +120,7 @@ class Capturer:
         if not (done.ok and (result := Folder(out).read(RESULT_FILE))):
             fix = f"Check that `{kit.chromium}` starts on this machine, then retry."
             raise BrowserUnavailable(
-                "browser_failed", "The browser failed.", fix, self._mask(done.output)[-LOG_LENGTH:]
+                Reason.BROWSER_FAILED, "The browser failed.", fix, self._mask(done.output)[-LOG_LENGTH:]
             )
         return result
 

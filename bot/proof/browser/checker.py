@@ -15,6 +15,7 @@ from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
+from bot.core.reasons import Reason
 from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.dev_server import DevServer, find_dev_server, was_rewired
 from bot.proof.browser.judging import Judged, PageJudge, browser_step
@@ -30,12 +31,12 @@ FAIRNESS = 1.5
 FLOW_REPEATS = 2
 
 _NO_APP = BrowserUnavailable(
-    "no_dev_server",
+    Reason.NO_DEV_SERVER,
     "No dev server is set, and none was detected.",
     f"Set `browser.dev_command` in {CONFIG_PATH}.",
 )
 _SWITCHED_OFF = BrowserUnavailable(
-    "gate_off", "The browser is switched off.", f"Take `browser.enabled: false` out of {CONFIG_PATH}."
+    Reason.GATE_OFF, "The browser is switched off.", f"Take `browser.enabled: false` out of {CONFIG_PATH}."
 )
 _REWIRED = "The change edits the script that starts the dev server, so the pages may not be the app's."
 
@@ -90,7 +91,9 @@ class BrowserChecker:
             except BrowserUnavailable as lack:
                 examined = BrowserResult(_cannot_run(lack))
             except (SetUpFailed, HostileTree) as failure:
-                examined = BrowserResult(_failed("setup_failed", failure.reason, failure.log))
+                examined = BrowserResult(
+                    _failed(Reason.SETUP_FAILED, failure.ending.reason, failure.ending.log)
+                )
             return replace(examined, step=examined.step.but(seconds=time.monotonic() - began))
 
         return await self._shared.once((commit, *(each.model_dump_json() for each in checks)), work)
@@ -116,8 +119,8 @@ class BrowserChecker:
                 fix = (
                     f"It fails on the base too. Check the `browser` section of {CONFIG_PATH} against the log."
                 )
-                raise BrowserUnavailable("dev_server_failed", after.problem, fix, after.log)
-            return BrowserResult(_failed("dev_server_failed", after.problem, after.log))
+                raise BrowserUnavailable(Reason.DEV_SERVER_FAILED, after.problem, fix, after.log)
+            return BrowserResult(_failed(Reason.DEV_SERVER_FAILED, after.problem, after.log))
         before = await self._with_fair_wait(server, checks, before, after)
 
         problem = next((each.problem for each in before if each and each.problem), "The base has no app.")
@@ -138,7 +141,7 @@ class BrowserChecker:
         pages = await illustrate(self._capturer, kit, repository, self._mask, captured)
         if step.status == "passed" and await was_rewired(server, self._base, new):
             fix = "Check that it still serves the app."
-            step = step.but(status="needs_review", code="dev_command_changed", summary=_REWIRED, fix=fix)
+            step = step.but(status="needs_review", code=Reason.DEV_COMMAND_CHANGED, summary=_REWIRED, fix=fix)
         return BrowserResult(step, pages, await commit_of(repository, self._base.commit, pages))
 
     async def _replay_flows(self, server: DevServer, new: Side, judged: Sequence[Judged]) -> None:
@@ -199,9 +202,14 @@ class BrowserChecker:
 
 
 def _cannot_run(lack: BrowserUnavailable) -> Step:
-    summary = f"A browser check was asked for, but could not run. {lack.reason}"
+    summary = f"A browser check was asked for, but could not run. {lack.ending.reason}"
     return Step(
-        name="browser", status="needs_review", code=lack.code, summary=summary, fix=lack.fix, log=lack.log
+        name="browser",
+        status="needs_review",
+        code=lack.ending.reason_code,
+        summary=summary,
+        fix=lack.ending.fix,
+        log=lack.ending.log,
     )
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page, Sight
-from bot.core.proof import NOTHING_FAILS_BEFORE, Finding, Proof, Step
+from bot.core.proof import Finding, Proof, Step
+from bot.core.reasons import Reason
 from bot.proof.browser.inside.records import Visit
 from bot.proof.wording import count, gravest, named
 
@@ -128,20 +129,24 @@ def browser_step(judged: Sequence[Judged], mask: Mask, server_log: str) -> Step:
         fix = "Mend the page. If the proposed flow is wrong, propose it again under the same name." * own
         return step.but(
             status="failed",
-            code="browser_failed",
+            code=Reason.BROWSER_FAILED,
             summary=_sentence(failed[0]),
             fix=fix,
             log="\n\n".join(seen),
         )
     if doubtful := next((each for each in judged if each.ruling == "needs_review"), None):
         fix = _FIXES.get(doubtful.visit.trouble or "", "Check that this is wanted.")
-        code = "browser_not_captured" if doubtful.page.after == "not_captured" else "browser_check_outdated"
+        code = (
+            Reason.BROWSER_NOT_CAPTURED
+            if doubtful.page.after == "not_captured"
+            else Reason.BROWSER_CHECK_OUTDATED
+        )
         return step.but(status="needs_review", code=code, summary=_sentence(doubtful), fix=fix)
     passed = sum(each.ruling == "passed" for each in judged)
     if not passed:
         summary = f"No check passes, on the base or with the change. {_sentence(judged[0])}"
         return step.but(
-            status="needs_review", code="fails_on_base", summary=summary, fix="Make it pass on the base."
+            status="needs_review", code=Reason.FAILS_ON_BASE, summary=summary, fix="Make it pass on the base."
         )
     old = f"; {len(judged) - passed:,} already failed on the base" if passed < len(judged) else ""
     return step.but(summary=f"{count(passed, 'check')} passed in Chromium{old}.")
@@ -181,7 +186,7 @@ def _why_no_evidence(page: Page) -> str:
 
 def awaits_browser(step: Step) -> bool:
     """Whether `with_evidence` may still change it."""
-    return step.code == "no_gate" or (step.name == "fails_before" and step.status != "passed")
+    return step.code == Reason.NO_GATE or (step.name == "fails_before" and step.status != "passed")
 
 
 def with_evidence(proof: Proof) -> Proof:
@@ -190,7 +195,7 @@ def with_evidence(proof: Proof) -> Proof:
     if browser is None or proof.having("failed"):
         return proof
     witnesses = [page for page in proof.pages if page.is_evidence]
-    has_no_gate = any(step.code == "no_gate" for step in proof.steps)
+    has_no_gate = any(step.code == Reason.NO_GATE for step in proof.steps)
 
     def revised(step: Step) -> Step:
         if step.name == "fails_before" and step.status != "passed" and witnesses:
@@ -199,12 +204,12 @@ def with_evidence(proof: Proof) -> Proof:
             whose = ", which the agent proposed" if by_agent else ""
             summary = f"In the browser, failed on the base and passed on the new code: {titles}{whose}."
             return Step(name="fails_before", status="passed", summary=summary)
-        if step.code == "no_gate" and witnesses:
+        if step.code == Reason.NO_GATE and witnesses:
             return step.but(status="not_applicable", code="", fix="")
         if step.name == "fails_before" and has_no_gate and browser.status == "passed":
             summary = "No browser check fails on the base and passes on the new code."
             return Step(
-                name="fails_before", status="needs_review", code=NOTHING_FAILS_BEFORE, summary=summary
+                name="fails_before", status="needs_review", code=Reason.NOTHING_FAILS_BEFORE, summary=summary
             )
         return step
 

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
+from bot.core.errors import Halt
+from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.workspace import Mount, Workspace
 from bot.workspace.environment import home_of
 from bot.workspace.process import start
@@ -25,15 +28,11 @@ _ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 _LIBRARIES = ("playwright", "greenlet", "PIL")
 
 
-class BrowserUnavailable(Exception):
+class BrowserUnavailable(Halt):
     """No check can run here, whatever the change is."""
 
-    def __init__(self, code: str, reason: str, fix: str, log: str = "") -> None:
-        super().__init__(reason)
-        self.code = code
-        self.reason = reason
-        self.fix = fix
-        self.log = log
+    def __init__(self, code: Reason, reason: str, fix: str, log: str = "") -> None:
+        super().__init__(Outcome.NEEDS_REVIEW, code, reason, fix, log)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ async def find_runtime(workspace: Workspace) -> BrowserRuntime:
     environ = workspace.environ
     if not (chromium := find_chromium(environ)):
         fix = "Install Chromium or Google Chrome, for example with `sudo apt-get install chromium`."
-        raise BrowserUnavailable("no_chromium", "Chromium was not found.", fix)
+        raise BrowserUnavailable(Reason.NO_CHROMIUM, "Chromium was not found.", fix)
     variables, mounts = _display(environ) if workspace.config.browser.headed else ({}, [])
     libraries = await _own_libraries() or await _installed_libraries(environ)
     mounts += [Mount(INSIDE), *map(Mount, libraries), *workspace.mounts_for(chromium)]
@@ -73,7 +72,9 @@ def _display(environ: Mapping[str, str]) -> tuple[dict[str, str], list[Mount]]:
         return {}, []
     if not (display := environ.get("DISPLAY")):
         fix = "Set DISPLAY, or leave out `browser.headed` and `--browser-headed`."
-        raise BrowserUnavailable("no_display", "A headed browser needs a display, and there is none.", fix)
+        raise BrowserUnavailable(
+            Reason.NO_DISPLAY, "A headed browser needs a display, and there is none.", fix
+        )
     key = Path(environ.get("XAUTHORITY") or home_of(environ) / ".Xauthority")
     files = [Path(f"/tmp/.X11-unix/X{display.rpartition(':')[2].partition('.')[0]}"), key]
     # A key is filed under the machine's name, and the sandbox has another.
@@ -96,12 +97,14 @@ async def _own_libraries() -> list[Path]:
 async def _installed_libraries(environ: Mapping[str, str]) -> list[Path]:
     if not (installer := environ.get(INSTALLER)):
         raise BrowserUnavailable(
-            "no_playwright", "Playwright is not installed.", "Install Ralph again, in full."
+            Reason.NO_PLAYWRIGHT, "Playwright is not installed.", "Install Ralph again, in full."
         )
     succeeded, output = await _output_of(["bash", installer, "browser"], environ)
     if not succeeded:
         fix = "Check that the runner can reach the package index."
-        raise BrowserUnavailable("no_playwright", "Playwright could not be installed.", fix, output[-4000:])
+        raise BrowserUnavailable(
+            Reason.NO_PLAYWRIGHT, "Playwright could not be installed.", fix, output[-4000:]
+        )
     return [Path(output.splitlines()[-1])]
 
 

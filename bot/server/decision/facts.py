@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from bot.core.holds import QueueHold
 from bot.core.order import ReviewThread
+from bot.core.reasons import Reason
 from bot.github.models import CheckRun, Issue, PullRequest, WorkflowRun
-from bot.report.ending import QUESTION
 from bot.report.model import Report
 from bot.server.commands import Command, Mistake, addresses_another
 from bot.server.settings import Timing
@@ -106,7 +106,7 @@ class Facts:
     def is_answer(self, comment: Request) -> bool:
         """Whether a plain comment follows the agent's question. Other endings ask for `/ralph retry`."""
         run = self.run
-        if not (run and run.result and run.ended_at and run.result.reason_code == QUESTION):
+        if not (run and run.result and run.ended_at and run.result.reason_code == Reason.QUESTION):
             return False
         if comment.place != run.terms.place or addresses_another(comment.text) or self.withdrawn(run):
             return False

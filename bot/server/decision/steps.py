@@ -160,7 +160,7 @@ def ended(run: Run, result: RunResult) -> Run:
 
 def halted(run: Run, halt: Halt) -> Run:
     """Ends it with the server's own reason, and keeps what the runner has reported."""
-    own = RunResult.of(halt)
+    own = RunResult.of(halt.ending)
     if run.result is None:
         return ended(run, own.but(attempts=run.progress.attempt if run.progress else 0))
     words = own.model_dump(include={"outcome", "reason_code", "reason", "fix", "log", "offered"})

@@ -2,6 +2,7 @@
 
 from bot.core.errors import Halt
 from bot.core.order import Order
+from bot.core.reasons import Reason
 from bot.publish.refs import Overtaken
 from bot.report import halts
 from bot.server.decision.steps import moved
@@ -35,7 +36,7 @@ async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
 
 async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
     """GitHub refuses an App a branch whose workflows lag behind the base. None if moving would not help."""
-    if refusal.code != "workflow_moved" or run.terms.new_bases >= MAX_NEW_BASES:
+    if refusal.ending.reason_code != Reason.WORKFLOW_MOVED or run.terms.new_bases >= MAX_NEW_BASES:
         return None
     order, tip = run.ordered, await context.repo.git.branch_head(run.terms.base_branch)
     if tip is None or tip == order.base:

@@ -44,7 +44,7 @@ async def start_run(context: JobContext, facts: Facts) -> None:
     try:
         run = await _ordered(context, facts, run, asks, earlier, told)
     except Halt as halt:
-        refusal = RunResult.of(halt)
+        refusal = RunResult.of(halt.ending)
     renewed = any(ask.cause in _FREEZING for ask in asks)
     memory = memory.but(
         asks=[],
