@@ -7,9 +7,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \
 	--custom-compile-command 'make lock'
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
-.PHONY: help demo serve test lint format bench tools lock
+.PHONY: help demo serve check test lint format bench tools lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1:/p' Makefile | awk -F: '{printf "%-13s%s\n", $$1, $$2}'
@@ -21,8 +22,11 @@ demo: .venv/.app ## Play a whole run offline, from label to pull request
 serve: .venv/.app ## Start the server
 	@exec $(BIN)/ralph serve $(ARGS)
 
+check: lint ## Run the static checks and the quick tests
+	$(PYTEST) -m 'not slow' $(ARGS)
+
 test: lint tools ## Run every check and test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/ruff check

@@ -6,7 +6,7 @@ import re
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.github", "tests.support.postgres"]
+pytest_plugins = ["tests.support.tiers", "tests.support.github", "tests.support.postgres"]
 
 settings.register_profile(
     "seeded",

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.tiers import require_slow
+
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
@@ -29,6 +31,7 @@ OWN = {
 
 def find(name):
     """The tool's path, or None. Names that the project doesn't install itself are looked up on PATH."""
+    require_slow(f"use {name}")
     if name in OWN:
         folder = OWN[name].split("/")[0]
         return TOOLS / OWN[name] if (TOOLS / folder / ".installed").exists() else None
