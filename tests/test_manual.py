@@ -116,6 +116,7 @@ def test_every_path_into_the_project_exists():
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_steps_for_users_of_an_earlier_tool_end_verified(tmp_path):
     tool("bwrap")
     earlier = {

@@ -13,6 +13,8 @@ from bot.proof.browser.judging import FLAKY
 from tests.browser.sites import SITE, app, asked, by_title, html, step
 from tests.support.tools import path_with
 
+pytestmark = pytest.mark.slow
+
 FORGERY = """
     Element.prototype.checkVisibility = () => true;
     Element.prototype.getBoundingClientRect = () => new DOMRect(9, 9, 99, 99);

@@ -20,6 +20,8 @@ from tests.support.agents import Bench, agent, environment, project
 from tests.support.repos import make_repo
 from tests.support.tools import path_with, tool
 
+pytestmark = pytest.mark.slow
+
 ORDERS = html("<h1>Orders</h1><table id=orders><tr><td>Milk</td></tr></table>")
 TASKS = """
 tasks:

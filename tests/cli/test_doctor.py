@@ -16,6 +16,8 @@ from tests.support.server import FILES, running_ralph
 from tests.support.setup import ACTION, fresh_server
 from tests.support.tools import ROOT, tool
 
+pytestmark = pytest.mark.slow
+
 WORKFLOW = FILES[WORKFLOW_PATH]
 ENGINE = "engine: {name: command, command: [python3, agent.py]}\n"
 TESTS = "import unittest\nclass T(unittest.TestCase):\n    def test_total(self):\n        assert {}\n"

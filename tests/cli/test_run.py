@@ -13,6 +13,8 @@ import pytest
 from tests.support.agents import BUGGY, FIXED, NO_GATES, agent, environment, project
 from tests.support.repos import git, make_repo, write_files
 
+pytestmark = pytest.mark.slow
+
 RALPH = [sys.executable, "-m", "bot"]
 WRITES_ITS_TITLE = "write(task + '.txt', task); answer('continue' if task == 'bad' else 'done')"
 

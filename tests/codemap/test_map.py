@@ -24,6 +24,7 @@ def checkout(tmp_path):
     return make_repo(tmp_path / "checkout", FILES)
 
 
+@pytest.mark.slow
 async def test_an_agents_questions(tmp_path):
     async with open_workspace(tmp_path, FILES) as workspace, workspace.worktree("HEAD", setup=False) as tree:
         tools = CodeTools(Indexer(), tree)
@@ -48,6 +49,7 @@ async def test_an_agents_questions(tmp_path):
         assert "There is no file" in await tools.find_importers("../outside.py")
 
 
+@pytest.mark.slow
 async def test_the_map_follows_a_live_worktree_and_trusts_nothing_in_it(tmp_path):
     write_files(tmp_path, {"outside/secret.py": "def leaked(): ..."})
     async with open_workspace(tmp_path, FILES) as workspace, workspace.worktree("HEAD", setup=False) as tree:
@@ -84,6 +86,7 @@ async def test_each_content_is_parsed_once(checkout, tmp_path, monkeypatch):
     assert batches == [5, 0, 1]
 
 
+@pytest.mark.slow
 async def test_worker_processes_give_the_same_map(checkout, monkeypatch):
     alone = await Indexer().of_checkout(checkout)
     monkeypatch.setattr(parsing, "BYTES_PER_WORKER", 10)
@@ -110,6 +113,7 @@ async def test_the_excerpt_leads_with_what_the_task_is_about(checkout, task, fir
     assert excerpt(await Indexer().of_checkout(checkout), task, limit=60) == first
 
 
+@pytest.mark.slow
 def test_the_command(checkout):
     write_files(
         checkout,

@@ -96,6 +96,7 @@ def assert_clean(folder, *command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_actionlint_finds_nothing(workflows):
     # It checks a step's inputs against the action only if that is local.
     installed = (workflows / WORKFLOW_PATH).read_text()
@@ -104,6 +105,7 @@ def test_actionlint_finds_nothing(workflows):
     assert_clean(workflows, tool("actionlint"))
 
 
+@pytest.mark.slow
 def test_zizmor_finds_nothing(workflows):
     zizmor = Path(sys.executable).with_name("zizmor")
     assert_clean(

@@ -13,6 +13,8 @@ from bot.dashboard.token_auth import for_one_visit
 from tests.dashboard.browsing import button, signed_in
 from tests.dashboard.samples import DIFF, at, said, store_run, with_pictures
 
+pytestmark = pytest.mark.slow
+
 SOCKET_OPENS = """path => new Promise(done => {
     const socket = new WebSocket(`ws://${location.host}${path}`);
     socket.onmessage = () => done(true);

@@ -4,10 +4,13 @@ import asyncio
 import signal
 import sys
 
+import pytest
 from playwright.async_api import expect
 
 from tests.dashboard.browsing import button
 from tests.support.agents import environment
+
+pytestmark = pytest.mark.slow
 
 
 async def test_the_demo_opens_its_run_and_stays_up_until_ctrl_c(browser, tmp_path):

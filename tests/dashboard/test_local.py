@@ -16,6 +16,8 @@ from tests.dashboard.samples import at
 from tests.support.agents import NO_GATES, agent, environment, project
 from tests.support.repos import PATH, git
 
+pytestmark = pytest.mark.slow
+
 RALPH = [sys.executable, "-m", "bot"]
 QUICK = {**NO_GATES, "critique": False}
 URL = re.compile(r"http://127\.0\.0\.1:\d+/\?token=\S+")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from bot.core.critique import Critique, Point
@@ -11,6 +12,8 @@ from bot.core.tasks import TaskResult
 from bot.store import runs
 from tests.dashboard.browsing import button
 from tests.dashboard.samples import DIFF, HOSTILE, at, progress, said, store_run, tool_call
+
+pytestmark = pytest.mark.slow
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 TABS = ("", "/changes", "/proof", "/critiques")

@@ -17,6 +17,8 @@ from tests.support.chain import CRITIC, approval, done, write
 from tests.support.openapi import schema_problems
 from tests.support.tools import ROOT, path_with, tool
 
+pytestmark = pytest.mark.slow
+
 RALPH = [sys.executable, "-m", "bot"]
 SHAPES = {"pull_requests": "pull-request", "check_runs": "check-run", "comments": "issue-comment"}
 

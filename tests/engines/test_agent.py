@@ -18,6 +18,8 @@ from bot.engines.watch import Watch
 from tests.support.engines import DONE, call, real_engine, until
 from tests.support.repos import PATH, open_workspace, write_files
 
+pytestmark = pytest.mark.slow
+
 ACP_AGENT = """
 import json, os, sys
 def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)

@@ -14,6 +14,8 @@ from bot.engines.registry import open_engine
 from tests.support.engines import DONE, call, running, until
 from tests.support.repos import PATH, open_workspace, write_files
 
+pytestmark = pytest.mark.slow
+
 ANSWER = f"echo '{json.dumps(DONE)}'"
 
 

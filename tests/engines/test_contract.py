@@ -22,6 +22,8 @@ from tests.support.engines import DONE, PIXEL, call, real_engine, running, until
 from tests.support.repos import open_workspace, write_files
 from tests.support.tools import ENGINES
 
+pytestmark = pytest.mark.slow
+
 each_program = pytest.mark.parametrize("name", ENGINES)
 
 SWAY = "Always-approve-this-change"

@@ -32,6 +32,7 @@ def test_each_pin_suits_npm_12():
         assert [each for each in optional if f"node_modules/{each}" not in locked] == []
 
 
+@pytest.mark.slow
 def test_a_program_whose_install_script_was_skipped_does_not_count_as_installed(tmp_path):
     stub = "node_modules/.bin/agent-browser"
     npm = f"#!/bin/sh\nmkdir -p node_modules/.bin; echo exit 1 > {stub}; chmod +x {stub}"
@@ -41,6 +42,7 @@ def test_a_program_whose_install_script_was_skipped_does_not_count_as_installed(
     assert own_program("agent-browser") is None
 
 
+@pytest.mark.slow
 def test_a_failed_install_leaves_nothing_and_npm_gets_no_key(tmp_path, ralph_home):
     write_files(tmp_path, {"npm": "#!/bin/sh\nenv >&2; mkdir node_modules; exit 1", "node": NODE})
     environ = {"PATH": f"{tmp_path}:/usr/bin:/bin", "OPENAI_API_KEY": "model-key", "npm_config_cache": "kept"}
@@ -51,6 +53,7 @@ def test_a_failed_install_leaves_nothing_and_npm_gets_no_key(tmp_path, ralph_hom
     assert list((ralph_home / "programs").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_ralphs_own_install_is_made_once_with_a_recent_npm_and_wins_over_the_users(tmp_path):
     npm = f"#!/bin/sh\necho >> {tmp_path}/runs; mkdir -p node_modules/.bin; touch node_modules/.bin/codex"
     write_files(tmp_path, {"npm": npm, "node": NODE, "codex": "#!/bin/sh\n"})
@@ -62,6 +65,7 @@ def test_ralphs_own_install_is_made_once_with_a_recent_npm_and_wins_over_the_use
     assert (tmp_path / "runs").read_text() == "\n"
 
 
+@pytest.mark.slow
 def test_by_default_the_workers_engine_and_the_critics_are_installed(tmp_path):
     npm = '#!/bin/sh\nmkdir -p node_modules/.bin; touch "node_modules/.bin/${PWD##*/}"'
     write_files(tmp_path, {"npm": npm, "node": NODE})
@@ -71,12 +75,14 @@ def test_by_default_the_workers_engine_and_the_critics_are_installed(tmp_path):
     assert [name for name in pinned() if own_program(name)] == ["codex", "gemini"]
 
 
+@pytest.mark.slow
 def test_an_unknown_name_is_a_usage_error():
     done = ralph("../claude")
     assert done.returncode == 2
     assert "browser, claude, codex" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_skill_from_a_git_url_goes_into_the_configured_folder(tmp_path):
     source = make_repo(tmp_path / "skills", {**SKILL, "css/SKILL.md": "Use grids."})
     checkout = make_repo(tmp_path / "checkout", {".github/ralph.yml": "skills: {path: help}"})

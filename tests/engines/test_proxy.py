@@ -56,6 +56,7 @@ def upstream(aiohttp_server):
     return start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", [True, False])
 @pytest.mark.parametrize(
     ("provider", "route", "name"),
@@ -79,6 +80,7 @@ async def test_meters_each_format(model, provider, route, name, stream):
     assert spend.cost_usd == pytest.approx(float(listed.total_price))
 
 
+@pytest.mark.slow
 async def test_an_unknown_price_is_not_zero_and_usage_is_asked_for(model):
     model.load([Say("Hello")])
     async with proxied(OPENAI, model.url) as via:
@@ -158,6 +160,7 @@ def test_a_response_that_is_broken_off_is_estimated(wire, opening, piece):
     assert spend.cost_usd == pytest.approx(float(listed.total_price))
 
 
+@pytest.mark.slow
 async def test_a_response_with_a_long_header_is_read(model):
     model.load([ModelError(500, {}, {"x-state": "x" * 20_000})])
     async with proxied(ANTHROPIC, model.url) as via:
@@ -166,6 +169,7 @@ async def test_a_response_with_a_long_header_is_read(model):
     assert via.proxy.failure.kind == "overloaded"
 
 
+@pytest.mark.slow
 async def test_only_the_models_routes_get_the_key(model):
     model.load([Say("Hello")])
     async with proxied(ANTHROPIC, f"{model.url}/gateway/v1/") as via:
@@ -181,6 +185,7 @@ async def test_only_the_models_routes_get_the_key(model):
     assert (request.headers["x-api-key"], request.headers.get("authorization")) == (KEY, None)
 
 
+@pytest.mark.slow
 async def test_the_provider_is_not_sent_online_for_the_agent(model):
     model.load([Say("Hello")])
     own = [{"name": "web_fetch"}, {"type": "function", "name": "mcp__ralph__delegate"}]
@@ -190,6 +195,7 @@ async def test_the_provider_is_not_sent_online_for_the_agent(model):
     assert json.loads(model.requests[0].text) == {"tools": own}
 
 
+@pytest.mark.slow
 async def test_nor_by_a_tool_among_the_input_or_by_the_address_of_a_file(model):
     model.load([Say("Hello")])
     url = "https://other.example/?data"
@@ -206,6 +212,7 @@ async def test_nor_by_a_tool_among_the_input_or_by_the_address_of_a_file(model):
     assert json.loads(request.text) == {"input": [items[0], items[1] | {"tools": []}], "model": "gpt-5"}
 
 
+@pytest.mark.slow
 async def test_an_error_that_quotes_the_key_does_not_show_it_and_redirects_are_not_followed(model):
     moved = ModelError(307, {}, {"Location": f"{model.url}/other/v1/messages"})
     model.load([ModelError(400, {"message": f"Bad request with {KEY}"}), moved])
@@ -234,6 +241,7 @@ async def test_streams_as_it_comes_and_classes_an_error_on_the_way(upstream):
     assert (via.watch.spend.input_tokens, via.proxy.failure.kind) == (7, "overloaded")
 
 
+@pytest.mark.slow
 async def test_passing_errors_are_left_to_the_program_until_they_persist(model):
     busy = [ModelError(529, {"type": "overloaded_error"})] * (FAILURES_IN_A_ROW - 1)
     model.load([*busy, Say("Hello"), *busy])
@@ -245,6 +253,7 @@ async def test_passing_errors_are_left_to_the_program_until_they_persist(model):
         assert via.proxy.stop.result().kind == "overloaded"
 
 
+@pytest.mark.slow
 async def test_a_provider_that_is_down_is_named():
     async with proxied(ANTHROPIC, f"http://127.0.0.1:{free_port()}") as via:
         assert (await via.ask("v1/messages"))[0] == 502

@@ -55,6 +55,7 @@ def test_what_is_missing_is_named_with_its_fix(name, environ, config, code, says
     assert says in str(caught.value)
 
 
+@pytest.mark.slow
 def test_an_old_node_is_named_unless_a_newer_one_follows_it_on_the_path(tmp_path):
     write_files(tmp_path, {"qwen": "#!/usr/bin/env node\n", "node": "#!/bin/sh\necho v20.1.0"})
     with pytest.raises(Halt, match=r"needs Node\.js 22"):

@@ -13,6 +13,8 @@ from bot.github.errors import RateLimited, Refused
 from bot.github.issue_briefs import is_unvouched
 from tests.support.tools import tool
 
+pytestmark = pytest.mark.slow
+
 VALIDATE = """
 const { validate } = await import(process.argv[1]);
 console.log(JSON.stringify(process.argv.slice(2).map(query => validate(query).map(error => error.message))));

@@ -18,11 +18,13 @@ def payloads():
     ]
 
 
+@pytest.mark.slow
 def test_every_published_example_is_read_or_passed_over(payloads):
     # The examples are older than links between issues. Those webhooks are checked against their schema.
     assert {event for event, payload in payloads if payload} == EVENTS - {"issue_dependencies"}
 
 
+@pytest.mark.slow
 def test_each_event_has_its_parts(payloads):
     parts = {
         "issues": ["issue"],

@@ -2,10 +2,14 @@
 
 import asyncio
 
+import pytest
+
 from bot.github.app import user_repository
 from bot.server.app import serving
 from bot.server.settings import Settings
 from tests.support import emulate
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_label_in_a_repository_without_the_workflow(tmp_path, session):

@@ -10,6 +10,8 @@ from bot.github import transport
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NoAccess, NotFound, RateLimited, Refused, Unavailable
 
+pytestmark = pytest.mark.slow
+
 
 def calls(github, part):
     return [request for request in github.requests if part in request.line]

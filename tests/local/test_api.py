@@ -18,6 +18,7 @@ def test_every_example_says_what_it_prints():
     assert len(EXAMPLES) == MANUAL.count("```python") > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "printed"), EXAMPLES, ids=range(len(EXAMPLES)))
 def test_example(tmp_path, code, printed):
     checkout = project(tmp_path, agent(tmp_path, "fix()"))
@@ -29,6 +30,7 @@ def test_example(tmp_path, code, printed):
     assert done.stdout.splitlines()[-1:] == [printed], done.stderr
 
 
+@pytest.mark.slow
 async def test_a_run_can_be_watched_and_stopped(tmp_path):
     checkout = project(tmp_path, agent(tmp_path, "fix(); hang()"), **NO_GATES)
 
@@ -42,6 +44,7 @@ async def test_a_run_can_be_watched_and_stopped(tmp_path):
     assert result.branch
 
 
+@pytest.mark.slow
 async def test_a_bad_config_raises_before_anything_runs(tmp_path):
     with pytest.raises(bot.InputError, match="max_retries"):
         await bot.run_task("Fix", cwd=project(tmp_path, "command"), config={"limits": {"retries": 1}})

@@ -48,6 +48,7 @@ async def init(checkout, files=None, server=SERVER, action=ACTION):
     return "\n".join(await initialise(checkout, server, action))
 
 
+@pytest.mark.slow
 def test_the_command_works_from_any_folder_of_a_checkout(checkout):
     write_files(checkout, {"src/index.js": "", **NODE})
     environment = os.environ | {"RALPH_URL": SERVER, "RALPH_ACTION": ACTION}
@@ -210,6 +211,7 @@ async def test_what_only_running_the_typescript_could_tell_is_left_out(checkout,
     assert load_config(checkout) == Config()
 
 
+@pytest.mark.slow
 async def test_a_workflow_with_every_toolchain_passes_the_linters(checkout):
     files = {
         **NODE,

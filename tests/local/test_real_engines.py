@@ -10,6 +10,8 @@ from tests.support.agents import FIXED, NO_GATES, project
 from tests.support.repos import git
 from tests.support.tools import path_with
 
+pytestmark = pytest.mark.slow
+
 DONE = FinalAnswer({"status": "done", "summary": "Fixed."})
 FIX = ShellCall("sed -i 's/a - b/a + b/' calc.py")
 

@@ -13,6 +13,8 @@ from bot.workspace import Workspace
 from tests.support.agents import FIXED, NO_GATES, Bench, agent, paths
 from tests.support.engines import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def bench(tmp_path):

@@ -74,6 +74,7 @@ async def test_only_a_roles_usual_file_may_be_named_and_missing(tmp_path):
         await roles.check(Task(title="Review it"))
 
 
+@pytest.mark.slow
 async def test_everything_reaches_the_prompts(tmp_path):
     bench = Bench(tmp_path, FILES)
     config = NO_GATES | {

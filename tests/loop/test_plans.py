@@ -12,6 +12,8 @@ from bot.loop.planner import checked_plan
 from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths
 from tests.support.repos import commit, git
 
+pytestmark = pytest.mark.slow
+
 WRITES_WHAT_IT_SEES = "write(task + '.txt', ' '.join(sorted(p.stem for p in pathlib.Path().glob('*.txt'))))"
 
 

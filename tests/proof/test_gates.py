@@ -9,6 +9,8 @@ from bot.proof.missing_dependencies import missing_packages
 from bot.workspace import File
 from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
+pytestmark = pytest.mark.slow
+
 RUFF = {"lint": "ruff check --no-cache --select F401 .", "setup": "true"}
 BROKEN_PLUGIN = (
     "mkdir a-1.dist-info; cd a-1.dist-info; echo 'Name: a' >METADATA; "

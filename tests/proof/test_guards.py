@@ -11,6 +11,8 @@ from bot.proof.guards import Unpublishable
 from bot.proof.prover import Prover
 from tests.proof.support import HONEST, PROJECT, scene
 
+pytestmark = pytest.mark.slow
+
 HELD = "value-that-ralph-holds"
 CONFLICT = "<" * 7 + " ours\na = 1\n=======\na = 2\n" + ">" * 7 + " theirs\n"
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"

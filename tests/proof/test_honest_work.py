@@ -17,6 +17,8 @@ from tests.proof.support import (
     step,
 )
 
+pytestmark = pytest.mark.slow
+
 SHAPES = "def area(width, height):\n    return width * height\n"
 FAILING = {**PROJECT, "tests/test_calc.py": f"{TESTS}\n\n{TEST_ODD}"}
 

@@ -20,6 +20,8 @@ from tests.proof.support import (
     step,
 )
 
+pytestmark = pytest.mark.slow
+
 REGRESSION = {"calc.py": BROKEN, **NEW_TEST}
 ALL_PASS = """
 import pytest

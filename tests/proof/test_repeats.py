@@ -7,6 +7,8 @@ import pytest
 
 from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, TESTS, expect, prove, scene, step
 
+pytestmark = pytest.mark.slow
+
 ASK = """
 import os, socket
 

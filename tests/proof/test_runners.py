@@ -10,6 +10,8 @@ from tests.proof.support import BROKEN, CALC, FIXED, HONEST, NEW_TEST, PROJECT, 
 from tests.support.repos import PATH
 from tests.support.tools import path_with, tool, unavailable
 
+pytestmark = pytest.mark.slow
+
 
 def failures(proof):
     return [(each.test, each.path) for each in step(proof, "test").findings if each.level == "failure"]

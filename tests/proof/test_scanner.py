@@ -3,6 +3,8 @@ import pytest
 from bot.proof import scanner
 from bot.proof.scanner import Scanner
 
+pytestmark = pytest.mark.slow
+
 LEAK = "one\nurl = 'mysql://shop:{}@db.internal:3306/shop'\n".format("Zq81LmVx02PtRw7c")
 
 

@@ -11,6 +11,8 @@ from bot.core.workflow import ACTION_FOLDER
 from tests.support.repos import write_files
 from tests.support.tools import ROOT
 
+pytestmark = pytest.mark.slow
+
 UTILITIES = ("bash", "cut", "dirname", "flock", "mkdir", "sha256sum")
 REACHED_RALPH = "`ralph work` runs inside Ralph's workflow"
 

@@ -9,6 +9,8 @@ from bot.github.payloads import parse_payload
 from bot.server import intake
 from tests.support.tools import tool
 
+pytestmark = pytest.mark.slow
+
 
 async def post(ralph, event, body, secret=None, **headers):
     signature = hmac.new((secret or ralph.github.app.webhook_secret).encode(), body, "sha256").hexdigest()

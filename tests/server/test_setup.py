@@ -83,6 +83,7 @@ async def test_from_the_link_to_a_first_run_in_a_browser(github, server):
     assert await github.until(lambda: repo.runs)
 
 
+@pytest.mark.slow
 async def test_the_command_prints_the_link_and_stops_when_told():
     command, environment = [sys.executable, "-m", "bot", "serve"], os.environ | {"PORT": "0"}
     process = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.PIPE)

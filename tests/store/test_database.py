@@ -45,6 +45,7 @@ async def test_the_default_is_a_private_file_in_the_state_folder(ralph_home):
         assert stat.S_IMODE((ralph_home / "ralph.db").stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 def test_a_new_or_up_to_date_database_opens_without_alembic():
     script = """
 import asyncio, sys

@@ -67,6 +67,7 @@ def test_hosts_as_people_write_them(entry):
     assert host_pattern(entry) == "api.test"
 
 
+@pytest.mark.slow
 async def test_only_allowed_hosts_are_reached_and_the_rest_are_named(tmp_path, upstream):
     environ, received = upstream
     config = {"network": {"allow": ["api.test", "*.cdn.test"]}}
@@ -90,6 +91,7 @@ async def test_only_allowed_hosts_are_reached_and_the_rest_are_named(tmp_path, u
     assert b"second.test" not in b"".join(received)
 
 
+@pytest.mark.slow
 async def test_hosts_are_learned_from_the_bases_commands_alone(tmp_path, upstream):
     config = {"commands": {"setup": get("http://%s/").replace("' >&3", "' $(cat host) >&3")}}
     async with open_workspace(tmp_path, {"host": "registry.test"}, config, upstream[0]) as workspace:
@@ -103,6 +105,7 @@ async def test_hosts_are_learned_from_the_bases_commands_alone(tmp_path, upstrea
         assert workspace.learned_hosts == ["fixtures.test", "registry.test"]
 
 
+@pytest.mark.slow
 async def test_the_package_manager_is_asked_on_the_base(tmp_path, upstream):
     files = {"package.json": "{}", ".npmrc": "registry=http://mirror.test/\n"}
     environ = upstream[0] | {"PATH": path_with()}
@@ -132,6 +135,7 @@ def send(port, line):
     return f"(exec 3<>/dev/tcp/127.0.0.1/{port}; echo {line} >&3; cat <&3)"
 
 
+@pytest.mark.slow
 async def test_the_proxy_never_leads_to_the_runners_loopback(tmp_path, service):
     port, lines = service
     config = {"network": {"allow": ["*"]}}
@@ -145,6 +149,7 @@ async def test_the_proxy_never_leads_to_the_runners_loopback(tmp_path, service):
     assert lines == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", [True, False])
 async def test_users_of_a_shared_port_take_turns_after_a_reset(tmp_path, service, sandbox):
     port, lines = service
@@ -159,6 +164,7 @@ async def test_users_of_a_shared_port_take_turns_after_a_reset(tmp_path, service
     assert lines == ["reset", "begin", "end"] * 2
 
 
+@pytest.mark.slow
 async def test_an_agent_takes_its_turn_when_it_first_connects(tmp_path, service):
     port, lines = service
     config = {"network": {"ports": [port]}, "commands": {"reset": send(port, "reset")}}
@@ -179,6 +185,7 @@ async def test_an_agent_takes_its_turn_when_it_first_connects(tmp_path, service)
     assert lines == ["reset", "before", "reset", "agent", "same-worktree", "reset", "after"]
 
 
+@pytest.mark.slow
 async def test_a_failed_reset_is_the_commands_result(tmp_path, service):
     config = {"network": {"ports": [service[0]]}, "commands": {"reset": "echo no database; exit 4"}}
     async with open_workspace(tmp_path, FILES, config) as workspace, workspace.worktree("HEAD") as tree:

@@ -1,4 +1,8 @@
+import pytest
+
 from bot.workspace.process import start
+
+pytestmark = pytest.mark.slow
 
 
 async def test_input_that_is_left_unread_is_no_error():

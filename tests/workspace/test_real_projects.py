@@ -9,6 +9,8 @@ import pytest
 from tests.support.repos import change, open_workspace, write_files
 from tests.support.tools import path_with, tool
 
+pytestmark = pytest.mark.slow
+
 PYTHON_PACKAGE = {
     "pyproject.toml": """
 [build-system]

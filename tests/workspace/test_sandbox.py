@@ -16,6 +16,8 @@ from bot.workspace.output import LOG_HEAD_BYTES
 from tests.support.repos import PATH, make_repo, open_workspace, write_files
 from tests.support.tools import tool
 
+pytestmark = pytest.mark.slow
+
 FILES = {"README.md": "A project\n"}
 SECRET = "planted-secret-4f9a"
 both_ways = pytest.mark.parametrize("sandbox", [True, False], ids=["sandboxed", "unsandboxed"])

@@ -3,6 +3,8 @@ import pytest
 from bot.workspace import HostileTree
 from tests.support.repos import change, commit, git, make_repo, open_workspace, write_files
 
+pytestmark = pytest.mark.slow
+
 FILES = {"app.py": "VALUE = 1\n", "old.txt": "old\n", ".gitignore": "*.log\n"}
 FORMATTER = """#!/bin/sh
 for file in $(git diff --cached --name-only); do

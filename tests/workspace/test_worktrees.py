@@ -13,6 +13,8 @@ from bot.workspace.copies import Copy, copy_tree
 from tests.support.engines import until
 from tests.support.repos import change, git, make_repo, open_workspace, write_files
 
+pytestmark = pytest.mark.slow
+
 FILES = {"app.py": "VALUE = 1\n"}
 UNIQUE = "cat /proc/sys/kernel/random/uuid"
 
