@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.codemap.languages import read_outline
 from bot.codemap.outline import Outline
-from bot.workspace.process import start
+from bot.sandbox.process import start
 
 Source = tuple[str, bytes]
 """A file's suffix and content."""

@@ -23,9 +23,7 @@ from bot.demo.stage import NoPullRequest, Stage, staged, surroundings
 from bot.demo.watching import open_first_run, stay_open
 from bot.engines.install import pinned
 from bot.engines.registry import open_engine
-from bot.workspace import SandboxUnavailable
-from bot.workspace.sandbox import Bubblewrap
-from bot.workspace.system import system_arguments
+from bot.sandbox import SandboxUnavailable, probe_sandbox
 
 ACTION = "acme/ralph@main"
 
@@ -48,7 +46,7 @@ async def play(
     opens_dashboard: bool = False,
 ) -> Stage:
     """With no `engine`, the agent follows the script. `conclude` is called before the server stops."""
-    obstacle = await _sandbox_obstacle(folder)
+    obstacle = await _sandbox_obstacle()
     if engine:
         _check_engine(engine, obstacle)
     console.print(_introduction(scenario, engine, obstacle))
@@ -79,9 +77,9 @@ def record(stage: Stage) -> dict[str, Any]:
     }
 
 
-async def _sandbox_obstacle(folder: Path) -> SandboxUnavailable | None:
+async def _sandbox_obstacle() -> SandboxUnavailable | None:
     try:
-        await Bubblewrap(os.environ.get("PATH", os.defpath), system_arguments(folder / "etc", [], [])).probe()
+        await probe_sandbox()
     except SandboxUnavailable as obstacle:
         return obstacle
     return None

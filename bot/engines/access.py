@@ -11,7 +11,7 @@ from bot.core.reasons import Reason
 from bot.engines.loose import Loose
 from bot.engines.program import Program
 from bot.engines.providers import ProviderAccount, candidates, find_account
-from bot.workspace.environment import home_of
+from bot.sandbox.environment import home_of
 
 SHORTEST_TOKEN = 20
 

@@ -16,10 +16,10 @@ from bot.engines.base import Call, Failure
 from bot.engines.install import BROWSER, own_program
 from bot.engines.lines import lines_of, tail
 from bot.engines.watch import Watch
-from bot.workspace import Mount, Process
-from bot.workspace.environment import home_of
-from bot.workspace.sandbox import mounts_of
-from bot.workspace.toolchains import Toolchains
+from bot.sandbox import Mount
+from bot.sandbox.environment import home_of
+from bot.sandbox.process import Process
+from bot.sandbox.toolchains import Toolchains
 
 STDERR_KEPT = 2000
 EXIT_SECONDS = 3
@@ -92,7 +92,7 @@ class Starter:
             tools.add_program(program.resolve())
         for file in files:
             tools.add(file)
-        return mounts_of(tools)
+        return tools.mounts
 
     @asynccontextmanager
     async def start(
@@ -128,7 +128,7 @@ def _browser_variables(call: Call[Any]) -> Iterator[dict[str, str]]:
     program = {"AGENT_BROWSER_EXECUTABLE_PATH": str(call.chromium)}
     if call.chromium is None:
         yield {}
-    elif call.worktree.inside != call.worktree.path:  # Chromium's own sandbox can't start within Ralph's
+    elif call.worktree.sandbox.remaps_paths:  # Chromium's own sandbox can't start within Ralph's
         yield program | {"AGENT_BROWSER_ARGS": "--no-sandbox"}
     else:  # a socket's path must be short
         with TemporaryDirectory(prefix="ralph-", dir="/tmp", ignore_cleanup_errors=True) as short:

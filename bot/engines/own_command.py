@@ -14,7 +14,8 @@ from bot.core.errors import Halt, InputError
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.engines.child import Starter
-from bot.workspace import Mount, Worktree
+from bot.sandbox import Mount
+from bot.workspace import Worktree
 
 
 class OwnCommand:

@@ -25,7 +25,7 @@ from bot.engines.providers import split_model
 from bot.engines.proxy import ModelProxy
 from bot.engines.sessions import AgentSession
 from bot.engines.watch import Watch
-from bot.workspace import free_port
+from bot.sandbox.bridge import free_port
 
 PAUSES = (10, 30, 60)
 """Seconds to wait for a provider that is busy, before each further turn."""

@@ -17,9 +17,8 @@ from bot.proof.cases import CommandRun
 from bot.proof.gates import UNKNOWN_RUNNER_FIX
 from bot.proof.prover import Prover
 from bot.proof.wording import count, tests_named
+from bot.sandbox import probe_sandbox
 from bot.workspace import Repository, Workspace
-from bot.workspace.sandbox import Bubblewrap
-from bot.workspace.system import system_arguments
 
 SUBJECTS = ("Config", "Workflow", "Sandbox", "Engine", "Browser")
 
@@ -59,8 +58,7 @@ async def _sandbox(config: Config, lack: Status) -> Diagnosis:
         text = "It is switched off, so the agent has all of your own access."
         return Diagnosis("Sandbox", "warning", text, f"Remove `sandbox: false` from {CONFIG_PATH}.")
     try:
-        with TemporaryDirectory() as etc:
-            await Bubblewrap(os.environ.get("PATH", ""), system_arguments(Path(etc), [], [])).probe()
+        await probe_sandbox()
     except Halt as halt:
         return _failed("Sandbox", halt, lack)
     return Diagnosis("Sandbox", "ok", "Bubblewrap starts.")

@@ -44,7 +44,7 @@ class Worker:
                     self._delegate,
                 )
                 call = dataclasses.replace(call, read_only=True, tools=[*call.tools, tool])
-            is_on_trust = call.read_only and not run.workspace.sandboxed
+            is_on_trust = call.read_only and not run.workspace.sandbox.enforces_read_only
             self._rightful = await self._worktree.snapshot() if is_on_trust else None
             try:
                 return await run.calls.make(run.engine, assignment.task, call)

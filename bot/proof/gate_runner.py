@@ -50,7 +50,9 @@ class GateRunner:
         self._logs = logs
         self._numbers = itertools.count(1)
         # Without a sandbox, two runs of a suite would meet on ports and in fixed folders.
-        self._slots = asyncio.Semaphore(1 + max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
+        self._slots = asyncio.Semaphore(
+            1 + max(2, os.cpu_count() or 1) if workspace.sandbox.runs_may_overlap else 1
+        )
 
     async def gate(
         self, name: str, command: str, subject: Overlay, started: Started | None = None
@@ -83,7 +85,7 @@ class GateRunner:
         started: Started | None = None,
     ) -> CommandRun:
         is_base = started is not None
-        queues = not (is_base and self.workspace.sandboxed)
+        queues = not (is_base and self.workspace.sandbox.runs_may_overlap)
         async with self._slot(queues), self._worktree(subject) as tree:
             _edit(tree.files, edits or {})
             patterns = await self._junit_patterns(subject.files)

@@ -144,7 +144,7 @@ class Prover:
             fail_to_pass=[name for each in shown for name in each.fail_to_pass],
             failing_on_base=[name for each in shown for name in each.failing_on_base],
             flaky=sorted({name for each in shown for name in each.flaky}),
-            sandboxed=self._workspace.sandboxed,
+            sandboxed=self._workspace.config.sandbox,
             blocked_hosts=self._workspace.blocked_hosts,
         )
         if checks and any(step.name == "browser" for step in proof.steps):

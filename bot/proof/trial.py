@@ -107,7 +107,11 @@ class Trial:
         baseline = await self._baseline.of("test")
         workspace = self._bench.workspace
         # Without a sandbox, or with shared services, two suites have to take turns.
-        if not workspace.sandboxed or workspace.config.network.ports or not baseline.known_runner:
+        if (
+            not workspace.sandbox.runs_may_overlap
+            or workspace.config.network.ports
+            or not baseline.known_runner
+        ):
             return None
         guess = Reruns(self._bench, self._sides, baseline, gate=baseline)
         return await OldTests(guess, await self._sides.parts(baseline, baseline)).head_start()

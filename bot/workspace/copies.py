@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
-from bot.workspace.process import start
+from bot.sandbox.process import start
 
 DISCARD_SECONDS = 0.5
 # Some folders are read-only, such as Go's module cache.

@@ -24,12 +24,6 @@ class TooLarge(Halt):
         super().__init__(Outcome.BLOCKED, Reason.TOO_LARGE, f"{what} is larger than {limit:,} bytes.")
 
 
-class SandboxUnavailable(Halt):
-    def __init__(self, cause: str, fix: str) -> None:
-        fix += " Or set `sandbox: false` (`--no-sandbox`), which gives the agent all of your own access."
-        super().__init__(Outcome.ERROR, Reason.NO_SANDBOX, f"The sandbox can't start: {cause}", fix)
-
-
 class SetUpFailed(Halt):
     def __init__(self, command: str, result: Completed, blocked_hosts: list[str]) -> None:
         ending = "timed out" if result.timed_out else f"ended with exit code {result.exit_code}"

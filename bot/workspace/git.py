@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from bot.sandbox.process import Process, start
 from bot.workspace.errors import GitError, TooLarge
-from bot.workspace.process import Process, start
 
 MAX_OUTPUT_BYTES = 256 * 2**20
 

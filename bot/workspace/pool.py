@@ -9,9 +9,9 @@ from pathlib import Path
 
 from bot.core.concurrency import cancel_all
 from bot.workspace.clone import clone
+from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import Copy, copy_tree, in_thread, remove_tree
 from bot.workspace.errors import SetUpFailed
-from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.worktree import Prepared, Worktree
 
 KEPT_SET_UPS = 3
@@ -49,8 +49,8 @@ _Lent = tuple[Copy, _Original]
 
 
 class WorktreePool:
-    def __init__(self, site: SandboxSpec, base: str, folder: Path, log: Path) -> None:
-        self._site = site
+    def __init__(self, context: WorktreeContext, base: str, folder: Path, log: Path) -> None:
+        self._context = context
         self._base = base
         self._folders = (folder / str(number) for number in itertools.count())
         self._log = log
@@ -74,7 +74,7 @@ class WorktreePool:
         try:
             copy, original = await self._take(set_up)
             try:
-                yield Worktree(self._site, copy.path, original.prepared)
+                yield Worktree(self._context, copy.path, original.prepared)
             finally:
                 copy.is_used = True
                 self._give_back(copy, original)
@@ -82,7 +82,7 @@ class WorktreePool:
             set_up.users -= 1
 
     async def _take(self, set_up: _SetUp) -> _Lent:
-        if set_up.commit and not self._site.sandboxed:
+        if set_up.commit and not self._context.sandbox.remaps_paths:
             # At another path, a copied virtual environment would still test the first folder's code.
             lent = next((lent for lent in self._idle if lent[1] in set_up.originals), None)
             return await self._lend(lent, lent[1]) if lent else await self._prepare_in_place(set_up)
@@ -95,7 +95,7 @@ class WorktreePool:
         wanted = set_up.originals[0]
         lent = await self._lend(await self._first_free(wanted), wanted)
         # A configured set-up uses up a copy for each commit. The next is better made while the agent works.
-        if wanted.differences is not None and self._site.config.commands.setup and self._is_short(wanted):
+        if wanted.differences is not None and self._context.config.commands.setup and self._is_short(wanted):
             self._start_copy(self._set_ups[self._base].originals[0])
         return lent
 
@@ -161,9 +161,9 @@ class WorktreePool:
             with suppress(SetUpFailed):  # as `mkdir build` does the second time
                 return await self._prepare_over_the_bases(set_up.commit)
             has_cache_failed = True
-        tree = Worktree(self._site, next(self._folders), Prepared(self._base))
+        tree = Worktree(self._context, next(self._folders), Prepared(self._base))
         tree.make_folders()
-        await clone(self._site.repository, self._site.objects, self._base, tree.path)
+        await clone(self._context.repository, self._context.objects, self._base, tree.path)
         try:
             prepared = await self._run_set_up(tree, set_up.commit)
         except SetUpFailed as failure:
@@ -173,12 +173,12 @@ class WorktreePool:
         return _Original(tree.folder, prepared, set() if set_up.commit == self._base else None)
 
     async def _may_use_cache(self, commit: str) -> bool:
-        return not (self._needs_clean_tree or await self._site.may_drop_dependency(self._base, commit))
+        return not (self._needs_clean_tree or await self._context.may_drop_dependency(self._base, commit))
 
     async def _prepare_over_the_bases(self, commit: str) -> _Original:
         """What the base's set-up left serves as a cache."""
         copy, original = await self._take(self._set_ups[self._base])
-        prepared = await self._run_set_up(Worktree(self._site, copy.path, original.prepared), commit)
+        prepared = await self._run_set_up(Worktree(self._context, copy.path, original.prepared), commit)
         differences, size = await in_thread(copy.differences)
         return _Original(copy.path, prepared, differences if len(differences) < FEW * size else None)
 

@@ -8,13 +8,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from bot.workspace.bridge import Handler, Stream, join, to_socket
+from bot.sandbox import Mount, ProcessSpec
+from bot.sandbox.bridge import Handler, Stream, join, to_socket
+from bot.sandbox.process import Process
+from bot.workspace.context import PROXY_PORT, WorktreeContext
 from bot.workspace.folder import Folder
 from bot.workspace.output import LOG_HEAD_BYTES, Completed, OutputBuffer
-from bot.workspace.process import Process
-from bot.workspace.sandbox import Mount, ProcessSpec
-from bot.workspace.sandbox_spec import PROXY_PORT, SandboxSpec
-from bot.workspace.system import HOME_INSIDE
 
 Command = str | Sequence[str | Path]
 """Text for the shell, or a program and its arguments."""
@@ -26,17 +25,17 @@ _PROGRAMS_IN_HOME = (f"{PYTHON_LAYER}/bin", ".local/bin", ".cargo/bin", "go/bin"
 
 
 class Shell:
-    """`path`, `home` and `scratch` are where Ralph sees the folders; the `inside` ones, where commands do."""
+    """Ralph sees the folders at `path`, `home` and `scratch`; commands see them at the `inside` paths."""
 
-    def __init__(self, site: SandboxSpec, folder: Path) -> None:
-        self._site = site
+    def __init__(self, context: WorktreeContext, folder: Path) -> None:
+        self._context = context
+        self.sandbox = context.sandbox
         self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
         self._temporary = folder / "tmp"
-        # Under a name of its own, so that no toolchain's path leads through a folder that commands can write.
-        seen = HOME_INSIDE.parent if site.sandboxed else folder
-        self.inside, self.home_inside, self.scratch_inside = seen / "tree", seen / "home", seen / "scratch"
-        self._temporary_inside = seen / "tmp"
+        self.inside, self.home_inside, self.scratch_inside, self._temporary_inside = (
+            self.sandbox.path_inside(folder / name, name) for name in ("tree", "home", "scratch", "tmp")
+        )
         self.runs_project = False
         """Whether commands get `secrets` and the tree's own programs. A critic doesn't."""
         self.files, self.home_files, self.scratch_files = map(Folder, (self.path, self.home, self.scratch))
@@ -49,8 +48,8 @@ class Shell:
 
     @property
     def environment(self) -> dict[str, str]:
-        """What every command gets, but for `secrets`."""
-        search_path = [*(self.home_inside / name for name in _PROGRAMS_IN_HOME), *self._site.search_path]
+        """The variables that every command gets. `secrets` are not among them."""
+        search_path = [*(self.home_inside / name for name in _PROGRAMS_IN_HOME), *self._context.search_path]
         if self.runs_project:
             search_path = [self.inside / ".venv/bin", *search_path, self.inside / "node_modules/.bin"]
         own = {
@@ -60,7 +59,7 @@ class Shell:
             "PATH": os.pathsep.join(map(str, search_path)),
             "npm_config_prefix": str(self.home_inside / ".local"),
         }
-        return self._site.variables | own | self._site.config.env
+        return self._context.variables | own | self._context.config.env
 
     async def run(
         self,
@@ -85,13 +84,13 @@ class Shell:
         needs no such service says `shared=False`; one that needs no network at all, `network=False`.
         """
         handlers = self._services(services, learn_hosts, shared) if network else {}
-        launch = self._launch(command, env, read_only, mounts, handlers, merge_stderr=True)
+        spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=True)
         async with AsyncExitStack() as stack:
-            if network and shared and self._site.config.network.ports:
+            if network and shared and self._context.config.network.ports:
                 failure = await stack.enter_async_context(self._turn(reset))
                 if failure:
                     return failure
-            return await self._complete(launch, timeout, stdin, log)
+            return await self._complete(spec, timeout, stdin, log)
 
     @asynccontextmanager
     async def spawn(
@@ -121,23 +120,23 @@ class Shell:
                 await _to_port(port, client)
 
             handlers = self._services(services, learn_hosts=False, shared=False)
-            if self._site.sandboxed and not read_only:
-                handlers |= {port: partial(in_turn, port) for port in self._site.config.network.ports}
-            launch = self._launch(command, env, read_only, mounts, handlers, merge_stderr)
-            async with self._site.launcher.start(launch) as process:
+            if self.sandbox.private_network and not read_only:
+                handlers |= {port: partial(in_turn, port) for port in self._context.config.network.ports}
+            spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr)
+            async with self.sandbox.start(spec) as process:
                 yield process
 
     def _services(
         self, services: Mapping[int, Path] | None, learn_hosts: bool, shared: bool = True
     ) -> dict[int, Handler]:
         handlers: dict[int, Handler] = {}
-        if self._site.sandboxed:
-            handlers[PROXY_PORT] = partial(self._site.proxy.handle, learn=learn_hosts)
-        if self._site.sandboxed and shared:
-            handlers |= {port: partial(_to_port, port) for port in self._site.config.network.ports}
+        if self.sandbox.private_network:
+            handlers[PROXY_PORT] = partial(self._context.proxy.handle, learn=learn_hosts)
+        if self.sandbox.private_network and shared:
+            handlers |= {port: partial(_to_port, port) for port in self._context.config.network.ports}
         return handlers | {port: to_socket(path) for port, path in (services or {}).items()}
 
-    def _launch(
+    def _process_spec(
         self,
         command: Command,
         env: Mapping[str, str] | None,
@@ -154,29 +153,29 @@ class Shell:
         ]
         argv = [_SHELL, "-c", command] if isinstance(command, str) else list(map(str, command))
         for mount in mounts:
-            # Bubblewrap would follow a link that an earlier command left on the way to the mount point.
-            if self._site.sandboxed and any(mount.inside.is_relative_to(folder.inside) for folder in own):
+            # Mounting would follow a link that an earlier command left on the way to the mount point.
+            if self.sandbox.remaps_paths and any(mount.inside.is_relative_to(each.inside) for each in own):
                 raise ValueError(f"{mount.inside} is in a folder that commands can write; mount it elsewhere")
-        secrets = self._site.secrets if self.runs_project else {}
+        secrets = self._context.secrets if self.runs_project else {}
         variables = {**self.environment, **secrets, **(env or {})}
         return ProcessSpec(
-            argv, self.inside, variables, [*own, *self._site.mounts, *mounts], services, merge_stderr
+            argv, self.inside, variables, [*own, *self._context.mounts, *mounts], services, merge_stderr
         )
 
     async def _complete(
         self,
-        launch: ProcessSpec,
+        spec: ProcessSpec,
         timeout: float | None = None,
         stdin: bytes | str = b"",
         log: Path | None = None,
     ) -> Completed:
-        output = OutputBuffer(self._site.mask, LOG_HEAD_BYTES if log else 0)
+        output = OutputBuffer(self._context.mask, LOG_HEAD_BYTES if log else 0)
         started, exit_code = time.monotonic(), None
-        async with self._site.launcher.start(launch) as process:
+        async with self.sandbox.start(spec) as process:
             process.send_all(stdin.encode() if isinstance(stdin, str) else stdin)
             with suppress(TimeoutError):
                 async with asyncio.timeout(
-                    self._site.config.limits.gate_timeout if timeout is None else timeout
+                    self._context.config.limits.gate_timeout if timeout is None else timeout
                 ):
                     while chunk := await process.stdout.read(2**20):
                         output.add(chunk)
@@ -199,12 +198,12 @@ class Shell:
         try:
             async with self._turn_changing:
                 if first := not self._turn_users:
-                    await self._site.turn.acquire()
+                    await self._context.turn.acquire()
                 self._turn_users += 1
                 counted = True
-                if first and reset and (command := self._site.commands.reset):
+                if first and reset and (command := self._context.commands.reset):
                     services = self._services(None, learn_hosts=False)
-                    done = await self._complete(self._launch(command, None, False, (), services, True))
+                    done = await self._complete(self._process_spec(command, None, False, (), services, True))
                     if not done.ok:
                         text = f"{done.output}\nThe reset command `{command}` failed."
                         failure = Completed(done.exit_code, done.timed_out, done.seconds, text)
@@ -212,7 +211,7 @@ class Shell:
         finally:
             self._turn_users -= counted
             if counted and not self._turn_users:
-                self._site.turn.release()
+                self._context.turn.release()
 
 
 async def _to_port(port: int, client: Stream) -> None:

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.core.changes import SUBMODULE_MODE, Entry
+from bot.sandbox import Mount
 from bot.workspace import leftovers
 from bot.workspace.clone import make_borrowing_git_folder
+from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import in_thread, remove_tree
 from bot.workspace.errors import GitError, HostileTree
 from bot.workspace.folder import Folder
 from bot.workspace.repository import File, Repository
-from bot.workspace.sandbox import Mount
-from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.shell import Shell
 
 MAX_BUNDLE_BYTES = 2**30
 LONGEST_NOTE = 2**20
 LONGEST_COMPLAINT = 8000
-GIT_INSIDE = Path("/ralph/git")
 SUBMODULE_LIST = ".gitmodules"
 
 
@@ -38,13 +37,13 @@ def submodules_of(files: list[File]) -> list[str]:
 
 
 async def take_snapshot(
-    site: SandboxSpec, shell: Shell, start: str, from_set_up: list[str], hook: str | None
+    context: WorktreeContext, shell: Shell, start: str, from_set_up: list[str], hook: str | None
 ) -> Snapshot:
     """`start` is the commit that the work began from."""
-    repository, folder = site.repository, shell.folder / "snapshot"
+    repository, folder = context.repository, shell.folder / "snapshot"
     files = await repository.files(start)
     tracked = [file.path for file in files]
-    make_borrowing_git_folder(folder, repository, site.objects, start)
+    make_borrowing_git_folder(folder, repository, context.objects, start)
     index, kept_index = folder / "index", shell.folder / "snapshot-index"
     try:
         if kept_index.exists():
@@ -52,9 +51,9 @@ async def take_snapshot(
         (folder / "info/exclude").write_bytes(os.fsencode(leftovers.exclusions(tracked, from_set_up)))
         spared = "".join(f"/{name}/\n" for name in leftovers.folders_of(tracked))
         (folder / "tracked-folders").write_bytes(os.fsencode(spared))
-        git_folder = GIT_INSIDE if site.sandboxed else folder
+        git_folder = context.sandbox.path_inside(folder, "git")
         done = await shell.run(
-            ["sh", site.scripts / "snapshot.sh", start, hook or "", *submodules_of(files)],
+            ["sh", context.scripts / "snapshot.sh", start, hook or "", *submodules_of(files)],
             env={
                 "GIT_DIR": str(git_folder),
                 "GIT_WORK_TREE": str(shell.inside),
@@ -74,8 +73,8 @@ async def take_snapshot(
         submodules, left_out = await _submodule_changes(repository, start, tree, changes)
         if strays := left_out + await _converted(shell.files, files, changes):
             tree = await repository.tree_with(tree, await repository.entries_at(start, strays))
-        complaint = _head_of(site, folder, "hook-failed.log")
-        unstored = (_head_of(site, folder, "unstored") or "").split("\n")[:-1]
+        complaint = _head_of(context, folder, "hook-failed.log")
+        unstored = (_head_of(context, folder, "unstored") or "").split("\n")[:-1]
         return Snapshot(tree, complaint and complaint[:LONGEST_COMPLAINT], submodules, unstored)
     finally:
         await in_thread(lambda: remove_tree(folder))
@@ -144,9 +143,9 @@ def _is_on_disk(disk: Folder, file: File) -> bool:
     return digest.hexdigest() == file.sha
 
 
-def _head_of(site: SandboxSpec, folder: Path, name: str) -> str | None:
+def _head_of(context: WorktreeContext, folder: Path, name: str) -> str | None:
     file = Folder(folder).open(name)
     if file is None:
         return None
     with file:
-        return site.mask(file.read(LONGEST_NOTE).decode(errors="replace"))
+        return context.mask(file.read(LONGEST_NOTE).decode(errors="replace"))

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from bot.core.changes import SUBMODULE_MODE
 from bot.core.errors import InputError
-from bot.workspace.environment import CERTIFICATE_VARIABLES, PROXY_VARIABLES
+from bot.sandbox.environment import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 from bot.workspace.errors import GitError
 from bot.workspace.git import run_git, try_git
 

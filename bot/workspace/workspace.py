@@ -11,14 +11,14 @@ from typing import Self
 from bot.core.concurrency import cancel_all
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
+from bot.sandbox import Mount, Sandbox
+from bot.sandbox.proxy import host_pattern
+from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import discard, remove_tree
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.errors import SetUpFailed
 from bot.workspace.pool import WorktreePool
-from bot.workspace.proxy import host_pattern
 from bot.workspace.repository import Repository
-from bot.workspace.sandbox import Bubblewrap, Mount
-from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.worktree import Worktree
 
 REGISTRY_SECONDS = 30
@@ -27,7 +27,8 @@ REGISTRY_SECONDS = 30
 class Workspace:
     detection: Detection
     commands: Commands
-    """Configured or, where not, detected on the base."""
+    """The configured commands, and for the others those detected on the base."""
+    sandbox: Sandbox
 
     def __init__(
         self,
@@ -38,13 +39,12 @@ class Workspace:
         environ: Mapping[str, str],
         mask: Mask,
     ) -> None:
-        """It makes a folder of its own under `folder`, and discards that at the end."""
+        """The workspace makes a folder of its own under `folder`, and discards it at the end."""
         self.repository = repository
         self.base = base
         self.config = config
         self.environ = environ
         self.mask = Mask([*mask.secrets, *(environ.get(name, "") for name in config.secrets)])
-        self.sandboxed = config.sandbox
         self.folder = folder.resolve()
         self._finding_registries: asyncio.Task[None] | None = None
 
@@ -55,7 +55,7 @@ class Workspace:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._own = Path(tempfile.mkdtemp(prefix="worktrees-", dir=self.folder))
         try:
-            self._site = SandboxSpec(
+            self._context = WorktreeContext(
                 self.repository,
                 self.config,
                 self.base,
@@ -65,40 +65,40 @@ class Workspace:
                 self.mask,
                 self._find_registries,
             )
-            if isinstance(self._site.launcher, Bubblewrap):
-                await self._site.launcher.probe()
+            self.sandbox = self._context.sandbox
+            await self.sandbox.probe()
         except BaseException:
             remove_tree(self._own)
             raise
-        self._stock = WorktreePool(self._site, self.base, self._own, self.folder / "setup.log")
+        self._pool = WorktreePool(self._context, self.base, self._own, self.folder / "setup.log")
         return self
 
     async def __aexit__(self, *_: object) -> None:
         if self._finding_registries:
             await cancel_all(self._finding_registries)
-        await self._stock.close()
+        await self._pool.close()
         await discard(self._own)
 
     @property
     def blocked_hosts(self) -> list[str]:
-        return [self.mask(host) for host in self._site.proxy.blocked]
+        return [self.mask(host) for host in self._context.proxy.blocked]
 
     @property
     def learned_hosts(self) -> list[str]:
-        """Keep these with a cached baseline, and give them to `allow_hosts` when it is used again."""
-        return sorted(self._site.proxy.learned)
+        """The hosts that the base's commands reached. A cached baseline gives them back to `allow_hosts`."""
+        return sorted(self._context.proxy.learned)
 
     def allow_hosts(self, hosts: Iterable[str]) -> None:
-        self._site.proxy.learned.update(hosts)
+        self._context.proxy.learned.update(hosts)
 
     def mounts_for(self, program: Path) -> list[Mount]:
         """What a program that is not on the caller's PATH needs in order to run inside."""
-        return self._site.mounts_for(program)
+        return self._context.mounts_for(program)
 
     async def set_up(self, commit: str) -> None:
         """Runs the commit's own set-up, unless the base's serves it. Raises `SetUpFailed`."""
-        if await self._site.needs_set_up(self.base, commit):
-            async with self._stock.worktree(commit):
+        if await self._context.needs_set_up(self.base, commit):
+            async with self._pool.worktree(commit):
                 pass
 
     @asynccontextmanager
@@ -112,14 +112,14 @@ class Workspace:
         """
         commit = await self.repository.resolve(commit)
         set_up_on = self.base if setup else None
-        if exact and await self._site.needs_set_up(self.base, commit):
+        if exact and await self._context.needs_set_up(self.base, commit):
             set_up_on = commit
-        async with self._stock.worktree(set_up_on) as tree:
+        async with self._pool.worktree(set_up_on) as tree:
             await tree.check_out(files or commit)
             yield tree
 
     async def _find_registries(self) -> None:
-        """Most runs never ask for an unknown host, so the package managers are asked only when one does."""
+        """Opens the package managers' registries, when a command first wants a host that is unknown."""
         if self._finding_registries is None:
             self._finding_registries = asyncio.create_task(self._ask_package_managers())
         with suppress(SetUpFailed):  # whoever asks for a worktree is told

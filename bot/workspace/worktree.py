@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.sandbox import Mount
 from bot.workspace import leftovers
 from bot.workspace.clone import BRANCH, make_borrowing_git_folder
+from bot.workspace.context import WorktreeContext
 from bot.workspace.errors import HostileTree, SetUpFailed
 from bot.workspace.folder import Folder
-from bot.workspace.sandbox import Mount
-from bot.workspace.sandbox_spec import SandboxSpec
 from bot.workspace.shell import PYTHON_LAYER, Shell
 from bot.workspace.snapshot import submodules_of, take_snapshot
 
@@ -57,12 +57,12 @@ class Prepared:
     """The paths that set-up made and that nothing ignores."""
     hook: str | None = None
     unstored: frozenset[str] = frozenset()
-    """What `unstored.sh` listed after set-up, and so is no agent's doing."""
+    """The untracked and edited files that were there after set-up, as `unstored.sh` lists them."""
 
 
 class Worktree(Shell):
-    def __init__(self, site: SandboxSpec, folder: Path, prepared: Prepared) -> None:
-        super().__init__(site, folder)
+    def __init__(self, context: WorktreeContext, folder: Path, prepared: Prepared) -> None:
+        super().__init__(context, folder)
         self.commit = prepared.commit
         """The commit that was last checked out. A snapshot is the difference from it."""
         self.hook_failure: str | None = None
@@ -76,21 +76,21 @@ class Worktree(Shell):
         self._snapshotting = asyncio.Lock()
 
     async def prepare(self, *, set_up: bool, log: Path | None) -> Prepared:
-        """Makes this worktree fit to be copied."""
-        files = await self._site.repository.files(self.commit)
+        """Runs set-up if asked to, and leaves this worktree fit to be copied."""
+        files = await self._context.repository.files(self.commit)
         tracked = [file.path for file in files]
         added, hook = self._prepared.added, self._prepared.hook or ".git/hooks/pre-commit"
         unstored = self._prepared.unstored
         self.runs_project = set_up
         if set_up and not (self.home / PYTHON_LAYER).exists():
             await self._add_python_layer(tracked)
-        if set_up and (command := await self._site.set_up_command(self.commit)):
+        if set_up and (command := await self._context.set_up_command(self.commit)):
             is_base = self.commit == self._prepared.commit and not self._prepared.is_set_up
             done = await self.run(command, log=log, learn_hosts=is_base, reset=False)
             if not done.ok:
-                raise SetUpFailed(command, done, self._site.proxy.blocked)
+                raise SetUpFailed(command, done, self._context.proxy.blocked)
             await self._git_script(
-                _AFTER_SET_UP, self.commit, self.scratch_inside, self._site.scripts, *submodules_of(files)
+                _AFTER_SET_UP, self.commit, self.scratch_inside, self._context.scripts, *submodules_of(files)
             )
             added = [*added, *self._take_note("added").split("\0")[:-1]]
             hook = self._take_note("hook").strip()
@@ -114,7 +114,7 @@ class Worktree(Shell):
         """
         prepared = self._prepared
         async with self._snapshotting:
-            taken = await take_snapshot(self._site, self, self.commit, prepared.added, prepared.hook)
+            taken = await take_snapshot(self._context, self, self.commit, prepared.added, prepared.hook)
         self.hook_failure = taken.hook_failure
         unstored = [line for line in taken.unstored if not _is_within(line, prepared.unstored)]
         edited = [line[1:] for line in unstored if line.startswith("M")]
@@ -124,7 +124,7 @@ class Worktree(Shell):
 
     async def reset_to(self, commit: str) -> None:
         """Makes the files those of `commit`. Ignored files, dependencies and HOME stay."""
-        commit = await self._site.repository.resolve(commit)
+        commit = await self._context.repository.resolve(commit)
         try:
             await self._git_script(_RESET, commit)
         except HostileTree:  # the agent removed or broke .git
@@ -133,21 +133,21 @@ class Worktree(Shell):
         self.commit = commit
 
     async def _moved_by_the_agent(self, submodules: list[str]) -> list[str]:
-        """A checkout leaves submodules as they were copied, so one that `commit` moves only seems moved."""
+        """Leaves out the submodules that only seem moved, because `check_out` doesn't update them."""
         if not submodules:
             return []
-        since_copy = await self._site.repository.changes(self._prepared.commit, self.commit)
+        since_copy = await self._context.repository.changes(self._prepared.commit, self.commit)
         return sorted(set(submodules) - {entry.path for entry in since_copy})
 
     async def _replace_git_folder(self, commit: str) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
-            make_borrowing_git_folder(Path(name), self._site.repository, self._site.objects, commit)
+            make_borrowing_git_folder(Path(name), self._context.repository, self._context.objects, commit)
             await self._exclude_leftovers(Folder(Path(name)), "info/exclude", self._prepared.added)
             script = 'rm -rf .git && cp -R "$1" .git'
             await self.run(["sh", "-c", script, "sh", name], mounts=[Mount(Path(name))], network=False)
 
     async def _exclude_leftovers(self, folder: Folder, path: str, added: list[str]) -> None:
-        tracked = [file.path for file in await self._site.repository.files(self.commit)]
+        tracked = [file.path for file in await self._context.repository.files(self.commit)]
         folder.write(path, os.fsencode(leftovers.exclusions(tracked, added)))
 
     def _take_note(self, name: str) -> str:
@@ -156,15 +156,15 @@ class Worktree(Shell):
         return note
 
     def _drop_bytecode(self, tracked: list[str]) -> None:
-        """Python would take it as current for any later source of the same size and the same second."""
+        """Removes bytecode, which Python would trust for a later source of the same size and second."""
         for folder in {Path(path).parent for path in tracked if path.endswith(".py")}:
             for cached in self.files.walk(str(folder / "__pycache__")):
                 self.files.remove(cached)
 
     async def _add_python_layer(self, tracked: list[str]) -> None:
-        """If there is no working Python, the command that needs one will say so."""
+        """Adds a writable virtual environment. If that fails, the command that needs Python says so."""
         if any(path.endswith((".py", "pyproject.toml", "requirements.txt")) for path in tracked):
-            script = self._site.scripts / "python_layer.py"
+            script = self._context.scripts / "python_layer.py"
             await self.run(["python3", "-IB", script, self.home_inside / PYTHON_LAYER], network=False)
 
     async def _git_script(self, script: str, *arguments: str | Path) -> None:

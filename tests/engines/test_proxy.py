@@ -20,7 +20,7 @@ from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI, find_account
 from bot.engines.proxy import FAILURES_IN_A_ROW, ModelProxy
 from bot.engines.refusals import classify
 from bot.engines.watch import Watch
-from bot.workspace import free_port
+from bot.sandbox.bridge import free_port
 from tests.support.engines import call
 
 TOOLS = {"tools": [{"name": "Bash"}]}

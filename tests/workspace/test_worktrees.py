@@ -132,7 +132,7 @@ async def test_without_a_sandbox_each_worktree_is_set_up_at_its_own_path(tmp_pat
         workspace.worktree(workspace.base) as one,
         workspace.worktree(workspace.base) as two,
     ):
-        assert not workspace.sandboxed
+        assert not workspace.sandbox.remaps_paths
         assert [tree.home_files.read("editable").decode().strip() for tree in (one, two)] == [
             str(one.path),
             str(two.path),

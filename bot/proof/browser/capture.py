@@ -24,7 +24,9 @@ from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
 from bot.proof.browser.runtime import INSIDE, BrowserRuntime, BrowserUnavailable, program
 from bot.proof.reports import ANSI
-from bot.workspace import Completed, Folder, Mount, Workspace, free_port
+from bot.sandbox import Mount
+from bot.sandbox.bridge import free_port
+from bot.workspace import Completed, Folder, Workspace
 
 USUAL_PORT = 3000
 STOP_SECONDS = 5
@@ -55,7 +57,9 @@ class Capturer:
         self._logs = logs
         self._address = urlsplit(self._settings.url or "http://localhost")
         # Without a sandbox, two apps would meet on one port.
-        self._slots = asyncio.Semaphore(max(2, os.cpu_count() or 1) if workspace.sandboxed else 1)
+        self._slots = asyncio.Semaphore(
+            max(2, os.cpu_count() or 1) if workspace.sandbox.runs_may_overlap else 1
+        )
 
     async def capture(
         self,
@@ -107,7 +111,7 @@ class Capturer:
                 self._workspace.worktree(self._workspace.base, setup=False)
             )
             variables = dict(kit.variables)
-            if not self._workspace.sandboxed:  # Chromium puts a socket there, and its path must be short
+            if not tree.sandbox.remaps_paths:  # Chromium puts a socket there, and its path must be short
                 short = tempfile.TemporaryDirectory(prefix="ralph-", dir="/tmp", ignore_cleanup_errors=True)
                 variables["TMPDIR"] = stack.enter_context(short)
             done = await tree.run(
@@ -126,14 +130,14 @@ class Capturer:
 
     async def _serve(self, commit: str, server: DevServer, link: Path, log: Path) -> Completed:
         workspace = self._workspace
-        port = self._address.port or (USUAL_PORT if workspace.sandboxed else free_port())
+        port = self._address.port or (USUAL_PORT if workspace.sandbox.private_network else free_port())
         job = {
             "command": server.command,
             "seed": self._settings.setup.command,
             "port": port,
             "port_is_certain": bool(self._address.port or server.folder),
             "secure": self._address.scheme == "https",
-            "own_network": workspace.sandboxed,
+            "own_network": workspace.sandbox.private_network,
             "seconds": self._settings.start_timeout,
             "link": str(link),
         }

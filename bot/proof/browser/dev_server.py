@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from bot.proof import gate_config
 from bot.proof.browser.runtime import INSIDE
 from bot.proof.comparison import Side
+from bot.sandbox import PYTHON
 from bot.workspace import Workspace
 from bot.workspace.detection import detect_at
-from bot.workspace.sandbox import PYTHON
 
 SITE_FOLDERS = ("", "public/", "site/", "www/", "docs/")
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
-from bot.workspace import Mount, Workspace
-from bot.workspace.environment import home_of
-from bot.workspace.process import start
-from bot.workspace.sandbox import PYTHON
+from bot.sandbox import PYTHON, Mount
+from bot.sandbox.environment import home_of
+from bot.sandbox.process import start
+from bot.workspace import Workspace
 
 INSTALLER = "RALPH_BROWSER_INSTALLER"
 """Set by the action: a script that installs the libraries from their lock, and prints the folder."""

@@ -1,4 +1,4 @@
-"""Small programs that start each command or run beside it. They import nothing of Ralph's."""
+"""Scripts that run in a worktree. They import nothing of Ralph's."""
 
 from pathlib import Path
 

@@ -9,8 +9,6 @@ from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import BinaryIO
 
-LONGEST_LINE_BYTES = 16 * 2**20
-
 
 class _Protocol(asyncio.subprocess.SubprocessStreamProtocol):
     """asyncio's own `wait` also waits for the pipes, so it hangs on output that nobody reads."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bot.workspace.toolchains import SYSTEM_FOLDERS, is_system
+from bot.sandbox.base import Mount
+from bot.sandbox.toolchains import is_system
 
 USER_ID = 1000
 """Never root, even when Ralph is: agents, databases and package managers all act oddly as root."""
@@ -25,29 +26,21 @@ _WRITTEN_TO_ETC = {
 _CONFIGURATION_UNDER_USR = (Path("/usr/etc"), Path("/usr/local/etc"))
 
 
-def system_arguments(etc: Path, private: Iterable[Path], tools: Iterable[Path]) -> list[str]:
-    """Bubblewrap's arguments. `etc` is a new folder, which becomes /etc."""
-    arguments = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    for folder in SYSTEM_FOLDERS:
-        if folder.is_symlink():
-            arguments += ["--symlink", str(folder.readlink()), str(folder)]
-        elif folder.is_dir():
-            arguments += ["--ro-bind", str(folder), str(folder)]
-    arguments += ["--ro-bind", str(etc), "/etc", *_fill_etc(etc, tools)]
-    for folder in sorted({*_CONFIGURATION_UNDER_USR, *private}, reverse=True):
-        if folder.is_relative_to("/usr") and folder.is_dir():
-            arguments += ["--tmpfs", str(folder)]
-    return arguments
+def system_mounts(etc: Path, private: Iterable[Path], tools: Iterable[Path]) -> list[Mount]:
+    """What goes on top of `SYSTEM_FOLDERS`. `etc` is a new folder, which becomes /etc."""
+    folders = sorted({path.resolve() for path in (*_CONFIGURATION_UNDER_USR, *private)}, reverse=True)
+    covers = [Mount(folder, hides=True) for folder in folders if folder.is_relative_to("/usr")]
+    return [Mount(etc, Path("/etc")), *_fill_etc(etc, tools), *covers]
 
 
-def _fill_etc(etc: Path, tools: Iterable[Path]) -> list[str]:
-    """Small files are copied, since each mount adds to the start of every command."""
+def _fill_etc(etc: Path, tools: Iterable[Path]) -> list[Mount]:
+    """Copies the shared files of /etc, since each mount slows every start, and gives mounts for folders."""
     for name, text in _WRITTEN_TO_ETC.items():
         (etc / name).parent.mkdir(parents=True, exist_ok=True)
         (etc / name).write_text(text)
     shared = {path for pattern in _SHARED_FROM_ETC for path in Path("/etc").glob(pattern)}
     shared |= {path for path in tools if path.is_relative_to("/etc")}
-    arguments = []
+    mounts = []
     for path in sorted(path for path in shared if shared.isdisjoint(path.parents)):
         copy = etc / path.relative_to("/etc")
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +48,7 @@ def _fill_etc(etc: Path, tools: Iterable[Path]) -> list[str]:
             copy.symlink_to(path.resolve())
         elif path.is_dir():
             copy.mkdir()
-            arguments += ["--ro-bind", str(path), str(path)]
+            mounts.append(Mount(path))
         elif path.is_file():
             copy.write_bytes(path.read_bytes())
-    return arguments
+    return mounts

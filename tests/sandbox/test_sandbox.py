@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.workspace import Mount, SandboxUnavailable, TooLarge, free_port
+from bot.sandbox import Mount, SandboxUnavailable
+from bot.sandbox.bridge import free_port
+from bot.workspace import TooLarge
 from bot.workspace.output import LOG_HEAD_BYTES
 from tests.support.repos import PATH, make_repo, open_workspace, write_files
 from tests.support.tools import tool

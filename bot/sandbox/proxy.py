@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
-from bot.workspace.bridge import Stream, copy, join
+from bot.sandbox.bridge import Stream, copy, join
 
 MAX_NAMED_HOSTS = 50
 CONNECT_SECONDS = 30

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bot.workspace.hidden_files import SETTINGS_OF_A_PREFIX, holds_credential, private_names
+from bot.sandbox.base import Mount
+from bot.sandbox.hidden_files import SETTINGS_OF_A_PREFIX, holds_credential, private_names
 
 SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))
@@ -55,14 +56,14 @@ class Toolchains:
         self._hidden: set[Path] = set()
 
     @property
-    def paths(self) -> dict[Path, bool]:
-        """Outermost first, each with whether it is shown or hidden. What was added by name is shown."""
+    def mounts(self) -> list[Mount]:
+        """The paths to show or hide, outermost first. What was added by name is shown."""
         layers: dict[Path, bool] = {}
         for path in sorted(self._paths | self._hidden):
             around = next((layers[parent] for parent in path.parents if parent in layers), False)
             if (path in self._paths) != around:
                 layers[path] = not around
-        return layers
+        return [Mount(path, hides=not is_shown) for path, is_shown in layers.items()]
 
     def add(self, path: Path) -> None:
         """A file or folder, as it is."""

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.workspace.proxy import host_pattern, is_closed
+from bot.sandbox.proxy import host_pattern, is_closed
 from tests.support.repos import change, open_workspace
 from tests.support.tools import path_with
 

@@ -8,24 +8,23 @@ from pathlib import Path
 
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
-from bot.workspace import environment, inside
+from bot.sandbox import PYTHON, Mount, Sandbox, environment, make_sandbox
+from bot.sandbox.none import NoSandbox
+from bot.sandbox.proxy import Proxy
+from bot.sandbox.toolchains import Toolchains
+from bot.workspace import inside
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.git import IDENTITY
-from bot.workspace.proxy import Proxy
 from bot.workspace.repository import Repository
-from bot.workspace.sandbox import PYTHON, SCRIPTS_INSIDE, Bubblewrap, Launcher, Mount, NoSandbox, mounts_of
-from bot.workspace.system import system_arguments
-from bot.workspace.toolchains import Toolchains
 
 PROXY_PORT = 31280
-OBJECTS_INSIDE = Path("/ralph/objects")
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
 _PIP_INPUTS = ("*pyproject.toml", "*setup.py", "*setup.cfg", "*requirements*", "*Pipfile")
 
 
-class SandboxSpec:
+class WorktreeContext:
     def __init__(
         self,
         repository: Repository,
@@ -42,11 +41,9 @@ class SandboxSpec:
         self.commands = detection.commands
         self._detections = {base: detection}
         self.mask = mask
-        self.sandboxed = config.sandbox
         self.proxy = Proxy(config.network.allow, environ, find_registries)
         self.turn = asyncio.Lock()
-        self.scripts = SCRIPTS_INSIDE if self.sandboxed else inside.FOLDER
-        self.objects = OBJECTS_INSIDE if self.sandboxed else repository.folder / "objects"
+        """Held by the worktree that is using the services in `network.ports`."""
         self._home = environment.home_of(environ)
         state = Path(environ["RALPH_HOME"]) if environ.get("RALPH_HOME") else folder
         self._private = [path.resolve() for path in (self._home, state, folder, repository.folder)]
@@ -55,20 +52,21 @@ class SandboxSpec:
         folders = map(Path, environ.get("PATH", os.defpath).split(os.pathsep))
         self.search_path = list(dict.fromkeys(path for path in folders if tools.is_usable(path)))
         inherited = environment.inherited(environ)
-        if self.sandboxed:
+        self.mounts: list[Mount] = []
+        self.sandbox = self._make_sandbox(tools, inherited, folder) if config.sandbox else NoSandbox()
+        objects = repository.folder / "objects"
+        self.objects = self.sandbox.path_inside(objects, "objects")
+        self.scripts = self.sandbox.path_inside(inside.FOLDER, "scripts")
+        self.mounts += [Mount(objects, self.objects), Mount(inside.FOLDER, self.scripts)]
+        if self.sandbox.private_network:
             network = environment.through_proxy(PROXY_PORT)
         else:
             network = {name: environ[name] for name in environment.PROXY_VARIABLES if name in environ}
         self.variables = inherited | network | IDENTITY
         self.secrets = {name: environ[name] for name in config.secrets if environ.get(name)}
 
-        self.mounts: list[Mount] = []
-        self.launcher: Launcher = (
-            self._sandbox(tools, inherited, folder / "etc") if self.sandboxed else NoSandbox()
-        )
-
     async def set_up_command(self, commit: str) -> str | None:
-        """Detected anew for each commit, since a change can add a project's first dependency."""
+        """A commit's set-up command. It is detected anew, since a change can add the first dependency."""
         if commit not in self._detections:
             self._detections[commit] = await detect_at(self.repository, commit, self.config.commands)
         return self._detections[commit].commands.setup
@@ -82,7 +80,7 @@ class SandboxSpec:
         return self._detections[commit].needs_set_up(entry.path for entry in changes)
 
     async def may_drop_dependency(self, base: str, commit: str) -> bool:
-        """pip, unlike other package managers, keeps using what is no longer asked for."""
+        """Whether a line left a file that pip reads. pip never uninstalls what is no longer asked for."""
         counts = await self.repository.git(
             "diff-tree",
             "-r",
@@ -99,12 +97,12 @@ class SandboxSpec:
         tools = self._toolchains()
         tools.add_program(program)
         tools.add_program(program.resolve())
-        return mounts_of(tools)
+        return tools.mounts
 
     def _toolchains(self) -> Toolchains:
         return Toolchains(self._home, self._private, self.repository.checkout)
 
-    def _sandbox(self, tools: Toolchains, inherited: Mapping[str, str], etc: Path) -> Bubblewrap:
+    def _make_sandbox(self, tools: Toolchains, inherited: Mapping[str, str], own: Path) -> Sandbox:
         for folder in (*self.search_path, PYTHON.parent):
             tools.add_programs(folder)
         for program in _named_programs(self.config.commands):
@@ -112,14 +110,12 @@ class SandboxSpec:
         named = [Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited]
         for path in named:
             tools.add(path)
-        self.mounts = [*mounts_of(tools), Mount(self.repository.folder / "objects", OBJECTS_INSIDE)]
+        self.mounts += tools.mounts
         hidden = [*self._private, *filter(None, [self.repository.checkout])]
         certificates = [
             Path(inherited[name]) for name in environment.CERTIFICATE_VARIABLES if name in inherited
         ]
-        return Bubblewrap(
-            os.pathsep.join(map(str, self.search_path)), system_arguments(etc, hidden, certificates)
-        )
+        return make_sandbox(os.pathsep.join(map(str, self.search_path)), own, hidden, certificates)
 
 
 def _named_programs(commands: Commands) -> list[Path]:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.workspace.process import start
+from bot.sandbox.process import start
 
 pytestmark = pytest.mark.slow
 
