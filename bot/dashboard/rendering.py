@@ -8,6 +8,7 @@ from aiohttp import web
 from markupsafe import Markup, escape
 
 from bot.core.tasks import WHOLE_REQUEST
+from bot.core.text import count
 from bot.dashboard import badges
 from bot.report import words
 from bot.report.answers import read_answer
@@ -42,6 +43,7 @@ def _environment() -> "Environment":
     )
     environment.globals.update(
         words=words,
+        count=count,
         badges=badges,
         hold_headline=hold_headline,
         read_answer=read_answer,

@@ -12,10 +12,10 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
+from bot.core.text import count
 from bot.demo.github import FakeIssue, FakePullRequest, FakeRepository
 from bot.demo.github.accounts import FakeAccount
 from bot.report.escape import BREAK, printable
-from bot.report.words import count
 
 CONCLUSIONS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
 THEME = Theme({"markdown.block_quote": "none", "markdown.code": "cyan", "markdown.h3": "bold underline"})

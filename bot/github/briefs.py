@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from bot.core.order import Remark, ReviewThread
+from bot.core.text import strip_ansi
 from bot.github.errors import Refused
 from bot.github.freeze import freeze, visible
 from bot.github.models import CheckRun, Comment, ReviewComment
@@ -25,7 +26,7 @@ LOG_TEXT_KEPT = 12_000
 C = TypeVar("C", bound=Comment)
 
 _COMMAND = re.compile(r"\s*/ralph\b", re.I)
-_LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]", re.M)
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.M)
 
 
 async def read_comments(repo: GitHubRepository, number: int, authorised_at: float) -> list[Remark]:
@@ -112,5 +113,5 @@ async def _failure(repo: GitHubRepository, check: CheckRun) -> str:
 
 def _up_to_the_error(log: str) -> str:
     """What follows the last error is the job's cleaning up."""
-    before, error, after = _LOG_NOISE.sub("", log).rpartition("##[error]")
+    before, error, after = strip_ansi(_TIMESTAMP.sub("", log)).rpartition("##[error]")
     return (before + error + (after.partition("\n")[0] if error else after))[-LOG_TEXT_KEPT:]

@@ -9,6 +9,7 @@ from bot.core.checkup import Diagnosis, Status
 from bot.core.config import CONFIG_PATH, Config, EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.masking import Mask
+from bot.core.text import count
 from bot.engines.registry import open_engine
 from bot.local.request import load_config
 from bot.local.workflow_check import check_workflow, uses_the_app
@@ -16,7 +17,7 @@ from bot.proof.browser.runtime import find_chromium
 from bot.proof.cases import CommandRun
 from bot.proof.gates import UNKNOWN_RUNNER_FIX
 from bot.proof.prover import Prover
-from bot.proof.wording import count, tests_named
+from bot.proof.wording import tests_named
 from bot.sandbox import probe_sandbox
 from bot.workspace import Repository, Workspace
 

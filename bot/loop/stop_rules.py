@@ -5,8 +5,8 @@ from bot.core.ending import Ending
 from bot.core.events import Breaker
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.core.text import count
 from bot.loop.state import Feedback, WorkRecord
-from bot.proof.wording import count
 
 MAX_WITHOUT_NEW_TREE = 3
 MAX_WITH_SAME_ERROR = 5

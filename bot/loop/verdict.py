@@ -7,9 +7,9 @@ from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
 from bot.core.proof import Finding, Proof, Step
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.engines.base import Failure
 from bot.loop.state import Feedback
-from bot.proof.wording import count, named
 
 SHOWN_FINDINGS = 30
 BY_HAND = "If that change is wanted, make it by hand."

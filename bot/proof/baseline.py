@@ -17,10 +17,10 @@ from bot.core.errors import Halt
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.core.text import named
 from bot.proof.cases import CommandRun
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
 from bot.proof.missing_dependencies import missing_packages
-from bot.proof.wording import named
 
 GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
 """A command that can't run says so at once. One that goes on this long after a stage is taken to work."""

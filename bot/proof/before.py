@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bot.core.concurrency import together
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
+from bot.core.text import LONGEST_NAME, named
 from bot.proof import file_roles
 from bot.proof.cases import Case, CommandRun
 from bot.proof.comparison import ChangedFiles
@@ -13,7 +14,7 @@ from bot.proof.gate_runner import Overlay
 from bot.proof.reruns import REPEAT_SECONDS, Reruns
 from bot.proof.sources import ASSERTS, split_rust
 from bot.proof.stubs import stubbed
-from bot.proof.wording import LONGEST_NAME, about, gravest, named, tests_named
+from bot.proof.wording import about, gravest, tests_named
 
 
 @dataclass

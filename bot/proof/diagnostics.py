@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
-from bot.proof.reports import ANSI
+from bot.core.text import strip_ansi
 
 MAX_REMARKS = 50_000
 REMARK_LENGTH = 300
@@ -27,7 +27,7 @@ def read_diagnostics(
     remarks: list[Diagnostic] = []
     previous = heading = ""
     for raw in output:
-        line = ANSI.sub("", raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
+        line = strip_ansi(raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
         if _SOURCE_EXCERPT.match(line):
             continue
         # Without a line number, `build` or `test` is more likely a word than a file.

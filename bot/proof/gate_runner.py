@@ -13,6 +13,7 @@ from typing import Literal
 from bot.core.concurrency import cancel_all
 from bot.core.masking import Mask
 from bot.core.proof import StepName
+from bot.core.text import strip_ansi
 from bot.proof import probes, reports, results
 from bot.proof.cases import CommandRun, Selection
 from bot.proof.diagnostics import read_diagnostics
@@ -138,7 +139,7 @@ class GateRunner:
             exit_code=done.exit_code,
             timed_out=done.timed_out,
             seconds=done.seconds,
-            log=reports.ANSI.sub("", done.output)[-LOG_LENGTH:],
+            log=strip_ansi(done.output)[-LOG_LENGTH:],
             remarks=remarks,
         )
 

@@ -5,11 +5,12 @@ from typing import Any
 from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Status, Step, StepName
 from bot.core.reasons import Reason
+from bot.core.text import count
 from bot.proof import gate_config
 from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
 from bot.proof.diagnostics import Diagnostic, new_diagnostics
 from bot.proof.reruns import Reruns
-from bot.proof.wording import about, count, gravest, tests_named
+from bot.proof.wording import about, gravest, tests_named
 
 UNKNOWN_RUNNER_FIX = (
     "Use pytest, unittest, Vitest, Jest, Mocha, node:test, AVA, tap, tape, go test, cargo test or Maven, "

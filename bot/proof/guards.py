@@ -18,8 +18,9 @@ from bot.core.outcomes import Outcome
 from bot.core.paths import forbidden_paths
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.proof.scanner import Scanner
-from bot.proof.wording import MOST_FINDINGS, count, named
+from bot.proof.wording import MOST_FINDINGS
 from bot.workspace import HostileTree, Repository
 
 MEGABYTE = 2**20

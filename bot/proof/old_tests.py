@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from bot.core.proof import Finding, Status, Step
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.proof import file_roles
 from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
 from bot.proof.reruns import CanaryRun, Reruns
 from bot.proof.sources import ASSERTS, both_versions, definition, examples, is_doc_test, split_rust
-from bot.proof.wording import MOST_FINDINGS, about, count, gravest, named, tests_named
+from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
 _DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
 # In order of weight: the first kind that occurs words the step.

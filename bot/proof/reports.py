@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, ValidationError
 
+from bot.core.text import strip_ansi
 from bot.proof.cases import Case, CaseStatus
 
 MAX_DOCUMENT_BYTES = 64 * 2**20
 """For a report that must be read whole: about 200,000 tests."""
 MAX_LINE_BYTES = 2**16
 MESSAGE_LENGTH = 2000
-ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 Reader = Callable[[IO[bytes], str], Iterable[Case]]
 
@@ -194,7 +194,7 @@ def read_junit(file: IO[bytes], root: str) -> Iterator[Case]:
 
 
 def _message(text: str) -> str:
-    return ANSI.sub("", text)[:MESSAGE_LENGTH]
+    return strip_ansi(text)[:MESSAGE_LENGTH]
 
 
 READERS: dict[str, Reader] = {

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from bot.core.proof import Finding, Step, StepName
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.proof.baseline import Baseline
 from bot.proof.comparison import Comparison
 from bot.proof.diagnostics import new_diagnostics
 from bot.proof.gate_runner import GateRunner, Overlay
 from bot.proof.gates import as_findings, fails_on_base, step_of, timed_out
-from bot.proof.wording import count, gravest, named
+from bot.proof.wording import gravest
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from bot.core.proof import Finding
+from bot.core.text import named
 from bot.proof.cases import Case
 
 MOST_FINDINGS = 50
-LONGEST_NAME = 200
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def named(names: Sequence[str]) -> str:
-    shown = [f"`{name[:LONGEST_NAME]}`" for name in names[:3]]
-    if len(names) > 3:
-        shown.append(f"{len(names) - 3:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def tests_named(cases: Sequence[Case]) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from bot.report.words import count
+from bot.core.text import count
 
 _CLAIMS = {
     "done": "says it is done",

@@ -6,6 +6,7 @@ from bot.core.critique import Critique
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
+from bot.core.text import count
 from bot.report.ending import final_comment
 from bot.report.escape import one_line, plain
 from bot.report.evidence import findings, logs, not_checked, notes_fold, point_table, step_table, verdict
@@ -13,7 +14,7 @@ from bot.report.layout import document, dotted, link, quote, section
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.pull_request import ran_on, reproduce_fold, stale_notice
-from bot.report.words import OUTCOMES, STEPS, count
+from bot.report.words import OUTCOMES, STEPS
 
 PROGRESS = "Ralph / progress"
 PROOF = "Ralph / proof"

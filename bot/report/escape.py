@@ -6,10 +6,11 @@ them. Code does. Where there is no Markdown, in titles and commit messages, a ze
 
 import re
 
+from bot.core.text import strip_ansi
+
 BREAK = "\N{ZERO WIDTH SPACE}"
 ELLIPSIS = "…"
 
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _UNSHOWABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -33,7 +34,7 @@ _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 
 def printable(value: str) -> str:
     """Without what would steer a terminal or reorder the text around it."""
-    return _UNSHOWABLE.sub("", _LINE_END.sub("\n", _TERMINAL_CODE.sub("", value)))
+    return _UNSHOWABLE.sub("", _LINE_END.sub("\n", strip_ansi(value)))
 
 
 def one_line(value: str, length: int = 500) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bot.core.critique import Critique
 from bot.core.proof import Finding, Proof, Status, Step
 from bot.core.result import RunResult
+from bot.core.text import named
 from bot.report.escape import code, prose
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
 from bot.report.words import STATUSES, STEPS, finding_text, has_run, place
@@ -21,11 +22,8 @@ SHOWN_WITNESSES = 3
 
 
 def names(values: Sequence[str], most: int = 3) -> str:
-    """Tests or hosts, as part of a sentence."""
-    shown = [code(value, 120) for value in values[:most]]
-    if left := len(values) - len(shown):
-        shown.append(f"{left:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    """Tests or hosts as part of a sentence, escaped for Markdown."""
+    return named(values, most, lambda value: code(value, 120))
 
 
 def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:

@@ -1,9 +1,10 @@
 """Why a run started, its commits and its figures, as Markdown."""
 
+from bot.core.text import count
 from bot.report.escape import text
 from bot.report.layout import dotted, link
 from bot.report.model import Report
-from bot.report.words import cost, count, dollars, duration
+from bot.report.words import cost, dollars, duration
 
 _CAUSES = {
     "review": "This run answers a review.",

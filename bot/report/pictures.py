@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from bot.core.pictures import Page, PageView, Picture, Sight
 from bot.core.proof import Proof
+from bot.core.text import count
 from bot.report.escape import code, prose, text
 from bot.report.layout import document, dotted, fold, link, log_tail, section, table
 from bot.report.model import Report
-from bot.report.words import CHECK_SOURCES, count
+from bot.report.words import CHECK_SOURCES
 
 PHONE_WIDTH = 200
 PAGES_IN_COMMENT = 2

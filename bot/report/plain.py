@@ -8,6 +8,7 @@ from bot.core.outcomes import Outcome
 from bot.core.proof import Status, Step
 from bot.core.result import RunResult
 from bot.core.tasks import WHOLE_REQUEST
+from bot.core.text import count
 from bot.report.answers import read_answer
 from bot.report.escape import one_line, printable
 from bot.report.words import (
@@ -16,7 +17,6 @@ from bot.report.words import (
     STEPS,
     activity,
     cost,
-    count,
     finding_text,
     has_run,
     task_state,

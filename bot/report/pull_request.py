@@ -2,6 +2,7 @@
 
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
+from bot.core.text import count
 from bot.report.backlog import listed
 from bot.report.ending import missing_work
 from bot.report.escape import code, plain, prose, text
@@ -19,7 +20,7 @@ from bot.report.facts import commit_link
 from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, section, table
 from bot.report.model import Report
 from bot.report.pictures import browser_section
-from bot.report.words import OUTCOMES, cost, count, dollars, duration
+from bot.report.words import OUTCOMES, cost, dollars, duration
 
 
 def pull_request_title(report: Report) -> str:

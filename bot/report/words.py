@@ -80,10 +80,6 @@ def finding_text(finding: Finding) -> str:
     return message if subject in message else f"`{subject}`: {message}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     if seconds < 59.5:
         return f"{max(1, round(seconds))} s"

@@ -20,10 +20,10 @@ from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
 from bot.core.reasons import Reason
+from bot.core.text import strip_ansi
 from bot.proof.browser.dev_server import DevServer
 from bot.proof.browser.inside.records import RESULT_FILE, STOP_FILE, Exit, Visit
 from bot.proof.browser.runtime import INSIDE, BrowserRuntime, BrowserUnavailable, program
-from bot.proof.reports import ANSI
 from bot.sandbox import Mount
 from bot.sandbox.bridge import free_port
 from bot.workspace import Completed, Folder, Workspace
@@ -93,7 +93,7 @@ class Capturer:
                 served, has_failed = None, False
             finally:
                 await cancel_all(serving, driving)
-        text = ANSI.sub("", self._mask(served.output))[-LOG_LENGTH:] if served else ""
+        text = strip_ansi(self._mask(served.output))[-LOG_LENGTH:] if served else ""
         if served and has_failed:
             return Capture(out, problem=self._why_not_served(server, served), log=text)
         visits = TypeAdapter(list[Visit]).validate_json(result)

@@ -10,8 +10,9 @@ from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page, Sight
 from bot.core.proof import Finding, Proof, Step
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.proof.browser.inside.records import Visit
-from bot.proof.wording import count, gravest, named
+from bot.proof.wording import gravest
 
 SHOWN_ERRORS = 5
 SNAPSHOT_LENGTH = 3000
