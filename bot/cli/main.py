@@ -34,10 +34,6 @@ def commands() -> "typer.Typer":
 
 
 def _run() -> None:
-    if sys.argv[1:] == ["serve"]:
-        # It has no options, and would keep Typer and the other commands in memory for as long as it runs.
-        import_module("bot.cli.serve").serve_leanly()
-        return
     # What imports make lasts. Searching it for garbage, often and once more at the exit, costs a tenth of a
     # second.
     gc.set_threshold(20_000)

@@ -16,8 +16,3 @@ class Model(BaseModel):
         if unknown := changes.keys() - type(self).model_fields.keys():
             raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}")
         return self.model_copy(update=changes)
-
-
-def build_models_at_once() -> None:
-    """For a process that lives long, before it imports any. It starts later, and they share their parts."""
-    Model.model_config["defer_build"] = False

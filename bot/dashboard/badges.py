@@ -6,9 +6,9 @@ from bot.core.events import Progress
 from bot.core.outcomes import Outcome
 from bot.core.pictures import Sight
 from bot.core.proof import Status
+from bot.core.run_states import RunState
 from bot.core.tasks import TaskState
 from bot.report.words import OUTCOMES, PHASES, STATUSES
-from bot.store.records import RunState
 
 Tone = Literal["good", "warn", "bad", "live", "quiet"]
 

@@ -1,11 +1,10 @@
 """The fields of GitHub's objects that Ralph uses. REST and webhooks share these shapes."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, AliasPath, Field, GetCoreSchemaHandler
-from pydantic_core import CoreSchema, PydanticUseDefault
-from pydantic_core.core_schema import no_info_after_validator_function, none_schema, union_schema
+from pydantic import AfterValidator, AliasPath, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticUseDefault
 
 from bot.core.model import Model
 
@@ -13,28 +12,18 @@ Lowered = Annotated[str, AfterValidator(str.lower)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
-def _use_default(_: None) -> NoReturn:
-    raise PydanticUseDefault
-
-
-_NULL = no_info_after_validator_function(_use_default, none_schema())
-
-
 class Shape(Model):
-    """A null counts as absent: GitHub sends it for an empty body or a deleted account."""
+    """The base of GitHub's objects."""
 
     model_config = {"populate_by_name": True}
 
+    @field_validator("*", mode="before")
     @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        """A validator that drops nulls would have all the JSON turned into Python first: thrice the time."""
-        schema = handler(source)
-        model: Any = handler.resolve_ref_schema(schema)
-        for field in model["schema"]["fields"].values():
-            optional = field["schema"]
-            if optional["type"] == "default" and optional["schema"]["type"] not in ("nullable", "union"):
-                optional["schema"] = union_schema([optional["schema"], _NULL], mode="left_to_right")
-        return schema
+    def _null_is_absent(cls, value: object, field: ValidationInfo) -> object:
+        """Gives the default for a null, which GitHub sends for an empty body or a deleted account."""
+        if value is None and not cls.model_fields[str(field.field_name)].is_required():
+            raise PydanticUseDefault
+        return value
 
 
 class Identified(Shape):

@@ -1,28 +1,15 @@
 """All that Ralph says about a run comes from one `Report`."""
 
-from typing import Literal
-
 from bot.core.config import Limits
 from bot.core.events import Progress
-from bot.core.holds import HoldReason, QueueHold
+from bot.core.holds import QueueHold
 from bot.core.model import Model, Sha
 from bot.core.outcomes import Outcome
 from bot.core.pictures import Album
 from bot.core.result import RunResult
+from bot.core.run_states import RelaunchReason, RunState, WaitReason
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
-
-State = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
-WaitReason = Literal[
-    "paused",
-    "usage_limit",
-    "call_limit",
-    "time_limit",
-    "runner_lost",
-    "overtaken",
-    "base_moved",
-    "approval",
-]
 
 
 class Report(Model):
@@ -37,8 +24,8 @@ class Report(Model):
     issue: int | None = None
     cause: str = "label"
     """What started the run, such as `review`, `red_ci` or `conflict`."""
-    state: State = "done"
-    wait: WaitReason | HoldReason | None = None
+    state: RunState = "done"
+    wait: WaitReason | RelaunchReason | None = None
     """Why the run is waiting, or is queued again."""
     until: float | None = None
     requested_by: str = ""

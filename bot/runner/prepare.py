@@ -24,17 +24,17 @@ async def prepare(
     claim: wire.Claim,
     connection: Connection,
     repository: Repository,
-    site: RunEnvironment,
+    environment: RunEnvironment,
     emit: Callable[[Event], None],
 ) -> None:
-    _check_secrets(claim.order.config, site.environ)
+    _check_secrets(claim.order.config, environment.environ)
     engines = {engine.name for engine in claim.order.config.engines}
     emit(Event(kind="status", text="Fetching the code."))
-    assert site.images
+    assert environment.images
     await together(
-        *(_install(name, site.environ, emit) for name in engines),
+        *(_install(name, environment.environ, emit) for name in engines),
         _fetch_work(job, claim, connection, repository),
-        _fetch_images(claim.order.brief.images, connection, site.images),
+        _fetch_images(claim.order.brief.images, connection, environment.images),
     )
 
 

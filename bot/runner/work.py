@@ -71,17 +71,21 @@ async def _serve(
         stack.push_async_callback(discard, folder)
         repository = Repository(folder / "repository")
         held = [*job.tokens, claim.token]
-        site = RunEnvironment(folder=folder / "run", environ=environ, held=held, images=folder / "images")
+        environment = RunEnvironment(
+            folder=folder / "run", environ=environ, held=held, images=folder / "images"
+        )
         async with HttpHost(connection, claim, log, repository) as host:
 
             async def run() -> None:
                 interruption = host.inbox.interruption
                 try:
-                    await unless(interruption, prepare(job, claim, connection, repository, site, host.emit))
+                    await unless(
+                        interruption, prepare(job, claim, connection, repository, environment, host.emit)
+                    )
                     if interruption.done():
                         await host.finish(_interrupted(claim.order, interruption.result()))
                     else:
-                        await run_order(claim.order, repository, host, site)
+                        await run_order(claim.order, repository, host, environment)
                 except Exception as error:
                     await host.finish(log.mask.model(_ended_early(claim.order, _as_halt(error))))
 

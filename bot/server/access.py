@@ -67,5 +67,5 @@ async def locked_out(context: JobContext, lease: Lease) -> Rest | None:
     log.warning("The App has been removed from the repository, so the job ends")
     await services.database.write(jobs.drop_requests, job.id)
     run = facts.active and halted(facts.active, halts.app_removed())
-    await record(context, facts, replace(shut, run=run, memory=facts.memory.but(asks=[])))
+    await record(context, facts, replace(shut, run=run, job_state=facts.job_state.but(asks=[])))
     return Rest()

@@ -19,13 +19,13 @@ from bot.server.background.urgent_stops import relay_stops
 from bot.server.github_session import github_session
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
 from bot.server.listening import accept, bound, database_outages, health_route, url_of
+from bot.server.metrics import Metrics
 from bot.server.reconciler import Reconciler
 from bot.server.runner_api.inboxes import Inboxes
 from bot.server.runner_api.routes import RunnerRoutes
 from bot.server.services import Services
 from bot.server.settings import Settings, Timing
-from bot.server.tally import Tally
-from bot.server.welcome import welcome_routes
+from bot.server.setup import welcome_routes
 from bot.store.database import open_database
 
 
@@ -45,13 +45,13 @@ async def serving(
     """It listens on HOST and PORT, unless it takes over `sockets`."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url, settings.ralph_home))
-        tally = Tally()
-        session = await stack.enter_async_context(github_session(settings.api_url, tally))
+        metrics = Metrics()
+        session = await stack.enter_async_context(github_session(settings.api_url, metrics))
         key = settings.github_private_key.get_secret_value()
         github = App(session, settings.github_app_id, key, settings.api_url)
         oidc = OidcVerifier(session, issuer_for(settings.server_url))
         services = Services(
-            settings, timing or Timing(), database, github, oidc, Accounts(github, settings), tally
+            settings, timing or Timing(), database, github, oidc, Accounts(github, settings), metrics
         )
         inboxes, intake, reconciler = Inboxes(services), Intake(services), Reconciler(services)
 
@@ -73,10 +73,7 @@ def _web_app(services: Services, inboxes: Inboxes, intake: Intake, reconciler: R
     health = health_route(services.database, lambda: reconciler.is_draining)
     app.add_routes([web.post("/webhook", intake.receive), health])
     if token := services.settings.ralph_metrics_token:
-        # Most servers do without it, and so without its library.
-        from bot.server.metrics import metrics_route
-
-        app.add_routes([metrics_route(services, token.get_secret_value())])
+        app.add_routes([services.metrics.route(services.database, token.get_secret_value())])
     app.add_routes(welcome_routes(services.settings))
     app.add_routes(RunnerRoutes(services, inboxes).routes())
     dashboard.mount(app, services)

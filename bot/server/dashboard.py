@@ -24,8 +24,8 @@ from bot.github.models import Issue
 from bot.github.repository import GitHubRepository
 from bot.github.sign_in import SignIn, Writable
 from bot.server.services import Services
+from bot.store.hints import JobHint, store_hints
 from bot.store.history import HistoryRow
-from bot.store.notices import JobHint, take_notices
 from bot.store.records import IssueText, Request
 
 OFFERED_BLOCKERS = 100
@@ -33,17 +33,17 @@ OFFERED_BLOCKERS = 100
 
 def mount(app: web.Application, services: Services) -> None:
     settings, place = services.settings, Place(services.settings.ralph_url)
-    site = partial(
+    dashboard = partial(
         Dashboard, services.database, place, controls=ServerControls(services), github_url=settings.server_url
     )
     if not (settings.github_client_id and settings.github_client_secret):
-        routes.mount(app, site(NoSignIn()))
+        routes.mount(app, dashboard(NoSignIn()))
         return
     client = (settings.github_client_id, settings.github_client_secret.get_secret_value())
     sign_in = SignIn(services.github.session, settings.server_url, settings.api_url, *client)
     auth = GitHubAuth(sign_in, place, services.timing.access_check)
-    routes.mount(app, site(auth))
-    app.add_routes(auth.routes(site(auth)))
+    routes.mount(app, dashboard(auth))
+    app.add_routes(auth.routes(dashboard(auth)))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class ServerControls:
 
     async def _request(self, viewer: Viewer, place: Writable, number: int, **fields: Any) -> None:
         now = time.time()
-        notice = JobHint(
+        hint = JobHint(
             place.id,
             place.installation_id,
             place.full_name,
@@ -99,8 +99,8 @@ class ServerControls:
             key=f"dashboard {secrets.token_hex(16)}",
             opens_job=True,
         )
-        await self.services.database.write(take_notices, [notice])
-        self.services.jobs_due.ring()
+        await self.services.database.write(store_hints, [hint])
+        self.services.jobs_due.wake()
 
 
 def _writable(viewer: Viewer, repository: str) -> Writable:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import aiohttp
 
 from bot.github.transport import open_session
-from bot.server.tally import Tally
+from bot.server.metrics import Metrics
 
 
 class LeaseRunningOut(aiohttp.ClientError):
@@ -30,12 +30,12 @@ class Permit:
 write_permit: ContextVar[Permit | None] = ContextVar("permit", default=None)
 
 
-def github_session(api_url: str, tally: Tally) -> aiohttp.ClientSession:
+def github_session(api_url: str, metrics: Metrics) -> aiohttp.ClientSession:
     async def answered(_: object, __: object, end: aiohttp.TraceRequestEndParams) -> None:
-        tally.github_requests[str(end.response.status)] += 1
+        metrics.github_requests.labels(end.response.status).inc()
 
     async def unanswered(*_: object) -> None:
-        tally.github_requests["0"] += 1
+        metrics.github_requests.labels("0").inc()
 
     trace = aiohttp.TraceConfig()
     trace.on_request_chunk_sent.append(_check_permit)

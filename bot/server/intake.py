@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 from http import HTTPStatus
 
 from aiohttp import web
@@ -10,12 +9,12 @@ from pydantic import ValidationError
 
 from bot.github.payloads import Payload, is_signed, parse_payload
 from bot.server.background.labels import note_newcomers
+from bot.server.hints import hints_of
 from bot.server.logs import about
-from bot.server.notices import is_chatter, notices
 from bot.server.services import Services
 from bot.store.database import GroupCommit
+from bot.store.hints import store_hints
 from bot.store.jobs import access_changed
-from bot.store.notices import take_notices
 
 MAX_WEBHOOK_BYTES = 26 * 2**20
 """GitHub sends nothing over 25 MB."""
@@ -31,19 +30,20 @@ class Intake:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._secret = services.settings.github_webhook_secret.get_secret_value()
-        self._store = GroupCommit(services.database, take_notices, COMMIT_SECONDS)
+        self._store = GroupCommit(services.database, store_hints, COMMIT_SECONDS)
 
     async def receive(self, request: web.Request) -> web.Response:
-        began, status = time.perf_counter(), HTTPStatus.INTERNAL_SERVER_ERROR.value
+        metrics, status = self._services.metrics, HTTPStatus.INTERNAL_SERVER_ERROR.value
         try:
-            await self._receive(request)
+            with metrics.webhook_seconds.time():
+                await self._receive(request)
             status = HTTPStatus.ACCEPTED.value
             return web.Response(status=status)
         except web.HTTPException as refusal:
             status = refusal.status
             raise
         finally:
-            self._services.tally.webhook(status, time.perf_counter() - began)
+            metrics.webhooks.labels(status).inc()
 
     async def _receive(self, request: web.Request) -> None:
         if (request.content_length or 0) > MAX_WEBHOOK_BYTES:
@@ -65,15 +65,15 @@ class Intake:
     async def take(self, event: str, body: bytes, delivery: str) -> None:
         """For a body that is known to be GitHub's. Returns once all that it means is on disk."""
         services = self._services
-        if is_chatter(event, body) or (payload := parse_payload(event, body)) is None:
+        if (payload := parse_payload(event, body)) is None:
             return
         await note_newcomers(services, event, payload)
         if event in _ACCESS_EVENTS and payload.installation:
             await services.database.write(access_changed, payload.installation.id, _covered(payload))
-            services.jobs_due.ring()
-        for notice in notices(event, payload, delivery, services.settings.github_app_id):
-            if await self._store.add(notice):
-                services.jobs_due.ring()
+            services.jobs_due.wake()
+        for hint in hints_of(event, payload, delivery, services.settings.github_app_id):
+            if await self._store.add(hint):
+                services.jobs_due.wake()
 
 
 def _covered(payload: Payload) -> dict[int, str]:

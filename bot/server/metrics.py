@@ -1,68 +1,59 @@
-"""`/metrics`, for Prometheus. It names no repository or person."""
+"""What the server counts, and `/metrics`, where Prometheus reads it. It names no repository or person."""
 
 import hmac
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import accumulate
 from typing import get_args
 
+import prometheus_client as prometheus
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from bot.core.outcomes import Outcome
-from bot.server.services import Services
-from bot.server.tally import WEBHOOK_BUCKETS, Tally
+from bot.core.run_states import RunState
 from bot.store import census
-from bot.store.records import RunState
+from bot.store.database import Database
+
+WEBHOOK_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 10.0)
+
+# The stored counts are read afresh for each scrape, and a new time of creation would look like a reset.
+prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
-def metrics_route(services: Services, token: str) -> web.RouteDef:
-    async def metrics(request: web.Request) -> web.Response:
-        shown = request.headers.get("Authorization", "").encode(errors="replace")
-        if not hmac.compare_digest(shown, f"Bearer {token}".encode()):
-            raise web.HTTPUnauthorized(text="Send RALPH_METRICS_TOKEN as a bearer token.")
-        registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        registry.register(_Figures(services.tally, await services.database.read(census.take)))
-        return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+class Metrics:
+    """What this process has counted since it started."""
 
-    return web.get("/metrics", metrics)
-
-
-@dataclass(eq=False)
-class _Figures(Collector):
-    tally: Tally
-    census: census.Census
-
-    def collect(self) -> Iterator[Metric]:
-        tally, stored = self.tally, self.census
-        counter, gauge = CounterMetricFamily, GaugeMetricFamily
-        yield _by(counter, "ralph_webhooks", "Webhooks answered", "status", tally.webhooks)
-        yield _by(counter, "ralph_github_requests", "Calls to GitHub", "status", tally.github_requests)
-        yield _by(counter, "ralph_incidents", "Things that went wrong", "kind", tally.incidents)
-        within = zip(WEBHOOK_BUCKETS, accumulate(tally.webhooks_by_bucket), strict=True)
-        buckets = [(str(bound).replace("inf", "+Inf"), count) for bound, count in within]
-        yield HistogramMetricFamily(
-            "ralph_webhook_seconds", "Time to answer a webhook", buckets, tally.webhook_seconds
+    def __init__(self) -> None:
+        self._registry = own = CollectorRegistry()
+        prometheus.ProcessCollector(registry=own)
+        self.webhooks = Counter("ralph_webhooks", "Webhooks answered", ["status"], registry=own)
+        self.webhook_seconds = Histogram(
+            "ralph_webhook_seconds", "Time to answer a webhook", buckets=WEBHOOK_BUCKETS, registry=own
         )
-        active = {state: stored.active.get(state, 0) for state in get_args(RunState) if state != "done"}
-        yield _by(gauge, "ralph_active_runs", "Runs that have not ended", "state", active)
-        ended = {outcome.value: stored.ended.get(outcome.value, 0) for outcome in Outcome}
-        yield _by(counter, "ralph_ended_runs", "Runs that have ended", "outcome", ended)
-        yield _by(gauge, "ralph_jobs", "Issues that need the server", "condition", stored.jobs)
-        yield gauge("ralph_longest_wait_seconds", "Of the job that has been due longest", stored.longest_wait)
+        self.github_requests = Counter("ralph_github_requests", "Calls to GitHub", ["status"], registry=own)
+        self.incidents = Counter("ralph_incidents", "Things that went wrong", ["kind"], registry=own)
+
+    def route(self, database: Database, token: str) -> web.RouteDef:
+        async def metrics(request: web.Request) -> web.Response:
+            shown = request.headers.get("Authorization", "").encode(errors="replace")
+            if not hmac.compare_digest(shown, f"Bearer {token}".encode()):
+                raise web.HTTPUnauthorized(text="Send RALPH_METRICS_TOKEN as a bearer token.")
+            registries = (self._registry, _of_all_replicas(await database.read(census.take)))
+            body = b"".join(map(prometheus.generate_latest, registries))
+            return web.Response(body=body, headers={"Content-Type": prometheus.CONTENT_TYPE_LATEST})
+
+        return web.get("/metrics", metrics)
 
 
-def _by(
-    kind: type[CounterMetricFamily | GaugeMetricFamily],
-    name: str,
-    meaning: str,
-    label: str,
-    values: Mapping[str, int],
-) -> Metric:
-    family = kind(name, meaning, labels=[label])
-    for key, value in values.items():
-        family.add_metric([key], value)
-    return family
+def _of_all_replicas(stored: census.Census) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    active = Gauge("ralph_active_runs", "Runs that have not ended", ["state"], registry=registry)
+    ended = Counter("ralph_ended_runs", "Runs that have ended", ["outcome"], registry=registry)
+    jobs = Gauge("ralph_jobs", "Issues that need the server", ["condition"], registry=registry)
+    wait = Gauge("ralph_longest_wait_seconds", "Of the job that has been due longest", registry=registry)
+    for state in set(get_args(RunState)) - {"done"}:
+        active.labels(state).set(stored.active.get(state, 0))
+    for outcome in Outcome:
+        ended.labels(outcome.value).inc(stored.ended.get(outcome.value, 0))
+    for condition, count in stored.jobs.items():
+        jobs.labels(condition).set(count)
+    wait.set(stored.longest_wait)
+    return registry

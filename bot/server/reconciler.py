@@ -19,8 +19,7 @@ from bot.server.fetching.context import JobContext
 from bot.server.fetching.fetch import fetch_facts
 from bot.server.github_session import Permit, write_permit
 from bot.server.logs import about
-from bot.server.services import Services
-from bot.server.wake_up import WakeUp
+from bot.server.services import Services, WakeUp
 from bot.store import jobs
 from bot.store.jobs import Lease
 
@@ -129,8 +128,8 @@ class Reconciler:
             log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
-            self._job_ended.ring()
-            self._services.jobs_due.ring()
+            self._job_ended.wake()
+            self._services.jobs_due.wake()
 
     async def _work(self, lease: Lease, permit: Permit) -> None:
         began = time.time()
@@ -141,7 +140,7 @@ class Reconciler:
             raise
         except RateLimited as limit:
             log.warning("The job waits for GitHub's rate limit")
-            self._services.tally.incidents["rate_limit"] += 1
+            self._services.metrics.incidents.labels("rate_limit").inc()
             await self._release(lease, limit.retry_at, **self._doubt(permit))
         except NoAccess as error:
             await self._without_access(lease, permit, error)
@@ -187,14 +186,14 @@ class Reconciler:
             await self._back_off(lease, permit, error)
 
     async def _back_off(self, lease: Lease, permit: Permit, error: Exception) -> None:
-        now, timing, incidents = time.time(), self._timing, self._services.tally.incidents
-        incidents["job_failed"] += 1
+        now, timing, incidents = time.time(), self._timing, self._services.metrics.incidents
+        incidents.labels("job_failed").inc()
         failures, since = lease.failures + 1, lease.failing_since or now
         # Once even saying so has failed for long, the job sleeps until its next webhook.
         for_good = failures >= 2 * SET_ASIDE_FAILURES and now - since > 3 * timing.set_aside
         if for_good or (failures >= SET_ASIDE_FAILURES and now - since > timing.set_aside):
             log.error("The job is set aside after %d failures", failures)
-            incidents["job_set_aside"] += 1
+            incidents.labels("job_set_aside").inc()
             context = JobContext(self._services, lease)
             try:
                 if facts := await context.stored_facts():

@@ -5,36 +5,18 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from sqlalchemy import (
-    ARRAY,
-    JSON,
-    URL,
-    BigInteger,
-    ColumnElement,
-    Connection,
-    Double,
-    Engine,
-    Table,
-    any_,
-    bindparam,
-    create_engine,
-    event,
-    func,
-    inspect,
-    literal_column,
-    make_url,
-    select,
-    text,
-)
+import sqlalchemy
+from sqlalchemy import URL, ColumnElement, Connection, Double, Engine, Table, event, literal_column, text
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from bot.core.errors import InputError
 from bot.core.home import ralph_home
-from bot.store.tables import REVISION, metadata
+from bot.store.migrations import upgrade
+from bot.store.tables import REVISION
 
 READERS = 2
 POSTGRES_WRITERS = 4
@@ -130,16 +112,9 @@ class GroupCommit(Generic[T, R]):
             return await self._database.write(self._query, items)
 
 
-def upsert(db: Connection | Engine, table: Table) -> Any:
+def upsert(db: Connection, table: Table) -> Any:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table)
-
-
-def among(db: Engine, column: ColumnElement[int], parameter: str) -> ColumnElement[bool]:
-    """IN a list that is bound as one value. SQLAlchemy's own rewrites the statement for every list."""
-    if db.dialect.name == "sqlite":
-        return column.in_(select(func.json_each(bindparam(parameter, type_=JSON())).table_valued("value")))
-    return column == any_(bindparam(parameter, type_=ARRAY(BigInteger())))
+    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)
 
 
 def clock(db: Connection) -> ColumnElement[float]:
@@ -164,7 +139,7 @@ async def _run(threads: ThreadPoolExecutor, engine: Engine, query: Callable[[Con
 
 
 def revision(db: Connection) -> str | None:
-    if not inspect(db).has_table("alembic_version"):
+    if not sqlalchemy.inspect(db).has_table("alembic_version"):
         return None
     return db.execute(text("SELECT version_num FROM alembic_version")).scalar()
 
@@ -173,22 +148,13 @@ def _bring_up_to_date(db: Connection) -> None:
     if db.dialect.name == "postgresql":
         db.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
     take_turns(db, "migrations")
-    found = revision(db)
-    if found is None:
-        metadata.create_all(db, checkfirst=False)
-        db.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
-        db.execute(text("INSERT INTO alembic_version VALUES (:revision)"), {"revision": REVISION})
-    elif found != REVISION:
-        # Alembic takes 11 MB for the life of the process, and only an upgrade needs it.
-        from bot.store.migrations import upgrade
-
-        upgrade(db)
+    upgrade(db)
 
 
 def _address(url: str) -> URL:
     wrong = InputError("DATABASE_URL must look like sqlite:///path/ralph.db or postgresql://user@host/name.")
     try:
-        address = make_url(url)
+        address = sqlalchemy.make_url(url)
     except (ArgumentError, ValueError):
         raise wrong from None
     if address.get_backend_name() in ("postgres", "postgresql"):
@@ -210,16 +176,13 @@ def _sqlite(url: URL, begin: str) -> Engine:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
-    engine = create_engine(
-        url,
-        hide_parameters=True,
-        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+    engine = sqlalchemy.create_engine(
+        url, hide_parameters=True, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}
     )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        # The system caches the file anyway, so each connection keeps only 256 KB of it.
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "cache_size=-256"):
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
@@ -230,7 +193,7 @@ def _sqlite(url: URL, begin: str) -> Engine:
 
 
 def _postgres(url: URL, size: int, isolation: str = "READ COMMITTED") -> Engine:
-    engine = create_engine(
+    engine = sqlalchemy.create_engine(
         url.set(query={**POSTGRES_TIMEOUTS, **url.query}),
         hide_parameters=True,
         pool_size=size,

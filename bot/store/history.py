@@ -10,9 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, selec
 from bot.core.events import Event, EventKind, Progress
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
+from bot.core.run_states import RunState, WaitReason
 from bot.core.spend import Spend
 from bot.store import jobs as job_rows
-from bot.store.records import Job, Run, RunHandling, RunState, WaitReason
+from bot.store.records import Job, Run, RunHandling
 from bot.store.tables import events, jobs, runs
 
 ACTIVE = "active"

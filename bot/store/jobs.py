@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_, update
 
 from bot.store.database import clock, take_turns, upsert
 from bot.store.records import Job, JobState, Request
@@ -27,9 +27,6 @@ class Lease:
 
 def due_by(moment: float | ColumnElement[float]) -> ColumnElement[float]:
     return case((jobs.c.due_at < moment, jobs.c.due_at), else_=moment)
-
-
-_NEXT_TIMER = select(func.min(jobs.c.due_at)).where(jobs.c.due_at > bindparam("after"))
 
 
 def access_changed(db: Connection, installation_id: int, covered: Mapping[int, str]) -> None:
@@ -66,10 +63,10 @@ def open_for_task(db: Connection, job: Job) -> None:
     db.execute(new.on_conflict_do_update(index_elements=["repository_id", "number"], set_=taken))
 
 
-def memory_of(db: Connection, repository_id: int, number: int) -> JobState:
+def state_of(db: Connection, repository_id: int, number: int) -> JobState:
     its = select(jobs.c.memory).where(jobs.c.repository_id == repository_id, jobs.c.number == number)
-    memory: JobState = db.execute(its).scalar_one()
-    return memory
+    job_state: JobState = db.execute(its).scalar_one()
+    return job_state
 
 
 def get(db: Connection, job_id: int) -> Job:
@@ -149,5 +146,5 @@ def release(db: Connection, lease: Lease, due_at: float | None, /, **fields: Any
 
 
 def next_timer(db: Connection, after: float) -> float | None:
-    soonest: float | None = db.scalar(_NEXT_TIMER, {"after": after})
+    soonest: float | None = db.scalar(select(func.min(jobs.c.due_at)).where(jobs.c.due_at > after))
     return soonest

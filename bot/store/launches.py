@@ -90,7 +90,7 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
 
 def add_events(db: Connection, posts: Sequence[EventPost]) -> dict[EventPost, bool | Exception]:
     """For each: why it was refused, or whether its run has got further rather than only talked or spent."""
-    live = {row.id: dict(row._mapping) for row in heard_from(db, {post.launch.id for post in posts})}
+    live = {row.id: dict(row._mapping) for row in note_heartbeats(db, {post.launch.id for post in posts})}
     fresh: dict[str, list[Event]] = {}
     answers: dict[EventPost, bool | Exception] = {}
     for post in posts:
@@ -128,12 +128,12 @@ def _unseen(post: EventPost, counts: dict[str, Any] | None) -> list[Event]:
     return new
 
 
-def heard_from(db: Connection, launch_ids: Collection[str]) -> Sequence[Row[Any]]:
+def note_heartbeats(db: Connection, launch_ids: Collection[str]) -> Sequence[Row[Any]]:
     """Notes a heartbeat and gives those that are live. Rows are locked in one order, against deadlock."""
     live = select(launches.c.id).where(launches.c.id.in_(launch_ids), launches.c.state == "claimed")
     locked = live.order_by(launches.c.id).with_for_update(key_share=True)
-    heard = update(launches).where(launches.c.id.in_(locked)).values(heard_at=time.time())
-    return db.execute(heard.returning(*launches.c["id", "event_count", "event_bytes"])).all()
+    noted = update(launches).where(launches.c.id.in_(locked)).values(heard_at=time.time())
+    return db.execute(noted.returning(*launches.c["id", "event_count", "event_bytes"])).all()
 
 
 def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> None:
@@ -155,12 +155,12 @@ def reserve(db: Connection, launch: Launch, reservation: Reservation) -> CallGra
     return grant
 
 
-def finish(db: Connection, launch: Launch, last_word: Finish) -> None:
+def finish(db: Connection, launch: Launch, report: Finish) -> None:
     jobs.wake_for_run(db, launch.run_id)
     if db.scalar(select(launches.c.state).where(launches.c.id == launch.id)) == "finished":
         return
-    read = max(_live(db, launch.id).inbox_read, last_word.inbox_read)
-    ending = last_word.ending
+    read = max(_live(db, launch.id).inbox_read, report.inbox_read)
+    ending = report.ending
     if isinstance(ending, RunResult):
         if any(len(change.entries) > MAX_ENTRIES for change in ending.changes):
             raise TooMuch(f"A change may touch {MAX_ENTRIES:,} files.")

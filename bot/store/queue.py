@@ -57,13 +57,13 @@ def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
     active = select(*columns, runs.c.result.is_(None).label("needs_runner"))
     running, coming, ranked = 0, 0, []
     for row in db.execute(active.join(jobs, jobs.c.id == runs.c.active_job_id).where(ours)):
-        terms: RunHandling = row.terms
-        is_running, opens_pull = terms.admitted or row.launch_id is not None, terms.pull_number is None
+        handling: RunHandling = row.terms
+        is_running, opens_pull = handling.admitted or row.launch_id is not None, handling.pull_number is None
         running += is_running
         coming += opens_pull and (is_running or row.state == "publishing" or row.waiting_for == "approval")
         if not is_running and (row.state == "queued" or row.waiting_for == "queue"):
-            waiter = Waiter(row.job_id, opens_pull, row.needs_runner, terms.hold)
-            ranked.append((terms.asked_at, row.job_id, waiter))
+            waiter = Waiter(row.job_id, opens_pull, row.needs_runner, handling.hold)
+            ranked.append((handling.asked_at, row.job_id, waiter))
     open_pulls = db.scalar(select(func.count(jobs.c.base_branch)).where(ours)) or 0
     waiters = [waiter for *_, waiter in sorted(ranked)]
     unseen = [Waiter(job_id) for job_id in set(arriving) - {waiter.job_id for waiter in waiters}]

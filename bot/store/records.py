@@ -10,11 +10,10 @@ from bot.core.model import Model
 from bot.core.order import Order, Remark, ReviewThread
 from bot.core.pictures import Album
 from bot.core.result import RunResult, Suspension
+from bot.core.run_states import RelaunchReason, RunState, WaitReason
 from bot.core.spend import Spend
 from bot.core.tasks import Task
 
-RunState = Literal["queued", "starting", "running", "waiting", "stopping", "publishing", "done"]
-WaitReason = Literal["paused", "usage_limit", "call_limit", "approval"] | HoldReason
 LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
 Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict"]
 StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
@@ -184,7 +183,7 @@ class Job(Model):
 
 
 class RunHandling(Model):
-    """How the server is handling a run. A local run sets only `ref`, to its branch."""
+    """How the server handles a run. A local run sets only `ref`, to its branch, and the last two fields."""
 
     cause: Cause = "label"
     sender: str = ""
@@ -213,7 +212,7 @@ class RunHandling(Model):
     losses: int = 0
     hand_backs: int = 0
     new_bases: int = 0
-    relaunched_for: Literal["time_limit", "runner_lost", "overtaken", "base_moved"] | None = None
+    relaunched_for: RelaunchReason | None = None
     log_url: str = ""
     checks_on: list[str] = []
     """The commits that carry its check runs."""
@@ -225,6 +224,10 @@ class RunHandling(Model):
     task_pulls: dict[str, int] = {}
     album: Album | None = None
     announced: bool = False
+    after: list[str] = []
+    """The local runs whose work this one starts from."""
+    continued_by: str | None = None
+    """The newest local run that took up this one's work."""
 
 
 class Run(Model):
@@ -272,8 +275,8 @@ class Run(Model):
     def needs_approval(self) -> bool:
         return not self.terms.approved and self.ordered.config.needs_approval(self.terms.outsider_text)
 
-    def under(self, **terms: Any) -> "Run":
-        return self.but(terms=self.terms.but(**terms))
+    def with_handling(self, **handling: Any) -> "Run":
+        return self.but(terms=self.terms.but(**handling))
 
 
 class Launch(Model):

@@ -6,15 +6,16 @@ from typing import get_args
 import pytest
 from inline_snapshot import snapshot
 
+from bot.core.holds import HoldReason
 from bot.core.outcomes import Outcome
 from bot.core.proof import Finding
 from bot.core.result import RunResult
+from bot.core.run_states import RelaunchReason, WaitReason
 from bot.core.spend import Spend
 from bot.report import halts
 from bot.report.checks import checks_for
 from bot.report.commit import commit_message
 from bot.report.ending import final_comment
-from bot.report.model import WaitReason
 from bot.report.pull_request import pull_request_body, pull_request_title
 from bot.report.replies import thread_reply
 from bot.report.status import milestone, status_comment
@@ -239,7 +240,8 @@ def test_tasks_without_dependencies_get_no_graph():
 def test_every_wait_gives_its_reason():
     first_lines = {
         wait: status_comment(report(state="waiting", wait=wait)).splitlines()[0]
-        for wait in get_args(WaitReason)
+        for wait in (*get_args(WaitReason), *get_args(RelaunchReason))
+        if wait not in get_args(HoldReason)
     }
     assert first_lines == snapshot(
         {

@@ -5,7 +5,6 @@ import uuid
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from bot.github.payloads import parse_payload
 from bot.server import intake
 from tests.support.tools import tool
 
@@ -71,24 +70,11 @@ async def test_a_redelivery_does_nothing_twice(ralph, repo, labelled):
 
 
 async def test_what_could_not_be_stored_is_not_acknowledged(ralph, labelled, monkeypatch, failures):
-    def disk_full(db, notices):
+    def disk_full(db, hints):
         raise OperationalError("INSERT", {}, OSError("disk full"))
 
-    monkeypatch.setattr(intake, "take_notices", disk_full)
+    monkeypatch.setattr(intake, "store_hints", disk_full)
     await ralph.start()
     assert await post(ralph, "issues", json.dumps(labelled).encode()) == 503
     assert "disk full" in failures[0]
     failures.clear()
-
-
-def test_what_is_passed_over_unread_would_have_meant_nothing():
-    ours = {"installation": {"id": 1}, "sender": {"login": "maintainer"}}
-    bodies = [
-        (event["name"], json.dumps(example | ours).encode())
-        for event in json.loads(tool("webhook-examples").read_bytes())
-        for example in event["examples"]
-    ]
-    chatter = [(event, body) for event, body in bodies if intake.is_chatter(event, body)]
-    assert len(chatter) > 20
-    for event, body in chatter:
-        assert not list(intake.notices(event, parse_payload(event, body), "delivery", 1))

@@ -59,7 +59,7 @@ async def test_a_long_phase_refreshes_time_and_spend_now_and_then(ralph, issue, 
         await runner.reach("working", spend=Spend(calls=1, usd=usd))
         await ralph.database.write(runs.change, runner.order.run_id, created_at=time.time() - 60 * minutes)
         await ralph.database.write(jobs.wake_for_run, runner.order.run_id)
-        ralph.server.services.jobs_due.ring()
+        ralph.server.services.jobs_due.wake()
         await ralph.settled()
         assert f"${shown}.00" in status(issue)
 

@@ -12,7 +12,7 @@ from yarl import URL
 from benchmarks.replica import Replica
 from bot.core.events import Event
 from bot.server.github_session import Permit, github_session, write_permit
-from bot.server.tally import Tally
+from bot.server.metrics import Metrics
 from bot.store import runs
 from tests.support.postgres import both_databases, on_postgres
 from tests.support.server import FILES, Runner, leftovers, running_ralph
@@ -79,7 +79,7 @@ async def test_no_write_leaves_under_a_lease_that_is_running_out(github):
 
     async def comment(until):
         write_permit.set(Permit(until))
-        async with github_session(github.api_url, Tally()) as session:
+        async with github_session(github.api_url, Metrics()) as session:
             await session.post(url, json={"body": "Hello"}, headers={"Authorization": f"Bearer {token}"})
 
     with pytest.raises(aiohttp.ClientError):

@@ -1,8 +1,6 @@
 import asyncio
 import shutil
 import stat
-import subprocess
-import sys
 import threading
 import time
 from io import BytesIO
@@ -18,8 +16,8 @@ from bot.core.errors import InputError
 from bot.core.events import Event
 from bot.store import blobs, migrations, runs
 from bot.store.database import GroupCommit, open_database, revision, take_turns
+from bot.store.hints import JobHint, store_hints
 from bot.store.migrations import upgrade
-from bot.store.notices import JobHint, take_notices
 from bot.store.records import Request, Run
 from bot.store.tables import REVISION, metadata
 from tests.support.postgres import on_postgres
@@ -35,28 +33,9 @@ async def test_the_migrations_build_exactly_the_tables(database_url):
         assert await database.write(compare) == (REVISION, [])
 
 
-async def test_alembic_takes_a_new_database_for_up_to_date(database):
-    await database.write(upgrade)
-    assert await database.read(lambda db: MigrationContext.configure(db).get_current_revision()) == REVISION
-
-
 async def test_the_default_is_a_private_file_in_the_state_folder(ralph_home):
     async with open_database():
         assert stat.S_IMODE((ralph_home / "ralph.db").stat().st_mode) == 0o600
-
-
-@pytest.mark.slow
-def test_a_new_or_up_to_date_database_opens_without_alembic():
-    script = """
-import asyncio, sys
-from bot.store.database import open_database
-async def main():
-    async with open_database():
-        print("alembic" in sys.modules)
-asyncio.run(main())
-"""
-    for _ in range(2):
-        assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 async def test_several_may_open_a_new_database_at_once(database_url):
@@ -76,7 +55,7 @@ def contents(db):
 @pytest.fixture
 async def populated(database):
     request = Request(kind="label", sender="maintainer", at=0, received_at=0)
-    await database.write(take_notices, [JobHint(9, 5, "o/r", 1, request=request, opens_job=True)])
+    await database.write(store_hints, [JobHint(9, 5, "o/r", 1, request=request, opens_job=True)])
     await database.write(runs.create, Run(id="one", job_id=1, repository="9", title="Fix", created_at=0))
     await database.write(runs.append_events, "one", [Event(kind="message", text="Editing")])
     await blobs.put(database, "one", blobs.BUNDLES + "first", BytesIO(b"the work"))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import aiohttp
 
-from bot.server.main import live
+from bot.server.main import run_server
 from bot.server.settings import HostSettings
 from tests.support.emulate import free_port
 from tests.support.server import TIMING
@@ -26,7 +26,9 @@ class FreshServer:
         await self.stop()
         given = {"ralph_url": self.url, "github_server_url": self.github.url, "ralph_action": ACTION}
         settings, self.said = HostSettings(port=self.port, **given | changes), []
-        self._living = asyncio.create_task(live(settings, self.said.append, replace(TIMING, first_label=0)))
+        self._living = asyncio.create_task(
+            run_server(settings, self.said.append, replace(TIMING, first_label=0))
+        )
         await self.github.until(lambda: self.said or self._living.done())
         if not self.said:
             await self.stop()

@@ -39,7 +39,7 @@ async def note_newcomers(services: Services, event: str, payload: Payload) -> No
         for place, each in enumerate(arrived, 1)
     ]
     await services.database.write(newcomers.add, rows)
-    services.newcomers_due.ring()
+    services.newcomers_due.wake()
 
 
 async def create_labels(services: Services) -> None:

@@ -11,7 +11,6 @@ from bot.github.errors import GitHubError, NotFound
 from bot.github.payloads import EVENTS
 from bot.server.intake import Intake
 from bot.server.logs import about
-from bot.server.notices import CHATTER
 from bot.server.services import Services
 from bot.store import sweeps
 
@@ -42,8 +41,8 @@ class Sweep:
         app_id = self._services.settings.github_app_id
         if (since := await database.write(sweeps.begin, app_id, began)) is None:
             return True
-        failed = filter(_is_of_use, await failed_since(self._services.github, since))
-        missed = list({attempt.guid: attempt for attempt in failed}.values())
+        failed = await failed_since(self._services.github, since)
+        missed = list({attempt.guid: attempt for attempt in failed if attempt.event in EVENTS}.values())
         left: list[Attempt] = []
         for start in range(0, len(missed), AT_ONCE):
             left += await self._take_some(missed[start : start + AT_ONCE])
@@ -69,7 +68,7 @@ class Sweep:
                 raise body
             await self._intake.take(attempt.event, body, attempt.guid)
             log.info("Fetched a missed %s webhook, which had got %d", attempt.event, attempt.status_code)
-            self._services.tally.incidents["missed_webhook"] += 1
+            self._services.metrics.incidents.labels("missed_webhook").inc()
         except (NotFound, KeyError, ValueError):
             log.warning("GitHub no longer has a missed %s webhook in a form that can be read", attempt.event)
         except GitHubError as error:
@@ -78,7 +77,3 @@ class Sweep:
         finally:
             about(delivery=None)
         return True
-
-
-def _is_of_use(attempt: Attempt) -> bool:
-    return attempt.event in EVENTS and attempt.action not in CHATTER.get(attempt.event, ())

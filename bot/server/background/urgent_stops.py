@@ -50,7 +50,7 @@ async def _relay(services: Services, job: Job) -> None:
     try:
         if run_id := await _run_to_stop(JobContext(services, Lease(job.id, job.installation_id, job.fence))):
             await services.database.write(_send_stop, run_id)
-            services.inbox_news.ring()
+            services.inbox_news.wake()
     except (GitHubError, SQLAlchemyError) as error:
         log.warning("Could not read ahead for a stop: %s", error)
     except Exception:

@@ -7,19 +7,9 @@ from bot.core.outcomes import Outcome
 from bot.core.result import RunResult, Suspension
 from bot.report import halts
 from bot.report.status import milestone
+from bot.server.decision import steps
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import (
-    Admit,
-    Dispatch,
-    Publish,
-    SaveChanges,
-    Show,
-    Step,
-    StopPublishing,
-    ended,
-    halted,
-    moved,
-)
+from bot.server.decision.steps import SaveChanges, Step, ended, halted, moved
 from bot.store.records import Launch, Run, StopCause, Trigger
 
 MAX_LOSSES = 3
@@ -30,15 +20,15 @@ MAX_HAND_BACKS = 12
 def advance(facts: Facts, run: Run) -> Step | None:
     # A withdrawal also drops the request that was to replace the run.
     if run.terms.stopped_by in (None, "replaced") and (cause := facts.withdrawn(run)):
-        return replace(stop(facts, run, cause), memory=facts.memory.but(asks=[]))
+        return replace(stop(facts, run, cause), job_state=facts.job_state.but(asks=[]))
     if cause := run.terms.stopped_by:
         if run.result:
-            return StopPublishing(run, run.result, cause)
+            return steps.StopPublishing(run, run.result, cause)
         return _show(facts, run) if _is_saving(facts, run) else SaveChanges(halted(run, halts.stopped(cause)))
     if facts.launch:
         return _follow_launch(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:
-        return Publish(run, run.result)
+        return steps.Publish(run, run.result)
     if run.waiting_for == "approval":
         return SaveChanges(moved(run, "publishing")) if run.terms.approved else _show(facts, run)
     if run.terms.paused and run.result is None:
@@ -48,7 +38,7 @@ def advance(facts: Facts, run: Run) -> Step | None:
     if run.awaits_turn:
         return _take_turn(facts, run) or _show(facts, run)
     if run.state == "queued":
-        return Dispatch(run)
+        return steps.Dispatch(run)
     # It waits for a usage or call limit to lapse.
     return _show(facts, run) if facts.now < (run.until or 0) else SaveChanges(moved(run, "queued"))
 
@@ -56,9 +46,9 @@ def advance(facts: Facts, run: Run) -> Step | None:
 def stop(facts: Facts, run: Run, cause: StopCause) -> SaveChanges:
     """A runner gets some time to save its work."""
     if run.terms.stopped_by:
-        return SaveChanges(run.under(stopped_by=cause))
+        return SaveChanges(run.with_handling(stopped_by=cause))
     stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
-    return SaveChanges(stopping.under(stopped_by=cause), signal=Signal(kind="stop"))
+    return SaveChanges(stopping.with_handling(stopped_by=cause), signal=Signal(kind="stop"))
 
 
 def timers(facts: Facts, run: Run) -> list[float]:
@@ -79,23 +69,25 @@ def _take_turn(facts: Facts, run: Run) -> Step | None:
     """None if it waits, for the reason that is on record."""
     hold, known = facts.hold, run.terms.hold
     if hold is None:
-        return Admit(run)
+        return steps.Admit(run)
     if run.state == "waiting" and known and known.gist == hold.gist:
         return None
     is_outdated = run.terms.needs_fresh_base or hold.reason == "blocker" or run.checkpoint is None
     waiting = moved(run, "waiting", hold.reason)
-    return SaveChanges(waiting.under(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
+    return SaveChanges(waiting.with_handling(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
 
 
 def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
     if facts.hold and launch.ending is None and run.terms.admitted:
         # A blocker was added after the dispatch. A runner at work saves its work first.
         if launch.state == "claimed":
-            return SaveChanges(run.under(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause"))
+            return SaveChanges(
+                run.with_handling(admitted=False, needs_fresh_base=True), signal=Signal(kind="pause")
+            )
         return _take_turn(facts, run)
     if launch.actions_run and run.state == "starting":
         log_url = f"{facts.repository_url}/actions/runs/{launch.actions_run}"
-        return SaveChanges(moved(run, "running").under(log_url=log_url))
+        return SaveChanges(moved(run, "running").with_handling(log_url=log_url))
     if isinstance(launch.ending, RunResult):
         return _after_result(facts, run, launch.ending)
     if isinstance(launch.ending, Suspension):
@@ -103,7 +95,7 @@ def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
     if run.terms.paused and launch.state != "claimed":
         return SaveChanges(moved(run, "waiting", "paused"))
     if launch.state == "new":
-        return Dispatch(run)
+        return steps.Dispatch(run)
     return SaveChanges(_after_loss(facts, run, launch)) if _is_lost(facts, launch) else None
 
 
@@ -116,16 +108,18 @@ def _after_result(facts: Facts, run: Run, result: RunResult) -> SaveChanges:
         Trigger(cause="instruction", sender=sent.sender, place=place, at=facts.now, instruction=sent.remark)
         for sent in facts.unread
     ]
-    memory = facts.memory.but(asks=[*facts.memory.asks, *late])
-    return SaveChanges(moved(run, "publishing").but(result=result), memory)
+    job_state = facts.job_state.but(asks=[*facts.job_state.asks, *late])
+    return SaveChanges(moved(run, "publishing").but(result=result), job_state)
 
 
 def _after_wait(facts: Facts, run: Run, wait: Suspension) -> Run:
     if wait.reason == "time_limit":
         if run.terms.hand_backs >= MAX_HAND_BACKS:
             return halted(run, halts.out_of_job_time(MAX_HAND_BACKS + 1))
-        return moved(run, "queued").under(relaunched_for="time_limit", hand_backs=run.terms.hand_backs + 1)
-    run = run.under(relaunched_for=None)
+        return moved(run, "queued").with_handling(
+            relaunched_for="time_limit", hand_backs=run.terms.hand_backs + 1
+        )
+    run = run.with_handling(relaunched_for=None)
     if wait.reason == "paused":
         return moved(run, "waiting", "paused")
     return moved(run, "waiting", wait.reason, max(wait.until or 0, facts.now + facts.timing.shortest_wait))
@@ -134,14 +128,14 @@ def _after_wait(facts: Facts, run: Run, wait: Suspension) -> Run:
 def _after_loss(facts: Facts, run: Run, launch: Launch) -> Run:
     was_claimed = launch.state == "claimed"
     if jobs := facts.actions_runs:
-        run = run.under(log_url=jobs[0].html_url)
+        run = run.with_handling(log_url=jobs[0].html_url)
         # After the claim, a runner reports a cancellation itself, and one that can't has died.
         if not was_claimed and all(job.conclusion == "cancelled" for job in jobs):
             return halted(run, halts.stopped("job_cancelled"))
-    run = run.under(losses=run.terms.losses + 1)
+    run = run.with_handling(losses=run.terms.losses + 1)
     if run.terms.losses >= MAX_LOSSES:
         return halted(run, halts.runners_lost(MAX_LOSSES, claimed=was_claimed))
-    return moved(run, "queued").under(relaunched_for="runner_lost")
+    return moved(run, "queued").with_handling(relaunched_for="runner_lost")
 
 
 def _is_lost(facts: Facts, launch: Launch) -> bool:
@@ -166,13 +160,13 @@ def _silent_at(facts: Facts, launch: Launch) -> float:
     return max(launch.heard_at, facts.listening_since) + facts.timing.runner_silence
 
 
-def _show(facts: Facts, run: Run) -> Show | None:
+def _show(facts: Facts, run: Run) -> steps.Show | None:
     due_at = _show_at(facts, run)
-    return Show(run) if due_at is not None and facts.now >= due_at else None
+    return steps.Show(run) if due_at is not None and facts.now >= due_at else None
 
 
 def _show_at(facts: Facts, run: Run) -> float | None:
     """None while the status comment is current."""
-    if milestone(facts.report(run)) == facts.memory.shown:
+    if milestone(facts.report(run)) == facts.job_state.shown:
         return None
-    return facts.memory.shown_at + facts.timing.status_edits if run.state == "running" else facts.now
+    return facts.job_state.shown_at + facts.timing.status_edits if run.state == "running" else facts.now

@@ -2,22 +2,10 @@
 
 from bot.github.errors import GitHubError
 from bot.report import halts, messages
-from bot.server.decision import active_run, pull_request
+from bot.server.decision import active_run, pull_request, steps
 from bot.server.decision.facts import Facts
 from bot.server.decision.requests import answer
-from bot.server.decision.steps import (
-    MarkStale,
-    Prune,
-    PutOff,
-    Rest,
-    SaveChanges,
-    Send,
-    Show,
-    Start,
-    Step,
-    halted,
-    with_errands,
-)
+from bot.server.decision.steps import SaveChanges, Step, halted, with_outbox
 from bot.store.records import PendingReply
 
 
@@ -31,37 +19,37 @@ def decide(facts: Facts) -> Step:
     if isinstance(step, SaveChanges):
         return step
     # A reaction comes before any slower effect, but nothing on GitHub holds up a change of state.
-    if facts.memory.outbox:
-        step = Send(facts.memory.outbox[0])
-    return _once_reads_are_current(facts, step) if step else Rest(_next_look(facts))
+    if facts.job_state.outbox:
+        step = steps.Send(facts.job_state.outbox[0])
+    return _once_reads_are_current(facts, step) if step else steps.Rest(_next_look(facts))
 
 
 def _between_runs(facts: Facts) -> Step | None:
     if facts.run and not facts.run.terms.announced:
-        return Show(facts.run)
+        return steps.Show(facts.run)
     if step := pull_request.look_after(facts):
         return step
-    if facts.memory.asks:
-        return SaveChanges(memory=facts.memory.but(asks=[])) if facts.is_closed else Start()
+    if facts.job_state.asks:
+        return SaveChanges(job_state=facts.job_state.but(asks=[])) if facts.is_closed else steps.Start()
     return _expire_pictures(facts)
 
 
 def _expire_pictures(facts: Facts) -> Step | None:
     """They stay while a pull request is open, and for a time after."""
-    memory = facts.memory
-    if not memory.albums or facts.open_pull or memory.open_task_pulls:
-        return SaveChanges(memory=memory.but(prune_at=None)) if memory.prune_at else None
-    if memory.prune_at is None:
-        return SaveChanges(memory=memory.but(prune_at=facts.now + facts.timing.keep_pictures))
-    return Prune() if facts.now >= memory.prune_at else None
+    job_state = facts.job_state
+    if not job_state.albums or facts.open_pull or job_state.open_task_pulls:
+        return SaveChanges(job_state=job_state.but(prune_at=None)) if job_state.prune_at else None
+    if job_state.prune_at is None:
+        return SaveChanges(job_state=job_state.but(prune_at=facts.now + facts.timing.keep_pictures))
+    return steps.Prune() if facts.now >= job_state.prune_at else None
 
 
 def _once_reads_are_current(facts: Facts, effect: Step) -> Step:
     """An effect looks before it acts, which is only safe once GitHub's reads show the writes before it."""
     safe_at = facts.job.in_doubt_until
-    if isinstance(effect, Show | MarkStale):
-        safe_at = max(safe_at, facts.memory.shown_at + facts.timing.settle)
-    return effect if facts.now >= safe_at else PutOff(safe_at)
+    if isinstance(effect, steps.Show | steps.MarkStale):
+        safe_at = max(safe_at, facts.job_state.shown_at + facts.timing.settle)
+    return effect if facts.now >= safe_at else steps.PutOff(safe_at)
 
 
 def _next_look(facts: Facts) -> float | None:
@@ -69,7 +57,7 @@ def _next_look(facts: Facts) -> float | None:
     if facts.active:
         times = active_run.timers(facts, facts.active)
     else:
-        times = [*pull_request.timers(facts), facts.memory.prune_at or 0]
+        times = [*pull_request.timers(facts), facts.job_state.prune_at or 0]
     if facts.active or facts.open_pull or facts.task_pulls:
         # What GitHub answered just after a webhook may have been older than the webhook.
         times.append(facts.job.hinted_at + facts.timing.settle)
@@ -80,20 +68,22 @@ def set_aside(facts: Facts, error: Exception) -> SaveChanges:
     """Gives up on whatever `decide` would try first, and says so."""
     # Any other exception may hold things that are not for a public comment.
     cause = str(error) if isinstance(error, GitHubError) else type(error).__name__
-    memory, request, run = facts.memory, facts.request, facts.run
+    job_state, request, run = facts.job_state, facts.request, facts.run
     said = PendingReply(
         key=f"aside:{facts.now:.0f}", place=facts.job.number, body=messages.request_set_aside(cause)
     )
     if request:
         return SaveChanges(
-            memory=with_errands(memory, said) if request.names_ralph else None, consumed=request
+            job_state=with_outbox(job_state, said) if request.names_ralph else None, consumed=request
         )
-    if memory.outbox:
-        return SaveChanges(memory=memory.but(outbox=[]))
+    if job_state.outbox:
+        return SaveChanges(job_state=job_state.but(outbox=[]))
     if facts.active:
         return SaveChanges(halted(facts.active, halts.set_aside(cause)))
-    if not memory.asks:
+    if not job_state.asks:
         return SaveChanges()
     if run and not run.terms.announced:
-        return SaveChanges(run.under(announced=True))
-    return SaveChanges(memory=with_errands(memory, said).but(asks=[], unmet=[*memory.unmet, *memory.asks]))
+        return SaveChanges(run.with_handling(announced=True))
+    return SaveChanges(
+        job_state=with_outbox(job_state, said).but(asks=[], unmet=[*job_state.unmet, *job_state.asks])
+    )

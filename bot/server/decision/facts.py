@@ -40,7 +40,7 @@ class PullHead:
 class Facts:
     now: float
     timing: Timing
-    site: str
+    github_url: str
     listening_since: float
     """When this server started. Runners couldn't be heard before."""
     job: Job
@@ -57,7 +57,7 @@ class Facts:
     """For a task's pull request: when a writer last said stop on its issue."""
 
     # From GitHub, each only where the situation calls for it.
-    heard: ParsedRequest = ParsedRequest()
+    parsed: ParsedRequest = ParsedRequest()
     issue: Issue | None = None
     pull: PullRequest | None = None
     actions_runs: list[WorkflowRun] | None = None
@@ -69,7 +69,7 @@ class Facts:
     task_pulls: list[PullRequest] = field(default_factory=list)
 
     @property
-    def memory(self) -> JobState:
+    def job_state(self) -> JobState:
         return self.job.memory
 
     @property
@@ -88,18 +88,18 @@ class Facts:
 
     @property
     def repository_url(self) -> str:
-        return f"{self.site}/{self.job.repository}"
+        return f"{self.github_url}/{self.job.repository}"
 
     def withdrawn(self, run: Run) -> StopCause | None:
         """How people have taken back what the run was asked to do, if they have."""
-        terms = run.terms
-        if self.issue_stopped_at and self.issue_stopped_at >= math.floor(terms.asked_at):
+        handling = run.terms
+        if self.issue_stopped_at and self.issue_stopped_at >= math.floor(handling.asked_at):
             return "stopped"
-        if self.pull and self.pull.number == terms.pull_number and self.pull.state != "open":
+        if self.pull and self.pull.number == handling.pull_number and self.pull.state != "open":
             return "pull_request_closed"
-        if self.issue and terms.issue_open and self.issue.state != "open":
+        if self.issue and handling.issue_open and self.issue.state != "open":
             return "issue_closed"
-        if self.issue and terms.label and not self.issue.has_label(terms.label):
+        if self.issue and handling.label and not self.issue.has_label(handling.label):
             return "label_removed"
         return None
 
@@ -110,39 +110,40 @@ class Facts:
             return False
         if comment.place != run.terms.place or addresses_another(comment.text) or self.withdrawn(run):
             return False
-        return not self.memory.halted and comment.at >= math.floor(run.ended_at) - self.timing.settle
+        return not self.job_state.halted and comment.at >= math.floor(run.ended_at) - self.timing.settle
 
     def report(self, run: Run) -> Report:
-        terms = run.terms
+        handling = run.terms
         report = Report(
             run_id=run.id,
             title=run.title,
             repository_url=self.repository_url,
-            workflow_branch=terms.workflow_branch,
+            workflow_branch=handling.workflow_branch,
             issue=self.job.issue,
-            cause=terms.cause,
+            cause=handling.cause,
             state=run.state,
-            wait=run.waiting_for or (terms.relaunched_for if run.state in ("queued", "starting") else None),
+            wait=run.waiting_for
+            or (handling.relaunched_for if run.state in ("queued", "starting") else None),
             until=run.until if run.state == "waiting" else None,
-            requested_by=terms.sender,
+            requested_by=handling.sender,
             started_at=run.created_at,
             updated_at=run.ended_at or self.now,
-            log_url=f"{self.dashboard}/runs/{run.id}" if self.dashboard else terms.log_url,
+            log_url=f"{self.dashboard}/runs/{run.id}" if self.dashboard else handling.log_url,
             progress=run.progress,
             result=run.result,
-            commit=terms.commit,
-            album=terms.album,
-            pull_request=terms.pull_number,
+            commit=handling.commit,
+            album=handling.album,
+            pull_request=handling.pull_number,
             task_commits=run.task_commits,
-            task_pulls=terms.task_pulls,
-            is_one_task=self.memory.origin is not None,
-            builds_on=self.memory.origin.needs if self.memory.origin else [],
-            hold=terms.hold if run.state == "waiting" and run.awaits_turn else None,
-            follow_up_waits=bool(self.memory.asks) and run.state != "done",
+            task_pulls=handling.task_pulls,
+            is_one_task=self.job_state.origin is not None,
+            builds_on=self.job_state.origin.needs if self.job_state.origin else [],
+            hold=handling.hold if run.state == "waiting" and run.awaits_turn else None,
+            follow_up_waits=bool(self.job_state.asks) and run.state != "done",
         )
         if run.order:
             config, brief = run.order.config, run.order.brief
-            closes = {*(self.memory.closes if terms.pull_number else [])}
+            closes = {*(self.job_state.closes if handling.pull_number else [])}
             closes |= {*(run.result.finished(brief.parts) if run.result else [])}
             return report.but(
                 engine=config.engine.name,

@@ -4,34 +4,36 @@ from bot.github.models import PullRequest
 from bot.publish.tasks import new_bases
 from bot.report import messages
 from bot.server.decision.facts import Facts, PullHead
-from bot.server.decision.steps import MarkStale, Repair, Restack, SaveChanges, Step, with_errands
+from bot.server.decision.steps import MarkStale, Repair, Restack, SaveChanges, Step, with_outbox
 from bot.store.records import PendingReply, Run, Trigger
 
 
 def look_after(facts: Facts) -> Step | None:
-    pull, branch, run, memory = facts.open_pull, facts.branch, facts.run, facts.memory
+    pull, branch, run, job_state = facts.open_pull, facts.branch, facts.run, facts.job_state
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
-        merged = memory.proven_by if facts.pull.merged_at else None
+        merged = job_state.proven_by if facts.pull.merged_at else None
         return SaveChanges(job={"base_branch": base_branch}, merged=merged)
-    if not (pull and branch and run and memory.proven_by):
+    if not (pull and branch and run and job_state.proven_by):
         return None
-    if branch.head != memory.proven and facts.now < _settled_at(facts, run):
+    if branch.head != job_state.proven and facts.now < _settled_at(facts, run):
         return None
-    if branch.head != (memory.marked_stale or memory.proven):
-        return MarkStale(memory.proven_by, branch.head)
-    if memory.halted or facts.withdrawn(run):
+    if branch.head != (job_state.marked_stale or job_state.proven):
+        return MarkStale(job_state.proven_by, branch.head)
+    if job_state.halted or facts.withdrawn(run):
         return None
-    if pull.mergeable is False and pull.head.sha == branch.head != memory.conflict_seen:
-        ask = Trigger(cause="conflict", place=pull.number, at=facts.now)
-        return SaveChanges(memory=memory.but(asks=[*memory.asks, ask], conflict_seen=branch.head))
+    if pull.mergeable is False and pull.head.sha == branch.head != job_state.conflict_seen:
+        trigger = Trigger(cause="conflict", place=pull.number, at=facts.now)
+        return SaveChanges(
+            job_state=job_state.but(asks=[*job_state.asks, trigger], conflict_seen=branch.head)
+        )
     return _red_ci(facts, run, pull, branch)
 
 
 def restack(facts: Facts) -> Step | None:
     """When one task's pull request merges, those on top of it move to where it went."""
     states = {pull.number: "merged" if pull.merged_at else pull.state for pull in facts.task_pulls}
-    stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.memory.task_pulls]
-    if stack == facts.memory.task_pulls:
+    stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.job_state.task_pulls]
+    if stack == facts.job_state.task_pulls:
         return None
     return Restack(new_bases(facts.task_pulls, {pull.number: pull.needs for pull in stack}), stack)
 
@@ -51,18 +53,20 @@ def timers(facts: Facts) -> list[float]:
 
 
 def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: PullHead) -> Step | None:
-    memory = facts.memory
-    if not run.order or all(check.id in memory.ci_seen for check in branch.red):
+    job_state = facts.job_state
+    if not run.order or all(check.id in job_state.ci_seen for check in branch.red):
         return None
-    if branch.ci_pending and not memory.asks and facts.now < _slow_ci_ends_at(facts, run):
+    if branch.ci_pending and not job_state.asks and facts.now < _slow_ci_ends_at(facts, run):
         return None
     ours = [check for check in branch.red if check.name not in branch.red_on_base]
     limit = run.order.config.limits.ci_repairs
-    if ours and memory.ci_repairs < limit:
+    if ours and job_state.ci_repairs < limit:
         return Repair(ours)
     body = messages.repairs_used_up(limit) if ours else messages.base_is_red([c.name for c in branch.red])
     said = [PendingReply(key=f"ci:{branch.head}", place=pull.number, body=body)] if limit else []
-    return SaveChanges(memory=with_errands(memory, *said).but(ci_seen=[check.id for check in branch.red]))
+    return SaveChanges(
+        job_state=with_outbox(job_state, *said).but(ci_seen=[check.id for check in branch.red])
+    )
 
 
 def _settled_at(facts: Facts, run: Run) -> float:

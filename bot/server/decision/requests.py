@@ -11,15 +11,15 @@ from bot.report.status import status_comment
 from bot.server.commands import KEYWORDS, Command, Mistake
 from bot.server.decision.active_run import stop
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Forward, Rest, SaveChanges, Step, moved, with_errands
+from bot.server.decision.steps import Forward, Rest, SaveChanges, Step, moved, with_outbox
 from bot.store.records import Cause, IssueText, PendingReply, Reaction, Request, Run, Trigger
 
 
 def answer(facts: Facts, request: Request) -> Step:
-    heard = facts.heard
-    if heard.home:
-        return Forward(request, heard.home)
-    if not heard.meant:
+    parsed = facts.parsed
+    if parsed.home:
+        return Forward(request, parsed.home)
+    if not parsed.meant:
         return SaveChanges(consumed=request)
     settled_at = request.received_at + facts.timing.settle
     if facts.is_closed and not facts.active and facts.now < settled_at:
@@ -28,29 +28,29 @@ def answer(facts: Facts, request: Request) -> Step:
     if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
         # Either it has been removed again, or GitHub's answer is older than its webhook.
         return Rest(settled_at) if facts.now < settled_at else SaveChanges(consumed=request)
-    answering = _Answering(facts, request)
-    return replace(answering.writer() if heard.by_writer else answering.outsider(), consumed=request)
+    handler = _RequestHandler(facts, request)
+    return replace(handler.writer() if parsed.by_writer else handler.outsider(), consumed=request)
 
 
 @dataclass(frozen=True)
-class _Answering:
+class _RequestHandler:
     facts: Facts
     request: Request
 
     def outsider(self) -> SaveChanges:
-        addressed = self.request.kind == "label" or self.facts.heard.command
-        if self.facts.memory.told_outsider or not addressed:
+        addressed = self.request.kind == "label" or self.facts.parsed.command
+        if self.facts.job_state.told_outsider or not addressed:
             return SaveChanges()
         reply = PendingReply(key="no-write-access", place=self._place, body=messages.NO_WRITE_ACCESS)
-        return SaveChanges(memory=with_errands(self.facts.memory, reply).but(told_outsider=True))
+        return SaveChanges(job_state=with_outbox(self.facts.job_state, reply).but(told_outsider=True))
 
     def writer(self) -> SaveChanges:
         if self.facts.issue and self.facts.issue.pull_request:
             # A review of a person's pull request is for that person.
             return (
-                self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.heard.command else SaveChanges()
+                self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.parsed.command else SaveChanges()
             )
-        command = self.facts.heard.command
+        command = self.facts.parsed.command
         match self.request.kind:
             case "label":
                 return self._label()
@@ -64,14 +64,14 @@ class _Answering:
             # Only now has the issue been read, which may show that the question no longer stands.
             if self.facts.is_closed or not self.facts.is_answer(self.request):
                 return SaveChanges()
-            return self._acknowledged(self._ask("answer", freeze(self.request.text)))
+            return self._acknowledged(self._trigger("answer", freeze(self.request.text)))
         return self._acknowledged(self._command(command))
 
     def _command(self, command: Command) -> SaveChanges:
         match command.name:
             case "retry":
                 options = {"engine": command.engine, "model": command.model, "base": command.base}
-                return self._ask("retry", command.text, replacing=True, **options)
+                return self._trigger("retry", command.text, replacing=True, **options)
             case "stop":
                 return self._stop()
             case "pause" | "resume":
@@ -90,27 +90,27 @@ class _Answering:
             # Its webhook was held up, and a person has asked again since.
             return SaveChanges()
         if run and not run.terms.label:
-            return SaveChanges(run.under(label=self.request.text))
-        return self._ask("label", replacing=True)
+            return SaveChanges(run.with_handling(label=self.request.text))
+        return self._trigger("label", replacing=True)
 
     def _button(self) -> SaveChanges:
         """Retry does nothing while a run is at work, so a double click starts one."""
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
-            return SaveChanges(run.under(approved=True))
+            return SaveChanges(run.with_handling(approved=True))
         if button == "instruction":
             return self._instruct(self.request.words)
         if button in ("stop", "pause", "resume"):
             return self._command(Command(KEYWORDS[button]))
         if button != "retry" or (run and run.waiting_for not in ("approval", "has_pull_request")):
             return SaveChanges()
-        return self._ask("retry", self.request.words, replacing=True, engine=self.request.engine)
+        return self._trigger("retry", self.request.words, replacing=True, engine=self.request.engine)
 
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
         if not isinstance(command, Command):
             return command is None or self.request.wants_changes
         # A bare "/ralph" is a call for help in a comment, and "see to this" in a review.
-        has_content = self.request.wants_changes or self.facts.heard.threads or self.request.text.split()[1:]
+        has_content = self.request.wants_changes or self.facts.parsed.threads or self.request.text.split()[1:]
         is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
         return command.name == "instruction" or (is_bare and bool(has_content))
 
@@ -118,89 +118,93 @@ class _Answering:
         pull = self.facts.open_pull
         if not pull or pull.number != self.request.place:
             return self._reply(messages.CLOSED)
-        return self._ask("review", freeze(self.request.text))
+        return self._trigger("review", freeze(self.request.text))
 
     def _instruct(self, text: str) -> SaveChanges:
         run = self._live
         if run and run.result is None:
             return SaveChanges(signal=Signal(kind="message", text=text))
         # Work that waits for approval has just been found wanting.
-        return self._ask("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
+        return self._trigger("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
 
     def _stop(self) -> SaveChanges:
         facts = self.facts
-        memory = facts.memory.but(
-            asks=[], unmet=[], halted=True, stopped_at=max(facts.memory.stopped_at, self.request.at)
+        job_state = facts.job_state.but(
+            asks=[], unmet=[], halted=True, stopped_at=max(facts.job_state.stopped_at, self.request.at)
         )
         if facts.active:
-            return replace(stop(facts, facts.active, "stopped"), memory=memory)
-        if facts.memory.asks or facts.memory.open_task_pulls:
-            return SaveChanges(memory=memory)
-        return SaveChanges(memory=with_errands(memory, self._said(messages.NOTHING_RUNNING)))
+            return replace(stop(facts, facts.active, "stopped"), job_state=job_state)
+        if facts.job_state.asks or facts.job_state.open_task_pulls:
+            return SaveChanges(job_state=job_state)
+        return SaveChanges(job_state=with_outbox(job_state, self._said(messages.NOTHING_RUNNING)))
 
     def _pause(self) -> SaveChanges:
         run = self._live
         if run and run.result is None:
             signal = Signal(kind="pause") if run.launch_id and not run.terms.paused else None
-            return SaveChanges(run.under(paused=True), signal=signal)
+            return SaveChanges(run.with_handling(paused=True), signal=signal)
         # Finished work that waits to be published has nothing to pause.
         return self._for_next_run(self._status(run), paused=True)
 
     def _resume(self) -> SaveChanges:
         run = self._live
         if run and run.result is None and (run.terms.paused or run.state == "waiting"):
-            return SaveChanges((moved(run, "queued") if run.state == "waiting" else run).under(paused=False))
-        if not any(ask.paused for ask in self.facts.memory.asks):
+            return SaveChanges(
+                (moved(run, "queued") if run.state == "waiting" else run).with_handling(paused=False)
+            )
+        if not any(trigger.paused for trigger in self.facts.job_state.asks):
             return self._reply(messages.NOT_PAUSED)
         return self._for_next_run(messages.NOT_PAUSED, paused=False)
 
     def _approve(self) -> SaveChanges:
         """An approval that was delayed on its way can't count for a run that was asked for after it."""
-        run, asks = self._live, self.facts.memory.asks
-        asked_at = run.terms.asked_at if run else max((ask.at for ask in asks), default=0)
+        run, triggers = self._live, self.facts.job_state.asks
+        asked_at = run.terms.asked_at if run else max((trigger.at for trigger in triggers), default=0)
         if self.request.at < math.floor(asked_at):
             return self._reply(messages.NOTHING_TO_APPROVE)
         if run:
-            return SaveChanges(run.under(approved=True))
+            return SaveChanges(run.with_handling(approved=True))
         return self._for_next_run(messages.NOTHING_TO_APPROVE, approved=True)
 
-    def _ask(
+    def _trigger(
         self, cause: Cause, text: str = "", replacing: bool = False, **options: str | None
     ) -> SaveChanges:
-        facts, request, memory = self.facts, self.request, self.facts.memory
-        if request.at < memory.stopped_at:
+        facts, request, job_state = self.facts, self.request, self.facts.job_state
+        if request.at < job_state.stopped_at:
             return SaveChanges()
         if facts.is_closed:
             return self._reply(messages.CLOSED)
-        ask = Trigger(
+        trigger = Trigger(
             cause=cause,
             sender=request.sender,
             place=self._place,
             at=request.at,
             issue=request.issue or self._issue_now,
             instruction=Remark(author=request.sender, text=text) if text else None,
-            threads=facts.heard.threads,
+            threads=facts.parsed.threads,
         ).but(**options)
-        memory = memory.but(asks=[*memory.asks, ask], halted=False)
+        job_state = job_state.but(asks=[*job_state.asks, trigger], halted=False)
         if replacing and (run := self._live):
-            return replace(stop(facts, run, facts.withdrawn(run) or "replaced"), memory=memory)
-        return SaveChanges(memory=memory)
+            return replace(stop(facts, run, facts.withdrawn(run) or "replaced"), job_state=job_state)
+        return SaveChanges(job_state=job_state)
 
     def _for_next_run(self, otherwise: str, **changes: bool) -> SaveChanges:
-        memory = self.facts.memory
-        if not memory.asks:
+        job_state = self.facts.job_state
+        if not job_state.asks:
             return self._reply(otherwise)
-        return SaveChanges(memory=memory.but(asks=[ask.but(**changes) for ask in memory.asks]))
+        return SaveChanges(
+            job_state=job_state.but(asks=[trigger.but(**changes) for trigger in job_state.asks])
+        )
 
     def _acknowledged(self, record: SaveChanges, understood: bool = True) -> SaveChanges:
         if self.request.kind != "comment":
             return record
-        memory = record.memory or self.facts.memory
+        job_state = record.job_state or self.facts.job_state
         reaction = Reaction(comment_id=self.request.source_id, content="eyes" if understood else "confused")
-        return replace(record, memory=memory.but(outbox=[reaction, *memory.outbox]))
+        return replace(record, job_state=job_state.but(outbox=[reaction, *job_state.outbox]))
 
     def _reply(self, body: str) -> SaveChanges:
-        return SaveChanges(memory=with_errands(self.facts.memory, self._said(body)))
+        return SaveChanges(job_state=with_outbox(self.facts.job_state, self._said(body)))
 
     def _status(self, run: Run | None) -> str:
         return status_comment(self.facts.report(run)) if run else messages.NOTHING_RUNNING

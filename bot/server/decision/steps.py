@@ -6,22 +6,17 @@ from typing import Any
 from bot.core.errors import Halt
 from bot.core.host import Signal
 from bot.core.result import RunResult
+from bot.core.run_states import RunState, WaitReason
 from bot.github.models import CheckRun
-from bot.store.records import (
-    Job,
-    JobState,
-    OutboxItem,
-    Request,
-    Run,
-    RunState,
-    StopCause,
-    TaskPull,
-    WaitReason,
-)
+from bot.store.records import Job, JobState, OutboxItem, Request, Run, StopCause, TaskPull
+
+
+class Step:
+    """One thing to do next about a job."""
 
 
 @dataclass(frozen=True)
-class Rest:
+class Rest(Step):
     until: float | None = None
     """None waits for a webhook."""
 
@@ -31,11 +26,11 @@ class PutOff(Rest):
 
 
 @dataclass(frozen=True)
-class SaveChanges:
+class SaveChanges(Step):
     """One transaction. A run that lets go of a launch that has not finished fences it."""
 
     run: Run | None = None
-    memory: JobState | None = None
+    job_state: JobState | None = None
     signal: Signal | None = None
     consumed: Request | None = None
     job: dict[str, Any] = field(default_factory=dict)
@@ -47,7 +42,7 @@ class SaveChanges:
 
 
 @dataclass(frozen=True)
-class Forward:
+class Forward(Step):
     """Hand a request that was made on an older pull request to its issue's job."""
 
     request: Request
@@ -55,24 +50,24 @@ class Forward:
 
 
 @dataclass(frozen=True)
-class Send:
-    errand: OutboxItem
+class Send(Step):
+    item: OutboxItem
 
 
 @dataclass(frozen=True)
-class Start:
+class Start(Step):
     """Turn the waiting asks into a run."""
 
 
 @dataclass(frozen=True)
-class Admit:
+class Admit(Step):
     """Give the run one of its repository's places."""
 
     run: Run
 
 
 @dataclass(frozen=True)
-class Restack:
+class Restack(Step):
     """Give the tasks' pull requests these new bases, by number, and note their states."""
 
     bases: dict[int, str]
@@ -80,18 +75,18 @@ class Restack:
 
 
 @dataclass(frozen=True)
-class Dispatch:
+class Dispatch(Step):
     run: Run
 
 
 @dataclass(frozen=True)
-class Publish:
+class Publish(Step):
     run: Run
     result: RunResult
 
 
 @dataclass(frozen=True)
-class StopPublishing:
+class StopPublishing(Step):
     """End a stopped run that has a result. Some of that may have reached GitHub already."""
 
     run: Run
@@ -100,14 +95,14 @@ class StopPublishing:
 
 
 @dataclass(frozen=True)
-class Show:
+class Show(Step):
     """Bring the status comment and the checks up to date; at an ending or for approval, comment too."""
 
     run: Run
 
 
 @dataclass(frozen=True)
-class MarkStale:
+class MarkStale(Step):
     """Or take the mark away, if the head is the proven commit again."""
 
     proven_by: str
@@ -115,33 +110,15 @@ class MarkStale:
 
 
 @dataclass(frozen=True)
-class Prune:
+class Prune(Step):
     """Delete the job's screenshots."""
 
 
 @dataclass(frozen=True)
-class Repair:
+class Repair(Step):
     """Read these failed checks' logs, and ask for a run that repairs them."""
 
     checks: list[CheckRun]
-
-
-Step = (
-    Rest
-    | SaveChanges
-    | Forward
-    | Send
-    | Start
-    | Admit
-    | Restack
-    | Dispatch
-    | Publish
-    | StopPublishing
-    | Show
-    | MarkStale
-    | Prune
-    | Repair
-)
 
 
 def moved(
@@ -150,7 +127,7 @@ def moved(
     """Only a run that is starting, running or stopping holds a launch. One that waits holds no place."""
     launch_id = run.launch_id if state in ("starting", "running", "stopping") else None
     if state in ("waiting", "done"):
-        run = run.under(admitted=False)
+        run = run.with_handling(admitted=False)
     return run.but(state=state, waiting_for=waiting_for, until=until, launch_id=launch_id)
 
 
@@ -167,5 +144,5 @@ def halted(run: Run, halt: Halt) -> Run:
     return ended(run, run.result.but(**words))
 
 
-def with_errands(memory: JobState, *errands: OutboxItem) -> JobState:
-    return memory.but(outbox=[*memory.outbox, *errands])
+def with_outbox(job_state: JobState, *items: OutboxItem) -> JobState:
+    return job_state.but(outbox=[*job_state.outbox, *items])

@@ -27,7 +27,9 @@ async def admit(context: JobContext, facts: Facts, run: Run) -> None:
         take_turns(db, "jobs")
         if job.id in queue.read(db, job.repository_id, job.id).holds(limits.max_runs, limits.max_open_prs):
             raise jobs.Outdated
-        write(db, facts, SaveChanges(admitted.under(admitted=True, hold=None, needs_fresh_base=False)))
+        write(
+            db, facts, SaveChanges(admitted.with_handling(admitted=True, hold=None, needs_fresh_base=False))
+        )
         if is_stale and run.checkpoint and not run.bundle:
             # It holds no work, and would only tie its tasks to the old base.
             runs.change(db, run.id, checkpoint=None)

@@ -18,11 +18,7 @@ from bot.github.errors import NotFound, Refused
 from bot.github.repository import GitHubRepository
 from bot.report import halts
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import (
-    SaveChanges,
-    halted,
-    moved,
-)
+from bot.server.decision.steps import SaveChanges, halted, moved
 from bot.server.effects.record import record, write
 from bot.server.fetching.context import JobContext
 from bot.server.logs import about
@@ -40,7 +36,7 @@ async def dispatch(context: JobContext, facts: Facts, run: Run) -> None:
         now = time.time()
         launch = Launch(id=secrets.token_hex(10), run_id=run.id, created_at=now, heard_at=now)
         run = moved(run.but(launch_id=launch.id), "starting")
-        run = run.under(workflow_branch=(await context.info()).default_branch)
+        run = run.with_handling(workflow_branch=(await context.info()).default_branch)
         await database.write(_store_launch, facts, run, launch)
         about(launch=launch.id)
         log.info("Asking GitHub Actions for a runner")

@@ -14,7 +14,9 @@ from bot.store import blobs
 from bot.store.records import Run
 
 
-async def with_album(context: JobContext, facts: Facts, run: Run, result: RunResult) -> tuple[Facts, Run]:
+async def with_screenshots(
+    context: JobContext, facts: Facts, run: Run, result: RunResult
+) -> tuple[Facts, Run]:
     """Only the pictures that the server has checked and taken."""
     taken = (
         await context.services.database.read(blobs.names, run.id, blobs.PICTURES)
@@ -24,23 +26,23 @@ async def with_album(context: JobContext, facts: Facts, run: Run, result: RunRes
     pictures = [picture for picture in result.pictures if picture.sha in taken]
     album = await publish_album(context.repo, run.id, pictures, context.blob_reader(run, blobs.PICTURES))
     if album:
-        memory = facts.memory.but(albums=facts.memory.albums | {album.ref: run.id}, prune_at=None)
-        facts = replace(facts, job=facts.job.but(memory=memory))
-    return facts, run.under(album=album)
+        job_state = facts.job_state.but(albums=facts.job_state.albums | {album.ref: run.id}, prune_at=None)
+        facts = replace(facts, job=facts.job.but(memory=job_state))
+    return facts, run.with_handling(album=album)
 
 
 async def prune(context: JobContext, facts: Facts) -> SaveChanges:
-    for ref, run_id in facts.memory.albums.items():
+    for ref, run_id in facts.job_state.albums.items():
         async with dispensable(context):
             await remove_album(context.repo, ref)
         await context.services.database.write(blobs.remove, run_id, blobs.PICTURES)
-    return SaveChanges(memory=facts.memory.but(albums={}, prune_at=None))
+    return SaveChanges(job_state=facts.job_state.but(albums={}, prune_at=None))
 
 
 async def standing_checks(context: JobContext, facts: Facts) -> list[Asked]:
     """The browser checks that the open pull request was proven by. A follow-up must pass them again."""
-    if not (facts.open_pull and facts.memory.proven_by):
+    if not (facts.open_pull and facts.job_state.proven_by):
         return []
-    result = (await context.services.database.read(run_of, facts.job, facts.memory.proven_by)).result
+    result = (await context.services.database.read(run_of, facts.job, facts.job_state.proven_by)).result
     pages = result.proof.pages if result and result.proof else []
     return [page.asked for page in pages if page.after == "passed"]

@@ -13,7 +13,7 @@ from bot.report import halts
 from bot.report.commit import commit_message
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import SaveChanges, ended, halted, moved
-from bot.server.effects.pictures import with_album
+from bot.server.effects.pictures import with_screenshots
 from bot.server.effects.replay import on_new_base, on_new_head, rewound
 from bot.server.effects.task_pulls import next_task_change, publish_tasks
 from bot.server.fetching.context import JobContext
@@ -22,9 +22,9 @@ from bot.store.records import Run, StopCause
 
 
 async def publish(context: JobContext, facts: Facts, run: Run, result: RunResult) -> SaveChanges:
-    facts, run = await with_album(context, facts, run, result)
+    facts, run = await with_screenshots(context, facts, run, result)
     record = await _publish_work(context, facts, run, result)
-    return replace(record, memory=record.memory or facts.memory)
+    return replace(record, job_state=record.job_state or facts.job_state)
 
 
 async def stop_publishing(
@@ -79,11 +79,11 @@ async def _offer(
     pushed = await rewound(context, run) or await _commit(context, facts, run, change, ref)
     if isinstance(pushed, Overtaken):
         return SaveChanges(await on_new_head(context, run, pushed.head))
-    run = ended(run.under(commit=pushed.commit), result)
+    run = ended(run.with_handling(commit=pushed.commit), result)
     pull = await offer(context.repo, branch, base, facts.report(run))
     return SaveChanges(
-        run.under(pull_number=pull.number),
-        facts.memory.but(
+        run.with_handling(pull_number=pull.number),
+        facts.job_state.but(
             proven=pushed.commit, proven_by=run.id, marked_stale=None, closes=facts.report(run).closes
         ),
         job={"pull_number": pull.number, "base_branch": pull.base.ref},
@@ -93,7 +93,7 @@ async def _offer(
 async def _kept(context: JobContext, facts: Facts, run: Run, change: Change) -> Run:
     ref = work_ref(run.id, change.commit[:12])
     kept = await _commit(context, facts, run, change, ref)
-    return run.under(commit=kept.commit) if isinstance(kept, Published) else run
+    return run.with_handling(commit=kept.commit) if isinstance(kept, Published) else run
 
 
 async def _commit(

@@ -5,7 +5,7 @@ import logging
 from sqlalchemy import Connection
 
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import SaveChanges, with_errands
+from bot.server.decision.steps import SaveChanges, with_outbox
 from bot.server.fetching.context import JobContext
 from bot.store import blobs, history, jobs, launches, queue, runs
 from bot.store.database import take_turns
@@ -21,29 +21,29 @@ async def record(context: JobContext, facts: Facts, change: SaveChanges) -> None
     """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
     await context.services.database.write(write, facts, change)
     if facts.launch and (change.signal or (change.run and change.run.launch_id is None)):
-        context.services.inbox_news.ring()
-    if change.consumed and facts.heard.meant:
+        context.services.inbox_news.wake()
+    if change.consumed and facts.parsed.meant:
         log.info("Took up a %s by %s", change.consumed.kind, change.consumed.sender)
     if change.run and facts.run and change.run.terms.losses > facts.run.terms.losses:
         log.info("The runner is lost")
-        context.services.tally.incidents["runner_lost"] += 1
+        context.services.metrics.incidents.labels("runner_lost").inc()
     if (run := change.run) and facts.run and run.state != facts.run.state:
         state = run.result.outcome if run.result and run.state == "done" else run.state
         log.info("The run is now %s", state)
 
 
 def write(db: Connection, facts: Facts, change: SaveChanges) -> None:
-    memory, launch, before = change.memory or facts.memory, facts.launch, facts.run
+    job_state, launch, before = change.job_state or facts.job_state, facts.launch, facts.run
     lets_go = change.run is not None and change.run.launch_id is None
     fenced = launch if launch and lets_go and launch.state != "finished" else None
     if fenced:
-        memory = with_errands(memory, Cancellation(launch_id=fenced.id))
+        job_state = with_outbox(job_state, Cancellation(launch_id=fenced.id))
     moves_queue = _moves_queue(facts, change)
-    stops_tasks = memory.open_task_pulls and memory.stopped_at > facts.memory.stopped_at
+    stops_tasks = job_state.open_task_pulls and job_state.stopped_at > facts.job_state.stopped_at
     if moves_queue or stops_tasks:
         # It wakes other jobs, so it must not hold its own row while another waits for that.
         take_turns(db, "jobs")
-    jobs.change(db, facts.job, memory=memory, **change.job)
+    jobs.change(db, facts.job, memory=job_state, **change.job)
     if fenced:
         launches.change(db, fenced, state="fenced")
     if before and change.run:

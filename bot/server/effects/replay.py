@@ -31,7 +31,9 @@ async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
             raise halts.unrelated_history(context.branch, run.terms.base_branch)
         if (await git.compare(base, shared)).head_contains_base:
             base = shared
-    return _again(run, order.but(start=head, base=base)).under(branch_head=head, relaunched_for="overtaken")
+    return _again(run, order.but(start=head, base=base)).with_handling(
+        branch_head=head, relaunched_for="overtaken"
+    )
 
 
 async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
@@ -41,7 +43,7 @@ async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | Non
     order, tip = run.ordered, await context.repo.git.branch_head(run.terms.base_branch)
     if tip is None or tip == order.base:
         return None
-    return _again(run, on_base(order, tip)).under(
+    return _again(run, on_base(order, tip)).with_handling(
         relaunched_for="base_moved", new_bases=run.terms.new_bases + 1
     )
 
@@ -52,4 +54,4 @@ def on_base(order: Order, tip: str) -> Order:
 
 
 def _again(run: Run, order: Order) -> Run:
-    return moved(run, "queued").but(order=order, result=None).under(commit=None, kept={})
+    return moved(run, "queued").but(order=order, result=None).with_handling(commit=None, kept={})

@@ -29,67 +29,72 @@ _FREEZING = ("label", "retry", "answer")
 
 
 async def start_run(context: JobContext, facts: Facts) -> None:
-    database, job, memory = context.services.database, facts.job, facts.memory
-    asks = [*(ask.but(engine=None, model=None, base=None) for ask in memory.unmet), *memory.asks]
-    earlier, told = await database.read(_earlier_run, facts, asks)
+    database, job, job_state = context.services.database, facts.job, facts.job_state
+    triggers = [
+        *(trigger.but(engine=None, model=None, base=None) for trigger in job_state.unmet),
+        *job_state.asks,
+    ]
+    earlier, told = await database.read(_earlier_run, facts, triggers)
     run = Run(
         id=runs.new_run_id(),
         job_id=job.id,
         repository=str(job.repository_id),
         title=facts.issue.title if facts.issue else "",
-        terms=_terms(facts, asks, earlier),
+        terms=_handling(facts, triggers, earlier),
         created_at=time.time(),
     )
     refusal = None
     try:
-        run = await _ordered(context, facts, run, asks, earlier, told)
+        run = await _ordered(context, facts, run, triggers, earlier, told)
     except Halt as halt:
         refusal = RunResult.of(halt.ending)
-    renewed = any(ask.cause in _FREEZING for ask in asks)
-    memory = memory.but(
+    renewed = any(trigger.cause in _FREEZING for trigger in triggers)
+    job_state = job_state.but(
         asks=[],
-        unmet=[ask.but(approved=False, paused=False) for ask in asks[-20:]] if refusal else [],
-        ci_repairs=0 if renewed else memory.ci_repairs,
+        unmet=[trigger.but(approved=False, paused=False) for trigger in triggers[-20:]] if refusal else [],
+        ci_repairs=0 if renewed else job_state.ci_repairs,
     )
 
     def store(db: Connection) -> None:
-        jobs.change(db, job, memory=memory, run_id=run.id)
+        jobs.change(db, job, memory=job_state, run_id=run.id)
         runs.create(db, run)
         if refusal:
             runs.end(db, run.id, refusal)
-        elif earlier and not _vouching(facts, asks):
+        elif earlier and not _vouching(facts, triggers):
             blobs.copy(db, earlier.id, run.id, blobs.IMAGES)
 
     await database.write(store)
 
 
-def _earlier_run(db: Connection, facts: Facts, asks: Sequence[Trigger]) -> tuple[Run | None, list[Remark]]:
+def _earlier_run(
+    db: Connection, facts: Facts, triggers: Sequence[Trigger]
+) -> tuple[Run | None, list[Remark]]:
     """The run that this one builds on, and what writers told it on its way."""
-    job, origin = facts.job, facts.memory.origin
+    job, origin = facts.job, facts.job_state.origin
     if not (run_id := runs.last_ordered(db, job.id) or (origin and origin.run_id)):
         return None, []
     run = run_of(db, job, run_id)
-    goes_on = run.terms.stopped_by == "replaced" or any(ask.cause in _FREEZING for ask in asks)
-    if not (goes_on or _succeeded(run)) and facts.open_pull and facts.memory.proven_by:
-        run = run_of(db, job, facts.memory.proven_by)
+    goes_on = run.terms.stopped_by == "replaced" or any(trigger.cause in _FREEZING for trigger in triggers)
+    if not (goes_on or _succeeded(run)) and facts.open_pull and facts.job_state.proven_by:
+        run = run_of(db, job, facts.job_state.proven_by)
     return run, [sent.remark for sent in runs.messages(db, run.id)]
 
 
-def _terms(facts: Facts, asks: Sequence[Trigger], earlier: Run | None) -> RunHandling:
-    waiting = facts.memory.asks
-    last = next((ask for ask in reversed(waiting) if ask.sender), waiting[-1])
-    choice = next((ask for ask in reversed(asks) if ask.cause in ("label", "retry")), None)
+def _handling(facts: Facts, triggers: Sequence[Trigger], earlier: Run | None) -> RunHandling:
+    waiting = facts.job_state.asks
+    last = next((trigger for trigger in reversed(waiting) if trigger.sender), waiting[-1])
+    choice = next((trigger for trigger in reversed(triggers) if trigger.cause in ("label", "retry")), None)
     chosen = choice or (earlier.terms if earlier else RunHandling())
     return RunHandling(
         cause=last.cause,
         sender=last.sender,
         place=last.place,
-        asked_at=max(ask.at for ask in waiting),
+        asked_at=max(trigger.at for trigger in waiting),
         engine=chosen.engine,
         model=chosen.model,
         issue_open=facts.issue is not None and facts.issue.state == "open",
         pull_number=facts.open_pull.number if facts.open_pull else None,
-        approved=all(ask.approved for ask in waiting),
+        approved=all(trigger.approved for trigger in waiting),
         paused=waiting[-1].paused,
     )
 
@@ -98,19 +103,19 @@ async def _ordered(
     context: JobContext,
     facts: Facts,
     run: Run,
-    asks: Sequence[Trigger],
+    triggers: Sequence[Trigger],
     earlier: Run | None,
     told: list[Remark],
 ) -> Run:
     """Raises Halt, before anything is spent, if the run could not end well."""
     config = await _config(context, run.terms)
-    base_branch = await _base_branch(context, facts, config, asks, earlier)
+    base_branch = await _base_branch(context, facts, config, triggers, earlier)
     head = await context.repo.git.branch_head(context.branch)
-    base, start = await _commits(context, facts, base_branch, head, asks)
-    brief = await _brief(context, facts, run.id, asks, earlier, told)
+    base, start = await _commits(context, facts, base_branch, head, triggers)
+    brief = await _brief(context, facts, run.id, triggers, earlier, told)
     order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
     order = order.but(browser_checks=await standing_checks(context, facts))
-    order = without_offered_tasks(order, facts.memory)
+    order = without_offered_tasks(order, facts.job_state)
     if earlier and facts.job.task_of:
         order = order.but(plan=earlier.ordered.plan)
     await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
@@ -120,9 +125,9 @@ async def _ordered(
         order = order.but(notes=_notes(earlier), after_stall=stalled)
         # Notes can pass on what an outsider wrote, even if that text has since been deleted.
         outsider_text |= bool(order.notes) and earlier.terms.outsider_text and not earlier.terms.approved
-    labelled = any(ask.cause == "label" for ask in facts.memory.asks)
+    labelled = any(trigger.cause == "label" for trigger in facts.job_state.asks)
     labelled |= facts.issue is not None and facts.issue.has_label(config.label)
-    return run.but(order=order, title=brief.title).under(
+    return run.but(order=order, title=brief.title).with_handling(
         label=config.label if labelled else None,
         base_branch=base_branch,
         branch_head=head,
@@ -130,33 +135,33 @@ async def _ordered(
     )
 
 
-async def _config(context: JobContext, terms: RunHandling) -> Config:
+async def _config(context: JobContext, handling: RunHandling) -> Config:
     try:
         config = await context.config()
         # Going on without it would drop its limits and forbidden paths.
         branch = (await context.info()).default_branch
         if config == Config() and await context.repo.file(MISNAMED_CONFIG_PATH, branch):
             raise InputError(RENAME_CONFIG)
-        return config.with_engine(terms.engine, terms.model)
+        return config.with_engine(handling.engine, handling.model)
     except InputError as error:
         raise halts.broken_config(str(error)) from error
 
 
 async def _base_branch(
-    context: JobContext, facts: Facts, config: Config, asks: Sequence[Trigger], earlier: Run | None
+    context: JobContext, facts: Facts, config: Config, triggers: Sequence[Trigger], earlier: Run | None
 ) -> str:
-    chosen = next((ask.base for ask in reversed(asks) if ask.base), None)
+    chosen = next((trigger.base for trigger in reversed(triggers) if trigger.base), None)
     if pull := facts.open_pull:
         if chosen not in (None, pull.base.ref):
             raise halts.base_is_fixed(pull.number, pull.base.ref)
         return pull.base.ref
-    if earlier and not any(ask.cause in ("label", "retry") for ask in asks):
+    if earlier and not any(trigger.cause in ("label", "retry") for trigger in triggers):
         return earlier.terms.base_branch
     return chosen or config.base_branch or (await context.info()).default_branch
 
 
 async def _commits(
-    context: JobContext, facts: Facts, base_branch: str, head: str | None, asks: Sequence[Trigger]
+    context: JobContext, facts: Facts, base_branch: str, head: str | None, triggers: Sequence[Trigger]
 ) -> tuple[str, str]:
     """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
     tip = await context.repo.git.branch_head(base_branch)
@@ -166,11 +171,13 @@ async def _commits(
         return tip, tip
     if shared is None:
         raise halts.unrelated_history(context.branch, base_branch)
-    if shared == tip or (facts.open_pull and all(ask.cause in ("review", "instruction") for ask in asks)):
+    if shared == tip or (
+        facts.open_pull and all(trigger.cause in ("review", "instruction") for trigger in triggers)
+    ):
         return shared, head
     if not await forbids_merges(context.repo, context.branch):
         return tip, head
-    if any(ask.cause == "conflict" for ask in facts.memory.asks):
+    if any(trigger.cause == "conflict" for trigger in facts.job_state.asks):
         raise halts.merge_forbidden(context.branch, base_branch)
     return shared, head
 
@@ -179,24 +186,24 @@ async def _brief(
     context: JobContext,
     facts: Facts,
     run_id: str,
-    asks: Sequence[Trigger],
+    triggers: Sequence[Trigger],
     earlier: Run | None,
     told: list[Remark],
 ) -> Brief:
-    vouching = _vouching(facts, asks)
+    vouching = _vouching(facts, triggers)
     if earlier and not vouching:
         # Its images may be past their retention period.
         kept = await context.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
         brief = earlier.ordered.brief
         brief = brief.but(images=[name for name in brief.images if name in kept])
     else:
-        brief = await _frozen_issue(context, run_id, (vouching or asks)[-1])
+        brief = await _frozen_issue(context, run_id, (vouching or triggers)[-1])
 
-    instructions = [ask.instruction for ask in asks if ask.instruction]
-    threads: list[ReviewThread] = [thread for ask in asks for thread in ask.threads]
-    ci_failure = next((ask.ci_failure for ask in reversed(asks) if ask.ci_failure), "")
+    instructions = [trigger.instruction for trigger in triggers if trigger.instruction]
+    threads: list[ReviewThread] = [thread for trigger in triggers for thread in trigger.threads]
+    ci_failure = next((trigger.ci_failure for trigger in reversed(triggers) if trigger.ci_failure), "")
     # The label alone wipes the slate. Otherwise what writers have asked for still stands.
-    if earlier and not any(ask.cause == "label" for ask in asks):
+    if earlier and not any(trigger.cause == "label" for trigger in triggers):
         before = earlier.ordered.brief
         instructions = [*before.instructions, *told, *instructions]
         if not _succeeded(earlier):
@@ -209,18 +216,18 @@ async def _brief(
     )
 
 
-def _vouching(facts: Facts, asks: Sequence[Trigger]) -> list[Trigger]:
+def _vouching(facts: Facts, triggers: Sequence[Trigger]) -> list[Trigger]:
     """Those that freeze the issue's text afresh. A task keeps the text that its plan was made from."""
-    return [] if facts.job.task_of else [ask for ask in asks if ask.cause in _FREEZING]
+    return [] if facts.job.task_of else [trigger for trigger in triggers if trigger.cause in _FREEZING]
 
 
-async def _frozen_issue(context: JobContext, run_id: str, ask: Trigger) -> Brief:
-    if ask.issue is None:
-        raise ValueError(f"a {ask.cause} came without the issue's text")
-    text = ask.issue
+async def _frozen_issue(context: JobContext, run_id: str, trigger: Trigger) -> Brief:
+    if trigger.issue is None:
+        raise ValueError(f"a {trigger.cause} came without the issue's text")
+    text = trigger.issue
     issue = Issue(number=context.job.number, title=text.title, body=text.body, user=User(login=text.author))
     try:
-        frozen = await freeze_issue(context.repo, issue, ask.at)
+        frozen = await freeze_issue(context.repo, issue, trigger.at)
     except InputError as error:
         raise halts.no_plan(str(error)) from error
     for name, content in frozen.images.items():

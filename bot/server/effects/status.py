@@ -54,13 +54,13 @@ async def show(context: JobContext, facts: Facts, run: Run) -> SaveChanges:
         await show_status(repo, facts.job.number, report)
     if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
         await _tell(context, facts, run, report)
-    memory = facts.memory.but(shown=milestone(report), shown_at=time.time())
-    return SaveChanges(run.under(announced=run.state == "done"), memory)
+    job_state = facts.job_state.but(shown=milestone(report), shown_at=time.time())
+    return SaveChanges(run.with_handling(announced=run.state == "done"), job_state)
 
 
 async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: str) -> SaveChanges:
     run = await context.services.database.read(run_of, facts.job, proven_by)
-    stale_head = None if head == facts.memory.proven else head
+    stale_head = None if head == facts.job_state.proven else head
     report = facts.report(run).but(stale_head=stale_head)
     async with dispensable(context):
         await show_checks(context.repo, head, report)
@@ -70,11 +70,11 @@ async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: st
     if pull := facts.open_pull:
         async with dispensable(context):
             await describe(context.repo, pull.number, report)
-    return SaveChanges(memory=facts.memory.but(marked_stale=stale_head))
+    return SaveChanges(job_state=facts.job_state.but(marked_stale=stale_head))
 
 
 def _checked_on(run: Run, sha: str) -> SaveChanges:
-    return SaveChanges(run.under(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
+    return SaveChanges(run.with_handling(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
 
 
 async def _tell(context: JobContext, facts: Facts, run: Run, report: Report) -> None:

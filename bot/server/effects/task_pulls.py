@@ -37,7 +37,7 @@ async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: Run
         read_blob = context.blob_reader(run, blobs.FILES)
         result, commits = await keep_tasks(context.repo, run.ordered, facts.report(run), read_blob)
         kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
-        return SaveChanges(run.but(result=result).under(kept=kept))
+        return SaveChanges(run.but(result=result).with_handling(kept=kept))
     if not (waiting := _without_pull(run, result)):
         return SaveChanges(ended(run, result)) if run.terms.task_pulls else None
     if run.needs_approval:
@@ -64,34 +64,38 @@ async def _offer(
     context: JobContext, facts: Facts, run: Run, result: RunResult, task: TaskResult
 ) -> SaveChanges:
     """Opens one pull request. For the next, the run queues again, so `limits.max_open_prs` holds."""
-    numbers, order, memory = run.terms.task_pulls, run.ordered, facts.memory
+    numbers, order, job_state = run.terms.task_pulls, run.ordered, facts.job_state
     names = builds_on(result, task)
     needed = [await context.pull(numbers[name]) if name in numbers else None for name in names]
     base = run.terms.base_branch
     if needed and needed[0] and needed[0].merged_at:
         base = merged_into([await context.pull(number) for number in numbers.values()], needed[0].head.ref)
     pull = await offer_task(context.repo, order, facts.report(run), task, context.branch, base, needed)
-    run = run.under(task_pulls=numbers | {task.id: pull.number})
+    run = run.with_handling(task_pulls=numbers | {task.id: pull.number})
     report = task_report(order, facts.report(run), task, needed)
     async with dispensable(context):
         await show_checks(context.repo, run.task_commits[task.id], report)
 
     needs = [numbers[name] for name in names]
-    memory = memory.but(
-        task_pulls=[*memory.task_pulls, TaskPull(task=task.id, number=pull.number, needs=needs)],
-        task_order={each.id: each.depends_on for each in result.tasks} | memory.task_order,
+    job_state = job_state.but(
+        task_pulls=[*job_state.task_pulls, TaskPull(task=task.id, number=pull.number, needs=needs)],
+        task_order={each.id: each.depends_on for each in result.tasks} | job_state.task_order,
     )
     origin = TaskOrigin(
         task=_as_written(order, task), run_id=run.id, needs=report.builds_on, opened_at=time.time()
     )
     own = JobState(origin=origin, proven=report.commit, proven_by=run.id, closes=report.closes)
-    run = moved(run, "queued").under(admitted=False) if _without_pull(run, result) else ended(run, result)
+    run = (
+        moved(run, "queued").with_handling(admitted=False)
+        if _without_pull(run, result)
+        else ended(run, result)
+    )
     return SaveChanges(
-        run, memory, job={"task_pulls": memory.open_task_pulls}, task_job=_job(facts.job, pull, own)
+        run, job_state, job={"task_pulls": job_state.open_task_pulls}, task_job=_job(facts.job, pull, own)
     )
 
 
-def _job(issue: Job, pull: PullRequest, memory: JobState) -> Job:
+def _job(issue: Job, pull: PullRequest, job_state: JobState) -> Job:
     return Job(
         id=0,
         repository_id=issue.repository_id,
@@ -102,8 +106,8 @@ def _job(issue: Job, pull: PullRequest, memory: JobState) -> Job:
         base_branch=pull.base.ref,
         task_of=issue.number,
         task_branch=pull.head.ref,
-        run_id=memory.proven_by,
-        memory=memory,
+        run_id=job_state.proven_by,
+        memory=job_state,
     )
 
 
@@ -127,23 +131,25 @@ async def restack(context: JobContext, facts: Facts, step: Restack) -> SaveChang
     for number, base in step.bases.items():
         async with dispensable(context):
             await context.repo.pulls.edit(number, base=base)
-    memory = facts.memory.but(task_pulls=step.stack)
-    return SaveChanges(memory=memory, job={"task_pulls": memory.open_task_pulls})
+    job_state = facts.job_state.but(task_pulls=step.stack)
+    return SaveChanges(job_state=job_state, job={"task_pulls": job_state.open_task_pulls})
 
 
-def without_offered_tasks(order: Order, memory: JobState) -> Order:
+def without_offered_tasks(order: Order, job_state: JobState) -> Order:
     """Leaves out the tasks that have a pull request or build on an open one. Raises Halt if none is left."""
     brief, continues = order.brief, order.start != order.base
     if continues:
         order = order.but(config=order.config.but(branch_per_task=False))
-    offered = {pull.task: pull.state for pull in memory.task_pulls if pull.state != "closed"}
+    offered = {pull.task: pull.state for pull in job_state.task_pulls if pull.state != "closed"}
     if not offered or (continues and brief.has_feedback):
         return order
     if not (listed := _listed_tasks(brief)):
         return order
     ids = {task.id for task in listed}
     tasks = [
-        task.after([*task.depends_on, *(name for name in memory.task_order.get(task.id, []) if name in ids)])
+        task.after(
+            [*task.depends_on, *(name for name in job_state.task_order.get(task.id, []) if name in ids)]
+        )
         for task in listed
     ]
     if find_cycle({task.id: task.depends_on for task in tasks}):

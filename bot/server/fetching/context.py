@@ -59,7 +59,7 @@ class JobContext:
         about(repository=self.job.repository, issue=self.job.number)
         about(run=self.job.run_id, launch=launch, delivery=delivery)
         is_publishing = facts.run is not None and facts.run.state == "publishing"
-        as_of = (facts.job.hinted_at, facts.memory.proven, is_publishing)
+        as_of = (facts.job.hinted_at, facts.job_state.proven, is_publishing)
         if as_of != self._known_as_of:
             self._known, self._known_as_of = {}, as_of
         return facts
@@ -101,11 +101,11 @@ class JobContext:
         job = jobs.get(db, self._lease.job_id)
         run = run_of(db, job, job.run_id) if job.run_id else None
         launch = launches.find(db, run.launch_id) if run and run.launch_id else None
-        issue = jobs.memory_of(db, job.repository_id, job.task_of) if job.task_of else None
+        issue = jobs.state_of(db, job.repository_id, job.task_of) if job.task_of else None
         return Facts(
             now=time.time(),
             timing=self.services.timing,
-            site=self.services.settings.server_url,
+            github_url=self.services.settings.server_url,
             listening_since=self.services.started_at,
             job=job,
             dashboard=self.services.settings.dashboard_url,

@@ -10,7 +10,7 @@ from bot.github.models import CheckRun, PullRequest
 from bot.server.commands import Command, Mistake, parse_command
 from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
-from bot.server.notices import issue_of_pull
+from bot.server.hints import issue_of_pull
 from bot.store import queue
 from bot.store.records import Launch, Request, Run
 
@@ -25,12 +25,12 @@ async def fetch_facts(context: JobContext) -> Facts | None:
     has_news = job.hinted_at + facts.timing.settle > job.looked_at
     if launch and _is_at_work(facts, launch) and not has_news:
         return facts
-    if run or facts.memory.asks or job.pull_number:
+    if run or facts.job_state.asks or job.pull_number:
         facts = await with_issue(context, facts)
     # While a run opens its tasks' pull requests one by one, reading them all each time would add up.
     is_opening = run is not None and run.result is not None and run.state != "waiting"
-    if not is_opening and any(pull.state != "merged" for pull in facts.memory.task_pulls):
-        pulls = [await context.pull(pull.number) for pull in facts.memory.task_pulls]
+    if not is_opening and any(pull.state != "merged" for pull in facts.job_state.task_pulls):
+        pulls = [await context.pull(pull.number) for pull in facts.job_state.task_pulls]
         facts = replace(facts, task_pulls=pulls)
     if run and (run.awaits_turn or launch) and not run.terms.stopped_by:
         facts = await _with_hold(context, facts, run)
@@ -42,8 +42,8 @@ async def fetch_facts(context: JobContext) -> Facts | None:
 
 
 async def with_request(context: JobContext, facts: Facts, request: Request) -> Facts:
-    facts = replace(facts, request=request, heard=await _hear(context, facts, request))
-    return await with_issue(context, facts) if facts.heard.meant else facts
+    facts = replace(facts, request=request, parsed=await _parse(context, facts, request))
+    return await with_issue(context, facts) if facts.parsed.meant else facts
 
 
 async def with_issue(context: JobContext, facts: Facts) -> Facts:
@@ -51,7 +51,7 @@ async def with_issue(context: JobContext, facts: Facts) -> Facts:
     return replace(facts, issue=await context.issue(), pull=await context.pull(number) if number else None)
 
 
-async def _hear(context: JobContext, facts: Facts, request: Request) -> ParsedRequest:
+async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedRequest:
     command = parse_command(request.text) if request.kind in ("comment", "review") else None
     match request.kind:
         case "label":
@@ -85,13 +85,13 @@ async def _inline_command(context: JobContext, review: Request) -> Command | Mis
 
 async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     """What holds the run back: a pull request that closes its issue, a blocker, or the queue."""
-    terms, brief = run.terms, run.ordered.brief
-    if terms.hold and terms.hold.reason == "has_pull_request":
-        return replace(facts, hold=terms.hold)
+    handling, brief = run.terms, run.ordered.brief
+    if handling.hold and handling.hold.reason == "has_pull_request":
+        return replace(facts, hold=handling.hold)
 
     async def blockers() -> QueueHold | None:
         # What has a pull request has begun, and nothing should keep its reviews from being answered.
-        if terms.pull_number or terms.task_pulls:
+        if handling.pull_number or handling.task_pulls:
             return None
         return await context.once((run.id, "blockers"), lambda: blocker_hold(context.repo, brief))
 
@@ -102,8 +102,8 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     place = waiting.holds(limits.max_runs, limits.max_open_prs).get(facts.job.id)
 
     async def rivals() -> QueueHold | None:
-        is_first_launch = terms.cause == "label" and not (terms.pull_number or terms.workflow_branch)
-        if not is_first_launch or (terms.hold and place):
+        is_first_launch = handling.cause == "label" and not (handling.pull_number or handling.workflow_branch)
+        if not is_first_launch or (handling.hold and place):
             return None
         return await context.once((run.id, "rivals"), lambda: pull_request_hold(context.repo, brief))
 

@@ -34,7 +34,9 @@ def _share_of(run: Run, origin: TaskOrigin, pull_number: int) -> Run:
         progress=None,
         result=task_result(whole, task, commits).but(notes=whole.notes),
         ended_at=origin.opened_at,
-    ).under(pull_number=pull_number, commit=commits[task.id], task_pulls={}, stopped_by=None, announced=True)
+    ).with_handling(
+        pull_number=pull_number, commit=commits[task.id], task_pulls={}, stopped_by=None, announced=True
+    )
 
 
 def _brief_of(task: Task, issue: Brief) -> Brief:

@@ -27,7 +27,7 @@ async def claim(services: Services, launch_id: str, request: wire.ClaimRequest) 
     # The token follows from the runner's secret, so a repeated claim gets it again though it isn't stored.
     token = token_hash(f"{launch.id} {request.nonce}")
     answer = await services.database.write(_bind, launch, claims, token)
-    services.jobs_due.ring()
+    services.jobs_due.wake()
     return answer
 
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 class Inboxes:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._heartbeats = GroupCommit(services.database, launches.heard_from, HEARTBEAT_COMMIT_SECONDS)
+        self._heartbeats = GroupCommit(services.database, launches.note_heartbeats, HEARTBEAT_COMMIT_SECONDS)
         self._waiting: dict[asyncio.Future[None], tuple[str, int]] = {}
         self._is_closed = False
 

@@ -22,9 +22,9 @@ from bot.core.pictures import MAX_PICTURE_BYTES
 from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken
 from bot.server.logs import about
-from bot.server.picture_check import fault_in_picture
 from bot.server.runner_api.claim import claim, token_hash
 from bot.server.runner_api.inboxes import Inboxes
+from bot.server.runner_api.picture_check import fault_in_picture
 from bot.server.services import Services
 from bot.store import blobs, jobs, launches
 from bot.store.database import GroupCommit
@@ -92,7 +92,7 @@ class RunnerRoutes:
             raise got_further
         if got_further:
             await self._database.write(jobs.wake_for_run, launch.run_id)
-            self._services.jobs_due.ring()
+            self._services.jobs_due.wake()
         return web.Response(status=204)
 
     async def _inbox(self, request: web.Request) -> web.Response:
@@ -140,7 +140,7 @@ class RunnerRoutes:
     async def _finish(self, request: web.Request) -> web.Response:
         launch = await self._caller(request)
         await self._database.write(launches.finish, launch, await _read(request, wire.Finish))
-        self._services.jobs_due.ring()
+        self._services.jobs_due.wake()
         return web.Response(status=204)
 
     async def _caller(self, request: web.Request) -> Launch:

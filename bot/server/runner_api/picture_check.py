@@ -3,13 +3,13 @@
 import struct
 from typing import IO
 
+from PIL import Image, ImageSequence
+
 from bot.core.pictures import MAX_FRAMES, MAX_HEIGHT, MAX_WIDTH
 
 
 def fault_in_picture(file: IO[bytes]) -> str | None:
     """Each frame's size is checked before it is decoded."""
-    from PIL import Image, ImageSequence  # an idle server does without it
-
     file.seek(0)
     try:
         image = Image.open(file, formats=["PNG", "GIF"])

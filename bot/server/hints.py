@@ -1,6 +1,5 @@
 """What each webhook means to Ralph."""
 
-import re
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -11,57 +10,40 @@ from bot.github.payloads import Payload
 from bot.publish.checks import owner_of
 from bot.publish.refs import issue_of_branch
 from bot.publish.tasks import issue_of_task_branch
-from bot.store.notices import JobHint
+from bot.store.hints import JobHint
 from bot.store.records import IssueText, Request
 
-CHATTER = {
-    "check_run": {"created"},
-    "check_suite": {"requested"},
-    "issue_comment": {"edited", "deleted"},
-    "issues": {"opened", "edited", "assigned", "unassigned"},
-    "pull_request": {"opened", "labeled", "unlabeled", "assigned", "review_requested"},
-    "workflow_run": {"requested", "in_progress"},
-}
-"""Frequent actions for which `notices` has nothing."""
-_LEADING_ACTION = re.compile(rb'\{\s*"action":\s*"(\w+)"')
 
-
-def is_chatter(event: str, body: bytes) -> bool:
-    """Most of a busy repository's webhooks. GitHub puts the action first, so they need no parsing."""
-    start = _LEADING_ACTION.match(body)
-    return start is not None and start[1].decode() in CHATTER.get(event, ())
-
-
-def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[JobHint]:
+def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[JobHint]:
     """A notice with a request is acted on once. Any other only means: look again."""
     if not (payload.repository and payload.installation):
         return
     repository = payload.repository
-    notice = partial(JobHint, repository.id, payload.installation.id, repository.full_name, key=delivery)
+    hint = partial(JobHint, repository.id, payload.installation.id, repository.full_name, key=delivery)
     now = time.time()
     request = partial(Request, sender=payload.sender.login, at=now, received_at=now, delivery=delivery)
     by_person = not payload.sender.is_bot
     issue, pull, check, suite = payload.issue, payload.pull_request, payload.check_run, payload.check_suite
 
     if event in ("issues", "pull_request") and payload.action in ("closed", "deleted", "transferred"):
-        yield from (notice(blocker=gone.number) for gone in (issue, pull) if gone)
+        yield from (hint(blocker=gone.number) for gone in (issue, pull) if gone)
 
     match event, payload.action:
         case "issue_dependencies", "blocked_by_added" | "blocked_by_removed" if (
             blocked := payload.blocked_issue
         ):
-            yield notice(number=blocked.number)
+            yield hint(number=blocked.number)
             # For those that wait for it, a cycle may have formed or broken.
-            yield notice(blocker=blocked.number)
+            yield hint(blocker=blocked.number)
         case "issues", "labeled" if issue and payload.label and by_person:
             at = now if issue.updated_at == LONG_AGO else issue.updated_at.timestamp()
             label = request(
                 kind="label", text=payload.label.name, place=issue.number, issue=_text(issue), at=at
             )
-            yield notice(number=issue.number, request=label, opens_job=True)
+            yield hint(number=issue.number, request=label, opens_job=True)
         case "issues", "unlabeled" | "closed" | "deleted" | "transferred" if issue:
-            yield notice(number=issue.number)
-            yield notice(tasks_of=issue.number)
+            yield hint(number=issue.number)
+            yield hint(tasks_of=issue.number)
         case "issue_comment", "created" if issue and (comment := payload.comment) and by_person:
             said = request(
                 kind="comment",
@@ -72,7 +54,7 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
                 at=comment.created_at.timestamp(),
             )
             key = f"comment {repository.id} {comment.id}"
-            yield notice(number=issue.number, request=said, key=key, opens_job=said.names_ralph)
+            yield hint(number=issue.number, request=said, key=key, opens_job=said.names_ralph)
         case "pull_request_review", "submitted" if pull and (review := payload.review) and by_person:
             said = request(
                 kind="review",
@@ -84,45 +66,45 @@ def notices(event: str, payload: Payload, delivery: str, app_id: int) -> Iterato
             )
             key = f"review {repository.id} {review.id}"
             number = issue_of_pull(pull) or pull.number
-            yield notice(number=number, request=said, key=key, opens_job=said.names_ralph)
+            yield hint(number=number, request=said, key=key, opens_job=said.names_ralph)
         case "pull_request", "closed" | "reopened" | "synchronize" | "edited" if pull:
             if pull.head.repo == pull.base.repo:
-                yield from _for_branch(notice(), pull.head.ref)
+                yield from _for_branch(hint(), pull.head.ref)
                 if payload.action in ("closed", "reopened") and (home := issue_of_task_branch(pull.head.ref)):
-                    yield notice(number=home)
+                    yield hint(number=home)
         case "check_run", "requested_action" | "rerequested" if (
             check and check.app.id == app_id and by_person
         ):
             run_id, task_pull = owner_of(check)
             click = request(kind="button", text=payload.button or "retry", run_id=run_id)
-            yield notice(number=task_pull, run_id=run_id, request=click)
+            yield hint(number=task_pull, run_id=run_id, request=click)
         case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
-            clicked = notice(request=request(kind="button", text="retry"))
+            clicked = hint(request=request(kind="button", text="retry"))
             yield from _for_branch(clicked, suite.head_branch) or [clicked._replace(commit=suite.head_sha)]
         case "check_run" | "check_suite", "completed":
             source = check.check_suite if check else suite
             if source and source.app.id != app_id:
-                yield from _for_branch(notice(), source.head_branch)
+                yield from _for_branch(hint(), source.head_branch)
         case "status", _:
             for tested in payload.branches:
-                yield from _for_branch(notice(), tested.name)
+                yield from _for_branch(hint(), tested.name)
         case "workflow_run", "completed" if run := payload.workflow_run:
             if run.event == "workflow_dispatch" and run.display_title.startswith(run_title("")):
-                yield notice(launch_id=run.display_title.removeprefix(run_title("")))
+                yield hint(launch_id=run.display_title.removeprefix(run_title("")))
             else:
-                yield from _for_branch(notice(), run.head_branch)
+                yield from _for_branch(hint(), run.head_branch)
         case "push", _ if payload.ref.startswith("refs/heads/"):
             branch = payload.ref.removeprefix("refs/heads/")
-            yield from _for_branch(notice(), branch)
-            yield notice(base_branch=branch)
+            yield from _for_branch(hint(), branch)
+            yield hint(base_branch=branch)
 
 
-def _for_branch(notice: JobHint, branch: str) -> list[JobHint]:
+def _for_branch(hint: JobHint, branch: str) -> list[JobHint]:
     """The notice, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
     if number := issue_of_branch(branch):
-        return [notice._replace(number=number)]
+        return [hint._replace(number=number)]
     if number := issue_of_task_branch(branch):
-        return [notice._replace(tasks_of=number, task_branch=branch)]
+        return [hint._replace(tasks_of=number, task_branch=branch)]
     return []
 
 
