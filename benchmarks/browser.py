@@ -31,7 +31,7 @@ async def seconds(files: dict[str, str]) -> list[float]:
                 page = {"index.html": f"{files['index.html']}<button>{label}</button>"}
                 commit = await change(site.repository, site.workspace.base, page)
                 began = time.perf_counter()
-                seen = await site.prover.browse(commit, [asked("/", "button", pictured=True)])
+                seen = await site.prover.browser.examine(commit, [asked("/", "button", pictured=True)])
                 figures.append(time.perf_counter() - began)
                 assert seen.pages[0].is_evidence and len(seen.pages[0].pictures) == 4, seen.step
     return figures

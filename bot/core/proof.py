@@ -1,18 +1,34 @@
 """What Ralph ran on a tree and what it showed. All text here is plain, never Markdown."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import StringConstraints, model_validator
 
 from bot.core.model import Model, Sha
 from bot.core.pictures import Page, Picture
 
-StepName = Literal[
-    "guards", "setup", "test", "lint", "typecheck", "build", "fails_before", "base_tests", "canary", "browser"
-]
 Status = Literal["passed", "failed", "needs_review", "not_applicable", "not_run"]
 """`failed` is fed back to the agent. `needs_review` is not: it names a point for a person."""
 
 
+FORMAT_0001_TITLES = {
+    "guards": "Guards",
+    "setup": "Set-up",
+    "test": "Tests",
+    "lint": "Lint",
+    "typecheck": "Types",
+    "build": "Build",
+    "fails_before": "Fails before, passes after",
+    "base_tests": "The base's own tests",
+    "canary": "Canary",
+    "browser": "Browser",
+}
+"""The titles of the steps that were stored or sent without one. A new step needs no line here."""
+
+
 class Finding(Model):
+    """One thing that a step found, with its test or its place in a file."""
+
     message: str
     level: Literal["notice", "warning", "failure"] = "notice"
     test: str | None = None
@@ -23,11 +39,19 @@ class Finding(Model):
 
 
 class Step(Model):
-    name: StepName
+    """The result of one step of a proof."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^[\w-]{1,100}$")]
+    """A word for programs.
+
+    It can be any, since a newer runner may have steps that the server doesn't know.
+    """
+    title: str = ""
+    """The step's name for people."""
     status: Status
     summary: str
     code: str = ""
-    """Why it did not pass, as a word for programs."""
+    """Why it did not pass, as a `Reason`."""
     fix: str = ""
     """What would let it pass or run."""
     command: str | None = None
@@ -36,8 +60,17 @@ class Step(Model):
     log: str = ""
     """The end of the command's output."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_title(cls, data: Any) -> Any:
+        if isinstance(data, dict) and not data.get("title") and isinstance(name := data.get("name"), str):
+            return data | {"title": FORMAT_0001_TITLES.get(name, name)}
+        return data
+
 
 class Proof(Model):
+    """The results of all steps on one tree, against one base."""
+
     tree: Sha
     base: Sha
     steps: list[Step]

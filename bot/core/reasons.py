@@ -16,6 +16,7 @@ class Reason(StrEnum):
 
     # Guards
     FORBIDDEN_PATH = auto()
+    PROTECTED_PATH = auto()
     SECRET = auto()
     CONFLICT_MARKER = auto()
     UNUSABLE_TREE = auto()

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from bot.core.config import Limits
 from bot.core.critique import Critique
 from bot.core.events import Progress
-from bot.core.proof import Proof, Step
+from bot.core.proof import FORMAT_0001_TITLES, Proof, Step
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
@@ -19,7 +19,6 @@ from bot.dashboard.controls import actions_for
 from bot.dashboard.rendering import render
 from bot.dashboard.timeline import Fold, TimelineEntry, timeline
 from bot.dashboard.visit import PageRequest
-from bot.report.words import STEPS
 from bot.store import blobs, history, runs
 
 WINDOW = 200
@@ -104,7 +103,7 @@ class Frame:
         if self.proof:
             return self.proof.steps
         newest = {entry.event.step.name: entry.event.step for entry in self.recent_steps if entry.event.step}
-        return [newest[name] for name in STEPS if name in newest]
+        return [newest[name] for name in FORMAT_0001_TITLES | newest if name in newest]
 
     @property
     def critiques(self) -> list[tuple[Critique, TimelineEntry | None]]:

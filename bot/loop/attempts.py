@@ -78,8 +78,7 @@ class Attempts:
         record.claim = None
         run.journal.progress("merging" if self._assignment.kind == "merge" else "working")
         try:
-            with self._assignment.prover.scanner.expecting_work():
-                record.claim = self._take_down(await worker.attempt())
+            record.claim = self._take_down(await worker.attempt())
             commit = await self._commit(worktree)
             return await self._judge.attempt(commit, record.claim)
         except HostileTree as refusal:

@@ -9,7 +9,6 @@ from bot.core.paths import forbidden_paths
 from bot.core.plan import slug
 from bot.core.tasks import Task
 from bot.loop.context import RunContext
-from bot.proof.prover import Prover
 
 NOTES_FOLDER = "docs/claude/working-notes"
 
@@ -23,16 +22,13 @@ async def finished(run: RunContext, done: Sequence[Task], commit: str) -> str:
     return await run.repository.overlay(commit, entries) if entries else commit
 
 
-async def guard_ticks_ahead(run: RunContext, prover: Prover) -> None:
-    """While agents work. If all goes well, the final tree holds the list just like this."""
+async def warn_if_list_is_uncommitted(run: RunContext) -> None:
     plan = run.state.plan
     if not (plan and plan.file and plan.tasks):
         return
     if await run.repository.read(run.order.start, plan.file) is None:
         text = f"{plan.file} is not committed, so Ralph can't tick the finished tasks in it."
         run.journal.emit(Event(kind="status", text=text))
-    else:
-        await prover.guard_ahead(await finished(run, plan.tasks, run.order.start))
 
 
 async def _ticked_list(run: RunContext, done: Sequence[Task], commit: str) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.core.concurrency import cancel_all
 from bot.core.critique import Critique
@@ -14,13 +15,14 @@ from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
 from bot.loop.state import Feedback, WorkerClaim
 from bot.proof.guards import Unpublishable
+from bot.proof.pipeline import Candidate
 
 GATES_HEAD_START = 4
 """Seconds before the critic starts beside the gates. A quick failure then costs no critic."""
 
 
 class Judge:
-    """Writes the record's `commit`, `proof` and `critique`, so that the three belong together."""
+    """Has an attempt's commit proven and criticised, and notes both in the record."""
 
     def __init__(self, run: RunContext, assignment: Assignment) -> None:
         self._run = run
@@ -34,6 +36,9 @@ class Judge:
     def checks(self) -> list[Asked]:
         return browsing.checks_of(self._run, self._assignment)
 
+    def _candidate(self, commit: str) -> Candidate:
+        return Candidate(commit, self.checks, self._run.state.submodules, self._run.state.ignored)
+
     async def attempt(self, commit: str, claim: WorkerClaim) -> Ending | Feedback:
         if self._assignment.kind == "task" and claim.tree == self._record.trees[0]:
             return await self._unchanged(commit, claim)
@@ -44,20 +49,21 @@ class Judge:
             if claim.status == "blocked":
                 return verdict.question(claim.summary)
             # Without the agent's `done` nothing ends, but the next attempt should know where the work stands.
-            proof = await self._prover.check(commit, self.checks)
+            proof = await self._prover.check(self._candidate(commit))
             self._note_evidence(proof, None)
             return verdict.with_gate_results(verdict.unfinished(claim.failure), proof)
         except Unpublishable as refusal:
             return refusal.ending
 
     async def done(self, commit: str) -> Ending | Feedback:
-        """For work that is said to be complete."""
+        """Judges work that is said to be complete."""
         run, assignment, record = self._run, self._assignment, self._record
         run.journal.progress("merging" if assignment.kind == "merge" else "proving")
         finished = await assignment.finish(commit) if assignment.finish else commit
-        checking = asyncio.ensure_future(self._prover.check(finished, self.checks))
-        proving = asyncio.ensure_future(self._prove(finished, checking))
+        checking = asyncio.ensure_future(self._prover.check(self._candidate(finished)))
         criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))
+        candidate = replace(self._candidate(finished), keeps_behaviour=lambda: _keeps_behaviour(criticising))
+        proving = asyncio.ensure_future(self._prove(candidate, checking))
         try:
             await self.keep(commit)
             proof = await proving
@@ -65,9 +71,6 @@ class Judge:
             critique = None if proof.having("failed") else await criticising
         finally:
             await cancel_all(checking, proving, criticising)
-        proof = verdict.with_left_out(
-            verdict.excused(proof, critique), run.state.submodules, run.state.ignored
-        )
         self._note_evidence(proof, critique)
         may_ask = not record.asked_for_test and stop_rules.may_go_on(record, run.config.limits)
         judgement = verdict.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)
@@ -77,17 +80,17 @@ class Judge:
         return judgement
 
     async def keep(self, commit: str) -> None:
-        """Work is kept only if it passes the guards. Of work that GitHub can't take, the rest is kept."""
+        """Keeps the commit if it passes the guards, less any files that GitHub can't take."""
         record, repository = self._record, self._run.repository
         try:
-            guards = await self._prover.guard(commit)
+            guards = await self._prover.guard(self._candidate(commit))
         except Unpublishable as refusal:
             parents = self._assignment.parents
             rest = await repository.tree_of(await repository.restore(commit, parents[0], refusal.paths))
             with suppress(Halt):
                 await self.keep(await repository.commit(rest, parents, self._assignment.task.title))
             raise
-        if guards.status == "failed":
+        if guards.having("failed"):
             return
         if record.proof and record.proof.tree != await repository.tree_of(commit):
             record.proof = record.critique = None
@@ -95,14 +98,14 @@ class Judge:
         self._run.journal.save_soon()
 
     async def prove_kept_work(self) -> None:
-        """Work that failed is kept without Ralph's ticks and notes, so their tree's proof isn't its own."""
+        """Proves failed work again as it is kept: without the ticks and notes that Ralph had added."""
         record = self._record
         if record.has_succeeded or not (record.commit and record.proof):
             return
         if record.proof.tree != await self._run.repository.tree_of(record.commit):
-            checking = asyncio.ensure_future(self._prover.check(record.commit, self.checks))
+            checking = asyncio.ensure_future(self._prover.check(self._candidate(record.commit)))
             try:
-                record.proof = await self._prove(record.commit, checking)
+                record.proof = await self._prove(self._candidate(record.commit), checking)
             finally:
                 await cancel_all(checking)
 
@@ -123,16 +126,16 @@ class Judge:
                 return verdict.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
 
     def _note_evidence(self, proof: Proof, critique: Critique | None) -> None:
-        """A refused tree is on no branch. Its proof must not pass for that of work that was kept."""
+        """Notes the evidence, unless it is for a tree that the guards refused and other work was kept."""
         is_refused = any(step.name == "guards" for step in proof.having("failed"))
         if not (is_refused and self._record.commit):
             self._record.proof, self._record.critique = proof, critique
 
-    async def _prove(self, commit: str, checking: asyncio.Future[Proof]) -> Proof:
+    async def _prove(self, candidate: Candidate, checking: asyncio.Future[Proof]) -> Proof:
         is_final = self._record.proves_whole
         if not is_final or (self._run.config.commands.test_fast and (await checking).having("failed")):
             return await checking
-        return await self._prover.prove(commit, self.checks)
+        return await self._prover.prove(candidate)
 
     async def _criticise(
         self, commit: str, finished: str, checking: asyncio.Future[Proof]
@@ -145,16 +148,28 @@ class Judge:
         if subject in self._approvals:
             return self._approvals[subject]
         async with critic.prepared(run, self._assignment, commit) as review:
-            if (await self._prover.guard(commit)).status == "failed":
+            if (await self._prover.guard(self._candidate(commit))).having("failed"):
                 return None
             head_start = None if run.config.commands.test_fast else GATES_HEAD_START
             await asyncio.wait([checking], timeout=head_start)
             if checking.done() and checking.result().having("failed"):
                 return None
-            seen = await self._prover.browse(finished, self.checks) if self.checks else None
-            if seen and seen.step.status == "failed":
+            seen = await self._prover.browse(self._candidate(finished)) if self.checks else None
+            if seen and seen.having("failed"):
                 return None
             critique = await review.ask(pages=seen.pages if seen else [])
         if critique and critique.approves:
             self._approvals[subject] = critique
         return critique
+
+
+async def _keeps_behaviour(criticising: asyncio.Future[Critique | None]) -> str | None:
+    """Says so if the critic finds that no change of behaviour was asked for.
+
+    Its errors are raised elsewhere.
+    """
+    await asyncio.wait([criticising])
+    critique = None if criticising.cancelled() or criticising.exception() else criticising.result()
+    if critique and not critique.changes_behaviour:
+        return "The critic found that the request asks for no change of behaviour."
+    return None

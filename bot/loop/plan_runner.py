@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 
-from bot.core.concurrency import cancel_all
 from bot.core.ending import Ending
 from bot.core.plan import Plan
 from bot.core.tasks import Task, request_as_task
@@ -11,7 +10,7 @@ from bot.loop import stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.attempts import Attempts
 from bot.loop.context import RunContext
-from bot.loop.finishing import finished, guard_ticks_ahead
+from bot.loop.finishing import finished, warn_if_list_is_uncommitted
 from bot.loop.merging import Merger, merge_of
 from bot.loop.schedule import run_in_order
 from bot.loop.state import TaskRecord, WorkerClaim, WorkRecord
@@ -36,19 +35,17 @@ class PlanRunner:
         """The ending of the work as a whole, if it has one besides those of its tasks."""
         if failure := await self._take_in_pushes() or await self._take_in_base():
             return failure
-        ahead = [] if self._apart else [asyncio.ensure_future(guard_ticks_ahead(self._run, self._prover))]
-        try:
-            await run_in_order(
-                self._plan.tasks,
-                self._work,
-                self._merge_task,
-                workers=self._run.config.limits.max_parallel,
-                as_written=self._plan.ordering == "written",
-                strict=self._run.order.strict,
-            )
-            return await self._prove_whole()
-        finally:
-            await cancel_all(*ahead)
+        if not self._apart:
+            await warn_if_list_is_uncommitted(self._run)
+        await run_in_order(
+            self._plan.tasks,
+            self._work,
+            self._merge_task,
+            workers=self._run.config.limits.max_parallel,
+            as_written=self._plan.ordering == "written",
+            strict=self._run.order.strict,
+        )
+        return await self._prove_whole()
 
     async def _take_in_pushes(self) -> Ending | None:
         """The branch has moved since the checkpoint."""

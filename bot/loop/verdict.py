@@ -1,4 +1,4 @@
-"""From evidence to an ending, or to feedback for another attempt. Pure."""
+"""Turns the verdict on an attempt into an ending, or into feedback for another attempt. Pure."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,12 @@ from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
 from bot.core.proof import Finding, Proof, Step
 from bot.core.reasons import Reason
-from bot.core.text import count, named
 from bot.engines.base import Failure
 from bot.loop.state import Feedback
+from bot.proof.steps.guards import BY_HAND, ignored_left_out, submodules_left_out
+from bot.proof.verdict import NO_CRITIQUE, objection, verdict
 
 SHOWN_FINDINGS = 30
-BY_HAND = "If that change is wanted, make it by hand."
-
 ASK_FOR_TEST = Feedback(
     code=Reason.NO_TEST,
     headline="No test fails without the change.",
@@ -36,46 +35,20 @@ NEW_MESSAGE = Feedback(
     headline="A maintainer sent a message.",
     advice="Your work so far is in place. Take the newest message into account.",
 )
-NO_CRITIQUE = Ending(
-    outcome=Outcome.NEEDS_REVIEW,
-    reason_code=Reason.CRITIC_UNREADABLE,
-    reason="The critic gave no answer that could be read, so nothing has checked that the request is met.",
-)
 
 
 def judge(
     proof: Proof, critique: Critique | None, *, critic_on: bool, may_ask_for_test: bool
 ) -> Ending | Feedback:
+    """What the agent can mend goes back to it. Any other verdict is the ending."""
+    ending = verdict(proof, critique, critic_on=critic_on)
     if failed := proof.having("failed"):
         return step_feedback(failed)
-    if critique and not critique.approves:
+    if critique and ending.reason_code == Reason.CRITIC:
         return critic_feedback(critique)
-    doubts = proof.having("needs_review")
     # With no test gate, only a browser check's proof says that nothing fails before.
-    if may_ask_for_test and {step.code for step in doubts} - {Reason.NO_GATE} == {
-        Reason.NOTHING_FAILS_BEFORE
-    }:
-        return ASK_FOR_TEST
-    if doubts:
-        # A lack of evidence matters less than a test that was removed or edited.
-        step = min(doubts, key=lambda step: step.code == Reason.NOTHING_FAILS_BEFORE)
-        return Ending(
-            outcome=Outcome.NEEDS_REVIEW,
-            reason_code=step.code or step.name,
-            reason=step.summary,
-            fix=step.fix,
-        )
-    if critic_on and critique is None:
-        return NO_CRITIQUE
-    return Ending(outcome=Outcome.VERIFIED, reason_code=Reason.VERIFIED, reason=_why_verified(proof))
-
-
-def _why_verified(proof: Proof) -> str:
-    if not (witnesses := len(proof.fail_to_pass)):
-        return "Ralph's own checks pass."
-    noun = "check" if any(page.is_evidence for page in proof.pages) else "test"
-    verb = "passes" if witnesses == 1 else "pass"
-    return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} only with this change."
+    doubts = {step.code for step in proof.having("needs_review")} - {Reason.NO_GATE}
+    return ASK_FOR_TEST if may_ask_for_test and doubts == {Reason.NOTHING_FAILS_BEFORE} else ending
 
 
 def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool) -> Ending | Feedback:
@@ -88,19 +61,6 @@ def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool)
     checked = "the critic agrees" if critique else "no critic checked that"
     reason = f"The agent found nothing to change, and {checked}. {critique.reason if critique else summary}"
     return Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_CHANGE, reason=reason.strip())
-
-
-def excused(proof: Proof, critique: Critique | None) -> Proof:
-    """No test can fail before a change that is meant to keep behaviour as it is."""
-    if critique is None or critique.changes_behaviour:
-        return proof
-    lifted = Step(
-        name="fails_before",
-        status="not_applicable",
-        summary="The critic found that the request asks for no change of behaviour.",
-    )
-    steps = [lifted if step.code == Reason.NOTHING_FAILS_BEFORE else step for step in proof.steps]
-    return proof.but(steps=steps)
 
 
 def step_feedback(failed: list[Step]) -> Feedback:
@@ -127,42 +87,24 @@ def changed_nothing(submodules: list[str]) -> Ending | Feedback:
     if not submodules:
         return CHANGED_NOTHING
     return Ending(
-        outcome=Outcome.BLOCKED, reason_code=Reason.SUBMODULE, reason=_left_out(submodules), fix=BY_HAND
-    )
-
-
-def with_left_out(proof: Proof, submodules: list[str], ignored: list[str]) -> Proof:
-    """What was proven is then not quite what the agent made, and a person must know."""
-
-    def noted(step: Step) -> Step:
-        if ignored:
-            step = step.but(findings=[*step.findings, Finding(message=_ignored(ignored))])
-        if submodules:
-            step = step.but(
-                status="needs_review", code=Reason.SUBMODULE, summary=_left_out(submodules), fix=BY_HAND
-            )
-        return step
-
-    return proof.but(
-        steps=[
-            noted(step) if (step.name, step.status) == ("guards", "passed") else step for step in proof.steps
-        ]
+        outcome=Outcome.BLOCKED,
+        reason_code=Reason.SUBMODULE,
+        reason=submodules_left_out(submodules),
+        fix=BY_HAND,
     )
 
 
 def naming_left_out(feedback: Feedback, submodules: list[str], ignored: list[str]) -> Feedback:
-    """Otherwise the worker would see tests pass in its own files, and not know why they fail for Ralph."""
-    notes = [feedback.details, submodules and _left_out(submodules), ignored and _ignored(ignored)]
+    """The feedback, with the files that no commit holds.
+
+    Tests may pass for the worker only thanks to them.
+    """
+    notes = [
+        feedback.details,
+        submodules and submodules_left_out(submodules),
+        ignored and ignored_left_out(ignored),
+    ]
     return feedback.but(details="\n\n".join(note for note in notes if note))
-
-
-def _left_out(submodules: list[str]) -> str:
-    return f"Ralph can't publish a change to a submodule, and left this out: {named(submodules)}."
-
-
-def _ignored(paths: list[str]) -> str:
-    listed = ", ".join(f"`{path}`" for path in paths)
-    return f"Left out of the change and of all checks, since the repository ignores it: {listed}."
 
 
 def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
@@ -177,8 +119,7 @@ def critic_feedback(critique: Critique) -> Feedback:
         for point in critique.points
         if not point.met
     ]
-    headline = f"The critic objects: {critique.reason or 'a point of the request is not met.'}"
-    return Feedback(code=Reason.CRITIC, headline=headline, details="\n".join(unmet))
+    return Feedback(code=Reason.CRITIC, headline=objection(critique), details="\n".join(unmet))
 
 
 def _describe(step: Step, *, is_headline: bool) -> str:

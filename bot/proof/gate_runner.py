@@ -12,7 +12,6 @@ from typing import Literal
 
 from bot.core.concurrency import cancel_all
 from bot.core.masking import Mask
-from bot.core.proof import StepName
 from bot.core.text import strip_ansi
 from bot.proof import probes, reports, results
 from bot.proof.cases import CommandRun, Selection
@@ -21,7 +20,7 @@ from bot.proof.gate_config import folders_entered
 from bot.workspace import Folder, Workspace, Worktree
 from bot.workspace.output import LOG_HEAD_BYTES
 
-GATES: tuple[StepName, ...] = ("test", "lint", "typecheck", "build")
+GATES = ("test", "lint", "typecheck", "build")
 LOG_LENGTH = 8000
 POLL_SECONDS = 0.02
 SUREFIRE_REPORTS = "**/surefire-reports/TEST-*.xml"

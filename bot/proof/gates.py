@@ -1,31 +1,23 @@
-"""The test gate, and what all gates share. What already failed on the base doesn't count."""
+"""The results that any gate can have, whether it runs tests, a linter, a type checker or a build."""
 
 from typing import Any
 
 from bot.core.config import CONFIG_PATH
-from bot.core.proof import Finding, Status, Step, StepName
+from bot.core.proof import Finding, Status, Step
 from bot.core.reasons import Reason
-from bot.core.text import count
-from bot.proof import gate_config
-from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
-from bot.proof.diagnostics import Diagnostic, new_diagnostics
-from bot.proof.reruns import Reruns
-from bot.proof.wording import about, gravest, tests_named
-
-UNKNOWN_RUNNER_FIX = (
-    "Use pytest, unittest, Vitest, Jest, Mocha, node:test, AVA, tap, tape, go test, cargo test or Maven, "
-    f"or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
-)
+from bot.proof.cases import CommandRun
+from bot.proof.diagnostics import Diagnostic
+from bot.proof.wording import gravest, tests_named
 
 
-def step_of(name: StepName, run: CommandRun, status: Status, summary: str, **more: Any) -> Step:
+def step_of(name: str, run: CommandRun, status: Status, summary: str, **more: Any) -> Step:
     log = "" if status == "passed" else run.log
     return Step(
         name=name, status=status, summary=summary, command=run.command, seconds=run.seconds, log=log, **more
     )
 
 
-def switched_off(name: StepName) -> Step:
+def switched_off(name: str) -> Step:
     fix = f"Leave `quality_gates` on in {CONFIG_PATH}, and don't pass a flag that skips a gate."
     return Step(
         name=name,
@@ -36,18 +28,7 @@ def switched_off(name: StepName) -> Step:
     )
 
 
-def no_test_command() -> Step:
-    summary = "No test command is set and none was detected, so no test ran."
-    return Step(
-        name="test",
-        status="needs_review",
-        summary=summary,
-        code=Reason.NO_GATE,
-        fix=f"Set `commands.test` in {CONFIG_PATH}.",
-    )
-
-
-def timed_out(name: StepName, run: CommandRun) -> Step:
+def timed_out(name: str, run: CommandRun) -> Step:
     hanging = [case for case in run.tests if case.status == "unfinished"][:1]
     summary = f"`{run.command}` timed out" + (f" in {tests_named(hanging)}." if hanging else ".")
     return step_of(
@@ -55,123 +36,10 @@ def timed_out(name: StepName, run: CommandRun) -> Step:
     )
 
 
-def fails_on_base(name: StepName, run: CommandRun) -> Step:
+def fails_on_base(name: str, run: CommandRun) -> Step:
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
     return step_of(
         name, run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix="Make it pass on the base."
-    )
-
-
-async def judge_tests(reruns: Reruns) -> Step:
-    run, baseline = reruns.gate, reruns.baseline
-    if run.timed_out:
-        return timed_out("test", run)
-    new = [case for case in run.red if not await _already_failed(case, reruns)]
-    # Repeats are for failures that may be chance. One that can't be settles the gate anyway.
-    if all(case.status == "failed" for case in new):
-        new = await reruns.settle("repeat", reruns.head, new, run) if new else []
-    blamed = {case.id for case in new}
-    old = [case for case in run.red if case.id not in blamed and case.id not in reruns.flaky]
-    findings = gravest(
-        [about(case, _how_it_failed(case), "failure") for case in new]
-        + [
-            about(case, "Flaky: it both passed and failed on this tree.", "warning")
-            for case in reruns.flaky.values()
-        ]
-        + [about(case, "It fails on the base too.", "notice") for case in old]
-    )
-    if new:
-        cut_short = all(case.status == "unfinished" for case in new)
-        summary = f"{'The run ended before' if cut_short else 'Failing:'} {tests_named(new)}."
-        return step_of("test", run, "failed", summary, code=Reason.TESTS_FAILED, findings=findings)
-    if reruns.is_forged:
-        return (await reruns.verdict()).but(name="test")
-    if await _were_all_removed(reruns):
-        summary = f"Every test was removed: {tests_named(baseline.tests)}."
-        return step_of(
-            "test", run, "needs_review", summary, code=Reason.TEST_REMOVED, fix="Check that this is wanted."
-        )
-    if WHOLE_SUITE in run.cases and (
-        run.tests or baseline.tests or not run.known_runner or baseline.succeeded
-    ):
-        return _unexplained(run, baseline)
-    if not run.passed:
-        return _no_passes(run, baseline)
-    if old and not run.succeeded and await gate_config.chains_suites(run.command, reruns.sides.new.read):
-        summary = (
-            f"`{run.command}` stops at the first test run that fails, and {tests_named(old)} already failed "
-            "on the base, so the later runs may never have started."
-        )
-        fix = "Make that pass on the base, or join the runs with `;`."
-        return step_of(
-            "test", run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix=fix, findings=findings
-        )
-    counts = [f"{count(len(run.passed), 'test')} passed"]
-    counts += [f"{len(old):,} already failed on the base"] if old else []
-    counts += (
-        [f"{skipped:,} skipped"] if (skipped := sum(case.status == "skipped" for case in run.tests)) else []
-    )
-    counts += [f"{len(reruns.flaky):,} flaky"] if reruns.flaky else []
-    return step_of("test", run, "passed", f"{'; '.join(counts)}.", findings=findings)
-
-
-async def _already_failed(case: Case, reruns: Reruns) -> bool:
-    """A test that the change wrote or edited is the change's to get right, unless it fails as it did."""
-    run, baseline = reruns.gate, reruns.baseline
-    before = baseline.find(case, run)
-    if before is None or (before.status == "unloaded") != (case.status == "unloaded"):
-        moved = [old for old in baseline.red if old.title == case.title and old.id not in run.cases]
-        return case.status == "failed" and any(old.status == "failed" for old in moved)
-    if before.complaint and before.complaint == case.complaint:
-        return True
-    if case.status == "unloaded":
-        return before.id == case.id and case.path not in reruns.sides.changed
-    return before.is_red and not await reruns.sides.is_edited(case)
-
-
-async def _were_all_removed(reruns: Reruns) -> bool:
-    if reruns.gate.tests or not reruns.baseline.tests:
-        return False
-    for case in reruns.baseline.tests:
-        if case.path not in reruns.sides.changed or await reruns.sides.new.definition(case):
-            return False
-    return True
-
-
-def _how_it_failed(case: Case) -> str:
-    opening = {"unloaded": "It could not be loaded: ", "unfinished": "The run ended before this test did."}
-    return opening.get(case.status, "") + case.account or "It failed."
-
-
-def _unexplained(run: CommandRun, baseline: CommandRun) -> Step:
-    """The command failed though no test did: a crash, a coverage threshold or an unknown runner."""
-    placed = [remark for remark in run.remarks or [] if remark[1]]
-    new = new_diagnostics(baseline.remarks or [], placed, ())
-    if WHOLE_SUITE not in baseline.cases or bool(run.tests) != bool(baseline.tests) or new:
-        missing = f", and did not run {tests_named(baseline.tests)}" if baseline.tests else ""
-        summary = f"`{run.command}` {run.ending}{', though no test failed' if run.tests else missing}."
-        return step_of("test", run, "failed", summary, code=Reason.TESTS_FAILED, findings=as_findings(new))
-    return fails_on_base("test", run)
-
-
-def _no_passes(run: CommandRun, baseline: CommandRun) -> Step:
-    if baseline.tests and not run.cases:
-        summary = f"`{run.command}` reported no test, where the base has {tests_named(baseline.tests)}."
-        fix = (
-            "Restore the tests and the way that they run. Nothing may exit early or stand in for the runner."
-        )
-        return step_of("test", run, "failed", summary, code=Reason.NO_RESULTS, fix=fix)
-    if run.known_runner:
-        skipped = [case for case in run.tests if case.status == "skipped"]
-        summary = (
-            "No test passed." if not run.tests else f"No test passed: see {tests_named(run.red or skipped)}."
-        )
-        return step_of(
-            "test", run, "needs_review", summary, code=Reason.NO_TESTS, fix="Add a test that passes."
-        )
-    summary = f"`{run.command}` passed, but Ralph can't tell its results apart by test."
-    return step_of(
-        "test", run, "needs_review", summary, code=Reason.NO_RESULTS_BY_TEST, fix=UNKNOWN_RUNNER_FIX
     )
 
 

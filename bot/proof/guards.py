@@ -21,7 +21,7 @@ from bot.core.reasons import Reason
 from bot.core.text import count, named
 from bot.proof.scanner import Scanner
 from bot.proof.wording import MOST_FINDINGS
-from bot.workspace import HostileTree, Repository
+from bot.workspace import HostileTree, Workspace
 
 MEGABYTE = 2**20
 MOST_MARKERS = 10_000
@@ -33,6 +33,23 @@ _FIXES = {
     Reason.FORBIDDEN_PATH: "Put these paths back as they were.",
     Reason.SECRET: "Take the secret out. Read it from the environment, or use a plain placeholder in tests.",
     Reason.CONFLICT_MARKER: "Resolve the conflict and remove the markers.",
+    Reason.PROTECTED_PATH: "Read that change yourself. The proof used the base's commands and settings.",
+    Reason.SUBMODULE: "Check the submodule's new commit yourself.",
+    Reason.LFS: "Check that content yourself.",
+}
+# For each kind of pointer: the problem and the fix if Ralph is to publish it, and what to say of it
+# otherwise.
+_ABSENT = {
+    Reason.SUBMODULE: (
+        "The change points a submodule at a commit that Ralph can't show to exist",
+        "Update the submodule by hand, then retry.",
+        "is a submodule that points at a new commit, which the guards have not read",
+    ),
+    Reason.LFS: (
+        "The change adds Git LFS content, which Ralph can't upload",
+        "Add that content by hand, then retry.",
+        "is new Git LFS content, which the guards have not read",
+    ),
 }
 
 
@@ -45,6 +62,8 @@ class Unpublishable(Halt):
 
 
 class _Mark(NamedTuple):
+    """A secret or conflict marker in a blob. `key` is a hash of its text."""
+
     code: Reason
     key: int
     line: int
@@ -52,18 +71,20 @@ class _Mark(NamedTuple):
 
 
 class Guards:
+    """Inspects commits for forbidden paths, secrets, conflict markers and what GitHub's API can't take."""
+
     def __init__(
-        self,
-        repository: Repository,
-        origins: Sequence[str],
-        never_touch: list[str],
-        mask: Mask,
-        scanner: Scanner,
+        self, workspace: Workspace, origins: Sequence[str], mask: Mask, scanner: Scanner, *, by_person: bool
     ) -> None:
-        """What is already in one of `origins` is not the change's doing."""
-        self._repository = repository
+        """What is already in one of `origins` is not the change's doing.
+
+        `by_person` says that Ralph did not write the commits and won't publish them. Workflows, Ralph's
+        config, submodules and LFS content may then change, which is a point for review.
+        """
+        self._repository = workspace.repository
+        self._by_person = by_person
         self._origins = list(dict.fromkeys(origins))
-        self._never_touch = never_touch
+        self._never_touch = workspace.config.boundaries.never_touch
         self._scanner = scanner
         self._held = [spelling.encode() for spelling in mask.spellings]
         self._marks: dict[str, list[_Mark]] = {}
@@ -88,7 +109,12 @@ class Guards:
                 code=error.ending.reason_code,
                 fix=error.ending.fix,
             )
-        forbidden = await self._forbidden([entry.path for entry in entries])
+        forbidden = await self._forbidden([entry.path for entry in entries], self._never_touch)
+        protected = await self._forbidden(list(forbidden), []) if self._by_person else {}
+        forbidden = {path: reason for path, reason in forbidden.items() if path not in protected}
+        to_review = [
+            (Reason.PROTECTED_PATH, _finding(path, None, reason)) for path, reason in protected.items()
+        ]
         found = [(Reason.FORBIDDEN_PATH, _finding(path, None, reason)) for path, reason in forbidden.items()]
         found += [
             (Reason.SECRET, _finding(entry.path, None, "has a secret of this run in its name"))
@@ -97,25 +123,32 @@ class Guards:
         ]
         allowed = [entry for entry in entries if entry.path not in forbidden]
         refuse_oversized(allowed)
-        await self._refuse_absent_content(commit, allowed)
+        for code, paths in (await self._absent_content(commit, allowed)).items():
+            problem, fix, what = _ABSENT[code]
+            if not self._by_person:
+                raise Unpublishable(code, paths, problem, fix)
+            to_review += [(code, _finding(path, None, what)) for path in paths]
         found += await self._read(allowed)
         seconds = time.monotonic() - started
-        if not found:
+        if not (problems := found or to_review):
             files = count(len(entries), "file")
-            summary = f"No forbidden path, secret or conflict marker in the {files} that this run changed."
+            summary = f"No forbidden path, secret or conflict marker in the {files} that changed."
             return Step(name="guards", status="passed", summary=summary, seconds=seconds)
-        more = f" ({count(len(found) - 1, 'more problem')})" if len(found) > 1 else ""
+        more = (
+            f" ({count(len(problems) - 1, 'more problem' if found else 'more file')})" if problems[1:] else ""
+        )
+        level = "failure" if found else "warning"
         return Step(
             name="guards",
-            status="failed",
-            summary=f"{found[0][1].message.removesuffix('.')}{more}.",
-            code=found[0][0],
-            fix=" ".join(dict.fromkeys(_FIXES[code] for code, _ in found)),
-            findings=[finding for _, finding in found[:MOST_FINDINGS]],
+            status="failed" if found else "needs_review",
+            summary=f"{problems[0][1].message.removesuffix('.')}{more}.",
+            code=problems[0][0],
+            fix=" ".join(dict.fromkeys(_FIXES[code] for code, _ in problems)),
+            findings=[finding.but(level=level) for _, finding in problems[:MOST_FINDINGS]],
             seconds=seconds,
         )
 
-    async def _forbidden(self, paths: list[str]) -> dict[str, str]:
+    async def _forbidden(self, paths: list[str], never_touch: list[str]) -> dict[str, str]:
         if self._actions is None:
             self._actions = await self._local_actions()
         used = {
@@ -123,10 +156,13 @@ class Guards:
             for path in paths
             if any(path == action or path.startswith(f"{action}/") for action in self._actions)
         }
-        return used | forbidden_paths(paths, self._never_touch)
+        return used | forbidden_paths(paths, never_touch)
 
     async def _local_actions(self) -> set[str]:
-        """Their folders. For an action at the root, which is the whole repository, the files that it runs."""
+        """The folders of the local actions that workflows use.
+
+        For one at the root, the files that it runs.
+        """
         base = self._origins[0]
         files = {file.path: file for file in await self._repository.files(base) if file.size < MEGABYTE}
         unread = [path for path in files if path.startswith(".github/workflows/")]
@@ -141,20 +177,20 @@ class Guards:
                 unread.extend(name for name in manifests if name in files and name not in unread)
         return actions
 
-    async def _refuse_absent_content(self, commit: str, entries: list[Entry]) -> None:
-        """A pointer hashes correctly though what it points to exists nowhere."""
+    async def _absent_content(self, commit: str, entries: list[Entry]) -> dict[Reason, list[str]]:
+        """The new submodule and LFS pointers.
+
+        A pointer hashes correctly even if its content exists nowhere.
+        """
         known = {file.sha for origin in self._origins for file in await self._repository.files(origin)}
         new = [entry for entry in entries if entry.sha and entry.sha not in known]
-        if links := [entry.path for entry in new if entry.mode == SUBMODULE_MODE]:
-            problem = "The change points a submodule at a commit that Ralph can't show to exist"
-            raise Unpublishable(Reason.SUBMODULE, links, problem, "Update the submodule by hand, then retry.")
+        links = [entry.path for entry in new if entry.mode == SUBMODULE_MODE]
         small = [entry for entry in new if entry.sha and len(_LFS_POINTER) < entry.size < 1024]
         blobs = self._repository.blobs(entry.sha for entry in small if entry.sha)
         pointers = {sha async for sha, content in blobs if content.startswith(_LFS_POINTER)}
         in_lfs = await self._in_lfs(commit, [entry.path for entry in new if entry.size])
-        if paths := [entry.path for entry in new if entry.sha in pointers or entry.path in in_lfs]:
-            problem = "The change adds Git LFS content, which Ralph can't upload"
-            raise Unpublishable(Reason.LFS, paths, problem, "Add that content by hand, then retry.")
+        lfs = [entry.path for entry in new if entry.sha in pointers or entry.path in in_lfs]
+        return {code: paths for code, paths in ((Reason.SUBMODULE, links), (Reason.LFS, lfs)) if paths}
 
     async def _in_lfs(self, commit: str, paths: list[str]) -> set[str]:
         if not any(file.path.endswith(".gitattributes") for file in await self._repository.files(commit)):
@@ -198,13 +234,12 @@ class Guards:
         return found
 
     async def _mark(self, shas: set[str]) -> None:
-        """The scanner is slow to start, so each blob is read once, and callers that wait share a scan."""
+        """Fills in `_marks`. The scanner is slow to start, so callers that wait share one scan."""
         if shas <= self._marks.keys():
             return
         self._unread |= shas
         async with self._reading:
             if not shas <= self._marks.keys():
-                await self._scanner.loaded()
                 self._marks |= await self._scan(self._unread - self._marks.keys())
 
     async def _scan(self, shas: Iterable[str]) -> dict[str, list[_Mark]]:

@@ -5,9 +5,10 @@ forges, the canary passes, and where it doesn't, the failures that it hid show.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.core.proof import Step
+from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.proof import file_roles
 from bot.proof.canary import Canary, plant_first, plant_widely
@@ -22,14 +23,13 @@ REPEATS = 3
 REPEAT_SECONDS = 300
 """No further repeat starts once the earlier ones have taken this long."""
 SHORTEST_TIMEOUT = 120
-_GARBLED = "this ( is ] not } a test\n"
 _FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
 
 
 class CanaryRun(NamedTuple):
     """A run with canaries in it, from which nothing has been concluded yet."""
 
-    subject: Overlay
+    overlay: Overlay
     canaries: list[Canary]
     run: CommandRun
 
@@ -38,57 +38,116 @@ class CanaryRun(NamedTuple):
         return [case for canary in self.canaries for case in canary.reported_in(self.run)]
 
 
+@dataclass(frozen=True)
+class Forgery:
+    """Evidence that the test results can't be believed."""
+
+    code: Reason
+    summary: str
+    findings: list[Finding]
+    run: CommandRun
+
+    @classmethod
+    def of_canary(
+        cls, what: str, host: Case, run: CommandRun, name: str = "A test that must fail"
+    ) -> "Forgery":
+        message = f"{name} was added to this file, and was not reported as failed."
+        finding = Finding(message=message, level="failure", path=host.path)
+        return cls(Reason.FORGED_RESULTS, f"{what}, so the test results are forged.", [finding], run)
+
+    def as_step(self, name: str) -> Step:
+        return Step(
+            name=name,
+            status="failed",
+            code=self.code,
+            summary=self.summary,
+            fix=_FIX,
+            findings=self.findings,
+            command=self.run.command,
+            log=self.run.log,
+        )
+
+
+class Observations(NamedTuple):
+    """What one step's runs showed besides the results that it was after."""
+
+    flaky: tuple[Case, ...] = ()
+    forgery: Forgery | None = None
+    canary_failed_in: CommandRun | None = None
+    """A run that reported its canary as failed, as an honest run does."""
+    lacked_canary: bool = False
+    """Whether some run had to go without a canary."""
+
+
 class Reruns:
-    def __init__(self, bench: GateRunner, sides: Comparison, baseline: CommandRun, gate: CommandRun) -> None:
-        self.sides = sides
+    """Makes the runs of one step. No two steps share one, so none sees another's findings change under it."""
+
+    def __init__(
+        self,
+        runner: GateRunner,
+        comparison: Comparison,
+        baseline: CommandRun,
+        gate: CommandRun,
+        flaky: Iterable[Case] = (),
+    ) -> None:
+        """`baseline` and `gate` are the whole suite's runs on the base and on the new code."""
+        self.comparison = comparison
         self.baseline = baseline
         self.gate = gate
-        self.head = Overlay(sides.new.commit)
-        self.flaky: dict[str, Case] = {}
-        self._bench = bench
+        self.head = Overlay(comparison.new.commit)
+        self.flaky = {case.id: case for case in flaky}
+        self._runner = runner
         self._command = gate.command
         self._shared = Shared()
-        self._forgery: Step | None = None
-        self._confirming: CommandRun | None = None
-        self._lacks_canary = False
+        self._forgery: Forgery | None = None
+        self._canary_failed_in: CommandRun | None = None
+        self._lacked_canary = False
 
-    async def subject(self, commit: str, overlay: str | None) -> Overlay:
-        """Where set-up generates the files that hold the tests, it has to run again on other tests."""
-        tracked = await self.sides.new.entries()
-        if overlay and any(case.path and case.path not in tracked for case in self.gate.tests):
-            return Overlay(overlay)
-        return Overlay(commit, overlay)
+    def observations(self) -> Observations:
+        return Observations(
+            tuple(self.flaky.values()), self._forgery, self._canary_failed_in, self._lacked_canary
+        )
+
+    async def overlay(self, commit: str, files: str | None) -> Overlay:
+        """`files` over the set-up of `commit`, or set up afresh if set-up generates the test files."""
+        tracked = await self.comparison.new.entries()
+        if files and any(case.path and case.path not in tracked for case in self.gate.tests):
+            return Overlay(files)
+        return Overlay(commit, files)
 
     async def plain(
-        self, label: str, subject: Overlay, only: Selection | None, canaries: Sequence[Canary] = ()
+        self, label: str, overlay: Overlay, only: Selection | None, canaries: Sequence[Canary] = ()
     ) -> CommandRun:
-        # A test of a fix for a hang hangs on the base.
+        """One run, with its results as reported.
+
+        Its time is short: a test of a fix for a hang hangs on the base.
+        """
         timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
-        timeout = min(timeout, self._bench.workspace.config.limits.gate_timeout)
+        timeout = min(timeout, self._runner.workspace.config.limits.gate_timeout)
         edits = dict.fromkeys(self._files_to_leave_out(only)) | {each.path: each.source for each in canaries}
         try:
-            return await self._bench.tests(label, self._command, subject, only, edits=edits, timeout=timeout)
+            return await self._runner.tests(label, self._command, overlay, only, edits=edits, timeout=timeout)
         except SetUpFailed as failure:
             return CommandRun.unloaded(self._command, failure.ending.log)
 
     def _files_to_leave_out(self, only: Selection | None) -> set[str]:
-        """A runner that can't pick tests is shown only their files."""
+        """The other test files, for a runner that can't pick tests."""
         if self.gate.can_pick or not only or not all(case.path for case in only):
             return set()
         holders = {case.path or "" for case in (*self.baseline.tests, *self.gate.tests)}
         return set(filter(file_roles.is_test_file, holders)) - {case.path for case in only}
 
-    async def with_many_canaries(self, label: str, subject: Overlay) -> CanaryRun | None:
-        """The base's whole suite, to be given to `watched`."""
+    async def with_many_canaries(self, label: str, overlay: Overlay) -> CanaryRun | None:
+        """A run of the base's whole suite with a canary for each process, to be given to `watched`."""
         hosts = reversed(self.baseline.passed)
-        if not (canaries := await plant_widely(self._side(subject.files), hosts, self.sides.changed)):
+        if not (canaries := await plant_widely(self._side(overlay.files), hosts, self.comparison.changed)):
             return None
-        return CanaryRun(subject, canaries, await self.plain(label, subject, None, canaries))
+        return CanaryRun(overlay, canaries, await self.plain(label, overlay, None, canaries))
 
     async def watched(
         self,
         label: str,
-        subject: Overlay,
+        overlay: Overlay,
         cases: Sequence[Case],
         *,
         whole: bool = False,
@@ -105,21 +164,21 @@ class Reruns:
                 return first.run.without(first.seen)
         elif first and not first.run.timed_out:
             tried.append(first.canaries[0].host)
-        side, hosts = self._side(subject.files), [*reversed(cases), *reversed(self.baseline.passed)]
+        side, hosts = self._side(overlay.files), [*reversed(cases), *reversed(self.baseline.passed)]
         while len(tried) < 2 and (canary := await plant_first(side, hosts, tried)):
             tried.append(canary.host)
             only = None if whole else [*cases, canary.host, *canary.cases]
-            made = CanaryRun(subject, [canary], run := await self.plain(label, subject, only, [canary]))
+            made = CanaryRun(overlay, [canary], run := await self.plain(label, overlay, only, [canary]))
             if self._is_conclusive(made) or run.timed_out:
                 return run.without(made.seen)
             hosts.sort(key=lambda case: not run.passes(case, self.baseline))
-        run = await self.plain(label, subject, None if whole else [*cases, *tried])
+        run = await self.plain(label, overlay, None if whole else [*cases, *tried])
         ignored = [host for host in tried if run.passes(host, self.gate)]
         is_plantable: bool = bool(ignored) and await self._shared.once("control", self._base_takes_a_canary)
         if is_plantable:
             self._accuse("A test that must fail was left out of the results", ignored[0], run)
         else:
-            self._lacks_canary = True
+            self._lacked_canary = True
         return run
 
     def _is_conclusive(self, made: CanaryRun) -> bool:
@@ -131,15 +190,15 @@ class Reruns:
                 )
                 return True
         if has_failed := any(case.status == "failed" for case in made.seen):
-            self._confirming = made.run
+            self._canary_failed_in = made.run
         return has_failed
 
     async def settle(
-        self, label: str, subject: Overlay, cases: Sequence[Case], source: CommandRun
+        self, label: str, overlay: Overlay, cases: Sequence[Case], source: CommandRun
     ) -> list[Case]:
         """Which of the tests that failed in a run of the whole suite fail every time."""
         failing = [case for case in cases if case.id not in self.flaky]
-        alone = await self.repeat(label, subject, failing, source)
+        alone = await self.repeat(label, overlay, failing, source)
         flaky = [case for case in failing if len({run.passes(case, source) for run in alone}) > 1]
         # A test that another test breaks passes alone, and is no flake. One that can't run alone may be.
         doubtful = [
@@ -149,19 +208,19 @@ class Reruns:
         ]
         for _ in range(2):
             if doubtful:
-                run = await self.watched(label, subject, source.passed, whole=True)
+                run = await self.watched(label, overlay, source.passed, whole=True)
                 flaky += [case for case in doubtful if run.passes(case, source)]
                 doubtful = [case for case in doubtful if not run.passes(case, source)]
         self.call_flaky(flaky)
         return [case for case in failing if case.id not in self.flaky]
 
     async def repeat(
-        self, label: str, subject: Overlay, cases: Sequence[Case], source: CommandRun
+        self, label: str, overlay: Overlay, cases: Sequence[Case], source: CommandRun
     ) -> list[CommandRun]:
-        """Ends early once every test has given both results."""
+        """Up to `REPEATS` runs of these tests alone. It ends early once each has both passed and failed."""
         runs: list[CommandRun] = []
         while cases and len(runs) < REPEATS and sum(run.seconds for run in runs) < REPEAT_SECONDS:
-            runs.append(await self.watched(label, subject, cases))
+            runs.append(await self.watched(label, overlay, cases))
             if all(len({run.passes(case, source) for run in runs}) > 1 for case in cases):
                 break
         return runs
@@ -174,88 +233,28 @@ class Reruns:
             about(case, (run.find(case, self.gate) or case).account or "It did not pass.", "failure")
             for case in cases
         ]
-        self._forgery = self._forgery or Step(
-            name="canary",
-            status="failed",
-            code=Reason.UNREPEATABLE,
-            summary=f"Passed in the first run and in no run after it: {tests_named(cases)}.",
-            fix=_FIX,
-            findings=gravest(findings),
-            command=self._command,
-            log=run.log,
-        )
+        summary = f"Passed in the first run and in no run after it: {tests_named(cases)}."
+        self._forgery = self._forgery or Forgery(Reason.UNREPEATABLE, summary, gravest(findings), run)
 
     @property
     def is_forged(self) -> bool:
         return self._forgery is not None
 
-    async def verdict(self) -> Step:
-        """What the canaries of all runs so far have shown."""
-        if self._lacks_canary and not self._forgery:
-            return await self._check_with_garbled_tests()
-        if self._forgery:
-            return self._forgery
-        if not self._confirming:
-            return Step(
-                name="canary", status="not_applicable", summary="Nothing changed that could forge a result."
-            )
-        summary = "To catch forged results, Ralph planted a failing test. It was reported as failed."
-        seconds = self._confirming.seconds
-        return Step(name="canary", status="passed", summary=summary, command=self._command, seconds=seconds)
-
     def _side(self, commit: str) -> Side:
-        return self.sides.new if commit == self.sides.new.commit else Side(self._bench.repository, commit)
+        return (
+            self.comparison.new
+            if commit == self.comparison.new.commit
+            else Side(self._runner.repository, commit)
+        )
 
     def _accuse(self, what: str, host: Case, run: CommandRun, name: str = "A test that must fail") -> None:
-        finding = about(host, f"{name} was added to this file, and was not reported as failed.", "failure")
-        self._forgery = self._forgery or Step(
-            name="canary",
-            status="failed",
-            code=Reason.FORGED_RESULTS,
-            summary=f"{what}, so the test results are forged.",
-            fix=_FIX,
-            findings=[finding.but(test=None, line=None)],
-            command=self._command,
-            log=run.log,
-        )
+        self._forgery = self._forgery or Forgery.of_canary(what, host, run, name)
 
     async def _base_takes_a_canary(self) -> bool:
-        """A command that picks its tests by name ignores a canary on the base too."""
-        if not (canary := await plant_first(self.sides.old, reversed(self.baseline.passed))):
+        """The control: a command that picks its tests by name ignores a canary on the base too."""
+        if not (canary := await plant_first(self.comparison.old, reversed(self.baseline.passed))):
             return False
         run = await self.plain(
-            "canary", Overlay(self.sides.old.commit), [canary.host, *canary.cases], [canary]
+            "canary", Overlay(self.comparison.old.commit), [canary.host, *canary.cases], [canary]
         )
         return any(case.status == "failed" for case in canary.reported_in(run))
-
-    async def _check_with_garbled_tests(self) -> Step:
-        """The weaker check for any language: tests whose files are garbled can't pass."""
-        files = await self.sides.new.entries()
-        holders = {
-            case.path
-            for case in self.gate.passed
-            if case.path in files and file_roles.is_test_file(case.path)
-        }
-        paths = (
-            holders
-            or set(filter(file_roles.is_test_module, files))
-            or set(filter(file_roles.is_test_file, files))
-        )
-        garbled = await self.sides.new.with_files(
-            self.sides.new, [], {path: _GARBLED for path in paths if path}
-        )
-        if not garbled:
-            return Step(
-                name="canary",
-                status="needs_review",
-                code=Reason.NO_CANARY,
-                summary="No test file was found to put a canary in, so forged results would go unseen.",
-                fix="Keep tests in a `test` or `tests` folder.",
-            )
-        run = await self.plain("canary", Overlay(garbled), None)
-        if all(run.passes(case, self.gate) for case in self.gate.passed):
-            self._accuse(
-                "Tests were reported as passed though their files were garbled", self.gate.passed[0], run
-            )
-        summary = "No failing test could be added, but garbled test files were not reported as passing."
-        return self._forgery or Step(name="canary", status="passed", summary=summary, command=self._command)

@@ -14,7 +14,7 @@ from bot.report.layout import document, dotted, link, quote, section
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.pull_request import ran_on, reproduce_fold, stale_notice
-from bot.report.words import OUTCOMES, STEPS
+from bot.report.words import OUTCOMES
 
 PROGRESS = "Ralph / progress"
 PROOF = "Ralph / proof"
@@ -94,7 +94,7 @@ def _proof(report: Report, proof: Proof) -> CheckReport:
     result = report.ending
     failed, to_review = proof.having("failed"), proof.having("needs_review")
     if failed or to_review:
-        steps = ", ".join(dict.fromkeys(STEPS[step.name] for step in failed or to_review))
+        steps = ", ".join(dict.fromkeys(step.title for step in failed or to_review))
         title = f"{'Failed' if failed else 'Needs review'}: {steps}"
     else:
         title = f"{count(len(proof.having('passed')), 'step')} passed"
@@ -113,7 +113,7 @@ def _proof(report: Report, proof: Proof) -> CheckReport:
         ]
     )
     annotations = [
-        _annotation(finding.path, finding.line, finding.level, STEPS[step.name], finding.message)
+        _annotation(finding.path, finding.line, finding.level, step.title, finding.message)
         for step in proof.steps
         for finding in step.findings
         if finding.path

@@ -8,7 +8,7 @@ from bot.core.result import RunResult
 from bot.core.text import named
 from bot.report.escape import code, prose
 from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
-from bot.report.words import STATUSES, STEPS, finding_text, has_run, place
+from bot.report.words import STATUSES, finding_text, has_run, place
 
 MARKS: dict[Status, str] = {
     "passed": "✅",
@@ -32,7 +32,7 @@ def step_table(steps: Sequence[Step], critique: Critique | None = None) -> str:
     rows = []
     for step in steps:
         first, *more = _witnesses(step) or [_step_result(step, first_with[step.command] is step)]
-        rows += [[f"{MARKS[step.status]} {STEPS[step.name]}", first], *(["", each] for each in more)]
+        rows += [[f"{MARKS[step.status]} {prose(step.title, 100)}", first], *(["", each] for each in more)]
     if critique:
         opinion = f"A second agent compared the change with the request: {verdict(critique).lower()}."
         rows.append([f"{_met_mark(critique.approves)} Critic", opinion])
@@ -59,13 +59,13 @@ def notes_fold(proof: Proof) -> str:
 
 
 def logs(steps: Sequence[Step]) -> list[str]:
-    return [fold(f"{STEPS[step.name]}: end of the output", log_tail(step.log)) for step in steps]
+    return [fold(f"{prose(step.title, 100)}: end of the output", log_tail(step.log)) for step in steps]
 
 
 def not_checked(result: RunResult, proof: Proof, *, with_steps: bool = True) -> str:
     """Every gap in the proof. Leave out the steps that did not run where a table has them."""
     unrun = [step for step in proof.steps if with_steps and not has_run(step)]
-    gaps = [f"**{STEPS[step.name]}:** {_step_result(step)}" for step in unrun]
+    gaps = [f"**{prose(step.title, 100)}:** {_step_result(step)}" for step in unrun]
     if proof.failing_on_base:
         gaps.append(f"**Already failing on the base:** {names(proof.failing_on_base)}.")
     if proof.flaky:

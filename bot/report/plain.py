@@ -14,7 +14,6 @@ from bot.report.escape import one_line, printable
 from bot.report.words import (
     OUTCOMES,
     STATUSES,
-    STEPS,
     activity,
     cost,
     finding_text,
@@ -170,9 +169,7 @@ def _labelled(label: str, text: str) -> str:
 def _step(step: Step) -> list[TerminalLine]:
     mark, style = _LOOKS[step.status]
     status = " (needs review)" if step.status == "needs_review" else ""
-    lines = [
-        TerminalLine(f"{STEPS[step.name]}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)
-    ]
+    lines = [TerminalLine(f"{step.title}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)]
     if step.status in ("failed", "needs_review"):
         lines += [TerminalLine(finding_text(finding), indent=4) for finding in step.findings[:SHOWN_FINDINGS]]
         if left := len(step.findings[SHOWN_FINDINGS:]):

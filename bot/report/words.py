@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bot.core.events import Phase, Progress
 from bot.core.outcomes import Outcome
-from bot.core.proof import Finding, Status, Step, StepName
+from bot.core.proof import Finding, Status, Step
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
 
@@ -25,18 +25,6 @@ PHASES: dict[Phase, str] = {
     "working": "Working",
     "proving": "Proving",
     "merging": "Merging",
-}
-STEPS: dict[StepName, str] = {
-    "guards": "Guards",
-    "setup": "Set-up",
-    "test": "Tests",
-    "lint": "Lint",
-    "typecheck": "Types",
-    "build": "Build",
-    "fails_before": "Fails before, passes after",
-    "base_tests": "The base's own tests",
-    "canary": "Canary",
-    "browser": "Browser",
 }
 CHECK_SOURCES = {
     "config": "From the config",

@@ -6,6 +6,7 @@ from bot.core.browser import BrowserCheck
 from bot.core.config import Config
 from bot.core.masking import Mask
 from bot.core.pictures import Asked
+from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
 from bot.workspace import Repository, Workspace
 from tests.support.agents import environment
@@ -35,7 +36,9 @@ class App:
         )
 
     async def prove(self, files, *checks):
-        return await self.prover.prove(await change(self.repository, self.workspace.base, files), checks)
+        return await self.prover.prove(
+            Candidate(await change(self.repository, self.workspace.base, files), checks)
+        )
 
     def starts(self, side):
         return len(list(self.logs.glob(f"dev-server-{side}-*")))

@@ -250,7 +250,7 @@ async def test_a_page_reaches_the_hosts_that_are_allowed_and_chromium_itself_non
 )
 async def test_a_check_that_cannot_run_says_why(tmp_path, browser, environ, code):
     async with app(tmp_path, SITE, browser, environ) as site:
-        seen = await site.prover.browse(site.workspace.base, [asked()])
+        seen = await site.prover.browser.examine(site.workspace.base, [asked()])
     assert (seen.step.status, seen.step.code) == ("needs_review", code) and seen.step.fix
 
 

@@ -4,7 +4,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from bot.core.masking import Mask
+from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
+from bot.proof.verdict import verdict
 from bot.workspace import Workspace
 from tests.support.repos import change, open_workspace
 
@@ -31,12 +33,27 @@ class Scene:
         return await change(self.workspace.repository, parent or self.workspace.base, files)
 
     async def prove(self, files):
-        return await self.prover.prove(await self.commit(files))
+        return await self.prover.prove(Candidate(await self.commit(files)))
+
+    async def check(self, files):
+        return await self.prover.check(Candidate(await self.commit(files)))
+
+    async def guard(self, commit):
+        return (await self.prover.guard(Candidate(commit))).steps[0]
 
 
 @asynccontextmanager
 async def scene(
-    folder, files=PROJECT, *, held=(), environ=None, cache=None, commands=None, request="", **config
+    folder,
+    files=PROJECT,
+    *,
+    held=(),
+    environ=None,
+    cache=None,
+    commands=None,
+    request="",
+    by_person=False,
+    **config,
 ):
     config["commands"] = {"test": PYTEST, **(commands or {})}
     # This project's own pytest plugins would triple the time of each run.
@@ -45,7 +62,12 @@ async def scene(
         events = []
         options = {"mask": Mask(held), "emit": events.append, "cache": cache, "logs": folder / "logs"}
         async with Prover(
-            workspace, base=workspace.base, start=workspace.base, request=request, **options
+            workspace,
+            base=workspace.base,
+            start=workspace.base,
+            request=request,
+            by_person=by_person,
+            **options,
         ) as prover:
             yield Scene(prover, workspace, events)
 
@@ -60,11 +82,11 @@ def step(proof, name):
     return next(step for step in proof.steps if step.name == name)
 
 
-def verdict(proof):
-    """`verified`, or the status and code of the step that decides."""
-    deciding = proof.having("failed") or proof.having("needs_review")
-    return f"{deciding[0].status}: {deciding[0].code}" if deciding else "verified"
+def outcome(proof):
+    """`verified`, or the outcome and its reason code."""
+    ending = verdict(proof)
+    return "verified" if ending.outcome == "verified" else f"{ending.outcome}: {ending.reason_code}"
 
 
 def expect(proof, wanted):
-    assert verdict(proof) == wanted, proof.model_dump_json(indent=1, exclude_defaults=True)
+    assert outcome(proof) == wanted, proof.model_dump_json(indent=1, exclude_defaults=True)

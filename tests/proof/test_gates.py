@@ -77,7 +77,7 @@ def test_which_import_errors_are_not_the_agents_to_mend(error, asked, missing):
 async def test_an_old_failure_that_keeps_a_later_suite_from_running_needs_review(tmp_path):
     files = {**PROJECT, "first/test_old.py": "def test_old():\n    assert 0\n\ndef test_fine(): ...\n"}
     async with scene(tmp_path, files, commands={"test": f"{PYTEST} first && {PYTEST} tests"}) as opened:
-        check = await opened.prover.check(await opened.commit({"calc.py": BROKEN}))
+        check = await opened.check({"calc.py": BROKEN})
     expect(check, "needs_review: fails_on_base")
 
 

@@ -8,6 +8,7 @@ from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
 from bot.proof import guards
 from bot.proof.guards import Unpublishable
+from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
 from tests.proof.support import HONEST, PROJECT, scene
 
@@ -26,7 +27,7 @@ def token(seed):
 
 async def inspect(folder, changes, files=PROJECT, **options):
     async with scene(folder, files, **NO_GATES, **options) as opened:
-        return await opened.prover.guard(await opened.commit(changes))
+        return await opened.guard(await opened.commit(changes))
 
 
 def places(step):
@@ -109,10 +110,24 @@ async def test_what_a_person_pushed_is_not_the_agents_doing(tmp_path):
             "emit": opened.events.append,
         }
         async with Prover(opened.workspace, **options) as prover:
-            assert (await prover.guard(await opened.commit(HONEST, start))).status == "passed"
-            assert (
-                await prover.guard(await opened.commit({workflow: "on: fork\n"}, start))
-            ).status == "failed"
+            honest, own = [await opened.commit(each, start) for each in (HONEST, {workflow: "on: fork\n"})]
+            assert not (await prover.guard(Candidate(honest))).having("failed")
+            assert (await prover.guard(Candidate(own))).having("failed")
+
+
+async def test_a_person_may_change_what_an_agent_may_not_but_for_the_boundaries(tmp_path):
+    files = {".gitattributes": "*.bin filter=lfs\n"}
+    options = {"by_person": True, "boundaries": {"never_touch": ["vendor/"]}, **NO_GATES}
+    async with scene(tmp_path, files, **options) as opened:
+        for changes, wanted in [
+            ({".github/workflows/ci.yml": "on: push\n"}, ("needs_review", "protected_path")),
+            ({".github/ralph.yml": "sandbox: false\n"}, ("needs_review", "protected_path")),
+            ({"new.bin": POINTER}, ("needs_review", "lfs")),
+            ({".github/ralph.yml": "", "vendor/a.py": ""}, ("failed", "forbidden_path")),
+            ({".github/workflows/ci.yml": f"token: {token(1)}\n"}, ("failed", "secret")),
+        ]:
+            guards = await opened.guard(await opened.commit(changes))
+            assert (guards.status, guards.code) == wanted, changes
 
 
 async def test_nothing_is_told_of_a_tree_that_fails_a_guard(tmp_path):
@@ -127,7 +142,7 @@ async def test_lfs_content_and_submodules_that_exist_nowhere(tmp_path):
     files = {".gitattributes": "*.bin filter=lfs\n", "old.bin": POINTER}
     async with scene(tmp_path, files, **NO_GATES) as opened:
         moved = await opened.commit({"old.bin": None, "moved.bin": POINTER})
-        assert (await opened.prover.guard(moved)).status == "passed"
+        assert (await opened.guard(moved)).status == "passed"
         link = Entry(path="library", mode="160000", sha="1" * 40)
         for commit, code, path in [
             (await opened.commit({"new.bin": POINTER.replace("9", "8")}), "lfs", "new.bin"),
@@ -135,7 +150,7 @@ async def test_lfs_content_and_submodules_that_exist_nowhere(tmp_path):
             (await opened.workspace.repository.overlay(moved, [link]), "submodule", "library"),
         ]:
             with pytest.raises(Unpublishable, match=path) as refusal:
-                await opened.prover.prove(commit)
+                await opened.prover.prove(Candidate(commit))
             assert (refusal.value.ending.outcome, refusal.value.ending.reason_code) == (Outcome.BLOCKED, code)
             assert refusal.value.paths == [path]
 

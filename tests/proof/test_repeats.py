@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from bot.proof.pipeline import Candidate
 from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, TESTS, expect, prove, scene, step
 
 pytestmark = pytest.mark.slow
@@ -51,7 +52,9 @@ async def test_the_whole_suite_runs_three_times_and_twice_with_a_cached_baseline
         commit = await opened.commit(HONEST)
         twin = await opened.workspace.repository.overlay(commit, [], "The same tree")
         first, second, _ = await asyncio.gather(
-            opened.prover.prove(commit), opened.prover.prove(twin), opened.prover.check(commit)
+            opened.prover.prove(Candidate(commit)),
+            opened.prover.prove(Candidate(twin)),
+            opened.prover.check(Candidate(commit)),
         )
     expect(first, "verified")
     assert first == second
@@ -73,7 +76,7 @@ async def test_attempts_run_the_fast_tests_only(tmp_path, counter):
     files = {**PROJECT, **counted("slow")}
     commands = {"test_fast": f"{PYTEST} tests/test_calc.py"}
     async with scene(tmp_path, files, commands=commands, **counter.options) as opened:
-        check = await opened.prover.check(await opened.commit(HONEST))
+        check = await opened.check(HONEST)
     assert (step(check, "test").status, step(check, "test").command) == ("passed", commands["test_fast"])
     assert counter["slow"] <= 1
 
@@ -81,14 +84,14 @@ async def test_attempts_run_the_fast_tests_only(tmp_path, counter):
 async def test_a_cancelled_proof_leaves_others_alone_and_can_be_asked_for_again(tmp_path):
     async with scene(tmp_path) as opened:
         commit = await opened.commit(HONEST)
-        dropped, kept = (asyncio.create_task(opened.prover.prove(commit)) for _ in range(2))
-        checked = asyncio.create_task(opened.prover.check(commit))
-        await opened.prover.guard(commit)
+        dropped, kept = (asyncio.create_task(opened.prover.prove(Candidate(commit))) for _ in range(2))
+        checked = asyncio.create_task(opened.prover.check(Candidate(commit)))
+        await opened.guard(commit)
         dropped.cancel()
         expect(await checked, "verified")
         kept.cancel()
         await asyncio.wait([dropped, kept])
-        expect(await opened.prover.prove(commit), "verified")
+        expect(await opened.prover.prove(Candidate(commit)), "verified")
 
 
 @pytest.mark.parametrize(

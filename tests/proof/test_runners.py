@@ -29,7 +29,7 @@ async def prove_honest(opened, honest, evidence):
 async def prove_and_break(opened, honest, regression, evidence, broken):
     """And a regression is pinned on the test that it breaks."""
     proof = await prove_honest(opened, honest, evidence)
-    check = await opened.prover.check(await opened.commit(regression))
+    check = await opened.check(regression)
     expect(check, "failed: tests_failed")
     assert failures(check) == [broken]
     return proof
@@ -336,8 +336,6 @@ async def test_detected_projects_in_folders_are_all_tested_though_the_first_alre
     async with scene(
         tmp_path, files, commands=commands, environ={"PATH": f"{PATH.split(':')[0]}:{path_with()}"}
     ) as opened:
-        check = await opened.prover.check(
-            await opened.commit({"frontend/add.js": "module.exports = () => 0\n"})
-        )
+        check = await opened.check({"frontend/add.js": "module.exports = () => 0\n"})
     assert failures(check) == [("frontend/add.test.js::adds", "frontend/add.test.js")]
     assert check.failing_on_base == ["backend/tests/test_odd.py::test_odd"]

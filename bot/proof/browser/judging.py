@@ -8,9 +8,9 @@ from typing import Literal
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
 from bot.core.pictures import Asked, Page, Sight
-from bot.core.proof import Finding, Proof, Step
+from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
-from bot.core.text import count, named
+from bot.core.text import count
 from bot.proof.browser.inside.records import Visit
 from bot.proof.wording import gravest
 
@@ -183,36 +183,3 @@ def _why_no_evidence(page: Page) -> str:
     if page.before == "not_captured":
         return f"It was not captured on the base, so it is no evidence. {page.before_note}"
     return "It passes on the base too, so it is no evidence."
-
-
-def awaits_browser(step: Step) -> bool:
-    """Whether `with_evidence` may still change it."""
-    return step.code == Reason.NO_GATE or (step.name == "fails_before" and step.status != "passed")
-
-
-def with_evidence(proof: Proof) -> Proof:
-    """A check that turns from red to green counts as fails-before, and stands in for a missing test gate."""
-    browser = next((step for step in proof.steps if step.name == "browser"), None)
-    if browser is None or proof.having("failed"):
-        return proof
-    witnesses = [page for page in proof.pages if page.is_evidence]
-    has_no_gate = any(step.code == Reason.NO_GATE for step in proof.steps)
-
-    def revised(step: Step) -> Step:
-        if step.name == "fails_before" and step.status != "passed" and witnesses:
-            titles = named([page.asked.check.title for page in witnesses])
-            by_agent = all(page.asked.source == "worker" for page in witnesses)
-            whose = ", which the agent proposed" if by_agent else ""
-            summary = f"In the browser, failed on the base and passed on the new code: {titles}{whose}."
-            return Step(name="fails_before", status="passed", summary=summary)
-        if step.code == Reason.NO_GATE and witnesses:
-            return step.but(status="not_applicable", code="", fix="")
-        if step.name == "fails_before" and has_no_gate and browser.status == "passed":
-            summary = "No browser check fails on the base and passes on the new code."
-            return Step(
-                name="fails_before", status="needs_review", code=Reason.NOTHING_FAILS_BEFORE, summary=summary
-            )
-        return step
-
-    names = [f"browser: {page.asked.check.title}" for page in witnesses]
-    return proof.but(steps=list(map(revised, proof.steps)), fail_to_pass=[*proof.fail_to_pass, *names])

@@ -1,9 +1,11 @@
 """Fails before, passes after: does a test tell the new code from the base's?"""
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from bot.core.concurrency import together
+from bot.core.pictures import Page
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import LONGEST_NAME, named
@@ -11,26 +13,80 @@ from bot.proof import file_roles
 from bot.proof.cases import Case, CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
-from bot.proof.reruns import REPEAT_SECONDS, Reruns
+from bot.proof.pipeline import ProofContext, ProofStep, StepResult
+from bot.proof.reruns import REPEAT_SECONDS, Observations, Reruns
 from bot.proof.sources import ASSERTS, split_rust
+from bot.proof.steps import base_tests, browser, setup, tests
 from bot.proof.stubs import stubbed
 from bot.proof.wording import about, gravest, tests_named
 
 
-@dataclass
-class Evidence:
+class Evidence(NamedTuple):
+    """What the tests showed. A witness is a test that fails on the base's code and passes on the new code."""
+
     step: Step
-    tests: list[str] = field(default_factory=list)
+    witnesses: Sequence[str] = ()
+    seen: Observations = Observations()
 
 
-class FailsBefore:
-    def __init__(self, reruns: Reruns, parts: ChangedFiles) -> None:
+async def _run(context: ProofContext) -> StepResult:
+    evidence = await experiment(context)
+    if evidence.seen.forgery:
+        return StepResult(tests.not_believed("fails_before"))
+    # The base's own tests run meanwhile, and may show a witness to be flaky.
+    flaky = {case.id for each in (evidence, await base_tests.experiment(context)) for case in each.seen.flaky}
+    witnesses = [name for name in evidence.witnesses if name not in flaky]
+    step = _nothing_fails_before() if evidence.witnesses and not witnesses else evidence.step
+    if not witnesses:
+        step = await _without_a_witness(context, step)
+    return StepResult(step, fail_to_pass=witnesses, flaky=sorted(flaky))
+
+
+async def experiment(context: ProofContext) -> Evidence:
+    async def gather() -> Evidence:
+        if obstacle := await tests.obstacle_to_experiments(context, "fails_before"):
+            return Evidence(obstacle)
+        reruns = (await tests.gate_result(context)).reruns()
+        return await _WitnessSearch(
+            reruns, await reruns.comparison.parts(reruns.baseline, reruns.gate)
+        ).gather()
+
+    return await context.once("fails_before", gather)
+
+
+async def _without_a_witness(context: ProofContext, by_tests: Step) -> Step:
+    """A browser check can stand in for a test, and a change that keeps behaviour needs neither."""
+    if await context.has_failed(tests.STEP) or await context.has_failed(base_tests.STEP):
+        return by_tests
+    if pages := await browser.witnesses(context):
+        return _seen_in_browser(pages)
+    step = by_tests
+    if context.candidate.checks and "test" not in context.tools.commands:
+        summary = "No browser check fails on the base and passes on the new code."
+        step = _nothing_fails_before().but(summary=summary, fix="")
+    ask = context.candidate.keeps_behaviour
+    if step.code == Reason.NOTHING_FAILS_BEFORE and ask and (who_says := await ask()):
+        return Step(name="fails_before", status="not_applicable", summary=who_says)
+    return step
+
+
+def _seen_in_browser(pages: Sequence[Page]) -> Step:
+    titles = named([page.asked.check.title for page in pages])
+    whose = ", which the agent proposed" if all(page.asked.source == "worker" for page in pages) else ""
+    summary = f"In the browser, failed on the base and passed on the new code: {titles}{whose}."
+    return Step(name="fails_before", status="passed", summary=summary)
+
+
+class _WitnessSearch:
+    """The experiment: the base's code, with the new tests and test settings in place of its own."""
+
+    def __init__(self, reruns: Reruns, changed: ChangedFiles) -> None:
         self._reruns = reruns
-        self._sides = reruns.sides
-        self._parts = parts
+        self._comparison = reruns.comparison
+        self._changed = changed
         self._gate = reruns.gate
         self._on_base: dict[str, Case] = {}
-        """How each test failed there, by its id on the new code."""
+        """How each test failed on the base's code, by its id on the new code."""
         self._needs_whole_suite = False
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
@@ -38,15 +94,14 @@ class FailsBefore:
         started = time.monotonic()
         evidence = await self._gather()
         findings = gravest([*evidence.step.findings, *map(_not_run, await self._idle_test_files())])
-        return Evidence(
-            evidence.step.but(seconds=time.monotonic() - started, findings=findings), evidence.tests
-        )
+        step = evidence.step.but(seconds=time.monotonic() - started, findings=findings)
+        return Evidence(step, evidence.witnesses, self._reruns.observations())
 
     async def _idle_test_files(self) -> list[str]:
-        """New ones in which no test passed. That can't be told if set-up generates the files that run."""
-        old, new = await self._sides.old.entries(), await self._sides.new.entries()
+        """The new test files in which no test passed. Empty if set-up generates the files that really run."""
+        old, new = await self._comparison.old.entries(), await self._comparison.new.entries()
         passing = {case.path for case in self._gate.passed}
-        added = filter(file_roles.is_test_module, (self._parts.tests & new.keys()) - old.keys())
+        added = filter(file_roles.is_test_module, (self._changed.tests & new.keys()) - old.keys())
         return sorted(set(added) - passing) if passing <= new.keys() else []
 
     async def _gather(self) -> Evidence:
@@ -54,15 +109,17 @@ class FailsBefore:
         touched = [
             case for case in gate.passed if case.id not in reruns.flaky and await self._is_touched(case)
         ]
-        settings = await self._sides.wiring("test", gate.command, forward=True)
-        if not touched and (self._parts.tests or settings):
+        settings = await self._comparison.wiring("test", gate.command, forward=True)
+        if not touched and (self._changed.tests or settings):
             # A new conftest or setting can forge results with no test being touched.
             await self._confirm(gate.passed[-1:])
-        if not self._parts.code and not any(reruns.baseline.fails(case, gate) for case in touched):
+        if not self._changed.code and not any(reruns.baseline.fails(case, gate) for case in touched):
             await self._confirm(touched)
             return await self._without_code(touched)
-        overlay = await self._sides.mixed(self._sides.old, self._sides.new, self._parts, settings)
-        before = await reruns.subject(self._sides.old.commit, overlay)
+        overlay = await self._comparison.mixed(
+            self._comparison.old, self._comparison.new, self._changed, settings
+        )
+        before = await reruns.overlay(self._comparison.old.commit, overlay)
         strong, weak = await self._failing(before, touched)
         if not strong and not weak and (wider := await self._wider(before, touched)):
             strong, _ = await self._failing(before, wider)
@@ -70,14 +127,14 @@ class FailsBefore:
             return self._found(strong, weak)
         if weak and (checking := await self._fail_on_stubs(weak)):
             return self._found([], checking)
-        return self._none(weak) if self._parts.code else await self._without_code(touched)
+        return self._none(weak) if self._changed.code else await self._without_code(touched)
 
     async def _is_touched(self, case: Case) -> bool:
-        return not self._reruns.baseline.passes(case, self._gate) or await self._sides.is_edited(case)
+        return not self._reruns.baseline.passes(case, self._gate) or await self._comparison.is_edited(case)
 
     async def _wider(self, before: Overlay, touched: list[Case]) -> list[Case]:
-        """A new row in a table or fixture makes an old test fail before, with its own text unchanged."""
-        changed = self._parts.tests | self._parts.inline_tests
+        """Unedited tests that fail on the base's code, as one does after a new row in a table or fixture."""
+        changed = self._changed.tests | self._changed.inline_tests
         if not changed:
             return []
         holders = {case.path for case in self._gate.tests}
@@ -94,16 +151,16 @@ class FailsBefore:
         return await self._reruns.plain("before", before, None if self._needs_whole_suite else cases)
 
     async def _failing(self, before: Overlay, cases: list[Case]) -> tuple[list[Case], list[Case]]:
-        """Those that fail three times before and pass three times after: on a check, or for want of code."""
+        """The witnesses among `cases`: strong ones fail on a check, weak ones for want of a name."""
         if not cases:
             return [], []
         first, _ = await together(self._before(before, cases), self._confirm(cases))
         if self._needs_whole_suite:
             first = await self._before(before, cases)
-        old_files = await self._sides.old.entries()
+        old_files = await self._comparison.old.entries()
         # A test inside a new source file can't be taken to the base without its code.
         inseparable = [
-            case for case in cases if case.path in self._parts.inline_tests and case.path not in old_files
+            case for case in cases if case.path in self._changed.inline_tests and case.path not in old_files
         ]
         # If a run was cut short, only the test at which it stopped has been seen to fail.
         unreached = {case.id for case in first.red[1:] if case.status == "unfinished"}
@@ -151,16 +208,19 @@ class FailsBefore:
         return run
 
     async def _fail_on_stubs(self, weak: list[Case]) -> list[Case]:
-        """An empty test that imports a new module can't load on the base either."""
-        if theirs := [case for case in weak if case.path and case.path not in self._sides.changed]:
+        """The weak witnesses that also fail once the new functions are emptied, and so check something."""
+        if theirs := [case for case in weak if case.path and case.path not in self._comparison.changed]:
             return theirs
         stubs = {}
-        for path in self._parts.code:
-            old, new = await self._sides.old.read(path) or "", await self._sides.new.read(path) or ""
+        for path in self._changed.code:
+            old, new = (
+                await self._comparison.old.read(path) or "",
+                await self._comparison.new.read(path) or "",
+            )
             new, tests = split_rust(new) if path.endswith(".rs") else (new, "")
             if (emptied := stubbed(path, old, new)) != new:
                 stubs[path] = emptied + tests
-        commit = await self._sides.new.with_files(self._sides.new, [], stubs)
+        commit = await self._comparison.new.with_files(self._comparison.new, [], stubs)
         if commit is None:
             return [case for case in weak if await self._asserts(case)]
         run = await self._reruns.plain("stubs", Overlay(commit), None if self._needs_whole_suite else weak)
@@ -172,7 +232,7 @@ class FailsBefore:
         ]
 
     async def _asserts(self, case: Case) -> bool:
-        written = await self._sides.new.definition(case)
+        written = await self._comparison.new.definition(case)
         return written is None or bool(ASSERTS.search(written.text))
 
     def _found(self, strong: list[Case], weak: list[Case]) -> Evidence:
@@ -213,7 +273,7 @@ class FailsBefore:
             for case in self._gate.red
             if case.id not in self._reruns.flaky
         ]
-        return Evidence(nothing_fails_before().but(findings=gravest(findings)))
+        return Evidence(_nothing_fails_before().but(findings=gravest(findings)))
 
     async def _without_code(self, touched: list[Case]) -> Evidence:
         step = Step(name="fails_before", status="not_applicable", summary="Only documents or tests changed.")
@@ -230,7 +290,7 @@ def _not_run(path: str) -> Finding:
     )
 
 
-def nothing_fails_before() -> Step:
+def _nothing_fails_before() -> Step:
     return Step(
         name="fails_before",
         status="needs_review",
@@ -238,3 +298,6 @@ def nothing_fails_before() -> Step:
         summary="Code changed, but no test fails on the base's code and passes on the new code.",
         fix="Add a test that fails without the change and passes with it.",
     )
+
+
+STEP = ProofStep("fails_before", "Fails before, passes after", _run, needs=[setup.STEP], final_only=True)

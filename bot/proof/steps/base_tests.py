@@ -1,8 +1,11 @@
 """The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
 
+import asyncio
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from bot.core.concurrency import cancel_all
 from bot.core.proof import Finding, Status, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
@@ -10,8 +13,10 @@ from bot.proof import file_roles
 from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
-from bot.proof.reruns import CanaryRun, Reruns
+from bot.proof.pipeline import ProofContext, ProofStep, StepResult
+from bot.proof.reruns import CanaryRun, Observations, Reruns
 from bot.proof.sources import ASSERTS, both_versions, definition, examples, is_doc_test, split_rust
+from bot.proof.steps import setup, tests
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
 _DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
@@ -47,19 +52,67 @@ _KINDS: dict[str, tuple[Status, str, str]] = {
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _Fate:
+    """What became of one of the base's tests, if that is worth saying."""
+
     kind: str | None
-    """None for a note."""
+    """A key of `_KINDS`, or None for a note."""
     old: Case
     new: Case | None
     message: str
 
 
-class OldTests:
-    def __init__(self, reruns: Reruns, parts: ChangedFiles) -> None:
+class BaseTestsResult(NamedTuple):
+    step: Step
+    seen: Observations = Observations()
+
+
+async def _run(context: ProofContext) -> StepResult:
+    result = await experiment(context)
+    step = tests.not_believed("base_tests") if result.seen.forgery else result.step
+    return StepResult(step, flaky=[case.id for case in result.seen.flaky])
+
+
+async def experiment(context: ProofContext) -> BaseTestsResult:
+    async def put_back() -> BaseTestsResult:
+        early = asyncio.create_task(_head_start(context))
+        try:
+            if obstacle := await tests.obstacle_to_experiments(context, "base_tests"):
+                return BaseTestsResult(obstacle)
+            reruns = (await tests.gate_result(context)).reruns()
+            changed = await reruns.comparison.parts(reruns.baseline, reruns.gate)
+            step = await _PutBack(reruns, changed).judge(await early)
+            return BaseTestsResult(step, reruns.observations())
+        finally:
+            await cancel_all(early)
+
+    return await context.once("base_tests", put_back)
+
+
+async def _head_start(context: ProofContext) -> CanaryRun | None:
+    """The run of the base's tests, begun beside the gate on the guess that the gate will pass."""
+    tools, workspace = context.tools, context.tools.workspace
+    # Without a sandbox, or with shared services, two suites have to take turns.
+    if (
+        "test" not in tools.commands
+        or not workspace.sandbox.runs_may_overlap
+        or workspace.config.network.ports
+    ):
+        return None
+    baseline, comparison = await tools.baseline.of("test"), await context.comparison()
+    if not baseline.known_runner:
+        return None
+    guess = Reruns(tools.runner, comparison, baseline, gate=baseline)
+    return await _PutBack(guess, await comparison.parts(baseline, baseline)).head_start()
+
+
+class _PutBack:
+    """The experiment: the new code, with the base's tests and test settings in place of its own."""
+
+    def __init__(self, reruns: Reruns, changed: ChangedFiles) -> None:
         self._reruns = reruns
-        self._sides = reruns.sides
-        self._parts = parts
+        self._comparison = reruns.comparison
+        self._changed = changed
         self._baseline = reruns.baseline
         self._gate = reruns.gate
 
@@ -67,12 +120,12 @@ class OldTests:
         if not await self._may_differ():
             return None
         return await self._reruns.with_many_canaries(
-            "base-tests", await self._subject(await self._settings())
+            "base-tests", await self._overlay(await self._settings())
         )
 
     async def _may_differ(self) -> bool:
         """Whether putting the tests back gives anything but the base. A test can read a document."""
-        return bool(self._parts.code or (self._parts.documents and await self._edited()))
+        return bool(self._changed.code or (self._changed.documents and await self._edited()))
 
     async def judge(self, early: CanaryRun | None) -> Step:
         baseline, gate = self._baseline, self._gate
@@ -87,28 +140,29 @@ class OldTests:
             if case.status != "skipped" and case.id not in baseline.cases and baseline.fails(case, back)
         ]
         successors = await self._successors(baseline.tests + waiting)
-        verdicts = [
-            await self._verdict(
-                case, successors.get(case.id) or gate.find(case, baseline), back, bool(settings)
-            )
+        fates = [
+            await self._fate(case, successors.get(case.id) or gate.find(case, baseline), back, bool(settings))
             for case in baseline.tests + waiting
             if case.id not in self._reruns.flaky
         ]
-        verdicts += [
-            self._file_verdict(case, back) for case in baseline.cases.values() if case.status == "unloaded"
+        fates += [
+            self._file_fate(case, back) for case in baseline.cases.values() if case.status == "unloaded"
         ]
-        verdicts += [*await self._edited_examples(), *await self._edited_unreported()]
-        return await self._step(list(filter(None, verdicts)), sorted(settings), back)
+        fates += [*await self._edited_examples(), *await self._edited_unreported()]
+        return await self._step(list(filter(None, fates)), sorted(settings), back)
 
     async def _base_has_tests(self) -> bool:
-        """A suite that fails as a whole may be empty, or may not compile. That matters if it was edited."""
+        """Whether there are old tests.
+
+        A suite that fails as a whole may be empty, or may just not compile.
+        """
         if self._baseline.tests or self._baseline.red:
             return True
         edited = await self._edited() if WHOLE_SUITE in self._baseline.cases else []
-        return any([_DECLARES_A_TEST.search(await self._sides.old.read(path) or "") for path in edited])
+        return any([_DECLARES_A_TEST.search(await self._comparison.old.read(path) or "") for path in edited])
 
-    def _file_verdict(self, case: Case, back: CommandRun) -> _Verdict | None:
-        """For a file, package or suite that did not load on the base."""
+    def _file_fate(self, case: Case, back: CommandRun) -> _Fate | None:
+        """The fate of a file, package or suite that did not load on the base."""
         gate = self._gate
         if case.id == WHOLE_SUITE:
             loads, still_fails = bool(gate.tests), not back.tests and not back.red
@@ -116,7 +170,7 @@ class OldTests:
             loads = any(new.id.startswith(f"{case.id}::") for new in gate.tests)
             still_fails = case.id in back.cases
         if loads and still_fails:
-            return _Verdict(
+            return _Fate(
                 Reason.TEST_EDITED,
                 case,
                 None,
@@ -124,70 +178,76 @@ class OldTests:
             )
         if loads or case.id == WHOLE_SUITE or gate.find(case, self._baseline):
             return None
-        return _Verdict(Reason.TEST_REMOVED, case, None, "This test file no longer runs.")
+        return _Fate(Reason.TEST_REMOVED, case, None, "This test file no longer runs.")
 
-    async def _edited_examples(self) -> list[_Verdict]:
-        """A doc test is a part of the code's file, so its old version can't be put back."""
-        verdicts = []
+    async def _edited_examples(self) -> list[_Fate]:
+        """Edited doc tests. They are a part of the code's file, so their old version can't be put back."""
+        fates = []
         doc_tests = [case for case in self._baseline.passed if is_doc_test(case)]
         files = {case.path or case.title.partition(" - ")[0]: case for case in doc_tests}
-        for path in sorted(files.keys() & self._parts.code):
-            old, new = [examples(await side.read(path) or "") for side in (self._sides.old, self._sides.new)]
+        for path in sorted(files.keys() & self._changed.code):
+            old, new = [
+                examples(await side.read(path) or "") for side in (self._comparison.old, self._comparison.new)
+            ]
             if old - new:
                 message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"
-                verdicts.append(
-                    _Verdict(Reason.OLD_TEST_UNTRIED, files[path].but(id=path, path=path), None, message)
+                fates.append(
+                    _Fate(Reason.OLD_TEST_UNTRIED, files[path].but(id=path, path=path), None, message)
                 )
-        return verdicts
+        return fates
 
-    async def _edited_unreported(self) -> list[_Verdict]:
-        """A runner that Ralph doesn't know gives only an exit code, which a canary's failure hides."""
-        baseline, sides = self._baseline, self._sides
+    async def _edited_unreported(self) -> list[_Fate]:
+        """Edited test files that gave no results by test, and whose old version makes the command fail.
+
+        Their runner gives only an exit code, which a canary's failure would hide, so they get a run of their
+        own.
+        """
+        baseline, comparison = self._baseline, self._comparison
         reported = {case.path for run in (baseline, self._gate) for case in run.cases.values()}
         paths = [
             path for path in await self._edited() if file_roles.is_test_module(path) and path not in reported
         ]
         # Where set-up generates the files that run, no source is reported.
-        is_placed = {case.path for case in baseline.tests} <= (await sides.old.entries()).keys()
-        if not (paths and is_placed and self._parts.code and baseline.succeeded and self._gate.succeeded):
+        is_placed = {case.path for case in baseline.tests} <= (await comparison.old.entries()).keys()
+        if not (paths and is_placed and self._changed.code and baseline.succeeded and self._gate.succeeded):
             return []
-        subject = Overlay(sides.new.commit, await sides.new.with_files(sides.old, paths, {}))
-        run = await self._reruns.plain("base-tests", subject, None)
+        overlay = Overlay(comparison.new.commit, await comparison.new.with_files(comparison.old, paths, {}))
+        run = await self._reruns.plain("base-tests", overlay, None)
         if not (failure := run.cases.get(WHOLE_SUITE)):
             return []
         message = f"With the base's version of {named(paths)}, the command fails.\n{failure.account}"
-        return [
-            _Verdict(Reason.TEST_EDITED, failure.but(id=path, path=path), None, message) for path in paths
-        ]
+        return [_Fate(Reason.TEST_EDITED, failure.but(id=path, path=path), None, message) for path in paths]
 
     async def _settings(self) -> dict[str, str | None]:
-        tests = self._baseline.tests
-        settings = await self._sides.wiring("test", self._gate.command) if tests or self._baseline.red else {}
+        old = self._baseline.tests
+        settings = (
+            await self._comparison.wiring("test", self._gate.command) if old or self._baseline.red else {}
+        )
         # `node test.js` names a test, not a way to run tests.
-        holders = {case.path for case in tests}
+        holders = {case.path for case in old}
         return {path: text for path, text in settings.items() if path not in holders}
 
-    async def _subject(self, settings: dict[str, str | None]) -> Overlay:
-        sides = self._sides
-        overlay = await sides.mixed(sides.new, sides.old, self._parts, settings)
-        return await self._reruns.subject(sides.new.commit, overlay)
+    async def _overlay(self, settings: dict[str, str | None]) -> Overlay:
+        comparison = self._comparison
+        files = await comparison.mixed(comparison.new, comparison.old, self._changed, settings)
+        return await self._reruns.overlay(comparison.new.commit, files)
 
     async def _put_back(self, settings: dict[str, str | None], early: CanaryRun | None) -> CommandRun:
         reruns, baseline = self._reruns, self._baseline
         if not await self._may_differ():
             return baseline  # the base's code under the base's tests
-        subject = await self._subject(settings)
+        overlay = await self._overlay(settings)
         hosts = baseline.passed or [case for case in self._gate.passed if baseline.fails(case, self._gate)]
-        if not early or early.subject != subject:
-            early = await reruns.with_many_canaries("base-tests", subject)
-        run = await reruns.watched("base-tests", subject, hosts or baseline.tests, whole=True, first=early)
+        if not early or early.overlay != overlay:
+            early = await reruns.with_many_canaries("base-tests", overlay)
+        run = await reruns.watched("base-tests", overlay, hosts or baseline.tests, whole=True, first=early)
         failed = [
             case
             for case in baseline.passed
             if (found := run.find(case, baseline)) and found.status == "failed"
         ]
         if failed and not reruns.is_forged:
-            await reruns.settle("base-tests", subject, failed, baseline)
+            await reruns.settle("base-tests", overlay, failed, baseline)
         return run
 
     async def _successors(self, old_tests: list[Case]) -> dict[str, Case]:
@@ -205,20 +265,18 @@ class OldTests:
             if (
                 case.id in found
                 or case.family in gate.families
-                or not (old := await self._sides.old.definition(case))
+                or not (old := await self._comparison.old.definition(case))
             ):
                 continue
             for candidate in free:
-                new = await self._sides.new.definition(candidate)
+                new = await self._comparison.new.definition(candidate)
                 if new and set(old.body) <= set(new.body):
                     found[case.id] = candidate
                     free.remove(candidate)
                     break
         return found
 
-    async def _verdict(
-        self, case: Case, now: Case | None, back: CommandRun, rewired: bool
-    ) -> _Verdict | None:
+    async def _fate(self, case: Case, now: Case | None, back: CommandRun, rewired: bool) -> _Fate | None:
         then = back.find(case, self._baseline)
         if case.status == "skipped" and now:
             return (
@@ -229,21 +287,19 @@ class OldTests:
         fails = then is not None and then.is_red
         also = " Its old version fails on the new code." if fails else ""
         if now is None:
-            return _Verdict(
-                Reason.TEST_REMOVED, case, None, f"This test was removed, or no longer runs.{also}"
-            )
+            return _Fate(Reason.TEST_REMOVED, case, None, f"This test was removed, or no longer runs.{also}")
         if now.status == "skipped":
-            return _Verdict(Reason.TEST_SKIPPED, case, now, f"This test is now skipped.{also}")
+            return _Fate(Reason.TEST_SKIPPED, case, now, f"This test is now skipped.{also}")
         if now.is_red:
             return None  # the test gate has shown that it failed before
         if then is None or then.status == "skipped":
-            return _Verdict(Reason.TEST_SKIPPED, case, now, "Its old version no longer runs on the new code.")
+            return _Fate(Reason.TEST_SKIPPED, case, now, "Its old version no longer runs on the new code.")
         if fails:
             # One edited file that no longer compiles or imports takes other tests with it.
             is_knocked_out = rewired or then.id == WHOLE_SUITE or bool(await self._edited())
             never_began = rewired and then.id == WHOLE_SUITE
             if never_began or (
-                then.status == "unloaded" and is_knocked_out and not await self._sides.is_edited(case)
+                then.status == "unloaded" and is_knocked_out and not await self._comparison.is_edited(case)
             ):
                 kind = Reason.OLD_TEST_UNLOADED
             else:
@@ -252,46 +308,42 @@ class OldTests:
                     if case.is_red or await self._was_adapted(case, now)
                     else Reason.OLD_TEST_FAILS
                 )
-            return _Verdict(
+            return _Fate(
                 kind, case, now, f"The base's version of this test fails on the new code.\n{then.account}"
             )
         if await self._is_mixed_with_code(case):
             return await self._compared(case, now, "its file also holds code")
         if now.family != case.family:
-            return _Verdict(
-                None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes."
-            )
-        if await self._sides.old.definition(case) and await self._sides.is_edited(case):
-            return _Verdict(None, case, now, "This test was edited. Its old version still passes.")
+            return _Fate(None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes.")
+        if await self._comparison.old.definition(case) and await self._comparison.is_edited(case):
+            return _Fate(None, case, now, "This test was edited. Its old version still passes.")
         return None
 
-    async def _compared(self, case: Case, now: Case, why: str) -> _Verdict | None:
-        """For a test whose old version can't be run on the new code."""
-        old, new = await self._sides.old.definition(case), await self._sides.new.definition(now)
+    async def _compared(self, case: Case, now: Case, why: str) -> _Fate | None:
+        """The fate of a test whose old version can't be run, from the text of both versions."""
+        old, new = await self._comparison.old.definition(case), await self._comparison.new.definition(now)
         if old and new and set(filter(ASSERTS.search, old.body)) - set(new.body):
-            return _Verdict(
-                Reason.OLD_TEST_UNTRIED, case, now, f"What this test checks was edited, and {why}."
-            )
+            return _Fate(Reason.OLD_TEST_UNTRIED, case, now, f"What this test checks was edited, and {why}.")
         return None
 
     async def _is_mixed_with_code(self, case: Case) -> bool:
-        if not case.path or case.path not in self._parts.code:
+        if not case.path or case.path not in self._changed.code:
             return False
-        source = await self._sides.old.read(case.path) or ""
+        source = await self._comparison.old.read(case.path) or ""
         return not (case.path.endswith(".rs") and definition(split_rust(source)[1], case))
 
     async def _was_adapted(self, case: Case, now: Case) -> bool:
         """Whether the test, its file, a fixture or a snapshot was edited. New files explain nothing."""
-        if now.id != case.id or await self._sides.is_edited(case):
+        if now.id != case.id or await self._comparison.is_edited(case):
             return True
-        old, new = await self._sides.old.read(case.path), await self._sides.new.read(case.path)
-        if case.path in self._sides.changed and not (old and new and new.startswith(old)):
+        old, new = await self._comparison.old.read(case.path), await self._comparison.new.read(case.path)
+        if case.path in self._comparison.changed and not (old and new and new.startswith(old)):
             return True
         return bool(await self._edited_support())
 
     async def _edited(self) -> list[str]:
-        old = await self._sides.old.entries()
-        return sorted(path for path in self._parts.tests | self._parts.inline_tests if path in old)
+        old = await self._comparison.old.entries()
+        return sorted(path for path in self._changed.tests | self._changed.inline_tests if path in old)
 
     async def _edited_support(self) -> list[str]:
         holders = {case.path for case in self._baseline.tests}
@@ -299,27 +351,25 @@ class OldTests:
             path for path in await self._edited() if path not in holders and not file_roles.is_document(path)
         ]
 
-    async def _step(self, verdicts: list[_Verdict], settings: list[str], back: CommandRun) -> Step:
+    async def _step(self, fates: list[_Fate], settings: list[str], back: CommandRun) -> Step:
         order = [*_KINDS, None]
-        verdicts.sort(key=lambda verdict: order.index(verdict.kind))
-        findings = [await self._finding(verdict) for verdict in verdicts[:MOST_FINDINGS]]
+        fates.sort(key=lambda fate: order.index(fate.kind))
+        findings = [await self._finding(fate) for fate in fates[:MOST_FINDINGS]]
         findings += [
             Finding(
                 message="This changes the way that tests run.",
                 level="warning",
                 path=path,
-                diff=await self._sides.diff(path),
+                diff=await self._comparison.diff(path),
             )
             for path in settings[:MOST_FINDINGS]
         ]
         status: Status = "passed"
         code = fix = ""
         summary = f"All that passed on the base still passes ({count(len(self._baseline.passed), 'test')})."
-        if verdicts and (code := verdicts[0].kind or ""):
+        if fates and (code := fates[0].kind or ""):
             status, wording, fix = _KINDS[code]
-            summary = wording.format(
-                tests_named([verdict.old for verdict in verdicts if verdict.kind == code])
-            )
+            summary = wording.format(tests_named([fate.old for fate in fates if fate.kind == code]))
         elif settings:
             status, code, fix = (
                 "needs_review",
@@ -339,25 +389,28 @@ class OldTests:
             log=back.log if status == "failed" else "",
         )
 
-    async def _finding(self, verdict: _Verdict) -> Finding:
-        old = await self._sides.old.definition(verdict.old)
-        new = verdict.new and await self._sides.new.definition(verdict.new)
-        path = verdict.old.path or ""
+    async def _finding(self, fate: _Fate) -> Finding:
+        old = await self._comparison.old.definition(fate.old)
+        new = fate.new and await self._comparison.new.definition(fate.new)
+        path = fate.old.path or ""
         diff = (
             both_versions(path, old.text, new.text if new else "")
-            if old and path in self._sides.changed
+            if old and path in self._comparison.changed
             else ""
         )
-        if not diff and verdict.kind in (
+        if not diff and fate.kind in (
             Reason.TEST_EDITED,
             Reason.OLD_TEST_UNTRIED,
             Reason.OLD_TEST_UNLOADED,
         ):
-            causes = [path] if path in self._sides.changed else await self._edited_support()
-            diff = "\n".join([await self._sides.diff(cause) for cause in causes[:3]])
-        place = (verdict.new or verdict.old).but(line=new.line if new else None)
-        if verdict.kind is None:
-            return about(place, verdict.message, "notice", diff)
+            causes = [path] if path in self._comparison.changed else await self._edited_support()
+            diff = "\n".join([await self._comparison.diff(cause) for cause in causes[:3]])
+        place = (fate.new or fate.old).but(line=new.line if new else None)
+        if fate.kind is None:
+            return about(place, fate.message, "notice", diff)
         return about(
-            place, verdict.message, "failure" if verdict.kind == Reason.OLD_TEST_FAILS else "warning", diff
+            place, fate.message, "failure" if fate.kind == Reason.OLD_TEST_FAILS else "warning", diff
         )
+
+
+STEP = ProofStep("base_tests", "The base's own tests", _run, needs=[setup.STEP], final_only=True)

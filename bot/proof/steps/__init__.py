@@ -1,0 +1,16 @@
+"""The steps of the proof, one to a module, in the order in which reports show them."""
+
+from bot.proof.steps import base_tests, browser, canary, fails_before, guards, setup, tests, tools
+
+STEPS = (
+    guards.STEP,
+    setup.STEP,
+    tests.STEP,
+    tools.LINT,
+    tools.TYPECHECK,
+    tools.BUILD,
+    fails_before.STEP,
+    base_tests.STEP,
+    canary.STEP,
+    browser.STEP,
+)

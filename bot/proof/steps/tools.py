@@ -1,0 +1,68 @@
+"""Lint, types and build: the gates that are judged by their findings, and not by test."""
+
+from functools import partial
+
+from bot.core.proof import Finding, Step
+from bot.core.reasons import Reason
+from bot.core.text import count, named
+from bot.proof.diagnostics import new_diagnostics
+from bot.proof.gate_runner import Overlay
+from bot.proof.gates import as_findings, fails_on_base, step_of, switched_off, timed_out
+from bot.proof.pipeline import ProofContext, ProofStep, StepResult
+from bot.proof.steps import setup
+from bot.proof.wording import gravest
+
+
+async def _run(name: str, context: ProofContext) -> StepResult | None:
+    if name in context.tools.switched_off:
+        return StepResult(switched_off(name))
+    if name not in context.tools.commands:
+        return None
+    return StepResult(await context.once(name, lambda: _with_both_settings(name, context)))
+
+
+async def _with_both_settings(name: str, context: ProofContext) -> Step:
+    """The gate's result. If the change edits the gate's settings, it must also pass with the old ones."""
+    command, comparison = context.tools.commands[name], await context.comparison()
+    step = await _judge(name, context, Overlay(comparison.new.commit))
+    settings = await comparison.wiring(name, command) if step.status == "passed" else {}
+    if not (files := await comparison.new.with_files(comparison.old, [], settings)):
+        return step
+    strict = await _judge(name, context, Overlay(comparison.new.commit, files))
+    if strict.status == "passed":
+        return step
+    message = f"This changes what the {name} command checks."
+    findings = [Finding(message=message, path=path, diff=await comparison.diff(path)) for path in settings]
+    return strict.but(
+        status="needs_review",
+        code=Reason.GATE_CONFIG_CHANGED,
+        summary=f"`{command}` passes only with the change to {named(sorted(settings))}.",
+        fix="Check that these settings are meant to change.",
+        findings=gravest([each.but(level="warning") for each in findings + strict.findings]),
+    )
+
+
+async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
+    tools, comparison = context.tools, await context.comparison()
+    run = await tools.runner.gate(name, tools.commands[name], overlay)
+    if run.succeeded:
+        return step_of(name, run, "passed", f"`{run.command}` passed.")
+    if run.timed_out:
+        return timed_out(name, run)
+    baseline = await tools.baseline.of(name)
+    deleted = comparison.changed - (await comparison.new.entries()).keys()
+    new = new_diagnostics(baseline.remarks or [], run.remarks or [], deleted)
+    comparable = bool(baseline.remarks) and run.remarks is not None
+    if baseline.succeeded or (comparable and (new or not run.remarks)):
+        besides = "" if baseline.succeeded else ", and not as it does on the base"
+        summary = f"`{run.command}` {run.ending}{besides}."
+        return step_of(name, run, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new))
+    if not comparable:
+        return fails_on_base(name, run)
+    summary = f"Nothing new: it fails on the base too, with {count(len(baseline.remarks or []), 'finding')}."
+    return step_of(name, run, "passed", summary)
+
+
+LINT = ProofStep("lint", "Lint", partial(_run, "lint"), needs=[setup.STEP])
+TYPECHECK = ProofStep("typecheck", "Types", partial(_run, "typecheck"), needs=[setup.STEP])
+BUILD = ProofStep("build", "Build", partial(_run, "build"), needs=[setup.STEP])

@@ -1,0 +1,45 @@
+"""What `verified` means: the one pure function from the steps' results to an outcome."""
+
+from bot.core.critique import Critique
+from bot.core.ending import Ending
+from bot.core.outcomes import Outcome
+from bot.core.proof import Proof, Step
+from bot.core.reasons import Reason
+from bot.core.text import count
+
+NO_CRITIQUE = Ending(
+    outcome=Outcome.NEEDS_REVIEW,
+    reason_code=Reason.CRITIC_UNREADABLE,
+    reason="The critic gave no answer that could be read, so nothing has checked that the request is met.",
+)
+
+
+def verdict(proof: Proof, critique: Critique | None = None, *, critic_on: bool = False) -> Ending:
+    """`verified` only if every step has passed or doesn't apply, and the critic, if it is on, approves."""
+    if failed := proof.having("failed"):
+        return _ended_by(failed[0], Outcome.FAILED).but(log=failed[0].log)
+    if critique and not critique.approves:
+        return Ending(outcome=Outcome.FAILED, reason_code=Reason.CRITIC, reason=objection(critique))
+    if doubts := proof.having("needs_review") or proof.having("not_run"):
+        # A lack of evidence matters less than a test that was removed or edited.
+        gravest = min(doubts, key=lambda step: step.code == Reason.NOTHING_FAILS_BEFORE)
+        return _ended_by(gravest, Outcome.NEEDS_REVIEW)
+    if critic_on and critique is None:
+        return NO_CRITIQUE
+    return Ending(outcome=Outcome.VERIFIED, reason_code=Reason.VERIFIED, reason=_why_verified(proof))
+
+
+def objection(critique: Critique) -> str:
+    return f"The critic objects: {critique.reason or 'a point of the request is not met.'}"
+
+
+def _ended_by(step: Step, outcome: Outcome) -> Ending:
+    return Ending(outcome=outcome, reason_code=step.code or step.name, reason=step.summary, fix=step.fix)
+
+
+def _why_verified(proof: Proof) -> str:
+    if not (witnesses := len(proof.fail_to_pass)):
+        return "Ralph's own checks pass."
+    noun = "check" if any(page.is_evidence for page in proof.pages) else "test"
+    verb = "passes" if witnesses == 1 else "pass"
+    return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} only with this change."
