@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.codemap.languages import read_outline
 from bot.codemap.outline import Outline
-from bot.sandbox.process import start
+from bot.sandbox.process import running
 
 Source = tuple[str, bytes]
 """A file's suffix and content."""
@@ -31,13 +31,11 @@ async def parse(sources: list[Source]) -> list[Outline]:
 async def _in_worker(sources: list[Source]) -> list[Outline]:
     """Not `multiprocessing`, which would run the caller's main script again."""
     search_path = os.pathsep.join([str(_PACKAGE_ROOT), *filter(os.path.isabs, sys.path)])
-    process = await start([sys.executable, "-PS", "-m", "bot.codemap.worker"], {"PYTHONPATH": search_path})
-    try:
+    argv = [sys.executable, "-PS", "-m", "bot.codemap.worker"]
+    async with running(argv, {"PYTHONPATH": search_path}) as process:
         process.send_all(pickle.dumps(sources))
         output, errors = await asyncio.gather(process.stdout.read(), process.stderr.read())
         if await process.wait():
             raise RuntimeError(f"The code map's parser failed: {errors[-1000:].decode(errors='replace')}")
-    finally:
-        await process.kill()
     outlines: list[Outline] = pickle.loads(output)
     return outlines

@@ -1,7 +1,8 @@
 """Ending tasks early, and waiting until they have cleaned up."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -11,6 +12,23 @@ async def cancel_all(*tasks: asyncio.Future[Any]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Waits for the work's end. A cancellation is raised only after that."""
+    future = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(future)
+    except asyncio.CancelledError:
+        while not future.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([future])
+        raise
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """Like `to_thread`, but a cancelled caller waits, so that nothing is cleaned up under the thread."""
+    return await uninterrupted(asyncio.to_thread(function))
 
 
 async def unless(interruption: asyncio.Future[Any], work: Coroutine[Any, Any, T]) -> T | None:

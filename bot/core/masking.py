@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 MASK = "***"
 SHORTEST_SECRET = 6
-"""Masking a shorter value would garble ordinary text, and hide nothing that can't be guessed."""
+"""The shortest value that is masked. A shorter one would garble ordinary text, and is easily guessed."""
 
-_REFERENCES = {"id", "depends_on", "builds_on", "change", "reason_code"}
+_REFERENCES = {"id", "depends_on", "builds_on", "change", "code", "reason_code"}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -52,12 +52,13 @@ class Mask:
 
 @cache
 def _text_fields(model: type[BaseModel]) -> list[str]:
-    """A secret may be an ordinary word. Masking it in a keyword or a reference would break the value."""
+    """The fields of free text. A secret may be an ordinary word, and masking must not break a keyword."""
     fields = model.model_fields.items()
     return [
         name
         for name, field in fields
         if name not in _REFERENCES and get_origin(field.annotation) is not Literal
+        if not any(getattr(rule, "pattern", None) for rule in field.metadata)
     ]
 
 

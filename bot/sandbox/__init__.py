@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.sandbox.base import PYTHON, Mount, ProcessSpec, Sandbox, SandboxUnavailable
+from bot.sandbox.base import Mount, ProcessSpec, Sandbox, SandboxUnavailable
 from bot.sandbox.bubblewrap import Bubblewrap
+from bot.sandbox.process import PYTHON
 
 __all__ = ["PYTHON", "Mount", "ProcessSpec", "Sandbox", "SandboxUnavailable", "make_sandbox", "probe_sandbox"]
 

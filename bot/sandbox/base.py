@@ -1,6 +1,5 @@
 """The interface that every kind of sandbox implements."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
@@ -12,9 +11,6 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.sandbox.bridge import Handler
 from bot.sandbox.process import Process
-
-PYTHON = Path(sys.executable).resolve()
-"""Ralph's own interpreter, which runs in every sandbox."""
 
 
 class SandboxUnavailable(Halt):
@@ -50,11 +46,6 @@ class ProcessSpec:
     services: Mapping[int, Handler] = field(default_factory=dict)
     """Ports of the command's loopback that Ralph answers."""
     merge_stderr: bool = False
-
-    @property
-    def buffer_bytes(self) -> int:
-        """How much output to buffer. An agent's is read by the line, and a line can hold a whole file."""
-        return 2**18 if self.merge_stderr else 16 * 2**20
 
 
 class Sandbox(Protocol):

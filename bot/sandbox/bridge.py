@@ -13,7 +13,7 @@ Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Handler = Callable[[Stream], Awaitable[None]]
 
 MAX_CONNECTIONS = 256
-"""For each port of a sandbox. More wait in the listener's queue, so they can't use up Ralph's descriptors."""
+"""The most connections at once to one port. More have to wait, so they can't use up Ralph's descriptors."""
 
 
 def free_port() -> int:

@@ -1,11 +1,8 @@
 """The Linux sandbox. No other module knows bubblewrap's options."""
 
 import asyncio
-import ctypes
-import json
 import os
 import shutil
-import signal
 import socket
 import sys
 import tempfile
@@ -13,16 +10,11 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from bot.sandbox import inside
-from bot.sandbox.base import PYTHON, Mount, ProcessSpec, SandboxUnavailable
+from bot.sandbox.base import Mount, ProcessSpec, SandboxUnavailable
 from bot.sandbox.bridge import Bridge
-from bot.sandbox.process import Process, start
+from bot.sandbox.process import PYTHON, STARTERS, Process, running
 from bot.sandbox.system import HOME_INSIDE, USER_ID, system_mounts
 from bot.sandbox.toolchains import SYSTEM_FOLDERS
-
-# Pythons that are built for old systems, such as conda's, have no functions for these calls.
-_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
-_syscall = ctypes.CDLL(None).syscall
 
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent"),
@@ -44,8 +36,8 @@ class Bubblewrap:
             fix = "Install it, for example with `sudo apt-get install bubblewrap`."
             raise SandboxUnavailable("bubblewrap is not installed.", fix)
         self._program = program
-        self._scripts = Mount(inside.FOLDER, self.path_inside(inside.FOLDER, "start"))
-        self._system = [*system_mounts(folder / "etc", hidden, certificates), self._scripts]
+        self._starters = Mount(STARTERS, self.path_inside(STARTERS, "start"))
+        self._system = [*system_mounts(folder / "etc", hidden, certificates), self._starters]
 
     def path_inside(self, path: Path, name: str) -> Path:
         # Under a root of its own, so that no toolchain's path leads through a folder that commands can write.
@@ -61,24 +53,39 @@ class Bubblewrap:
 
     @asynccontextmanager
     async def start(self, spec: ProcessSpec) -> AsyncIterator[Process]:
-        info, their_info = socket.socketpair()
         channel, their_channel = socket.socketpair()
-        with info, channel:
-            with their_info, their_channel:
-                process = await self._start(spec, their_info.fileno(), their_channel.fileno())
-            init = None
-            try:
-                init = await _open_init(info)
-                async with Bridge() as bridge:
-                    for handler in spec.services.values():
-                        if listener := await _receive_listener(channel):
-                            bridge.serve(listener, handler)
-                    yield process
-            finally:
-                await asyncio.shield(_end(init, process))
+        argv, shared = ["/bin/sh", "-c", 'exec "$@"', "sh", *spec.argv], []
+        if spec.services:
+            shared, ports = [their_channel.fileno()], ",".join(map(str, spec.services))
+            argv = [
+                str(PYTHON),
+                "-ISB",
+                f"{self._starters.inside}/listen.py",
+                str(shared[0]),
+                ports,
+                *spec.argv,
+            ]
+        # The options go through a file, so that no process list shows the variables. Bubblewrap's own
+        # environment can be read inside, at /proc/1/environ, so it has none.
+        with channel, their_channel, tempfile.TemporaryFile() as options:
+            options.write(self._options(spec))
+            options.seek(0)
+            argv = ["/usr/bin/env", "-i", self._program, "--args", str(options.fileno()), "--", *argv]
+            shared.append(options.fileno())
+            async with (
+                running(
+                    argv, {}, merge_stderr=spec.merge_stderr, pass_fds=shared, supervised=True
+                ) as process,
+                Bridge() as bridge,
+            ):
+                their_channel.close()
+                for handler in spec.services.values():
+                    if listener := await _receive_listener(channel):
+                        bridge.serve(listener, handler)
+                yield process
 
-    async def _start(self, spec: ProcessSpec, info: int, channel: int) -> Process:
-        arguments = [*_ISOLATION, "--info-fd", str(info), *_system_folders()]
+    def _options(self, spec: ProcessSpec) -> bytes:
+        arguments = [*_ISOLATION, *_system_folders()]
         for mount in (*self._system, *spec.mounts):
             arguments += _mount_arguments(mount)
         arguments += ["--remount-ro", "/", "--chdir", str(spec.cwd)]
@@ -86,23 +93,7 @@ class Bubblewrap:
             arguments += ["--setenv", name, value]
         if any("\0" in argument for argument in arguments):
             raise ValueError("a path or variable for the sandbox holds a NUL character")
-        argv, shared = ["/bin/sh", "-c", 'exec "$@"', "sh", *spec.argv], [info]
-        if spec.services:
-            ports = ",".join(map(str, spec.services))
-            argv = [str(PYTHON), "-ISB", f"{self._scripts.inside}/listen.py", str(channel), ports, *spec.argv]
-            shared.append(channel)
-        # Through a descriptor, so that no process list shows the variables. Bubblewrap's own environment
-        # can be read inside, at /proc/1/environ, so it has none.
-        with tempfile.TemporaryFile() as file:
-            file.write(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
-            file.seek(0)
-            return await start(
-                [self._program, "--args", str(file.fileno()), "--", *argv],
-                {},
-                merge_stderr=spec.merge_stderr,
-                pass_fds=[file.fileno(), *shared],
-                buffer_bytes=spec.buffer_bytes,
-            )
+        return b"".join(os.fsencode(argument) + b"\0" for argument in arguments)
 
 
 def _system_folders() -> Iterator[str]:
@@ -131,37 +122,13 @@ def _fix_for(message: str) -> str:
     )
 
 
-async def _readable(descriptor: int) -> None:
+async def _receive_listener(channel: socket.socket) -> socket.socket | None:
+    """The next socket that `listen.py` sends, or None if the sandbox has ended."""
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(descriptor, ready.set)
+    loop.add_reader(channel, ready.set)
     try:
         await ready.wait()
     finally:
-        loop.remove_reader(descriptor)
-
-
-async def _open_init(info: socket.socket) -> int | None:
-    """A descriptor for the sandbox's first process, unless that never started or has already ended."""
-    report = b""
-    while b"}" not in report:
-        await _readable(info.fileno())
-        if not (chunk := info.recv(4096)):
-            return None
-        report += chunk
-    descriptor: int = _syscall(_PIDFD_OPEN, json.loads(report)["child-pid"], 0)
-    return descriptor if descriptor >= 0 else None
-
-
-async def _receive_listener(channel: socket.socket) -> socket.socket | None:
-    await _readable(channel.fileno())
+        loop.remove_reader(channel)
     _, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
     return socket.socket(fileno=descriptors[0]) if descriptors else None
-
-
-async def _end(init: int | None, process: Process) -> None:
-    """Kills the sandbox's first process, which the kernel reports as ended once all others are gone."""
-    if init is not None:
-        _syscall(_PIDFD_SEND_SIGNAL, init, signal.SIGKILL, None, 0)
-        await _readable(init)
-        os.close(init)
-    await process.kill()

@@ -5,12 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from bot.sandbox import inside
-from bot.sandbox.base import PYTHON, ProcessSpec
+from bot.sandbox.base import ProcessSpec
 from bot.sandbox.bridge import Bridge
-from bot.sandbox.process import Process, start
-
-_SUPERVISE = (str(PYTHON), "-ISB", str(inside.FOLDER / "supervise.py"))
+from bot.sandbox.process import Process, running
 
 
 class NoSandbox:
@@ -29,20 +26,7 @@ class NoSandbox:
         async with Bridge() as bridge:
             for port, handler in spec.services.items():
                 bridge.serve(socket.create_server(("127.0.0.1", port)), handler)
-            lifeline, theirs = socket.socketpair()
-            with lifeline:
-                with theirs:
-                    process = await start(
-                        [*_SUPERVISE, str(theirs.fileno()), *spec.argv],
-                        spec.environment,
-                        cwd=spec.cwd,
-                        merge_stderr=spec.merge_stderr,
-                        pass_fds=[theirs.fileno()],
-                        buffer_bytes=spec.buffer_bytes,
-                    )
-                try:
-                    yield process
-                finally:
-                    lifeline.close()
-                    await process.wait()
-                    await process.kill()
+            async with running(
+                spec.argv, spec.environment, cwd=spec.cwd, merge_stderr=spec.merge_stderr, supervised=True
+            ) as process:
+                yield process

@@ -3,15 +3,25 @@
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import socket
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from subprocess import PIPE, STDOUT
-from typing import BinaryIO
+from typing import BinaryIO, cast
+
+from bot.core.concurrency import uninterrupted
+
+PYTHON = Path(sys.executable).resolve()
+"""Ralph's own interpreter, which runs in every sandbox."""
+STARTERS = Path(__file__).resolve().with_name("inside")
+"""The folder of the small programs that start each command. They import nothing of Ralph's."""
+LONGEST_LINE_BYTES = 16 * 2**20
 
 
 class _Protocol(asyncio.subprocess.SubprocessStreamProtocol):
-    """asyncio's own `wait` also waits for the pipes, so it hangs on output that nobody reads."""
+    """Signals the exit itself. asyncio's `wait` also waits for the pipes, and hangs on unread output."""
 
     def __init__(self, buffer_bytes: int) -> None:
         super().__init__(buffer_bytes, asyncio.get_running_loop())
@@ -30,8 +40,9 @@ class Process:
     def __init__(self, transport: asyncio.SubprocessTransport, protocol: _Protocol) -> None:
         self._transport = transport
         self._protocol = protocol
-        self.stdout = protocol.stdout or _ended_stream()
-        self.stderr = protocol.stderr or _ended_stream()
+        self.stdout = cast(asyncio.StreamReader, protocol.stdout)
+        self.stderr = cast(asyncio.StreamReader, protocol.stderr)
+        """Absent with `merge_stderr`."""
 
     @property
     def stdin(self) -> asyncio.StreamWriter:
@@ -52,21 +63,9 @@ class Process:
         assert self.exit_code is not None
         return self.exit_code
 
-    async def kill(self) -> None:
-        if self.exit_code is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._transport.get_pid(), signal.SIGKILL)
-        await self.wait()
-        self._transport.close()
 
-
-def _ended_stream() -> asyncio.StreamReader:
-    stream = asyncio.StreamReader()
-    stream.feed_eof()
-    return stream
-
-
-async def start(
+@asynccontextmanager
+async def running(
     argv: Sequence[str],
     environment: Mapping[str, str],
     *,
@@ -74,17 +73,40 @@ async def start(
     stdin: BinaryIO | None = None,
     merge_stderr: bool = False,
     pass_fds: Sequence[int] = (),
-    buffer_bytes: int = 2**18,
-) -> Process:
-    transport, protocol = await asyncio.get_running_loop().subprocess_exec(
-        lambda: _Protocol(buffer_bytes),
-        *argv,
-        env=environment,
-        cwd=cwd,
-        stdin=stdin or PIPE,
-        stdout=PIPE,
-        stderr=STDOUT if merge_stderr else PIPE,
-        pass_fds=pass_fds,
-        start_new_session=True,
+    supervised: bool = False,
+) -> AsyncIterator[Process]:
+    """Starts a process, and ends its group with the block, however early a cancellation comes.
+
+    With `supervised`, the processes that left the group end too, and all end even if Ralph is killed.
+    """
+    lifeline, theirs = socket.socketpair()
+    if supervised:
+        argv = [str(PYTHON), "-ISB", str(STARTERS / "supervise.py"), str(theirs.fileno()), *argv]
+        pass_fds = [*pass_fds, theirs.fileno()]
+    starting = asyncio.create_task(
+        asyncio.get_running_loop().subprocess_exec(
+            # Merged output is read in pieces. An agent's is read by the line, and a line can hold a file.
+            lambda: _Protocol(LONGEST_LINE_BYTES if supervised and not merge_stderr else 2**18),
+            *argv,
+            env=environment,
+            cwd=cwd,
+            stdin=stdin or PIPE,
+            stdout=PIPE,
+            stderr=STDOUT if merge_stderr else PIPE,
+            pass_fds=pass_fds,
+            start_new_session=True,
+        )
     )
-    return Process(transport, protocol)
+    try:
+        with theirs:
+            process = Process(*await uninterrupted(starting))
+        yield process
+    finally:
+        lifeline.close()
+        if not starting.cancelled() and not starting.exception():
+            transport, protocol = starting.result()
+            if not supervised and transport.get_returncode() is None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(transport.get_pid(), signal.SIGKILL)
+            with closing(transport):
+                await uninterrupted(protocol.exited.wait())

@@ -28,7 +28,7 @@ class ProxyRefusal(Exception):
 
 
 def is_closed(address: Address) -> bool:
-    """Loopback holds the runner's own services, and link-local its cloud credentials."""
+    """Whether no sandbox may reach it. Loopback holds the runner's services, link-local its cloud keys."""
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_loopback or address.is_link_local or address.is_unspecified or address.is_multicast
 
@@ -108,7 +108,7 @@ class Proxy:
         return host in self.learned or any(fnmatchcase(host, pattern) for pattern in self._patterns)
 
     async def handle(self, client: Stream, *, learn: bool) -> None:
-        """With `learn`, the client is the base commit's own code: what it reaches stays open for the run."""
+        """Serves one client. With `learn`, it is the base's own code, and its host stays open for the run."""
         try:
             request = await _read_request(client[0])
             await self._admit(request.host, learn)

@@ -24,6 +24,7 @@ BRANCH = "work"
 
 
 def make_borrowing_git_folder(folder: Path, repository: Repository, objects: Path, commit: str) -> None:
+    """Makes a git folder at `commit` that reads the trusted repository's objects from `objects`."""
     files = {
         "HEAD": f"ref: refs/heads/{BRANCH}\n",
         f"refs/heads/{BRANCH}": f"{commit}\n",
@@ -36,7 +37,7 @@ def make_borrowing_git_folder(folder: Path, repository: Repository, objects: Pat
 
 
 async def clone(repository: Repository, objects: Path, commit: str, folder: Path) -> None:
-    """`folder` is new and no sandbox has seen it, so git may write it from outside."""
+    """Checks `commit` out in `folder`. No sandbox has seen that yet, so git may write it from outside."""
     await _check_out(repository, objects, commit, folder)
     if (repository.folder / "refs/tags").is_dir():
         tags = await repository.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")

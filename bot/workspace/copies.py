@@ -4,27 +4,27 @@ Copying 500 MB of dependencies takes seconds; finding what a test run changed in
 file. No unprivileged code can set a file's change time, so one with its recorded inode and time is untouched.
 """
 
-import asyncio
 import os
 import shutil
 import stat
 import subprocess
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
-from bot.sandbox.process import start
+from bot.core.concurrency import in_thread
+from bot.sandbox.process import running
 
 DISCARD_SECONDS = 0.5
 # Some folders are read-only, such as Go's module cache.
 _REMOVE = ["/bin/sh", "-c", 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }', "sh"]
 
-T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
+"""A file's inode, change time, modification time and size."""
 _COPY = ("cp", "-a")
-"""With links as links and times kept, which compiled caches depend on."""
+"""Copies links as links, and keeps the times that compiled caches depend on."""
 _STALE: Stamp = (0, 0, 0, 0)
 
 
@@ -36,7 +36,7 @@ class _Directory:
 
 class Copy:
     def __init__(self, path: Path, original: Path) -> None:
-        """`path` and `original` are equal now, and nothing will ever write to `original`."""
+        """Records `path`, which must equal `original` now. Nothing may ever write to `original`."""
         self.path = path
         self._original = original
         self._record = _record_directory(str(path))
@@ -44,12 +44,10 @@ class Copy:
 
     @classmethod
     async def of(cls, original: Path, path: Path) -> Self:
-        """Like `copy_tree`, but a run that is cancelled need not wait for it."""
-        process = await start([*_COPY, str(original), str(path)], os.environ, merge_stderr=True)
-        try:
-            _check_copied((await process.stdout.read()), await process.wait())
-        finally:
-            await process.kill()
+        """Makes a new copy. Unlike `copy_tree`, this can be cancelled."""
+        argv = [*_COPY, str(original), str(path)]
+        async with running(argv, os.environ, merge_stderr=True) as process:
+            _check_copied(await process.stdout.read(), await process.wait())
         return await in_thread(lambda: cls(path, original))
 
     def restore(self) -> None:
@@ -57,12 +55,12 @@ class Copy:
         _restore(str(self.path), str(self._original), self._record)
 
     def differences(self) -> tuple[set[str], int]:
-        """The paths that were added, changed or removed since the last restoring, and how many there were."""
+        """The paths added, changed or removed since `restore`, and how many paths the original has."""
         before, now = (set(_flat(each)) for each in (self._record, _record_directory(str(self.path))))
         return {path for path, _ in before ^ now}, len(before)
 
     def follow(self, original: Path, differences: Iterable[str]) -> None:
-        """From now on, `restore` gives another original, which differs from the last only in these paths."""
+        """Points `restore` at another original, which differs from the last one only in these paths."""
         self._original = original
         for path in sorted(differences):  # a folder before its content
             *parents, name = path.split("/")
@@ -93,7 +91,7 @@ def remove_tree(path: Path | str) -> None:
 
 
 async def discard(path: Path) -> None:
-    """Deleting a large folder can take a minute. After a moment it goes on by itself, even past our exit."""
+    """Deletes a folder. A large one can take a minute, so that goes on in the background, past our exit."""
     quiet = subprocess.DEVNULL
     removal = subprocess.Popen(
         [*_REMOVE, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
@@ -101,16 +99,6 @@ async def discard(path: Path) -> None:
     waiting = threading.Thread(target=removal.wait, daemon=True)
     waiting.start()
     await in_thread(lambda: waiting.join(DISCARD_SECONDS))
-
-
-async def in_thread(function: Callable[[], T]) -> T:
-    """A thread can't be cancelled. This waits for it, so that its folder is not removed under it."""
-    running = asyncio.get_running_loop().run_in_executor(None, function)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.wait([running])
-        raise
 
 
 def _stamp(status: os.stat_result) -> Stamp:

@@ -1,13 +1,13 @@
-"""Runs git outside the sandbox, deaf to the user's and the system's configuration."""
+"""Runs git outside the sandbox, ignoring the user's and the system's configuration."""
 
 import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bot.sandbox.process import Process, start
+from bot.sandbox.process import Process, running
 from bot.workspace.errors import GitError, TooLarge
 
 MAX_OUTPUT_BYTES = 256 * 2**20
@@ -33,14 +33,13 @@ async def git_process(
     folder: Path, *args: str, stdin: BinaryIO | None = None, env: Mapping[str, str] | None = None
 ) -> AsyncIterator[Process]:
     environment = {"PATH": os.environ.get("PATH", os.defpath), **ISOLATION, **IDENTITY, **(env or {})}
-    try:
-        process = await start(["git", "-C", str(folder), *args], environment, stdin=stdin)
-    except FileNotFoundError:
-        raise GitError(args[0], "git is not on PATH.", "Install git 2.38 or newer.") from None
-    try:
+    async with AsyncExitStack() as stack:
+        try:
+            git = running(["git", "-C", str(folder), *args], environment, stdin=stdin)
+            process = await stack.enter_async_context(git)
+        except FileNotFoundError:
+            raise GitError(args[0], "git is not on PATH.", "Install git 2.38 or newer.") from None
         yield process
-    finally:
-        await process.kill()
 
 
 async def read_up_to(stream: asyncio.StreamReader, size: int) -> bytes:
@@ -82,7 +81,7 @@ async def try_git(folder: Path, *args: str, env: Mapping[str, str] | None = None
 
 
 def make_git_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """What `git init` makes, less the sample hooks and the cost of a process."""
+    """Makes what `git init` would, without the sample hooks, and writes `files` there."""
     for name in ("objects/info", "refs", "info", "hooks"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():

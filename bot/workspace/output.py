@@ -30,7 +30,7 @@ class OutputBuffer:
         self._head = bytearray()
         self._tail = bytearray()
         self._total = 0
-        # A cut can leave half of a secret, which no mask would match. So much is dropped beside each cut.
+        # A cut can leave half of a secret, which no mask would match, so this much is dropped beside it.
         self._margin = max(map(len, mask.spellings), default=0)
 
     def add(self, chunk: bytes) -> None:

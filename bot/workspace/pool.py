@@ -7,23 +7,23 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.core.concurrency import cancel_all
+from bot.core.concurrency import cancel_all, in_thread
 from bot.workspace.clone import clone
 from bot.workspace.context import WorktreeContext
-from bot.workspace.copies import Copy, copy_tree, in_thread, remove_tree
+from bot.workspace.copies import Copy, copy_tree, remove_tree
 from bot.workspace.errors import SetUpFailed
 from bot.workspace.worktree import Prepared, Worktree
 
 KEPT_SET_UPS = 3
-"""Of other commits than the base. Each takes the disk space of a worktree or more."""
+"""How many set-ups of other commits than the base's are kept. Each takes a worktree's disk space or more."""
 COPIES_AT_ONCE = 2
-FEW = 0.25
+SMALL_SHARE = 0.25
 """Up to this share of a folder's files, replacing them one by one is quicker than copying it anew."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Original:
-    """A folder in which nothing runs any more."""
+    """A prepared folder that is copied, and in which nothing runs any more."""
 
     path: Path
     prepared: Prepared
@@ -31,12 +31,14 @@ class _Original:
     """The paths that are not as after the base's set-up. None if its copies can serve no other set-up."""
 
     def serves(self, other: "_Original") -> bool:
-        """Whether a copy of this one is soon made a copy of the other."""
+        """Whether a copy of this one can quickly be turned into a copy of the other."""
         return self is other or None not in (self.differences, other.differences)
 
 
 @dataclass
 class _SetUp:
+    """The state of one commit's set-up."""
+
     commit: str | None
     """None for a plain clone of the base."""
     originals: list[_Original] = field(default_factory=list)
@@ -45,7 +47,7 @@ class _SetUp:
     preparing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-_Lent = tuple[Copy, _Original]
+_Loan = tuple[Copy, _Original]
 
 
 class WorktreePool:
@@ -55,7 +57,7 @@ class WorktreePool:
         self._folders = (folder / str(number) for number in itertools.count())
         self._log = log
         self._set_ups: dict[str | None, _SetUp] = {base: _SetUp(base)}
-        self._idle: list[_Lent] = []
+        self._idle: list[_Loan] = []
         self._copying: dict[asyncio.Task[None], _Original] = {}
         self._awaited: list[_Original] = []
         self._returned: asyncio.Future[None] = asyncio.Future()
@@ -81,11 +83,11 @@ class WorktreePool:
         finally:
             set_up.users -= 1
 
-    async def _take(self, set_up: _SetUp) -> _Lent:
+    async def _take(self, set_up: _SetUp) -> _Loan:
         if set_up.commit and not self._context.sandbox.remaps_paths:
             # At another path, a copied virtual environment would still test the first folder's code.
-            lent = next((lent for lent in self._idle if lent[1] in set_up.originals), None)
-            return await self._lend(lent, lent[1]) if lent else await self._prepare_in_place(set_up)
+            loan = next((loan for loan in self._idle if loan[1] in set_up.originals), None)
+            return await self._lend(loan, loan[1]) if loan else await self._prepare_in_place(set_up)
         async with set_up.preparing:
             if not set_up.originals:
                 set_up.originals.append(await self._prepare(set_up))
@@ -93,21 +95,25 @@ class WorktreePool:
                     self._start_copy(set_up.originals[0])
                     self._start_copy(set_up.originals[0])
         wanted = set_up.originals[0]
-        lent = await self._lend(await self._first_free(wanted), wanted)
-        # A configured set-up uses up a copy for each commit. The next is better made while the agent works.
-        if wanted.differences is not None and self._context.config.commands.setup and self._is_short(wanted):
+        loan = await self._lend(await self._first_free(wanted), wanted)
+        # A configured set-up runs on each commit, in a copy that it keeps. Make the next one ahead of time.
+        if (
+            wanted.differences is not None
+            and self._context.config.commands.setup
+            and self._lacks_spare(wanted)
+        ):
             self._start_copy(self._set_ups[self._base].originals[0])
-        return lent
+        return loan
 
-    def _is_short(self, wanted: _Original) -> bool:
+    def _lacks_spare(self, wanted: _Original) -> bool:
         ahead = [*self._copying.values(), *(original for _, original in self._idle)]
         return not any(original.serves(wanted) for original in ahead)
 
-    async def _first_free(self, wanted: _Original) -> _Lent:
-        """A large copy takes seconds to make, so one that is given back meanwhile is taken instead."""
+    async def _first_free(self, wanted: _Original) -> _Loan:
+        """A new copy or a returned one, whichever comes first: a large one takes seconds to make."""
         self._awaited.append(wanted)
         try:
-            while not (free := [lent for lent in self._idle if lent[1].serves(wanted)]):
+            while not (free := [loan for loan in self._idle if loan[1].serves(wanted)]):
                 copying = [task for task, original in self._copying.items() if original.serves(wanted)]
                 if len(copying) < min(COPIES_AT_ONCE, sum(each.serves(wanted) for each in self._awaited)):
                     copying.append(self._start_copy(wanted))
@@ -116,11 +122,11 @@ class WorktreePool:
                     each.result()
         finally:
             self._awaited.remove(wanted)
-        return max(free, key=lambda lent: (not lent[0].is_used, lent[1] is wanted))
+        return max(free, key=lambda loan: (not loan[0].is_used, loan[1] is wanted))
 
-    async def _lend(self, lent: _Lent, wanted: _Original) -> _Lent:
-        self._idle.remove(lent)
-        copy, original = lent
+    async def _lend(self, loan: _Loan, wanted: _Original) -> _Loan:
+        self._idle.remove(loan)
+        copy, original = loan
         if original is not wanted:
             copy.follow(wanted.path, {*(wanted.differences or ()), *(original.differences or ())})
         if copy.is_used or original is not wanted:
@@ -143,7 +149,7 @@ class WorktreePool:
         self._copying[task] = original
         return task
 
-    async def _prepare_in_place(self, set_up: _SetUp) -> _Lent:
+    async def _prepare_in_place(self, set_up: _SetUp) -> _Loan:
         made = await self._prepare(set_up)
         original = _Original(next(self._folders), made.prepared, None)
         await in_thread(lambda: copy_tree(made.path, original.path))
@@ -158,8 +164,8 @@ class WorktreePool:
             self._drop_old_set_ups()
         has_cache_failed = False
         if set_up.commit and is_other and await self._may_use_cache(set_up.commit):
-            with suppress(SetUpFailed):  # as `mkdir build` does the second time
-                return await self._prepare_over_the_bases(set_up.commit)
+            with suppress(SetUpFailed):  # `mkdir build`, for one, fails the second time
+                return await self._prepare_over_base(set_up.commit)
             has_cache_failed = True
         tree = Worktree(self._context, next(self._folders), Prepared(self._base))
         tree.make_folders()
@@ -175,12 +181,12 @@ class WorktreePool:
     async def _may_use_cache(self, commit: str) -> bool:
         return not (self._needs_clean_tree or await self._context.may_drop_dependency(self._base, commit))
 
-    async def _prepare_over_the_bases(self, commit: str) -> _Original:
-        """What the base's set-up left serves as a cache."""
+    async def _prepare_over_base(self, commit: str) -> _Original:
+        """Runs a commit's set-up in a copy of the base's result, which serves as a cache."""
         copy, original = await self._take(self._set_ups[self._base])
         prepared = await self._run_set_up(Worktree(self._context, copy.path, original.prepared), commit)
         differences, size = await in_thread(copy.differences)
-        return _Original(copy.path, prepared, differences if len(differences) < FEW * size else None)
+        return _Original(copy.path, prepared, differences if len(differences) < SMALL_SHARE * size else None)
 
     async def _run_set_up(self, tree: Worktree, commit: str | None) -> Prepared:
         try:
@@ -196,9 +202,9 @@ class WorktreePool:
             if not set_up.users and not any(each in set_up.originals for each in self._copying.values()):
                 del self._set_ups[set_up.commit]
                 useless = [
-                    lent for lent in self._idle if lent[1] in set_up.originals and lent[1].differences is None
+                    loan for loan in self._idle if loan[1] in set_up.originals and loan[1].differences is None
                 ]
-                self._idle = [lent for lent in self._idle if lent not in useless]
+                self._idle = [loan for loan in self._idle if loan not in useless]
                 self._remove([*(copy.path for copy, _ in useless), *(each.path for each in set_up.originals)])
 
     def _remove(self, folders: list[Path]) -> None:

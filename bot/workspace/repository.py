@@ -1,15 +1,13 @@
 """The trusted bare repository. Outside a sandbox, git runs only here."""
 
-import asyncio
 import os
 import re
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, Generic, NamedTuple, Self, TypeVar, cast
-from weakref import WeakValueDictionary
+from typing import BinaryIO, NamedTuple, Self, cast
 
-from cachetools import LRUCache
+from async_lru import alru_cache
 
 from bot.core.changes import SUBMODULE_MODE, Entry, Mode
 from bot.workspace import sources
@@ -21,8 +19,6 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 NO_OBJECT = "0" * 40
 TREE_MODE = "040000"
 CHUNK_BYTES = 2**20
-
-T = TypeVar("T")
 
 _SHA = re.compile(r"[0-9a-f]{40}")
 _CONFIG = """\
@@ -54,23 +50,8 @@ class File(NamedTuple):
 
 class Merge(NamedTuple):
     tree: str
-    """With conflict markers in the files that conflict."""
+    """The merged tree, with conflict markers in the files that conflict."""
     conflicts: list[str]
-
-
-class _Answers(Generic[T]):
-    """What git said about objects, which never change. Callers that ask at once share one process."""
-
-    def __init__(self, size: int) -> None:
-        self.known: LRUCache[tuple[str, ...], T] = LRUCache(size)
-        self._asking: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
-
-    async def get(self, ask: Callable[..., Awaitable[T]], *question: str) -> T:
-        lock = self._asking.setdefault(question, asyncio.Lock())
-        async with lock:
-            if question not in self.known:
-                self.known[question] = await ask(*question)
-            return self.known[question]
 
 
 class Repository:
@@ -79,9 +60,10 @@ class Repository:
         self.folder = folder.resolve()
         self.checkout: Path | None = None
         """The user's checkout that this was read from, which no sandbox may see."""
-        self._listings = _Answers[list[File]](12)
-        self._changes = _Answers[list[Entry]](32)
-        self._peeled = _Answers[str](1024)
+        # Objects never change, so answers about them are kept. Callers that ask at once share one process.
+        self._listings = alru_cache(12)(self._list)
+        self._changes = alru_cache(32)(self._compare)
+        self._peel_id = alru_cache(1024)(self._peel)
         if not (self.folder / "HEAD").exists():
             make_git_folder(self.folder, {"HEAD": "ref: refs/heads/main\n", "config": _CONFIG})
 
@@ -99,7 +81,6 @@ class Repository:
         """Copies one more revision from the checkout, and gives its commit."""
         assert self.checkout, "this repository was not made from a checkout"
         commit = await sources.fetch_local(self.folder, self.checkout, revision)
-        self._peeled.known[commit, "commit"] = commit
         await sources.fetch_local_submodules(self, self.checkout, commit)
         return commit
 
@@ -121,20 +102,13 @@ class Repository:
         return output.decode(errors="replace").removesuffix("\n")
 
     async def resolve(self, revision: str) -> str:
-        return await self._peel(revision, "commit")
+        return await (self._peel_id if _SHA.fullmatch(revision) else self._peel)(revision, "commit")
 
     async def tree_of(self, commit: str) -> str:
-        return await self._peel(commit, "tree")
+        return await (self._peel_id if _SHA.fullmatch(commit) else self._peel)(commit, "tree")
 
     async def _peel(self, revision: str, kind: str) -> str:
-        async def ask(revision: str, kind: str) -> str:
-            sha = await self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
-            self._peeled.known[sha, kind] = sha
-            return sha
-
-        return await (
-            self._peeled.get(ask, revision, kind) if _SHA.fullmatch(revision) else ask(revision, kind)
-        )
+        return await self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
 
     async def has(self, commit: str) -> bool:
         return await try_git(self.folder, "cat-file", "-e", f"{commit}^{{commit}}") is not None
@@ -144,7 +118,7 @@ class Repository:
 
     async def files(self, commit: str) -> list[File]:
         """Every file, link and submodule of a commit or tree."""
-        return list(await self._listings.get(self._list, await self.tree_of(commit)))
+        return list(await self._listings(await self.tree_of(commit)))
 
     async def _list(self, tree: str) -> list[File]:
         output = await run_git(self.folder, "ls-tree", "-r", "-z", "-l", tree)
@@ -172,7 +146,7 @@ class Repository:
                 raise GitError("cat-file", (await process.stderr.read()).decode(errors="replace"))
 
     async def blobs(self, shas: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
-        """Many blobs from one process, each whole: choose them by their size."""
+        """Many blobs from one process. Each is read whole, so ask only for small ones."""
         if not (wanted := list(shas)):
             return
         async with git_process(self.folder, "cat-file", "--batch=%(objectsize)", "--buffer") as process:
@@ -190,9 +164,7 @@ class Repository:
 
     async def changes(self, base: str, head: str) -> list[Entry]:
         """The entries that turn `base` into `head`. Raises `HostileTree` if no list of entries can."""
-        return list(
-            await self._changes.get(self._compare, await self.tree_of(base), await self.tree_of(head))
-        )
+        return list(await self._changes(await self.tree_of(base), await self.tree_of(head)))
 
     async def _compare(self, base: str, head: str) -> list[Entry]:
         output = await run_git(self.folder, "diff-tree", "-r", "-t", "-z", "--no-renames", base, head, "--")
@@ -235,11 +207,7 @@ class Repository:
     async def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         flags = [flag for parent in parents for flag in ("-p", parent)]
         text = message.replace("\0", "").encode(errors="replace")
-        commit = await self.git("commit-tree", tree, *flags, stdin=text)
-        self._peeled.known[commit, "commit"] = commit
-        if _SHA.fullmatch(tree):  # git takes nothing but a tree's own id here
-            self._peeled.known[commit, "tree"] = tree
-        return commit
+        return await self.git("commit-tree", tree, *flags, stdin=text)
 
     async def tree_with(self, commit: str, entries: Iterable[Entry]) -> str:
         """The tree of `commit` with the entries applied."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.core.changes import SUBMODULE_MODE, Entry
+from bot.core.concurrency import in_thread
 from bot.sandbox import Mount
 from bot.workspace import leftovers
 from bot.workspace.clone import make_borrowing_git_folder
 from bot.workspace.context import WorktreeContext
-from bot.workspace.copies import in_thread, remove_tree
+from bot.workspace.copies import remove_tree
 from bot.workspace.errors import GitError, HostileTree
 from bot.workspace.folder import Folder
 from bot.workspace.repository import File, Repository
@@ -18,7 +19,7 @@ from bot.workspace.shell import Shell
 
 MAX_BUNDLE_BYTES = 2**30
 LONGEST_NOTE = 2**20
-LONGEST_COMPLAINT = 8000
+LONGEST_HOOK_OUTPUT = 8000
 SUBMODULE_LIST = ".gitmodules"
 
 
@@ -27,9 +28,9 @@ class Snapshot:
     tree: str
     hook_failure: str | None
     submodules: list[str]
-    """Those that were added or moved. That is not in `tree`: the commit may exist nowhere else."""
+    """The submodules that were added or moved. `tree` leaves that out: the commit may exist nowhere else."""
     unstored: list[str]
-    """The lines of `unstored.sh`."""
+    """The files on disk that `tree` lacks, as `unstored.sh` lists them."""
 
 
 def submodules_of(files: list[File]) -> list[str]:
@@ -39,7 +40,7 @@ def submodules_of(files: list[File]) -> list[str]:
 async def take_snapshot(
     context: WorktreeContext, shell: Shell, start: str, from_set_up: list[str], hook: str | None
 ) -> Snapshot:
-    """`start` is the commit that the work began from."""
+    """Stores a worktree's files as a tree. `start` is the commit that the work began from."""
     repository, folder = context.repository, shell.folder / "snapshot"
     files = await repository.files(start)
     tracked = [file.path for file in files]
@@ -73,9 +74,9 @@ async def take_snapshot(
         submodules, left_out = await _submodule_changes(repository, start, tree, changes)
         if strays := left_out + await _converted(shell.files, files, changes):
             tree = await repository.tree_with(tree, await repository.entries_at(start, strays))
-        complaint = _head_of(context, folder, "hook-failed.log")
+        hook_output = _head_of(context, folder, "hook-failed.log")
         unstored = (_head_of(context, folder, "unstored") or "").split("\n")[:-1]
-        return Snapshot(tree, complaint and complaint[:LONGEST_COMPLAINT], submodules, unstored)
+        return Snapshot(tree, hook_output and hook_output[:LONGEST_HOOK_OUTPUT], submodules, unstored)
     finally:
         await in_thread(lambda: remove_tree(folder))
 
@@ -118,7 +119,7 @@ async def _declared(repository: Repository, tree: str) -> set[str]:
 
 
 async def _converted(disk: Folder, files: list[File], changes: list[Entry]) -> list[str]:
-    """Changes that git made up, by converting line endings in files that nobody touched."""
+    """The paths that only seem changed, because git converted their line endings."""
     before = {file.path: file for file in files}
     if not any(path.endswith(".gitattributes") for path in before):
         return []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bot.workspace.repository import Repository
 
 HISTORY_DEPTH = 200
-"""Enough for an agent's `git log`, and mostly for a version that is counted from the last tag."""
+"""How many commits are fetched: enough for `git log`, and mostly for a version counted from the last tag."""
 USER_HOOK = "user-pre-commit"
 
 
@@ -65,7 +65,7 @@ async def _fetch_local(folder: Path, checkout: Path, refspec: str, depth: int, *
 
 
 async def fetch_local_submodules(repository: "Repository", checkout: Path, commit: str) -> None:
-    """Submodules that the checkout hasn't got stay empty folders, as they are there."""
+    """Fetches the submodules that the checkout has. The others stay empty folders, as they are there."""
     for file in await repository.files(commit):
         if file.mode == SUBMODULE_MODE and (checkout / file.path / ".git").exists():
             with suppress(GitError):
@@ -74,7 +74,7 @@ async def fetch_local_submodules(repository: "Repository", checkout: Path, commi
 
 
 async def copy_hook(checkout: Path, folder: Path) -> None:
-    """No commit says that the user installed a hook by hand, or pointed `core.hooksPath` at one."""
+    """Copies the pre-commit hook that the user installed, or that `core.hooksPath` points at."""
     path = await try_git(checkout, "rev-parse", "--git-path", "hooks/pre-commit", env=ANY_OWNER) or ""
     hook = checkout / path
     if not hook.is_file() or not os.access(hook, os.X_OK):
@@ -117,7 +117,7 @@ async def fetch_remote(folder: Path, url: str, commits: Sequence[str], token: st
 
 
 async def fetch_into_checkout(checkout: Path, url: str, commit: str, token: str) -> None:
-    """Adds objects, and moves no ref."""
+    """Adds a commit's objects to the user's checkout, and moves no ref."""
     quietly = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
     await run_git(checkout, "fetch", *quietly, "--", url, commit, env=_remote_environment(url, token))
 
@@ -132,7 +132,7 @@ async def _can_merge(folder: Path, refs: list[str]) -> bool:
 
 
 async def fetch_remote_submodules(repository: "Repository", url: str, commit: str, token: str | None) -> None:
-    """Those on the same server that the token may read. The others stay empty folders."""
+    """Fetches the submodules on the same server that the token may read. The others stay empty folders."""
     wanted = {file.path: file.sha for file in await repository.files(commit) if file.mode == SUBMODULE_MODE}
     if not wanted:
         return

@@ -148,8 +148,8 @@ async def test_a_failed_set_up_names_its_command_and_output(tmp_path):
                 await output(workspace, workspace.base, "true")
             failures.append(raised.value)
     assert failures[0].ending.outcome is Outcome.BLOCKED and command in failures[0].ending.reason
-    assert failures[0].log.endswith("no such package\n")
-    assert failures[0].log == failures[1].log
+    assert failures[0].ending.log.endswith("no such package\n")
+    assert failures[0].ending.log == failures[1].log
 
 
 async def test_a_readers_path_has_none_of_the_trees_programs(tmp_path):

@@ -15,7 +15,7 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.sandbox import PYTHON, Mount
 from bot.sandbox.environment import home_of
-from bot.sandbox.process import start
+from bot.sandbox.process import running
 from bot.workspace import Workspace
 
 INSTALLER = "RALPH_BROWSER_INSTALLER"
@@ -109,12 +109,9 @@ async def _installed_libraries(environ: Mapping[str, str]) -> list[Path]:
 
 
 async def _output_of(argv: list[str], environ: Mapping[str, str]) -> tuple[bool, str]:
-    process = await start(argv, environ, merge_stderr=True)
-    try:
+    async with running(argv, environ, merge_stderr=True) as process:
         with suppress(TimeoutError):
             async with asyncio.timeout(INSTALL_SECONDS):
                 output = await process.stdout.read()
                 return await process.wait() == 0, output.decode(errors="replace")
         return False, f"It took more than {INSTALL_SECONDS} s."
-    finally:
-        await process.kill()

@@ -4,7 +4,7 @@ Listens on the sandbox's loopback, hands the sockets to Ralph over the channel, 
 relay runs inside, and the ports are open before the command starts.
 """
 
-# `signal` and `socket` would double the start-up time of every command.
+# The C modules, since importing `signal` and `socket` would double the start-up time of every command.
 import _signal  # type: ignore[import-not-found]
 import _socket
 import os

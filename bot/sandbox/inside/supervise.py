@@ -1,6 +1,6 @@
 """Usage: supervise.py LIFELINE COMMAND...
 
-Without a sandbox, this ends all that the command started: when it exits, or when the lifeline closes.
+Runs the command, and ends all that it started: when it exits, or when Ralph's end of the lifeline closes.
 """
 
 import ctypes
@@ -19,7 +19,7 @@ def end_group(leader: int) -> None:
 
 
 def end_orphans() -> None:
-    """On Linux, daemons that left the group have become this process's children."""
+    """Kills the processes that left the group. On Linux they have become this process's children."""
     with suppress(OSError):
         while True:
             with open(f"/proc/self/task/{os.getpid()}/children") as children:  # noqa: PTH123
