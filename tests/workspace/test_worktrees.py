@@ -149,7 +149,7 @@ async def test_a_failed_set_up_names_its_command_and_output(tmp_path):
             failures.append(raised.value)
     assert failures[0].ending.outcome is Outcome.BLOCKED and command in failures[0].ending.reason
     assert failures[0].ending.log.endswith("no such package\n")
-    assert failures[0].ending.log == failures[1].log
+    assert failures[0].ending.log == failures[1].ending.log
 
 
 async def test_a_readers_path_has_none_of_the_trees_programs(tmp_path):
