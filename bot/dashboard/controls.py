@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
+from bot.core.commands import COMMANDS, Button
 from bot.dashboard.access import Viewer
 from bot.store.history import HistoryRow
 
-Action = Literal["message", "pause", "resume", "stop", "retry", "approve"]
+Action = str
+"""The `action` of a `Button`."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,12 @@ class Controls(Protocol):
     async def add_task(self, viewer: Viewer, task: NewTask) -> None: ...
 
 
-def actions_for(record: HistoryRow) -> tuple[Action, ...]:
+def buttons_for(record: HistoryRow) -> dict[Action, Button]:
+    """The controls that fit the run as it stands, in the order of the table of commands."""
     run = record.run
-    match run.state, run.waiting_for:
-        case "done", _:
-            return () if record.job and record.job.run_id != run.id else ("retry",)
-        case "stopping" | "publishing", _:
-            return ()
-        case "waiting", "approval":
-            return ("approve", "stop")
-        case "waiting", "has_pull_request":
-            return ("retry", "stop")
-        case "waiting", "paused":
-            return ("message", "resume", "stop")
-        case _:
-            return ("message", "pause", "stop")
+    if run.state in ("stopping", "publishing") or (record.job and record.job.run_id != run.id):
+        return {}
+    waits_for_a_person = run.waiting_for in ("paused", "approval", "has_pull_request")
+    situation = "ended" if run.state == "done" else run.waiting_for if waits_for_a_person else "at_work"
+    buttons = (spec.button for spec in COMMANDS.values() if spec.button)
+    return {button.action: button for button in buttons if situation in button.shown_when}

@@ -15,7 +15,7 @@ from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
 from bot.dashboard import badges, diff, graph
-from bot.dashboard.controls import actions_for
+from bot.dashboard.controls import buttons_for
 from bot.dashboard.rendering import render
 from bot.dashboard.timeline import Fold, TimelineEntry, timeline
 from bot.dashboard.visit import PageRequest
@@ -177,7 +177,7 @@ class View:
             "job": job,
             "tab": self.tab,
             "here": f"{site.place.root}/runs/{run.id}",
-            "actions": actions_for(record) if site.controls.reaches(record) else (),
+            "actions": buttons_for(record) if site.controls.reaches(record) else {},
             "repository": job.repository if job else PurePath(run.repository).name,
             "on_github": f"{site.github_url}/{job.repository}" if job and site.github_url else None,
         }

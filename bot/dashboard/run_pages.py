@@ -1,28 +1,17 @@
 """A run's pages, its files and its controls."""
 
-from typing import cast
-
 from aiohttp import web
 from markupsafe import Markup
 
 from bot.core.errors import InputError
 from bot.dashboard.access import Problem
-from bot.dashboard.controls import Action, actions_for
+from bot.dashboard.controls import buttons_for
 from bot.dashboard.frames import TABS, View
 from bot.dashboard.visit import PageRequest, wants_json
 from bot.store import blobs
 
 MAX_MESSAGE = 65_536
 """As long as a comment on GitHub."""
-
-NOTICES: dict[Action, str] = {
-    "message": "Sent. The agent gets it by its next attempt.",
-    "pause": "Pausing. The work so far is saved first.",
-    "resume": "Resuming.",
-    "stop": "Stopping. The work so far is kept.",
-    "retry": "Starting a new run.",
-    "approve": "Approved. Ralph is publishing the change.",
-}
 
 
 def chosen_tab(visit: PageRequest) -> str:
@@ -66,8 +55,8 @@ async def picture(visit: PageRequest) -> web.Response:
 
 async def steer(visit: PageRequest) -> web.Response:
     record, controls = await visit.record(), visit.site.controls
-    action, text = cast(Action, visit.text("action")), visit.text("text")
-    if not controls.reaches(record) or action not in actions_for(record):
+    action, text = visit.text("action"), visit.text("text")
+    if not controls.reaches(record) or not (button := buttons_for(record).get(action)):
         raise Problem(409, "That can't be done now", "The run has moved on since this page was shown.")
     if len(text) > MAX_MESSAGE or (action == "message" and not text):
         raise Problem(400, "The message was not sent", f"Write from 1 to {MAX_MESSAGE:,} characters.")
@@ -77,5 +66,5 @@ async def steer(visit: PageRequest) -> web.Response:
         raise Problem(409, "That did not work", str(error)) from error
     if wants_json(visit.request):
         location = f"{visit.site.place.root}/runs/{started}" if started else None
-        return web.json_response({"notice": NOTICES[action], "location": location})
+        return web.json_response({"notice": button.confirmation, "location": location})
     return visit.redirect(f"/runs/{started or record.run.id}")

@@ -1,17 +1,14 @@
 """Short comments that belong to no run's report, such as answers to commands, in Markdown."""
 
+from bot.core.commands import COMMANDS
 from bot.report.escape import code
 from bot.report.evidence import names
 
-HELP = """\
+_HELP_ROWS = "\n".join(f"| `{spec.usage}` | {spec.help} |" for spec in COMMANDS.values())
+HELP = f"""\
 | Comment | What Ralph does |
 | :-- | :-- |
-| `/ralph <instruction>` | Passes it to the agent at work, or starts a follow-up |
-| `/ralph retry [guidance]` | Starts a new run with a new budget. Takes `--engine`, `--model` and `--base`. |
-| `/ralph stop` | Ends the run and publishes nothing |
-| `/ralph pause`, `/ralph resume` | Saves the work and frees the runner; goes on from there |
-| `/ralph approve` | Lets a change that waits for approval onto its branch |
-| `/ralph status` | Says where things stand |
+{_HELP_ROWS}
 
 Put the command at the start of a line. A review that requests changes starts a follow-up too. \
 Ralph acts only for people with write access."""

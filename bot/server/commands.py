@@ -3,30 +3,17 @@
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Literal, get_args
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.core.commands import COMMANDS, INSTRUCTION, KEYWORDS
 from bot.github.freeze import freeze
 from bot.report import messages
 
-Keyword = Literal["retry", "stop", "pause", "resume", "approve", "status", "help"]
-KEYWORDS: dict[str, Keyword] = {keyword: keyword for keyword in get_args(Keyword)}
 OPTIONS = ("--engine", "--model", "--base")
 
-_OTHER_WORDS = {
-    "abort": "stop",
-    "cancel": "stop",
-    "continue": "resume",
-    "unpause": "resume",
-    "lgtm": "approve",
-    "rerun": "retry",
-    "restart": "retry",
-    "run": "retry",
-    "start": "retry",
-}
-
+_SYNONYMS = {word: spec.name for spec in COMMANDS.values() for word in spec.synonyms}
 _MARKDOWN = MarkdownIt("commonmark").disable(["link", "image", "emphasis"])
 _PREFIX = re.compile(r"[^\S\n]*(/[a-z]{4,6})(?:[:,]|(?=\s)|$)", re.I)
 _ANOTHER = re.compile(r"\s*(?:@(?![\w-]*ralph)\w|/[a-z-]+(?:\s|$))", re.I)
@@ -50,7 +37,8 @@ _SIGN_OFF = re.compile(
 
 @dataclass(frozen=True)
 class Command:
-    name: Keyword | Literal["instruction"]
+    name: str
+    """A key of `COMMANDS`."""
     text: str = ""
     """A retry's guidance, or the instruction. It is frozen."""
     engine: str | None = None
@@ -139,8 +127,8 @@ def _only_one(parsed: list[Command | Mistake]) -> Command | Mistake | None:
         return mistake
     if len(commands) < 2:
         return commands[0] if commands else None
-    if all(command.name == "instruction" for command in commands):
-        return Command("instruction", "\n\n".join(command.text for command in commands))
+    if all(command.name == INSTRUCTION for command in commands):
+        return Command(INSTRUCTION, "\n\n".join(command.text for command in commands))
     return Mistake(messages.several_commands(list(dict.fromkeys(command.name for command in commands))))
 
 
@@ -154,21 +142,23 @@ def _read(rest: str) -> Command | Mistake:
         word = first[1].lower()
         if word == "retry":
             return _retry(rest[first.end() :])
+        if word in KEYWORDS and COMMANDS[word].argument:
+            return Command(word, rest[first.end() :].lstrip(":,.! \t\n"))
         # "stop" is a command, and "stop logging passwords" an instruction.
         if word in KEYWORDS and _NOTHING_MORE.match(line, first.end()):
-            return Command(KEYWORDS[word])
+            return Command(word)
         alone = re.fullmatch(r"(?i)[\s,]*(please)?[\s.!?]*", line[first.end() :]) is not None
         if word not in KEYWORDS and (meant := _near_miss(word, alone)):
             return Mistake(messages.did_you_mean(first[1], meant))
     elif line.lower().split()[0] in ("re-try", "re-run"):
         return Mistake(messages.did_you_mean(line.split()[0], "retry"))
-    return Command("instruction", rest)
+    return Command(INSTRUCTION, rest)
 
 
 def _near_miss(word: str, alone: bool) -> str | None:
     """Only `retry` is followed by words, so "parse the date" is no slip for `pause`."""
     if alone:
-        return _OTHER_WORDS.get(word) or next(iter(get_close_matches(word, KEYWORDS, 1, 0.7)), None)
+        return _SYNONYMS.get(word) or next(iter(get_close_matches(word, KEYWORDS, 1, 0.7)), None)
     return "retry" if word.startswith("r") and get_close_matches(word, ["retry"], cutoff=0.8) else None
 
 

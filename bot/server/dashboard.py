@@ -10,6 +10,7 @@ from typing import Any
 
 from aiohttp import web
 
+from bot.core.commands import INSTRUCTION
 from bot.core.errors import InputError
 from bot.dashboard import routes
 from bot.dashboard.access import Viewer
@@ -55,7 +56,7 @@ class ServerControls:
 
     async def steer(self, viewer: Viewer, record: HistoryRow, action: Action, text: str) -> None:
         assert record.job
-        command, words = "instruction" if action == "message" else action, freeze(text)
+        command, words = INSTRUCTION if action == "message" else action, freeze(text)
         if action == "message" and not words:
             raise InputError("The message has no visible text.")
         place = _writable(viewer, record.run.repository)

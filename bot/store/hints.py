@@ -44,7 +44,7 @@ def store_hints(db: Connection, hints: Sequence[JobHint]) -> bool:
     take_turns(db, "jobs")
     now, has_woken = time.time(), False
     for hint in hints:
-        if not (ids := _jobs_numbered(db, hint) if hint.number else _jobs_described(db, hint)):
+        if not (ids := _jobs_described(db, hint) if hint.number is None else _jobs_numbered(db, hint)):
             continue
         if hint.request:
             row = {"key": hint.key, "job_id": ids[0], "body": hint.request}

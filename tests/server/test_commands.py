@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.core.commands import KEYWORDS
 from bot.report import messages
-from bot.server.commands import KEYWORDS, Command, Mistake, parse_command
+from bot.server.commands import Command, Mistake, parse_command
 from tests.support.reports import NOTIFIES, PIECES, Page
 
 MAIL = "On Fri, 1 Jan 2027 at 09:00, ralph[bot] <notifications@github.test>\nwrote:\n\n> /ralph stop\n"

@@ -1,14 +1,16 @@
 """What follows from one label, command, review or click."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from bot.core.commands import COMMANDS, INSTRUCTION
 from bot.core.host import Signal
 from bot.core.order import Remark
 from bot.github.freeze import freeze
 from bot.report import messages
 from bot.report.status import status_comment
-from bot.server.commands import KEYWORDS, Command, Mistake
+from bot.server.commands import Command, Mistake
 from bot.server.decision.active_run import stop
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Forward, Rest, SaveChanges, Step, moved, with_outbox
@@ -28,12 +30,14 @@ def answer(facts: Facts, request: Request) -> Step:
     if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
         # Either it has been removed again, or GitHub's answer is older than its webhook.
         return Rest(settled_at) if facts.now < settled_at else SaveChanges(consumed=request)
-    handler = _RequestHandler(facts, request)
+    handler = RequestHandler(facts, request)
     return replace(handler.writer() if parsed.by_writer else handler.outsider(), consumed=request)
 
 
 @dataclass(frozen=True)
-class _RequestHandler:
+class RequestHandler:
+    """Decides about one request. Each row of `COMMANDS` names one of its methods."""
+
     facts: Facts
     request: Request
 
@@ -68,21 +72,8 @@ class _RequestHandler:
         return self._acknowledged(self._command(command))
 
     def _command(self, command: Command) -> SaveChanges:
-        match command.name:
-            case "retry":
-                options = {"engine": command.engine, "model": command.model, "base": command.base}
-                return self._trigger("retry", command.text, replacing=True, **options)
-            case "stop":
-                return self._stop()
-            case "pause" | "resume":
-                return self._pause() if command.name == "pause" else self._resume()
-            case "approve":
-                return self._approve()
-            case "status":
-                return self._reply(self._status(self.facts.run))
-            case "help":
-                return self._reply(messages.HELP)
-        return self._instruct(command.text)
+        handler: Callable[[Command], SaveChanges] = getattr(self, COMMANDS[command.name].handler)
+        return handler(command)
 
     def _label(self) -> SaveChanges:
         run, newest = self._live, self.facts.run
@@ -98,13 +89,10 @@ class _RequestHandler:
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
             return SaveChanges(run.with_handling(approved=True))
-        if button == "instruction":
-            return self._instruct(self.request.words)
-        if button in ("stop", "pause", "resume"):
-            return self._command(Command(KEYWORDS[button]))
-        if button != "retry" or (run and run.waiting_for not in ("approval", "has_pull_request")):
+        is_at_work = run and run.waiting_for not in ("approval", "has_pull_request")
+        if button not in COMMANDS or button == "approve" or (button == "retry" and is_at_work):
             return SaveChanges()
-        return self._trigger("retry", self.request.words, replacing=True, engine=self.request.engine)
+        return self._command(Command(button, self.request.words, self.request.engine))
 
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
         if not isinstance(command, Command):
@@ -112,7 +100,7 @@ class _RequestHandler:
         # A bare "/ralph" is a call for help in a comment, and "see to this" in a review.
         has_content = self.request.wants_changes or self.facts.parsed.threads or self.request.text.split()[1:]
         is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
-        return command.name == "instruction" or (is_bare and bool(has_content))
+        return command.name == INSTRUCTION or (is_bare and bool(has_content))
 
     def _review(self) -> SaveChanges:
         pull = self.facts.open_pull
@@ -120,14 +108,24 @@ class _RequestHandler:
             return self._reply(messages.CLOSED)
         return self._trigger("review", freeze(self.request.text))
 
-    def _instruct(self, text: str) -> SaveChanges:
-        run = self._live
+    def retry(self, command: Command) -> SaveChanges:
+        options = {"engine": command.engine, "model": command.model, "base": command.base}
+        return self._trigger("retry", command.text, replacing=True, **options)
+
+    def status(self, _: Command) -> SaveChanges:
+        return self._reply(self._status(self.facts.run))
+
+    def help(self, _: Command) -> SaveChanges:
+        return self._reply(messages.HELP)
+
+    def instruct(self, command: Command) -> SaveChanges:
+        run, text = self._live, command.text
         if run and run.result is None:
             return SaveChanges(signal=Signal(kind="message", text=text))
         # Work that waits for approval has just been found wanting.
         return self._trigger("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
 
-    def _stop(self) -> SaveChanges:
+    def stop(self, _: Command) -> SaveChanges:
         facts = self.facts
         job_state = facts.job_state.but(
             asks=[], unmet=[], halted=True, stopped_at=max(facts.job_state.stopped_at, self.request.at)
@@ -138,7 +136,7 @@ class _RequestHandler:
             return SaveChanges(job_state=job_state)
         return SaveChanges(job_state=with_outbox(job_state, self._said(messages.NOTHING_RUNNING)))
 
-    def _pause(self) -> SaveChanges:
+    def pause(self, _: Command) -> SaveChanges:
         run = self._live
         if run and run.result is None:
             signal = Signal(kind="pause") if run.launch_id and not run.terms.paused else None
@@ -146,7 +144,7 @@ class _RequestHandler:
         # Finished work that waits to be published has nothing to pause.
         return self._for_next_run(self._status(run), paused=True)
 
-    def _resume(self) -> SaveChanges:
+    def resume(self, _: Command) -> SaveChanges:
         run = self._live
         if run and run.result is None and (run.terms.paused or run.state == "waiting"):
             return SaveChanges(
@@ -156,7 +154,7 @@ class _RequestHandler:
             return self._reply(messages.NOT_PAUSED)
         return self._for_next_run(messages.NOT_PAUSED, paused=False)
 
-    def _approve(self) -> SaveChanges:
+    def approve(self, _: Command) -> SaveChanges:
         """An approval that was delayed on its way can't count for a run that was asked for after it."""
         run, triggers = self._live, self.facts.job_state.asks
         asked_at = run.terms.asked_at if run else max((trigger.at for trigger in triggers), default=0)
