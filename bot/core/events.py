@@ -52,7 +52,7 @@ class Event(Model):
     role: str | None = None
     tool: str | None = None
     spend: Spend | None = None
-    """With `usage`: what was spent since the last such event."""
+    """For a `usage` event, what was spent since the last one."""
     progress: Progress | None = None
     step: Step | None = None
     critique: Critique | None = None

@@ -22,12 +22,12 @@ class QueueHold(Model):
     max_runs: int = 0
     max_open_prs: int = 0
     at: float = 0
-    """When this was found, in seconds since the epoch."""
+    """When the hold was found, in seconds since the epoch."""
 
     @property
     def gist(self) -> "QueueHold":
-        """Changes when people should be told again. Far back in the queue, that is when the position has
-        halved, so each step of a queue of n costs about log n edits."""
+        """The part of the hold whose change people are told. Far back in the queue, the position counts
+        only when it has halved, so each step of a queue of n costs about log n edits."""
         if self.position <= EXACT_POSITIONS:
             return self.but(at=0)
         return self.but(at=0, lacks="runner", position=1 << self.position.bit_length())

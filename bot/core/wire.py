@@ -65,16 +65,16 @@ def audience(launch: str) -> str:
 class ClaimRequest(Model):
     oidc_token: str = Field(max_length=16_000)
     nonce: str = Field(min_length=32, max_length=128)
-    """Random and secret, made once by the runner. It tells a repeated claim from a second one."""
+    """A secret that the runner makes once. It tells a repeated claim from a second runner's."""
 
 
 class Claim(Model):
     token: str
     order: Order
     repository: str
-    """`owner/name`. Fetch `order.base`, `order.start` and the checkpoint's `start` from it."""
+    """The `owner/name` from which to fetch `order.base`, `order.start` and the checkpoint's `start`."""
     bundle: Digest | None = None
-    """That of `order.checkpoint`."""
+    """The digest of the git bundle that belongs to `order.checkpoint`."""
     inbox_after: Number = 0
     """Where to start reading the inbox. Earlier messages are already in the brief."""
 

@@ -45,7 +45,7 @@ def action_reference(action: str) -> str:
 
 
 def secret_names(config: Config) -> list[str]:
-    """Those that the config expects the workflow to hand on."""
+    """The names of the secrets that the config expects the workflow to hand on."""
     return list(dict.fromkeys([*config.secrets, *(name for each in config.engines for name in each.secrets)]))
 
 
@@ -66,7 +66,7 @@ def server_value(server_url: str) -> str:
 def render_workflow(
     action: str, server_url: str, secrets: Iterable[str] = (), toolchains: Iterable[Toolchain] = ()
 ) -> str:
-    """`secrets` are the `secret_names` of the repository's config."""
+    """The workflow file's text. `secrets` are the `secret_names` of the repository's config."""
     names = dict.fromkeys([*MODEL_KEYS, *secrets])
     values = {
         "run_name": run_title("${{ inputs.launch }}"),

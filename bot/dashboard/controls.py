@@ -15,25 +15,25 @@ Action = str
 @dataclass(frozen=True)
 class NewTask:
     repository: str
-    """As in `Run.repository`."""
+    """The repository's key, as in `Run.repository`."""
     title: str
     description: str
     engine: str | None
     after: Sequence[str]
-    """Keys from `Controls.blockers`."""
+    """What the task waits for, as keys from `Controls.blockers`."""
 
 
 class Controls(Protocol):
-    """An `InputError` from any of these is shown to the person."""
+    """Carries out what people ask for in the dashboard. They are shown any `InputError`."""
 
     def reaches(self, record: HistoryRow) -> bool:
         """Whether this run is one that `steer` can act on."""
 
     async def steer(self, viewer: Viewer, record: HistoryRow, action: Action, text: str) -> str | None:
-        """Returns the id of the run that this started, if that is known already."""
+        """Acts on a run. Returns the id of the run that this started, if that is known already."""
 
     async def repositories(self, viewer: Viewer) -> dict[str, str]:
-        """The names of those where a task can be added, by key."""
+        """The names of the repositories where a task can be added, by key."""
 
     async def blockers(self, viewer: Viewer, repository: str) -> dict[str, str]:
         """The titles of what a new task could wait for, by key."""

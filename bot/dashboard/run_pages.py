@@ -11,7 +11,7 @@ from bot.dashboard.visit import PageRequest, wants_json
 from bot.store import blobs
 
 MAX_MESSAGE = 65_536
-"""As long as a comment on GitHub."""
+"""The most characters in a message, which is GitHub's limit for a comment."""
 
 
 def chosen_tab(visit: PageRequest) -> str:

@@ -43,7 +43,7 @@ class Actions:
         return [WorkflowRun.model_validate(run) async for run in pages if run["display_title"] == title]
 
     async def cancel(self, run_id: int) -> None:
-        """Does nothing to a run that has ended."""
+        """Cancels a run, unless it has ended."""
         try:
             await self.api.write("POST", "/actions/runs/{id}/cancel", None, id=run_id)
         except Refused as error:

@@ -1,4 +1,4 @@
-"""The two ways in: as the App, or with a person's token."""
+"""Authenticated clients of GitHub: as the App, or with a person's token."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ from bot.github.transport import API_URL, LONGEST_WAIT, Allowance, FixedCredenti
 JWT_REUSE_SECONDS = 6 * 60
 LOGIN_REUSE_SECONDS = 60
 TOKEN_MARGIN_SECONDS = 5 * 60
-"""A token this close to its end is replaced."""
+"""How long before its expiry a token is replaced."""
 CACHED_TOKENS = 4096
 LOOSE_OBJECT_SECONDS = 6 * 3600
 """How long a tree that no commit holds is counted on. It outlasts any rate limit."""
@@ -89,7 +89,7 @@ class App:
         self._tree_progress: TreeProgress = TTLCache(CACHED_TOKENS, LOOSE_OBJECT_SECONDS)
 
     def transport(self) -> Transport:
-        """For calls as the App. Each has its own queue, so no installation waits for another's token."""
+        """A transport for calls as the App. Each has its own queue, so installations don't wait in turn."""
         return Transport(self.session, self.api_url, self._jwt, repeats_writes=True)
 
     async def login(self) -> str:
@@ -100,7 +100,7 @@ class App:
         return self._login
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> GitHubRepository:
-        """Makes no call, so ask for one whenever it is needed."""
+        """The client for one repository. Making it costs no call."""
         token = self._tokens.setdefault(
             (installation_id, repository_id),
             _RepositoryToken(self.transport(), installation_id, repository_id),

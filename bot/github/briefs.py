@@ -18,7 +18,7 @@ from bot.github.repository import GitHubRepository
 
 MAX_COMMENTS = 100
 MAX_COMMENT_TEXT = 200_000
-"""Characters in one discussion or thread. The newest comments are kept."""
+"""The most characters of one discussion or thread. The newest comments are kept."""
 MAX_FAILED_JOBS = 5
 LOG_BYTES_READ = 256_000
 LOG_TEXT_KEPT = 12_000
@@ -63,7 +63,7 @@ async def read_ci_failure(repo: GitHubRepository, checks: Sequence[CheckRun]) ->
 
 
 async def _not_hidden(repo: GitHubRepository, comments: Sequence[C]) -> list[C]:
-    """REST doesn't tell which review comments a moderator has hidden."""
+    """The review comments that no moderator has hidden, which only GraphQL tells."""
     found = await repo.api.nodes("... on Minimizable { isMinimized }", [each.node_id for each in comments])
     return [each for each, node in zip(comments, found, strict=True) if node and not node["isMinimized"]]
 
@@ -74,7 +74,7 @@ async def _writers(repo: GitHubRepository, comments: Sequence[Comment]) -> set[s
 
 
 def _remarks(comments: Sequence[Comment], writers: set[str], authorised_at: float) -> list[Remark]:
-    """An outsider's comment counts only as the writer saw it, so not if it was made or edited later."""
+    """The comments as remarks, less an outsider's that was made or edited after the writer saw it."""
     remarks = []
     for comment in comments:
         trusted = comment.user.login in writers
@@ -112,6 +112,6 @@ async def _failure(repo: GitHubRepository, check: CheckRun) -> str:
 
 
 def _up_to_the_error(log: str) -> str:
-    """What follows the last error is the job's cleaning up."""
+    """The log up to its last error. What follows is the job's cleaning up."""
     before, error, after = strip_ansi(_TIMESTAMP.sub("", log)).rpartition("##[error]")
     return (before + error + (after.partition("\n")[0] if error else after))[-LOG_TEXT_KEPT:]

@@ -18,7 +18,7 @@ class Attempt(Shape):
 
 
 async def failed_since(app: App, since: float) -> list[Attempt]:
-    """Oldest first."""
+    """The attempts that failed, oldest first."""
     failed = []
     async for item in app.transport().pages("/app/hook/deliveries?status=failure"):
         attempt = Attempt.model_validate(item)

@@ -2,7 +2,7 @@
 
 
 class GitHubError(Exception):
-    """`message` is GitHub's own wording, with the details of a 422. `status` is 0 if nothing came back."""
+    """A failed call. `message` is GitHub's own wording, and `status` is 0 if nothing came back."""
 
     def __init__(self, status: int, message: str, call: str = "") -> None:
         super().__init__(f"{call}: {status or 'no answer'} {message}".removeprefix(": "))
@@ -33,4 +33,4 @@ class RateLimited(GitHubError):
     def __init__(self, retry_at: float, call: str = "") -> None:
         super().__init__(429, "rate limit reached", call)
         self.retry_at = retry_at
-        """Seconds since the epoch."""
+        """When to try again, in seconds since the epoch."""

@@ -53,7 +53,7 @@ def freeze(text: str) -> str:
 
 @dataclass
 class _Definition:
-    """Of a link or a footnote. It is shown only where something refers to it."""
+    """The definition of a link or a footnote. It is shown only where something refers to it."""
 
     label: str
     span: range
@@ -101,7 +101,7 @@ class _Page:
         return "\n".join(line for line in self._shown.values() if line is not None)
 
     def _past_definitions(self, paragraph: str, span: range) -> range:
-        """GitHub takes definitions off the top of a paragraph, and what is left stays a paragraph."""
+        """Skips the definitions that open a paragraph, as GitHub does. The rest stays a paragraph."""
         found: dict[str, Any] = {}
         if paragraph.startswith("["):
             _DEFINITIONS.parse(re.sub(r"(?m)^[ \t]+", "", paragraph), found)
@@ -120,7 +120,7 @@ class _Page:
 
 
 def visible(text: str) -> str:
-    """Without invisible characters. This is all that a title needs, since it is not Markdown."""
+    """The text without invisible characters. That is all that a title needs, as it is not Markdown."""
     return _NOT_PLAIN.sub(lambda run: _visible_run(run[0]), text)
 
 

@@ -10,7 +10,7 @@ from bot.github.models import CommitComparison, GitCommit, GitObject, TreeEntry
 from bot.github.transport import Transport
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-"""Git knows it without storing it, and GitHub's API doesn't find it."""
+"""The id of the empty tree. Git knows it without storing it, and GitHub's API doesn't find it."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class GitData:
     api: Transport
 
     async def ref(self, ref: str) -> str | None:
-        """The commit that it points to."""
+        """The commit that a ref points to, if it exists."""
         try:
             found = await self.api.get("/git/ref{/ref*}", ref=_segments(ref))
         except Refused as error:
@@ -50,7 +50,7 @@ class GitData:
         return [TreeEntry.model_validate(entry) for entry in tree["tree"]]
 
     async def compare(self, base: str, head: str) -> CommitComparison:
-        """Takes commit ids. The list of files comes only with the first page, so this asks for the second."""
+        """How two commits are related. It asks for the second page, which has no list of files."""
         try:
             found = await self.api.get("/compare/{base}...{head}?per_page=1&page=2", base=base, head=head)
         except NotFound as error:
@@ -77,11 +77,11 @@ class GitData:
         return await self._create("/git/trees", {**base, "tree": entries})
 
     async def create_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:
-        """It names no author or committer, which is what makes GitHub sign an App's commit."""
+        """Creates a commit. It names no author or committer, which makes GitHub sign it for an App."""
         return await self._create("/git/commits", {"message": message, "tree": tree, "parents": parents})
 
     async def _create(self, path: str, fields: Mapping[str, Any]) -> str:
-        """Nobody sees an object until a ref holds it, so making it twice is harmless."""
+        """Creates a git object. Nobody sees one until a ref holds it, so the call may be repeated."""
         made = await replace(self.api, repeats_writes=True).write("POST", path, fields)
         return GitObject.model_validate(made).sha
 

@@ -39,7 +39,7 @@ class _Images(HTMLParser):
 
 
 async def read_images(repo: GitHubRepository, number: int, frozen_body: str) -> dict[str, bytes]:
-    """By file name, in the issue's order. One that was added after the text was frozen is left out."""
+    """The issue's images by file name, in order, less any that was added after the text was frozen."""
     if "![" not in frozen_body and "<img" not in frozen_body.lower():
         return {}
     page = _Images()
@@ -60,7 +60,7 @@ async def read_images(repo: GitHubRepository, number: int, frozen_body: str) -> 
 
 
 def is_githubs(url: URL, api: URL) -> bool:
-    """An issue can name any address, and the server may stand inside a private network."""
+    """Whether an address is GitHub's. An issue can name any, even one in the server's own network."""
     if (url.scheme, url.port) != (api.scheme, api.port) or not url.host or not api.host:
         return False
     site = api.host.removeprefix("api.")
@@ -72,7 +72,7 @@ def is_githubs(url: URL, api: URL) -> bool:
 
 
 async def _download(session: aiohttp.ClientSession, url: URL, api: URL, room: int) -> bytes:
-    """Empty if it is not GitHub's, not there or too large."""
+    """An image's bytes. Empty if it is not GitHub's, not there or too large."""
     for _ in range(MAX_REDIRECTS + 1):
         if not is_githubs(url, api):
             break

@@ -27,7 +27,7 @@ class Frozen:
 
 
 async def freeze_issue(repo: GitHubRepository, issue: Issue, authorised_at: float) -> Frozen:
-    """`issue` holds the text that was authorised. Raises InputError if its sub-issues make no plan."""
+    """The brief of the authorised text in `issue`. Raises InputError if its sub-issues make no plan."""
     family = _Family(repo, authorised_at)
     own, children = await asyncio.gather(family.text(issue), family.add_children(issue.number))
     if not children:
@@ -93,7 +93,7 @@ async def _as_tasks(
 
 
 async def without_closed(repo: GitHubRepository, brief: Brief) -> Brief:
-    """Less the sub-issues that have been closed since it was frozen."""
+    """The brief without the sub-issues that have been closed since it was frozen."""
     closed = {part.task.id for part in brief.parts if (await repo.issues.find(part.issue)).state != "open"}
     tasks = {task.id: task for task in without((part.task for part in brief.parts), closed)}
     return brief.but(
@@ -130,7 +130,7 @@ class _Family:
 
     async def text(self, issue: Issue) -> Frozen:
         repo, body = self.repo, freeze(issue.body)
-        named_blockers(body, repo.full_name)  # Too many are refused now, and not at each later look.
+        named_blockers(body, repo.full_name)  # Refuses too many blockers now, not at each look.
         comments = await read_comments(repo, issue.number, self.authorised_at)
         trusted = await repo.can_write(issue.user.login)
         images = await read_images(repo, issue.number, body)

@@ -20,14 +20,14 @@ class Issues:
         return Issue.model_validate(await self.api.get("/issues/{number}", number=number))
 
     async def find(self, number: int) -> Issue:
-        """One that has been deleted counts as closed. So does a transferred one, which GitHub redirects."""
+        """Reads an issue. One that has been deleted or transferred counts as closed."""
         with suppress(NotFound):
             if (issue := await self.get(number)).number == number:
                 return issue
         return Issue(number=number, state="closed")
 
     async def open(self, label: str | None = None) -> list[Issue]:
-        """Oldest first, without pull requests."""
+        """The open issues, oldest first, without pull requests."""
         # GitHub reads a comma in the filter as "and".
         wanted = label if label and "," not in label else None
         pages = self.api.pages(
@@ -50,7 +50,7 @@ class Issues:
             return []
 
     async def timeline(self, number: int) -> list[IssueEvent]:
-        """Oldest first."""
+        """An issue's events, oldest first."""
         pages = self.api.pages("/issues/{number}/timeline", number=number)
         try:
             return [IssueEvent.model_validate(event) async for event in pages]
@@ -58,7 +58,7 @@ class Issues:
             return []
 
     async def last_edit(self, issue: Issue) -> IssueEvent:
-        """Of the body. It is long ago if there was none."""
+        """The last edit of the issue's body. It is dated long ago if there was none."""
         [found] = await self.api.nodes("... on Issue { lastEditedAt editor { login } }", [issue.node_id])
         if not found:
             raise NotFound(404, f"issue {issue.number} is gone")
@@ -70,7 +70,7 @@ class Issues:
         return issue.get("body_html") or ""
 
     async def comments(self, number: int) -> list[Comment]:
-        """Oldest first."""
+        """An issue's comments, oldest first."""
         pages = self.api.pages("/issues/{number}/comments", number=number)
         return [Comment.model_validate(comment) async for comment in pages]
 
@@ -87,7 +87,7 @@ class Issues:
             await self.api.write("DELETE", "/issues/comments/{id}", None, id=comment_id)
 
     async def create_label(self, name: str, colour: str, description: str) -> None:
-        """One of that name that is already there stays as it is."""
+        """Creates a label. One of that name that is already there stays as it is."""
         try:
             await self.api.write(
                 "POST", "/labels", {"name": name, "color": colour, "description": description}
@@ -97,5 +97,5 @@ class Issues:
                 raise
 
     async def react(self, comment_id: int, reaction: Reaction) -> None:
-        """Safe to repeat: GitHub keeps one reaction of a kind per account."""
+        """Reacts to a comment. It is safe to repeat: GitHub keeps one reaction of a kind per account."""
         await self.api.write("POST", "/issues/comments/{id}/reactions", {"content": reaction}, id=comment_id)

@@ -17,7 +17,7 @@ from bot.github.models import Issue
 from bot.github.repository import GitHubRepository
 
 MAX_NAMED_BLOCKERS = 50
-"""As many as GitHub allows links."""
+"""The most blockers that an issue's text may name, which is GitHub's limit for links."""
 CYCLE_SEARCH = 50
 """How many issues are read in search of a cycle."""
 
@@ -38,7 +38,7 @@ def reference(repo: GitHubRepository, issue: Issue) -> str:
 
 
 def named_blockers(body: str, repository: str) -> list[str]:
-    """Those on lines such as "Depends on #12 and #14", or in a list under "Depends on:"."""
+    """The blockers on lines such as "Depends on #12 and #14", or in a list under "Depends on:"."""
     found: list[str] = []
     lines = [line.strip() for line in _prose(body).split("\n")] if _hints_at_blockers(body) else []
     is_listing = False
@@ -56,7 +56,7 @@ def named_blockers(body: str, repository: str) -> list[str]:
 
 
 async def open_blockers(repo: GitHubRepository, number: int, frozen_body: str) -> dict[str, Issue]:
-    """By reference. A line that names nothing, or nothing that the token may see, blocks nothing."""
+    """The open blockers, by reference. A line that names nothing that the token may see is ignored."""
     blockers = {reference(repo, issue): issue for issue in await repo.issues.blocked_by(number)}
     for name in named_blockers(frozen_body, repo.full_name):
         if name not in blockers and (issue := await _find(repo, name)):
@@ -65,7 +65,7 @@ async def open_blockers(repo: GitHubRepository, number: int, frozen_body: str) -
 
 
 async def blocker_hold(repo: GitHubRepository, brief: Brief) -> QueueHold | None:
-    """An issue also waits for what its sub-issues wait for. Links among them only order its tasks."""
+    """The hold of an issue that has open blockers, or whose sub-issues have some outside the plan."""
     bodies = _family(brief)
     own = {f"#{number}" for number in bodies}
     outside: dict[str, Issue] = {}
@@ -79,7 +79,7 @@ async def blocker_hold(repo: GitHubRepository, brief: Brief) -> QueueHold | None
 
 
 async def pull_request_hold(repo: GitHubRepository, brief: Brief) -> QueueHold | None:
-    """Pull requests that were linked by hand, with no keyword, are not seen."""
+    """The hold of an issue that an open pull request closes by keyword. Manual links aren't seen."""
     pulls = [
         reference(repo, source)
         for number in _family(brief)

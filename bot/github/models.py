@@ -144,7 +144,7 @@ class Branch(Shape):
     ref: str
     sha: str
     repo: Identified | None = None
-    """None if the fork has been deleted."""
+    """The branch's repository. None if that was a fork and has been deleted."""
 
 
 class PullRequest(Shape):
@@ -159,7 +159,7 @@ class PullRequest(Shape):
     base: Branch
     merged_at: datetime | None = None
     mergeable: bool | None = None
-    """None in lists, and while GitHub is still working it out."""
+    """Whether it merges cleanly. None in lists, and while GitHub is still working that out."""
 
 
 class GitCommit(Shape):
@@ -189,7 +189,7 @@ class CommitComparison(Shape):
     status: str
     """`identical`, `ahead`, `behind` or `diverged`: where the head stands against the base."""
     merge_base: str | None = Field(None, validation_alias=AliasPath("merge_base_commit", "sha"))
-    """None if they share no history."""
+    """Their newest common ancestor. None if they share no history."""
 
     @property
     def head_contains_base(self) -> bool:

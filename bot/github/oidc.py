@@ -15,12 +15,12 @@ from bot.github.transport import TIMEOUT
 
 KEYS_GOOD_SECONDS = 3600
 REFETCH_SECONDS = 10
-"""Anyone can send an unknown key id, so that fetches the keys again at most this often."""
+"""The least time between two fetches of the keys, since anyone can send an unknown key id."""
 LEEWAY_SECONDS = 60
 
 
 class BadToken(Exception):
-    """The message says why, and holds nothing of the token."""
+    """A token that is not accepted. The message says why, and holds nothing of the token."""
 
 
 class JobClaims(Model):
@@ -31,7 +31,7 @@ class JobClaims(Model):
     event_name: str
     ref: str
     workflow_ref: str
-    """OWNER/REPOSITORY/PATH@REF."""
+    """The workflow, as OWNER/REPOSITORY/PATH@REF."""
 
 
 def issuer_for(server_url: str) -> str:

@@ -44,7 +44,7 @@ class NamedBranch(Shape):
 
 
 class Payload(Shape):
-    """Each event fills in its own parts."""
+    """The body of any webhook. Each event fills in its own parts."""
 
     action: str = ""
     installation: Identified | None = None
@@ -63,12 +63,12 @@ class Payload(Shape):
     button: str = Field("", validation_alias=AliasPath("requested_action", "identifier"))
     workflow_run: WorkflowRun | None = None
     branches: tuple[NamedBranch, ...] = ()
-    """Up to ten that hold the commit of a `status` event."""
+    """Up to ten branches that hold the commit of a `status` event."""
     ref: str = ""
 
 
 def is_signed(body: bytes, signature: str, secret: str) -> bool:
-    """`signature` is the X-Hub-Signature-256 header. gidgethub alone would take SHA-1 too."""
+    """Whether the X-Hub-Signature-256 header fits the body. gidgethub alone would take SHA-1 too."""
     if secret and signature.isascii() and signature.startswith("sha256="):
         with suppress(ValidationFailure):
             sansio.validate_event(body, signature=signature, secret=secret)
@@ -77,5 +77,5 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
 
 
 def parse_payload(event: str, body: bytes) -> Payload | None:
-    """None for an event that Ralph has no use for. Raises ValueError if the body is not a payload."""
+    """Reads a webhook's body, or raises ValueError. None for an event that Ralph has no use for."""
     return Payload.model_validate_json(body) if event in EVENTS else None

@@ -18,7 +18,7 @@ class Pulls:
         return PullRequest.model_validate(await self.api.get("/pulls/{number}", number=number))
 
     async def from_branch(self, branch: str, state: Literal["open", "all"] = "open") -> list[PullRequest]:
-        """Those from this repository's own branch, newest first."""
+        """The pull requests from a branch of this repository, newest first."""
         pages = self.api.pages("/pulls{?head,state}", head=f"{self.owner}:{branch}", state=state)
         pulls = [PullRequest.model_validate(pull) async for pull in pages]
         # GitHub ignores a filter whose owner it doesn't know, as after a transfer.
@@ -29,7 +29,7 @@ class Pulls:
         return PullRequest.model_validate(await self.api.write("POST", "/pulls", pull))
 
     async def edit(self, number: int, **fields: str) -> PullRequest:
-        """Takes `title`, `body` and `base`."""
+        """Changes a pull request's `title`, `body` or `base`."""
         return PullRequest.model_validate(await self.api.write("PATCH", "/pulls/{n}", fields, n=number))
 
     async def review_comments(self, number: int) -> list[ReviewComment]:
@@ -38,7 +38,7 @@ class Pulls:
         return [ReviewComment.model_validate(comment) async for comment in pages]
 
     async def reply(self, number: int, thread: int, body: str) -> ReviewComment:
-        """`thread` is the id of the thread's first comment."""
+        """Replies in a review thread, which is named by the id of its first comment."""
         path = "/pulls/{number}/comments/{thread}/replies"
         made = await self.api.write("POST", path, {"body": body}, number=number, thread=thread)
         return ReviewComment.model_validate(made)

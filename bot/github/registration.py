@@ -20,7 +20,7 @@ class AppPermissions(Shape):
 
 class AppDetails(AppIdentity, AppPermissions):
     owner: User = User(login="")
-    """An enterprise has no login."""
+    """The App's owner. An enterprise has no login."""
 
     @property
     def install_url(self) -> str:
@@ -71,7 +71,7 @@ async def installation(app: App, installation_id: int) -> Installation | None:
 
 
 async def installation_of(app: App, repository: str) -> Installation | None:
-    """The name may be one that the repository had before."""
+    """The App's installation on a repository, which may be given by a former name."""
     found = await app.transport().find("/repos{/name*}/installation", name=repository.split("/"))
     return Installation.model_validate(found) if found else None
 

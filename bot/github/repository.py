@@ -41,18 +41,18 @@ class GitHubRepository:
         self.actions = Actions(self.api)
 
     async def info(self) -> RepositoryInfo:
-        """From here on the client goes by the current name. A checkout's remote may have a former one."""
+        """Reads the repository. The client then goes by its current name, should it have been renamed."""
         info = RepositoryInfo.model_validate(await self.api.get(""))
         self._address(self.api, info.full_name)
         return info
 
     async def can_write(self, login: str) -> bool:
-        """GitHub reports `maintain` as `write` here, and `triage` as `read`."""
+        """Whether someone has write access. GitHub reports `maintain` as `write`, `triage` as `read`."""
         found = await self.api.find("/collaborators/{login}/permission", login=login)
         return found is not None and found["permission"] in ("admin", "write")
 
     async def file(self, path: str, ref: str) -> bytes | None:
-        """None if there is no such file at that branch or commit."""
+        """A file's content at a branch or commit. None if there is no such file."""
         found = await self.api.find("/contents{/path*}{?ref}", path=path.split("/"), ref=ref)
         if not isinstance(found, dict) or found["type"] != "file":
             return None

@@ -68,7 +68,7 @@ class SignIn:
         return User.model_validate(await user_transport(self.session, token, self.api_url).get("/user")).login
 
     async def writable(self, token: str) -> list[Writable]:
-        """Asked with the person's own token, so no visitor can use up an installation's rate limit."""
+        """Where a person may write. It asks with their token, to spare the installations' rate limits."""
         api = user_transport(self.session, token, self.api_url)
         found = []
         async for installation in api.pages("/user/installations", key="installations"):

@@ -1,4 +1,4 @@
-"""One authenticated line to GitHub: timeouts, retries, rate limits, paging and the queue of writes."""
+"""Authenticated calls to GitHub: timeouts, retries, rate limits, paging and the queue of writes."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ MAX_NODES = 100
 _NOT_THERE_YET = re.compile(
     r"(tree sha|parent sha|object) does not exist|base_tree is not a valid tree oid", re.IGNORECASE
 )
-"""Ralph names only git objects that GitHub has just made or shown, so a lagging replica said this."""
+"""Errors of a lagging replica: Ralph names only git objects that GitHub has just made or shown."""
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class FixedCredential:
 
 
 def open_session(api_url: str, **options: Any) -> aiohttp.ClientSession:
-    """Keeps no cookies, and goes through the proxy that the environment names for GitHub."""
+    """An HTTP session that keeps no cookies, and uses the proxy that the environment names for GitHub."""
     api = URL(api_url)
     is_direct = api.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(api.authority)
     # With `trust_env`, aiohttp would also send logins from ~/.netrc.
@@ -89,7 +89,7 @@ async def _read_json(response: aiohttp.ClientResponse) -> ApiResponse:
 
 @dataclass(frozen=True)
 class Transport:
-    """Paths are URI templates, filled in from keyword arguments, so a value can't alter the route."""
+    """Makes calls. Paths are URI templates filled from keyword arguments, so no value alters a route."""
 
     session: aiohttp.ClientSession
     api_url: str
@@ -97,7 +97,7 @@ class Transport:
     allowance: Allowance = field(default_factory=Allowance)
     prefix: str = ""
     repeats_writes: bool = False
-    """Only for writes that are harmless when they happen twice."""
+    """Whether to retry a write that got no answer. Only for those that are harmless when doubled."""
     longest_wait: float = LONGEST_WAIT
 
     async def get(self, template: str, /, accept: str = JSON, **values: Any) -> Any:
@@ -113,7 +113,7 @@ class Transport:
     async def stream(
         self, template: str, read: Callable[[aiohttp.ClientResponse], Awaitable[T]], /, **values: Any
     ) -> T:
-        """For a body that is not JSON, or too long to hold."""
+        """Hands the response to `read`, for a body that is not JSON or is too long to hold."""
         return await self._call("GET", self._url(template, values), read)
 
     async def pages(self, template: str, /, key: str | None = None, **values: Any) -> AsyncIterator[Any]:

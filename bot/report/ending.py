@@ -59,7 +59,7 @@ def final_comment(report: Report) -> str:
 
 
 def job_summary(result: RunResult) -> str:
-    """For the page of the Actions run."""
+    """The summary that the page of the Actions run shows."""
     steps = step_table(result.proof.steps, result.critique) if result.proof else ""
     return document(
         [_outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
@@ -91,7 +91,7 @@ def _next_step(result: RunResult) -> str:
 
 
 def missing_work(report: Report, told: str = "") -> str:
-    """A task's reason is left out if the reader has just been `told` it."""
+    """What a plan's change lacks. A task's reason is left out if the reader was just `told` it."""
     tasks = [task.but(reason="") if told.endswith(task.reason) else task for task in report.missing_tasks]
     return section("Not done", bullets([task_line(report, task) for task in tasks], 12_000, 50))
 
@@ -108,7 +108,7 @@ def _details(report: Report) -> list[str]:
             fold("What Ralph ran", step_table(steps_that_ran(proof), result.critique)),
         ]
         outputs = logs(proof.having("failed"))
-    # These two end on the last feedback, so their log only repeats the output of the step that failed.
+    # For these two outcomes the log only repeats the output of the step that failed.
     if not (any(outputs) and result.outcome in (Outcome.FAILED, Outcome.STALLED)):
         outputs.append(fold("End of the log", log_tail(result.log)))
     return [*blocks, *outputs, critique_fold(result.critique), account_fold(result)]

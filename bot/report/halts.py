@@ -7,7 +7,7 @@ from bot.core.reasons import Reason
 
 
 def missing_workflow(branch: str, workflow: str = "") -> Halt:
-    """`workflow` is the file's text, if the server knows enough to write it."""
+    """The ending for a repository without the workflow. `workflow` is the text to offer, if any."""
     how = (
         "Commit the file below under that name."
         if workflow

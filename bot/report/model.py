@@ -13,7 +13,7 @@ from bot.core.tasks import TaskResult
 
 
 class Report(Model):
-    """Times are in seconds since the epoch."""
+    """A run as people are told of it. Times are in seconds since the epoch."""
 
     run_id: str
     title: str
@@ -38,7 +38,7 @@ class Report(Model):
     log_url: str = ""
     progress: Progress | None = None
     result: RunResult | None = None
-    """Set once the run is done, and while its work waits for approval."""
+    """The run's result, once it is done and while its work waits for approval."""
     commit: Sha | None = None
     """GitHub's commit of `result.change`, on the branch or under refs/ralph/."""
     task_commits: dict[str, Sha] = {}
@@ -48,17 +48,17 @@ class Report(Model):
     task_pulls: dict[str, int] = {}
     """With a branch per task: each task's pull request, by the task's id."""
     is_one_task: bool = False
-    """This is about one task's own pull request."""
+    """Whether the report is about one task's own pull request."""
     builds_on: list[int] = []
     """The pull requests that this one needs."""
     lacks_tasks: bool = False
-    """Some of the issue's work was no part of the run."""
+    """Whether some of the issue's tasks were left out of the run."""
     closes: list[int] = []
     """The issues that were tasks, and are finished."""
     hold: QueueHold | None = None
     """What keeps the run from starting."""
     follow_up_waits: bool = False
-    """Another run has been asked for, and starts when this one ends."""
+    """Whether another run has been asked for, which starts when this one ends."""
     stale_head: Sha | None = None
     """The branch's head, if a person has pushed since `commit`."""
 

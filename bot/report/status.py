@@ -67,8 +67,8 @@ def status_comment(report: Report) -> str:
 
 
 def milestone(report: Report) -> str:
-    """Changes when the status comment deserves an edit. Writes are rationed, so time and spend alone
-    earn one only ten minutes into the run, and then once an hour."""
+    """A key that changes when the status comment deserves an edit. Writes are rationed, so time and spend
+    alone earn one only ten minutes into the run, and then once an hour."""
     progress = report.progress or Progress(phase="setting_up")
     tasks = [(task.id, task.outcome, task.merged, task.status == "pending") for task in progress.tasks]
     plan = tasks if len(tasks) > 1 else progress.attempt
@@ -80,7 +80,7 @@ def milestone(report: Report) -> str:
 
 
 def _as_of(report: Report) -> str:
-    """A running run's figures grow between edits."""
+    """The time at which a running run's figures were taken, since they grow between edits."""
     return f"as of {moment(report.updated_at)}" if report.state == "running" and report.updated_at else ""
 
 

@@ -20,17 +20,17 @@ from bot.core.model import Model
 from bot.runner.job import ActionsJob
 
 CLAIM_PATIENCE_SECONDS = 180
-"""Less than the five minutes for which an OIDC token is good."""
+"""How long a claim is retried: less than the five minutes for which an OIDC token is good."""
 PATIENCE_SECONDS = 600
 LONGEST_PAUSE_SECONDS = 2
-"""Short, because a stop may be waiting on the server when it comes back."""
+"""The longest pause between tries. It is short, since a stop may be waiting on the server."""
 TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=10, sock_read=wire.INBOX_HOLD_SECONDS + 15)
 
 T = TypeVar("T")
 
 
 class ServerRefused(Exception):
-    """A final no to one call."""
+    """The server has refused one call, and would again."""
 
 
 class Disconnected(Exception):
@@ -46,7 +46,7 @@ class _NoAnswer(Exception):
 
 
 def encode(value: Model) -> bytes:
-    """Agents can print half a surrogate pair, which pydantic's own encoder refuses."""
+    """A model as JSON. Agents can print half a surrogate pair, which pydantic's own encoder refuses."""
     return json.dumps(value.model_dump(), ensure_ascii=False).encode(errors="replace")
 
 

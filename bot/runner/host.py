@@ -27,7 +27,7 @@ BATCH_BYTES = 2**20
 
 
 class HttpHost:
-    """Use it with `async with`, which keeps the heartbeat and the events flowing."""
+    """The loop's host on a runner. Inside `async with`, it keeps the heartbeat and the events flowing."""
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class InboxReader:
         return item.signal
 
     async def listen(self) -> None:
-        """Runs until cancelled. The open request is the runner's heartbeat."""
+        """Polls the server's inbox until cancelled. The open request is the runner's heartbeat."""
         while True:
             answer = await self._connection.call("GET", wire.INBOX, after=self._received)
             items = wire.Inbox.model_validate_json(answer).items

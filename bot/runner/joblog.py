@@ -22,7 +22,7 @@ _WAITS = {
 
 
 class JobLog:
-    """Workflow commands are switched off within `with`, and no line that it writes could be one anyway."""
+    """Writes the log. Inside `with`, workflow commands are off, and no line could be one anyway."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -39,7 +39,7 @@ class JobLog:
         self._write(f"::{self._resume}::")
 
     def hide(self, values: Iterable[str]) -> None:
-        """Not with `add-mask`, which prints the secret if GitHub fails to take the line as a command."""
+        """Masks secrets here rather than with `add-mask`, which prints them if GitHub ignores the command."""
         self.mask = Mask([*self.mask.secrets, *values])
 
     def say(self, text: str) -> None:
@@ -69,6 +69,6 @@ class JobLog:
 
 
 def write_summary(ending: RunResult | Suspension, file: Path) -> None:
-    """What the page of the Actions run shows."""
+    """Writes the summary that the page of the Actions run shows."""
     with file.open("a", encoding="utf-8") as summary:
         print(_WAITS[ending.reason] if isinstance(ending, Suspension) else job_summary(ending), file=summary)

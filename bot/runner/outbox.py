@@ -10,7 +10,7 @@ from bot.core.events import Event
 from bot.runner.connection import Connection, ServerRefused, encode
 
 BATCH_BYTES = 512 * 2**10
-"""Below the 1 MB that proxies commonly allow."""
+"""The size of a batch, below the 1 MB that proxies commonly allow."""
 GATHER_SECONDS = 0.2
 
 
@@ -35,7 +35,7 @@ class Outbox:
         await self._empty.wait()
 
     async def deliver(self) -> None:
-        """Runs until cancelled."""
+        """Sends the waiting events, until cancelled."""
         while await self._has_events.wait():
             while self._waiting:
                 await self._send(self._next_batch())

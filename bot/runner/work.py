@@ -29,7 +29,7 @@ from bot.runner.prepare import prepare
 from bot.workspace import Repository, discard
 
 GRACE_SECONDS = 9.5
-"""GitHub kills a cancelled job ten seconds after its first signal."""
+"""The time to save and report. GitHub kills a cancelled job ten seconds after its first signal."""
 SIGNALS = {
     # GitHub cancels with SIGINT. A SIGTERM that comes first is the machine shutting down.
     signal.SIGINT: Signal(
@@ -41,7 +41,7 @@ FAILED = Outcome.ERROR.exit_code
 
 
 async def work_on(job: ActionsJob, environ: Mapping[str, str], output: TextIO) -> int:
-    """Gives the exit code. The job fails only if Ralph did: the work's outcome is in the check runs."""
+    """Does the job, and returns its exit code. That is 0 for any outcome but Ralph's own error."""
     with JobLog(output) as log:
         log.hide(job.tokens)
         try:
@@ -142,6 +142,6 @@ def _interrupted(order: Order, reason: Signal) -> RunResult | Suspension:
 
 
 def _ended_early(order: Order, halt: Halt) -> RunResult:
-    """What earlier launches have spent and learned still counts."""
+    """The result of a run that ended outside the loop, with the spend and notes of earlier launches."""
     notes = order.checkpoint.notes if order.checkpoint else order.notes
     return RunResult.of(halt.ending).but(spend=order.spend, notes=notes)

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 async def held_back(context: JobContext, installation_id: int) -> Rest | None:
-    """None if the job may go on. A run that has begun may always end."""
+    """Holds back a job whose account is not served. A run that has begun may always end."""
     services = context.services
     if installation_id in services.accounts.served:
         return None
@@ -37,13 +37,13 @@ async def held_back(context: JobContext, installation_id: int) -> Rest | None:
         now = time.time()
         pause = max(services.timing.first_retry, (now - job.hinted_at) / 4)
         return Rest(until=now + min(pause, LONGEST_PAUSE))
-    # Else listing the account later would start all that it has ever asked for.
+    # Otherwise, listing the account later would start all that it has ever asked for.
     await services.database.write(jobs.drop_requests, job.id)
     return Rest()
 
 
 async def locked_out(context: JobContext, lease: Lease) -> Rest | None:
-    """None if the cause is not clear yet. A webhook wakes the job when the App is let in again."""
+    """Handles a job that has lost access to its repository. None while the cause is unclear."""
     services = context.services
     if (facts := await context.stored_facts()) is None:
         return Rest()

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def is_served(account: str, owner: str, settings: HostSettings) -> bool:
-    """An App whose `owner` has no login is an enterprise's, and GitHub lets nobody outside install it."""
+    """Whether the account may use the App. Only an enterprise's own can install one with no `owner`."""
     return owner.lower() in ("", account.lower()) or _is_listed(account, settings)
 
 
@@ -32,11 +32,11 @@ class Accounts:
         self._github = github
         self._settings = settings
         self.served: set[int] = set()
-        """The installations that are known to be."""
+        """The installations that are known to be served."""
         self._refused: TTLCache[int, str] = TTLCache(REMEMBERED, REFUSAL_SECONDS)
 
     async def serves(self, installation_id: int, repository: str) -> bool:
-        """Logs a refusal. Raises GitHubError while GitHub can't tell."""
+        """Whether the installation is served. Raises GitHubError while GitHub can't tell."""
         if installation_id in self.served:
             return True
         account = self._refused.get(installation_id) or await self._stranger(installation_id, repository)

@@ -32,17 +32,17 @@ from bot.store.database import open_database
 @dataclass(frozen=True)
 class Server:
     url: str
-    """Where it listens."""
+    """The address at which it listens."""
     services: Services
     loops: list[asyncio.Task[None]]
-    """They end only through a fault, after which the server is of no use."""
+    """The background tasks. One ends only through a fault, after which the server is of no use."""
 
 
 @asynccontextmanager
 async def serving(
     settings: Settings, timing: Timing | None = None, sockets: Sequence[socket] = ()
 ) -> AsyncIterator[Server]:
-    """It listens on HOST and PORT, unless it takes over `sockets`."""
+    """Runs the server. It listens on HOST and PORT, unless it takes over `sockets`."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url, settings.ralph_home))
         metrics = Metrics()
@@ -63,7 +63,7 @@ async def serving(
         work = [reconciler.run(), inboxes.watch(), relay_stops(services), *chores]
         loops = [asyncio.create_task(loop) for loop in work]
         stack.push_async_callback(_end, loops)
-        # First on the way out, while webhooks and runners are still answered.
+        # Jobs are handed on first at shutdown, while webhooks and runners are still answered.
         stack.push_async_callback(reconciler.drain)
         yield Server(url_of(sockets), services, loops)
 

@@ -30,9 +30,9 @@ _ABOUT_THE_APP = ("Credentials", "Permissions", "Webhook")
 
 
 def is_server(in_project: bool) -> bool:
-    """In a project's checkout, RALPH_URL is for `ralph init` and DATABASE_URL is the project's own.
+    """Whether the environment is a server's. In a checkout, RALPH_URL and DATABASE_URL prove nothing.
 
-    Nor does the key file count there: anyone who has tried `make serve` once has it.
+    Nor does the key file there: anyone who has tried `make serve` once has it.
     """
     if in_project:
         return any(map(os.environ.get, _SIGNS))

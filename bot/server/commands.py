@@ -40,7 +40,7 @@ class Command:
     name: str
     """A key of `COMMANDS`."""
     text: str = ""
-    """A retry's guidance, or the instruction. It is frozen."""
+    """A retry's guidance, or the instruction, without what GitHub hides from a reader."""
     engine: str | None = None
     model: str | None = None
     base: str | None = None
@@ -53,7 +53,7 @@ class Mistake:
 
 
 def parse_command(body: str) -> Command | Mistake | None:
-    """None if the comment doesn't speak to Ralph."""
+    """The comment's command, or the answer to a malformed one. None if it doesn't address Ralph."""
     lines = freeze(body).split("\n")
     starts = {number: found for number, line in enumerate(lines) if (found := _addresses_ralph(line))}
     if not starts:
@@ -79,12 +79,12 @@ def parse_command(body: str) -> Command | Mistake | None:
 
 
 def addresses_another(body: str) -> bool:
-    """Whether it opens with a mention of someone else, or with another bot's command."""
+    """Whether a comment opens with a mention of someone else, or with another bot's command."""
     return _ANOTHER.match(freeze(body)) is not None
 
 
 def _addresses_ralph(line: str) -> re.Match[str] | None:
-    """A misspelt name counts only before a command, since other bots have commands too."""
+    """Matches a leading `/ralph`, or a misspelling of it before a command: other bots have theirs."""
     found = _PREFIX.match(line)
     if found is None or found[1].lower() == "/ralph":
         return found
@@ -93,7 +93,7 @@ def _addresses_ralph(line: str) -> re.Match[str] | None:
 
 
 def _parse_with_marks(lines: list[str], starts: dict[int, re.Match[str]]) -> list[Token]:
-    """Inline tokens have no positions, so each candidate carries its line's number through the parser."""
+    """Parses the Markdown with each candidate's line number in its text, as tokens have no position."""
     marked = list(lines)
     for number, found in starts.items():
         # Frozen text holds no control character, so a comment can't forge a mark.
@@ -156,14 +156,14 @@ def _read(rest: str) -> Command | Mistake:
 
 
 def _near_miss(word: str, alone: bool) -> str | None:
-    """Only `retry` is followed by words, so "parse the date" is no slip for `pause`."""
+    """The command that `word` may be a slip for. Before more words, that can only be `retry`."""
     if alone:
         return _SYNONYMS.get(word) or next(iter(get_close_matches(word, KEYWORDS, 1, 0.7)), None)
     return "retry" if word.startswith("r") and get_close_matches(word, ["retry"], cutoff=0.8) else None
 
 
 def _retry(rest: str) -> Command | Mistake:
-    """Options stand before the guidance, or at the end of its first line."""
+    """Reads what follows `retry`. Options stand before the guidance, or at the end of its first line."""
     values: dict[str, str] = {}
     rest = rest.lstrip(":,.! \t")
     while found := _LEADING_OPTION.match(rest):

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 async def store(database: Database, vault: Vault, host: HostSettings, app: NewApp) -> bool:
-    """False if another App was registered first."""
+    """Stores the App's credentials, encrypted. False if another App was registered first."""
     values = {
         "github_app_id": app.id,
         "github_private_key": app.pem,
@@ -30,7 +30,7 @@ async def store(database: Database, vault: Vault, host: HostSettings, app: NewAp
 
 
 async def load(database: Database, host: HostSettings) -> Settings | None:
-    """Like `complete`, and it moves what is stored to the newest key."""
+    """Reads the settings as `complete` does, and encrypts what is stored with the newest key."""
     stored = await database.read(registration.find)
     settings = complete(host, stored)
     if stored and _applies(host, stored):
@@ -42,7 +42,7 @@ async def load(database: Database, host: HostSettings) -> Settings | None:
 
 
 def complete(host: HostSettings, stored: Registration | None) -> Settings | None:
-    """None if there is no App yet. Raises InputError if there is only part of one."""
+    """The settings with the App's credentials. None without an App; InputError with part of one."""
     given = host.model_dump(exclude_none=True)
     if not (stored and _applies(host, stored)):
         return read_settings(Settings, **given) if any(host.credentials) else None
@@ -61,5 +61,5 @@ def complete(host: HostSettings, stored: Registration | None) -> Settings | None
 
 
 def _applies(host: HostSettings, stored: Registration) -> bool:
-    """One App's id is never paired with another's secrets."""
+    """Whether the stored credentials are of the App that the environment names, if it names one."""
     return host.github_app_id in (None, stored.app_id)

@@ -73,7 +73,7 @@ class ServerControls:
         return {str(each.number): f"#{each.number} {each.title}" for each in issues if not each.pull_request}
 
     async def add_task(self, viewer: Viewer, task: NewTask) -> None:
-        """The issue is the viewer's own, so GitHub checks their access and Ralph trusts its text."""
+        """Opens an issue as the viewer, so that GitHub checks their access, and starts a run on it."""
         body = "\n\n".join(filter(None, [*(f"Depends on #{n}" for n in task.after), task.description]))
         with _explained("open the issue"):
             api = self._as_viewer(viewer, task.repository).api

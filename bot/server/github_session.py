@@ -1,4 +1,4 @@
-"""The server's line to GitHub. It counts the calls, and lets no write out under a lease that is running out.
+"""The server's HTTP session with GitHub. It counts calls, and blocks writes under a lease that is ending.
 
 The database can refuse a holder that has stalled, but GitHub can't. So the time is checked at the last
 moment, as the request's body goes to the socket.
@@ -20,7 +20,7 @@ class LeaseRunningOut(aiohttp.ClientError):
 
 @dataclass
 class Permit:
-    """One lease holder's leave to write."""
+    """Until when the holder of a lease may write to GitHub."""
 
     until: float
     is_used: bool = False

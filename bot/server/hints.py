@@ -15,7 +15,7 @@ from bot.store.records import IssueText, Request
 
 
 def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[JobHint]:
-    """A notice with a request is acted on once. Any other only means: look again."""
+    """The jobs that a webhook concerns. A hint's request is acted on once; others mean: look again."""
     if not (payload.repository and payload.installation):
         return
     repository = payload.repository
@@ -33,7 +33,7 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
             blocked := payload.blocked_issue
         ):
             yield hint(number=blocked.number)
-            # For those that wait for it, a cycle may have formed or broken.
+            # Issues that wait for this one may now be in a cycle, or out of one.
             yield hint(blocker=blocked.number)
         case "issues", "labeled" if issue and payload.label and by_person:
             at = now if issue.updated_at == LONG_AGO else issue.updated_at.timestamp()
@@ -100,7 +100,7 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
 
 
 def _for_branch(hint: JobHint, branch: str) -> list[JobHint]:
-    """The notice, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
+    """The hint, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
     if number := issue_of_branch(branch):
         return [hint._replace(number=number)]
     if number := issue_of_task_branch(branch):
@@ -109,7 +109,7 @@ def _for_branch(hint: JobHint, branch: str) -> list[JobHint]:
 
 
 def issue_of_pull(pull: PullRequest) -> int | None:
-    """Anyone can name a fork's branch like Ralph's."""
+    """The issue whose branch this pull request comes from. A fork's branch of that name doesn't count."""
     return issue_of_branch(pull.head.ref) if pull.head.repo == pull.base.repo else None
 
 

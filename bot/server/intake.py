@@ -17,7 +17,7 @@ from bot.store.hints import store_hints
 from bot.store.jobs import access_changed
 
 MAX_WEBHOOK_BYTES = 26 * 2**20
-"""GitHub sends nothing over 25 MB."""
+"""The largest body that is accepted. GitHub sends nothing over 25 MB."""
 COMMIT_SECONDS = 0.002
 """The least time between two commits. In a flood, more webhooks then share each."""
 
@@ -63,7 +63,7 @@ class Intake:
             raise web.HTTPBadRequest(text="The body is not the JSON of this kind of webhook.") from None
 
     async def take(self, event: str, body: bytes, delivery: str) -> None:
-        """For a body that is known to be GitHub's. Returns once all that it means is on disk."""
+        """Stores what a webhook from GitHub means, and returns once that is on disk."""
         services = self._services
         if (payload := parse_payload(event, body)) is None:
             return

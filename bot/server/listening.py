@@ -17,7 +17,7 @@ from bot.store.database import Database, revision
 from bot.store.tables import REVISION
 
 DRAIN_SECONDS = 2
-"""For open requests. aiohttp waits for up to twice this."""
+"""How long open requests get to end at shutdown. aiohttp waits for up to twice this."""
 HEALTH_SECONDS = 5
 NO_DATABASE = "The database does not answer."
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def bound(settings: HostSettings) -> Iterator[list[socket.socket]]:
-    """One for each address of HOST. Callers queue there while no application accepts them."""
+    """A listening socket for each address of HOST. Callers queue until an application accepts them."""
     with ExitStack() as stack:
         try:
             found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
@@ -46,7 +46,7 @@ def url_of(sockets: Sequence[socket.socket]) -> str:
 
 
 async def accept(app: web.Application, sockets: Sequence[socket.socket]) -> web.AppRunner:
-    """The runner's `cleanup` closes the sockets and lets open requests end."""
+    """Serves `app` on the sockets. The result's `cleanup` closes them and lets open requests end."""
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
     await runner.setup()
     for each in sockets:
@@ -56,7 +56,7 @@ async def accept(app: web.Application, sockets: Sequence[socket.socket]) -> web.
 
 @web.middleware
 async def database_outages(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """Runners try again after a 503, and the sweep fetches a webhook that got one."""
+    """Answers 503 while the database fails. Runners try again, and missed webhooks are fetched."""
     try:
         return await handler(request)
     except OperationalError as error:

@@ -21,7 +21,7 @@ _subject: ContextVar[Mapping[str, object]] = ContextVar("subject", default=Mappi
 
 
 def about(**ids: object) -> None:
-    """From now on, this task's lines carry these. None takes one away."""
+    """Adds these ids to all later log lines of the current task. None removes one."""
     _subject.set({name: value for name, value in {**_subject.get(), **ids}.items() if value is not None})
 
 
@@ -58,7 +58,7 @@ def log_to_stderr() -> None:
 
 
 def hide_secrets(settings: HostSettings) -> None:
-    """Some are known only once the database is open."""
+    """Masks these settings' secrets in the log. Some are known only once the database is open."""
     for handler in logging.getLogger().handlers:
         if isinstance(handler.formatter, JsonLines):
             handler.formatter.hide(settings)

@@ -18,7 +18,7 @@ _PUBLISH = (
 
 
 def obstacle(ralph_url: str | None, github_url: str) -> Diagnosis | None:
-    """What the address alone shows to be in the way. An Enterprise Server can reach its own network."""
+    """Why GitHub can't call this address, if its form shows that. An Enterprise Server may be nearby."""
     if not ralph_url:
         return Diagnosis(
             SUBJECT, "fault", "`RALPH_URL` is not set, so GitHub has no address to call.", _PUBLISH
@@ -39,7 +39,7 @@ def obstacle(ralph_url: str | None, github_url: str) -> Diagnosis | None:
 
 
 async def check_address(session: aiohttp.ClientSession, ralph_url: str | None, github_url: str) -> Diagnosis:
-    """Silence is only a warning, since some networks can't call their own public address."""
+    """Calls the server's own address. No answer is only a warning, since some networks can't do that."""
     if found := obstacle(ralph_url, github_url):
         return found
     url = f"{ralph_url}/healthz"

@@ -28,11 +28,11 @@ MAX_JOBS_PER_INSTALLATION = 16
 LEASES_AT_ONCE = 8
 STEPS_PER_LEASE = 100
 REST_SECONDS = 0.01
-"""After a look that found nothing. A flood of webhooks would otherwise keep it looking without end."""
+"""The pause after finding no due job. A flood of webhooks would otherwise keep the search going."""
 BUSY_REST_SECONDS = 0.1
-"""The same while an installation has its full share of jobs. The end of a job cuts either short."""
+"""That pause while an installation has its full share of jobs. The end of a job cuts both short."""
 SET_ASIDE_FAILURES = 5
-"""As well as `Timing.set_aside`, which a server that was down would pass with two."""
+"""How often a job must have failed, besides for `Timing.set_aside`, before it is given up on."""
 
 _NO_FAILURES = {"failures": 0, "failing_since": None}
 
@@ -90,17 +90,17 @@ class Reconciler:
         return await self._database.write(jobs.lease_due, self._timing.lease, room, self._busy())
 
     def _busy(self) -> list[int]:
-        """The installations that have their full share. However many they are, they leave one more share."""
+        """The installations that have their full share of jobs. One more share always stays free."""
         held = Counter(lease.installation_id for lease in self._working)
         share = min(MAX_JOBS_PER_INSTALLATION, MAX_JOBS // (len(held) + 1))
         return [installation for installation, count in held.items() if count >= share]
 
     def _writes_end(self, leased_at: float) -> float:
-        """Early enough that the next holder sees the last write."""
+        """When a holder must stop writing, so that the next one sees its last write."""
         return leased_at + self._timing.lease * 2 / 3
 
     async def _keep_leases(self) -> None:
-        """Work ends as soon as its lease can't be renewed, which is before anyone else may take it."""
+        """Renews the leases, and ends the work on any that is lost before another replica may take it."""
         while True:
             await asyncio.sleep(self._timing.lease / 5)
             if not (working := dict(self._working)):
@@ -124,7 +124,7 @@ class Reconciler:
         try:
             await self._work(lease, permit)
         except Exception:
-            # It would end every other job's work, and the server.
+            # Raising would end every other job's work, and the server.
             log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
@@ -155,7 +155,7 @@ class Reconciler:
             await self._release(lease, rest.until, **seen)
 
     async def _reconcile(self, lease: Lease, permit: Permit) -> Rest:
-        """Fetch facts, decide, apply, until there is nothing to do. Returns when to look again."""
+        """Fetches facts, decides and applies until there is nothing to do. Returns when to look again."""
         context = JobContext(self._services, lease)
         for _ in range(STEPS_PER_LEASE):
             if self.is_draining:
@@ -208,7 +208,7 @@ class Reconciler:
             await self._release(lease, now + pause, failures=failures, failing_since=since, **doubt)
 
     def _doubt(self, permit: Permit, is_answered: bool = True) -> dict[str, float]:
-        """A step that has written and then failed is repeated only when GitHub would show the write."""
+        """Until when a step that wrote and then failed must not be repeated: GitHub may not show it yet."""
         wait = self._timing.settle + (0 if is_answered else self._timing.late_write)
         return {"in_doubt_until": time.time() + wait} if permit.is_used else {}
 

@@ -27,7 +27,7 @@ def _address(value: str) -> str:
 
 
 def _private_key(value: SecretStr) -> SecretStr:
-    """Hosts' forms keep a key's line breaks, turn them into spaces or spell them as \\n."""
+    """Normalises a PEM key, whose line breaks a host's form may turn into spaces or into \\n."""
     found = _PEM.search(value.get_secret_value().replace("\\r", "").replace("\\n", "\n"))
     try:
         key = serialization.load_der_private_key(base64.b64decode(found[2] if found else ""), None)
@@ -91,7 +91,7 @@ class HostSettings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """An empty variable counts as not set."""
+        """Fills in what is not given from the environment. An empty variable counts as not set."""
         return {name: value for name in cls.model_fields if (value := os.getenv(name.upper()))} | given
 
     @property
@@ -119,7 +119,7 @@ class HostSettings(BaseModel):
 
     @property
     def api_url(self) -> str:
-        """Either of GitHub's two addresses implies the other, so that no call strays to github.com."""
+        """The API's address. It follows from the site's, so that no call strays to github.com."""
         if self.github_api_url:
             return self.github_api_url
         site = URL(self.server_url)
@@ -146,7 +146,7 @@ S = TypeVar("S", bound=HostSettings)
 
 
 def read_settings(kind: type[S], **known: Any) -> S:
-    """The environment supplies whatever is not `known`."""
+    """Reads settings from the environment, except those that are `known`. Raises InputError."""
     try:
         return kind(**known)
     except ValidationError as error:
@@ -161,7 +161,7 @@ def read_settings(kind: type[S], **known: Any) -> S:
 
 @dataclass(frozen=True)
 class Timing:
-    """In seconds."""
+    """The server's timers, in seconds."""
 
     lease: float = 15
     poll: float = 1
@@ -171,26 +171,26 @@ class Timing:
     late_write: float = 10
     """How long GitHub may go on with a request whose caller has gone."""
     drain: float = 4
-    """For steps under way to end, once the server is told to stop."""
+    """How long steps under way get to end, once the server is told to stop."""
     sweep: float = 60
-    """Between looks for webhooks that could not be delivered."""
+    """The time between searches for webhooks that could not be delivered."""
     prune: float = 3600
     removal: float = 60
     """How long GitHub must say that the App is gone. It says so after an install or a transfer too."""
     first_label: float = 3
-    """After an installation, until GitHub is sure to give a token for it."""
+    """The wait after an installation, until GitHub is sure to give a token for it."""
     access_check: float = 120
     """How long the dashboard goes by GitHub's word on where someone may write."""
     runner_silence: float = 120
     actions_look: float = 60
-    """Between looks at an Actions job that has not claimed its launch, in case a webhook is lost."""
+    """How often an Actions job that has not claimed its launch is polled, in case a webhook is lost."""
     dispatch_lost: float = 300
-    """After this, a dispatch that has made no Actions job never will."""
+    """The time after which a dispatch that has made no Actions job counts as lost."""
     hold_look: float = 1800
-    """Between looks at a blocked or queued issue, for what sends no webhook, such as a raised limit."""
+    """How often a waiting issue is polled, for what sends no webhook, such as a raised limit."""
     stop_grace: float = 30
     shortest_wait: float = 60
-    """For a limit, since each new try starts a runner."""
+    """The shortest wait for a usage limit, since each new try starts a runner."""
     status_edits: float = 10
     """The least time between two edits of a status comment that only report progress."""
     first_retry: float = 1
@@ -198,6 +198,6 @@ class Timing:
     set_aside: float = 3600
     """How long a job may go on failing."""
     keep_pictures: float = 30 * 24 * 3600
-    """After the pull request has closed or, if there is none, after the last run."""
+    """How long screenshots stay after the pull request has closed, or after the last run."""
     slow_ci: float = 1800
     """How long a red check waits for the others to end, so that one repair can deal with them all."""

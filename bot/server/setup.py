@@ -36,7 +36,7 @@ from bot.store.database import Database
 LONGEST_APP_NAME = 34
 STATE = "registering"
 STATE_SECONDS = 3 * 3600
-"""GitHub allows an hour from its own form on. The rest is for a page that was left open."""
+"""How long the set-up form is good: GitHub's own hour, and more for a page that was left open."""
 POLL_SECONDS = 2
 """How soon this process notices that another replica has registered the App."""
 
@@ -47,7 +47,7 @@ _NEEDS_LINK = ("Ralph is not set up yet", "Open the set-up link that the server 
 async def set_up(
     host: HostSettings, database: Database, sockets: Sequence[socket.socket], say: Callable[[str], None]
 ) -> Settings:
-    """Returns once there is an App. The sockets stay open, so nobody is turned away in between."""
+    """Serves the set-up pages until there is an App. The sockets stay open for the server proper."""
     async with open_session(host.api_url) as session:
         pages = _Pages(host, database, session, say)
         runner = await accept(pages.application(), [each.dup() for each in sockets])
@@ -133,7 +133,7 @@ class _Pages:
             address=address,
             action=host.ralph_action or await asyncio.to_thread(own_action, host.server_url),
             github=host.server_url,
-            # Sealed, not remembered: an App that is made during a restart can still be taken in.
+            # The state is encrypted rather than kept, so a registration survives a restart.
             state=self._vault.seal(STATE),
             fields=fields,
             manifest=json.dumps(fields),
@@ -206,7 +206,7 @@ async def _refuse_webhook(_: web.Request) -> web.Response:
 
 @web.middleware
 async def _without_keep_alive(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """A connection that stayed open would be cut when the server proper takes over."""
+    """Closes each connection, since an open one would be cut when the server proper takes over."""
     response = await handler(request)
     response.force_close()
     return response

@@ -27,7 +27,7 @@ class Vault:
 
     @classmethod
     def existing(cls, settings: HostSettings) -> Self:
-        """The key file comes last, so setting RALPH_SECRET_KEY later is a rotation like any other."""
+        """The vault of the keys that exist. The key file comes last, so RALPH_SECRET_KEY can replace it."""
         keys, path = _chosen_keys(settings), key_file(settings.ralph_home)
         try:
             with suppress(FileNotFoundError):
@@ -52,7 +52,7 @@ class Vault:
         return self._keys[0].encrypt(text.encode()).decode()
 
     def open(self, sealed: str, seconds: int | None = None) -> str | None:
-        """None if no key fits, or if it was sealed longer ago than `seconds`."""
+        """Decrypts. None if no key fits, or if it was sealed longer ago than `seconds`."""
         if self._keys and sealed.isascii():
             with suppress(InvalidToken):
                 return MultiFernet(self._keys).decrypt(sealed, seconds).decode()
@@ -85,7 +85,7 @@ def _long_enough(key: str, name: str) -> str:
 
 
 def _make_key_file(path: Path) -> None:
-    """It appears whole or not at all, and only for its owner."""
+    """Writes a new key file, which appears whole or not at all, and only for its owner."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent) as draft:
@@ -98,5 +98,5 @@ def _make_key_file(path: Path) -> None:
 
 
 def _stretched(key: str) -> bytes:
-    """A person may have chosen the key, so guessing it from a stolen database is made slow."""
+    """Derives an encryption key slowly, since a person may have chosen one that can be guessed."""
     return base64.urlsafe_b64encode(hashlib.pbkdf2_hmac("sha256", key.encode(), b"ralph", STRETCHING_ROUNDS))

@@ -30,7 +30,7 @@ async def put(database: Database, run_id: str, name: str, source: IO[bytes]) -> 
 
 
 def put_small(db: Connection, run_id: str, named: Mapping[str, bytes]) -> None:
-    """Each must be smaller than a part."""
+    """Stores several blobs, each of which must be smaller than a part."""
     _put_parts(db, run_id, 0, named)
 
 
@@ -51,7 +51,7 @@ def exists(db: Connection, run_id: str, name: str) -> bool:
 
 
 def names(db: Connection, run_id: str, folder: str) -> set[str]:
-    """Of the complete blobs in a folder, without the folder."""
+    """The names of the complete blobs in a folder, without the folder."""
     complete = select(blobs.c.name).where(_within(run_id, folder), blobs.c.is_last)
     return {name.removeprefix(folder) for name in db.scalars(complete)}
 

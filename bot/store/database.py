@@ -22,7 +22,7 @@ READERS = 2
 POSTGRES_WRITERS = 4
 BUSY_SECONDS = 30
 STALL_SECONDS = 5
-"""After this, PostgreSQL ends the transaction of a replica that has frozen, and frees its locks."""
+"""How long a frozen replica may keep a PostgreSQL transaction, and its locks."""
 POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
 
 P = ParamSpec("P")
@@ -44,13 +44,13 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """The query sees one moment of the database."""
+        """Runs a query that sees one moment of the database."""
         return await _run(self._readers, self._reading, lambda db: query(db, *args, **kwargs))
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Returns once the transaction is on disk."""
+        """Runs a query that may write, and returns once its transaction is on disk."""
         return await _run(self._writers, self._writing, lambda db: query(db, *args, **kwargs))
 
     def close(self) -> None:
@@ -63,7 +63,7 @@ class Database:
 async def open_database(
     url: str | None = None, home: Path | None = None, *, migrates: bool = True
 ) -> AsyncIterator[Database]:
-    """Migrates it if need be. Without a URL, it is SQLite in Ralph's state folder."""
+    """Opens and migrates the database. Without a URL, it is SQLite in Ralph's state folder."""
     address = (
         _address(url) if url else URL.create("sqlite", database=str((home or ralph_home()) / "ralph.db"))
     )
@@ -83,7 +83,7 @@ async def open_database(
 
 
 class GroupCommit(Generic[T, R]):
-    """Items that arrive while one transaction commits share the next, and so share its wait for the disk."""
+    """Writes the items that arrive during one commit in the next, so they share its wait for the disk."""
 
     def __init__(
         self, database: Database, query: Callable[[Connection, Sequence[T]], R], spacing: float = 0
@@ -125,7 +125,7 @@ def clock(db: Connection) -> ColumnElement[float]:
 
 
 def take_turns(db: Connection, name: str) -> None:
-    """Other transactions that give this name wait for this one to end. SQLite's writers always do."""
+    """Takes a named lock until the transaction ends. SQLite needs none, having one writer at a time."""
     if db.dialect.name == "postgresql":
         db.execute(text("SELECT pg_advisory_xact_lock(hashtext(:name))"), {"name": name})
 
@@ -171,7 +171,7 @@ def _unusable(address: URL, cause: BaseException | None) -> InputError:
 
 
 def _sqlite(url: URL, begin: str) -> Engine:
-    # It holds private code and transcripts, and SQLite gives its side files the same mode.
+    # The file holds private code and transcripts. SQLite gives its side files the same mode.
     path = Path(str(url.database))
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():

@@ -1,4 +1,4 @@
-"""Turns notices into stored requests and jobs that are due."""
+"""Turns the hints that webhooks give into stored requests and jobs that are due."""
 
 import time
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class JobHint(NamedTuple):
     installation_id: int
     repository: str
     number: int | None = None
-    """Of an issue or of its pull request."""
+    """The number of an issue or of its pull request."""
     base_branch: str | None = None
     tasks_of: int | None = None
     """An issue whose tasks' open pull requests are meant: all, or only that of `task_branch`."""
@@ -28,14 +28,14 @@ class JobHint(NamedTuple):
     launch_id: str | None = None
     run_id: str | None = None
     commit: str | None = None
-    """One that carries a job's newest check runs."""
+    """A commit that carries a job's newest check runs."""
     blocker: int | None = None
     """An issue or pull request that jobs may be waiting for."""
     request: Request | None = None
     key: str = ""
-    """The same for every copy of the request."""
+    """What identifies the request, so that a second copy is dropped."""
     opens_job: bool = False
-    """Otherwise it is dropped unless Ralph already knows the issue."""
+    """Whether to create the job. Otherwise the hint is dropped unless Ralph knows the issue."""
 
 
 def store_hints(db: Connection, hints: Sequence[JobHint]) -> bool:

@@ -17,7 +17,7 @@ from bot.store.records import Job, Run, RunHandling
 from bot.store.tables import events, jobs, runs
 
 ACTIVE = "active"
-"""In place of an outcome: the runs that have none yet."""
+"""The value of `Search.outcome` that finds the runs that have none yet."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Listing:
     has_more: bool
     totals: Totals
     repositories: dict[str, str]
-    """The name of each one in reach that has a run, whatever was searched for."""
+    """The name of each visible repository that has a run, whatever was searched for."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ class HistoryRow:
     job: Job | None
     event_count: int
     merged: int
-    """How many of its pull requests."""
+    """How many of the run's pull requests have been merged."""
 
 
 def listing(db: Connection, search: Search, size: int) -> Listing:
-    """All but the page's own rows is read from one index, however large the runs' rows are."""
+    """One page of runs, with totals. All but the page's own rows is read from one index."""
     names = repositories(db, search.within)
     matches = _matches(search, names)
     newest = select(runs.c.id).where(*matches).order_by(runs.c.created_at.desc(), runs.c.id.desc())
@@ -94,7 +94,7 @@ def listing(db: Connection, search: Search, size: int) -> Listing:
 
 
 def repositories(db: Connection, within: Mapping[str, str] | None) -> dict[str, str]:
-    """In the order of their names."""
+    """The names of the repositories that have runs, by key and in alphabetical order."""
     keys = db.scalars(select(runs.c.repository).distinct()).all()
     if within is None:
         hosted = select(jobs.c.repository_id, func.max(jobs.c.repository)).group_by(jobs.c.repository_id)
@@ -150,7 +150,7 @@ def _with_job() -> Any:
 
 
 def _folder_names(paths: Collection[str]) -> dict[str, str]:
-    """A checkout goes by its folder's name, unless another has the same."""
+    """A name for each checkout: that of its folder, or its whole path if another has the same."""
     names = [PurePath(path).name for path in paths]
     return {path: name if names.count(name) == 1 else path for path, name in zip(paths, names, strict=True)}
 

@@ -30,7 +30,7 @@ def due_by(moment: float | ColumnElement[float]) -> ColumnElement[float]:
 
 
 def access_changed(db: Connection, installation_id: int, covered: Mapping[int, str]) -> None:
-    """`covered` has the present names of repositories that are now this installation's."""
+    """Wakes an installation's jobs after its access changed. `covered` names its repositories now."""
     take_turns(db, "jobs")
     known = select(jobs.c.repository_id).distinct()
     for repository_id in covered.keys() & set(db.scalars(known)):
@@ -50,13 +50,13 @@ def wake_for_run(db: Connection, run_id: str) -> None:
 
 
 def wake_tasks(db: Connection, job: Job) -> None:
-    """The jobs of its tasks' open pull requests."""
+    """Wakes the jobs of the open pull requests of an issue's tasks."""
     ours = (jobs.c.repository_id == job.repository_id, jobs.c.task_of == job.number)
     db.execute(update(jobs).where(*ours, jobs.c.base_branch.is_not(None)).values(due_at=due_by(time.time())))
 
 
 def open_for_task(db: Connection, job: Job) -> None:
-    """A comment on the new pull request may have opened its job already. Its holder then loses it."""
+    """Creates the job of a task's pull request, or takes it over if a comment has created it."""
     fields = {name: getattr(job, name) for name in job.model_fields_set - {"id"}} | {"due_at": time.time()}
     taken = {**fields, "fence": jobs.c.fence + 1, "leased_until": None}
     new = upsert(db, jobs).values(fields)
@@ -88,7 +88,7 @@ def drop_requests(db: Connection, job_id: int) -> None:
 
 
 def kept_waiting(db: Connection, since: float) -> list[Job]:
-    """Those that have a runner at work, and news that the reconciler has not got to since that time."""
+    """The jobs that have a runner at work, and a hint that has waited since that time."""
     at_work = select(jobs).join(runs, runs.c.id == jobs.c.run_id)
     at_work = at_work.join(launches, launches.c.id == runs.c.launch_id).where(launches.c.state == "claimed")
     rows = db.execute(at_work.where(jobs.c.due_at <= since, jobs.c.hinted_at > jobs.c.looked_at))
@@ -100,7 +100,7 @@ def consume(db: Connection, request_id: int) -> None:
 
 
 def change(db: Connection, job: Job, /, **fields: Any) -> None:
-    """Begin each transaction on a job with this: it fails unless the lease is still the caller's."""
+    """Updates a job, or raises Outdated if its lease has passed on. Begin each write with this."""
     ours = update(jobs).where(jobs.c.id == job.id, jobs.c.fence == job.fence)
     if not db.execute(ours.values(fence=job.fence, **fields)).rowcount:
         raise Outdated
@@ -129,7 +129,7 @@ def lease_due(
 
 
 def renew(db: Connection, leases: Collection[Lease], seconds: float) -> list[Lease]:
-    """Returns those that are still the caller's."""
+    """Extends the leases, and returns those that are still the caller's."""
     take_turns(db, "jobs")
     held = tuple_(jobs.c.id, jobs.c.fence).in_([(lease.job_id, lease.fence) for lease in leases])
     renewed = update(jobs).where(held, jobs.c.leased_until.is_not(None))

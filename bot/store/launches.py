@@ -28,7 +28,7 @@ class OutOfOrder(Exception):
 
 
 class TooMuch(Exception):
-    """The message names the limit."""
+    """A runner has sent more than is allowed. The message names the limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def find(db: Connection, launch_id: str) -> Launch | None:
 
 
 def change(db: Connection, launch: Launch, /, **fields: Any) -> None:
-    """Fails if a runner has claimed or finished the launch since it was read."""
+    """Updates a launch, or raises Outdated if a runner has claimed or finished it since it was read."""
     unchanged = update(launches).where(launches.c.id == launch.id, launches.c.state == launch.state)
     if not db.execute(unchanged.values(fields)).rowcount:
         raise jobs.Outdated
@@ -89,7 +89,7 @@ def inbox_sizes(db: Connection, launch_ids: Collection[str]) -> dict[str, int]:
 
 
 def add_events(db: Connection, posts: Sequence[EventPost]) -> dict[EventPost, bool | Exception]:
-    """For each: why it was refused, or whether its run has got further rather than only talked or spent."""
+    """Stores the events. Gives each post its refusal, or whether its run has reached a new stage."""
     live = {row.id: dict(row._mapping) for row in note_heartbeats(db, {post.launch.id for post in posts})}
     fresh: dict[str, list[Event]] = {}
     answers: dict[EventPost, bool | Exception] = {}
@@ -114,7 +114,7 @@ def add_events(db: Connection, posts: Sequence[EventPost]) -> dict[EventPost, bo
 
 
 def _unseen(post: EventPost, counts: dict[str, Any] | None) -> list[Event]:
-    """Adds them to the launch's `counts`."""
+    """The post's events that are not stored yet. It adds them to the launch's `counts`."""
     if counts is None:
         raise LaunchFenced
     stored, batch = counts["event_count"], post.batch
@@ -172,7 +172,7 @@ def finish(db: Connection, launch: Launch, report: Finish) -> None:
 
 
 def _live(db: Connection, launch_id: str) -> Row[Any]:
-    """Also locks the row. Every transaction locks in the order job, launch, run."""
+    """Locks a live launch's row and returns it. Every transaction locks job, then launch, then run."""
     live = update(launches).where(launches.c.id == launch_id, launches.c.state == "claimed")
     row = db.execute(live.values(heard_at=time.time()).returning(launches)).first()
     if row is None:

@@ -30,7 +30,7 @@ class LocalRun:
 
     @classmethod
     async def create(cls, database: Database, order: Order, repository: str) -> "LocalRun":
-        """`repository` is what the limits count by, such as the checkout's path."""
+        """Stores a new run. `repository` is what the limits count by, such as the checkout's path."""
         run = Run(
             id=order.run_id,
             repository=repository,
@@ -66,7 +66,7 @@ class LocalRun:
         await self.database.write(runs.send, self.id, signal)
 
     async def next_signal(self) -> Signal:
-        """Polls, since another process may be the sender."""
+        """Waits for the next signal. It polls, since another process may be the sender."""
         while not (sent := await self.database.read(runs.signals_after, self.id, self._inbox_read)):
             await asyncio.sleep(INBOX_POLL_SECONDS)
         self._inbox_read = sent[0].number
@@ -81,7 +81,7 @@ class LocalRun:
             )
 
     async def must_wait(self) -> bool:
-        """False once someone has resumed the run, or has sent a stop, which stays in the inbox."""
+        """Whether the run still waits: nobody has resumed it, and no stop is in its inbox."""
         unread = await self.database.read(runs.signals_after, self.id, self._inbox_read)
         is_stopped = any(sent.signal.kind == "stop" for sent in unread)
         return not is_stopped and (await self.database.read(runs.get, self.id)).state == "waiting"
@@ -93,7 +93,7 @@ class LocalRun:
 
 
 def _begin(db: Connection, run: Run) -> None:
-    """`ralph ui` stores the runs that it starts beforehand, as queued."""
+    """Creates the run, or updates the queued one that `ralph ui` has stored beforehand."""
     if runs.find(db, run.id):
         runs.change(db, run.id, state=run.state, order=run.order)
     else:

@@ -31,7 +31,7 @@ def first(db: Connection) -> Newcomer | None:
 
 
 def finish(db: Connection, newcomer: Newcomer, retry_at: float | None) -> None:
-    """Leaves a row alone that a new installation or another replica has changed meanwhile."""
+    """Deletes or postpones the row, unless a new installation or another replica has changed it."""
     same = (newcomers.c.repository_id == newcomer.repository_id, newcomers.c.due_at == newcomer.due_at)
     if retry_at is None:
         db.execute(delete(newcomers).where(*same))

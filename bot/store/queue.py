@@ -15,22 +15,22 @@ class Waiter:
     job_id: int
     opens_pull: bool = True
     needs_runner: bool = True
-    """Not if all that is left is to open its tasks' pull requests."""
+    """False if all that is left is to open its tasks' pull requests."""
     hold: QueueHold | None = None
-    """As it was last told."""
+    """The reason for its wait that people were last given."""
 
 
 @dataclass(frozen=True)
 class Queue:
     running: int
     pulls: int
-    """Open, or on their way."""
+    """The number of pull requests that are open, or on their way."""
     waiters: list[Waiter]
     arriving: int = 0
     """How many at the head of the queue are requests that have not been read yet, and may come to nothing."""
 
     def holds(self, max_runs: int, max_open_prs: int) -> dict[int, QueueHold]:
-        """By job, for those that must wait. One that opens no pull request passes those that would."""
+        """Why each job must wait, if it must. One that opens no pull request passes those that would."""
         running, pulls, holds = self.running, self.pulls, dict[int, QueueHold]()
         for waiter in self.waiters:
             lacks_review = waiter.opens_pull and pulls >= max_open_prs
@@ -48,7 +48,7 @@ class Queue:
 
 
 def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
-    """Labels that come together are read side by side. Those before job `as_seen_by` keep their place."""
+    """The repository's queue. Unread requests of jobs older than `as_seen_by` keep their place in it."""
     ours = jobs.c.repository_id == repository_id
     is_due = jobs.c.leased_until.is_not(None) | (jobs.c.due_at <= time.time())
     unread = (jobs.c.id < as_seen_by, jobs.c.run_id.is_(None), jobs.c.failures == 0, is_due)
@@ -71,7 +71,7 @@ def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
 
 
 def move_up(db: Connection, repository_id: int) -> None:
-    """Wakes only those who may start, or who have something new to tell."""
+    """Wakes the waiting jobs that may start, or that have a new position to show."""
     queue = read(db, repository_id)
     told = {each.job_id: each.hold for each in queue.waiters if each.hold and each.hold.reason == "queue"}
     if not told:

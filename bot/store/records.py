@@ -1,4 +1,4 @@
-"""What the rows mean. Times are seconds since the epoch."""
+"""The stored rows as models. Times are seconds since the epoch, and fields keep their stored names."""
 
 from typing import Any, Literal, get_args
 
@@ -32,7 +32,7 @@ class Request(Model):
     kind: Literal["label", "comment", "review", "button"]
     sender: str
     place: int = 0
-    """The number of the issue or pull request where it was made. A click has none."""
+    """The issue or pull request where it was made. A click has none."""
     at: float
     received_at: float
     text: str = ""
@@ -44,7 +44,7 @@ class Request(Model):
     run_id: str | None = None
     """The run whose check or page has the button."""
     words: str = ""
-    """From the dashboard: a message, or a retry's guidance. It is frozen."""
+    """A message or a retry's guidance from the dashboard, without hidden text."""
     engine: str | None = None
     delivery: str | None = None
     """The id of its webhook, for the log."""
@@ -62,7 +62,7 @@ class Trigger(Model):
     place: int
     at: float
     issue: IssueText | None = None
-    """Set if the issue's text is to be frozen afresh."""
+    """The issue's text, if it is to be frozen afresh."""
     instruction: Remark | None = None
     threads: list[ReviewThread] = []
     ci_failure: str = ""
@@ -85,7 +85,7 @@ class PendingReply(Model):
 
 
 class Cancellation(Model):
-    """Of the Actions job of a launch that has been fenced."""
+    """A wish to cancel the Actions job of a launch that has been fenced."""
 
     launch_id: str
 
@@ -103,11 +103,11 @@ class TaskPull(Model):
 
 
 class TaskOrigin(Model):
-    """The same pull request, as its own job knows it."""
+    """A task's pull request, as its own job knows it."""
 
     task: Task
     run_id: str
-    """That of the plan, which belongs to the issue's job."""
+    """The run of the whole plan, which belongs to the issue's job."""
     needs: list[int] = []
     opened_at: float
 
@@ -116,11 +116,12 @@ class JobState(Model):
     """What a job knows that GitHub can't tell it."""
 
     asks: list[Trigger] = []
+    """The triggers that wait for the next run."""
     unmet: list[Trigger] = []
-    """Those of a run that could not be put together. The next one takes them up."""
+    """The triggers of a run that could not be put together. The next run takes them up."""
     outbox: list[OutboxItem] = []
     halted: bool = False
-    """A writer has said stop, so nothing starts by itself until one asks again."""
+    """Whether a writer has said stop, after which nothing starts by itself until one asks again."""
     stopped_at: float = 0
     told_outsider: bool = False
     shown: str = ""
@@ -134,7 +135,7 @@ class JobState(Model):
     """The sub-issues that the pull request finishes."""
     task_pulls: list[TaskPull] = []
     task_order: dict[str, list[str]] = {}
-    """What each of their tasks depends on, which may have taken a planner to find."""
+    """What each task depends on, which may have taken a planner to find."""
     origin: TaskOrigin | None = None
     ci_seen: list[int] = []
     """The red checks that have been dealt with."""
@@ -160,7 +161,7 @@ class Job(Model):
     repository: str
     pull_number: int | None = None
     base_branch: str | None = None
-    """That of its pull request, while that is open."""
+    """The base of its pull request, while that is open."""
     task_of: int | None = None
     """For a task's pull request, the issue."""
     task_branch: str | None = None
@@ -171,11 +172,11 @@ class Job(Model):
     """When a webhook last said that something about it has changed."""
     looked_at: float = 0
     fence: int = 0
-    """Rises with each lease, so that an earlier holder's writes fail."""
+    """The number of the current lease. An earlier holder's writes fail."""
     failures: int = 0
-    """In a row."""
+    """How many times in a row the work on it has failed."""
     in_doubt_until: float = 0
-    """A write got no answer. Until this time it may still take effect, or not yet show."""
+    """Until when a write that got no answer may still take effect, or not yet show."""
 
     @property
     def issue(self) -> int:
@@ -195,7 +196,7 @@ class RunHandling(Model):
     label: str | None = None
     """The label whose removal stops the run."""
     issue_open: bool = True
-    """If so, closing the issue stops the run."""
+    """Whether the issue was open at the start. If so, closing it stops the run."""
     pull_number: int | None = None
     workflow_branch: str = ""
     base_branch: str = ""
@@ -205,7 +206,7 @@ class RunHandling(Model):
     approved: bool = False
     paused: bool = False
     admitted: bool = False
-    """It has one of the places that `limits.max_runs` allows."""
+    """Whether the run has one of the places that `limits.max_runs` allows."""
     hold: QueueHold | None = None
     needs_fresh_base: bool = False
     stopped_by: StopCause | None = None
@@ -243,7 +244,7 @@ class Run(Model):
     launch_id: str | None = None
     terms: RunHandling = RunHandling()
     order: Order | None = None
-    """None if the run ended before it could be put together."""
+    """What the runner is given. None if the run ended before that could be put together."""
     checkpoint: Checkpoint | None = None
     bundle: str | None = None
     progress: Progress | None = None
@@ -285,7 +286,7 @@ class Launch(Model):
     state: LaunchState = "new"
     created_at: float
     heard_at: float
-    """When it was last dispatched, claimed or heard from."""
+    """When it was last dispatched or claimed, or its runner last called."""
     actions_run: int | None = None
     actions_attempt: int | None = None
     token_hash: str | None = None

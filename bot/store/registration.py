@@ -21,7 +21,7 @@ def find(db: Connection) -> Registration | None:
 
 
 def create(db: Connection, new: Registration) -> bool:
-    """False if an App was registered first. That one stays."""
+    """Stores the registration. False if an App was registered first, which then stays."""
     insert = upsert(db, registration).values(id=_ONLY_ROW, **new._asdict()).on_conflict_do_nothing()
     return db.execute(insert.returning(registration.c.id)).first() is not None
 

@@ -8,11 +8,11 @@ from bot.store.tables import blobs, events, jobs, launches, requests, spend
 from bot.store.tables import runs as run_rows
 
 REDELIVERY_SECONDS = 8 * DAY
-"""GitHub can send a webhook again for up to a week, and only its stored request tells that it is old."""
+"""How long requests are kept at least. GitHub can send a webhook again for up to a week."""
 
 
 def expired_runs(db: Connection, ended_before: float) -> list[str]:
-    """The server's own. Those behind an open pull request are still being read and built on."""
+    """The server's runs that are past their time, except those behind an open pull request."""
     ended = select(run_rows.c.id).join(jobs, jobs.c.id == run_rows.c.job_id)
     old = ended.where(run_rows.c.is_pruned.is_(False), run_rows.c.ended_at < ended_before)
     return list(db.scalars(old.where(jobs.c.base_branch.is_(None), jobs.c.task_pulls == 0)))

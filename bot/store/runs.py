@@ -16,7 +16,7 @@ from bot.store.records import Run, SentSignal
 from bot.store.tables import events, runs, signals
 
 MAX_KEYWORDS = 500
-"""PostgreSQL limits the size of an index's entry."""
+"""The length of a run's searchable text. PostgreSQL limits the size of an index's entry."""
 
 
 def new_run_id() -> str:
@@ -85,13 +85,13 @@ def append_to_each(db: Connection, batches: Mapping[str, Sequence[Event]]) -> No
 
 
 def events_after(db: Connection, run_id: str, after: int = 0, limit: int = 1000) -> list[Event]:
-    """Events are numbered without gaps, so the first of these has the number `after + 1`."""
+    """The next events. They are numbered without gaps, so the first has the number `after + 1`."""
     later = select(events.c.body).where(events.c.run_id == run_id, events.c.number > after)
     return list(db.scalars(later.order_by(events.c.number).limit(limit)))
 
 
 def save_checkpoint(db: Connection, run_id: str, checkpoint: Checkpoint, bundle: str | None) -> None:
-    """`bundle` is the name of a blob that is already stored. The bundle before it is deleted."""
+    """Replaces the run's checkpoint, and deletes its old bundle. `bundle` names a stored blob."""
     earlier = db.scalar(select(runs.c.bundle).where(runs.c.id == run_id))
     change(db, run_id, checkpoint=checkpoint, bundle=bundle)
     if earlier and earlier != bundle:

@@ -8,11 +8,11 @@ from bot.store.database import upsert
 from bot.store.tables import sweeps, swept
 
 OVERLAP_SECONDS = 600
-"""An attempt is listed some time after it was made, and by another clock."""
+"""How far each search reaches back. GitHub lists an attempt late, and by its own clock."""
 
 
 def begin(db: Connection, app_id: int, now: float) -> float | None:
-    """From when to look. None the first time: nothing was due to this database before it existed."""
+    """From when to search. None the first time, since no webhook was due to a new database."""
     until: float | None = db.scalar(select(sweeps.c.swept_until).where(sweeps.c.app_id == app_id))
     if until is None:
         db.execute(upsert(db, sweeps).values(app_id=app_id, swept_until=now).on_conflict_do_nothing())

@@ -17,7 +17,7 @@ from bot.store.newcomers import Newcomer
 COLOUR = "4f46e5"
 DESCRIPTION = "Ralph works on this issue and opens a draft pull request with proof"
 AT_ONCE, SECONDS_APART = 20, 30
-"""GitHub lets an installation create 500 things an hour, and its runs need most of them."""
+"""The pace of creating labels. An installation may create 500 things an hour, mostly for runs."""
 TRIES = 12
 LONGEST_SLEEP = 60
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 async def note_newcomers(services: Services, event: str, payload: Payload) -> None:
-    """Returns once they are on disk."""
+    """Stores the repositories that the App has just been installed on."""
     is_install = (event, payload.action) in (
         ("installation", "created"),
         ("installation_repositories", "added"),
@@ -55,7 +55,7 @@ async def create_labels(services: Services) -> None:
 
 
 async def _try(services: Services, newcomer: Newcomer) -> float | None:
-    """When to try again, if at all."""
+    """Creates one repository's label. Returns when to try again, if at all."""
     try:
         if await services.accounts.serves(newcomer.installation_id, newcomer.repository):
             await _create(services, newcomer)

@@ -51,7 +51,7 @@ class Sweep:
         return not left
 
     async def _take_some(self, attempts: list[Attempt]) -> list[Attempt]:
-        """Returns those that need another try. The others are noted, for a restart and for other replicas."""
+        """Fetches these webhooks and marks them as taken. Returns those that need another try."""
         database, github = self._services.database, self._services.github
         known = await database.read(sweeps.taken_among, [attempt.guid for attempt in attempts])
         new = [attempt for attempt in attempts if attempt.guid not in known]

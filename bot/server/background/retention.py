@@ -18,7 +18,7 @@ async def prune_forever(services: Services) -> None:
     ownerless: set[str] = set()
     while True:
         try:
-            # A run's images are stored just before the run is, so each gets until the next round.
+            # A run's images are stored just before the run, so they are deleted only a round later.
             before, ownerless = ownerless, await database.read(retention.ownerless_blobs)
             expired = await database.read(retention.expired_runs, time.time() - seconds)
             for run_id in (*expired, *(before & ownerless)):

@@ -1,6 +1,6 @@
-"""A stop must reach the agent in seconds, even while its job is stuck behind a write that GitHub sits on.
+"""Passes a stop on to the runner at once, even while its job waits for a slow write to GitHub.
 
-So this reads ahead, without the job's lease, and tells the runner. It changes nothing else: the reconciler
+This reads ahead, without the job's lease, and tells the runner. It changes nothing else: the reconciler
 comes to the same decision when it gets there.
 """
 
@@ -38,7 +38,7 @@ async def relay_stops(services: Services) -> None:
             except SQLAlchemyError:
                 log.exception("Could not look for stops that are held up")
                 continue
-            # Once at once, and once when GitHub's answers have caught up with the webhook.
+            # Each hint is looked at twice: at once, and when GitHub's answers have caught up with it.
             news = {(job.id, job.hinted_at, now > job.hinted_at + timing.settle): job for job in waiting}
             for key in news.keys() - seen:
                 tasks.create_task(_relay(services, news[key]))

@@ -1,4 +1,4 @@
-"""The way of a run, from its place in the queue to its result."""
+"""The next step of an active run, from its place in the queue to its result."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from bot.store.records import Launch, Run, StopCause, Trigger
 
 MAX_LOSSES = 3
 MAX_HAND_BACKS = 12
-"""A job that only ever gets as far as setting up spends nothing, so no budget would end its run."""
+"""How often a run may move on at a job's time limit. Set-up is free, so no budget would end it."""
 
 
 def advance(facts: Facts, run: Run) -> Step | None:
@@ -44,7 +44,7 @@ def advance(facts: Facts, run: Run) -> Step | None:
 
 
 def stop(facts: Facts, run: Run, cause: StopCause) -> SaveChanges:
-    """A runner gets some time to save its work."""
+    """Begins to stop the run. Its runner gets some time to save the work."""
     if run.terms.stopped_by:
         return SaveChanges(run.with_handling(stopped_by=cause))
     stopping = moved(run, "stopping", until=facts.now + facts.timing.stop_grace)
@@ -60,13 +60,13 @@ def timers(facts: Facts, run: Run) -> list[float]:
     if hold and run.awaits_turn and hold.reason != "has_pull_request":
         times.append(facts.now + (timing.settle if facts.behind_unread else timing.hold_look))
         if hold.reason == "blocker":
-            # One that closed while the wait was being recorded found nobody to wake.
+            # A blocker that closed while the wait was being recorded found no job to wake.
             times.append(hold.at + timing.settle)
     return times
 
 
 def _take_turn(facts: Facts, run: Run) -> Step | None:
-    """None if it waits, for the reason that is on record."""
+    """Admits the run, or records why it waits. None if that is on record already."""
     hold, known = facts.hold, run.terms.hold
     if hold is None:
         return steps.Admit(run)
@@ -100,7 +100,7 @@ def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
 
 
 def _after_result(facts: Facts, run: Run, result: RunResult) -> SaveChanges:
-    """Messages that came too late for the agent start a follow-up."""
+    """Takes the runner's result. Messages that came too late for the agent start a follow-up."""
     if result.outcome is Outcome.CANCELLED:
         return SaveChanges(ended(run, result.but(offered=False)))
     place = run.terms.place
@@ -139,7 +139,7 @@ def _after_loss(facts: Facts, run: Run, launch: Launch) -> Run:
 
 
 def _is_lost(facts: Facts, launch: Launch) -> bool:
-    """A job that is still in GitHub's queue is not lost, however long it waits."""
+    """Whether the launch has lost its runner. A job in GitHub's queue is never lost."""
     if launch.state == "claimed" and facts.now >= _silent_at(facts, launch):
         return True
     if facts.actions_runs:
@@ -166,7 +166,7 @@ def _show(facts: Facts, run: Run) -> steps.Show | None:
 
 
 def _show_at(facts: Facts, run: Run) -> float | None:
-    """None while the status comment is current."""
+    """When the status comment is due for an edit. None while it is current."""
     if milestone(facts.report(run)) == facts.job_state.shown:
         return None
     return facts.job_state.shown_at + facts.timing.status_edits if run.state == "running" else facts.now

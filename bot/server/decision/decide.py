@@ -35,7 +35,7 @@ def _between_runs(facts: Facts) -> Step | None:
 
 
 def _expire_pictures(facts: Facts) -> Step | None:
-    """They stay while a pull request is open, and for a time after."""
+    """Deletes the job's screenshots some time after its last pull request has closed."""
     job_state = facts.job_state
     if not job_state.albums or facts.open_pull or job_state.open_task_pulls:
         return SaveChanges(job_state=job_state.but(prune_at=None)) if job_state.prune_at else None
@@ -45,7 +45,7 @@ def _expire_pictures(facts: Facts) -> Step | None:
 
 
 def _once_reads_are_current(facts: Facts, effect: Step) -> Step:
-    """An effect looks before it acts, which is only safe once GitHub's reads show the writes before it."""
+    """Puts an effect off until GitHub's reads show earlier writes, since it looks before it acts."""
     safe_at = facts.job.in_doubt_until
     if isinstance(effect, steps.Show | steps.MarkStale):
         safe_at = max(safe_at, facts.job_state.shown_at + facts.timing.settle)

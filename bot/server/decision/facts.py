@@ -15,15 +15,15 @@ from bot.store.records import Job, JobState, Launch, Request, Run, SentSignal, S
 
 @dataclass(frozen=True)
 class ParsedRequest:
-    """What a request turns out to say, and who said it. The default means nothing to Ralph."""
+    """What a request says, and who said it. The default is one that is not meant for Ralph."""
 
     meant: bool = False
-    """It is Ralph's label, a command, a click, a review that asks for work, or an answer to a question."""
+    """Whether it is Ralph's label, a command, a click, a review that asks for work, or an answer."""
     by_writer: bool = False
     command: Command | Mistake | None = None
     threads: list[ReviewThread] = field(default_factory=list)
     home: int | None = None
-    """If it was filed under one of Ralph's pull requests, the issue that it belongs to."""
+    """The issue that it belongs to, if it was stored under the number of Ralph's pull request."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,17 @@ class Facts:
     timing: Timing
     github_url: str
     listening_since: float
-    """When this server started. Runners couldn't be heard before."""
+    """When this server started. A runner's silence before that doesn't count."""
     job: Job
     dashboard: str | None = None
-    """Its address, if people can sign in there."""
+    """The dashboard's address, if people can sign in there."""
     run: Run | None = None
-    """The job's newest."""
+    """The job's newest run."""
     launch: Launch | None = None
     unread: list[SentSignal] = field(default_factory=list)
     """Messages that the launch's loop has not taken."""
     request: Request | None = None
-    """The oldest that has not been consumed."""
+    """The oldest request that has not been consumed."""
     issue_stopped_at: float | None = None
     """For a task's pull request: when a writer last said stop on its issue."""
 
@@ -65,7 +65,7 @@ class Facts:
     hold: QueueHold | None = None
     """What keeps the run from its turn."""
     behind_unread: bool = False
-    """Its place in the queue counts requests that have not been read yet."""
+    """Whether the run's place in the queue counts requests that have not been read yet."""
     task_pulls: list[PullRequest] = field(default_factory=list)
 
     @property

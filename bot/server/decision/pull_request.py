@@ -30,7 +30,7 @@ def look_after(facts: Facts) -> Step | None:
 
 
 def restack(facts: Facts) -> Step | None:
-    """When one task's pull request merges, those on top of it move to where it went."""
+    """Moves the pull requests that build on a task's merged one to the base that it went into."""
     states = {pull.number: "merged" if pull.merged_at else pull.state for pull in facts.task_pulls}
     stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.job_state.task_pulls]
     if stack == facts.job_state.task_pulls:
@@ -70,10 +70,10 @@ def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: PullHead) -> Step
 
 
 def _settled_at(facts: Facts, run: Run) -> float:
-    """Until then, a head other than Ralph's own commit may only be a read that lags behind the push."""
+    """When GitHub's reads are sure to show Ralph's push. Before, another head may be only their lag."""
     return (run.ended_at or 0) + facts.timing.settle
 
 
 def _slow_ci_ends_at(facts: Facts, run: Run) -> float:
-    """Until then, a red check waits for the others, so that one repair can deal with them all."""
+    """Until when a red check waits for the others, so that one repair can deal with them all."""
     return (run.ended_at or 0) + facts.timing.slow_ci

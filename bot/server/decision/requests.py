@@ -85,7 +85,7 @@ class RequestHandler:
         return self._trigger("label", replacing=True)
 
     def _button(self) -> SaveChanges:
-        """Retry does nothing while a run is at work, so a double click starts one."""
+        """Handles a click. Retry does nothing while a run is at work, so a double click starts one."""
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
             return SaveChanges(run.with_handling(approved=True))
@@ -155,7 +155,7 @@ class RequestHandler:
         return self._for_next_run(messages.NOT_PAUSED, paused=False)
 
     def approve(self, _: Command) -> SaveChanges:
-        """An approval that was delayed on its way can't count for a run that was asked for after it."""
+        """Approves the live or the next run, unless that was asked for after the approval was given."""
         run, triggers = self._live, self.facts.job_state.asks
         asked_at = run.terms.asked_at if run else max((trigger.at for trigger in triggers), default=0)
         if self.request.at < math.floor(asked_at):

@@ -18,16 +18,16 @@ class Step:
 @dataclass(frozen=True)
 class Rest(Step):
     until: float | None = None
-    """None waits for a webhook."""
+    """When to look again. None waits for a webhook."""
 
 
 class PutOff(Rest):
-    """There is a step to take later, so the pass says nothing of whether the job has stopped failing."""
+    """A rest before a step that is due. It doesn't reset the job's count of failures."""
 
 
 @dataclass(frozen=True)
 class SaveChanges(Step):
-    """One transaction. A run that lets go of a launch that has not finished fences it."""
+    """Store these changes in one transaction. A run that drops an unfinished launch fences it."""
 
     run: Run | None = None
     job_state: JobState | None = None
@@ -36,7 +36,7 @@ class SaveChanges(Step):
     job: dict[str, Any] = field(default_factory=dict)
     """New values for columns of the job's row."""
     merged: str | None = None
-    """If the pull request is newly seen to be merged, the run that proved it."""
+    """The run that proved the pull request, if that has just been seen to be merged."""
     task_job: Job | None = None
     """The job to open for a task's new pull request."""
 
@@ -56,7 +56,7 @@ class Send(Step):
 
 @dataclass(frozen=True)
 class Start(Step):
-    """Turn the waiting asks into a run."""
+    """Turn the waiting triggers into a run."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Show(Step):
 
 @dataclass(frozen=True)
 class MarkStale(Step):
-    """Or take the mark away, if the head is the proven commit again."""
+    """Mark the proof as stale, or take the mark away if the head is the proven commit again."""
 
     proven_by: str
     head: str
@@ -124,7 +124,7 @@ class Repair(Step):
 def moved(
     run: Run, state: RunState, waiting_for: WaitReason | None = None, until: float | None = None
 ) -> Run:
-    """Only a run that is starting, running or stopping holds a launch. One that waits holds no place."""
+    """The run in a new state. Only while starting, running or stopping does it keep its launch."""
     launch_id = run.launch_id if state in ("starting", "running", "stopping") else None
     if state in ("waiting", "done"):
         run = run.with_handling(admitted=False)
@@ -136,7 +136,7 @@ def ended(run: Run, result: RunResult) -> Run:
 
 
 def halted(run: Run, halt: Halt) -> Run:
-    """Ends it with the server's own reason, and keeps what the runner has reported."""
+    """The run, ended for the server's own reason, with all else that the runner has reported."""
     own = RunResult.of(halt.ending)
     if run.result is None:
         return ended(run, own.but(attempts=run.progress.attempt if run.progress else 0))

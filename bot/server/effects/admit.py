@@ -14,7 +14,7 @@ from bot.store.records import Run
 
 
 async def admit(context: JobContext, facts: Facts, run: Run) -> None:
-    """Raises Outdated if another has taken the place."""
+    """Admits the run, or raises Outdated if another has taken the place."""
     job, limits = facts.job, (await context.current_config(run)).limits
     is_stale = run.terms.needs_fresh_base and not (run.terms.pull_number or run.result)
     # A run with a result has waited to open its next task's pull request.
@@ -38,7 +38,7 @@ async def admit(context: JobContext, facts: Facts, run: Run) -> None:
 
 
 async def _refreshed(context: JobContext, run: Run) -> Run:
-    """The same frozen text, on the base and under the config of today."""
+    """The run with the same frozen text, on the current base and under the current config."""
     order = run.ordered
     tip = await context.repo.git.branch_head(run.terms.base_branch) or order.base
     config = (await context.current_config(run)).but(branch_per_task=order.config.branch_per_task)

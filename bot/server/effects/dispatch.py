@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 async def dispatch(context: JobContext, facts: Facts, run: Run) -> None:
-    """The launch is stored first and only its id is sent, so a doubled dispatch is harmless."""
+    """Starts an Actions job. Only a stored launch's id is sent, so a doubled dispatch is harmless."""
     database, launch = context.services.database, facts.launch
     if launch is None:
         now = time.time()
@@ -70,7 +70,7 @@ async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
 
 
 async def _offered_workflow(settings: Settings, repo: GitHubRepository, branch: str, config: Config) -> str:
-    """As `ralph init` writes it. Empty if the server doesn't know its own address or its action."""
+    """The workflow as `ralph init` writes it. Empty if the server doesn't know its address or action."""
     if not settings.ralph_url:
         return ""
     if not (action := settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)):

@@ -17,7 +17,7 @@ from bot.store.records import Run
 async def with_screenshots(
     context: JobContext, facts: Facts, run: Run, result: RunResult
 ) -> tuple[Facts, Run]:
-    """Only the pictures that the server has checked and taken."""
+    """Publishes those of the result's screenshots that the server has checked and stored."""
     taken = (
         await context.services.database.read(blobs.names, run.id, blobs.PICTURES)
         if result.pictures

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 async def record(context: JobContext, facts: Facts, change: SaveChanges) -> None:
-    """Raises Outdated, and writes nothing, if the lease is gone or a runner has claimed or finished."""
+    """Stores the change. Raises Outdated instead if the lease is gone or the launch has moved on."""
     await context.services.database.write(write, facts, change)
     if facts.launch and (change.signal or (change.run and change.run.launch_id is None)):
         context.services.inbox_news.wake()
@@ -63,7 +63,7 @@ def write(db: Connection, facts: Facts, change: SaveChanges) -> None:
 
 
 def _moves_queue(facts: Facts, change: SaveChanges) -> bool:
-    """Whether it may free a place, or change the order of the repository's queue."""
+    """Whether the change may free a place, or alter the order of the repository's queue."""
     if change.task_job or "base_branch" in change.job:
         return True
     before, run = facts.run, change.run

@@ -13,7 +13,7 @@ MAX_NEW_BASES = 3
 
 
 async def rewound(context: JobContext, run: Run) -> Overtaken | None:
-    """A fast-forward would bring back the commits that a person has just taken off the branch."""
+    """Detects a branch that a person has moved back, whose dropped commits a push would restore."""
     git, began_at = context.repo.git, run.terms.branch_head
     head = await git.branch_head(context.branch) if began_at else None
     if began_at and head and head != began_at and (await git.compare(head, began_at)).head_contains_base:
@@ -22,7 +22,7 @@ async def rewound(context: JobContext, run: Run) -> Overtaken | None:
 
 
 async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
-    """For a branch that a person has pushed to. Raises Halt."""
+    """The run, queued again on a head that a person has pushed. Raises Halt."""
     git, order = context.repo.git, run.ordered
     base = order.base
     # The person may have merged a newer base, whose commits are no part of the pull request.
@@ -37,7 +37,7 @@ async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
 
 
 async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
-    """GitHub refuses an App a branch whose workflows lag behind the base. None if moving would not help."""
+    """The run, queued again on the newest base, if GitHub refused it for lagging behind a workflow."""
     if refusal.ending.reason_code != Reason.WORKFLOW_MOVED or run.terms.new_bases >= MAX_NEW_BASES:
         return None
     order, tip = run.ordered, await context.repo.git.branch_head(run.terms.base_branch)
@@ -49,7 +49,7 @@ async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | Non
 
 
 def on_base(order: Order, tip: str) -> Order:
-    """Work that is not on a branch yet needs no merge commit."""
+    """The order on a new base. Work that is on no branch yet starts there, with no merge commit."""
     return order.but(base=tip, start=tip if order.start == order.base else order.start)
 
 

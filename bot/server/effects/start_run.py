@@ -1,4 +1,4 @@
-"""Turns a job's waiting asks into one run, with its text frozen and its commits chosen."""
+"""Turns a job's waiting triggers into one run, with its text frozen and its commits chosen."""
 
 import time
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from bot.store import blobs, jobs, runs
 from bot.store.records import Run, RunHandling, Trigger
 
 _FREEZING = ("label", "retry", "answer")
-"""A writer who does one of these vouches for the issue as it then stands."""
+"""The causes by which a writer vouches for the issue's text as it then stands."""
 
 
 async def start_run(context: JobContext, facts: Facts) -> None:
@@ -107,7 +107,7 @@ async def _ordered(
     earlier: Run | None,
     told: list[Remark],
 ) -> Run:
-    """Raises Halt, before anything is spent, if the run could not end well."""
+    """The run with its order. Raises Halt, before anything is spent, if it could not end well."""
     config = await _config(context, run.terms)
     base_branch = await _base_branch(context, facts, config, triggers, earlier)
     head = await context.repo.git.branch_head(context.branch)
@@ -138,7 +138,7 @@ async def _ordered(
 async def _config(context: JobContext, handling: RunHandling) -> Config:
     try:
         config = await context.config()
-        # Going on without it would drop its limits and forbidden paths.
+        # Ignoring a misnamed config would drop its limits and forbidden paths.
         branch = (await context.info()).default_branch
         if config == Config() and await context.repo.file(MISNAMED_CONFIG_PATH, branch):
             raise InputError(RENAME_CONFIG)
@@ -192,7 +192,7 @@ async def _brief(
 ) -> Brief:
     vouching = _vouching(facts, triggers)
     if earlier and not vouching:
-        # Its images may be past their retention period.
+        # The earlier run's images may have been deleted for their age.
         kept = await context.services.database.read(blobs.names, earlier.id, blobs.IMAGES)
         brief = earlier.ordered.brief
         brief = brief.but(images=[name for name in brief.images if name in kept])
@@ -202,7 +202,7 @@ async def _brief(
     instructions = [trigger.instruction for trigger in triggers if trigger.instruction]
     threads: list[ReviewThread] = [thread for trigger in triggers for thread in trigger.threads]
     ci_failure = next((trigger.ci_failure for trigger in reversed(triggers) if trigger.ci_failure), "")
-    # The label alone wipes the slate. Otherwise what writers have asked for still stands.
+    # Applying the label drops earlier instructions. After any other cause they still stand.
     if earlier and not any(trigger.cause == "label" for trigger in triggers):
         before = earlier.ordered.brief
         instructions = [*before.instructions, *told, *instructions]
@@ -217,7 +217,7 @@ async def _brief(
 
 
 def _vouching(facts: Facts, triggers: Sequence[Trigger]) -> list[Trigger]:
-    """Those that freeze the issue's text afresh. A task keeps the text that its plan was made from."""
+    """The triggers that freeze the issue's text afresh. A task keeps the text of its plan."""
     return [] if facts.job.task_of else [trigger for trigger in triggers if trigger.cause in _FREEZING]
 
 

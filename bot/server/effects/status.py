@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def dispensable(context: JobContext) -> AsyncIterator[None]:
-    """A comment or check that GitHub keeps refusing, as on a deleted issue, must not hold up the job."""
+    """Skips a comment or check that GitHub keeps refusing, so that it doesn't hold up the job."""
     try:
         yield
     except (Refused, Halt) as error:

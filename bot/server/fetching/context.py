@@ -31,7 +31,7 @@ _LABEL_LINE = re.compile(r"""^label:[ \t]*["']?([^"'#\r\n]+)""", re.MULTILINE | 
 
 
 class JobContext:
-    """GitHub is asked each thing once, until a webhook or a publication may have changed it."""
+    """Reads a job's facts. GitHub is asked each thing once, until it may have changed."""
 
     job: Job
     repo: GitHubRepository
@@ -50,7 +50,7 @@ class JobContext:
         return lambda sha: blobs.content(self.services.database, run.id, folder + sha)
 
     async def stored_facts(self) -> Facts | None:
-        """None once the lease has passed to another."""
+        """The facts that the store holds. None once the lease has passed to another."""
         facts = await self.services.database.read(self._stored)
         if facts.job.fence != self._lease.fence:
             return None
@@ -75,11 +75,11 @@ class JobContext:
         return await self.once(("can write", login), lambda: self.repo.can_write(login))
 
     async def config(self) -> Config:
-        """Always that of the default branch. Raises InputError."""
+        """The config of the default branch. Raises InputError."""
         return parse_config(await self._config_file(), CONFIG_PATH)
 
     async def current_config(self, run: Run) -> Config:
-        """A config that has broken meanwhile leaves the run with the one that it was given."""
+        """The config as it is now or, if that has broken meanwhile, as the run was given it."""
         with suppress(InputError):
             return (await self.config()).with_engine(run.terms.engine, run.terms.model)
         return run.ordered.config
@@ -139,7 +139,7 @@ class JobContext:
     async def issue(self) -> Issue:
         issue = await self.once("issue", lambda: self.repo.issues.find(self.job.issue))
         if not issue.title:
-            # It is not deleted if the whole repository is out of sight.
+            # This raises if the whole repository is out of sight, and the issue only seems deleted.
             await self.info()
         return issue
 

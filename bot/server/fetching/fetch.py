@@ -16,7 +16,7 @@ from bot.store.records import Launch, Request, Run
 
 
 async def fetch_facts(context: JobContext) -> Facts | None:
-    """None once the lease has passed to another."""
+    """All facts for the next decision. None once the lease has passed to another."""
     if (facts := await context.stored_facts()) is None:
         return None
     if facts.request:
@@ -90,7 +90,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
         return replace(facts, hold=handling.hold)
 
     async def blockers() -> QueueHold | None:
-        # What has a pull request has begun, and nothing should keep its reviews from being answered.
+        # Blockers hold back only work that has no pull request yet, so reviews are still answered.
         if handling.pull_number or handling.task_pulls:
             return None
         return await context.once((run.id, "blockers"), lambda: blocker_hold(context.repo, brief))
@@ -112,7 +112,7 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
 
 
 async def _branch(context: JobContext, pull: PullRequest) -> PullHead | None:
-    """CI matters only on Ralph's own commit."""
+    """The branch's head, with its CI if that is Ralph's own commit."""
     git = context.repo.git
     head = await git.branch_head(context.branch)
     if head is None or head != context.job.memory.proven:
@@ -137,7 +137,7 @@ async def _ci(context: JobContext, sha: str) -> list[CheckRun]:
 
 
 def _is_at_work(facts: Facts, launch: Launch) -> bool:
-    """Unlike the decision, this doesn't forgive silence from before a restart, so GitHub is then asked."""
+    """Whether the runner has been heard from lately. If not, GitHub is asked about its job."""
     return launch.state == "claimed" and facts.now < launch.heard_at + facts.timing.runner_silence
 
 

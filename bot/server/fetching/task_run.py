@@ -1,4 +1,4 @@
-"""A task's own pull request is a job that begins without a run. Its share of the plan's run stands in."""
+"""The run of a task's own pull request: until it has one, its share of the plan's run."""
 
 from sqlalchemy import Connection
 
@@ -40,7 +40,7 @@ def _share_of(run: Run, origin: TaskOrigin, pull_number: int) -> Run:
 
 
 def _brief_of(task: Task, issue: Brief) -> Brief:
-    """A critic judges the whole request, so the request must be no more than the task."""
+    """The issue's brief cut down to one task, since a critic judges the whole request."""
     part = next((part for part in issue.parts if part.task.id == task.id), None)
     quoted = "\n".join(f"> {line}" for line in f"{issue.title}\n\n{issue.body}".splitlines())
     return issue.but(

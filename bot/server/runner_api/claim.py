@@ -20,7 +20,7 @@ def token_hash(token: str) -> str:
 
 
 async def claim(services: Services, launch_id: str, request: wire.ClaimRequest) -> wire.Claim:
-    """Raises BadToken for a stranger, and Fenced for a job that is too late."""
+    """Binds the launch to the caller. Raises BadToken for a stranger, LaunchFenced if too late."""
     claims = await services.oidc.verify(request.oidc_token, wire.audience(launch_id))
     launch, run, job = await services.database.read(_launched, launch_id)
     await _check(services, claims, launch, run, job)

@@ -9,7 +9,7 @@ from bot.core.pictures import MAX_FRAMES, MAX_HEIGHT, MAX_WIDTH
 
 
 def fault_in_picture(file: IO[bytes]) -> str | None:
-    """Each frame's size is checked before it is decoded."""
+    """Why the file is no acceptable picture, if so. A frame's size is checked before it is decoded."""
     file.seek(0)
     try:
         image = Image.open(file, formats=["PNG", "GIF"])

@@ -144,7 +144,7 @@ class RunnerRoutes:
         return web.Response(status=204)
 
     async def _caller(self, request: web.Request) -> Launch:
-        """Its state may be out of date. Its run, token and `inbox_after` never change once it is claimed."""
+        """The launch that the request's token belongs to. It is cached, so its `state` may be old."""
         launch_id = request.match_info["launch"]
         launch = self._claimed.get(launch_id) or await self._database.read(launches.find, launch_id)
         shown = token_hash(request.headers.get("Authorization", "").removeprefix("Bearer "))
@@ -253,7 +253,7 @@ async def _read(request: web.Request, model: type[M], limit: int = wire.MAX_JSON
 
 
 def _is_in_range(value: object) -> bool:
-    """Infinity and NaN can't be stored as JSON, and a time past this can't be shown as a date."""
+    """Whether all numbers are small enough to be stored as JSON and shown as a date."""
     if isinstance(value, dict | list):
         return all(map(_is_in_range, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, float) or abs(value) < MAX_FIGURE
