@@ -1,25 +1,19 @@
 """The `ralph` command."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+import typer
 
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE, Outcome
-
-if TYPE_CHECKING:
-    import typer
 
 SUBCOMMANDS = ["init", "doctor", "run", "ui", "config", "map", "serve", "work", "demo", "install"]
 """Each is a module in this package, with a function of the same name."""
 
 
-def commands() -> "typer.Typer":
-    import typer
-
+def commands() -> typer.Typer:
     app = typer.Typer(
         help="Label an issue; get a draft pull request that comes with proof.",
         no_args_is_help=True,
@@ -33,21 +27,12 @@ def commands() -> "typer.Typer":
     return app
 
 
-def _run() -> None:
-    # What imports make lasts. Searching it for garbage, often and once more at the exit, costs a tenth of a
-    # second.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # as on standard error, for a terminal without UTF-8
-    commands()()
-
-
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on standard error, for a terminal without UTF-8.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _run()
+        commands()()
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(USAGE_EXIT_CODE)

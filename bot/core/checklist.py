@@ -63,12 +63,12 @@ def _items(text: str, name: str, under_heading: bool) -> list[_Item]:
 
 
 def lines_of(text: str) -> list[str]:
-    """Split where Markdown does, which `splitlines` doesn't."""
+    """The lines as Markdown counts them. `splitlines` also splits at form feeds and the like."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
 def _task_sections(nodes: list[SyntaxTreeNode]) -> Iterator[SyntaxTreeNode]:
-    """An issue also has a template's boxes and acceptance criteria, which are not tasks."""
+    """The blocks under a heading such as "Tasks". An issue's other boxes, such as criteria, are no tasks."""
     section_level: int | None = None
     for node in nodes:
         words = node.children[0].content if node.type in ("heading", "paragraph") else ""
@@ -102,7 +102,7 @@ def _boxes(node: SyntaxTreeNode, lines: list[str], name: str) -> Iterator[_Item]
 
 
 def _refuse_stray_boxes(lines: list[str], numbers: range, name: str) -> None:
-    """A mistyped item is plain text to Markdown, and its task would be lost without a word."""
+    """Raises for a mistyped item, which is plain text to Markdown and would be lost without a word."""
     for number in numbers:
         if _STRAY_BOX.match(lines[number]):
             raise InputError(

@@ -20,12 +20,12 @@ class CallGrant(Model):
 
     usd_left_today: float
     retry_at: float | None = None
-    """Set if the hour's calls are used up, in which case this one was not counted."""
+    """When to ask again, if the hour's calls are used up. This one was then not counted."""
 
 
 class Host(Protocol):
     def emit(self, event: Event) -> None:
-        """Never blocks."""
+        """Pass on an event, without blocking."""
 
     async def save(self, checkpoint: Checkpoint, bundle: Path | None) -> None:
         """Store a checkpoint. There is no bundle while there is no work."""
@@ -37,4 +37,4 @@ class Host(Protocol):
         """Record what the run has spent in all, and count one more call against the repository's limits."""
 
     async def finish(self, ending: RunResult | Suspension) -> None:
-        """Called once, last."""
+        """Take the launch's ending. This is the last call."""

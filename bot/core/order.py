@@ -1,9 +1,12 @@
 """Everything that a run needs, fixed when it was authorised."""
 
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
+from bot.core.goals import FollowUp, Goal, Implement, PlanOnly, coding_goal
 from bot.core.model import Model, Sha
 from bot.core.pictures import Asked
 from bot.core.plan import Plan
@@ -12,6 +15,8 @@ from bot.core.tasks import Task
 
 
 class Remark(Model):
+    """A comment or instruction, with who wrote it."""
+
     author: str
     text: str
     trusted: bool = True
@@ -55,7 +60,7 @@ class Brief(Model):
     """File names. The host puts the files in one folder."""
     parts: list[Part] = []
     lacks_tasks: bool = False
-    """Some of the issue's work is no part of this request, as a sub-issue in another repository isn't."""
+    """Whether the issue has work outside this request, such as a sub-issue in another repository."""
 
     @property
     def has_feedback(self) -> bool:
@@ -71,6 +76,7 @@ class Brief(Model):
 
 class Order(Model):
     run_id: str
+    goal: Goal = Implement()
     brief: Brief
     config: Config
     overrides: dict[str, Any] = {}
@@ -80,7 +86,7 @@ class Order(Model):
     start: Sha
     """Where the work begins, and the new commit's first parent: `base`, or the pull request's head."""
     plan: Plan | None = None
-    """Without one, the tasks are those that an issue lists, or else the brief is the only task."""
+    """The tasks. By default they are those that an issue lists, or else the brief is the only one."""
     strict: bool = False
     """Stop at the first task that fails."""
     max_tasks: int | None = None
@@ -91,22 +97,34 @@ class Order(Model):
     guidance: str = ""
     """With `reopen`: a person's answer or further wish."""
     retry_delay: float = 0
-    dry_run: bool = False
-    """End as soon as there is a plan."""
     after_stall: bool = False
     """The last run stalled, so one more attempt without progress is enough to stop."""
     notes: str = ""
     """Working notes inherited from earlier runs."""
     browser_checks: list[Asked] = []
-    """Those of the pull request's last proof."""
+    """The browser checks of the pull request's last proof, which must still pass."""
     spend: Spend = Spend()
     """What earlier launches of this run have spent."""
     checkpoint: Checkpoint | None = None
-    """If it has another `start`, its work is replayed on this one and proven again."""
+    """Work to go on from. If it has another `start`, it is replayed on this one and proven again."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_goal(cls, fields: Any) -> Any:
+        """Derives the goal of an order that states none, as those of format 0001 don't."""
+        if not isinstance(fields, dict) or "goal" in fields:
+            return fields
+        config = Config.model_validate(fields.get("config", {}))
+        goal = coding_goal(config, fields.get("base", ""), fields.get("start", ""))
+        return fields | {"goal": PlanOnly() if fields.get("dry_run") else goal}
+
+    def moved_to(self, *, base: str, start: str) -> Self:
+        """The same coding work on other commits. A push to its branch makes it a follow-up."""
+        return self.but(base=base, start=start, goal=coding_goal(self.config, base, start))
 
     def commit_title(self, has_tasks: bool) -> str:
-        """A run without tasks only merges the base."""
-        if self.start == self.base:
+        """The subject of the run's commit. A follow-up without tasks only merges the base."""
+        if not isinstance(self.goal, FollowUp):
             return self.brief.title
         if self.brief.threads:
             return "Address the review"

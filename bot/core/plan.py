@@ -31,7 +31,7 @@ class Plan(Model):
 
 
 def slug(text: str) -> str:
-    """Safe in a branch or file name."""
+    """A short form of the text that is safe in a branch or file name."""
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     return re.sub(r"[^a-z0-9]+", "-", "".join(letters).lower())[:40].strip("-") or "task"
 
@@ -83,7 +83,7 @@ def find_cycle(waits_for: dict[str, list[str]]) -> list[str]:
 
 
 def in_order(tasks: Sequence[Task]) -> list[Task]:
-    """As written, except that each task comes after those that it depends on."""
+    """The tasks as written, except that each task comes after those that it depends on."""
     position = {task.id: index for index, task in enumerate(tasks)}
     sorter = graphlib.TopologicalSorter({task.id: task.depends_on for task in tasks})
     sorter.prepare()
@@ -115,7 +115,7 @@ def without(tasks: Iterable[Task], finished: set[str]) -> list[Task]:
 
 
 def ids_of(finished: Sequence[Task], listed: Sequence[Task]) -> set[str]:
-    """`listed` may be from another version of the file, where ids that were made from titles differ."""
+    """The finished tasks' ids in `listed`, which may be another version of the file, with other ids."""
     ids = {(task.title, task.id) for task in finished}
     titles, copies = {task.title for task in finished}, Counter(task.title for task in listed)
     return {

@@ -23,7 +23,7 @@ class RunResult(Ending):
     attempts: int = 0
     spend: Spend = Spend()
     plan: Plan | None = None
-    """Only from a dry run."""
+    """The plan, if the goal was only to plan."""
     tasks: list[TaskResult] = []
     change: Change | None = None
     """The work, if any passed the guards."""
@@ -63,4 +63,4 @@ class Suspension(Model):
 
     reason: Literal["paused", "usage_limit", "call_limit", "time_limit"]
     until: float | None = None
-    """Seconds since the epoch. `paused` waits for a person instead, and `time_limit` doesn't wait."""
+    """When to go on, in seconds since the epoch. `paused` waits for a person, and `time_limit` not at all."""

@@ -39,7 +39,7 @@ def task_text(content: bytes, name: str) -> str:
 
 
 def plan_in_document(text: str, name: str, *, is_issue: bool = False) -> Plan | None:
-    """None if the Markdown lists no tasks."""
+    """The tasks in a Markdown text's YAML block or checklist, or None if it lists none."""
     if block := _yaml_block(text):
         # The padding makes an error's line number that of the whole document.
         return read_yaml_plan("\n" * block.first_line + block.content, name)

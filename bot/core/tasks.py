@@ -25,7 +25,7 @@ class Task(Section):
     skills: Texts = []
     model: str | None = None
     verify_browser: bool | None = None
-    """By default, true if another `verify_` key is set."""
+    """Whether to check the task in a browser. By default, true if another `verify_` key is set."""
     verify_url: PagePath | None = None
     verify_elements: Selectors = []
     verify_screenshot: bool | None = None
@@ -51,6 +51,7 @@ class TaskState(Model):
 
 
 class TaskResult(TaskState):
+    reason_code: str = ""
     summary: str = ""
     change: Change | None = None
     """Work that gets a branch of its own: that of a failed task, or of every task with `branch_per_task`."""

@@ -4,6 +4,7 @@ import shutil
 
 from bot.core.config import Config
 from bot.core.errors import InputError
+from bot.core.goals import coding_goal
 from bot.core.order import Order
 from bot.local.request import LocalRequest, load_config
 from bot.local.run_folder import folder_of, is_live
@@ -52,7 +53,7 @@ async def _continued(
         overrides=overrides.model_dump(mode="json", exclude_unset=True),
         checkpoint=earlier.checkpoint,
         reopen=True,
-        dry_run=False,
+        goal=coding_goal(old.config, old.base, old.start),
         strict=request.strict or old.strict,
         retry_delay=request.retry_delay or old.retry_delay,
         read_only=request.read_only if "sandbox" in request.overrides.model_fields_set else old.read_only,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from bot.core.browser import local_address
 from bot.core.config import CONFIG_PATH, MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import InputError
+from bot.core.goals import PlanOnly, coding_goal
 from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
 from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
@@ -50,6 +51,7 @@ class LocalRequest:
     def as_order(self, run_id: str, start: str) -> Order:
         return Order(
             run_id=run_id,
+            goal=PlanOnly() if self.dry_run else coding_goal(self.config, start, start),
             brief=self.brief,
             config=self.config,
             overrides=self.overrides.model_dump(mode="json", exclude_unset=True),
@@ -60,7 +62,6 @@ class LocalRequest:
             max_tasks=self.max_tasks,
             retry_delay=self.retry_delay,
             read_only=self.read_only,
-            dry_run=self.dry_run,
         )
 
 

@@ -20,7 +20,7 @@ from bot.workspace import HostileTree, SetUpFailed, Worktree
 
 
 class Attempts:
-    """An ending comes from `verdict` (the evidence settles it) or from `stop_rules` (Ralph gives up)."""
+    """The attempts at one assignment, until `verdict` accepts the work or `stop_rules` gives up."""
 
     def __init__(self, run: RunContext, assignment: Assignment) -> None:
         self._run = run
@@ -28,7 +28,7 @@ class Attempts:
         self._record = assignment.record
         self._judge = Judge(run, assignment)
         self._submodules_before = self._record.submodules
-        """Left out of an earlier worktree. What is left out of this one, the worker can still undo."""
+        """Submodule edits that were lost with an earlier worktree, so that the worker can't undo them."""
 
     async def until_ended(self) -> Ending:
         run, record = self._run, self._record
@@ -44,18 +44,17 @@ class Attempts:
         return record.ending
 
     async def _judge_work_in_place(self) -> None:
-        """A merge, the final tree and an attempt whose proof was cut short may need no worker."""
-        run, record, kind = self._run, self._record, self._assignment.kind
-        record.trees = record.trees or [await run.repository.tree_of(self._assignment.origin)]
-        if kind == "repair":
+        """Judges what may need no worker: a merge, the final tree, or work whose proof was cut short."""
+        run, record, assignment = self._run, self._record, self._assignment
+        record.trees = record.trees or [await run.repository.tree_of(assignment.origin)]
+        if assignment.has_work_in_place:
             self._make_room_for_message()
         if record.ending:
             return
-        newest, claim = self._assignment.newest, record.claim
-        if claim and claim.tree == await run.repository.tree_of(newest) and not run.state.has_unheard_message:
+        newest, claim, conflicts = assignment.newest, record.claim, assignment.conflicts
+        if claim and claim.tree == await run.repository.tree_of(newest) and not run.state.has_unread_message:
             await self._settle(await self._judge.attempt(newest, claim))
-        elif kind != "task" and not record.feedback:
-            conflicts = self._assignment.conflicts
+        elif assignment.has_work_in_place and not record.feedback:
             await self._settle(verdict.conflict(conflicts) if conflicts else await self._judge.done(newest))
 
     @asynccontextmanager
@@ -76,9 +75,9 @@ class Attempts:
             await asyncio.sleep(run.order.retry_delay)
         record.attempts += 1
         record.claim = None
-        run.journal.progress("merging" if self._assignment.kind == "merge" else "working")
+        run.journal.progress(self._assignment.phase or "working")
         try:
-            record.claim = self._take_down(await worker.attempt())
+            record.claim = self._record_reply(await worker.attempt())
             commit = await self._commit(worktree)
             return await self._judge.attempt(commit, record.claim)
         except HostileTree as refusal:
@@ -94,7 +93,7 @@ class Attempts:
             raise
 
     async def _commit(self, worktree: Worktree) -> str:
-        """The worker's files as they are now. Its claim is about that tree."""
+        """Commits the worker's files as they are now, and ties its claim to that tree."""
         record, tree = self._record, await worktree.snapshot()
         if record.claim and record.claim.tree is None:
             record.claim = record.claim.but(tree=tree)
@@ -105,7 +104,7 @@ class Attempts:
         record.ignored = worktree.ignored_left_out
         return await self._run.repository.commit(tree, self._assignment.parents, self._assignment.task.title)
 
-    def _take_down(self, reply: Reply[WorkerAnswer]) -> WorkerClaim:
+    def _record_reply(self, reply: Reply[WorkerAnswer]) -> WorkerClaim:
         """Notes what the worker said, for later attempts and for the report."""
         state, record, answer, failure = self._run.state, self._record, reply.answer, reply.failure
         record.session = None if failure and failure.kind == "context_too_long" else reply.session
@@ -115,7 +114,7 @@ class Attempts:
             record.summary = answer.summary
         if answer.flow:
             # A repair may have to mend the flows of several tasks. A task has one.
-            kept = record.flows if self._assignment.kind == "repair" else []
+            kept = record.flows if self._assignment.has_work_in_place else []
             record.flows = [*kept, answer.flow]
         heading = f"{self._assignment.task.title}, attempt {record.attempts}"
         state.note(f"{heading}: {answer.summary}\n{answer.notes}")
@@ -135,7 +134,7 @@ class Attempts:
             record.ending = stop_rules.reason_to_stop(record, run.config.limits)
         else:
             record.feedback, record.ending = None, judgement
-        if record.ending and self._assignment.kind != "merge":
+        if record.ending:
             self._make_room_for_message()
         if record.ending:
             run.journal.save_soon()  # other tasks may be waiting for this one
@@ -143,8 +142,8 @@ class Attempts:
             await run.journal.save()
 
     def _make_room_for_message(self) -> None:
-        """Work doesn't end before a worker has heard every message."""
+        """Grants an extra attempt if a message has come that no worker has read."""
         record = self._record
-        if self._run.state.has_unheard_message:
+        if self._assignment.answers_request and self._run.state.has_unread_message:
             record.feedback, record.ending = record.feedback or verdict.NEW_MESSAGE, None
             record.extra_attempts += 1

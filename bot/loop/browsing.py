@@ -25,7 +25,7 @@ _ABOUT_A_PAGE = re.compile(
 
 
 @dataclass(frozen=True)
-class Outlook:
+class BrowserAccess:
     """What a worker's prompt says about the browser."""
 
     app: DevServer
@@ -35,34 +35,30 @@ class Outlook:
 
 
 def checks_of(run: RunContext, assignment: Assignment) -> list[Asked]:
-    """A merge has none of its own: the final tree faces those of all its tasks."""
-    state = run.state
-    if assignment.kind == "merge":
+    """The browser checks that the assignment must pass."""
+    if not assignment.answers_request:
         return []
-    tasks, records = [assignment.task], [assignment.record]
-    if assignment.kind == "repair":
-        tasks = [task for task in (state.plan.tasks if state.plan else []) if state.tasks[task.id].merged]
-        records = [*(state.tasks[task.id] for task in tasks), *state.repairs.values()]
+    tasks, records = assignment.covered(run.state)
     flows = [flow for record in records for flow in record.flows]
     inherited = run.order.browser_checks if assignment.record.proves_whole else []
     return checks_for(run.config.browser, tasks, flows, inherited)
 
 
-async def outlook(run: RunContext, assignment: Assignment, role: str) -> Outlook | None:
-    if assignment.kind == "merge" or not (app := await assignment.prover.browser.app()):
+async def browser_access(run: RunContext, assignment: Assignment, role: str) -> BrowserAccess | None:
+    if not (assignment.answers_request and (app := await assignment.prover.browser.app())):
         return None
     checks = checks_of(run, assignment)
     is_ui_work = role == "browser" or bool(checks or _ABOUT_A_PAGE.search(assignment.task.title))
     looks = is_ui_work and await _has_tool(run)
-    return Outlook(app, checks, find_chromium(run.site.environ) if looks else None)
+    return BrowserAccess(app, checks, find_chromium(run.environment.environ) if looks else None)
 
 
 async def _has_tool(run: RunContext) -> bool:
-    """The action installs what a run turns out to need. On their own machine, people do that."""
-    if not own_program(BROWSER) and INSTALLER in run.site.environ:
+    """Whether agent-browser is there. On a runner it is installed at need; elsewhere people install it."""
+    if not own_program(BROWSER) and INSTALLER in run.environment.environ:
         run.journal.emit(Event(kind="status", text=f"Installing {BROWSER}."))
         try:
-            await asyncio.to_thread(install, BROWSER, run.site.environ)
+            await asyncio.to_thread(install, BROWSER, run.environment.environ)
         except Halt as failure:
             run.journal.emit(Event(kind="error", text=f"{failure.ending.reason} The agent works without it."))
     return own_program(BROWSER) is not None

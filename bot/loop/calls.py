@@ -1,11 +1,13 @@
-"""Calls agents: within the budget, on the record, and with people's messages."""
+"""Calls agents: within the budget, logged in the journal, and with people's messages."""
 
 import asyncio
-import dataclasses
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from bot.core.config import Config
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
@@ -14,16 +16,39 @@ from bot.core.result import Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import Task
 from bot.engines.base import A, Call, Engine, Failure, Reply
+from bot.engines.registry import open_engine
 from bot.loop.budget import Budget, Suspend
+from bot.loop.environment import RunEnvironment
 from bot.loop.journal import Journal
-from bot.loop.state import RunState
+from bot.loop.state import LoopState
 
 UNSTATED_RESET_SECONDS = 3600
 SHORTEST_WAIT_SECONDS = 5
 
 
+@dataclass
+class Engines:
+    """A run's engines. Each is opened when first asked for, so one that is never used needs no key."""
+
+    config: Config
+    environment: RunEnvironment
+
+    @cached_property
+    def worker(self) -> Engine:
+        config, environment = self.config, self.environment
+        return open_engine(
+            config.engine, environment.environ, limits=config.limits, root=environment.checkout
+        )
+
+    @cached_property
+    def critic(self) -> Engine:
+        if not self.config.critique.engine or self.environment.critic:
+            return self.worker
+        return replace(self, config=self.config.but(engine=self.config.critique.engine)).worker
+
+
 class AgentCalls:
-    def __init__(self, state: RunState, budget: Budget, journal: Journal) -> None:
+    def __init__(self, state: LoopState, budget: Budget, journal: Journal) -> None:
         self._state = state
         self._budget = budget
         self._journal = journal
@@ -38,18 +63,18 @@ class AgentCalls:
 
     @contextmanager
     def listening(self) -> Iterator[asyncio.Queue[str]]:
-        """For a call whose prompt holds the messages so far. The queue gets later ones."""
+        """A queue of the messages that come during a call, whose prompt holds the earlier ones."""
         queue: asyncio.Queue[str] = asyncio.Queue()
         self._listeners.append(queue)
         try:
             yield queue
         finally:
             self._listeners.remove(queue)
-        heard = len(self._state.messages) - queue.qsize()
-        self._state.messages_heard = max(self._state.messages_heard, heard)
+        read = len(self._state.messages) - queue.qsize()
+        self._state.messages_heard = max(self._state.messages_heard, read)
 
     async def make(self, engine: Engine, task: Task, call: Call[A]) -> Reply[A]:
-        """Raises for a failure that another attempt can't mend."""
+        """Makes one call, and raises for a failure that another attempt can't mend."""
         await self._budget.reserve_call()
         self._journal.keep_prompt(task, call.role, call.prompt)
 
@@ -65,7 +90,7 @@ class AgentCalls:
                 if event.spend.usd or event.spend.unpriced_tokens:
                     self._journal.progress()  # the caps must count it even if this machine is lost
 
-        reply = await engine.call(dataclasses.replace(call, emit=emit, over_budget=self._budget.is_spent))
+        reply = await engine.call(replace(call, emit=emit, over_budget=self._budget.is_spent))
         # A user's own engine may report its spend only at the end.
         self._budget.spend += reply.spend.beyond(counted)
         if reply.failure:

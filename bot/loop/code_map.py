@@ -4,34 +4,29 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import BaseModel, Field
 
+from bot.codemap.excerpt import excerpt
+from bot.codemap.index import Indexer
+from bot.codemap.tools import CodeTools
 from bot.core.order import Brief
 from bot.core.tasks import Task
 from bot.engines.base import Tool
 from bot.workspace import TooLarge, Worktree
 
 
-class _Symbol(BaseModel, defer_build=True):
+class _Symbol(BaseModel):
     name: str = Field(description="Such as `parse` or `Parser.parse`")
 
 
-class _File(BaseModel, defer_build=True):
+class _File(BaseModel):
     path: str = Field(description="From the repository's root")
 
 
 class WorkerCodeMap:
-    """Imports the parsers only for a run that uses it."""
-
-    def __init__(self, brief: Brief, with_tools: bool) -> None:
-        from bot.codemap.index import Indexer
-
+    def __init__(self, brief: Brief) -> None:
         self._indexer = Indexer()
         self._brief = brief
-        self._with_tools = with_tools
 
     async def for_worker(self, task: Task, worktree: Worktree) -> tuple[str, list[Tool]]:
-        from bot.codemap.excerpt import excerpt
-        from bot.codemap.tools import CodeTools
-
         try:
             index = await self._indexer.of_worktree(worktree)
         except TooLarge as error:
@@ -43,7 +38,7 @@ class WorkerCodeMap:
             _tool(code.get_file_deps, _File),
         ]
         text = f"{task.title} {task.description or self._brief.body}"
-        return excerpt(index, text), tools if self._with_tools else []
+        return excerpt(index, text), tools
 
 
 def _tool(lookup: Callable[..., Awaitable[str]], parameters: type[BaseModel]) -> Tool:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from bot.core.config import Config
 from bot.core.order import Order
-from bot.engines.base import Engine
-from bot.loop.calls import AgentCalls
+from bot.loop.calls import AgentCalls, Engines
 from bot.loop.code_map import WorkerCodeMap
 from bot.loop.environment import RunEnvironment
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
-from bot.loop.state import RunState
+from bot.loop.state import LoopState
 from bot.proof.prover import Prover
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
@@ -20,12 +19,11 @@ from bot.workspace.workspace import Workspace
 @dataclass(frozen=True, kw_only=True)
 class RunContext:
     order: Order
-    site: RunEnvironment
-    state: RunState
+    environment: RunEnvironment
+    state: LoopState
     journal: Journal
     calls: AgentCalls
-    engine: Engine
-    critic_engine: Engine
+    engines: Engines
     workspace: Workspace
     guidance: Guidance
     code_map: WorkerCodeMap | None
@@ -40,7 +38,8 @@ class RunContext:
 
     @property
     def images(self) -> list[Path]:
-        return [self.site.images / name for name in self.order.brief.images] if self.site.images else []
+        folder = self.environment.images
+        return [folder / name for name in self.order.brief.images] if folder else []
 
     def prover(self, base: str, start: str) -> Prover:
         order, brief = self.order, self.order.brief
@@ -53,6 +52,6 @@ class RunContext:
             mask=self.journal.mask,
             emit=self.journal.emit,
             request="\n".join(texts),
-            cache=self.site.cache,
-            logs=self.site.folder / "gates",
+            cache=self.environment.cache,
+            logs=self.environment.folder / "gates",
         )

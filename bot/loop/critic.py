@@ -24,8 +24,7 @@ TRIES = 2
 
 
 def is_on(run: RunContext, assignment: Assignment) -> bool:
-    """A merge gets no critic of its own: the final tree's critic sees its result."""
-    return (run.config.critique.enabled or run.site.critic is not None) and assignment.kind != "merge"
+    return bool(run.config.critique.enabled or run.environment.critic) and assignment.answers_request
 
 
 @asynccontextmanager
@@ -33,11 +32,11 @@ async def prepared(run: RunContext, assignment: Assignment, commit: str) -> Asyn
     """Makes the diff and the critic's worktree. That calls no model, so it can go on beside the guards."""
     repository = run.repository
     diff = await repository.diff(assignment.compared_with, commit, MAX_DIFF)
-    if run.site.critic:
+    if run.environment.critic:
         yield CriticCall(run, assignment, commit, diff)
         return
     changed = [entry.path for entry in await repository.changes(run.order.base, commit)]
-    steering = list(GitIgnoreSpec.from_lines(run.critic_engine.steering).match_files(changed))
+    steering = list(GitIgnoreSpec.from_lines(run.engines.critic.steering).match_files(changed))
     view = await repository.restore(commit, run.order.base, steering) if steering else commit
     async with run.workspace.worktree(view, setup=False) as worktree:
         yield CriticCall(run, assignment, commit, diff, worktree, steering)
@@ -50,18 +49,18 @@ class CriticCall:
     commit: str
     diff: str
     worktree: Worktree | None = None
-    """Only an agent has one."""
+    """The critic's read-only folder. A critic that is a Python function has none."""
     restored: Sequence[str] = ()
     """Files that would steer the critic's program, which its worktree has as they are on the base."""
 
     async def ask(self, *, claim: str | None = None, pages: Sequence[Page] = ()) -> Critique | None:
-        """None if no answer could be read. `claim` is the worker's reason for changing nothing."""
+        """The critique, or None if it is unreadable. `claim` is the worker's reason for changing nothing."""
         run = self.run
         with TemporaryDirectory() as folder:
             pictures = await pictures_for_critic(run, pages, Path(folder))
-            if run.site.critic:
+            if run.environment.critic:
                 submission = Submission(run.order.brief, self.assignment.task, self.diff, pictures)
-                critique: Critique | None = await run.site.critic(submission)
+                critique: Critique | None = await run.environment.critic(submission)
             else:
                 critique = await self._ask_agent(claim, pages, pictures)
         if critique:
@@ -95,6 +94,6 @@ class CriticCall:
             images=[*run.images, *pictures],
         )
         for _ in range(TRIES):
-            if critique := (await run.calls.make(run.critic_engine, assignment.task, call)).answer:
+            if critique := (await run.calls.make(run.engines.critic, assignment.task, call)).answer:
                 return critique
         return None

@@ -17,7 +17,7 @@ class Submission:
     task: Task
     diff: str
     screenshots: Sequence[Path] = ()
-    """Ralph's own, before and after. The files last as long as the call."""
+    """Ralph's pictures of the pages, before and after. The files last as long as the call."""
 
 
 Critic = Callable[[Submission], Awaitable[Critique]]
@@ -26,15 +26,15 @@ Critic = Callable[[Submission], Awaitable[Critique]]
 @dataclass(frozen=True, kw_only=True)
 class RunEnvironment:
     folder: Path
-    """Gets the run's prompts, events and gate output, and holds its worktrees meanwhile."""
+    """The folder for the run's prompts, events and gate output, and meanwhile its worktrees."""
     environ: Mapping[str, str]
     held: Sequence[str] = ()
     """Further secret values to mask."""
     images: Path | None = None
     """The folder with the brief's images."""
     cache: Path | None = None
-    """Outlives the run."""
+    """The folder for what later runs can use again."""
     checkout: Path | None = None
-    """The user's own, which no sandbox may see."""
+    """The user's checkout, which no sandbox may see."""
     critic: Critic | None = None
-    """In place of an agent."""
+    """A function that judges in place of an agent."""

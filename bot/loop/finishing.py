@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from bot.core.errors import InputError
-from bot.core.events import Event
 from bot.core.paths import forbidden_paths
 from bot.core.plan import slug
+from bot.core.task_lists import is_yaml, ticked
 from bot.core.tasks import Task
 from bot.loop.context import RunContext
 
@@ -22,23 +22,12 @@ async def finished(run: RunContext, done: Sequence[Task], commit: str) -> str:
     return await run.repository.overlay(commit, entries) if entries else commit
 
 
-async def warn_if_list_is_uncommitted(run: RunContext) -> None:
-    plan = run.state.plan
-    if not (plan and plan.file and plan.tasks):
-        return
-    if await run.repository.read(run.order.start, plan.file) is None:
-        text = f"{plan.file} is not committed, so Ralph can't tick the finished tasks in it."
-        run.journal.emit(Event(kind="status", text=text))
-
-
 async def _ticked_list(run: RunContext, done: Sequence[Task], commit: str) -> dict[str, bytes]:
-    """An agent's own ticks count for nothing. Its other edits of a document are work like any other."""
+    """The task list with the `done` tasks ticked. An agent's ticks are undone, and its other edits stay."""
     path = run.state.plan.file if run.state.plan else None
     original = await run.repository.read(run.order.start, path) if path else None
     if path is None or original is None:
         return {}
-    from bot.core.task_lists import is_yaml, ticked
-
     edited = await run.repository.read(commit, path)
     content = original if edited is None or is_yaml(path) else _without_new_ticks(edited, original)
     try:

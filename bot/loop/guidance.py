@@ -59,10 +59,11 @@ class Guidance:
         guidance.instructions = list({document.text: document for document in documents if document}.values())
         return guidance
 
-    async def check(self, task: Task) -> None:
+    async def check(self, tasks: list[Task]) -> None:
         """Raises for a role or skill that doesn't exist, before anything is spent."""
-        await self.role_instructions(task)
-        await self.skills_for(task)
+        for task in tasks:
+            await self.role_instructions(task)
+            await self.skills_for(task)
 
     def role_of(self, task: Task) -> str:
         if task.agent:
@@ -146,7 +147,7 @@ def _fields(front_matter: str) -> dict[str, str]:
 
 
 def _relevance(skill: Document, words: set[str]) -> int:
-    """The whole name is enough, and so are two words of the name and description."""
+    """A score that reaches 2 if the task has the skill's whole name, or two words of its header."""
     name = _words(skill.name) - _COMMON_WORDS
     return 2 * bool(name and name <= words) + len(words & (name | _words(skill.description)))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.critique import Critique
@@ -17,23 +17,23 @@ from bot.core.order import Order
 from bot.core.plan import slug
 from bot.core.tasks import Task, TaskState
 from bot.loop.budget import Budget
-from bot.loop.state import RunState, WorkRecord
+from bot.loop.state import LoopState
 from bot.loop.stop_rules import breaker
 from bot.workspace.repository import Repository
 
 MAX_REASON = 500
 SHORT_PLAN = 20
 QUIET_SECONDS_PER_TASK = 0.05
-"""Between two progress events, for each task by which a plan is longer than a short one."""
+"""The pause between two progress events, for each task beyond `SHORT_PLAN`."""
 SAVE_DELAY_SECONDS = 1
-"""What happens within this time shares one checkpoint."""
+"""The time within which changes share one checkpoint."""
 
 _task_at_hand: ContextVar[str | None] = ContextVar("task_at_hand", default=None)
 
 
 class Journal:
     def __init__(
-        self, order: Order, state: RunState, repository: Repository, host: Host, budget: Budget, folder: Path
+        self, order: Order, state: LoopState, repository: Repository, host: Host, budget: Budget, folder: Path
     ) -> None:
         self._order = order
         self._state = state
@@ -44,7 +44,6 @@ class Journal:
         self._saving = asyncio.Lock()
         self._unsaved = asyncio.Event()
         self._bundled: set[str] = set()
-        self._masked_records: dict[tuple[frozenset[str], str], dict[str, Any]] = {}
         self._phase: Phase = "setting_up"
         self._last_critique: Critique | None = None
         self._last_feedback = ""
@@ -55,7 +54,7 @@ class Journal:
 
     @contextmanager
     def about(self, task: Task) -> Iterator[None]:
-        """In a plan of several tasks, the events of the code within, and of all that it starts, name this."""
+        """Labels the events of the code within, and of all that it starts, if the plan has several tasks."""
         tasks = self._state.tasks
         token = _task_at_hand.set(task.id if len(tasks) > 1 and task.id in tasks else None)
         try:
@@ -82,24 +81,24 @@ class Journal:
         (self._folder / "prompts" / name).write_text(self.mask(prompt), encoding="utf-8")
 
     def progress(self, phase: Phase | None = None) -> None:
-        """Each such event holds every task. So the longer the plan, the more changes share one."""
+        """Reports the run's state. Each report lists every task, so a long plan reports less often."""
         self._phase = phase or self._phase
         if self._next_progress is None:
             wait = self._quiet_until - time.monotonic()
             if wait > 0:
                 self._next_progress = asyncio.get_running_loop().call_later(wait, self.flush)
             else:
-                self._tell_progress()
+                self._report_progress()
 
     def flush(self) -> None:
-        """Tells at once any progress that is held back."""
+        """Reports at once any progress that is held back."""
         if self._next_progress:
             self._next_progress.cancel()
             self._next_progress = None
-            self._tell_progress()
+            self._report_progress()
 
-    def _tell_progress(self) -> None:
-        tasks = self._state.plan.tasks if self._state.plan else []
+    def _report_progress(self) -> None:
+        tasks = self._state.planned
         self._quiet_until = time.monotonic() + (len(tasks) - SHORT_PLAN) * QUIET_SECONDS_PER_TASK
         states = [self._task_state(task) for task in tasks]
         running = [record for record in self._state.records if record.origin and not record.ending]
@@ -119,7 +118,7 @@ class Journal:
         self._unsaved.set()
 
     async def keep_saving(self) -> NoReturn:
-        """Does for `save_soon` what it asks."""
+        """Saves a checkpoint shortly after each call of `save_soon`."""
         while True:
             await self._unsaved.wait()
             await asyncio.sleep(SAVE_DELAY_SECONDS)
@@ -130,32 +129,16 @@ class Journal:
         async with self._saving:
             self._unsaved.clear()
             # All is read before the first await, since tasks change the state meanwhile.
-            state = self._masked_state()
+            state = self.mask.model(self._state).model_dump(mode="json")
             checkpoint = Checkpoint(start=state["start"], notes=state["notes"], state=state)
-            known_to_github = {self._order.start, self._order.base}
-            commits = self._state.commits - known_to_github
+            known_to_host = {self._order.start, self._order.base}
+            commits = self._state.commits - known_to_host
             bundle = self._folder / "checkpoint.bundle"
             if commits and commits != self._bundled:
                 self._bundled = set()  # in case the writing is cut short
-                await self._repository.bundle(sorted(commits), sorted(known_to_github), bundle)
+                await self._repository.bundle(sorted(commits), sorted(known_to_host), bundle)
                 self._bundled = commits
             await self._host.save(checkpoint, bundle if commits else None)
-
-    def _masked_state(self) -> dict[str, Any]:
-        """Masking is slow, and few records change between two checkpoints."""
-        known, self._masked_records = self._masked_records, {}
-
-        def masked(record: WorkRecord) -> dict[str, Any]:
-            key = (self.mask.secrets, record.model_dump_json())
-            self._masked_records[key] = known.get(key) or self.mask.model(record).model_dump(mode="json")
-            return self._masked_records[key]
-
-        state = self._state
-        rest = self.mask.model(state.model_copy(update={"tasks": {}, "repairs": {}}))
-        return rest.model_dump(mode="json") | {
-            "tasks": {name: masked(record) for name, record in state.tasks.items()},
-            "repairs": {name: masked(record) for name, record in state.repairs.items()},
-        }
 
     def _task_state(self, task: Task) -> TaskState:
         record = self._state.tasks[task.id]

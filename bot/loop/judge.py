@@ -40,7 +40,7 @@ class Judge:
         return Candidate(commit, self.checks, self._run.state.submodules, self._run.state.ignored)
 
     async def attempt(self, commit: str, claim: WorkerClaim) -> Ending | Feedback:
-        if self._assignment.kind == "task" and claim.tree == self._record.trees[0]:
+        if not self._assignment.has_work_in_place and claim.tree == self._record.trees[0]:
             return await self._unchanged(commit, claim)
         try:
             if claim.status in ("done", "no_change"):
@@ -58,7 +58,7 @@ class Judge:
     async def done(self, commit: str) -> Ending | Feedback:
         """Judges work that is said to be complete."""
         run, assignment, record = self._run, self._assignment, self._record
-        run.journal.progress("merging" if assignment.kind == "merge" else "proving")
+        run.journal.progress(assignment.phase or "proving")
         finished = await assignment.finish(commit) if assignment.finish else commit
         checking = asyncio.ensure_future(self._prover.check(self._candidate(finished)))
         criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))

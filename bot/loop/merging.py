@@ -4,11 +4,12 @@ from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.tasks import Task
-from bot.loop.assignment import Assignment
+from bot.loop.assignment import MergeAssignment
 from bot.loop.attempts import Attempts
 from bot.loop.context import RunContext
 from bot.loop.state import WorkRecord
 from bot.proof.prover import Prover
+from bot.workspace import Repository
 
 
 class Merger:
@@ -20,12 +21,11 @@ class Merger:
         self._prover = prover
 
     async def merge(self, ours: str, theirs: str, task: Task) -> str | Ending:
-        """An agent helps if the two conflict, or break together."""
+        """Merges two commits, with an agent's help if they conflict or break together."""
         merge = await self._repository.merge(ours, theirs)
         origin = await self._repository.commit(merge.tree, [ours, theirs], task.title)
         record = self._run.state.repairs.setdefault(f"{ours} {theirs}", WorkRecord(origin=origin))
-        assignment = Assignment(
-            kind="merge",
+        assignment = MergeAssignment(
             task=task,
             record=record,
             parents=[ours, theirs],
@@ -60,8 +60,14 @@ class Merger:
         return await self._repository.commit(merge.tree, [work, new], "Carried over")
 
     async def _as_child(self, new: str, old: str) -> str:
-        """A merge with this is measured from `old`, so commits that a person has dropped stay dropped."""
+        """The tree of `new` as a child of `old`, so that a merge with it drops what a person has dropped."""
         return await self._repository.commit(await self._repository.tree_of(new), [old], "Moved")
+
+
+async def merge_cleanly(repository: Repository, ours: str, theirs: str, message: str) -> str | list[str]:
+    """The merge commit, made with no gates and no agent, or else the paths that conflict."""
+    merge = await repository.merge(ours, theirs)
+    return merge.conflicts or await repository.commit(merge.tree, [ours, theirs], message)
 
 
 def merge_of(task: Task) -> Task:

@@ -6,6 +6,7 @@ from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan, linked
 from bot.core.reasons import Reason
+from bot.core.task_lists import plan_in_document
 from bot.core.tasks import WHOLE_REQUEST, Task, request_as_task
 from bot.engines.base import Call
 from bot.loop.answers import PlannedTask, PlannerAnswer
@@ -15,28 +16,24 @@ from bot.loop.prompts import render
 TRIES = 2
 
 
-def first_plan(order: Order, *, must_merge_base: bool) -> Plan:
-    """What can be told with no model."""
+def requested_plan(order: Order) -> Plan:
+    """The tasks that the order or its issue lists, or else the request as one task. No model is called."""
     brief = order.brief
-    if must_merge_base and not brief.has_feedback:
-        return Plan()
     if order.plan:
         return order.plan
-    is_follow_up = order.start != order.base and brief.has_feedback
-    if brief.parts and not is_follow_up:
+    if brief.parts:
         return Plan(tasks=[part.task for part in brief.parts])
-    if brief.issue is not None and not is_follow_up:
-        from bot.core.task_lists import plan_in_document
-
-        if plan := plan_in_document(brief.body, "The issue", is_issue=True):
-            could_overlap = len(plan.tasks) > 1 and order.config.limits.max_parallel > 1
-            is_unordered = plan.ordering == "written" and could_overlap
-            return plan.but(ordering="planner") if is_unordered else plan
+    if brief.issue is not None and (plan := plan_in_document(brief.body, "The issue", is_issue=True)):
+        could_overlap = len(plan.tasks) > 1 and order.config.limits.max_parallel > 1
+        return plan.but(ordering="planner") if plan.ordering == "written" and could_overlap else plan
     return Plan(tasks=[request_as_task(brief.title)])
 
 
-def led_by_planner(plan: Plan) -> Plan:
-    """PM mode for an engine that can't take the `delegate` tool: the planner, which can't write, leads."""
+def first_plan(run: RunContext) -> Plan:
+    """The requested plan, which in PM mode the planner leads if the engine can't take the `delegate` tool."""
+    plan = requested_plan(run.order)
+    if not run.config.pm_mode or run.engines.worker.has_tools:
+        return plan
     if [task.id for task in plan.tasks] == [WHOLE_REQUEST]:
         return Plan(ordering="planner")
     return plan.but(ordering="planner") if plan.ordering == "written" and len(plan.tasks) > 1 else plan
@@ -63,11 +60,11 @@ async def ask_planner(run: RunContext, given: Plan) -> Plan:
                 read_only=True,
                 images=run.images,
             )
-            reply = await run.calls.make(run.engine, request, call)
+            reply = await run.calls.make(run.engines.worker, request, call)
             try:
                 if reply.answer is None:
                     raise InputError(reply.failure.message if reply.failure else "There was no answer.")
-                tasks = checked_plan(reply.answer.tasks, given.tasks, run.engine.cheap_model)
+                tasks = checked_plan(reply.answer.tasks, given.tasks, run.engines.worker.cheap_model)
             except InputError as error:
                 problem = str(error)
             else:
@@ -82,7 +79,7 @@ async def ask_planner(run: RunContext, given: Plan) -> Plan:
 
 
 def checked_plan(planned: list[PlannedTask], given: list[Task], cheap_model: str | None) -> list[Task]:
-    """Given tasks keep their own words and order. The planner only adds dependencies and a model."""
+    """The planner's tasks. To `given` ones it may only add dependencies and a model."""
     if not planned:
         raise InputError("The plan has no tasks.")
     tasks = linked(

@@ -4,11 +4,12 @@ from bot.core.changes import Change
 from bot.core.ending import Ending
 from bot.core.order import Order
 from bot.core.outcomes import Outcome, worst
-from bot.core.plan import Plan, in_order
+from bot.core.plan import in_order
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.core.tasks import Task, TaskResult
-from bot.loop.state import RunState, WorkRecord
+from bot.loop.merging import merge_cleanly
+from bot.loop.state import LoopState, WorkRecord
 from bot.workspace.repository import Repository
 
 MAX_DIFF = 300_000
@@ -23,46 +24,35 @@ SKIPPED = Ending(
 )
 
 
-async def result_of(
-    order: Order, state: RunState, repository: Repository, ending: Ending | None
-) -> RunResult:
-    """`ending` is that of the final tree's proof, or whatever cut the run short."""
-    return await _Builder(order, state, repository, ending).result()
+class ResultBuilder:
+    """Builds a result from `ending`, which is the final tree's, or whatever cut the run short."""
 
-
-class _Builder:
-    def __init__(self, order: Order, state: RunState, repository: Repository, ending: Ending | None) -> None:
+    def __init__(self, order: Order, state: LoopState, repository: Repository, ending: Ending | None) -> None:
         self._order = order
         self._state = state
         self._repository = repository
         self._ending = ending
-        self._plan = state.plan or Plan()
         self._changes: dict[str, Change] = {}
         of_proofs = (record.ending for record in state.records if record.proves_whole)
         self._was_cut_short = bool(ending and not ending.outcome.is_success and ending not in of_proofs)
 
     async def result(self) -> RunResult:
         state = self._state
-        tasks = {task.id: await self._task_result(task) for task in in_order(self._plan.tasks)}
+        tasks = {task.id: await self._task_result(task) for task in in_order(self._state.planned)}
         ending = self._worst_ending()
         main = self._main_record()
         commit = main.commit if main and main.commit and main is not state.verdict else state.head
         commit = await self._caught_up(commit)
-        title = self._order.commit_title(has_tasks=bool(self._plan.tasks))
+        title = self._order.commit_title(has_tasks=bool(self._state.planned))
         change = await self._change(commit, await self._parents(commit), title)
         is_proven = main is state.verdict and main is not None and main.has_succeeded
         proof = main.proof if main else None
         if proof and change and proof.tree != change.tree:
             proof = None  # the run was cut short, and the ticks or notes that were proven are not kept
         return RunResult(
-            outcome=ending.outcome,
-            reason_code=ending.reason_code,
-            reason=ending.reason,
-            fix=ending.fix,
-            log=ending.log,
+            **dict(ending),
             summary=self._summary(),
             attempts=sum(record.attempts for record in state.records),
-            plan=state.plan if self._order.dry_run else None,
             tasks=list(tasks.values()),
             change=change,
             diff=await self._repository.diff(self._order.base, commit, MAX_DIFF) if change else "",
@@ -75,10 +65,10 @@ class _Builder:
 
     def _worst_ending(self) -> Ending:
         endings = [self._ending] if self._ending else []
-        for task in self._plan.tasks:
+        for task in self._state.planned:
             record = self._state.tasks[task.id]
             if record.ending and not record.merged:
-                stands_out = len(self._plan.tasks) > 1 and record.ending.outcome is not Outcome.VERIFIED
+                stands_out = len(self._state.planned) > 1 and record.ending.outcome is not Outcome.VERIFIED
                 reason = f"{task.title}: {record.ending.reason}" if stands_out else record.ending.reason
                 endings.append(record.ending.but(reason=reason))
         if not endings:
@@ -87,7 +77,7 @@ class _Builder:
         return next(ending for ending in endings if ending.outcome is outcome)
 
     def _main_record(self) -> WorkRecord | None:
-        """The one whose work and evidence stand for the whole run."""
+        """The record whose work and evidence stand for the whole run."""
         state = self._state
         if record := state.repairs.get(state.head) or state.verdict:
             return record
@@ -103,7 +93,7 @@ class _Builder:
         else:
             ending = record.ending or SKIPPED
         stands_alone = (
-            len(self._plan.tasks) > 1 and not record.merged and ending.outcome is not Outcome.NO_CHANGE
+            len(self._state.planned) > 1 and not record.merged and ending.outcome is not Outcome.NO_CHANGE
         )
         if stands_alone and work:
             upstream = filter(None, map(self._changes.get, record.builds_on))
@@ -119,6 +109,7 @@ class _Builder:
             merged=record.merged,
             attempts=record.attempts,
             outcome=ending.outcome,
+            reason_code=ending.reason_code,
             reason=ending.reason,
             summary=record.summary,
             change=self._changes.get(task.id),
@@ -127,16 +118,16 @@ class _Builder:
         )
 
     async def _caught_up(self, work: str) -> str:
-        """A run can end before its work has followed a push. The kept commit must not undo that push."""
+        """The work with any push that it has not followed yet, so that the kept commit doesn't undo that."""
         repository, start = self._repository, self._order.start
         if not self._order.checkpoint or await repository.is_ancestor(start, work):
             return work
-        merge = await repository.merge(work, start)
-        return work if merge.conflicts else await repository.commit(merge.tree, [work, start], "Carried over")
+        merged = await merge_cleanly(repository, work, start, "Carried over")
+        return work if isinstance(merged, list) else merged
 
     async def _parents(self, commit: str) -> list[str]:
         order, is_ancestor = self._order, self._repository.is_ancestor
-        if order.base == order.start or await is_ancestor(order.base, order.start):
+        if await is_ancestor(order.base, order.start):
             return [order.start]
         return [order.start, order.base] if await is_ancestor(order.base, commit) else [order.start]
 
@@ -159,9 +150,11 @@ class _Builder:
     def _summary(self) -> str:
         state = self._state
         several = len(state.tasks) > 1
-        parts = [
+        of_tasks = [
             f"{task.title}: {summary}" if several else summary
-            for task in self._plan.tasks
+            for task in self._state.planned
             if (summary := state.tasks[task.id].summary)
         ]
-        return "\n\n".join([*parts, *(record.summary for record in state.repairs.values() if record.summary)])
+        return "\n\n".join(
+            [*of_tasks, *(record.summary for record in state.repairs.values() if record.summary)]
+        )

@@ -1,6 +1,7 @@
 """Runs a plan's tasks, each the moment that its dependencies have merged."""
 
 import asyncio
+import graphlib
 import heapq
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -14,34 +15,27 @@ Stage = Callable[[Task], Awaitable[bool]]
 async def run_in_order(
     tasks: Sequence[Task], work: Stage, merge: Stage, *, workers: int, as_written: bool, strict: bool
 ) -> None:
-    """`work` takes one of the workers and `merge` doesn't. Each says whether it went well.
+    """Calls `work` and then `merge` for each task. Both say if they went well; only `work` takes a worker.
 
     A task that depends on a failed one never starts. With `as_written`, tasks run one after another, and each
     starts from the work of all before it.
     """
     chains = chain_lengths(tasks)
-    waiting_for = {task.id: set(task.depends_on) for task in tasks}
-    dependents: dict[str, list[int]] = {task.id: [] for task in tasks}
-    for position, task in enumerate(tasks):
-        for dependency in task.depends_on:
-            dependents[dependency].append(position)
+    positions = {task.id: position for position, task in enumerate(tasks)}
+    sorter = graphlib.TopologicalSorter({task.id: task.depends_on for task in tasks})
+    sorter.prepare()
     ready: list[tuple[int, int]] = []
     working: dict[asyncio.Future[bool], Task] = {}
     merging: dict[asyncio.Future[bool], Task] = {}
     stopped = False
 
-    def release(position: int) -> None:
-        task = tasks[position]
-        if not waiting_for[task.id]:
-            heapq.heappush(ready, (0 if as_written else -chains[task.id], position))
-
     def has_room() -> bool:
         return not (working or merging) if as_written else len(working) < workers
 
-    for position in range(len(tasks)):
-        release(position)
     try:
         while True:
+            for name in sorter.get_ready():
+                heapq.heappush(ready, (0 if as_written else -chains[name], positions[name]))
             while ready and has_room() and not stopped:
                 task = tasks[heapq.heappop(ready)[1]]
                 working[asyncio.ensure_future(work(task))] = task
@@ -56,8 +50,6 @@ async def run_in_order(
                 elif was_work:
                     merging[asyncio.ensure_future(merge(task))] = task
                 else:
-                    for position in dependents[task.id]:
-                        waiting_for[tasks[position].id].remove(task.id)
-                        release(position)
+                    sorter.done(task.id)
     finally:
         await cancel_all(*working, *merging)

@@ -12,6 +12,7 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
 from bot.core.proof import Proof
+from bot.core.tasks import Task
 from bot.engines.base import Failure
 from bot.loop.answers import WorkerStatus
 
@@ -19,14 +20,16 @@ MAX_NOTES = 20_000
 
 
 class Feedback(Model):
+    """Why an attempt was sent back."""
+
     code: str
     headline: str
     details: str = ""
     """The evidence, such as a test's output."""
     advice: str = ""
-    """For the agent alone."""
+    """What the agent should do next."""
     fix: str = ""
-    """For a person, if the work ends on this."""
+    """What a person should do, if the work ends on this."""
 
 
 class WorkerClaim(Model):
@@ -36,10 +39,10 @@ class WorkerClaim(Model):
     summary: str = ""
     failure: Failure | None = None
     tree: str | None = None
-    """Its files, once Ralph has taken them."""
+    """The worker's files, once Ralph has taken them."""
 
 
-class WorkRecord(BaseModel, defer_build=True):
+class WorkRecord(BaseModel):
     """The attempts at one piece of work: a task, a merge, or the repair of the final tree."""
 
     attempts: int = 0
@@ -50,19 +53,19 @@ class WorkRecord(BaseModel, defer_build=True):
     summary: str = ""
     session: str | None = None
     claim: WorkerClaim | None = None
-    """Kept until it is judged, so that a run which is cut short meanwhile need not call the worker again."""
+    """The claim that is being judged. A run that is cut short meanwhile need not call the worker again."""
     feedback: Feedback | None = None
     trees: list[str] = []
     """Every tree so far, beginning with that of `origin`."""
     attempts_without_new_tree: int = 0
     attempts_with_same_error: int = 0
     extra_attempts: int = 0
-    """Those that a person's message caused, which don't count against the limit."""
+    """Attempts that a person's message caused, which don't count against the limit."""
     asked_for_test: bool = False
     flows: list[BrowserCheck] = []
     """The browser checks that the worker has proposed."""
     submodules: list[str] = []
-    """Those that the worker added or moved, and the files that it edited inside one. No commit holds that."""
+    """Submodules that the worker added or moved, and files that it edited in one. No commit holds them."""
     ignored: list[str] = []
     """What the worker made, and no commit holds because the repository ignores it."""
     proves_whole: bool = False
@@ -76,7 +79,7 @@ class WorkRecord(BaseModel, defer_build=True):
         return self.ending is not None and self.ending.outcome.is_success
 
     def afresh(self) -> Self:
-        """The same work, with all its attempts before it.
+        """A record of the same work with no attempt used.
 
         After a stall the breaker's counts stay, so it opens again unless the first attempt makes progress.
         """
@@ -94,7 +97,7 @@ class TaskRecord(WorkRecord):
     """With a branch per task: the tasks whose commits are its parents."""
 
 
-class RunState(BaseModel, defer_build=True):
+class LoopState(BaseModel):
     start: str
     head: str
     """All the work that has been merged."""
@@ -110,6 +113,10 @@ class RunState(BaseModel, defer_build=True):
     notes: str = ""
 
     @property
+    def planned(self) -> list[Task]:
+        return self.plan.tasks if self.plan else []
+
+    @property
     def records(self) -> list[WorkRecord]:
         return [*self.tasks.values(), *self.repairs.values()]
 
@@ -120,7 +127,7 @@ class RunState(BaseModel, defer_build=True):
         return {self.head, *filter(None, kept), *filter(None, pictures)}
 
     @property
-    def has_unheard_message(self) -> bool:
+    def has_unread_message(self) -> bool:
         return self.messages_heard < len(self.messages)
 
     @property
@@ -143,19 +150,19 @@ class RunState(BaseModel, defer_build=True):
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
 
     def take_in(self, instructions: list[str]) -> None:
-        """The server adds to the request what was said between two launches. A worker has yet to hear it."""
+        """Queues as messages the instructions that the server added to the request between two launches."""
         since = Counter(instructions[self.instructions_seen :]) - Counter(self.messages[self.messages_seen :])
         self.messages += since.elements()
         self.instructions_seen, self.messages_seen = len(instructions), len(self.messages)
 
     def reopen(self, guidance: str) -> None:
-        """What did not succeed gets fresh attempts. Guidance reaches a worker even if everything did."""
+        """Gives fresh attempts to what did not succeed. Guidance reaches a worker even if everything did."""
         again = {name for name, record in self.tasks.items() if not record.has_succeeded}
         if guidance:
             self.messages.append(guidance)
-            if not again and self.plan and self.head == self.start:
+            if not again and self.head == self.start:
                 # Nothing was merged, so there is no final tree to repair. The last tasks take it up.
-                again = set(self.tasks) - {name for task in self.plan.tasks for name in task.depends_on}
+                again = set(self.tasks) - {name for task in self.planned for name in task.depends_on}
         self.tasks |= {name: self.tasks[name].afresh() for name in again}
         self.repairs |= {key: old.afresh() for key, old in self.repairs.items() if not old.has_succeeded}
 

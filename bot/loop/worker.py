@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from bot.engines.base import Call, Reply, Tool
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
-from bot.loop.browsing import outlook
+from bot.loop.browsing import browser_access
 from bot.loop.context import RunContext
 from bot.loop.guidance import ROLES
 from bot.loop.prompts import render
@@ -26,13 +26,13 @@ class Worker:
         self._assignment = assignment
         self._worktree = worktree
         self._delegating = asyncio.Lock()
-        self._rightful: str | None = None
-        """The tree that a read-only agent must leave, while no sandbox makes it."""
+        self._expected_tree: str | None = None
+        """The tree that a read-only agent must leave behind, where no sandbox enforces that."""
 
     async def attempt(self) -> Reply[WorkerAnswer]:
         run, assignment = self._run, self._assignment
-        role = "resolver" if assignment.kind == "merge" else run.guidance.role_of(assignment.task)
-        leads = run.config.pm_mode and run.engine.has_tools and assignment.kind != "merge"
+        role = assignment.role or run.guidance.role_of(assignment.task)
+        leads = run.config.pm_mode and run.engines.worker.has_tools and assignment.answers_request
         with run.calls.listening() as messages:
             call = await self._call("lead" if leads else role)
             call = dataclasses.replace(call, session=assignment.record.session, messages=messages)
@@ -45,15 +45,17 @@ class Worker:
                 )
                 call = dataclasses.replace(call, read_only=True, tools=[*call.tools, tool])
             is_on_trust = call.read_only and not run.workspace.sandbox.enforces_read_only
-            self._rightful = await self._worktree.snapshot() if is_on_trust else None
+            self._expected_tree = await self._worktree.snapshot() if is_on_trust else None
             try:
-                return await run.calls.make(run.engine, assignment.task, call)
+                return await run.calls.make(run.engines.worker, assignment.task, call)
             finally:
                 await self._undo_writes()
 
     async def _undo_writes(self) -> None:
-        if self._rightful and await self._worktree.snapshot() != self._rightful:
-            commit = await self._run.repository.commit(self._rightful, [self._worktree.commit], "Work so far")
+        if self._expected_tree and await self._worktree.snapshot() != self._expected_tree:
+            commit = await self._run.repository.commit(
+                self._expected_tree, [self._worktree.commit], "Work so far"
+            )
             await self._worktree.reset_to(commit)
 
     async def _delegate(self, delegation: Delegation) -> str:
@@ -63,11 +65,11 @@ class Worker:
             call = await self._call(delegation.role, delegation.instructions)
             await self._undo_writes()
             try:
-                reply = await self._run.calls.make(self._run.engine, self._assignment.task, call)
+                reply = await self._run.calls.make(self._run.engines.worker, self._assignment.task, call)
             finally:
-                if self._rightful and not call.read_only:
-                    self._rightful = None  # if the snapshot fails, the worker's files must still stay
-                    self._rightful = await self._worktree.snapshot()
+                if self._expected_tree and not call.read_only:
+                    self._expected_tree = None  # if the snapshot fails, the worker's files must still stay
+                    self._expected_tree = await self._worktree.snapshot()
         if reply.answer:
             return f"{reply.answer.status}: {reply.answer.summary}"
         return f"The worker failed. {reply.failure.message if reply.failure else ''}"
@@ -76,7 +78,7 @@ class Worker:
         run, assignment = self._run, self._assignment
         task = assignment.task.but(agent=role) if delegated else assignment.task
         excerpt, tools = await run.code_map.for_worker(task, self._worktree) if run.code_map else ("", [])
-        browser = await outlook(run, assignment, role)
+        browser = await browser_access(run, assignment, role)
         prompt = render(
             "worker",
             brief=run.order.brief,
@@ -95,7 +97,7 @@ class Worker:
             excerpt=excerpt,
             browser=browser,
             read_only=run.order.read_only,
-            is_follow_up=run.order.start != run.order.base,
+            goal=run.order.goal,
         )
         return Call(
             prompt=prompt,
@@ -106,6 +108,6 @@ class Worker:
             read_only=run.order.read_only,
             model=task.model,
             images=run.images,
-            tools=tools,
+            tools=tools if run.engines.worker.has_tools else [],
             chromium=browser.chromium if browser else None,
         )

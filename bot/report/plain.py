@@ -32,7 +32,7 @@ _LOOKS: dict[Status, tuple[str, str]] = {
     "not_run": ("-", "dim"),
 }
 _ROUTINE_STEPS = ("guards", "setup", "base_tests", "canary")
-"""That these passed is left to the summary at the end."""
+"""Steps whose passing is only shown in the summary at the end."""
 _VERBOSE_LABELS = {"thinking": "Thinking", "tool_result": "Tool result"}
 _NAMED_ROLES = ("critic", "planner", "resolver")
 
@@ -40,7 +40,7 @@ _NAMED_ROLES = ("critic", "planner", "resolver")
 class TerminalLine(NamedTuple):
     text: str
     style: str = ""
-    """For a terminal, by Rich's names."""
+    """The style in a terminal, by Rich's names."""
     indent: int = 0
     mark: str = ""
     """One character that stands before the text."""
@@ -49,7 +49,7 @@ class TerminalLine(NamedTuple):
         return " " * self.indent + (f"{self.mark} {self.text}" if self.mark else self.text)
 
     def indented(self, length: int) -> "TerminalLine":
-        """Also cleans the text, and cuts it to one line of that length."""
+        """The line one level deeper, with its text cleaned and cut to one line of that length."""
         return self._replace(text=one_line(self.text, length), indent=self.indent + 2)
 
 
@@ -62,7 +62,7 @@ class EventLines:
         self._failures: set[str] = set()
 
     def of(self, event: Event) -> list[TerminalLine]:
-        """A new phase is a heading, with no indent."""
+        """The event's lines. A new phase is a heading, and all else is indented below it."""
         if event.progress:
             heading = activity(event.progress)
             # A phase is reported again without its attempt when that has ended.

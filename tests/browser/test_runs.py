@@ -14,7 +14,7 @@ from bot.core.plan import Plan
 from bot.core.tasks import Task
 from bot.demo.pages import as_shown
 from bot.engines.install import BROWSER, install
-from bot.loop.state import RunState
+from bot.loop.state import LoopState
 from tests.browser.sites import QUICK, SITE, html, step
 from tests.support.agents import Bench, agent, environment, project
 from tests.support.repos import make_repo
@@ -199,7 +199,7 @@ async def test_two_tasks_on_one_port_are_proven_behind_the_login_of_a_vite_app(t
     assert len(logs) >= 5 and all("http://localhost:3000" in log for log in logs)
 
     # Another runner can go on from the checkpoint, and has the pictures.
-    assert result.proof.pictures_in in RunState.model_validate(bench.host.checkpoint.state).commits
+    assert result.proof.pictures_in in LoopState.model_validate(bench.host.checkpoint.state).commits
     again = await bench.run(engine, config, checkpoint=bench.host.checkpoint, **order)
     shas = [picture.sha for picture in again.pictures]
     assert len([sha async for sha, _ in bench.repository.blobs(shas)]) == 4

@@ -14,7 +14,7 @@ from bot.engines.base import Call, Engine, Reply
 from bot.loop.budget import Budget
 from bot.loop.calls import AgentCalls
 from bot.loop.journal import Journal
-from bot.loop.state import RunState
+from bot.loop.state import LoopState
 from tests.support.agents import RecordingHost
 from tests.support.engines import until
 
@@ -23,7 +23,7 @@ START = "1" * 40
 
 def journal_of(folder, tasks):
     order = Order(run_id="run", config=Config(), base=START, start=START, brief=Brief(title="Work"))
-    state, host = RunState(start=START, head=START), RecordingHost()
+    state, host = LoopState(start=START, head=START), RecordingHost()
     state.adopt(Plan(tasks=[Task(id=f"t{n}", title=f"Task {n}") for n in range(tasks)]))
     return (
         Journal(order, state, None, host, Budget(order.config.limits, host, order.spend), folder),
@@ -49,7 +49,7 @@ async def test_each_checkpoint_is_masked_and_has_the_newest_records(tmp_path):
     await journal.save()
     state.tasks["t1"].submodules.append("hidden-value")
     await journal.save()
-    saved = RunState.model_validate(host.checkpoint.state)
+    saved = LoopState.model_validate(host.checkpoint.state)
     assert saved.notes == saved.tasks["t0"].summary == "It is ***."
     assert saved.tasks["t1"].submodules == ["***"]
 

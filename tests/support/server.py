@@ -17,13 +17,15 @@ from bot.core.checkpoint import Checkpoint
 from bot.core.config import WORKFLOW_PATH
 from bot.core.critique import Critique
 from bot.core.events import Event, Progress
+from bot.core.goals import FollowUp
 from bot.core.proof import Proof, Step
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
 from bot.core.workflow import render_workflow
 from bot.demo.github.faults import Disconnect
-from bot.loop.planner import first_plan
+from bot.loop.goals.follow_up import follow_up_plan
+from bot.loop.planner import requested_plan
 from bot.server.app import serving
 from bot.server.settings import Settings, Timing
 from bot.store import runs, tables
@@ -325,7 +327,8 @@ def leftovers(issue):
 
 def plan(runner):
     """The tasks that the real loop would make of the runner's order, each with its dependencies."""
-    return {task.id: task.depends_on for task in first_plan(runner.order, must_merge_base=False).tasks}
+    plan_of = follow_up_plan if runner.order.goal == FollowUp() else requested_plan
+    return {task.id: task.depends_on for task in plan_of(runner.order).tasks}
 
 
 def ended(name, outcome="verified", **more):

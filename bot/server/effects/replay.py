@@ -1,6 +1,7 @@
 """Work that can't be published as it is goes back to a runner, to be moved and proven again."""
 
 from bot.core.errors import Halt
+from bot.core.goals import FollowUp
 from bot.core.order import Order
 from bot.core.reasons import Reason
 from bot.publish.refs import Overtaken
@@ -31,7 +32,7 @@ async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
             raise halts.unrelated_history(context.branch, run.terms.base_branch)
         if (await git.compare(base, shared)).head_contains_base:
             base = shared
-    return _again(run, order.but(start=head, base=base)).with_handling(
+    return _again(run, order.moved_to(base=base, start=head)).with_handling(
         branch_head=head, relaunched_for="overtaken"
     )
 
@@ -50,7 +51,7 @@ async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | Non
 
 def on_base(order: Order, tip: str) -> Order:
     """The order on a new base. Work that is on no branch yet starts there, with no merge commit."""
-    return order.but(base=tip, start=tip if order.start == order.base else order.start)
+    return order.moved_to(base=tip, start=order.start if isinstance(order.goal, FollowUp) else tip)
 
 
 def _again(run: Run, order: Order) -> Run:

@@ -1,0 +1,53 @@
+"""The kinds of run. Each has a module in `bot/loop/goals/` that carries it out."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+
+from bot.core.config import Config
+from bot.core.model import Model
+
+
+class _Goal(Model):
+    kind: str
+    calls_engine: ClassVar[bool] = True
+    """Whether the run needs the configured engine for more than the critic."""
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Keeps the tag in a dump that leaves out defaults, as the runner's order does."""
+        return {"kind": self.kind, **dump(self)}
+
+
+class Implement(_Goal):
+    """Do the request's tasks, starting from the base, and merge them into one change."""
+
+    kind: Literal["implement"] = "implement"
+
+
+class FollowUp(_Goal):
+    """Go on with a branch that already holds work: act on feedback, or merge the base into it."""
+
+    kind: Literal["follow_up"] = "follow_up"
+
+
+class BranchPerTask(_Goal):
+    """Do the request's tasks, and keep and prove each on a branch of its own."""
+
+    kind: Literal["branch_per_task"] = "branch_per_task"
+
+
+class PlanOnly(_Goal):
+    """End as soon as there is a plan."""
+
+    kind: Literal["plan_only"] = "plan_only"
+
+
+Goal = Annotated[Implement | FollowUp | BranchPerTask | PlanOnly, Field(discriminator="kind")]
+
+
+def coding_goal(config: Config, base: str, start: str) -> Goal:
+    """The goal of a run whose agents write code from `start`."""
+    if start != base:
+        return FollowUp()
+    return BranchPerTask() if config.branch_per_task else Implement()
