@@ -8,7 +8,7 @@ from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.events import Event
 from bot.engines.base import Reply
-from bot.loop import stop_rules, verdict
+from bot.loop import feedback, stop_rules
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.budget import Suspend
@@ -20,7 +20,7 @@ from bot.workspace import HostileTree, SetUpFailed, Worktree
 
 
 class Attempts:
-    """The attempts at one assignment, until `verdict` accepts the work or `stop_rules` gives up."""
+    """The attempts at one assignment, until `Judge` accepts the work or `stop_rules` gives up."""
 
     def __init__(self, run: RunContext, assignment: Assignment) -> None:
         self._run = run
@@ -55,7 +55,7 @@ class Attempts:
         if claim and claim.tree == await run.repository.tree_of(newest) and not run.state.has_unread_message:
             await self._settle(await self._judge.attempt(newest, claim))
         elif assignment.has_work_in_place and not record.feedback:
-            await self._settle(verdict.conflict(conflicts) if conflicts else await self._judge.done(newest))
+            await self._settle(feedback.conflict(conflicts) if conflicts else await self._judge.done(newest))
 
     @asynccontextmanager
     async def _worktree(self) -> AsyncIterator[Worktree]:
@@ -126,7 +126,7 @@ class Attempts:
         run, record = self._run, self._record
         record.claim = None
         if isinstance(judgement, Feedback):
-            judgement = verdict.naming_left_out(judgement, record.submodules, record.ignored)
+            judgement = feedback.naming_left_out(judgement, record.submodules, record.ignored)
             stop_rules.count_feedback(record, judgement)
             run.state.note(f"Ralph sent that back: {judgement.headline}")
             text = f"{judgement.headline}\n{judgement.details}".strip()
@@ -145,5 +145,5 @@ class Attempts:
         """Grants an extra attempt if a message has come that no worker has read."""
         record = self._record
         if self._assignment.answers_request and self._run.state.has_unread_message:
-            record.feedback, record.ending = record.feedback or verdict.NEW_MESSAGE, None
+            record.feedback, record.ending = record.feedback or feedback.NEW_MESSAGE, None
             record.extra_attempts += 1

@@ -10,7 +10,7 @@ from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.pictures import Asked
 from bot.core.proof import Proof
-from bot.loop import browsing, critic, stop_rules, verdict
+from bot.loop import browsing, critic, feedback, stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
 from bot.loop.state import Feedback, WorkerClaim
@@ -47,11 +47,11 @@ class Judge:
                 return await self.done(commit)
             await self.keep(commit)
             if claim.status == "blocked":
-                return verdict.question(claim.summary)
+                return feedback.question(claim.summary)
             # Without the agent's `done` nothing ends, but the next attempt should know where the work stands.
             proof = await self._prover.check(self._candidate(commit))
             self._note_evidence(proof, None)
-            return verdict.with_gate_results(verdict.unfinished(claim.failure), proof)
+            return feedback.with_gate_results(feedback.unfinished(claim.failure), proof)
         except Unpublishable as refusal:
             return refusal.ending
 
@@ -73,8 +73,8 @@ class Judge:
             await cancel_all(checking, proving, criticising)
         self._note_evidence(proof, critique)
         may_ask = not record.asked_for_test and stop_rules.may_go_on(record, run.config.limits)
-        judgement = verdict.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)
-        record.asked_for_test |= judgement is verdict.ASK_FOR_TEST
+        judgement = feedback.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)
+        record.asked_for_test |= judgement is feedback.ASK_FOR_TEST
         if isinstance(judgement, Ending):
             record.commit = finished
         return judgement
@@ -114,16 +114,16 @@ class Judge:
         record.commit = record.proof = record.critique = None
         match claim.status:
             case "continue":
-                return verdict.unfinished(claim.failure)
+                return feedback.unfinished(claim.failure)
             case "blocked":
-                return verdict.question(claim.summary)
+                return feedback.question(claim.summary)
             case "done":
-                return verdict.changed_nothing(record.submodules)
+                return feedback.changed_nothing(record.submodules)
             case "no_change":
                 if self._critic_on:
                     async with critic.prepared(self._run, self._assignment, commit) as review:
                         record.critique = await review.ask(claim=claim.summary)
-                return verdict.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
+                return feedback.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
 
     def _note_evidence(self, proof: Proof, critique: Critique | None) -> None:
         """Notes the evidence, unless it is for a tree that the guards refused and other work was kept."""

@@ -2,7 +2,7 @@
 
 | What ends a launch | Where it is named |
 |---|---|
-| The evidence, or the agent's question | `verdict.py` |
+| The evidence, or the agent's question | `feedback.py` |
 | No attempts left, or no progress | `stop_rules.py` |
 | A cap on money, tokens or calls | `budget.py` |
 | A bad key, or the model's usage limit | `calls.py` |

@@ -8,7 +8,7 @@ import pytest
 from bot.core.critique import Critique, Point
 from bot.core.events import Event
 from bot.core.proof import Proof, Status, Step
-from bot.loop.verdict import judge
+from bot.loop.feedback import judge
 from bot.proof.steps import STEPS
 from bot.proof.verdict import verdict
 from bot.report.evidence import step_table

@@ -44,7 +44,11 @@ class ImplementRunner(GoalRunner):
             self._state.adopt(plan.first(run.order.max_tasks))
             if failure := await self._catch_up():
                 return failure
-            if plan.file and self._merges_tasks and await run.repository.read(run.order.start, plan.file) is None:
+            if (
+                plan.file
+                and self._merges_tasks
+                and await run.repository.read(run.order.start, plan.file) is None
+            ):
                 text = f"{plan.file} is not committed, so Ralph can't tick the finished tasks in it."
                 run.journal.emit(Event(kind="status", text=text))
             await run_in_order(
