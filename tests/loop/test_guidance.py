@@ -62,7 +62,7 @@ async def test_skills_are_matched_by_name_or_description_or_named(tmp_path):
 )
 async def test_an_unknown_skill_or_role_is_an_error(tmp_path, task, message):
     with pytest.raises(InputError, match=message):
-        await (await guidance(tmp_path)).check(Task(title="Do it", **task))
+        await (await guidance(tmp_path)).check([Task(title="Do it", **task)])
 
 
 async def test_only_a_roles_usual_file_may_be_named_and_missing(tmp_path):
@@ -71,7 +71,7 @@ async def test_only_a_roles_usual_file_may_be_named_and_missing(tmp_path):
 
     assert await roles.role_instructions(Task(title="Fix it")) is None
     with pytest.raises(InputError, match=r"prompts/review\.md"):
-        await roles.check(Task(title="Review it"))
+        await roles.check([Task(title="Review it")])
 
 
 @pytest.mark.slow
