@@ -3,6 +3,6 @@
 
 def serve() -> None:
     """Run the GitHub App's server, or set it up. Settings are environment variables: see docs/hosting.md."""
-    from bot.server.main import serve_until_signalled
+    from bot.server.app import serve_until_signalled
 
     serve_until_signalled()

@@ -127,3 +127,10 @@ RefusalCode = Literal["unauthorized", "fenced", "not_found", "invalid", "too_lar
 class Refusal(Model):
     code: RefusalCode
     message: str
+
+
+class RequestRefused(Exception):
+    """Makes the server answer a runner's call with a `Refusal`."""
+
+    def __init__(self, code: RefusalCode, message: str) -> None:
+        self.refusal = Refusal(code=code, message=message)

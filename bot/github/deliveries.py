@@ -12,7 +12,7 @@ class Attempt(Shape):
     guid: str
     """The X-GitHub-Delivery header, which all attempts at one webhook share."""
     event: str
-    action: str = ""
+    status: str = ""
     status_code: int
     delivered_at: datetime
 
@@ -28,6 +28,11 @@ async def failed_since(app: App, since: float) -> list[Attempt]:
         if not 200 <= attempt.status_code < 300:
             failed.append(attempt)
     return failed[::-1]
+
+
+async def last_delivery(app: App) -> Attempt | None:
+    newest = await app.transport().find("/app/hook/deliveries?per_page=1")
+    return Attempt.model_validate(newest[0]) if newest else None
 
 
 async def body_of(app: App, attempt: Attempt) -> bytes:

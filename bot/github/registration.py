@@ -41,12 +41,6 @@ class Installation(AppPermissions):
     suspended_at: str = ""
 
 
-class Delivery(Shape):
-    event: str
-    status_code: int
-    status: str = ""
-
-
 def shipped_manifest() -> dict[str, Any]:
     """The fields of `app.yml`."""
     fields: dict[str, Any] = yaml.safe_load(files("bot.core").joinpath("app.yml").read_bytes())
@@ -96,8 +90,3 @@ async def webhook_url(app: App) -> str:
 
 async def set_webhook_secret(app: App, secret: str) -> None:
     await app.transport().write("PATCH", "/app/hook/config", {"secret": secret})
-
-
-async def last_delivery(app: App) -> Delivery | None:
-    newest = await app.transport().find("/app/hook/deliveries?per_page=1")
-    return Delivery.model_validate(newest[0]) if newest else None

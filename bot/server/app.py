@@ -1,8 +1,9 @@
-"""Puts the server together."""
+"""The server from start to end: set-up if it has no App, then all its parts, on one port."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+import signal
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from socket import socket
 
@@ -10,7 +11,7 @@ from aiohttp import web
 
 from bot.github.app import App
 from bot.github.oidc import OidcVerifier, issuer_for
-from bot.server import dashboard
+from bot.server import credentials, dashboard
 from bot.server.accounts import Accounts
 from bot.server.background.labels import create_labels
 from bot.server.background.missed_webhooks import Sweep
@@ -19,13 +20,14 @@ from bot.server.background.urgent_stops import relay_stops
 from bot.server.github_session import github_session
 from bot.server.intake import MAX_WEBHOOK_BYTES, Intake
 from bot.server.listening import accept, bound, database_outages, health_route, url_of
+from bot.server.logs import hide_secrets, log_to_stderr
 from bot.server.metrics import Metrics
 from bot.server.reconciler import Reconciler
 from bot.server.runner_api.inboxes import Inboxes
 from bot.server.runner_api.routes import RunnerRoutes
 from bot.server.services import Services
-from bot.server.settings import Settings, Timing
-from bot.server.setup import welcome_routes
+from bot.server.settings import HostSettings, Settings, Timing, read_settings
+from bot.server.setup import set_up, welcome_routes
 from bot.store.database import open_database
 
 
@@ -36,6 +38,35 @@ class Server:
     services: Services
     loops: list[asyncio.Task[None]]
     """The background tasks. One ends only through a fault, after which the server is of no use."""
+
+
+def serve_until_signalled() -> None:
+    host = read_settings(HostSettings)
+    log_to_stderr()
+
+    async def main() -> None:
+        task = asyncio.create_task(run_server(host, lambda line: print(line, flush=True)))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(main())
+
+
+async def run_server(host: HostSettings, say: Callable[[str], None], timing: Timing | None = None) -> None:
+    """Runs until it is cancelled, or a fault ends it."""
+    host.check_disk()
+    hide_secrets(host)
+    with bound(host) as sockets:
+        async with open_database(host.database_url, host.ralph_home) as database:
+            if (settings := await credentials.load(database, host)) is None:
+                settings = await set_up(host, database, sockets, say)
+        hide_secrets(settings)
+        async with serving(settings, timing, sockets) as server:
+            say(f"Ralph is listening on {server.url}")
+            ended, _ = await asyncio.wait(server.loops, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.gather(*ended)
 
 
 @asynccontextmanager

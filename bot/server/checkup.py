@@ -11,6 +11,7 @@ from bot.core.errors import InputError
 from bot.core.own_action import own_action
 from bot.github import registration as github
 from bot.github.app import App
+from bot.github.deliveries import last_delivery
 from bot.github.errors import GitHubError, Refused
 from bot.github.transport import open_session
 from bot.server import credentials
@@ -160,7 +161,7 @@ async def _webhook(app: App, settings: Settings) -> AsyncIterator[Diagnosis]:
             "Webhook", "fault", f"GitHub sends webhooks to {f'`{url}`' if url else 'nowhere'}.", fix
         )
     # GitHub pings a new App before it hands over the secret, and the set-up page turns that away.
-    elif (last := await github.last_delivery(app)) is None or (last.event, last.status_code) == ("ping", 503):
+    elif (last := await last_delivery(app)) is None or (last.event, last.status_code) == ("ping", 503):
         yield Diagnosis("Webhook", "skipped", "GitHub has sent none lately. Label an issue, and check again.")
     elif 200 <= last.status_code < 300:
         yield Diagnosis("Webhook", "ok", f"GitHub's last delivery reached `{url}`.")

@@ -18,8 +18,6 @@ from bot.store.jobs import access_changed
 
 MAX_WEBHOOK_BYTES = 26 * 2**20
 """The largest body that is accepted. GitHub sends nothing over 25 MB."""
-COMMIT_SECONDS = 0.002
-"""The least time between two commits. In a flood, more webhooks then share each."""
 
 _DELIVERY_ID = re.compile(r"[ -~]{1,200}")
 _ACCESS_EVENTS = ("installation", "installation_repositories", "repository")
@@ -30,7 +28,7 @@ class Intake:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._secret = services.settings.github_webhook_secret.get_secret_value()
-        self._store = GroupCommit(services.database, store_hints, COMMIT_SECONDS)
+        self._store = GroupCommit(services.database, store_hints)
 
     async def receive(self, request: web.Request) -> web.Response:
         metrics, status = self._services.metrics, HTTPStatus.INTERNAL_SERVER_ERROR.value

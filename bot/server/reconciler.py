@@ -19,7 +19,7 @@ from bot.server.fetching.context import JobContext
 from bot.server.fetching.fetch import fetch_facts
 from bot.server.github_session import Permit, write_permit
 from bot.server.logs import about
-from bot.server.services import Services, WakeUp
+from bot.server.services import Services
 from bot.store import jobs
 from bot.store.jobs import Lease
 
@@ -27,10 +27,6 @@ MAX_JOBS = 128
 MAX_JOBS_PER_INSTALLATION = 16
 LEASES_AT_ONCE = 8
 STEPS_PER_LEASE = 100
-REST_SECONDS = 0.01
-"""The pause after finding no due job. A flood of webhooks would otherwise keep the search going."""
-BUSY_REST_SECONDS = 0.1
-"""That pause while an installation has its full share of jobs. The end of a job cuts both short."""
 SET_ASIDE_FAILURES = 5
 """How often a job must have failed, besides for `Timing.set_aside`, before it is given up on."""
 
@@ -53,7 +49,6 @@ class Reconciler:
         self._working: dict[Lease, _Work] = {}
         self.is_draining = False
         self._taking = asyncio.Lock()
-        self._job_ended = WakeUp()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -71,8 +66,6 @@ class Reconciler:
                         continue
                     if timer := await self._database.read(jobs.next_timer, looked_at):
                         pause = min(pause, timer - time.time())
-                    if not leases:
-                        await self._job_ended.wait(BUSY_REST_SECONDS if self._busy() else REST_SECONDS)
                 except SQLAlchemyError:
                     log.exception("Could not look for jobs that are due")
                 await self._services.jobs_due.wait(pause)
@@ -128,7 +121,6 @@ class Reconciler:
             log.exception("Could not release the job; its lease will run out")
         finally:
             del self._working[lease]
-            self._job_ended.wake()
             self._services.jobs_due.wake()
 
     async def _work(self, lease: Lease, permit: Permit) -> None:

@@ -11,7 +11,7 @@ from bot.core.changes import MAX_ENTRIES
 from bot.core.events import Event, Progress
 from bot.core.host import CallGrant
 from bot.core.result import RunResult
-from bot.core.wire import EventBatch, Finish, Reservation, SavedCheckpoint
+from bot.core.wire import EventBatch, Finish, RequestRefused, Reservation, SavedCheckpoint
 from bot.store import blobs, budget, jobs, runs, tables
 from bot.store.records import Launch, SentSignal
 from bot.store.tables import launches
@@ -19,16 +19,10 @@ from bot.store.tables import launches
 MAX_EVENT_BYTES = 500 * 2**20
 
 
-class LaunchFenced(Exception):
-    """The launch no longer serves its run."""
-
-
-class OutOfOrder(Exception):
-    """The runner left out something that had to come first. The message says what."""
-
-
-class TooMuch(Exception):
-    """A runner has sent more than is allowed. The message names the limit."""
+class LaunchFenced(RequestRefused):
+    def __init__(self) -> None:
+        message = "This launch is over, or another job has it. To run again, comment /ralph retry."
+        super().__init__("fenced", message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +90,7 @@ def add_events(db: Connection, posts: Sequence[EventPost]) -> dict[EventPost, bo
     for post in posts:
         try:
             new = _unseen(post, live.get(post.launch.id))
-        except (LaunchFenced, OutOfOrder, TooMuch) as refusal:
+        except RequestRefused as refusal:
             answers[post] = refusal
             continue
         fresh.setdefault(post.launch.run_id, []).extend(new)
@@ -119,10 +113,10 @@ def _unseen(post: EventPost, counts: dict[str, Any] | None) -> list[Event]:
         raise LaunchFenced
     stored, batch = counts["event_count"], post.batch
     if batch.first > stored:
-        raise OutOfOrder(f"The next event is number {stored}, not {batch.first}.")
+        raise RequestRefused("invalid", f"The next event is number {stored}, not {batch.first}.")
     if new := batch.events[stored - batch.first :]:
         if counts["event_bytes"] + post.size > MAX_EVENT_BYTES:
-            raise TooMuch(f"One job may send {MAX_EVENT_BYTES:,} bytes of events.")
+            raise RequestRefused("too_large", f"One job may send {MAX_EVENT_BYTES:,} bytes of events.")
         counts["event_count"] += len(new)
         counts["event_bytes"] += post.size
     return new
@@ -141,7 +135,7 @@ def save_checkpoint(db: Connection, launch: Launch, saved: SavedCheckpoint) -> N
         return
     bundle = blobs.BUNDLES + saved.bundle if saved.bundle else None
     if bundle and not blobs.exists(db, launch.run_id, bundle):
-        raise OutOfOrder("Upload the bundle before its checkpoint.")
+        raise RequestRefused("invalid", "Upload the bundle before its checkpoint.")
     runs.save_checkpoint(db, launch.run_id, saved.checkpoint, bundle)
     _set(db, launch, checkpoint_number=saved.number)
 
@@ -163,10 +157,12 @@ def finish(db: Connection, launch: Launch, report: Finish) -> None:
     ending = report.ending
     if isinstance(ending, RunResult):
         if any(len(change.entries) > MAX_ENTRIES for change in ending.changes):
-            raise TooMuch(f"A change may touch {MAX_ENTRIES:,} files.")
+            raise RequestRefused("too_large", f"A change may touch {MAX_ENTRIES:,} files.")
         needed = {entry.sha for change in ending.changes for entry in change.entries if entry.has_blob}
         if missing := needed - blobs.names(db, launch.run_id, blobs.FILES):
-            raise OutOfOrder(f"Upload each file before the result. Not here: {len(missing)} of them.")
+            raise RequestRefused(
+                "invalid", f"Upload each file before the result. {len(missing)} are missing."
+            )
         budget.record(db, launch.run_id, ending.spend)
     _set(db, launch, state="finished", ending=ending, inbox_read=read)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import aiohttp
 
-from bot.server.main import run_server
+from bot.server.app import run_server
 from bot.server.settings import HostSettings
 from tests.support.emulate import free_port
 from tests.support.server import TIMING

@@ -11,8 +11,7 @@ from bot.publish.comments import say
 from bot.server.decision import steps
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import SaveChanges, Step
-from bot.server.effects.admit import admit
-from bot.server.effects.dispatch import dispatch
+from bot.server.effects.dispatch import admit, dispatch
 from bot.server.effects.pictures import prune
 from bot.server.effects.publish import publish, stop_publishing
 from bot.server.effects.record import record, write

@@ -4,27 +4,30 @@ import asyncio
 import hashlib
 import hmac
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+import struct
+from collections.abc import AsyncIterator, Callable
 from functools import wraps
 from io import SEEK_END, BufferedRandom, BytesIO
 from tempfile import TemporaryFile
 from typing import TypeVar
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from cachetools import TTLCache
+from PIL import Image, ImageSequence
 from pydantic import TypeAdapter, ValidationError
 
 from bot.core import wire
 from bot.core.changes import MAX_CHANGE_BYTES, MAX_FILE_BYTES
 from bot.core.checkpoint import MAX_BUNDLE_BYTES
 from bot.core.model import Model
-from bot.core.pictures import MAX_PICTURE_BYTES
+from bot.core.pictures import MAX_FRAMES, MAX_HEIGHT, MAX_PICTURE_BYTES, MAX_WIDTH
+from bot.core.wire import RequestRefused
 from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken
 from bot.server.logs import about
 from bot.server.runner_api.claim import claim, token_hash
 from bot.server.runner_api.inboxes import Inboxes
-from bot.server.runner_api.picture_check import fault_in_picture
 from bot.server.services import Services
 from bot.store import blobs, jobs, launches
 from bot.store.database import GroupCommit
@@ -37,17 +40,11 @@ EVENT_COMMIT_SECONDS = 0.04
 REMEMBERED_LAUNCHES, REMEMBER_SECONDS = 4096, 60
 
 M = TypeVar("M", bound=Model)
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 _STATUS = {"unauthorized": 401, "fenced": wire.FENCED, "not_found": 404, "invalid": 400, "too_large": 413}
 _NUMBER: TypeAdapter[int] = TypeAdapter(wire.Number)
 
 log = logging.getLogger(__name__)
-
-
-class RequestRefused(Exception):
-    def __init__(self, code: wire.RefusalCode, message: str) -> None:
-        self.refusal = wire.Refusal(code=code, message=message)
 
 
 class RunnerRoutes:
@@ -192,6 +189,8 @@ class RunnerRoutes:
 
 
 def _explaining(handler: Handler) -> Handler:
+    """Turns what a handler raises into the answer that `wire` promises."""
+
     @wraps(handler)
     async def handle(request: web.Request) -> web.StreamResponse:
         try:
@@ -199,38 +198,20 @@ def _explaining(handler: Handler) -> Handler:
         except GitHubError as error:
             log.warning("Could not check a claim: %s", error)
             raise web.HTTPServiceUnavailable(text="GitHub could not confirm the claim. Try again.") from None
-        except (
-            RequestRefused,
-            BadToken,
-            launches.LaunchFenced,
-            launches.OutOfOrder,
-            launches.TooMuch,
-            ValidationError,
-        ) as error:
-            refusal = _refusal(error)
-            # The last long poll of every launch ends fenced.
-            if refusal.code != "fenced":
-                log.info("Refused %s %r: %s", request.method, request.path, refusal.message)
-            return _json(refusal, _STATUS[refusal.code])
+        except RequestRefused as error:
+            refusal = error.refusal
+        except BadToken as error:
+            refusal = wire.Refusal(code="unauthorized", message=str(error))
+        except ValidationError as error:
+            problem = error.errors(include_input=False)[0]
+            message = f"At {list(problem['loc'])}: {problem['msg']}"
+            refusal = wire.Refusal(code="invalid", message=message[:500])
+        # The last long poll of every launch ends fenced.
+        if refusal.code != "fenced":
+            log.info("Refused %s %r: %s", request.method, request.path, refusal.message)
+        return _json(refusal, _STATUS[refusal.code])
 
     return handle
-
-
-def _refusal(error: Exception) -> wire.Refusal:
-    match error:
-        case RequestRefused():
-            return error.refusal
-        case BadToken():
-            return wire.Refusal(code="unauthorized", message=str(error))
-        case launches.LaunchFenced():
-            message = "This launch is over, or another job has it. To run again, comment /ralph retry."
-            return wire.Refusal(code="fenced", message=message)
-        case launches.TooMuch():
-            return wire.Refusal(code="too_large", message=str(error))
-        case ValidationError():
-            problem = error.errors(include_input=False)[0]
-            return wire.Refusal(code="invalid", message=f"At {list(problem['loc'])}: {problem['msg']}"[:500])
-    return wire.Refusal(code="invalid", message=str(error))
 
 
 async def _chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
@@ -269,10 +250,17 @@ def _sha256(file: BufferedRandom) -> str:
 
 
 def _picture_id(file: BufferedRandom) -> str:
-    sha = _git_id(file)
-    if fault := fault_in_picture(file):
-        raise RequestRefused("invalid", fault)
-    return sha
+    """The git id of a picture, which must be whole. Each frame's size is checked before it is decoded."""
+    file.seek(0)
+    try:
+        for number, frame in enumerate(ImageSequence.Iterator(Image.open(file, formats=["PNG", "GIF"])), 1):
+            if frame.width > MAX_WIDTH or frame.height > MAX_HEIGHT or number > MAX_FRAMES:
+                limit = f"A picture may have {MAX_WIDTH} by {MAX_HEIGHT} pixels and {MAX_FRAMES} frames."
+                raise RequestRefused("invalid", limit)
+            frame.load()
+    except (OSError, ValueError, SyntaxError, IndexError, struct.error, Image.DecompressionBombError):
+        raise RequestRefused("invalid", "This is not a whole PNG or GIF of a fit size.") from None
+    return _git_id(file)
 
 
 def _git_id(file: BufferedRandom | BytesIO) -> str:
