@@ -14,7 +14,7 @@ from benchmarks.table import Row, show
 from bot.codemap.excerpt import excerpt
 from bot.codemap.index import Indexer
 from bot.codemap.outline import Outline
-from bot.codemap.tools import CodeTools
+from bot.codemap.questions import CodeTools
 from tests.support.repos import make_repo, open_workspace
 
 DJANGO = "django==5.2"

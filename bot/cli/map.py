@@ -24,8 +24,8 @@ def map(
     """Find where a name is defined, what imports a file, or what a file imports."""
     import asyncio
 
-    from bot.codemap.answers import QUESTIONS
     from bot.codemap.index import Indexer
+    from bot.codemap.questions import QUESTIONS
     from bot.workspace.sources import checkout_root
 
     root = asyncio.run(checkout_root(cwd))

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from bot.codemap.answers import printable
 from bot.codemap.graph import CodeMap
 from bot.codemap.outline import Definition
+from bot.codemap.questions import printable
 
 DEFINITIONS_PER_FILE = 8
 NAMED_PATH_SCORE = 50

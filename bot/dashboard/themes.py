@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.core import jsonc
 from bot.core.errors import InputError
+from bot.core.loose_json import Loose, load_jsonc
 
 Colour = tuple[float, float, float]
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
@@ -49,14 +49,14 @@ class Theme:
 
 def read_theme(file: bytes) -> Theme:
     theme = _parsed(file)
-    given = _given_colours(theme) if isinstance(theme, dict) else {}
+    given = _given_colours(theme)
     if not given:
         raise InputError("This file sets no colours. Choose a theme file that has a `colors` section.")
 
     def colours(keys: tuple[str, ...], behind: Colour) -> Iterator[Colour]:
         return (_colour(given[key], behind) for key in keys if key in given)
 
-    unstated = WHITE if "light" in f"{theme.get('type')} {theme.get('name')}".lower() else (30, 30, 30)
+    unstated = WHITE if "light" in f"{theme['type'].text} {theme['name'].text}".lower() else (30, 30, 30)
     card = next(colours(("editor.background",), unstated), unstated)
     chosen = {name: next(colours(keys, card), None) for name, keys in _SURFACES.items()}
     ink = _ink_for(card)
@@ -74,9 +74,9 @@ def read_theme(file: bytes) -> Theme:
     return Theme("dark" if ink == WHITE else "light", packed)
 
 
-def _parsed(file: bytes) -> Any:
+def _parsed(file: bytes) -> Loose:
     try:
-        return jsonc.loads(file.decode(json.detect_encoding(file), errors="replace"))
+        return Loose(load_jsonc(file.decode(json.detect_encoding(file), errors="replace")))
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno} is not JSON ({error.msg})"
     except (RecursionError, ValueError):
@@ -84,15 +84,13 @@ def _parsed(file: bytes) -> Any:
     raise InputError(f"This is not a VS Code colour theme: {problem}. Choose the theme's `.json` file.")
 
 
-def _given_colours(theme: dict[str, Any]) -> dict[str, str]:
+def _given_colours(theme: Loose) -> dict[str, str]:
     """Older themes set the editor's colours in the one token rule that has no scope."""
     given: dict[str, Any] = {}
-    rules = theme.get("tokenColors") or theme.get("settings")
-    for rule in rules if isinstance(rules, list) else []:
-        if isinstance(rule, dict) and not rule.get("scope") and isinstance(rule.get("settings"), dict):
-            given |= {f"editor.{name}": value for name, value in rule["settings"].items()}
-    if isinstance(theme.get("colors"), dict):
-        given |= theme["colors"]
+    for rule in (theme["tokenColors"] or theme["settings"]).items:
+        if not rule["scope"]:
+            given |= {f"editor.{name}": value for name, value in rule["settings"].fields.items()}
+    given |= theme["colors"].fields
     return {key: found[1] for key, value in given.items() if (found := _HEX.fullmatch(str(value).strip()))}
 
 

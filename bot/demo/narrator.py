@@ -24,7 +24,7 @@ class Narrator:
         self._console = console
         self._started = time.monotonic()
         self._lines = EventLines()
-        self._last_deed = ""
+        self._last_action = ""
 
     def person(self, who: str, what: str) -> None:
         self._say(who, TerminalLine(what, "bold"))
@@ -33,10 +33,10 @@ class Narrator:
         for event in events:
             for line in self._lines.of(event):
                 self._say("runner", line)
-        for deed in filter(None, map(_deed, writes)):
-            if not (deed.startswith("updates") and deed == self._last_deed):
-                self._say("server", TerminalLine(deed))
-            self._last_deed = deed
+        for action in filter(None, map(_describe, writes)):
+            if not (action.startswith("updates") and action == self._last_action):
+                self._say("server", TerminalLine(action))
+            self._last_action = action
 
     def ending(self, result: RunResult) -> None:
         self._say("server", verdict_line(result))
@@ -55,7 +55,7 @@ class Narrator:
         self._console.print(row)
 
 
-def _deed(write: Exchange) -> str | None:
+def _describe(write: Exchange) -> str | None:
     """What a person would notice of one of the server's writes to GitHub."""
     body = write.body or {}
     if write.path.endswith("/dispatches"):

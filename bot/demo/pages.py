@@ -42,8 +42,8 @@ def _issue_page(issue: FakeIssue) -> Iterator[RenderableType]:
 
 def _pull_page(pull: FakePullRequest) -> Iterator[RenderableType]:
     yield _heading(f"{'Draft pull' if pull.draft else 'Pull'} request #{pull.number}", pull.title)
-    wish = f"wants to merge {count(len(pull.commits), 'commit')} into {pull.base} from {pull.head}"
-    yield _post(pull.author, wish, pull.body or "")
+    proposal = f"wants to merge {count(len(pull.commits), 'commit')} into {pull.base} from {pull.head}"
+    yield _post(pull.author, proposal, pull.body or "")
     for remark in pull.review_comments:
         place = f"{remark.inline.path}:{remark.inline.line}"
         yield _post(remark.author, f"{'replied' if remark.parent else 'reviewed'} at {place}", remark.body)
@@ -74,9 +74,9 @@ def _heading(kind: str, title: str) -> RenderableType:
     return Rule(Text.assemble((f"{kind}  ", "bold green"), (printable(title), "bold")), align="left")
 
 
-def _post(author: FakeAccount, deed: str, markdown: str) -> RenderableType:
+def _post(author: FakeAccount, action: str, markdown: str) -> RenderableType:
     colour = "blue" if author.type == "Bot" else "yellow"
-    return _box(Markdown(as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {deed}"))
+    return _box(Markdown(as_shown(markdown)), Text.assemble((author.login, f"bold {colour}"), f" {action}"))
 
 
 def _box(content: RenderableType, title: Text) -> RenderableType:

@@ -1,6 +1,8 @@
-"""Plays a scenario from start to end."""
+"""Plays a scenario from start to end, with `--open` also in the dashboard."""
 
+import asyncio
 import os
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,17 +12,19 @@ import yaml
 from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
+from yarl import URL
 
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, EngineConfig, Limits
 from bot.core.errors import Halt, InputError
 from bot.core.reasons import Reason
 from bot.core.workflow import render_workflow
+from bot.dashboard.browser import open_in_browser
 from bot.demo import sample, script
 from bot.demo.github import StandIn
+from bot.demo.github.common import MAINTAINER
 from bot.demo.narrator import Narrator
 from bot.demo.scenarios import SCENARIOS, Scenario
-from bot.demo.stage import NoPullRequest, Stage, staged, surroundings
-from bot.demo.watching import open_first_run, stay_open
+from bot.demo.stage import NoPullRequest, Stage, runner_environment, staged
 from bot.engines.install import pinned
 from bot.engines.registry import open_engine
 from bot.sandbox import SandboxUnavailable, probe_sandbox
@@ -88,11 +92,11 @@ async def _sandbox_obstacle() -> SandboxUnavailable | None:
 def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
     """A missing key or program is told now, and not in a comment at the end of a run."""
     try:
-        open_engine(EngineConfig(name=name), surroundings(os.environ), limits=Limits())
-    except Halt as lack:
-        runner_installs_it = lack.ending.reason_code == Reason.ENGINE_MISSING and name in pinned()
+        open_engine(EngineConfig(name=name), runner_environment(os.environ), limits=Limits())
+    except Halt as halt:
+        runner_installs_it = halt.ending.reason_code == Reason.ENGINE_MISSING and name in pinned()
         if not runner_installs_it:
-            raise InputError(str(lack)) from None
+            raise InputError(str(halt)) from None
     if obstacle:
         raise InputError(
             f"{obstacle.ending.reason} The demo runs a real agent only in one; see docs/sandbox.md."
@@ -121,3 +125,23 @@ def _introduction(scenario: Scenario, engine: str | None, obstacle: SandboxUnava
     if obstacle:
         lines.append(Text(f"This run is unsandboxed. {obstacle.ending.reason}", "yellow"))
     return Panel(Text("\n").join(lines), title="Ralph demo", title_align="left", border_style="blue")
+
+
+async def open_first_run(stage: Stage) -> None:
+    run = await stage.github.until(lambda: stage.run, timeout=float("inf"))
+    open_in_browser(signed_in_link(stage, f"/runs/{run.id}"))
+
+
+async def stay_open(stage: Stage, console: Console) -> None:
+    """Until Ctrl-C. Runs that are started in the dashboard meanwhile get a runner too."""
+    interrupted = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted.set)
+    link = signed_in_link(stage, "/")
+    invitation = f"The dashboard stays open until Ctrl-C. If no browser has opened it: {link}"
+    console.print(invitation, soft_wrap=True, markup=False)
+    await interrupted.wait()
+
+
+def signed_in_link(stage: Stage, path: str) -> str:
+    sign_in = URL(f"{stage.server.url}/auth/sign-in").with_query(next=path)
+    return stage.github.sign_in.link(MAINTAINER, str(sign_in))

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.demo import plan_story, sample, site
+from bot.demo import plan_story, sample, web_sample
 from bot.demo.github import Inline
 from bot.demo.sample import APPROVAL, CODE, DIVIDE, FIX, FIXED, HASTY_FIX, POINTS, SHARE_OUT, TESTS, code
 from bot.demo.script import Move, approve, work
@@ -157,11 +157,11 @@ async def outsider(stage: Stage) -> None:
 
 async def browser(stage: Stage) -> None:
     """A change to a page with no tests is proven in Chromium, and the pull request shows before and after."""
-    open_issue(stage, site.TITLE, site.ISSUE)
+    open_issue(stage, web_sample.TITLE, web_sample.ISSUE)
     apply_label(stage)
     await stage.run_ends()
     if stage.run and stage.run.terms.album:
-        folder = site.download(stage.repo, stage.run.terms.album)
+        folder = web_sample.download(stage.repo, stage.run.terms.album)
         stage.tell("maintainer", f"saves the pull request's pictures in `{folder}`")
 
 
@@ -191,7 +191,7 @@ SCENARIOS = {
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
     "review": Scenario(review, REVIEW_SCRIPT),
     "red-ci": Scenario(red_ci, RED_CI_SCRIPT, files=CHANGELOG),
-    "browser": Scenario(browser, site.SCRIPT, config=site.CONFIG, project=site.FILES),
+    "browser": Scenario(browser, web_sample.SCRIPT, config=web_sample.CONFIG, project=web_sample.FILES),
     "plan": Scenario(plan, plan_story.SCRIPT),
     "runner-dies": Scenario(runner_dies, [HASTY_FIX, replace(FIX, seconds=3), APPROVAL]),
     "outsider": Scenario(outsider, [HASTY_FIX, FIX, APPROVAL]),

@@ -45,11 +45,11 @@ class Stage:
         self.run: Run | None = None
         """The newest run."""
         self._ended: set[str] = set()
-        self._events_told: dict[str, int] = {}
-        self._writes_told = 0
+        self._events_shown: dict[str, int] = {}
+        self._writes_shown = 0
         self._killed: asyncio.subprocess.Process | None = None
         self._server_failures = 0
-        github.on_dispatch = self._be_the_runner
+        github.on_dispatch = self._run_job
 
     @property
     def result(self) -> RunResult:
@@ -91,24 +91,24 @@ class Stage:
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Tell what Ralph does until a condition holds."""
-        heard_at = time.monotonic()
+        active_at = time.monotonic()
         while True:
             if await self._catch_up():
-                heard_at = time.monotonic()
+                active_at = time.monotonic()
             if condition():
                 return
-            self._check_health(time.monotonic() - heard_at)
+            self._check_health(time.monotonic() - active_at)
             await asyncio.sleep(POLL_SECONDS)
 
     async def _catch_up(self) -> bool:
         database, events = self.server.services.database, []
         self.run, self._server_failures = await database.read(_newest_run)
         if self.run:
-            told = self._events_told.get(self.run.id, 0)
-            events = await database.read(runs.events_after, self.run.id, told)
-            self._events_told[self.run.id] = told + len(events)
-        writes = self.github.writes[self._writes_told :]
-        self._writes_told += len(writes)
+            seen = self._events_shown.get(self.run.id, 0)
+            events = await database.read(runs.events_after, self.run.id, seen)
+            self._events_shown[self.run.id] = seen + len(events)
+        writes = self.github.writes[self._writes_shown :]
+        self._writes_shown += len(writes)
         self.narrator.report(events, writes)
         return bool(events or writes)
 
@@ -127,10 +127,10 @@ class Stage:
                 Outcome.ERROR, Reason.DEMO_STUCK, f"Nothing has happened for {SILENCE_SECONDS} s.", log=log
             )
 
-    async def _be_the_runner(self, job: FakeWorkflowRun) -> str:
+    async def _run_job(self, job: FakeWorkflowRun) -> str:
         temp = self.folder / f"runner-{job.id}"
         temp.mkdir()
-        env = {**surroundings(os.environ), "RUNNER_TEMP": str(temp)}
+        env = {**runner_environment(os.environ), "RUNNER_TEMP": str(temp)}
         env |= {"RALPH_URL": self.server.url, "RALPH_LAUNCH": job.inputs["launch"]}
         conclusion = await job.execute([sys.executable, "-m", "bot", "work"], env, temp)
         if conclusion == "failure" and job.process is not self._killed:
@@ -148,7 +148,7 @@ def _newest_run(db: Connection) -> tuple[Run | None, int]:
     return runs.get(db, run_id) if run_id else None, failures
 
 
-def surroundings(environ: Mapping[str, str]) -> dict[str, str]:
+def runner_environment(environ: Mapping[str, str]) -> dict[str, str]:
     """The user's environment, with this Python as `python3` and no proxy in front of loopback."""
     env = {name: value for name, value in environ.items() if not _ABOUT_A_REAL_GITHUB.fullmatch(name)}
     direct = ",".join(filter(None, ["127.0.0.1", environ.get("no_proxy") or environ.get("NO_PROXY")]))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bot.core.config import EngineConfig
 from bot.core.errors import Halt, InputError
+from bot.core.loose_json import Loose
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
-from bot.engines.loose import Loose
 from bot.engines.program import Program
 from bot.engines.providers import ProviderAccount, candidates, find_account
 from bot.sandbox.environment import home_of

@@ -15,11 +15,11 @@ from typing import Any
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
 
+from bot.core.loose_json import Loose
 from bot.core.spend import Spend
 from bot.engines.base import Failure
 from bot.engines.child import Child
 from bot.engines.lines import tail
-from bot.engines.loose import Loose
 from bot.engines.program import TOOL_SERVER, Conversation, Transcript, Turn
 
 AUTHENTICATION_REQUIRED = -32000
@@ -60,14 +60,14 @@ class Updates:
                 texts = [block["content"]["text"].text for block in update["content"].items]
                 raw = update["rawOutput"]
                 output = "".join(texts) or (raw["content"] or raw or update["status"]).shown
-                self._transcript.watch.say("tool_result", output)
+                self._transcript.monitor.say("tool_result", output)
 
     def flush(self) -> None:
         text, self._pieces, self._size = "".join(self._pieces), [], 0
         if self._kind == "agent_message_chunk":
             self._transcript.message(text)
         else:
-            self._transcript.watch.say("thinking", text)
+            self._transcript.monitor.say("thinking", text)
 
     def _read_cost(self, total: float) -> None:
         """It is the session's running total."""

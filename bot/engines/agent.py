@@ -10,12 +10,11 @@ from bot.engines.base import A, Call, Engine, Reply
 from bot.engines.child import Starter
 from bot.engines.install import command_for
 from bot.engines.metering import is_cheaper
+from bot.engines.monitor import CallMonitor
 from bot.engines.own_command import OwnCommand
 from bot.engines.program import SHARED_STEERING, Program
 from bot.engines.providers import split_model
-from bot.engines.sessions import resumable
-from bot.engines.turns import EngineSetup, Turns
-from bot.engines.watch import Watch
+from bot.engines.turns import EngineSetup, Turns, resumable
 
 
 class AgentEngine(Engine):
@@ -36,11 +35,11 @@ class AgentEngine(Engine):
         self.steering = [*SHARED_STEERING, *program.steering]
         if config.command or not program.executable:
             own = OwnCommand(config, environ, root)
-            self._installation = EngineSetup(config.name, program, starter, own)
+            self._setup = EngineSetup(config.name, program, starter, own)
             self.steering = [*own.steering, *self.steering]
         else:
             command = command_for(program.executable, program.title, program.node, environ)
-            self._installation = EngineSetup(config.name, program, starter, command)
+            self._setup = EngineSetup(config.name, program, starter, command)
         # A task may name a model of another provider.
         keys = [environ.get(name, "").strip() for provider in program.providers for name in provider.keys]
         self.secrets = list(filter(None, [*access.secrets, *keys, *starter.secrets.values()]))
@@ -49,13 +48,13 @@ class AgentEngine(Engine):
     async def call(self, call: Call[A]) -> Reply[A]:
         model = call.model or self._config.model
         access = find_access(self._program, self._config, self._environ, model)
-        watch = Watch(call, self._limits, Mask([*self.secrets, *access.secrets]))
+        monitor = CallMonitor(call, self._limits, Mask([*self.secrets, *access.secrets]))
         session = resumable(call.session, self._config.name, self._limits.session_expiry_hours)
-        turns = Turns(self._installation, call, watch, access, session)
+        turns = Turns(self._setup, call, monitor, access, session)
         # The user never chose the cheap model, and the account may lack it.
         fallbacks = [self._config.model] if model and model == self.cheap_model else []
-        ending = await watch.over(turns.until_answered([model, *fallbacks]))
-        return watch.reply(ending, turns.session.model_dump_json() if turns.session else None)
+        result = await monitor.supervise(turns.until_answered([model, *fallbacks]))
+        return monitor.reply(result, turns.session.model_dump_json() if turns.session else None)
 
     def _cheaper_model(self, access: Access) -> str | None:
         """Nothing is known of the models behind an address of the user's own."""

@@ -15,7 +15,7 @@ from bot.core.reasons import Reason
 from bot.engines.base import Call, Failure
 from bot.engines.install import BROWSER, own_program
 from bot.engines.lines import lines_of, tail
-from bot.engines.watch import Watch
+from bot.engines.monitor import CallMonitor
 from bot.sandbox import Mount
 from bot.sandbox.environment import home_of
 from bot.sandbox.process import Process
@@ -27,14 +27,14 @@ EXIT_SECONDS = 3
 
 
 class Child:
-    def __init__(self, process: Process, watch: Watch, show_stderr: bool) -> None:
+    def __init__(self, process: Process, monitor: CallMonitor, show_stderr: bool) -> None:
         self.process = process
-        self.watch = watch
+        self.monitor = monitor
         self._stderr = ""
         self._reading_stderr = asyncio.create_task(self._read_stderr(show_stderr))
 
     def lines(self) -> AsyncIterator[str]:
-        return lines_of(self.process.stdout, self.watch.heard)
+        return lines_of(self.process.stdout, self.monitor.note_activity)
 
     def write(self, text: str) -> None:
         """Never waits, and never fails: the program may not read its input at all."""
@@ -64,10 +64,10 @@ class Child:
         self._reading_stderr.cancel()
 
     async def _read_stderr(self, show: bool) -> None:
-        async for line in lines_of(self.process.stderr, self.watch.heard):
+        async for line in lines_of(self.process.stderr, self.monitor.note_activity):
             self._stderr = tail(f"{self._stderr}\n{line}", STDERR_KEPT)
             if show:
-                self.watch.say("status", line)
+                self.monitor.say("status", line)
 
 
 class Starter:
@@ -99,7 +99,7 @@ class Starter:
         self,
         argv: Sequence[str],
         call: Call[Any],
-        watch: Watch,
+        monitor: CallMonitor,
         *,
         mounts: Sequence[Mount],
         env: Mapping[str, str],
@@ -116,7 +116,7 @@ class Starter:
             process = await stack.enter_async_context(
                 call.worktree.spawn(argv, env=env, read_only=call.read_only, mounts=mounts, services=services)
             )
-            child = Child(process, watch, show_stderr)
+            child = Child(process, monitor, show_stderr)
             try:
                 yield child
             finally:

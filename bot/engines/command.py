@@ -6,15 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.core.config import EngineConfig, Limits
+from bot.core.loose_json import Loose
 from bot.core.masking import Mask
 from bot.core.spend import Spend
 from bot.engines.answers import closing_object, read_answer, request_for
 from bot.engines.base import A, Call, Engine, Failure, Reply
 from bot.engines.child import Starter, prompt_with_images
-from bot.engines.loose import Loose
+from bot.engines.monitor import CallMonitor
 from bot.engines.own_command import OwnCommand
 from bot.engines.program import Transcript
-from bot.engines.watch import Watch
 
 LINGER_SECONDS = 5
 """An answer followed by this much silence is the last line, even if the program never exits."""
@@ -32,16 +32,16 @@ class CommandEngine(Engine):
         self.steering = self._command.steering
 
     async def call(self, call: Call[A]) -> Reply[A]:
-        watch = Watch(call, self._limits, Mask(self.secrets))
-        output = Transcript(watch)
+        monitor = CallMonitor(call, self._limits, Mask(self.secrets))
+        output = Transcript(monitor)
         try:
-            failure = await watch.over(self._run(call, output))
+            failure = await monitor.supervise(self._run(call, output))
         finally:
             cost = Loose.parse(output.answer)["cost_usd"].amount
-            watch.charge(Spend(unmetered_calls=1) if cost is None else Spend(usd=cost))
+            monitor.charge(Spend(unmetered_calls=1) if cost is None else Spend(usd=cost))
         if failure and failure.kind == "idle" and output.finished:
             failure = None
-        return watch.reply(failure or read_answer(output.answer, call.answer))
+        return monitor.reply(failure or read_answer(output.answer, call.answer))
 
     async def _run(self, call: Call[A], output: Transcript) -> Failure | None:
         argv, mounts = self._command.launch(call.worktree, self._starter)
@@ -49,7 +49,7 @@ class CommandEngine(Engine):
         env = {"RALPH_MODEL": model} if model else {}
         prompt, _ = prompt_with_images(call)
         async with self._starter.start(
-            argv, call, output.watch, mounts=mounts, env=env, show_stderr=True
+            argv, call, output.monitor, mounts=mounts, env=env, show_stderr=True
         ) as child:
             child.write(f"{prompt}\n\n{request_for(call.answer)}\nPut it all on one line.\n")
             child.end_input()

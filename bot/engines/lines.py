@@ -24,11 +24,11 @@ class Lines:
         return [line for line in ends if line.strip()]
 
 
-async def lines_of(stream: asyncio.StreamReader, heard: Callable[[], None]) -> AsyncIterator[str]:
+async def lines_of(stream: asyncio.StreamReader, on_chunk: Callable[[], None]) -> AsyncIterator[str]:
     lines = Lines()
     while True:
         chunk = await stream.read(2**16)
-        heard()
+        on_chunk()
         for line in lines.feed(chunk):
             yield line.decode("utf-8-sig", errors="replace").rstrip()
         if not chunk:

@@ -5,9 +5,9 @@ from typing import Any
 
 from genai_prices import Usage, calc_price, extract_usage
 
+from bot.core.loose_json import Loose
 from bot.core.spend import Spend
 from bot.engines.lines import LONGEST_LINE, Lines
-from bot.engines.loose import Loose
 from bot.engines.providers import OPENROUTER, Wire
 
 BYTES_PER_TOKEN = 4
@@ -36,7 +36,7 @@ class Meter:
         self.error = Loose()
         """An error that came in the middle of the response."""
         self._wire = wire
-        self._asked = self._served = model
+        self._requested_model = self._served_model = model
         self._provider = provider
         self._lines = Lines() if streamed else None
         self._whole = bytearray()
@@ -73,7 +73,7 @@ class Meter:
         sent, received = int(usage.input_tokens or 0), int(usage.output_tokens or 0)
         prices = (
             self._billed(),
-            *(_price(usage, model, self._provider) for model in (self._served, self._asked)),
+            *(_price(usage, model, self._provider) for model in (self._served_model, self._requested_model)),
         )
         usd = next((price for price in prices if price is not None), None)
         return Spend(
@@ -86,7 +86,7 @@ class Meter:
     def _read(self, event: Loose) -> None:
         body = Loose(event["message"].fields or event["response"].fields or event.value)
         self.error = body["error"] or (event if event["type"].text == "error" else self.error)
-        self._served = body["model"].text or body["modelVersion"].text or self._served
+        self._served_model = body["model"].text or body["modelVersion"].text or self._served_model
         self._unreported_bytes += _written(event)
         # Counts are running totals, and a later event may leave some of them out or give them as 0.
         if usage := (body["usage"] or body["usageMetadata"]).fields:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bot.engines.loose import Loose
+from bot.core.loose_json import Loose
 
 TOOL = re.compile(r"(\w+:)?web_(search|fetch)|mcp(_toolset)?$|url_?context|google_?search", re.IGNORECASE)
 OPTIONS = ("mcp_servers", "web_search_options", "plugins", "enable_search")
@@ -11,22 +11,22 @@ OPTIONS = ("mcp_servers", "web_search_options", "plugins", "enable_search")
 _HOLD_PARTS = ("messages", "input", "contents", "system", "content", "output", "parts", "source")
 
 
-def offline(asked: Loose) -> dict[str, Any]:
+def offline(payload: Loose) -> dict[str, Any]:
     """The request's fields, less the tools and options that do so."""
-    fields = {key: value for key, value in _less_tools(asked).items() if key not in OPTIONS}
-    if items := asked["input"].items:  # Codex declares its tools in one of these
+    fields = {key: value for key, value in _less_tools(payload).items() if key not in OPTIONS}
+    if items := payload["input"].items:  # Codex declares its tools in one of these
         fields["input"] = [_less_tools(item) if item.fields else item.value for item in items]
-    if asked["model"].text.endswith(":online"):
-        fields["model"] = asked["model"].text.removesuffix(":online")
+    if payload["model"].text.endswith(":online"):
+        fields["model"] = payload["model"].text.removesuffix(":online")
     return fields
 
 
-def goes_online(asked: Loose) -> bool:
+def goes_online(payload: Loose) -> bool:
     """Whether the conversation itself defines such a tool, or gives an image or a document by its URL.
 
     The arguments of a tool call may name any address.
     """
-    parts = [asked]
+    parts = [payload]
     while parts:
         part = parts.pop()
         places = (

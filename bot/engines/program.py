@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bot.core.loose_json import Loose
 from bot.core.spend import Spend
 from bot.engines.answers import closing_object
 from bot.engines.base import Call, Failure
 from bot.engines.child import Child
-from bot.engines.loose import Loose
+from bot.engines.monitor import CallMonitor
 from bot.engines.providers import Provider, ProviderAccount, Wire
-from bot.engines.watch import Watch
 
 PLACEHOLDER_KEY = "the-proxy-adds-the-key"
 MESSAGE = "A message from the person who started this task:\n{}"
@@ -69,7 +69,7 @@ class Setup:
 class Transcript:
     """What a program has reported in one turn."""
 
-    watch: Watch
+    monitor: CallMonitor
     session: str = ""
     answer: str = ""
     answer_call: str | None = None
@@ -85,11 +85,11 @@ class Transcript:
     """By the program's own account, which counts only where the proxy can't meter."""
 
     def message(self, text: str) -> None:
-        self.watch.say("message", text)
+        self.monitor.say("message", text)
         self.answer = text if text.strip() else self.answer
 
     def tool_use(self, name: str, arguments: str) -> None:
-        self.watch.say("tool_use", arguments, name or "tool")
+        self.monitor.say("tool_use", arguments, name or "tool")
         self.has_used_tool = True
         self.answer = ""  # whatever it said before going on with its work was not its last word
 

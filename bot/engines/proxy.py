@@ -14,14 +14,14 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+from bot.core.loose_json import Loose
 from bot.core.masking import Mask
 from bot.engines.base import Failure
-from bot.engines.loose import Loose
 from bot.engines.metering import Meter
+from bot.engines.monitor import CallMonitor
 from bot.engines.online import goes_online, offline
 from bot.engines.providers import ProviderAccount, Wire
 from bot.engines.refusals import classify
-from bot.engines.watch import Watch
 
 ROUTES: dict[Wire, str] = {
     "messages": r"v1/messages(?P<free>/count_tokens)?",
@@ -53,7 +53,9 @@ OVER_BUDGET = Failure(
 
 
 class ModelProxy:
-    def __init__(self, account: ProviderAccount, watch: Watch, should_stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, account: ProviderAccount, monitor: CallMonitor, should_stop: Callable[[], bool]
+    ) -> None:
         """`should_stop` is asked before each request."""
         self.account = account
         self.prefix = f"/{secrets.token_hex(16)}"
@@ -62,7 +64,7 @@ class ModelProxy:
         """Why the latest request failed, if it did."""
         self.stop = asyncio.Future[Failure | None]()
         """Done when the program must be stopped: with the failure, or with None for `should_stop`."""
-        self._watch = watch
+        self._monitor = monitor
         self._should_stop = should_stop
         self._failures = 0
         self._cached_tokens = 0
@@ -97,21 +99,21 @@ class ModelProxy:
                 break
         else:
             return _error(404, "Ralph's proxy passes on requests to the model only.")
-        if self._watch.over_budget():
+        if self._monitor.over_budget():
             self._stop(OVER_BUDGET)
             return _error(402, OVER_BUDGET.message)
         if self.stop.done() or self._should_stop():
             self._stop(None)
             return await asyncio.Future[web.Response]()  # an error would become part of its conversation
 
-        self._watch.heard()
+        self._monitor.note_activity()
         body = await request.read()
-        asked = Loose.parse(body)
-        if not asked.fields:
+        payload = Loose.parse(body)
+        if not payload.fields:
             return _error(400, "The request must be a JSON object.")
-        if goes_online(asked):
+        if goes_online(payload):
             return _error(400, "Ralph's proxy lets the provider fetch nothing. Send the file's content.")
-        if (adjusted := _adjusted(asked, wire)) != asked.fields:
+        if (adjusted := _adjusted(payload, wire)) != payload.fields:
             body = json.dumps(adjusted).encode()
         try:
             async with self._send(request, route, body) as upstream:
@@ -120,7 +122,7 @@ class ModelProxy:
                     return await self._pass_whole(upstream, is_free)
                 meter = Meter(
                     wire,
-                    match.groupdict().get("model") or asked["model"].text,
+                    match.groupdict().get("model") or payload["model"].text,
                     self.account.provider.name,
                     streamed=upstream.content_type != "application/json",
                     request_bytes=len(body),
@@ -171,7 +173,7 @@ class ModelProxy:
             with suppress(ConnectionResetError):
                 await response.prepare(request)
                 async for chunk in upstream.content.iter_any():
-                    self._watch.heard()
+                    self._monitor.note_activity()
                     meter.feed(chunk)
                     await response.write(chunk)
                 is_whole = True
@@ -183,7 +185,7 @@ class ModelProxy:
         finally:
             spend = meter.close(is_whole)
             self._cached_tokens = spend.input_tokens or self._cached_tokens
-            self._watch.charge(spend)
+            self._monitor.charge(spend)
             if meter.error:
                 self._failures = failures
                 self._failed(classify(200, {}, meter.error, self.account.renewal))
@@ -200,17 +202,17 @@ class ModelProxy:
         if failure.kind in FINAL or self._failures >= FAILURES_IN_A_ROW:
             self._stop(failure)
         elif is_news:
-            self._watch.say("status", failure.message)
+            self._monitor.say("status", failure.message)
 
     def _stop(self, why: Failure | None) -> None:
         if not self.stop.done():
             self.stop.set_result(why)
 
 
-def _adjusted(asked: Loose, wire: Wire) -> dict[str, Any]:
-    fields = offline(asked)
-    if wire == "chat" and asked["stream"]:  # this format reports usage only on request
-        fields["stream_options"] = {**asked["stream_options"].fields, "include_usage": True}
+def _adjusted(payload: Loose, wire: Wire) -> dict[str, Any]:
+    fields = offline(payload)
+    if wire == "chat" and payload["stream"]:  # this format reports usage only on request
+        fields["stream_options"] = {**payload["stream_options"].fields, "include_usage": True}
     return fields
 
 

@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Mapping
 
+from bot.core.loose_json import Loose
 from bot.engines.base import Failure
 from bot.engines.lines import head
-from bot.engines.loose import Loose
 
 LONGEST_RETRY = 60
 """Seconds. A longer wait is a usage limit, for which the run gives up its runner."""

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import partial
 from importlib import import_module
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Protocol
 
 from bot.core.config import ENGINES, EngineConfig, Limits
 from bot.core.errors import InputError
+from bot.engines.agent import AgentEngine
 from bot.engines.base import Engine
+from bot.engines.command import CommandEngine
 
 ENTRY_POINT_GROUP = "ralph.engines"
 PROGRAMS = (*ENGINES, "acp")
@@ -41,16 +44,9 @@ def _factory(name: str) -> EngineFactory:
     if name in _registered:
         return _registered[name]
     if name == "command":
-        from bot.engines.command import CommandEngine
-
         return CommandEngine
     if name in PROGRAMS:
-        from bot.engines.agent import AgentEngine
-
         return partial(AgentEngine, import_module(f"bot.engines.programs.{name}").PROGRAM)
-
-    from importlib.metadata import entry_points
-
     plugins = {point.name.lower(): point for point in entry_points(group=ENTRY_POINT_GROUP)}
     if name in plugins:
         factory: EngineFactory = plugins[name].load()

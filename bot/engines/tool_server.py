@@ -16,17 +16,17 @@ from pydantic import ValidationError
 from bot.core.concurrency import cancel_all
 from bot.engines.base import Tool
 from bot.engines.lines import lines_of
+from bot.engines.monitor import CallMonitor
 from bot.engines.program import TOOL_SERVER
-from bot.engines.watch import Watch
 
 # Every program can start a server on its standard streams, and pipes have no timeout, unlike HTTP clients.
 RELAY = 'exec 3<>"/dev/tcp/127.0.0.1/$0"; echo "$1" >&3; { cat >&3; kill $$; } <&0 & exec cat <&3'
 
 
 class ToolServer:
-    def __init__(self, tools: Sequence[Tool], watch: Watch) -> None:
+    def __init__(self, tools: Sequence[Tool], monitor: CallMonitor) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._watch = watch
+        self._monitor = monitor
         self._password = secrets.token_hex(16)  # with the sandbox off, the port is open to the whole machine
         self._server = Server[Any](
             TOOL_SERVER, version="1", on_list_tools=self._list, on_call_tool=self._call
@@ -97,7 +97,7 @@ class ToolServer:
             arguments = tool.parameters.model_validate(params.arguments or {})
         except ValidationError as error:
             return _result(str(error), is_error=True)
-        return _result(await self._watch.run_tool(tool.run(arguments)))
+        return _result(await self._monitor.run_tool(tool.run(arguments)))
 
 
 def _result(text: str, is_error: bool = False) -> types.CallToolResult:

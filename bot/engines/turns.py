@@ -8,23 +8,23 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Generic
-from uuid import uuid4
+from typing import Annotated, Generic
+from uuid import UUID, uuid4
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from bot.core.concurrency import unless
+from bot.core.model import Model
 from bot.core.spend import Spend
 from bot.engines.access import Access
 from bot.engines.answers import read_answer, request_for
 from bot.engines.base import A, Call, Failure, FailureKind
 from bot.engines.child import Starter, prompt_with_images
+from bot.engines.monitor import CallMonitor
 from bot.engines.own_command import OwnCommand
 from bot.engines.program import MESSAGE, ModelRoute, Program, Setup, Transcript, Turn
 from bot.engines.providers import split_model
 from bot.engines.proxy import ModelProxy
-from bot.engines.sessions import AgentSession
-from bot.engines.watch import Watch
 from bot.sandbox.bridge import free_port
 
 PAUSES = (10, 30, 60)
@@ -32,6 +32,25 @@ PAUSES = (10, 30, 60)
 SAVING_SECONDS = 1
 """For a program that is stopped before a model request to finish writing its session."""
 GO_ON = "You were interrupted, and commands that you had left running have ended. Go on with your task."
+
+
+class AgentSession(Model):
+    program: str
+    id: Annotated[str, Field(pattern=r"^\w[\w.:-]{0,200}$")]
+    """An agent can forge it, and it becomes an argument."""
+    folder: UUID
+    """Names the folder that holds the program's settings and its record of the conversation."""
+    started: float
+
+
+def resumable(stored: str | None, program: str, expiry_hours: float) -> AgentSession | None:
+    """None for one that is corrupt, expired or another program's."""
+    try:
+        session = AgentSession.model_validate_json(stored or "")
+    except ValidationError:
+        return None
+    is_fresh = time.time() - session.started < expiry_hours * 3600
+    return session if is_fresh and session.program == program else None
 
 
 @dataclass
@@ -49,17 +68,17 @@ class EngineSetup:
 class Turns(Generic[A]):
     def __init__(
         self,
-        installation: EngineSetup,
+        engine: EngineSetup,
         call: Call[A],
-        watch: Watch,
+        monitor: CallMonitor,
         access: Access,
         session: AgentSession | None,
     ) -> None:
         self.session = None if call.is_critic else session
-        self._installation = installation
-        self._program = installation.program
+        self._engine = engine
+        self._program = engine.program
         self._call = call
-        self._watch = watch
+        self._monitor = monitor
         self._access = access
         self._folder = self.session.folder if self.session else uuid4()
         self._messages = call.messages or asyncio.Queue()
@@ -67,62 +86,62 @@ class Turns(Generic[A]):
     async def until_answered(self, models: Sequence[str | None]) -> A | Failure:
         """Uses the first of the models that the provider knows."""
         for model in models:
-            ending = await self._with_model(model)
-            if not _failed_as(ending, "bad_model"):
+            result = await self._with_model(model)
+            if not _failed_as(result, "bad_model"):
                 break
             self.session = None
-        if _failed_as(ending, "context_too_long"):
+        if _failed_as(result, "context_too_long"):
             self.session = None
-        return ending
+        return result
 
     async def _with_model(self, model: str | None) -> A | Failure:
         turn, was_resumed = self._first_turn(model), self.session is not None
-        ending = await self._through_interruptions(turn)
-        if was_resumed and _failed_as(ending, "crashed", "context_too_long") and self._watch.is_unspent:
-            self._watch.say("status", "The resumed session failed at once, so a new one starts.")
+        result = await self._through_interruptions(turn)
+        if was_resumed and _failed_as(result, "crashed", "context_too_long") and self._monitor.is_unspent:
+            self._monitor.say("status", "The resumed session failed at once, so a new one starts.")
             self.session = None
-            ending = await self._through_interruptions(turn)
-        if isinstance(ending, Failure) and ending.kind == "unreadable_answer" and self.session:
-            second = await self._through_interruptions(self._follow_up(turn, ending.message))
-            ending = ending if _failed_as(second, "crashed") else second
-        return ending
+            result = await self._through_interruptions(turn)
+        if isinstance(result, Failure) and result.kind == "unreadable_answer" and self.session:
+            second = await self._through_interruptions(self._follow_up(turn, result.message))
+            result = result if _failed_as(second, "crashed") else second
+        return result
 
     async def _through_interruptions(self, turn: Turn) -> A | Failure:
         """Resumes the session to hand over people's messages, and after waiting for a busy provider."""
-        told: list[str] = []
+        unread: list[str] = []
         pauses = iter(PAUSES)
         try:
             while True:
-                session, transcript = self.session, Transcript(self._watch)
-                prompt = "\n\n".join([*map(MESSAGE.format, told), turn.prompt])
-                ending = await self._take(replace(turn, prompt=prompt), transcript)
-                if transcript.has_used_tool or not isinstance(ending, Failure):
-                    told, pauses, self._installation.is_provider_down = [], iter(PAUSES), False
+                session, transcript = self.session, Transcript(self._monitor)
+                prompt = "\n\n".join([*map(MESSAGE.format, unread), turn.prompt])
+                result = await self._take(replace(turn, prompt=prompt), transcript)
+                if transcript.has_used_tool or not isinstance(result, Failure):
+                    unread, pauses, self._engine.is_provider_down = [], iter(PAUSES), False
                 else:
-                    told += transcript.taken_messages
-                if ending is not None and not await self._wait_out(ending, pauses):
-                    return ending
-                told += [self._messages.get_nowait() for _ in range(self._messages.qsize())]
+                    unread += transcript.taken_messages
+                if result is not None and not await self._wait_out(result, pauses):
+                    return result
+                unread += [self._messages.get_nowait() for _ in range(self._messages.qsize())]
                 if transcript.has_used_tool and self.session:
                     turn = self._follow_up(turn, GO_ON)
                 else:
                     self.session = session  # the program may not have saved a new one
         finally:
-            for text in told:  # no model has read them
+            for text in unread:  # no model has read them
                 self._messages.put_nowait(text)
 
-    async def _wait_out(self, ending: A | Failure, pauses: Iterator[int]) -> bool:
-        """False, at once, unless the ending is a failure that time may clear."""
-        if not isinstance(ending, Failure) or self._installation.is_provider_down:
+    async def _wait_out(self, result: A | Failure, pauses: Iterator[int]) -> bool:
+        """False, at once, unless the result is a failure that time may clear."""
+        if not isinstance(result, Failure) or self._engine.is_provider_down:
             return False
-        was_reachable = ending.kind == "unreachable" and not self._watch.is_unspent
-        if not (was_reachable or ending.kind in ("rate_limit", "overloaded")):
+        was_reachable = result.kind == "unreachable" and not self._monitor.is_unspent
+        if not (was_reachable or result.kind in ("rate_limit", "overloaded")):
             return False
         if (pause := next(pauses, None)) is None:
-            self._installation.is_provider_down = True
+            self._engine.is_provider_down = True
             return False
-        seconds = max(pause, (ending.reset_at or 0) - time.time())
-        self._watch.say("status", f"Trying the model provider again in {seconds:.0f} seconds.")
+        seconds = max(pause, (result.reset_at or 0) - time.time())
+        self._monitor.say("status", f"Trying the model provider again in {seconds:.0f} seconds.")
         await asyncio.sleep(seconds)
         return True
 
@@ -149,17 +168,17 @@ class Turns(Generic[A]):
         """Starts the program once. None if it was stopped because a message is waiting."""
         account = self._access.account
         should_stop = partial(self._is_time_for_messages, transcript)
-        proxy = ModelProxy(account, self._watch, should_stop) if account else None
-        spent = self._watch.spend
+        proxy = ModelProxy(account, self._monitor, should_stop) if account else None
+        spent = self._monitor.spend
         try:
             async with self._served(turn, proxy) as (served, services):
                 crash = await self._converse(served, transcript, services, proxy)
         finally:
             self._keep_session(transcript.session)
             # An answer that cost nothing at the proxy came some other way, and was not free.
-            if not proxy or (transcript.answer and self._watch.spend == spent and not proxy.failure):
+            if not proxy or (transcript.answer and self._monitor.spend == spent and not proxy.failure):
                 reported = transcript.spend
-                self._watch.charge(reported if reported != Spend() else Spend(unmetered_calls=1))
+                self._monitor.charge(reported if reported != Spend() else Spend(unmetered_calls=1))
 
         if proxy and proxy.stop.done():
             return proxy.stop.result()
@@ -172,7 +191,7 @@ class Turns(Generic[A]):
 
     def _is_time_for_messages(self, transcript: Transcript) -> bool:
         """Asked before each model request. After a tool call, the program has saved its session."""
-        can_resume = bool(transcript.session) and transcript.has_used_tool and not self._watch.is_in_tool
+        can_resume = bool(transcript.session) and transcript.has_used_tool and not self._monitor.is_in_tool
         return can_resume and not (self._program.takes_messages or self._messages.empty())
 
     @asynccontextmanager
@@ -200,7 +219,7 @@ class Turns(Generic[A]):
             if self._call.tools:
                 from bot.engines.tool_server import ToolServer  # the mcp package is slow to import
 
-                server = ToolServer(self._call.tools, self._watch)
+                server = ToolServer(self._call.tools, self._monitor)
                 await stack.enter_async_context(server.serving(sockets / "tools"))
                 turn = replace(turn, tool_server=server.command(port_for("tools")))
             yield replace(turn, resume=self.session.id if self.session else None), services
@@ -209,11 +228,7 @@ class Turns(Generic[A]):
         self, turn: Turn, transcript: Transcript, services: dict[int, Path], proxy: ModelProxy | None
     ) -> Failure:
         """Fills in the transcript, and gives the failure to report if that has no result."""
-        setup, starter, command = (
-            self._program.setup(turn),
-            self._installation.starter,
-            self._installation.command,
-        )
+        setup, starter, command = self._program.setup(turn), self._engine.starter, self._engine.command
         try:
             env = {**setup.env, **self._write_settings(setup)}
         except OSError as error:  # an earlier attempt may have done anything to HOME
@@ -226,7 +241,7 @@ class Turns(Generic[A]):
             mounts = starter.mounts(tuple(map(Path, command)), beside)
 
         async with starter.start(
-            [*argv, *setup.arguments], self._call, self._watch, mounts=mounts, env=env, services=services
+            [*argv, *setup.arguments], self._call, self._monitor, mounts=mounts, env=env, services=services
         ) as child:
             stop = proxy.stop if proxy else asyncio.Future[Failure | None]()
             await unless(stop, self._program.converse(child, turn, transcript))
@@ -252,9 +267,9 @@ class Turns(Generic[A]):
         if not (self.session and self.session.id == reported):
             with suppress(ValidationError):
                 self.session = AgentSession(
-                    program=self._installation.name, id=reported, folder=self._folder, started=time.time()
+                    program=self._engine.name, id=reported, folder=self._folder, started=time.time()
                 )
 
 
-def _failed_as(ending: object, *kinds: FailureKind) -> bool:
-    return isinstance(ending, Failure) and ending.kind in kinds
+def _failed_as(result: object, *kinds: FailureKind) -> bool:
+    return isinstance(result, Failure) and result.kind in kinds

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from bot.codemap.excerpt import excerpt
 from bot.codemap.index import Indexer
-from bot.codemap.tools import CodeTools
+from bot.codemap.questions import CodeTools
 from bot.core.order import Brief
 from bot.core.tasks import Task
 from bot.engines.base import Tool

@@ -10,7 +10,7 @@ from bot.github.models import Comment
 from bot.github.repository import GitHubRepository
 from bot.report.ending import final_comment
 from bot.report.model import Report
-from bot.report.replies import thread_reply
+from bot.report.pull_request import thread_reply
 from bot.report.status import milestone, status_comment
 
 CATCH_UP_PAUSES = (0, 0.25, 0.5, 1, 2, 4, 8, 16)

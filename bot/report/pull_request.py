@@ -1,4 +1,4 @@
-"""The title and description of a pull request."""
+"""The title and description of a pull request, and Ralph's replies in its review threads."""
 
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
@@ -17,7 +17,7 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link
-from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, section, table
+from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, quote, section, table
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.words import OUTCOMES, cost, dollars, duration
@@ -137,3 +137,18 @@ def _cost_fold(report: Report) -> str:
     ]
     summary = f"Cost: {cost(spend).removeprefix('cost ')}"
     return fold(summary, table(["This run", ""], [row for row in rows if row[1]]))
+
+
+def thread_reply(report: Report, thread: int) -> str:
+    result = report.ending
+    outcome = OUTCOMES[result.outcome].lower()
+    answer = quote(result.replies.get(thread, ""), 12_000)
+    if result.offered and report.commit:
+        pushed = f"Pushed {commit_link(report, report.commit)} ({outcome})."
+        if not answer:
+            return f"{pushed} The agent gave no answer to this comment, so check whether it is dealt with."
+        return document([f"{pushed} The agent says:", answer])
+    if answer and result.outcome.is_success:
+        return document(["Nothing was pushed. The agent says:", answer])
+    # What the agent says it did would mislead here, since none of it is on the branch.
+    return f"Nothing was pushed ({outcome}): {prose(result.reason)}"

@@ -15,10 +15,9 @@ from playwright.async_api import Page, Route
 from rich.console import Console
 
 from bot.demo.github import StandIn
-from bot.demo.play import play
+from bot.demo.play import play, signed_in_link
 from bot.demo.scenarios import SCENARIOS
 from bot.demo.stage import Stage
-from bot.demo.watching import signed_in_link
 from tests.dashboard.browsing import chromium
 
 HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ import pytest
 from bot.codemap import index, parsing
 from bot.codemap.excerpt import excerpt
 from bot.codemap.index import Indexer
-from bot.codemap.tools import CodeTools
+from bot.codemap.questions import CodeTools
 from tests.support.repos import make_repo, open_workspace, write_files
 
 FILES = {

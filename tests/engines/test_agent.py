@@ -13,8 +13,8 @@ from bot.core.outcomes import Outcome
 from bot.demo.model import FinalAnswer, ModelError, Say, ShellCall, Use, hang
 from bot.engines import turns
 from bot.engines.base import Tool
+from bot.engines.monitor import CallMonitor
 from bot.engines.registry import open_engine
-from bot.engines.watch import Watch
 from tests.support.engines import DONE, call, real_engine, until
 from tests.support.repos import PATH, open_workspace, write_files
 
@@ -177,17 +177,17 @@ async def test_tools_check_their_input_and_their_exceptions_end_the_call_without
 
 
 async def test_no_timeout_cuts_a_tool():
-    watch = Watch(call(None), Limits(attempt_timeout=0.01, idle_timeout=0.01), Mask())
+    monitor = CallMonitor(call(None), Limits(attempt_timeout=0.01, idle_timeout=0.01), Mask())
     finished = []
 
     async def slow_tool():
         finished.append(await asyncio.sleep(0.5, "Report"))
 
     async def work():
-        await watch.run_tool(slow_tool())
+        await monitor.run_tool(slow_tool())
         await asyncio.Event().wait()
 
-    assert (await watch.over(work())).kind == "timeout"
+    assert (await monitor.supervise(work())).kind == "timeout"
     assert finished == ["Report"]
 
 

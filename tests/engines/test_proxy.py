@@ -12,14 +12,14 @@ from aiohttp import web
 from genai_prices import Usage, calc_price
 
 from bot.core.config import Limits
+from bot.core.loose_json import Loose
 from bot.core.masking import Mask
 from bot.demo.model import KEY, ModelError, Say
-from bot.engines.loose import Loose
 from bot.engines.metering import Meter
+from bot.engines.monitor import CallMonitor
 from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI, find_account
 from bot.engines.proxy import FAILURES_IN_A_ROW, ModelProxy
 from bot.engines.refusals import classify
-from bot.engines.watch import Watch
 from bot.sandbox.bridge import free_port
 from tests.support.engines import call
 
@@ -29,8 +29,8 @@ TOOLS = {"tools": [{"name": "Bash"}]}
 @asynccontextmanager
 async def proxied(provider, url, **changes):
     account = find_account([provider], dict.fromkeys(provider.keys, KEY), url)
-    watch = Watch(call(None, **changes), Limits(), Mask())
-    proxy = ModelProxy(account, watch, lambda: False)
+    monitor = CallMonitor(call(None, **changes), Limits(), Mask())
+    proxy = ModelProxy(account, monitor, lambda: False)
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         socket = Path(folder, "model")
         connector = aiohttp.UnixConnector(str(socket))
@@ -43,7 +43,7 @@ async def proxied(provider, url, **changes):
                 async with post(*arguments, **options) as response:
                     return response.status, await response.text()
 
-            yield SimpleNamespace(post=post, ask=ask, watch=watch, proxy=proxy)
+            yield SimpleNamespace(post=post, ask=ask, monitor=monitor, proxy=proxy)
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ async def test_an_unknown_price_is_not_zero_and_usage_is_asked_for(model):
     model.load([Say("Hello")])
     async with proxied(OPENAI, model.url) as via:
         await via.ask("chat/completions", {**TOOLS, "model": "home-made", "stream": True})
-    assert (via.watch.spend.cost_usd, via.watch.spend.unpriced_tokens) == (None, 1250)
+    assert (via.monitor.spend.cost_usd, via.monitor.spend.unpriced_tokens) == (None, 1250)
     assert json.loads(model.requests[0].text)["stream_options"] == {"include_usage": True}
 
 
@@ -95,7 +95,7 @@ async def test_a_server_that_reports_no_usage_still_counts_against_the_cap(upstr
 
     async with proxied(OPENAI, await upstream(answer)) as via:
         await via.ask("chat/completions", {"model": "gpt-5", "messages": ["x" * 4000]})
-    assert via.watch.spend.unpriced_tokens > 1000
+    assert via.monitor.spend.unpriced_tokens > 1000
 
 
 def metered(wire, provider, events, is_whole=True, **estimates):
@@ -238,7 +238,7 @@ async def test_streams_as_it_comes_and_classes_an_error_on_the_way(upstream):
         assert b"input_tokens" in await response.content.readline()
         first_was_read.set()
         await response.read()
-    assert (via.watch.spend.input_tokens, via.proxy.failure.kind) == (7, "overloaded")
+    assert (via.monitor.spend.input_tokens, via.proxy.failure.kind) == (7, "overloaded")
 
 
 @pytest.mark.slow

@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.config import Limits
+from bot.core.loose_json import Loose
 from bot.core.masking import Mask
 from bot.engines import acp_client, metering
 from bot.engines.answers import read_answer, without_answer
 from bot.engines.base import Failure
 from bot.engines.lines import Lines, head, tail
-from bot.engines.loose import Loose
+from bot.engines.monitor import CallMonitor
 from bot.engines.program import Transcript
 from bot.engines.programs import claude, codex, opencode
 from bot.engines.refusals import classify
-from bot.engines.watch import Watch
 from tests.support.engines import Work, call
 
 leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
@@ -62,7 +62,7 @@ def test_event_readers(module, read):
 
     @given(st.integers().map(Random), st.lists(leaves | st.lists(leaves), min_size=1), st.binary())
     def check(random, oddities, junk):
-        transcript = Transcript(Watch(call(None, emit=events.append), Limits(), Mask()))
+        transcript = Transcript(CallMonitor(call(None, emit=events.append), Limits(), Mask()))
         for event in (
             Loose.parse(junk),
             *(Anything(random, words, [*oddities, "\ud800"]) for _ in range(500)),

@@ -13,8 +13,7 @@ from bot.report.checks import checks_for
 from bot.report.commit import commit_message
 from bot.report.ending import final_comment, job_summary
 from bot.report.layout import size
-from bot.report.pull_request import pull_request_body, pull_request_title
-from bot.report.replies import thread_reply
+from bot.report.pull_request import pull_request_body, pull_request_title, thread_reply
 from bot.report.status import status_comment
 from tests.support import reports
 from tests.support.reports import CLOSES_AN_ISSUE, COMMIT, NOTIFIES, Page, hostile_text

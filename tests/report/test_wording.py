@@ -16,8 +16,7 @@ from bot.report import halts
 from bot.report.checks import checks_for
 from bot.report.commit import commit_message
 from bot.report.ending import final_comment
-from bot.report.pull_request import pull_request_body, pull_request_title
-from bot.report.replies import thread_reply
+from bot.report.pull_request import pull_request_body, pull_request_title, thread_reply
 from bot.report.status import milestone, status_comment
 from tests.support import reports
 from tests.support.reports import COMMIT, CRITIQUE, PLAN, report, result, running, verified

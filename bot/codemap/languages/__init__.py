@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol
 
 from bot.codemap.languages import go, java, javascript, python, rust
 from bot.codemap.layout import Layout
-from bot.codemap.outline import Import, Outline
-from bot.codemap.syntax import Reader
+from bot.codemap.outline import Import, Outline, Reader
 
 
 class Resolver(Protocol):

@@ -3,8 +3,7 @@
 import re
 
 from bot.codemap.layout import Layout, by_folder, join
-from bot.codemap.outline import Import, Outline
-from bot.codemap.syntax import Reader, text_of
+from bot.codemap.outline import Import, Outline, Reader, text_of
 
 _KINDS = (
     "function_declaration",

@@ -3,8 +3,7 @@
 from collections import defaultdict
 
 from bot.codemap.layout import Layout
-from bot.codemap.outline import Import, Outline
-from bot.codemap.syntax import Reader, text_of
+from bot.codemap.outline import Import, Outline, Reader, text_of
 
 _DEFINITIONS = {
     "class_declaration": "class",

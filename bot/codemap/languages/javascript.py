@@ -8,9 +8,8 @@ from typing import Any
 from ast_grep_py import SgNode
 
 from bot.codemap.layout import Layout, by_folder, folders_above, join
-from bot.codemap.outline import Import, Outline
-from bot.codemap.syntax import Reader, text_of
-from bot.core import jsonc
+from bot.codemap.outline import Import, Outline, Reader, text_of
+from bot.core.loose_json import Loose, load_jsonc
 
 _DEFINITIONS = {
     "function_declaration": "function",
@@ -102,19 +101,11 @@ def _is_at_top(declarator: SgNode) -> bool:
     return holder is not None and holder.kind() in ("program", "export_statement")
 
 
-def _load(text: str) -> dict[str, Any]:
+def _load(text: str) -> Loose:
     try:
-        return _table(jsonc.loads(text))
+        return Loose(load_jsonc(text))
     except (ValueError, RecursionError):
-        return {}
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _texts(value: object) -> list[str]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+        return Loose()
 
 
 class JavaScriptResolver:
@@ -125,9 +116,7 @@ class JavaScriptResolver:
         )
         self._manifests = {folder: _load(text) for folder, text in layout.named("package.json")}
         self._packages = {
-            name: folder
-            for folder, package in self._manifests.items()
-            for name in _texts(package.get("name"))
+            name: folder for folder, each in self._manifests.items() for name in each["name"].texts
         }
         self._options: dict[str, dict[str, tuple[str, Any]]] = {}
 
@@ -157,11 +146,11 @@ class JavaScriptResolver:
         base_folder, base = options.get("baseUrl", ("", None))
         folder, paths = options.get("paths", ("", None))
         root = join(base_folder, base) if isinstance(base, str) else folder
-        for pattern in sorted(_table(paths), key=lambda each: ("*" in each, -each.find("*"))):
+        for pattern in sorted(Loose(paths).fields, key=lambda each: ("*" in each, -each.find("*"))):
             prefix, star, suffix = pattern.partition("*")
             if module == pattern or (star and module.startswith(prefix) and module.endswith(suffix)):
                 rest = module[len(prefix) : len(module) - len(suffix)]
-                yield from (join(root, target.replace("*", rest)) for target in _texts(paths[pattern]))
+                yield from (join(root, target.replace("*", rest)) for target in Loose(paths[pattern]).texts)
         if isinstance(base, str):
             yield join(root, module)
 
@@ -170,18 +159,16 @@ class JavaScriptResolver:
         if config not in self._options:
             folder, data = posixpath.dirname(config), _load(self._layout.manifests[config])
             options = self._options[config] = {}
-            for parent in _texts(data.get("extends")):
+            for parent in data["extends"].texts:
                 inherited = join(folder, parent.removesuffix(".json") + ".json")
                 if inherited in self._layout.manifests and depth < MAX_EXTENDS:
                     options |= self._compiler_options(inherited, depth + 1)
-            options |= {key: (folder, value) for key, value in _table(data.get("compilerOptions")).items()}
+            options |= {key: (folder, value) for key, value in data["compilerOptions"].fields.items()}
         return self._options[config]
 
     def _file(self, stem: str) -> str | None:
-        package = self._manifests.get(stem, {})
-        entries = [
-            join(stem, entry) for key in ("source", "module", "main") for entry in _texts(package.get(key))
-        ]
+        package = self._manifests.get(stem, Loose())
+        entries = [join(stem, entry) for key in ("source", "module", "main") for entry in package[key].texts]
         for start in (stem, *entries, join(stem, "index")):
             # TypeScript imports `./a.js` and means a.ts.
             source = re.sub(r"\.[cm]?jsx?$", "", start)

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from bot.codemap.layout import Layout, folders_above, join
-from bot.codemap.outline import Import, Outline
-from bot.codemap.syntax import Reader, text_of
+from bot.codemap.outline import Import, Outline, Reader, text_of
 
 _DEFINITIONS = {
     "struct_item": "struct",

@@ -17,9 +17,9 @@ from bot.demo.github.git import SpecialFile
 from bot.demo.github.issues import FakeComment, FakeIssue
 from bot.demo.github.pulls import FakePullRequest
 from bot.demo.github.repository import FakeRepository
+from bot.demo.github.rest import Exchange
 from bot.demo.github.reviews import Inline
 from bot.demo.github.standin import StandIn
-from bot.demo.github.web import Exchange
 
 __all__ = [
     "ErrorResponse",

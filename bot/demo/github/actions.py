@@ -1,16 +1,23 @@
-"""Workflow runs. Each has one job, which `StandIn.on_dispatch` or the caller plays."""
+"""Workflow runs and the identity tokens of their jobs.
+
+Each run has one job, which `StandIn.on_dispatch` or the caller plays.
+"""
 
 import asyncio
 import secrets
 import signal
+import time
+import uuid
 import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bot.demo.github import oidc
-from bot.demo.github.accounts import Token
+import jwt
+from jwt.algorithms import RSAAlgorithm
+
+from bot.demo.github.accounts import Token, signing_key
 from bot.demo.github.checks import FakeCheckRun, pulls_at
 from bot.demo.github.common import ErrorResponse, Json, identity, node_id, timestamp
 from bot.demo.github.shapes import simple_commit
@@ -19,10 +26,16 @@ if TYPE_CHECKING:
     from bot.demo.github.repository import FakeRepository
 
 # Plays a dispatched job and gives its conclusion; None leaves the job running.
-Player = Callable[["FakeWorkflowRun"], Awaitable[str | None]]
+JobRunner = Callable[["FakeWorkflowRun"], Awaitable[str | None]]
 
 # How long a cancelled job's process has after each signal.
 CANCEL_SIGNALS = ((signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, None))
+
+# Identity tokens are issued from where GitHub Enterprise Server issues them.
+ISSUER_PATH = "/_services/token"
+REQUEST_PATH = "/_services/pipelines/idtoken"
+KEY_ID = "stand-in"
+OIDC_TOKEN_SECONDS = 300
 
 
 def workflow_json(repo: "FakeRepository", path: str, name: str) -> Json:
@@ -109,7 +122,7 @@ class FakeWorkflowRun:
         self.triggering_actor = self.github.account(by)
         self.queue()
 
-    async def _play(self, play: Player) -> None:
+    async def _play(self, play: JobRunner) -> None:
         self.start()
         try:
             conclusion = await play(self)
@@ -172,14 +185,15 @@ class FakeWorkflowRun:
             "GITHUB_TOKEN": self.token,
         }
         if self.permissions.get("id-token") == "write":
-            variables["ACTIONS_ID_TOKEN_REQUEST_URL"] = f"{github.url}{oidc.REQUEST_PATH}?run={self.id}"
+            variables["ACTIONS_ID_TOKEN_REQUEST_URL"] = f"{github.url}{REQUEST_PATH}?run={self.id}"
             variables["ACTIONS_ID_TOKEN_REQUEST_TOKEN"] = self.request_token
         return variables
 
     def oidc_token(self, audience: str, *, forged: bool = False, **overrides: object) -> str:
         """The job's identity token. Overrides replace claims; a forged one is signed with a foreign key."""
         self.start()
-        return oidc.sign({**oidc.claims(self, audience), **overrides}, forged)
+        key = signing_key("forger" if forged else "oidc")
+        return jwt.encode({**_claims(self, audience), **overrides}, key, "RS256", {"kid": KEY_ID})
 
     async def execute(self, command: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> str:
         """Run a program as the job's step, with its output in `log`, and give the conclusion."""
@@ -242,3 +256,44 @@ class FakeWorkflowRun:
             "run_started_at": self.created_at,
             "updated_at": self.updated_at,
         }
+
+
+def _claims(run: FakeWorkflowRun, audience: str) -> Json:
+    repo, now, ref = run.repo, int(time.time()), f"refs/heads/{run.branch}"
+    return {
+        "iss": run.github.url + ISSUER_PATH,
+        "aud": audience,
+        "sub": f"repo:{repo.full_name}:ref:{ref}",
+        "jti": str(uuid.uuid4()),
+        "iat": now,
+        "nbf": now - OIDC_TOKEN_SECONDS,
+        "exp": now + OIDC_TOKEN_SECONDS,
+        "repository": repo.full_name,
+        "repository_id": str(repo.id),
+        "repository_owner": repo.owner.login,
+        "repository_owner_id": str(repo.owner.id),
+        "repository_visibility": "private" if repo.private else "public",
+        "run_id": str(run.id),
+        "run_number": str(run.number),
+        "run_attempt": str(run.attempt),
+        "check_run_id": str(run.job_id),
+        "actor": run.actor.login,
+        "actor_id": str(run.actor.id),
+        "event_name": run.event,
+        "ref": ref,
+        "ref_type": "branch",
+        "sha": run.sha,
+        "head_ref": "",
+        "base_ref": "",
+        "runner_environment": "github-hosted",
+        "workflow": run.name,
+        "workflow_ref": run.workflow_ref,
+        "workflow_sha": run.sha,
+        "job_workflow_ref": run.workflow_ref,
+        "job_workflow_sha": run.sha,
+    }
+
+
+def key_set() -> Json:
+    key = RSAAlgorithm.to_jwk(signing_key("oidc").public_key(), as_dict=True)
+    return {"keys": [{**key, "kid": KEY_ID, "alg": "RS256", "use": "sig"}]}

@@ -1,4 +1,4 @@
-"""Failures on demand.
+"""Failures on demand, and reads that lag behind writes as those from GitHub's replicas do.
 
 A pattern is a regular expression, searched for in a line such as `POST /repos/acme/shop/pulls`.
 Each fault lets `skip` matching requests pass and then strikes `times` times; None means for ever.
@@ -8,8 +8,9 @@ import asyncio
 import inspect
 import re
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from bot.demo.github.common import ErrorResponse
 
@@ -23,7 +24,7 @@ class Disconnect(Exception):
 @dataclass
 class Fault:
     pattern: str
-    effect: Callable[[], Awaitable[None]]
+    effect: Callable[[], object]
     after: bool
     times: int | None
     skip: int
@@ -94,13 +95,13 @@ class Faults:
         self, pattern: str, callback: Callable[[], object], *, times: int | None = 1, skip: int = 0
     ) -> Fault:
         """Call a function or coroutine function just before a request takes effect."""
-        return self._add(Fault(pattern, _calling(callback), False, times, skip))
+        return self._add(Fault(pattern, callback, False, times, skip))
 
     def after(
         self, pattern: str, callback: Callable[[], object], *, times: int | None = 1, skip: int = 0
     ) -> Fault:
         """Call it once the request has taken effect, before the response is sent."""
-        return self._add(Fault(pattern, _calling(callback), True, times, skip))
+        return self._add(Fault(pattern, callback, True, times, skip))
 
     def clear(self) -> None:
         self._faults.clear()
@@ -111,13 +112,44 @@ class Faults:
 
     async def strike(self, line: str, *, after: bool) -> None:
         for fault in list(self._faults):
-            if fault.after == after and fault.is_due(line):
-                await fault.effect()
+            if fault.after == after and fault.is_due(line) and inspect.isawaitable(result := fault.effect()):
+                await result
 
 
-def _calling(callback: Callable[[], object]) -> Callable[[], Awaitable[None]]:
-    async def effect() -> None:
-        if inspect.isawaitable(result := callback()):
-            await result
+@dataclass
+class _Read:
+    handle: Callable[[], Any]
+    earlier: list[tuple[float, Any]] = field(default_factory=list)
+    """Its answers before recent writes, each with the time of that write."""
 
-    return effect
+
+class Lag:
+    """For `seconds` after an API write to a repository, addresses read before still answer as they did."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.stale_answers = 0
+        self._reads: dict[int, dict[str, _Read]] = {}
+
+    def answer(self, repository: int, method: str, address: str, handle: Callable[[], Any]) -> Any:
+        if not self.seconds:
+            return handle()
+        reads, now = self._reads.setdefault(repository, {}), time.monotonic()
+        if method != "GET":
+            for read in reads.values():
+                read.earlier.append((now, _outcome(read.handle)))
+            return handle()
+        read, fresh = reads.setdefault(address, _Read(handle)), _outcome(handle)
+        read.earlier = [(at, answer) for at, answer in read.earlier if at > now - self.seconds]
+        shown = read.earlier[0][1] if read.earlier else fresh
+        self.stale_answers += repr(shown) != repr(fresh)
+        if isinstance(shown, ErrorResponse):
+            raise shown
+        return shown
+
+
+def _outcome(handle: Callable[[], Any]) -> Any:
+    try:
+        return handle()
+    except ErrorResponse as refusal:
+        return refusal

@@ -81,7 +81,7 @@ class BareGit:
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
 
-    def ask(self, *arguments: str) -> str | None:
+    def try_text(self, *arguments: str) -> str | None:
         """Run a command whose failure means "no"."""
         try:
             return self.text(*arguments)
@@ -93,11 +93,11 @@ class BareGit:
             name = self.refs.get(ref, name)
         if name in self._commits and kind == "commit":
             return name
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
+        return self.try_text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
 
     def kind(self, sha: str) -> str | None:
         is_full = len(sha) == len(NO_OBJECT) and sha.isalnum()
-        return "commit" if sha in self._commits else self.ask("cat-file", "-t", sha) if is_full else None
+        return "commit" if sha in self._commits else self.try_text("cat-file", "-t", sha) if is_full else None
 
     def set_ref(self, ref: str, sha: str | None) -> None:
         if sha is None:
@@ -180,7 +180,7 @@ class BareGit:
         return self.commit(self.text("commit-tree", tree, *options, stdin=message.encode(), env=env)).sha
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self.ask("merge-base", one, other)
+        return self.try_text("merge-base", one, other)
 
     def commits_between(self, base: str | None, head: str) -> list[Commit]:
         """Commits of `head` that `base` lacks, oldest first."""
@@ -189,7 +189,7 @@ class BareGit:
 
     def merged_tree(self, one: str, other: str) -> str | None:
         """The tree of a merge, or None when it conflicts."""
-        return self.ask("merge-tree", "--write-tree", "--no-messages", one, other)
+        return self.try_text("merge-tree", "--write-tree", "--no-messages", one, other)
 
     def changed_lines(self, old: str, new: str) -> list[tuple[int, int]]:
         """How many lines each changed file has gained and lost. A binary file counts none."""

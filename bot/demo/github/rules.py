@@ -32,7 +32,7 @@ class FakeRule:
 
     def json(self, repo: "FakeRepository") -> Json:
         source = {
-            "ruleset_source_type": "FakeRepository",
+            "ruleset_source_type": "Repository",
             "ruleset_source": repo.full_name,
             "ruleset_id": self.id,
         }

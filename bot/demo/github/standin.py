@@ -13,17 +13,17 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.demo.github.accounts import FakeAccount, FakeApp, FakeInstallation, Token
-from bot.demo.github.actions import Player
+from bot.demo.github.actions import JobRunner
 from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, first
-from bot.demo.github.faults import Faults
+from bot.demo.github.faults import Faults, Lag
 from bot.demo.github.git import Files
-from bot.demo.github.lag import Lag
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.routes import ROUTES, graphql
+from bot.demo.github.rest import API_PATH, Exchange, answer
+from bot.demo.github.routes import ROUTES
+from bot.demo.github.routes.issues import GRAPHQL_ROUTE
 from bot.demo.github.routes.manifests import Manifests
 from bot.demo.github.routes.oauth import FakeSignIn
-from bot.demo.github.site import WebPages
-from bot.demo.github.web import API_PATH, Exchange, answer
+from bot.demo.github.web_pages import WebPages
 from bot.demo.github.webhooks import Webhooks
 from bot.github.registration import shipped_manifest
 
@@ -49,11 +49,11 @@ class StandIn:
         self.tokens: dict[str, Token] = {}
         self.token_lifetime = 3600.0
         self.max_page_size = 100
-        self.on_dispatch: Player | None = None
+        self.on_dispatch: JobRunner | None = None
         self.webhooks = Webhooks(self)
         self.faults = Faults()
         self.lag = Lag()
-        self.site = WebPages(self)
+        self.web_pages = WebPages(self)
         self.sign_in = FakeSignIn(self)
         self.manifests = Manifests(self)
         self.requests: list[Exchange] = []
@@ -68,8 +68,8 @@ class StandIn:
         app.add_routes([*self.sign_in.routes(), *self.manifests.routes()])
         for route in ROUTES:
             app.router.add_route(route.method, API_PATH + route.path, partial(answer, self, route))
-        app.router.add_post(graphql.ROUTE.path, partial(answer, self, graphql.ROUTE))
-        app.add_routes(self.site.routes())
+        app.router.add_post(GRAPHQL_ROUTE.path, partial(answer, self, GRAPHQL_ROUTE))
+        app.add_routes(self.web_pages.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -206,7 +206,7 @@ class StandIn:
 
     def attach(self, content: bytes, content_type: str = "image/png") -> str:
         """Upload a file as a person does, and give the address to put in an issue or comment."""
-        return self.site.attach(content, content_type)
+        return self.web_pages.attach(content, content_type)
 
     def issue_token(self, prefix: str, token: Token) -> str:
         secret = f"{prefix}_{secrets.token_hex(18)}"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
+from bot.core.loose_json import Loose
 from bot.engines.child import Child
-from bot.engines.loose import Loose
 from bot.engines.program import (
     MESSAGE,
     PLACEHOLDER_KEY,
@@ -96,13 +96,13 @@ def _read_block(block: Loose, transcript: Transcript, author: str) -> None:
         case "text" if author == "assistant":
             transcript.message(block["text"].text)
         case "thinking":
-            transcript.watch.say("thinking", block["thinking"].text)
+            transcript.monitor.say("thinking", block["thinking"].text)
         case "tool_use" if block["name"].text == ANSWER_TOOL:
             transcript.answer_call = block["id"].text
         case "tool_use":
             transcript.tool_use(block["name"].text, block["input"].shown)
         case "tool_result" if block["is_error"] or block["tool_use_id"].text != transcript.answer_call:
-            transcript.watch.say("tool_result", block["content"].shown)
+            transcript.monitor.say("tool_result", block["content"].shown)
 
 
 async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:

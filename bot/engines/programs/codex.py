@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from bot.engines.loose import Loose
+from bot.core.loose_json import Loose
 from bot.engines.program import (
     TOOL_SECONDS,
     TOOL_SERVER,
@@ -84,10 +84,10 @@ def _completed(item: Loose, transcript: Transcript) -> None:
         case "agent_message":
             transcript.message(item["text"].text)
         case "reasoning":
-            transcript.watch.say("thinking", item["text"].text)
+            transcript.monitor.say("thinking", item["text"].text)
         case "command_execution" | "file_change" | "mcp_tool_call" | "collab_tool_call":
             output = item["aggregated_output"] or item["result"]["content"] or item["error"] or item["status"]
-            transcript.watch.say("tool_result", output.shown)
+            transcript.monitor.say("tool_result", output.shown)
 
 
 def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> ProviderAccount:

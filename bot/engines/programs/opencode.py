@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from bot.core.loose_json import Loose
 from bot.core.spend import Spend
-from bot.engines.loose import Loose
 from bot.engines.program import (
     PLACEHOLDER_KEY,
     TOOL_SECONDS,
@@ -74,11 +74,11 @@ def read(event: Loose, transcript: Transcript) -> None:
         case "text":
             transcript.message(part["text"].text)
         case "reasoning":
-            transcript.watch.say("thinking", part["text"].text)
+            transcript.monitor.say("thinking", part["text"].text)
         case "tool_use":  # printed only when the tool has finished
             state = part["state"]
             transcript.tool_use(part["tool"].text, state["input"].shown)
-            transcript.watch.say("tool_result", (state["output"] or state["error"]).shown)
+            transcript.monitor.say("tool_result", (state["output"] or state["error"]).shown)
         case "step_finish":
             transcript.spend += _spend(part)
             # Some servers also say "stop" after a tool call, with no text yet.

@@ -1,6 +1,7 @@
 """The REST routes, by subject."""
 
 from bot.demo.github.common import ErrorResponse
+from bot.demo.github.rest import ApiCall, ApiRoute
 from bot.demo.github.routes import (
     actions,
     apps,
@@ -12,7 +13,6 @@ from bot.demo.github.routes import (
     pulls,
     repositories,
 )
-from bot.demo.github.web import ApiCall, ApiRoute
 
 
 def _unknown(call: ApiCall) -> None:

@@ -5,7 +5,7 @@ import time
 from bot.demo.github.accounts import LEVELS, FakeInstallation, Token
 from bot.demo.github.common import ErrorResponse, Json, first, not_found, timestamp
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.web import ApiCall, ApiReply, Routes
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 from bot.demo.github.webhooks import FakeDelivery
 
 route = Routes()

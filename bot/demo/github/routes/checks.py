@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.demo.github.checks import FakeCheckRun
 from bot.demo.github.common import ErrorResponse, Json, first
-from bot.demo.github.web import ApiCall, ApiReply, Routes
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 
 route = Routes()
 

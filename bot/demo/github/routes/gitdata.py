@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from bot.demo.github.common import ErrorResponse, Json, node_id, not_found
 from bot.demo.github.git import EMPTY_TREE, BareGitError, StoredEntry
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 from bot.demo.github.rules import changes_workflows, check_rules
 from bot.demo.github.shapes import git_commit_json, ref_json
-from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 
@@ -165,7 +165,7 @@ def create_ref(call: ApiCall) -> ApiReply:
     if (
         not ref.startswith("refs/")
         or ref.count("/") < 2
-        or call.repo.git.ask("check-ref-format", ref) is None
+        or call.repo.git.try_text("check-ref-format", ref) is None
     ):
         raise ErrorResponse(422, f"{ref} is not a valid ref name.")
     if ref in call.repo.refs:

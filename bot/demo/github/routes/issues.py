@@ -1,13 +1,14 @@
-"""Issues, labels, comments, reactions and the links between issues."""
+"""Issues, labels, comments, reactions and the links between issues, and the one GraphQL query about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from bot.demo.github.common import Json, first, invalid, not_found
-from bot.demo.github.issues import FakeComment, FakeIssue
+from bot.demo.github.common import Json, first, invalid, node_id, not_found
+from bot.demo.github.issues import FakeComment, FakeIssue, Post
 from bot.demo.github.pulls import FakePullRequest
-from bot.demo.github.web import ApiCall, ApiReply, Routes
+from bot.demo.github.rest import ApiCall, ApiReply, ApiRoute, Routes
 
 route = Routes()
+MAX_NODES = 100
 
 
 def _require_on(call: ApiCall, issue: FakeIssue) -> None:
@@ -71,7 +72,7 @@ def get_issue(call: ApiCall) -> Json:
     issue = _issue(call)
     wants_html = issue.body and ".full" in call.request.headers.get("Accept", "")
     return issue.issue_json() | (
-        {"body_html": call.github.site.render(issue.body or "")} if wants_html else {}
+        {"body_html": call.github.web_pages.render(issue.body or "")} if wants_html else {}
     )
 
 
@@ -124,3 +125,34 @@ def list_sub_issues(call: ApiCall) -> ApiReply:
 @route("GET ~/issues/{number}/dependencies/blocked_by", "token")
 def list_blockers(call: ApiCall) -> ApiReply:
     return _page(call, _issue(call).blocked_by)
+
+
+def _visible(call: ApiCall) -> Iterator[Post]:
+    for repo in call.github.repositories:
+        if call.token.allows(repo, "issues", "read"):
+            for issue in repo.issues.values():
+                yield from (issue, *issue.comments)
+            for pull in repo.pulls:
+                yield from pull.review_comments
+
+
+def _nodes(call: ApiCall) -> Json:
+    """GraphQL's `nodes` field, with those of each node's fields that the query names."""
+    query, ids = call.required("query"), call.required("variables")["ids"]
+    if len(ids) > MAX_NODES:
+        return {
+            "errors": [{"type": "ARGUMENT_LIMIT", "message": "You may not provide more than 100 node ids"}]
+        }
+    known = {
+        node_id(post.kind, post.id): {key: value for key, value in post.graphql_only.items() if key in query}
+        for post in _visible(call)
+    }
+    errors = [
+        {"type": "NOT_FOUND", "message": f"Could not resolve to a node with the global id of '{name}'"}
+        for name in ids
+        if name not in known
+    ]
+    return {"data": {"nodes": [known.get(name) for name in ids]}, **({"errors": errors} if errors else {})}
+
+
+GRAPHQL_ROUTE = ApiRoute("POST", "/api/graphql", "token", _nodes)

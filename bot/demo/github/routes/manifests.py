@@ -11,7 +11,7 @@ from yarl import URL
 
 from bot.demo.github.accounts import FakeAccount
 from bot.demo.github.common import MAINTAINER, Json, not_found
-from bot.demo.github.web import ApiCall, ApiReply, Routes
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn

@@ -13,7 +13,7 @@ from yarl import URL
 from bot.demo.github.accounts import LEVELS, PERMISSION_OF_ROLE, FakeAccount, FakeInstallation, Token
 from bot.demo.github.common import Json, first
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.web import API_PATH, ApiCall, ApiReply, Routes
+from bot.demo.github.rest import API_PATH, ApiCall, ApiReply, Routes
 
 if TYPE_CHECKING:
     from bot.demo.github.standin import StandIn

@@ -2,8 +2,8 @@
 
 from bot.demo.github.common import Json, first
 from bot.demo.github.pulls import FakePullRequest
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 from bot.demo.github.reviews import FakeReviewComment
-from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 

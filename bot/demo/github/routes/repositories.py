@@ -7,9 +7,9 @@ from urllib.parse import quote
 from bot.demo.github.accounts import PERMISSION_OF_ROLE
 from bot.demo.github.common import ErrorResponse, Json, first, not_found
 from bot.demo.github.git import StoredEntry
+from bot.demo.github.rest import ApiCall, ApiReply, Routes
 from bot.demo.github.rules import rules_for
 from bot.demo.github.shapes import commit_json
-from bot.demo.github.web import ApiCall, ApiReply, Routes
 
 route = Routes()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from aiohttp import BasicAuth, web
 from markdown_it import MarkdownIt
 
-from bot.demo.github import oidc
+from bot.demo.github.actions import ISSUER_PATH, REQUEST_PATH, key_set
 from bot.demo.github.common import ErrorResponse
 from bot.demo.github.repository import FakeRepository
 
@@ -28,9 +28,9 @@ class WebPages:
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.get(f"{oidc.ISSUER_PATH}/.well-known/openid-configuration", self._discovery),
-            web.get(f"{oidc.ISSUER_PATH}/.well-known/jwks", self._keys),
-            web.get(oidc.REQUEST_PATH, self._identity_token),
+            web.get(f"{ISSUER_PATH}/.well-known/openid-configuration", self._discovery),
+            web.get(f"{ISSUER_PATH}/.well-known/jwks", self._keys),
+            web.get(REQUEST_PATH, self._identity_token),
             web.get("/storage/{name}", self._download),
             web.get("/{owner}/{repo}/info/refs", self._advertise),
             web.post("/{owner}/{repo}/git-upload-pack", self._upload_pack),
@@ -67,7 +67,7 @@ class WebPages:
         return web.Response(body=content, content_type=content_type)
 
     async def _discovery(self, request: web.Request) -> web.Response:
-        issuer = self.github.url + oidc.ISSUER_PATH
+        issuer = self.github.url + ISSUER_PATH
         return web.json_response(
             {
                 "issuer": issuer,
@@ -79,7 +79,7 @@ class WebPages:
         )
 
     async def _keys(self, request: web.Request) -> web.Response:
-        return web.json_response(oidc.key_set())
+        return web.json_response(key_set())
 
     async def _identity_token(self, request: web.Request) -> web.Response:
         secret = request.headers.get("Authorization", "").partition(" ")[2]

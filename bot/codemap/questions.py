@@ -1,4 +1,4 @@
-"""The code map's answers as lines that start with `path:line`, for agents and for people."""
+"""The questions that agents and people can ask the code map. Each line of an answer starts `path:line`."""
 
 import posixpath
 import re
@@ -6,10 +6,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bot.codemap.graph import CodeMap
+from bot.codemap.index import Indexer
 from bot.codemap.outline import Import
 from bot.core.errors import InputError
+from bot.workspace import TooLarge, Worktree
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+MAX_LINES = 100
 
 
 def printable(line: str) -> str:
@@ -78,3 +81,34 @@ def _known(code: CodeMap, file: str) -> str:
 def _ending_in(code: CodeMap, *paths: str) -> list[str]:
     endings = tuple(f"/{path}" for path in paths)
     return sorted(each for each in code.paths if f"/{each}".endswith(endings))
+
+
+class CodeTools:
+    """Each method's docstring is its description for the agent."""
+
+    def __init__(self, indexer: Indexer, tree: Worktree) -> None:
+        self._indexer = indexer
+        self._tree = tree
+
+    async def find_symbol(self, name: str) -> str:
+        """Find where a function, class, method, type or constant is defined. Takes `name` or `Class.name`."""
+        return await self._answer("symbol", name)
+
+    async def find_importers(self, path: str) -> str:
+        """List the files that import this file, with the line of each import."""
+        return await self._answer("importers", path)
+
+    async def get_file_deps(self, path: str) -> str:
+        """List this file's imports, and the project's files that they lead to."""
+        return await self._answer("deps", path)
+
+    async def _answer(self, question: str, about: str) -> str:
+        ask, if_none = QUESTIONS[question]
+        try:
+            lines = ask(
+                await self._indexer.of_worktree(self._tree), about.removeprefix(f"{self._tree.inside}/")
+            )
+        except (InputError, TooLarge) as error:
+            return str(error)
+        more = [f"... and {len(lines) - MAX_LINES} more"] if len(lines) > MAX_LINES else []
+        return "\n".join(lines[:MAX_LINES] + more) or if_none.format(about)

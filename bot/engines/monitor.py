@@ -21,7 +21,7 @@ MOST_TEXT = 8 * 2**20
 EVENT_OVERHEAD = 200
 
 
-class Watch:
+class CallMonitor:
     def __init__(self, call: Call[Any], limits: Limits, mask: Mask) -> None:
         self.spend = Spend()
         self.over_budget: Callable[[], bool] = call.over_budget
@@ -57,7 +57,7 @@ class Watch:
     def is_in_tool(self) -> bool:
         return not all(tool.done() for tool in self._tools)
 
-    def heard(self) -> None:
+    def note_activity(self) -> None:
         self._silence = 0
 
     async def run_tool(self, work: Awaitable[str]) -> str:
@@ -74,10 +74,10 @@ class Watch:
         if task.cancelled() or task.exception():
             return "The tool failed."
         self._tools.remove(task)
-        self.heard()
+        self.note_activity()
         return task.result()
 
-    async def over(self, work: Coroutine[Any, Any, T]) -> T | Failure:
+    async def supervise(self, work: Coroutine[Any, Any, T]) -> T | Failure:
         """The work's result, unless the call runs out of time first."""
         task = asyncio.ensure_future(work)
         try:
@@ -96,14 +96,14 @@ class Watch:
                     each.cancel()
             await asyncio.gather(task, *self._tools, return_exceptions=True)
 
-    def reply(self, ending: A | Failure, session: str | None = None) -> Reply[A]:
+    def reply(self, result: A | Failure, session: str | None = None) -> Reply[A]:
         spend = self.spend + Spend(calls=1)
-        if isinstance(ending, Failure):
-            failure = ending.but(message=self._clean(ending.message))
+        if isinstance(result, Failure):
+            failure = result.but(message=self._clean(result.message))
             self._emit("error", failure.message)
             return Reply(failure=failure, session=session, spend=spend)
-        self._emit("result", self._clean(ending.model_dump_json(exclude_unset=True)))
-        return Reply(answer=ending, session=session, spend=spend)
+        self._emit("result", self._clean(result.model_dump_json(exclude_unset=True)))
+        return Reply(answer=result, session=session, spend=spend)
 
     def _count(self, seconds: float) -> None:
         self._elapsed += seconds

@@ -1,7 +1,12 @@
-"""Reading JSON whose shape another program decides."""
+"""Reading JSON that other programs wrote, whose shape Ralph can't rely on."""
 
 import json
+import re
 from typing import Any
+
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.S)
 
 
 class Loose:
@@ -36,15 +41,27 @@ class Loose:
         return self.value if isinstance(self.value, str) else ""
 
     @property
+    def texts(self) -> list[str]:
+        """The strings of a list, or a lone string as a list of one."""
+        return [each.text for each in self.items or [self] if isinstance(each.value, str)]
+
+    @property
     def amount(self) -> float | None:
-        """A number that could be a count, a price or a time."""
+        """The value as a count, a price or a time. None unless it is a number that could be one."""
         is_number = type(self.value) in (int, float) and 0 <= self.value < 1e15
         return float(self.value) if is_number else None
 
     @property
     def shown(self) -> str:
-        """For people: text as it is, content blocks by their text, and the rest as JSON."""
+        """The value for people to read: text as it is, content blocks by their text, the rest as JSON."""
         if self.value is None or isinstance(self.value, str):
             return self.text
         texts = ("(an image)" if item["type"].text == "image" else item["text"].text for item in self.items)
         return "\n".join(filter(None, texts)) or json.dumps(self.value, ensure_ascii=False)
+
+
+def load_jsonc(text: str) -> Any:
+    """Like `json.loads`, but allows comments and trailing commas, as tsconfig.json and VS Code do."""
+    for extra in (_COMMENT, _LAST_COMMA):
+        text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return json.loads(text, strict=False)
