@@ -17,7 +17,7 @@ _TEST_PATH = re.compile(r"(^|[/._-])(tests?|specs?|__tests__)[/._-]")
 
 
 def excerpt(code: CodeMap, task: str, limit: int = 3000) -> str:
-    """Files whose paths and definitions share rare words with the task lead, then much-imported ones."""
+    """Files with their definitions: first those that share rare words with the task, then much-imported."""
     words, names = _words(task), set(re.findall(r"\w+", task))
     paths = {path.strip("./") for path in re.findall(r"[\w./-]+", task)}
     shared = {
@@ -62,5 +62,5 @@ def excerpt(code: CodeMap, task: str, limit: int = 3000) -> str:
 
 @lru_cache(2**15)
 def _words(text: str) -> frozenset[str]:
-    """`parseHTTPDates` and `parse_http_date` have the same words."""
+    """The words in a name, so that `parseHTTPDates` and `parse_http_date` have the same."""
     return frozenset(word.lower().removesuffix("s") for word in _WORD.findall(text) if len(word) > 2)

@@ -20,7 +20,7 @@ class Dependency(NamedTuple):
     """The file with the import."""
     imported: Import
     targets: list[str]
-    """Empty for a library."""
+    """The files that it leads to. Empty for a library."""
 
 
 class CodeMap:

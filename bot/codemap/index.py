@@ -21,11 +21,11 @@ from bot.workspace.git import run_git
 from bot.workspace.sources import ANY_OWNER
 
 MAX_FILE_BYTES = 2**20
-"""Larger sources are generated or vendored."""
+"""The largest file that is mapped. Larger sources are generated or vendored."""
 MAX_TOTAL_BYTES = 256 * 2**20
 MINIFIED_LINE_BYTES = 500
 SETTLED_NANOSECONDS = 50_000_000
-"""A file this young can change again without getting another time."""
+"""The age below which a file can change again and keep its timestamp."""
 
 _LIST = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _SKIPPED_FOLDERS = frozenset({".git", *leftovers.FOLDERS})
@@ -37,7 +37,7 @@ class _Seen(NamedTuple):
 
 
 class Indexer:
-    """Keep one for a whole run: its later maps cost only the files that are new."""
+    """Builds code maps and caches what it parses. Keep one for a whole run."""
 
     def __init__(self) -> None:
         self._outlines: dict[tuple[str, str], Outline] = {}
@@ -46,7 +46,7 @@ class Indexer:
         self._indexing = asyncio.Lock()
 
     async def of_worktree(self, tree: Worktree) -> CodeMap:
-        """As the agent has it now. Git lists the files inside the sandbox, and they are read as hostile."""
+        """Maps the agent's live tree. Git lists the files in the sandbox, and they are read as hostile."""
         name = f"files-{uuid.uuid4().hex}"
         listing = ["sh", "-c", 'exec git "$@" >"$0"', f"{tree.scratch_inside}/{name}", *_LIST]
         done = await tree.run(listing, network=False, read_only=True, timeout=60)
@@ -57,7 +57,7 @@ class Indexer:
         return await self._of_folder(tree.files, paths if done.ok else tree.files.walk(skip=_SKIPPED_FOLDERS))
 
     async def of_checkout(self, root: Path) -> CodeMap:
-        """The user's own checkout, with what is not yet committed."""
+        """Maps the user's own checkout, with what is not yet committed."""
         return await self._of_folder(Folder(root), _split(await run_git(root, *_LIST, env=ANY_OWNER)))
 
     async def _of_folder(self, folder: Folder, paths: list[str]) -> CodeMap:

@@ -26,13 +26,13 @@ class Layout:
 
 
 def join(*parts: str) -> str:
-    """A path from the root, which is the empty string."""
+    """Joins parts into a normal path from the root, which is the empty string."""
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """From the nearest to the root."""
+    """The folders that hold a path, from the nearest to the root."""
     while path:
         path = posixpath.dirname(path)
         yield path

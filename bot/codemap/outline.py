@@ -25,17 +25,17 @@ class Definition(NamedTuple):
 
 class Import(NamedTuple):
     module: str
-    """As the language writes it: `..models`, `./button`, `crate::db::Pool`."""
+    """The module as the language writes it: `..models`, `./button`, `crate::db::Pool`."""
     line: int
     names: tuple[str, ...] = ()
-    """What Python's `from` takes, since each may be a module too."""
+    """The names after Python's `from ... import`, since each may be a module too."""
 
 
 class Outline(NamedTuple):
     definitions: list[Definition]
     imports: list[Import]
     package: str = ""
-    """Java's, which need not match the folder."""
+    """The package that a Java file declares, which need not match its folder."""
 
 
 class Reader:
@@ -46,7 +46,7 @@ class Reader:
         self._open: list[tuple[int, str, str]] = []
 
     def nodes(self, *kinds: str) -> Iterator[tuple[str, SgNode]]:
-        """In source order, which `define` relies on to know what encloses what."""
+        """The nodes of these kinds in source order, from which `define` knows what encloses what."""
         for node in self.root.find_all(any=[{"kind": kind} for kind in kinds]):
             start = node.range().start.index
             while self._open and self._open[-1][0] <= start:
@@ -76,7 +76,7 @@ class Reader:
         scope: str = "",
         encloses: bool = True,
     ) -> None:
-        """The signature is the node's text up to its body."""
+        """Records a definition. Its signature is the node's text up to its body."""
         name, body = name or node.field("name"), body or node.field("body")
         if name is None:
             return

@@ -14,7 +14,7 @@ Source = tuple[str, bytes]
 """A file's suffix and content."""
 
 BYTES_PER_WORKER = 300_000
-"""Less than this is parsed in the time that a process takes to start."""
+"""The least source worth a process: less is parsed in the time that one takes to start."""
 MAX_WORKERS = 8
 _PACKAGE_ROOT = Path(__file__).resolve().parents[2]
 
@@ -29,7 +29,7 @@ async def parse(sources: list[Source]) -> list[Outline]:
 
 
 async def _in_worker(sources: list[Source]) -> list[Outline]:
-    """Not `multiprocessing`, which would run the caller's main script again."""
+    """Parses in a new process. `multiprocessing` would run the caller's main script again."""
     search_path = os.pathsep.join([str(_PACKAGE_ROOT), *filter(os.path.isabs, sys.path)])
     argv = [sys.executable, "-PS", "-m", "bot.codemap.worker"]
     async with running(argv, {"PYTHONPATH": search_path}) as process:

@@ -63,7 +63,7 @@ def _unresolved(imported: Import) -> str:
 
 
 def _known(code: CodeMap, file: str) -> str:
-    """A path from the root, the end of just one such path, or the name of a Python module."""
+    """The file meant by a path from the root, the end of just one such path, or a Python module's name."""
     path = posixpath.normpath(file.strip())
     if path in code.paths:
         return path
@@ -84,7 +84,7 @@ def _ending_in(code: CodeMap, *paths: str) -> list[str]:
 
 
 class CodeTools:
-    """Each method's docstring is its description for the agent."""
+    """The code map of a live worktree, as an agent's tools. Each method's docstring is shown to it."""
 
     def __init__(self, indexer: Indexer, tree: Worktree) -> None:
         self._indexer = indexer

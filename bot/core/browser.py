@@ -22,7 +22,7 @@ def local_address(value: str) -> str:
 
 
 def path_of(address: str) -> str:
-    """With its query and fragment."""
+    """The path of an address, with its query and fragment."""
     url = urlsplit(address)
     return url._replace(scheme="", netloc="", path=url.path or "/").geturl()
 
@@ -62,7 +62,7 @@ class FlowStep(Section):
 
     @property
     def words(self) -> str:
-        """Plain text, with code between backticks."""
+        """The step as a plain sentence, with code between backticks."""
         if self.goto:
             return f"Go to `{self.goto}`"
         if self.click:

@@ -18,7 +18,7 @@ class Entry(Model):
     path: str
     mode: Mode = "100644"
     sha: Sha | None = None
-    """None deletes the path."""
+    """The object's id. None deletes the path."""
     size: int = 0
 
     @property
@@ -27,7 +27,7 @@ class Entry(Model):
 
 
 class Change(Model):
-    """One commit to be. Applying `entries` to the tree of `against` gives `tree`."""
+    """A commit to publish. Applying `entries` to the tree of `against` gives `tree`."""
 
     commit: Sha
     """Its id in the runner's repository. GitHub's copy is signed, so it gets another."""

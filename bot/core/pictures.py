@@ -9,9 +9,9 @@ from bot.core.model import Model, Sha
 
 MAX_PICTURE_BYTES = 3 * 2**20
 MAX_PICTURES = 40
-"""In one proof."""
+"""The most pictures in one proof."""
 MAX_RUN_PICTURES = 120
-"""With a proof for each task. Each costs a write to GitHub."""
+"""The most in a run that has a proof for each task. Each costs a write to GitHub."""
 MAX_WIDTH = 1280
 MAX_HEIGHT = 2000
 MAX_FRAMES = 64
@@ -21,18 +21,18 @@ Sight = Literal["passed", "failed", "not_captured"]
 
 
 class Asked(Model):
-    """A check, and who wants it."""
+    """A browser check, and who asked for it."""
 
     check: BrowserCheck
     source: Source
     pictured: bool = True
     inherited: bool = False
-    """It is from an earlier run of the pull request, so this request may have outdated it."""
+    """Whether it is from an earlier run of the pull request, so that this request may outdate it."""
 
 
 class Picture(Model):
     name: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,100}\.(png|gif)$")]
-    """Its file's, in a run's folder."""
+    """The name of its file in a run's folder."""
     sha: Sha
     width: Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 
@@ -47,7 +47,7 @@ class PageView(Model):
 
 
 class Page(Model):
-    """One check on both sides."""
+    """The result of one browser check, on the base and on the new code."""
 
     asked: Asked
     before: Sight
@@ -56,10 +56,10 @@ class Page(Model):
     after_note: str = ""
     """Why it failed or was not captured, in plain text."""
     is_evidence: bool = False
-    """It fails on the base and passes on the new code, in a way that counts."""
+    """Whether it fails on the base and passes on the new code, in a way that counts."""
     views: list[PageView] = []
     film: Picture | None = None
-    """A flow on the new code, step by step."""
+    """An animation of the check's steps on the new code."""
 
     @property
     def pictures(self) -> list[Picture]:
@@ -78,4 +78,4 @@ class Album(Model):
     ref: str
     commit: Sha
     paths: dict[Sha, str]
-    """By the picture's id."""
+    """Each picture's path in that commit, by the picture's id."""

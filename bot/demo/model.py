@@ -79,9 +79,9 @@ Step = Move | Callable[[ModelRequest], Awaitable[Move]]
 
 
 class ScriptedModel:
-    """Each request that offers tools takes the next step, and the last step repeats.
+    """A model server that follows a script: each request that offers tools takes the next step.
 
-    Given a mapping, a request follows the first script whose key occurs in its body.
+    The last step repeats. Given a mapping, a request follows the first script whose key is in its body.
     """
 
     def __init__(self, script: Sequence[Step] | Mapping[str, Sequence[Step]] = (), key: str = KEY) -> None:
@@ -192,7 +192,7 @@ def _refusal(refusal: ModelError) -> web.Response:
 
 
 def _compressed(response: web.Response) -> web.Response:
-    """As providers do, for a client that accepts it."""
+    """Compresses the response for a client that accepts it, as providers do."""
     response.enable_compression()
     return response
 

@@ -1,4 +1,4 @@
-"""The story as it happens, a line at a time."""
+"""Prints what happens in a scenario, a line at a time."""
 
 import re
 import time

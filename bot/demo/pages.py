@@ -85,7 +85,7 @@ def _box(content: RenderableType, title: Text) -> RenderableType:
 
 
 def as_shown(markdown: str) -> str:
-    """GitHub's additions to Markdown, in the plain kind. Folds stay closed, as a reader first sees them."""
+    """Turns GitHub's Markdown into the plain kind. Folds stay closed, as a reader first sees them."""
     text, folds = printable(markdown).replace(BREAK, ""), 1
     while folds:
         text, folds = _FOLD.subn(r"▸ \1", text)

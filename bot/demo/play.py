@@ -49,7 +49,7 @@ async def play(
     conclude: Callable[[Stage], None] | None = None,
     opens_dashboard: bool = False,
 ) -> Stage:
-    """With no `engine`, the agent follows the script. `conclude` is called before the server stops."""
+    """Plays a scenario, by its script unless there is an `engine`. Calls `conclude` with the server up."""
     obstacle = await _sandbox_obstacle()
     if engine:
         _check_engine(engine, obstacle)
@@ -90,7 +90,7 @@ async def _sandbox_obstacle() -> SandboxUnavailable | None:
 
 
 def _check_engine(name: str, obstacle: SandboxUnavailable | None) -> None:
-    """A missing key or program is told now, and not in a comment at the end of a run."""
+    """Refuses an engine that lacks its key, program or sandbox now, and not at the end of a run."""
     try:
         open_engine(EngineConfig(name=name), runner_environment(os.environ), limits=Limits())
     except Halt as halt:
@@ -133,7 +133,7 @@ async def open_first_run(stage: Stage) -> None:
 
 
 async def stay_open(stage: Stage, console: Console) -> None:
-    """Until Ctrl-C. Runs that are started in the dashboard meanwhile get a runner too."""
+    """Serves the dashboard until Ctrl-C. Runs that are started in it meanwhile get a runner too."""
     interrupted = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted.set)
     link = signed_in_link(stage, "/")

@@ -18,7 +18,7 @@ class Scenario:
     story: Story
     script: Sequence[Move]
     files: Mapping[str, str] = field(default_factory=dict)
-    """Beyond the sample's own."""
+    """Files to add to the sample project."""
     config: Mapping[str, object] = field(default_factory=dict)
     project: Mapping[str, str] = field(default_factory=lambda: sample.FILES)
 
@@ -113,7 +113,7 @@ CI_COMPLAINT = "This pull request needs an entry in CHANGELOG.md."
 
 
 def run_ci(stage: Stage) -> bool:
-    """The repository's CI has a rule that its tests don't know. Gives whether it passed."""
+    """Plays the repository's CI, which has a rule that its tests don't know. Gives whether it passed."""
     passed = stage.repo.files(stage.pull.head)["CHANGELOG.md"] != stage.repo.files()["CHANGELOG.md"]
     log = "Run scripts/check-changelog\n" + ("" if passed else f"##[error]{CI_COMPLAINT}\n")
     stage.repo.report_ci(stage.pull.head, "success" if passed else "failure", log, job="changelog")

@@ -19,7 +19,7 @@ class Move:
     reply: str = ""
     """The answer to each review thread in the prompt."""
     seconds: float = field(default=0, kw_only=True)
-    """How long it takes."""
+    """How long the agent takes over it."""
     task: str = ""
     """The title of the only task that it is for."""
 
@@ -29,7 +29,7 @@ def work(summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = 
 
 
 def approve(reason: str, points: Mapping[str, str], *, cue: str = "") -> Move:
-    """`points` has a note for each thing that was asked."""
+    """The critic's approval. `points` has a note for each thing that was asked."""
     met = [{"point": point, "met": True, "note": note} for point, note in points.items()]
     return Move("critic", {"done": True, "reason": reason, "points": met}, cue)
 

@@ -28,7 +28,7 @@ POLL_SECONDS = 0.05
 SILENCE_SECONDS = 1200
 MOST_SERVER_FAILURES = 3
 TIMING = Timing(status_edits=1)
-"""The script works in seconds, where an agent takes minutes."""
+"""The server's timers, with quick status edits: the script takes seconds where an agent takes minutes."""
 # Set when the demo itself runs on GitHub Actions, or beside a real installation.
 _ABOUT_A_REAL_GITHUB = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER)_.*")
 
@@ -75,7 +75,7 @@ class Stage:
         self.narrator.person(who, what)
 
     def kill_runner(self) -> bool:
-        """Says whether there was one at work."""
+        """Kills the newest job's process, and says whether there was one at work."""
         process = self.repo.runs[-1].process if self.repo.runs else None
         if process is None or process.returncode is not None:
             return False
@@ -90,7 +90,7 @@ class Stage:
         self.narrator.ending(self.result)
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Tell what Ralph does until a condition holds."""
+        """Prints what Ralph does until a condition holds."""
         active_at = time.monotonic()
         while True:
             if await self._catch_up():
@@ -143,7 +143,7 @@ class NoPullRequest(Exception):
 
 
 def _newest_run(db: Connection) -> tuple[Run | None, int]:
-    """With the number of times in a row that the server has failed at the issue's job."""
+    """The newest run, and how many times in a row the server has failed at the issue's job."""
     run_id, failures = db.execute(select(tables.jobs.c.run_id, tables.jobs.c.failures)).first() or (None, 0)
     return runs.get(db, run_id) if run_id else None, failures
 
@@ -157,7 +157,7 @@ def runner_environment(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def _settings(github: StandIn, home: Path) -> Settings:
-    """Every field is given, so that none comes from the environment of a real server."""
+    """The server's settings. Every field is given, so that none comes from a real server's environment."""
     values: dict[str, Any] = {name: field.default for name, field in Settings.model_fields.items()}
     values |= {name.lower(): value for name, value in github.settings().items()}
     values |= {"port": 0, "ralph_home": home}

@@ -121,7 +121,7 @@ SCRIPT = [
 
 
 def download(repo: FakeRepository, album: Album) -> Path:
-    """A terminal can't show them, and the stand-in ends with the demo."""
+    """Saves the pull request's pictures, since a terminal can't show them and the stand-in will end."""
     folder = ralph_home() / "demo" / "screenshots"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

@@ -20,7 +20,7 @@ SHORTEST_TOKEN = 20
 class Access:
     account: ProviderAccount | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
-    """A login, to be copied into the agent's HOME."""
+    """The files of a login, to be copied into the agent's HOME."""
 
     @property
     def secrets(self) -> list[str]:
@@ -56,7 +56,7 @@ def find_access(
 
 
 def _login(program: Program, config: EngineConfig, environ: Mapping[str, str]) -> Access:
-    """Ralph never renews a login: that would sign the user's own program out."""
+    """Reads the user's login. Ralph never renews it, since that would sign their own program out."""
     if not (login := program.login):
         raise InputError(f"`engine.login` doesn't work with {program.title}. Remove it, and use a key.")
     if config.base_url:

@@ -31,7 +31,7 @@ class Updates:
 
     def __init__(self, transcript: Transcript) -> None:
         self.is_history = True
-        """Loading a session replays it."""
+        """Whether the updates are old ones, which the agent replays while it loads a session."""
         self._transcript = transcript
         self._kind = ""
         self._pieces: list[str] = []
@@ -70,7 +70,7 @@ class Updates:
             self._transcript.monitor.say("thinking", text)
 
     def _read_cost(self, total: float) -> None:
-        """It is the session's running total."""
+        """Adds what has been spent since the last report. `total` is the session's running total."""
         if not self.is_history and total > self._cost_before:
             self._transcript.spend += Spend(usd=total - self._cost_before)
         self._cost_before = max(total, self._cost_before)
@@ -101,7 +101,7 @@ class _Pipes:
 
 
 async def _serve(replies: Mapping[str, object], method: str, params: Any, is_notification: bool) -> object:
-    """The sandbox is the boundary, so every permission is granted."""
+    """Answers the agent's requests. Every permission is granted, since the sandbox is the boundary."""
     if method in replies:
         return replies[method]
     if method != "session/request_permission":
@@ -117,8 +117,9 @@ def over_acp(
     attaches_images: bool = False,
     replies: Mapping[str, object] | None = None,
 ) -> Conversation:
-    """`model_option` and `offers_tools` are for programs that can't be told these things at their start.
+    """Makes the `Conversation` of a program that speaks the protocol.
 
+    `model_option` and `offers_tools` are for programs that can't be told these things at their start.
     `attaches_images` is for one whose own tools don't get an image to the model.
     `replies` answers the requests that a program adds to the protocol.
     """

@@ -57,7 +57,7 @@ class AgentEngine(Engine):
         return monitor.reply(result, turns.session.model_dump_json() if turns.session else None)
 
     def _cheaper_model(self, access: Access) -> str | None:
-        """Nothing is known of the models behind an address of the user's own."""
+        """The model for trivial tasks. None at a custom address, whose models Ralph doesn't know."""
         if not (access.account and access.account.is_at_usual_address):
             return None
         provider, providers = access.account.provider, self._program.providers

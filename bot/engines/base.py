@@ -43,17 +43,19 @@ class Failure(Model):
 
 @dataclass(frozen=True)
 class Tool:
-    """Runs in the harness, and reaches the agent over MCP. No timeout of the call runs meanwhile."""
+    """A function that Ralph offers the agent over MCP. The call's timeouts pause while it runs."""
 
     name: str
     description: str
     parameters: type[BaseModel]
     run: Callable[[Any], Awaitable[str]]
-    """Gets an instance of `parameters`."""
+    """The function, which gets an instance of `parameters`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Call(Generic[A]):
+    """One job for an agent, which ends with an answer of type `A`."""
+
     prompt: str
     role: str
     title: str
@@ -67,7 +69,7 @@ class Call(Generic[A]):
     chromium: Path | None = None
     """The browser for agent-browser to drive."""
     messages: asyncio.Queue[str] | None = None
-    """What people say mid-run. Whatever the program doesn't take stays here."""
+    """Messages that people send during the call. Those that the program doesn't take stay here."""
     emit: Callable[[Event], None] = lambda event: None
     over_budget: Callable[[], bool] = lambda: False
 
@@ -78,12 +80,12 @@ class Call(Generic[A]):
 
 @dataclass(frozen=True, kw_only=True)
 class Reply(Generic[A]):
-    """Has an answer or a failure."""
+    """The result of a call: an answer or a failure."""
 
     answer: A | None = None
     failure: Failure | None = None
     session: str | None = None
-    """Pass it to a later call in the same worktree to go on with the conversation."""
+    """The conversation's handle. A later call in the same worktree can resume with it."""
     spend: Spend = Spend(calls=1, unmetered_calls=1)  # noqa: RUF009 (frozen)
 
 

@@ -27,6 +27,8 @@ EXIT_SECONDS = 3
 
 
 class Child:
+    """A running agent program, with its standard streams."""
+
     def __init__(self, process: Process, monitor: CallMonitor, show_stderr: bool) -> None:
         self.process = process
         self.monitor = monitor
@@ -37,7 +39,7 @@ class Child:
         return lines_of(self.process.stdout, self.monitor.note_activity)
 
     def write(self, text: str) -> None:
-        """Never waits, and never fails: the program may not read its input at all."""
+        """Writes to stdin without waiting or failing, since the program may not read it at all."""
         if not self.process.stdin.is_closing():
             self.process.stdin.write(text.encode(errors="replace"))
 

@@ -17,7 +17,7 @@ from bot.engines.own_command import OwnCommand
 from bot.engines.program import Transcript
 
 LINGER_SECONDS = 5
-"""An answer followed by this much silence is the last line, even if the program never exits."""
+"""How much silence after an answer makes it the last line, even if the program never exits."""
 
 
 class CommandEngine(Engine):

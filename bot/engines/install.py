@@ -34,7 +34,7 @@ def own_program(name: str) -> Path | None:
 
 
 def command_for(name: str, title: str, oldest_node: int, environ: Mapping[str, str]) -> list[str]:
-    """Starts Ralph's own install, or else the user's. A script gets the caller's Node.js, not the tree's."""
+    """The command for Ralph's own install, or else the user's. A script gets the user's Node.js."""
     found = own_program(name) or shutil.which(name, path=environ.get("PATH", os.defpath))
     if found is None:
         fix = (
@@ -58,7 +58,7 @@ def command_for(name: str, title: str, oldest_node: int, environ: Mapping[str, s
 
 
 def install(name: str, environ: Mapping[str, str]) -> Path | None:
-    """Blocks until the program is there, and gives its path. None for a name that has no pin.
+    """Installs the pinned program and gives its path, or None for a name that has no pin.
 
     It is built aside and then renamed, so an interrupted or concurrent install leaves nothing broken.
     """
@@ -108,7 +108,7 @@ def _build(name: str, draft: Path, variables: Mapping[str, str]) -> None:
 
 
 def _find_node(oldest: int, environ: Mapping[str, str]) -> Path | None:
-    """A workflow may put the repository's older Node.js ahead of the runner's own."""
+    """The first Node.js on PATH that is new enough. A workflow may put an older one in front."""
     variables = {name: environ[name] for name in ("PATH", "HOME") if name in environ}
     for node in filter(None, (shutil.which("node", path=folder) for folder in os.get_exec_path(environ))):
         major = _run([node, "--version"], variables).stdout.removeprefix("v").partition(".")[0]

@@ -1,4 +1,4 @@
-"""Splitting a stream into lines in bounded memory."""
+"""Splitting a program's output into lines in bounded memory, and shortening them."""
 
 import asyncio
 import string
@@ -9,7 +9,7 @@ IN_A_SECRET = string.ascii_letters + string.digits + "-_+/=.%"
 
 
 class Lines:
-    """A line past the limit is cut there, so it no longer parses as JSON."""
+    """Splits chunks into lines. A line past the limit is cut there, so it no longer parses as JSON."""
 
     def __init__(self) -> None:
         self._open = bytearray()
@@ -37,7 +37,7 @@ async def lines_of(stream: asyncio.StreamReader, on_chunk: Callable[[], None]) -
 
 
 def head(text: str, size: int) -> str:
-    """Cut between words, since half of a secret would escape masking."""
+    """The start of the text. It is cut between words, since half of a secret would escape masking."""
     return text if len(text) <= size else text[: size - 1].rstrip(IN_A_SECRET) + "…"
 
 

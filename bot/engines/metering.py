@@ -44,7 +44,7 @@ class Meter:
         self._request_tokens = request_bytes // BYTES_PER_TOKEN + 1
         self._cached_tokens = min(cached_tokens, self._request_tokens)
         self._unreported_bytes = 0
-        """What the model has written since the latest report of usage."""
+        """The size of what the model has written since the latest report of usage."""
 
     def feed(self, chunk: bytes) -> None:
         if self._lines is None:
@@ -55,7 +55,7 @@ class Meter:
                 self._read(Loose.parse(line[5:]))
 
     def close(self, is_whole: bool) -> Spend:
-        """A provider bills for a response that was broken off, but doesn't get to report all of it."""
+        """The response's cost. One that was broken off is billed too, so the rest is estimated."""
         self.feed(b"")
         whole = Loose.parse(bytes(self._whole))
         for event in whole.items or [whole]:
@@ -105,7 +105,7 @@ class Meter:
         return usage if usage.input_tokens or usage.output_tokens else None
 
     def _billed(self) -> float | None:
-        """OpenRouter states the price. It has a second part if the user brings the maker's key."""
+        """The price that OpenRouter states, with the maker's part if the user brings the maker's key."""
         usage = Loose(self._usage)
         if self._provider != OPENROUTER.name or usage["cost"].amount is None:
             return None
@@ -114,14 +114,14 @@ class Meter:
 
 
 def is_cheaper(model: str, other: str, provider: str) -> bool:
-    """A model with no known price, such as an alias, is taken to be dearer than the provider's cheap one."""
+    """Whether `model` costs less than `other`. True too if either, such as an alias, has no price."""
     usage = Usage(input_tokens=10_000, output_tokens=1_000)
     price, other_price = (_price(usage, name, provider) for name in (model, other))
     return model != other and (price is None or other_price is None or price < other_price)
 
 
 def _price(usage: Usage, model: str, provider: str) -> float | None:
-    """A gateway at a provider's address may serve anyone's model."""
+    """The provider's list price, or else any seller's, since a gateway may serve anyone's model."""
     for seller in (provider, None):
         with suppress(ValueError, LookupError):
             return float(calc_price(usage, model, provider_id=seller).total_price)

@@ -1,4 +1,4 @@
-"""The state of one call: its events, its spend and its clocks."""
+"""Follows one call of an engine: passes on its events, adds up its spend and enforces its timeouts."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 TICK = 0.1
 MOST_TEXT = 8 * 2**20
-"""Characters of an agent's output that one call turns into events."""
+"""The most characters of an agent's output that one call turns into events."""
 EVENT_OVERHEAD = 200
 
 
@@ -61,7 +61,7 @@ class CallMonitor:
         self._silence = 0
 
     async def run_tool(self, work: Awaitable[str]) -> str:
-        """The clocks stop meanwhile. An exception in the tool becomes an exception of the whole call."""
+        """Runs a tool with the timeouts paused. Its exception becomes an exception of the whole call."""
         # A task of its own, as the MCP server's way of cancelling would also interrupt the tool's clean-up.
         task = asyncio.ensure_future(work)
         self._tools.add(task)
@@ -118,7 +118,7 @@ class CallMonitor:
             self._failure = Failure(kind="idle", message=message, fix=fix)
 
     def _clean(self, text: str) -> str:
-        """JSON can carry lone surrogates, which can't be stored."""
+        """Shortens and masks text, and replaces lone surrogates, which JSON carries and no store takes."""
         return self._mask(head(text, MAX_EVENT_TEXT)).encode(errors="replace").decode()
 
     def _emit(self, kind: EngineEventKind, text: str, **fields: Any) -> None:

@@ -12,7 +12,7 @@ _HOLD_PARTS = ("messages", "input", "contents", "system", "content", "output", "
 
 
 def offline(payload: Loose) -> dict[str, Any]:
-    """The request's fields, less the tools and options that do so."""
+    """The request's fields, without the tools and options that make the provider go online."""
     fields = {key: value for key, value in _less_tools(payload).items() if key not in OPTIONS}
     if items := payload["input"].items:  # Codex declares its tools in one of these
         fields["input"] = [_less_tools(item) if item.fields else item.value for item in items]
@@ -22,7 +22,7 @@ def offline(payload: Loose) -> dict[str, Any]:
 
 
 def goes_online(payload: Loose) -> bool:
-    """Whether the conversation itself defines such a tool, or gives an image or a document by its URL.
+    """Whether the conversation defines a tool that goes online, or gives an image or a document by URL.
 
     The arguments of a tool call may name any address.
     """

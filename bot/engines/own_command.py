@@ -33,7 +33,7 @@ class OwnCommand:
 
     @property
     def steering(self) -> list[str]:
-        """Files only: a folder among the arguments is more likely the code to work on."""
+        """Patterns for the command's own files. A folder among its arguments is more likely the work."""
         patterns = []
         for path in (os.path.normpath(name) for name in self._names() if not name.startswith(("/", "-"))):
             if path.isprintable() and path.partition("/")[0] not in (".", ".."):
@@ -45,7 +45,7 @@ class OwnCommand:
         return patterns
 
     def launch(self, worktree: Worktree, starter: Starter) -> tuple[list[str], list[Mount]]:
-        """A file that is in the user's checkout but not committed is taken from there."""
+        """The arguments and mounts that start it. An uncommitted file comes from the user's checkout."""
         argv = [
             str(self._root / word)
             if self._root and self._is_file(word) and not os.path.lexists(worktree.path / word)
@@ -56,7 +56,7 @@ class OwnCommand:
         return argv, starter.mounts((Path(argv[0]),) if argv[0].startswith("/") else (), files)
 
     def _names(self) -> Iterator[str]:
-        """Whatever could be a path: an argument, an option's value, or a word of a shell line."""
+        """The words that could be paths: arguments, options' values, and the words of a shell line."""
         for previous, word in pairwise(["", *self._words]):
             is_shell_line = re.fullmatch(r"-[a-z]*c", previous) and self._words[0].endswith("sh")
             for name in _split(word) if is_shell_line else [word]:
@@ -67,7 +67,7 @@ class OwnCommand:
         return bool(self._root or name.startswith("/")) and os.path.isfile((self._root or Path()) / name)  # noqa: PTH113
 
     def _find(self, program: str, environ: Mapping[str, str]) -> str:
-        """By its full path, so that nothing in the agent's tree can stand in for it."""
+        """The program's full path, so that nothing in the agent's tree can stand in for it."""
         if "/" in program and not program.startswith("/"):
             if self._root is None or self._is_file(program):
                 return program

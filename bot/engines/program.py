@@ -17,9 +17,9 @@ PLACEHOLDER_KEY = "the-proxy-adds-the-key"
 MESSAGE = "A message from the person who started this task:\n{}"
 TOOL_SERVER = "ralph"
 TOOL_SECONDS = 24 * 3600
-"""What programs are told to allow a tool of the harness."""
+"""How long programs are told to wait for one of Ralph's tools."""
 SHARED_STEERING = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".agents", ".claude", ".mcp.json")
-"""Most programs read these beside their own files. Folders have no closing slash, as they may be links."""
+"""Instructions that most programs read. Folders have no closing slash, as they may be links."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Turn:
     prompt: str
     model: str | None
     folder: Path
-    """Where it starts."""
+    """The program's working folder."""
     images: Sequence[str] = ()
     route: ModelRoute | None = None
-    """None if the program holds its own credential."""
+    """The way through the proxy. None if the program holds its own credential."""
     resume: str | None = None
     tool_server: Sequence[str] = ()
     """A command that speaks MCP on its standard streams. Empty if the call has no tools."""
@@ -59,10 +59,12 @@ class Turn:
 
 @dataclass(frozen=True)
 class Setup:
+    """What a program is started with."""
+
     arguments: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
-    """Written into HOME."""
+    """Files to write into HOME, by path."""
 
 
 @dataclass
@@ -80,9 +82,9 @@ class Transcript:
     finished: bool = False
     has_used_tool: bool = False
     taken_messages: list[str] = field(default_factory=list)
-    """People's messages that it took up while it ran."""
+    """People's messages that the program read while it ran."""
     spend: Spend = field(default_factory=Spend)
-    """By the program's own account, which counts only where the proxy can't meter."""
+    """The spend that the program reports. It counts only where the proxy can't meter."""
 
     def message(self, text: str) -> None:
         self.monitor.say("message", text)
@@ -103,25 +105,25 @@ class Login:
     """Where a program keeps its login, and how Ralph uses it."""
 
     file: str
-    """In HOME."""
+    """The login's path within HOME."""
     folder_variable: str = ""
-    """Moves the file's folder."""
+    """The variable with which users move that file to another folder."""
     account: Callable[[Callable[[], Loose], Mapping[str, str]], ProviderAccount] | None = None
-    """Given the file's reader and the user's variables. Without this, the sandbox gets a copy of the file."""
+    """Makes an account from the file and the user's variables. If None, the sandbox gets the file."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
     title: str
     executable: str | None
-    """None if `engine.command` names it."""
+    """The program's name. None if `engine.command` names it."""
     providers: Sequence[Provider] = ()
     setup: Callable[[Turn], Setup]
     converse: Conversation
     answer_tool: str | None = None
     """The tool through which it takes the answer, if `setup` gives it the schema."""
     home_variable: str | None = None
-    """Gives it a folder for its files in place of HOME, which calls that run side by side share."""
+    """The variable that gives it a folder in place of HOME, which parallel calls share."""
     steering: Sequence[str] = ()
     has_safe_mode: bool = False
     """Whether `setup` can keep it from loading a tree's files. If not, a critic starts outside the tree."""
@@ -143,7 +145,7 @@ def option(flag: str, value: str | None) -> list[str]:
 
 
 def json_lines(read: Reader, has_final_event: bool = True) -> Conversation:
-    """For a program that takes its whole prompt on stdin and prints one event a line.
+    """The `Conversation` of a program that takes its prompt on stdin and prints one event a line.
 
     One with no final event has finished when it gives its answer, or else when it exits.
     """

@@ -24,9 +24,9 @@ class Provider:
     """Each variable that can hold the key, with the header that carries it."""
     wires: tuple[Wire, ...]
     model: str
-    """For programs that have no default of their own."""
+    """The model for programs that have no default of their own."""
     cheap_model: str
-    """For trivial tasks."""
+    """The model for trivial tasks."""
     family: tuple[str, ...] = ()
     """How the names of its models begin."""
 
@@ -88,7 +88,7 @@ class ProviderAccount:
     provider: Provider
     base_url: str
     headers: Callable[[], Mapping[str, str]]
-    """Asked at each request, as a program's login is renewed from time to time."""
+    """Gives the credential's headers anew for each request, since a login can be renewed."""
     renewal: str
     """What to do when the provider refuses the key."""
     is_subscription: bool = False
@@ -102,13 +102,13 @@ class ProviderAccount:
         return self.base_url.rstrip("/") == self.provider.base_url
 
     def wire(self, model: str | None) -> Wire:
-        """For a program that speaks several. Imitations of OpenAI often have only Chat Completions."""
+        """The wire format to use for a model. Imitations of OpenAI often have only Chat Completions."""
         is_genuine = self.is_at_usual_address or (model or "").startswith(self.provider.family)
         return self.provider.wires[0 if is_genuine else -1]
 
 
 def split_model(providers: Sequence[Provider], model: str | None) -> tuple[Provider | None, str | None]:
-    """`anthropic/claude-sonnet-5` names a provider and one of its models."""
+    """Splits a name like `anthropic/claude-sonnet-5` into a provider and one of its models."""
     prefix, _, name = (model or "").partition("/")
     named = next((provider for provider in providers if provider.name == prefix.lower()), None)
     return (named, name) if named and name and len(providers) > 1 else (None, model)
@@ -117,7 +117,7 @@ def split_model(providers: Sequence[Provider], model: str | None) -> tuple[Provi
 def candidates(
     providers: Sequence[Provider], model: str | None, environ: Mapping[str, str], base_url: str | None
 ) -> list[Provider]:
-    """Those that could serve the model. Any model may be behind an address of the user's own."""
+    """The providers that could serve the model. Any model may be behind a custom address."""
     if named := split_model(providers, model)[0]:
         return [named]
     makers = [provider for provider in providers if (model or "").lower().startswith(provider.family)]

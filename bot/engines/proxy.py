@@ -33,9 +33,9 @@ ROUTES: dict[Wire, str] = {
 LARGEST_REQUEST = 64 * 2**20
 LARGEST_ERROR = 2**16
 LARGEST_HEADER = 2**16
-"""Eight times aiohttp's default. Codex and its service keep state in headers."""
+"""A header's limit, eight times aiohttp's default: Codex and its service keep state in headers."""
 FINAL = ("bad_key", "no_credit", "usage_limit")
-"""No retry by the program can clear these."""
+"""Failures that no retry by the program can clear."""
 FAILURES_IN_A_ROW = 6
 
 QUERY = ("beta", "alt")
@@ -59,7 +59,7 @@ class ModelProxy:
         """`should_stop` is asked before each request."""
         self.account = account
         self.prefix = f"/{secrets.token_hex(16)}"
-        """Starts every path. With the sandbox off, the port is open to the whole machine."""
+        """A secret start for every path: with the sandbox off, the port is open to the whole machine."""
         self.failure: Failure | None = None
         """Why the latest request failed, if it did."""
         self.stop = asyncio.Future[Failure | None]()

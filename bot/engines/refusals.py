@@ -9,7 +9,7 @@ from bot.engines.base import Failure
 from bot.engines.lines import head
 
 LONGEST_RETRY = 60
-"""Seconds. A longer wait is a usage limit, for which the run gives up its runner."""
+"""The longest wait in seconds for a rate limit. A longer one is a usage limit, which frees the runner."""
 
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error")
 NO_CREDIT = re.compile(
@@ -18,7 +18,7 @@ NO_CREDIT = re.compile(
     r"|credits are depleted|spending cap|limit: 0\b"
 )
 THROTTLED = re.compile(r"#token-limit|Allocated quota exceeded")
-"""DashScope calls its limit on tokens per minute `insufficient_quota`."""
+"""DashScope's limit on tokens per minute, which it calls `insufficient_quota`."""
 BAD_MODEL = re.compile(
     r"model_not_found|access (to )?model|(invalid|not a valid|unknown|unsupported) model"
     r"|model is not supported when using",
@@ -31,7 +31,7 @@ TOO_LONG = re.compile(
 
 
 def classify(status: int, headers: Mapping[str, str], body: Loose, renewal: str) -> Failure:
-    """`status` is 200 for an error that came in the middle of a stream."""
+    """The failure that an error response means. `status` is 200 for an error in the middle of a stream."""
     error = (body.items or [body])[0]
     error = error["error"] or error
     # The refusal of a malformed request may go on to quote it, and so the files that the agent has read.

@@ -16,7 +16,7 @@ from bot.engines.command import CommandEngine
 
 ENTRY_POINT_GROUP = "ralph.engines"
 PROGRAMS = (*ENGINES, "acp")
-"""Each is a module of `bot.engines.programs`, imported only when it is used."""
+"""The modules of `bot.engines.programs`. Only the one in use is imported."""
 
 
 class EngineFactory(Protocol):
@@ -36,7 +36,7 @@ def register_engine(name: str, factory: EngineFactory) -> None:
 def open_engine(
     config: EngineConfig, environ: Mapping[str, str], *, limits: Limits, root: Path | None = None
 ) -> Engine:
-    """Raises `Halt` if the engine is not installed or has no key, and `InputError` if it is unknown."""
+    """Makes the configured engine. Raises `Halt` if it lacks its program or key, `InputError` if unknown."""
     return _factory(config.name)(config, environ, limits=limits, root=root)
 
 

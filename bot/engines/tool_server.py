@@ -1,4 +1,4 @@
-"""Serves the harness's tools to an agent, over MCP."""
+"""Serves Ralph's tools to an agent, over MCP."""
 
 import asyncio
 import secrets

@@ -1,4 +1,4 @@
-"""One call of an agent program. It takes a turn, one start of the program, and more where that helps."""
+"""One call of an agent program, in turns. A turn is one start of the program; most calls need one."""
 
 import asyncio
 import time
@@ -30,21 +30,21 @@ from bot.sandbox.bridge import free_port
 PAUSES = (10, 30, 60)
 """Seconds to wait for a provider that is busy, before each further turn."""
 SAVING_SECONDS = 1
-"""For a program that is stopped before a model request to finish writing its session."""
+"""How long a program that is stopped before a model request gets to save its session."""
 GO_ON = "You were interrupted, and commands that you had left running have ended. Go on with your task."
 
 
 class AgentSession(Model):
     program: str
     id: Annotated[str, Field(pattern=r"^\w[\w.:-]{0,200}$")]
-    """An agent can forge it, and it becomes an argument."""
+    """The program's id for it. It is checked, since an agent can forge it and it becomes an argument."""
     folder: UUID
-    """Names the folder that holds the program's settings and its record of the conversation."""
+    """The name of the folder with the program's settings and its record of the conversation."""
     started: float
 
 
 def resumable(stored: str | None, program: str, expiry_hours: float) -> AgentSession | None:
-    """None for one that is corrupt, expired or another program's."""
+    """The stored session, or None if it is corrupt, expired or another program's."""
     try:
         session = AgentSession.model_validate_json(stored or "")
     except ValidationError:
@@ -62,7 +62,7 @@ class EngineSetup:
     starter: Starter
     command: OwnCommand | list[str]
     is_provider_down: bool = False
-    """It was waited for in vain, and has not answered since. Further attempts don't wait again."""
+    """Whether a wait for the provider was in vain. Until it answers, attempts don't wait again."""
 
 
 class Turns(Generic[A]):
@@ -84,7 +84,7 @@ class Turns(Generic[A]):
         self._messages = call.messages or asyncio.Queue()
 
     async def until_answered(self, models: Sequence[str | None]) -> A | Failure:
-        """Uses the first of the models that the provider knows."""
+        """Takes turns until there is an answer, with the first of the models that the provider knows."""
         for model in models:
             result = await self._with_model(model)
             if not _failed_as(result, "bad_model"):
@@ -131,7 +131,7 @@ class Turns(Generic[A]):
                 self._messages.put_nowait(text)
 
     async def _wait_out(self, result: A | Failure, pauses: Iterator[int]) -> bool:
-        """False, at once, unless the result is a failure that time may clear."""
+        """Sleeps if the result is a failure that time may clear, and says whether it did."""
         if not isinstance(result, Failure) or self._engine.is_provider_down:
             return False
         was_reachable = result.kind == "unreachable" and not self._monitor.is_unspent
@@ -190,7 +190,7 @@ class Turns(Generic[A]):
         return refusal if refusal and isinstance(answer, Failure) else answer
 
     def _is_time_for_messages(self, transcript: Transcript) -> bool:
-        """Asked before each model request. After a tool call, the program has saved its session."""
+        """Whether to restart the program with people's messages. A tool call has saved its session."""
         can_resume = bool(transcript.session) and transcript.has_used_tool and not self._monitor.is_in_tool
         return can_resume and not (self._program.takes_messages or self._messages.empty())
 
@@ -252,7 +252,7 @@ class Turns(Generic[A]):
             return child.crash(self._program.title, transcript.error)
 
     def _write_settings(self, setup: Setup) -> dict[str, str]:
-        """Gives the variables that lead the program to them."""
+        """Writes the program's settings, and gives the variables that lead it to them."""
         # Set-up has run the repository's code, which may have left instructions or hooks in HOME.
         variables = list(
             filter(None, [self._program.home_variable, "HOME" if self._call.is_critic else None])

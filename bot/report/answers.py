@@ -16,7 +16,7 @@ _CLAIMS = {
 
 class ShortAnswer(NamedTuple):
     verb: str
-    """Follows the speaker's name."""
+    """What follows the speaker's name, such as "says it is done"."""
     words: str
 
 

@@ -16,7 +16,7 @@ REVIEW_EACH = (
 
 
 def hold_headline(hold: QueueHold) -> tuple[str, str]:
-    """The state in a word or two, and Markdown."""
+    """A held issue's state in a word, and the reason as Markdown."""
     if hold.reason == "queue":
         return "Queued", _place_in_queue(hold)
     if hold.reason == "has_pull_request":

@@ -9,7 +9,7 @@ from bot.report.plain import TerminalLine
 
 
 def coloured(line: TerminalLine) -> RenderableType:
-    """What stands between backticks gets a colour in their place. A long line wraps under its start."""
+    """Renders a line with colour in place of backticks. A long line wraps under its start."""
     text = Text(style=line.style, overflow="fold")
     parts = line.text.split("`")
     for index, part in enumerate(parts if len(parts) % 2 else [line.text]):

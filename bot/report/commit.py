@@ -30,9 +30,9 @@ def commit_message(report: Report, change: Change) -> str:
 
 
 def foreseen_messages(report: Report, order: Order) -> list[str]:
-    """Each form that the run's commit message can take, but for the names of tests and missing tasks.
+    """Each form that the run's commit message can take, to check against a repository's rules.
 
-    Empty with a branch per task, whose titles may not be known yet.
+    They lack the names of tests and missing tasks. Empty with a branch per task, whose titles are unknown.
     """
     if order.config.branch_per_task:
         return []

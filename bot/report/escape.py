@@ -33,7 +33,7 @@ _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 
 
 def printable(value: str) -> str:
-    """Without what would steer a terminal or reorder the text around it."""
+    """The text without what would steer a terminal or reorder the text around it."""
     return _UNSHOWABLE.sub("", _LINE_END.sub("\n", strip_ansi(value)))
 
 
@@ -44,7 +44,7 @@ def one_line(value: str, length: int = 500) -> str:
 
 
 def inert(value: str) -> str:
-    """For text that keeps its form. A squash merge may copy it to a commit, where code closes issues."""
+    """Breaks Ralph's markers and closing keywords, which would work in code once it is in a commit."""
     return _MARKER.sub("<" + BREAK, _CLOSING.sub(lambda found: found[0] + BREAK, value))
 
 
@@ -88,7 +88,7 @@ def fence(value: str, language: str = "text") -> str:
 
 
 def diagram_label(value: str, length: int = 40) -> str:
-    """For a quoted Mermaid label. Mermaid reads `#NN;` as a character."""
+    """Escapes text for a quoted label in Mermaid, which reads `#NN;` as a character."""
     return re.sub(r"[^\w ,…]|_", lambda found: f"#{ord(found[0])};", plain(value, length)) or " "
 
 

@@ -15,7 +15,7 @@ _CAUSES = {
 
 
 def why_it_ran(report: Report) -> str:
-    """Nothing for a run that someone has just asked for by name."""
+    """A sentence on what started the run. Empty if someone has just asked for it."""
     return _CAUSES.get(report.cause, "")
 
 
@@ -24,7 +24,7 @@ def commit_link(report: Report, sha: str) -> str:
 
 
 def work_link(report: Report) -> str:
-    """All that the published commit changes against the base."""
+    """A link to all that the published commit changes against the base."""
     if report.commit is None or report.ending.proof is None:
         return commit_link(report, report.commit) if report.commit else ""
     compared = f"{report.ending.proof.base}...{report.commit}"

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.report.escape import ELLIPSIS, fence, printable, prose
 
 MAX_BYTES = 60_000
-"""GitHub takes 65,535 bytes in a description or a check. The rest is room for markers."""
+"""The size of a description or a check. GitHub takes 65,535 bytes; the rest is room for markers."""
 LEFT_OUT = "_Some details were left out to fit GitHub's size limit._"
 _NOTE_BYTES = 80
 
@@ -17,7 +17,7 @@ def size(markdown: str) -> int:
 
 
 def document(blocks: Iterable[str], budget: int = MAX_BYTES) -> str:
-    """Earlier blocks have the first claim on the room."""
+    """Joins the blocks that fit. Earlier ones have the first claim on the room."""
     kept: list[str] = []
     room = budget - _NOTE_BYTES
     complete = True
@@ -36,7 +36,7 @@ def section(heading: str, *blocks: str) -> str:
 
 
 def fold(summary: str, *blocks: str, budget: int = 16_000) -> str:
-    """`summary` is Ralph's own wording: it stands in HTML, where Markdown's escapes don't hold."""
+    """A collapsed section. `summary` must be Ralph's own words: Markdown's escapes don't hold there."""
     body = document(blocks, budget)
     return f"<details>\n<summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
 
@@ -63,7 +63,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], budget: int = 12
 
 
 def quote(value: str, budget: int = 6000) -> str:
-    """Several lines by a user or an agent."""
+    """A block quote of text by a user or an agent."""
     lines = printable(value).strip().split("\n")
     shown = _first((f"> {prose(line, budget // 8)}".rstrip() for line in lines), budget)
     return (
@@ -85,7 +85,7 @@ def log_tail(value: str, budget: int = 4000) -> str:
 
 
 def link(label: str, url: str) -> str:
-    """`url` is one that Ralph made."""
+    """A link, or nothing without a `url`. Neither part is escaped, so both must be Ralph's own."""
     return f"[{label}]({url})" if url else ""
 
 

@@ -1,4 +1,4 @@
-"""The App may not write a workflow, but it can open GitHub's editor with one filled in."""
+"""A link to GitHub's editor with Ralph's workflow filled in, since the App may not write workflows."""
 
 from urllib.parse import quote, urlencode
 
@@ -7,7 +7,7 @@ from bot.report.layout import link
 from bot.report.model import Report
 
 LONGEST_URL = 8000
-"""GitHub refuses a longer request line."""
+"""The longest address that GitHub accepts."""
 
 
 def new_workflow_link(report: Report, workflow: str) -> str:

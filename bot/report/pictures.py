@@ -18,8 +18,8 @@ _MARKS: dict[Sight, str] = {"passed": "✅", "failed": "❌", "not_captured": "�
 
 
 def browser_section(report: Report, proof: Proof) -> str:
-    """For the description and the proof's check."""
-    changed, unchanged = _sorted(proof.pages)
+    """The section on browser checks, for the description and the proof's check."""
+    changed, unchanged = _changed_and_unchanged(proof.pages)
     blocks = [_page(report, page) for page in changed]
     blocks.append(
         fold(
@@ -34,9 +34,9 @@ def browser_section(report: Report, proof: Proof) -> str:
 
 
 def browser_glimpse(report: Report) -> str:
-    """For a comment: the first pages that changed, at desktop width."""
+    """A short form for a comment: the first pages that changed, at desktop width."""
     proof = report.ending.proof
-    changed = [page for page in _sorted(proof.pages if proof else [])[0] if page.views]
+    changed = [page for page in _changed_and_unchanged(proof.pages if proof else [])[0] if page.views]
     shown = [
         f"{_heading(page)}\n\n{_comparison(report, page, page.views[:1])}"
         for page in changed[:PAGES_IN_COMMENT]
@@ -50,7 +50,7 @@ def browser_log(proof: Proof) -> str:
     return fold("Browser: end of the output", *map(log_tail, logs))
 
 
-def _sorted(pages: Sequence[Page]) -> tuple[list[Page], list[Page]]:
+def _changed_and_unchanged(pages: Sequence[Page]) -> tuple[list[Page], list[Page]]:
     changed = [page for page in pages if not page.is_unchanged]
     changed.sort(key=lambda page: (page.after == "passed", not page.is_evidence))
     return changed, [page for page in pages if page.is_unchanged]
@@ -102,7 +102,7 @@ def _result(sight: Sight, note: str) -> str:
 
 
 def _picture(report: Report, picture: Picture | None, label: str, view: PageView | None = None) -> str:
-    """GitHub doesn't always show a private repository's images, so each has a link too."""
+    """An image with a link below it, since GitHub doesn't always show a private repository's images."""
     if picture is None:
         return ""
     if not (address := _address(report, picture)):

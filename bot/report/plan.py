@@ -32,7 +32,7 @@ def task_line(report: Report, task: TaskState) -> str:
 
 
 def checklist(report: Report, tasks: Sequence[TaskState]) -> str:
-    """Nothing for a run of one task."""
+    """The tasks as a checklist. Empty for a run of one task."""
     if len(tasks) < 2:
         return ""
     items = [f"[{'x' if _style(task) == 'done' else ' '}] {task_line(report, task)}" for task in tasks]
@@ -40,7 +40,7 @@ def checklist(report: Report, tasks: Sequence[TaskState]) -> str:
 
 
 def graph(tasks: Sequence[TaskState]) -> str:
-    """Nothing if no task depends on another, or if the picture would be too dense to read."""
+    """The tasks as a Mermaid graph. Empty if none depends on another, or if it would be too dense."""
     node = {task.id: f"t{index}" for index, task in enumerate(tasks)}
     edges = [
         f"  {node[needed]} --> {node[task.id]}"

@@ -29,7 +29,7 @@ def pull_request_title(report: Report) -> str:
 
 
 def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool = False) -> str:
-    """`incomplete` says that an earlier run left tasks undone."""
+    """The description. `incomplete` says that an earlier run left tasks undone."""
     result = report.ending
     proof = result.proof
     blocks = [
@@ -77,7 +77,7 @@ def reproduce_fold(report: Report, proof: Proof) -> str:
 
 
 def _lead(report: Report) -> str:
-    """The one thing that a reviewer must check."""
+    """The opening alert, with the one thing that a reviewer must check."""
     result = report.ending
     if report.stale_head:
         return alert("WARNING", f"**The proof is stale.** {stale_notice(report, report.stale_head)}")

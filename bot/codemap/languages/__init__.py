@@ -12,7 +12,7 @@ from bot.codemap.outline import Import, Outline, Reader
 
 class Resolver(Protocol):
     def resolve(self, path: str, imported: Import) -> list[str]:
-        """The project's files that an import in `path` leads to. None, if it is of a library."""
+        """The project's files that an import in `path` leads to. Empty for an import of a library."""
 
 
 class Language(NamedTuple):
@@ -55,6 +55,6 @@ def read_outline(suffix: str, content: bytes) -> Outline:
 
 
 def _blank_if_long(block: re.Match[str]) -> str:
-    """Python's grammar takes quadratic time over a block of comments."""
+    """Empties a long block of comments, over which Python's grammar takes quadratic time."""
     lines = block[0].count("\n")
     return "\n" * lines if lines > LONGEST_COMMENT_LINES else block[0]

@@ -38,7 +38,7 @@ def read(reader: Reader) -> Outline:
 
 
 class GoResolver:
-    """An import names a package, and so leads to all of its files but the tests."""
+    """Resolves an import to all the files of its package but the tests."""
 
     def __init__(self, layout: Layout) -> None:
         self._packages = by_folder(

@@ -48,7 +48,7 @@ class JavaResolver:
                     self._files[f"{outline.package}.{name}"].append(path)
 
     def resolve(self, path: str, imported: Import) -> list[str]:
-        """A static or nested import goes on past the name of the file's class."""
+        """Finds the longest known prefix, since a static or nested import goes on past the class."""
         name = imported.module
         while name and name not in self._files:
             name = name.rpartition(".")[0]

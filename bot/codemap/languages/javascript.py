@@ -80,7 +80,7 @@ def _required(call: SgNode) -> str | None:
 
 
 def _define_binding(reader: Reader, kind: str, node: SgNode) -> None:
-    """`const f = () => {}`, `exports.f = function () {}`, a class field, or a constant of the module."""
+    """Records `const f = () => {}`, `exports.f = function () {}`, a class field or a module's constant."""
     name = node.field("name") or node.field("property") or node.field("key") or node.field("left")
     value = node.field("value") or node.field("right")
     if name and name.kind() == "member_expression":
@@ -155,7 +155,7 @@ class JavaScriptResolver:
             yield join(root, module)
 
     def _compiler_options(self, config: str, depth: int = 0) -> dict[str, tuple[str, Any]]:
-        """Each with the folder of the file that set it, which its paths are relative to."""
+        """A config's options, each with the folder of the file that set it, where its paths start."""
         if config not in self._options:
             folder, data = posixpath.dirname(config), _load(self._layout.manifests[config])
             options = self._options[config] = {}

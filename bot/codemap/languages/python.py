@@ -34,7 +34,7 @@ def read(reader: Reader) -> Outline:
 
 
 def _define_variables(reader: Reader, body: SgNode | None) -> None:
-    """Those of a module or a class, also under `if` and `try`."""
+    """Records the variables of a module or a class, also those under `if` and `try`."""
     statements = body.children() if body else []
     while statements:
         statement = statements.pop()
@@ -54,7 +54,7 @@ def _define_variables(reader: Reader, body: SgNode | None) -> None:
 
 
 def _colon(node: SgNode) -> SgNode | None:
-    """The signature ends there: comments can stand between it and the body."""
+    """The colon that ends a signature. Comments can stand between it and the body."""
     return next((child for child in node.children() if child.kind() == ":"), None)
 
 

@@ -101,7 +101,7 @@ class RustResolver:
         return [found] if found else []
 
     def _folder_of(self, path: str) -> str:
-        """Where the files of its submodules are."""
+        """The folder that holds the submodules of a file."""
         folder, name = posixpath.split(path)
         is_root = name in ("mod.rs", "lib.rs", "main.rs") or self._is_target_folder(folder)
         return folder if is_root else path.removesuffix(".rs")

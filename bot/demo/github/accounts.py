@@ -40,7 +40,7 @@ MAX_JWT_SECONDS = 600
 
 @cache
 def signing_key(purpose: str) -> rsa.RSAPrivateKey:
-    """One key per purpose and process, since making one is slow."""
+    """An RSA key. There is one for each purpose and process, since making one is slow."""
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 

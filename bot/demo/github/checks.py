@@ -57,7 +57,6 @@ class FakeCheckRun:
         self.details_url = app.json()["external_url"]
         self.output: Json = dict.fromkeys(("title", "summary", "text"))
         self.annotations: list[Json] = []
-        self.images: list[Json] = []
         self.actions: list[Json] = []
 
     def __repr__(self) -> str:
@@ -82,7 +81,6 @@ class FakeCheckRun:
         if output := fields.get("output"):
             self.output = {key: output.get(key, shown) for key, shown in self.output.items()}
             self.annotations += output.get("annotations", [])
-            self.images += output.get("images", [])
         if conclusion := fields.get("conclusion"):
             self.status, self.conclusion = "completed", conclusion
             self.completed_at = fields.get("completed_at", timestamp())

@@ -1,4 +1,4 @@
-"""What every part of the stand-in shares: ids, times and GitHub's way of saying no."""
+"""What every part of the stand-in shares: ids, times and error responses."""
 
 import base64
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ MAX_BODY_CHARACTERS = 65_536
 
 
 class ErrorResponse(Exception):
-    """An error response."""
+    """Ends a request with an error, in GitHub's shape."""
 
     def __init__(
         self,

@@ -100,7 +100,7 @@ class Faults:
     def after(
         self, pattern: str, callback: Callable[[], object], *, times: int | None = 1, skip: int = 0
     ) -> Fault:
-        """Call it once the request has taken effect, before the response is sent."""
+        """Call a function once the request has taken effect, before the response is sent."""
         return self._add(Fault(pattern, callback, True, times, skip))
 
     def clear(self) -> None:
@@ -124,7 +124,7 @@ class _Read:
 
 
 class Lag:
-    """For `seconds` after an API write to a repository, addresses read before still answer as they did."""
+    """Stale reads: for `seconds` after a write to a repository, addresses read before answer as they did."""
 
     def __init__(self) -> None:
         self.seconds = 0.0

@@ -138,7 +138,7 @@ class BareGit:
         return self._commits[sha]
 
     def write_blob(self, content: str | bytes) -> str:
-        """As a loose object, since a git process for each file would make a large change take minutes."""
+        """Writes a loose object itself: a git process for each file of a large change takes minutes."""
         data = content.encode() if isinstance(content, str) else content
         whole = b"blob %d\0%b" % (len(data), data)
         sha = hashlib.sha1(whole).hexdigest()

@@ -28,7 +28,7 @@ class Post:
         self.graphql_only: Json = {"isMinimized": False, "lastEditedAt": None, "editor": None}
 
     def hide(self) -> None:
-        """As a moderator does with a comment."""
+        """Hides it, as a moderator does with a comment."""
         self.graphql_only["isMinimized"] = True
 
     @property

@@ -71,7 +71,7 @@ class FakePullRequest(FakeIssue):
         return self.repo.git.merged_tree(self.repo.head(self.base), self.head_sha) is not None
 
     def ask_mergeable(self) -> bool | None:
-        """GitHub starts working it out when first asked, and again after either branch moves."""
+        """Whether it merges cleanly. Like GitHub, it says None when first asked and after a branch moves."""
         if self.state != "open":
             return None
         asked, self._mergeability_asked = self._mergeability_asked, (self.repo.head(self.base), self.head_sha)

@@ -43,7 +43,7 @@ class FakeRepository:
         self.issues: dict[int, FakeIssue] = {}
         self.check_runs: list[FakeCheckRun] = []
         self.statuses: dict[str, dict[str, Json]] = {}
-        """The newest of each context, by commit."""
+        """The newest commit status of each context, by commit."""
         self.runs: list[FakeWorkflowRun] = []
         self.ci_runs: list[FakeWorkflowRun] = []
 
@@ -130,7 +130,7 @@ class FakeRepository:
     def open_issue(
         self, title: str, body: str | None = None, *, by: str = MAINTAINER, labels: Sequence[str] = ()
     ) -> FakeIssue:
-        """Labels given here are applied as the author, whatever their role, as an issue template does."""
+        """Opens an issue. Its labels are applied as the author, whatever their role, as a template does."""
         return FakeIssue(self, title, body, by).open(labels)
 
     def open_pull(
@@ -244,7 +244,7 @@ class FakeRepository:
         self.announce("repository", "renamed", by, changes=changes)
 
     def transfer(self, owner: str, *, by: str = MAINTAINER) -> None:
-        """The App follows only if the new owner has it installed."""
+        """Moves it to another owner. The App follows only if that owner has it installed."""
         self.github.uninstall(self)
         self.former_names.append(self.full_name)
         changes = {"owner": {"from": {"organization": organization_json(self.owner)}}}

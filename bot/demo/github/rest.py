@@ -1,4 +1,4 @@
-"""The way of a REST request: faults, credentials, permissions, its handler, and a record of it."""
+"""Serving a REST request: faults, credentials, permissions, its handler, and a record of it."""
 
 import json
 import math

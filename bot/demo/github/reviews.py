@@ -117,7 +117,7 @@ class FakeReviewComment(Post):
         return then != now
 
     def reply(self, body: str, *, by: str = MAINTAINER) -> "FakeReviewComment":
-        """GitHub wraps each reply in a review of its own."""
+        """Adds a reply, in a review of its own as on GitHub."""
         if self.parent:
             raise invalid(
                 "PullRequestReviewComment", "replies to replies are not supported", field="in_reply_to"

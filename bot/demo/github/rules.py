@@ -55,7 +55,7 @@ def _workflows(repo: "FakeRepository", commit: str) -> dict[str, str]:
 
 
 def changes_workflows(repo: "FakeRepository", ref: str, new: str) -> bool:
-    """GitHub lets a workflow file through when some branch already has it, with that content."""
+    """Whether moving a ref counts as changing a workflow. A file that some branch already has doesn't."""
     known = {item for head in repo.branches.values() for item in _workflows(repo, head).items()}
     wanted = _workflows(repo, new)
     start = repo.refs.get(ref) or repo.git.merge_base(repo.head(), new)

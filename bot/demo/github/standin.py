@@ -103,7 +103,7 @@ class StandIn:
             raise
 
     def raise_crash(self) -> None:
-        """Bring to light an exception from a handler, a fault's callback or `on_dispatch`."""
+        """Raises the first exception from a handler, a fault's callback or `on_dispatch`, if any."""
         if self.crashes:
             raise self.crashes.pop(0)
 
@@ -214,7 +214,7 @@ class StandIn:
         return secret
 
     def installation_token(self, token: Token) -> str:
-        """In GitHub's long form: the App's id, and a JWT of some 500 characters."""
+        """Issues a token in GitHub's long form: the App's id, and a JWT of some 500 characters."""
         parts = (secrets.token_urlsafe(size) for size in (24, 270, 64))
         secret = f"ghs_{self.app.id}_eyJ{'.'.join(parts)}"
         self.tokens[secret] = token

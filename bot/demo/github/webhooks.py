@@ -29,7 +29,7 @@ class Webhook:
 
     @property
     def name(self) -> str:
-        """Such as `issues.labeled`, or `push`."""
+        """The event with its action, such as `issues.labeled`, or `push`."""
         return ".".join(filter(None, (self.event, self.payload.get("action"))))
 
 

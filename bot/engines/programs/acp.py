@@ -6,7 +6,7 @@ from bot.engines.providers import ANTHROPIC, GOOGLE, OPENAI
 
 
 def setup(turn: Turn) -> Setup:
-    """It finds the proxy if it honours the provider's usual variables."""
+    """Sets the provider's usual variables, which lead a program that honours them to the proxy."""
     if turn.route is None:
         return Setup()
     provider = turn.route.provider

@@ -65,7 +65,7 @@ def setup(turn: Turn) -> Setup:
         "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would outlive the result
-        "ENABLE_TOOL_SEARCH": "false",  # or the harness's tools are hidden until it searches for them
+        "ENABLE_TOOL_SEARCH": "false",  # or Ralph's tools are hidden until it searches for them
         "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
         "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": str(TOOL_SECONDS * 1000),
     }
@@ -73,7 +73,7 @@ def setup(turn: Turn) -> Setup:
 
 
 def read(event: Loose, transcript: Transcript) -> None:
-    """Qwen Code's events have the same shape."""
+    """Adds one event to the transcript. Qwen Code's events have the same shape."""
     kind = event["type"].text
     if kind == "system" and event["subtype"].text == "init":
         transcript.session = event["session_id"].text
@@ -106,7 +106,7 @@ def _read_block(block: Loose, transcript: Transcript, author: str) -> None:
 
 
 async def converse(child: Child, turn: Turn, transcript: Transcript) -> None:
-    """People's messages go in as they come. The program echoes each when it takes it up."""
+    """Sends the prompt, and people's messages as they come. The program echoes each that it reads."""
     queue = turn.call.messages or asyncio.Queue()
     untaken: dict[str, str] = {}
 

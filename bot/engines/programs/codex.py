@@ -91,7 +91,7 @@ def _completed(item: Loose, transcript: Transcript) -> None:
 
 
 def login(saved: Callable[[], Loose], environ: Mapping[str, str]) -> ProviderAccount:
-    """`codex login` saves the tokens of a ChatGPT plan, or an API key."""
+    """The account from what `codex login` saved: the tokens of a ChatGPT plan, or an API key."""
 
     def headers() -> dict[str, str]:
         if tokens := saved()["tokens"]:

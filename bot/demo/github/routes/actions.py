@@ -22,7 +22,7 @@ LOG_LINK_SECONDS = 60
 
 @lru_cache
 def _parse(text: bytes) -> Json:
-    """Every scalar stays a string, so `on` is not read as a boolean. A broken file has no triggers."""
+    """Parses a workflow with every scalar as a string, so `on` is no boolean. A broken file is empty."""
     try:
         document = yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError:
@@ -36,7 +36,7 @@ def _read(repo: FakeRepository, commit: str, path: str) -> Json:
 
 
 def _workflows(repo: FakeRepository) -> list[Json]:
-    """GitHub knows a workflow by its file on the default branch."""
+    """The repository's workflows. GitHub knows each by its file on the default branch."""
     paths = [path for path in repo.git.entries_at(repo.head()) if PurePosixPath(path).parent == FOLDER]
     return [workflow_json(repo, path, _read(repo, repo.head(), path).get("name", path)) for path in paths]
 

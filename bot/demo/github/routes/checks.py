@@ -38,7 +38,7 @@ def list_check_runs(call: ApiCall) -> ApiReply:
 
 @route("GET ~/commits/{ref:.+}/status", "statuses:read")
 def get_combined_status(call: ApiCall) -> ApiReply:
-    """With no status at all, GitHub calls a commit pending."""
+    """A commit's statuses and their sum. With no status at all, GitHub calls a commit pending."""
     repo, sha = call.repo, call.repo.commit_of(call.path["ref"])
     statuses = list(repo.statuses.get(sha, {}).values())
     states = {status["state"].replace("error", "failure") for status in statuses}

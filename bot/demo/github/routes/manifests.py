@@ -31,12 +31,12 @@ route = Routes()
 
 
 class Manifests:
-    """The browser is always `maintainer`'s."""
+    """The pages that register and install an App. Whoever opens them is `maintainer`."""
 
     def __init__(self, github: "StandIn") -> None:
         self.github = github
         self.manifest: Json = {}
-        """The one that the App was registered from."""
+        """The manifest that the App was registered from."""
         self.makes_webhook_secret = True
         self.codes: set[str] = set()
         self._drafts: dict[str, tuple[Json, FakeAccount, str]] = {}
@@ -86,7 +86,7 @@ class Manifests:
         return _button("Install", request.path)
 
     async def _install(self, request: web.Request) -> web.Response:
-        """On all of the owner's repositories."""
+        """Installs the App on all of the owner's repositories."""
         github, owner = self.github, self.github.app.owner
         for repo in github.repositories:
             if repo.owner is owner and not repo.installed:

@@ -34,7 +34,7 @@ class _Code:
 
 
 class FakeSignIn:
-    """Every person has authorised the App before, so there is no page that asks them."""
+    """GitHub's side of signing in. Everyone has authorised the App before, so no page asks them."""
 
     def __init__(self, github: "StandIn") -> None:
         self.github = github
@@ -51,7 +51,7 @@ class FakeSignIn:
         ]
 
     def link(self, login: str, return_to: str) -> str:
-        """In place of a password: an address that signs one browser in to the stand-in, and sends it on."""
+        """An address that signs one browser in to the stand-in with no password, and sends it on."""
         secret = secrets.token_urlsafe()
         self._links[secret] = self.github.account(login)
         return str(URL(f"{self.github.url}/session").with_query(secret=secret, return_to=return_to))

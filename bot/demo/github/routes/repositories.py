@@ -15,7 +15,7 @@ route = Routes()
 
 MAX_INLINE_CONTENT_BYTES = 2**20
 READ_TOKEN = "OPENS-A-PRIVATE-REPOSITORY"
-"""In place of the short-lived secrets that GitHub puts in its answers about a private repository."""
+"""A stand-in for the short-lived secrets in GitHub's answers about a private repository."""
 
 
 @route("GET ~", "metadata:read")
@@ -100,7 +100,7 @@ def get_ruleset(call: ApiCall) -> Json:
 
 @route("GET ~/compare/{range:.+}", "contents:read")
 def compare(call: ApiCall) -> Json:
-    """Without the list of files, which GitHub gives only on the first page."""
+    """Compares two commits, without the list of files, which GitHub gives only on the first page."""
     repo, git, names = call.repo, call.repo.git, call.path["range"].partition("...")[::2]
     base, head = (git.resolve(name.removeprefix(f"{repo.owner.login}:")) for name in names)
     if not base or not head:
