@@ -19,10 +19,9 @@ from bot.core.reasons import Reason
 from bot.core.tasks import Task
 from bot.github.issue_briefs import Frozen
 from bot.github.models import Issue
-from bot.local import stacks
 from bot.local.account import GitHubAccount, find_account
 from bot.local.backlog import Backlog, Selection
-from bot.local.pull_requests import Offer
+from bot.local.pull_requests import Offer, retarget_stacks
 from bot.local.request import LocalRequest
 from bot.local.result import SCHEMA, Result, halt_as_json
 from bot.local.terminal import show_ending, watch
@@ -40,13 +39,13 @@ def with_account(
 
 
 def tend_stacks(account: GitHubAccount) -> None:
-    for line in asyncio.run(stacks.retarget(account)):
+    for line in asyncio.run(retarget_stacks(account)):
         _say(line)
 
 
 @dataclass(frozen=True)
 class IssueRuns:
-    """`template` has all of a request but what the issues say."""
+    """Runs on a repository's issues. Each run's request is `template`, with the issues as its brief."""
 
     template: LocalRequest
     account: GitHubAccount
@@ -74,7 +73,7 @@ class IssueRuns:
         return result.outcome.exit_code
 
     def keep_watching(self, interval: float) -> int:
-        """Until it is interrupted, or a run can't begin, as the next couldn't either."""
+        """Takes newly labelled issues until it is interrupted, or a run can't begin: the next would not."""
         backlog, runs, code = self._backlog(), [], 0
         told: dict[int, str] = {}
         label = self.template.config.label
@@ -177,12 +176,7 @@ def _pick(issues: list[Issue], label: str) -> list[Issue]:
     for issue in issues[::-1][:OFFERED_ISSUES]:
         _say(f"{f'#{issue.number}':>7}  {one_line(issue.title, 80)}  (by {one_line(issue.user.login)})")
     while True:
-        print(
-            "Which should Ralph work on? Give numbers, or nothing to quit: ",
-            end="",
-            file=sys.stderr,
-            flush=True,
-        )
+        _say("Which should Ralph work on? Give numbers, or nothing to quit: ", end="")
         words = list(dict.fromkeys(re.findall(r"[^\s,#]+", sys.stdin.readline())))
         if not (unknown := [word for word in words if word not in by_number]):
             return [by_number[word] for word in words]
@@ -194,5 +188,5 @@ def _tell_skipped(skipped: dict[int, str]) -> None:
         _say(f"Skipped #{number}. {one_line(why, 1000)}")
 
 
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+def _say(line: str, end: str = "\n") -> None:
+    print(line, end=end, file=sys.stderr, flush=True)

@@ -47,7 +47,7 @@ def doctor(
 
 
 async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Diagnosis]:
-    from bot.core.own_action import OWN_FOLDER
+    from bot.github.remotes import OWN_FOLDER
     from bot.local.checkup import SUBJECTS, checkout_checks
     from bot.local.request import find_checkout
     from bot.server.checkup import is_server, server_checks

@@ -25,7 +25,7 @@ def init(
     """Write the workflow and a commented config, converting an earlier tool's."""
     import asyncio
 
-    from bot.core.own_action import own_action
+    from bot.github.remotes import own_action
     from bot.local.init import initialise
     from bot.local.request import find_checkout
     from bot.report.escape import printable

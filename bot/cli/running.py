@@ -1,5 +1,6 @@
 """`ralph run`: carrying out a request and printing what came of it."""
 
+import asyncio
 import json
 import sys
 from collections.abc import Iterator
@@ -9,8 +10,10 @@ from pathlib import Path
 from bot.core.errors import Halt, InputError
 from bot.core.plan import Plan, in_order
 from bot.core.tasks import Task, request_as_task
+from bot.core.yaml_plan import write_yaml_plan
 from bot.local.request import LocalRequest
 from bot.local.result import halt_as_json, plan_as_json
+from bot.local.terminal import show_ending, watch
 from bot.report.escape import one_line
 
 
@@ -30,7 +33,7 @@ def require_utf8(*texts: str | None) -> None:
 
 @contextmanager
 def halts_printed(as_json: bool) -> Iterator[None]:
-    """`--json` prints its object even if the run can't begin."""
+    """Prints the object of `--json` for a run that can't begin."""
     try:
         yield
     except Halt as halt:
@@ -40,16 +43,12 @@ def halts_printed(as_json: bool) -> Iterator[None]:
 
 
 def carry_out(request: LocalRequest, *, as_json: bool, verbose: bool, save_plan: Path | None) -> int:
-    """Gives the exit code."""
+    """Runs the request, or shows its plan for a dry run. Gives the exit code."""
     if save_plan and save_plan.exists():
         raise InputError(f"{save_plan} already exists. Give --save-plan a new name.")
     plan = request.plan or Plan(tasks=[request_as_task(request.brief.title)])
     if request.dry_run and (plan.tasks or plan.ordering != "planner"):
         return _show_plan(plan.first(request.max_tasks), as_json, save_plan)
-
-    import asyncio
-
-    from bot.local.terminal import show_ending, watch
 
     result = asyncio.run(watch(request, verbose=verbose))
     if result.details.plan and request.dry_run:
@@ -79,8 +78,6 @@ def _show_plan(plan: Plan, as_json: bool, save_to: Path | None) -> int:
 
 
 def _save(tasks: list[Task], path: Path) -> None:
-    from bot.core.yaml_plan import write_yaml_plan
-
     try:
         path.write_text(write_yaml_plan(tasks), encoding="utf-8")
     except OSError as error:

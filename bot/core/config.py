@@ -66,7 +66,7 @@ class Codemap(Section):
 
 
 class QualityGates(Section):
-    """A run with a gate switched off is never `verified`."""
+    """Which gates run. A run with a gate switched off is never `verified`."""
 
     enabled: bool = True
     test: bool = True
@@ -172,7 +172,7 @@ class Config(Section):
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> "Config":
-        """One that sets only these dotted keys. A value of None sets nothing."""
+        """A config that sets only these dotted keys. A value of None sets nothing."""
         return cls().changed({key: value for key, value in values.items() if value is not None})
 
     def overlaid(self, other: "Config") -> "Config":
@@ -184,7 +184,7 @@ class Config(Section):
         return self.approval == "always" or (self.approval == "outsiders" and has_outsider_text)
 
     def with_engine(self, name: str | None, model: str | None) -> "Config":
-        """Another engine doesn't inherit this one's model, command or address."""
+        """A copy with this engine and model. A new engine inherits no model, command or address."""
         changes: dict[str, Any] = {}
         if name and name.lower() != self.engine.name:
             changes["engine"] = {"name": name}
@@ -194,12 +194,12 @@ class Config(Section):
 
 
 def json_schema() -> dict[str, Any]:
-    """For editors. It also allows the short forms that the validators expand."""
+    """The config's JSON Schema, for editors. It also allows the short forms that the validators expand."""
     schema = Config.model_json_schema()
     for name, section in schema["$defs"].items():
         short = (
             "string" if name == "EngineConfig" else "boolean" if "enabled" in section["properties"] else None
         )
         section["type"] = ["object", "null", *([short] if short else [])]
-        section["type"] += ["string", "array"] if name in ("Check", "BrowserSetup") else []
+        section["type"] += ["string", "array"] if name in ("BrowserCheck", "BrowserSetup") else []
     return schema

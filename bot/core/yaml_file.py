@@ -26,7 +26,7 @@ Place = tuple[int | str, ...]
 
 
 class _AsWritten(yaml.CSafeLoader):
-    """Leaves numbers, booleans and dates to the model, so that a version such as 3.10 stays what it is."""
+    """A loader that leaves numbers, booleans and dates as text, so that a version such as 3.10 is kept."""
 
     yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
@@ -68,7 +68,7 @@ def parse_yaml(model: type[M], content: bytes | str, name: str) -> M:
 
 
 def _trace_of_pasting(content: bytes | str) -> str:
-    """What a copy from a web page or a chat brings along, and the parser's own words don't point to."""
+    """A hint about what pasting from a web page or a chat brings along. The parser doesn't name it."""
     text = content if isinstance(content, str) else content.decode("utf-8-sig", "replace")
     if text.lstrip().startswith("```"):
         return "Remove the ``` lines around it."
@@ -79,7 +79,7 @@ def _trace_of_pasting(content: bytes | str) -> str:
 
 
 def _check_shape(content: bytes | str, name: str) -> None:
-    """Works on the event stream, so that deep nesting and alias bombs are refused before they are built."""
+    """Refuses deep nesting and alias bombs. It reads the event stream, so they are never built."""
     sizes: dict[str, int] = {}
     open_nodes: list[tuple[str | None, int]] = []
     values = 0
@@ -102,7 +102,7 @@ def _check_shape(content: bytes | str, name: str) -> None:
 
 
 def _check_repeats(node: yaml.Node, name: str) -> None:
-    """YAML lets the last of two equal keys win, which would silently drop a rule."""
+    """Refuses a repeated key. YAML lets the last one win, which would silently drop a rule."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _check_repeats(item, name)

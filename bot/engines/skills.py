@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 from bot.core.errors import InputError
+from bot.user_git import UserGitError, user_git
 
 MOST_FILES = 2000
 MOST_BYTES = 50 * 2**20
@@ -20,7 +20,7 @@ FOLDER_PAGE = re.compile(
 
 
 def install_skill(source: str, skills: Path, name: str | None = None, replace: bool = False) -> Path:
-    """Gives the skill's new folder under `skills`. `name` picks one skill from a source that has several."""
+    """Installs a skill under `skills`, and gives its folder. `name` picks one from a source with several."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = _clone(source, Path(scratch)) if GIT_URL.fullmatch(source) else Path(source).expanduser()
         if folder.name.lower() == "skill.md" and folder.is_file():
@@ -39,28 +39,16 @@ def install_skill(source: str, skills: Path, name: str | None = None, replace: b
 
 
 def _clone(source: str, scratch: Path) -> Path:
-    """With the user's own git settings, so that a private repository works."""
+    """Clones the source with the user's own git settings, so that a private repository works."""
     page = FOLDER_PAGE.fullmatch(source)
     url = (page["url"] if page else source).rstrip("/")
     name = re.split("[/:]", url)[-1].removesuffix(".git").strip(".") or "skill"
     clone = scratch.resolve() / name
     branch = [f"--branch={page['ref']}"] if page else []
     try:
-        subprocess.run(
-            ["git", "clone", "--quiet", "--depth=1", *branch, "--", url, clone],
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=CLONE_SECONDS,
-            check=True,
-        )
-    except subprocess.CalledProcessError as error:
-        raise InputError(
-            f"Could not clone the skill. Check the URL. Git said: {error.stderr.strip()}"
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise InputError("Cloning the skill took too long. Clone it yourself, and name the folder.") from None
+        user_git(Path(), "clone", "-q", "--depth=1", *branch, "--", url, str(clone), timeout=CLONE_SECONDS)
+    except UserGitError as error:
+        raise InputError(f"Could not clone the skill. Check the URL. Git said: {error}") from None
     folder = (clone / page["path"]).resolve() if page else clone
     if not folder.is_relative_to(clone):
         raise InputError(f"{source} leads out of its repository. Name the skill's own folder.")
@@ -100,7 +88,7 @@ def _files(skill: Path) -> list[Path]:
 
 
 def _copy(skill: Path, files: list[Path], target: Path) -> None:
-    """The old skill stays until the new one is whole."""
+    """Copies the files to `target`. An old skill there stays until the new one is whole."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".new-", dir=target.parent) as scratch:
         draft = Path(scratch, "new")

@@ -1,4 +1,4 @@
-"""The user's own way into GitHub: their token, and the repository that is meant."""
+"""The user's own access to GitHub: their token, and the repository to use it on."""
 
 import os
 import re
@@ -19,15 +19,14 @@ from bot.core.reasons import Reason
 from bot.core.workflow import secret_names
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, NotFound, Refused
+from bot.github.remotes import repository_at
 from bot.github.repository import GitHubRepository
 from bot.github.transport import API_URL, open_session
+from bot.user_git import ask_git
 
 TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
 RATE_LIMIT_PATIENCE = 120
-"""Seconds. GitHub's limit on writes lifts each minute, and a large change meets it."""
-
-_NAME = r"(?P<name>[\w-][\w.-]*/(?!\.\.?(?:/|$))[\w.-]+?)(?:\.git)?/?"
-_ADDRESS = re.compile(rf"(?:\w+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+/|[:/]/?){_NAME}")
+"""Seconds to wait for a rate limit. The one on writes lifts each minute, and a large change meets it."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,11 @@ class GitHubAccount:
     api_url: str
     token: str = field(repr=False)
 
-    def hidden_from(self, environ: Mapping[str, str]) -> dict[str, str]:
+    def without_token(self, environ: Mapping[str, str]) -> dict[str, str]:
         return {name: value for name, value in environ.items() if name not in TOKEN_NAMES}
 
     def state_folder(self, kind: str) -> Path:
-        """For what Ralph remembers about this repository."""
+        """The folder for one kind of thing that Ralph remembers about this repository."""
         return ralph_home() / kind / str(urlsplit(self.api_url).hostname) / self.repository.lower()
 
     @asynccontextmanager
@@ -49,21 +48,23 @@ class GitHubAccount:
             async with open_session(self.api_url) as session:
                 yield user_repository(session, self.token, self.repository, self.api_url, RATE_LIMIT_PATIENCE)
         except GitHubError as error:
-            said = Mask([self.token])(str(error))
+            message = Mask([self.token])(str(error))
             if error.status == 401:
                 raise InputError(
                     "GitHub refuses your token. Set a new one in GITHUB_TOKEN, or run `gh auth login`."
                 ) from None
             if isinstance(error, Refused):
                 fix = "Check that the token may read issues, and write contents and pull requests."
-                raise Halt(Outcome.BLOCKED, Reason.GITHUB_REFUSED, f"GitHub refused: {said}", fix) from None
+                raise Halt(
+                    Outcome.BLOCKED, Reason.GITHUB_REFUSED, f"GitHub refused: {message}", fix
+                ) from None
             raise Halt(
-                Outcome.ERROR, Reason.GITHUB_FAILED, f"GitHub failed: {said}", "Try again later."
+                Outcome.ERROR, Reason.GITHUB_FAILED, f"GitHub failed: {message}", "Try again later."
             ) from None
 
 
 def find_account(checkout: Path, named: str | None, config: Config) -> GitHubAccount:
-    """Without a name, the repository is that of the checkout's `origin`."""
+    """The user's access to the named repository, or else to that of the checkout's `origin`."""
     api_url = (os.environ.get("GITHUB_API_URL", "").strip() or API_URL).rstrip("/")
     host = (urlsplit(api_url).hostname or "").removeprefix("api.")
     if not (host and api_url.startswith(("https://", "http://"))):
@@ -77,7 +78,7 @@ def find_account(checkout: Path, named: str | None, config: Config) -> GitHubAcc
 
 
 async def require_write_access(repo: GitHubRepository) -> None:
-    """GitHub also tells only a writer who else may write."""
+    """Refuses a user who can't push. Even a dry run needs that: only a writer learns who else may write."""
     login = await repo.login()
     try:
         await repo.info()
@@ -93,18 +94,13 @@ async def require_write_access(repo: GitHubRepository) -> None:
         raise InputError(f"{login} can't push to {repo.full_name}. Use the token of someone who can.")
 
 
-def git_says(checkout: Path, *args: str) -> str:
-    return _output("git", "-C", str(checkout), *args)
-
-
 def _repository(checkout: Path, named: str | None, host: str) -> str:
-    if named and (plain := re.fullmatch(_NAME, named.strip(), re.ASCII)):
-        return plain["name"]
-    found = _ADDRESS.fullmatch((named or git_says(checkout, "config", "remote.origin.url")).strip())
-    if found and found["host"].lower().removeprefix("ssh.").removeprefix("www.") == host:
-        return found["name"]
     if named:
+        if name := repository_at(named, host) or repository_at(f"{host}/{named.strip()}", host):
+            return name
         raise InputError(f"--github takes OWNER/REPO, or its address on {host}.")
+    if name := repository_at(ask_git(checkout, "config", "remote.origin.url"), host):
+        return name
     raise InputError(
         f"The checkout's remote `origin` is no repository on {host}. "
         "Set it with `git remote`, or set GITHUB_API_URL for an Enterprise Server."
@@ -114,14 +110,11 @@ def _repository(checkout: Path, named: str | None, host: str) -> str:
 def _token(host: str) -> str:
     token = next(filter(None, (os.environ.get(name, "").strip() for name in TOKEN_NAMES)), "")
     if not token and shutil.which("gh"):
-        token = _output("gh", "auth", "token", "--hostname", host)
+        command = ["gh", "auth", "token", "--hostname", host]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        token = "" if done.returncode else done.stdout.strip()
     if not token:
         raise InputError("There is no GitHub token. Set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`.")
     if not re.fullmatch(r"[!-~]+", token):
         raise InputError("The GitHub token holds a space or an unusual character. Copy it again.")
     return token
-
-
-def _output(*command: str) -> str:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    return "" if done.returncode else done.stdout.strip()

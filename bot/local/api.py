@@ -55,7 +55,7 @@ async def run_task(
     critic: Critic | None = None,
     environ: Mapping[str, str] | None = None,
 ) -> Result:
-    """`start_task`, awaited."""
+    """Start a run as `start_task` does, and wait for its result."""
     return await start_task(
         task, cwd=cwd, engine=engine, model=model, config=config, critic=critic, environ=environ
     )

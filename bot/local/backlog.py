@@ -18,21 +18,23 @@ from bot.local.account import GitHubAccount, require_write_access
 from bot.report.backlog import why_held
 
 QUIET_SECONDS = 60
-"""An issue's time of change is too coarse to rely on while it is newer than this."""
+"""How old an issue's time of change must be to show that nothing has changed. GitHub rounds that time."""
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The issues that one run is to take, and those that it leaves out."""
+
     frozen: Frozen | None = None
-    """All that can be done now, as one request."""
+    """The issues that can be done now, as one request."""
     skipped: dict[int, str] = field(default_factory=dict)
-    """Why not, by issue."""
+    """The reason for each issue that is left out."""
     marks: list[Path] = field(default_factory=list)
     """A file for each application of the label, which exists once a run has taken it."""
     issues: int = 0
 
     def take(self) -> bool:
-        """False if another process was quicker."""
+        """Marks the issues as taken. False if another process was quicker."""
         for index, mark in enumerate(self.marks):
             mark.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -98,7 +100,7 @@ class Backlog:
             return await repo.issues.open()
 
     async def picked(self, issues: Sequence[Issue], seen_at: float) -> Selection:
-        """Picking an issue is like `/ralph retry`: the user vouches for it as it stands."""
+        """Selects issues that the user has picked, and so vouched for as they stand, like `/ralph retry`."""
         async with self._account.connected() as repo:
             return await self._select(repo, {i.number: (i, seen_at) for i in issues}, {}, {}, by_hand=True)
 
@@ -141,7 +143,7 @@ class Backlog:
 
 
 def _in_order(ready: dict[int, Frozen], holds: dict[int, QueueHold], skipped: dict[int, str]) -> list[int]:
-    """Those whose blockers are all done in the same run. A sub-issue comes with its parent."""
+    """The issues whose blockers are all in the same run, blockers first. A sub-issue goes with its parent."""
     within = {part.issue for frozen in ready.values() for part in frozen.brief.parts}
     left = [number for number in ready if number not in within]
     while True:

@@ -39,11 +39,11 @@ async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Di
     for check in check_workflow(checkout, config):
         yield check
     # With a workflow, the runner brings its own tools and keys, and only `ralph run` needs them here.
-    lack: Status = "warning" if uses_the_app(checkout) else "fault"
-    yield await _sandbox(config, lack)
+    if_missing: Status = "warning" if uses_the_app(checkout) else "fault"
+    yield await _sandbox(config, if_missing)
     for engine in {each.model_dump_json(): each for each in config.engines}.values():
-        yield _engine(checkout, config, engine, lack)
-    yield _browser(config, lack)
+        yield _engine(checkout, config, engine, if_missing)
+    yield _browser(config, if_missing)
     if baseline:
         async for check in _baseline(checkout, config):
             yield check
@@ -54,28 +54,28 @@ def _failed(subject: str, halt: Halt, status: Status = "fault") -> Diagnosis:
     return Diagnosis(subject, status, halt.ending.reason + only_here, halt.ending.fix, halt.ending.log)
 
 
-async def _sandbox(config: Config, lack: Status) -> Diagnosis:
+async def _sandbox(config: Config, if_missing: Status) -> Diagnosis:
     if not config.sandbox:
         text = "It is switched off, so the agent has all of your own access."
         return Diagnosis("Sandbox", "warning", text, f"Remove `sandbox: false` from {CONFIG_PATH}.")
     try:
         await probe_sandbox()
     except Halt as halt:
-        return _failed("Sandbox", halt, lack)
+        return _failed("Sandbox", halt, if_missing)
     return Diagnosis("Sandbox", "ok", "Bubblewrap starts.")
 
 
-def _engine(checkout: Path, config: Config, engine: EngineConfig, lack: Status) -> Diagnosis:
+def _engine(checkout: Path, config: Config, engine: EngineConfig, if_missing: Status) -> Diagnosis:
     try:
         open_engine(engine, os.environ, limits=config.limits, root=checkout)
     except InputError as error:
         return Diagnosis("Engine", "fault", str(error))
     except Halt as halt:
-        return _failed("Engine", halt, lack)
+        return _failed("Engine", halt, if_missing)
     return Diagnosis("Engine", "ok", f"`{engine.name}` has what it needs to start. No model was called.")
 
 
-def _browser(config: Config, lack: Status) -> Diagnosis:
+def _browser(config: Config, if_missing: Status) -> Diagnosis:
     if config.browser.enabled is False:
         return Diagnosis("Browser", "skipped", "Browser checks are switched off.")
     if chromium := find_chromium(os.environ):
@@ -86,12 +86,12 @@ def _browser(config: Config, lack: Status) -> Diagnosis:
         )
     fix = "Install Chromium or Chrome, for example with `sudo apt-get install chromium`."
     return Diagnosis(
-        "Browser", lack, "The config asks for browser checks, and this machine has no Chromium.", fix
+        "Browser", if_missing, "The config asks for browser checks, and this machine has no Chromium.", fix
     )
 
 
 async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
-    """As at the start of a run, on the last commit, with nothing cached."""
+    """Runs the set-up and the gates on the last commit, as a run begins, but with nothing cached."""
     with TemporaryDirectory(prefix="ralph-") as scratch:
         folder, mask = Path(scratch), Mask([])
         try:
@@ -129,7 +129,7 @@ def _absent_gates(config: Config, gates: list[str]) -> Iterator[Diagnosis]:
 
 
 def _gate(subject: str, run: CommandRun) -> Diagnosis:
-    """What already fails is no fault: a run shows it apart, and doesn't count it against the change."""
+    """The finding for one gate. A failure is only a warning: no run counts it against a change."""
     if not run.succeeded:
         failing = f" Failing: {tests_named(run.red)}." if run.red else ""
         fix = "Make it pass. Until then, Ralph counts only new failures against a change."

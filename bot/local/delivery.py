@@ -28,11 +28,11 @@ async def deliver(
         for number, task in enumerate(details.tasks, 1)
         if task.change
     }
-    branches = {own[task.id]: task.change for task in details.tasks if task.change}
+    branches = {own[task.id]: task.change.commit for task in details.tasks if task.change}
     if details.change:
-        branches[name] = details.change
+        branches[name] = details.change.commit
     if not branches:
-        # What the agent found is all that such a run leaves.
+        # A read-only run leaves only what the agent found.
         return result.with_remark(printable(details.summary)) if order.read_only else result
     try:
         await checkout.add_branches(branches, order.start)
@@ -57,14 +57,14 @@ async def deliver(
     in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
     task_branches = (dict.fromkeys(in_main, branch) if branch else {}) | own
     if not details.change and len(own) == 1:
-        [branch] = own.values()  # all that was kept
+        [branch] = own.values()  # the only work that was kept
     return dataclasses.replace(result, branch=branch, task_branches=task_branches, remarks=remarks)
 
 
 async def keep_pictures(
     result: RunResult, repository: Repository, database: Database, run_id: str, folder: Path
 ) -> list[Path]:
-    """In the run's folder, and in the store for `ralph ui`."""
+    """Saves the run's pictures in its folder, and in the store for `ralph ui`."""
     files = await export(repository, result.pictures, folder / "screenshots")
     for picture, file in zip(result.pictures, files, strict=True):
         with file.open("rb") as source:
@@ -75,7 +75,7 @@ async def keep_pictures(
 async def _take_in(
     checkout: Checkout, change: Change, branch: str, delivery: Delivery, *, is_proven: bool
 ) -> tuple[str | None, str]:
-    """The branch that is left, and a sentence on what happened."""
+    """Carries out `--merge` or `--no-commit`. Gives the branch that is left, and what happened."""
     if not is_proven:
         return branch, "The work did not pass, so your files are as they were."
     try:

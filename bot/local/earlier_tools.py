@@ -37,7 +37,7 @@ def convert(checkout: Path) -> tuple[Config, list[str]]:
 
 
 class _SuperRalphy(Config):
-    """A wrong value is an error with its line, as in Ralph's own file. An unknown key is only left out."""
+    """Super Ralphy's config. A wrong value is an error with its line, but an unknown key is only left out."""
 
     codemap: Codemap = Field(Codemap(), validation_alias=AliasChoices("argus", "codemap"))
     left_out: list[str] = []
@@ -71,7 +71,7 @@ def _from_super_ralphy(text: str) -> tuple[Config, list[str]]:
     found = parse_yaml(_SuperRalphy, text, SUPER_RALPHY)
     values, left_out = dict(found.chosen()), list(found.left_out)
     del values["left_out"]
-    # Its `--init` switches off each gate that it has no command for, and writes placeholders.
+    # Super Ralphy's `--init` switches off each gate that it has no command for, and writes placeholders.
     for gate in ("test", "lint", "typecheck"):
         if values.get(f"quality_gates.{gate}") is False and f"commands.{gate}" not in values:
             del values[f"quality_gates.{gate}"]
@@ -88,12 +88,12 @@ def _from_super_ralphy(text: str) -> tuple[Config, list[str]]:
 
 
 def _from_typescript(text: str) -> tuple[Config, list[str]]:
-    """The file is parsed, never run."""
+    """The plain values that ralph.config.ts exports. The file is parsed, never run."""
     exported = _exported_object(SgRoot(text, "typescript").root())
     if exported is None:
         return Config(), ["everything, since its default export is not a plain object."]
     config, left_out = Config(), []
-    for entry in _parts(exported):
+    for entry in _children(exported):
         key, node = entry.field("key"), entry.field("value")
         name = (key or entry).text().strip("\"'")
         if key and name not in _TYPESCRIPT_KEYS:
@@ -120,20 +120,20 @@ def _exported_object(root: SgNode) -> SgNode | None:
         if node.kind() == "identifier":
             node = variables.pop(node.text(), None)
         elif node.kind() == "call_expression":
-            arguments = [*_parts(node.field("arguments") or node)]
+            arguments = [*_children(node.field("arguments") or node)]
             node = arguments[0] if len(arguments) == 1 else None
         else:
-            node = next(_parts(node), None) if node.kind() in _WRAPPERS else None
+            node = next(_children(node), None) if node.kind() in _WRAPPERS else None
     return node
 
 
-def _parts(node: SgNode) -> Iterator[SgNode]:
+def _children(node: SgNode) -> Iterator[SgNode]:
     return (child for child in node.children() if child.is_named() and child.kind() != "comment")
 
 
 def _plain_value(node: SgNode) -> str | None:
     if node.kind() == "as_expression":
-        node = next(_parts(node))
+        node = next(_children(node))
     if node.kind() == "number":
         return node.text()
     if node.kind() not in ("string", "template_string") or node.find(kind="template_substitution"):

@@ -1,8 +1,11 @@
-"""`Host` over the store."""
+"""The loop's `Host` for a local run, and the other changes that are made to its stored record."""
 
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.errors import Halt
@@ -13,6 +16,7 @@ from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.report.words import moment
+from bot.store import runs
 from bot.store.local import LocalRun
 
 
@@ -57,3 +61,12 @@ class LocalHost:
         while self._unwritten:
             batch, self._unwritten = self._unwritten, []
             await self._stored.append(batch)
+
+
+def change_handling(db: Connection, run_id: str, /, **fields: Any) -> None:
+    runs.change(db, run_id, terms=runs.get(db, run_id).terms.but(**fields))
+
+
+def end_unless_ended(db: Connection, run_id: str, halt: Halt) -> None:
+    if (run := runs.find(db, run_id)) and run.state != "done":
+        runs.end(db, run_id, RunResult.of(halt.ending))

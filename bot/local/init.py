@@ -1,26 +1,33 @@
 """Gives a checkout Ralph's workflow and config. It uses no network and replaces nothing of a person's."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Commands, Config
+import yaml
+
+from bot.core.config import CONFIG_PATH, ENGINES, WORKFLOW_PATH, Commands, Config, Limits
 from bot.core.errors import InputError
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
 from bot.core.workflow_steps import toolchains, version_files
 from bot.local.earlier_tools import convert
 from bot.local.request import earlier_files, load_config, read_file
-from bot.local.starter_config import starter_config
 from bot.workspace.detection import detect, is_read
 from bot.workspace.git import run_git
 from bot.workspace.sources import ANY_OWNER
 
 UNKNOWN_SERVER = "https://YOUR-RALPH-SERVER"
 UNKNOWN_ACTION = "OWNER/RALPH@COMMIT"
+_CONFIG_OPENING = """\
+# Ralph's settings. Every key is optional, and the App reads them from the default branch.
+# To use an example, remove the "# " in front of its lines. `ralph config` shows every key and its value.
+"""
 
 
 async def initialise(checkout: Path, server: str | None, action: str | None) -> list[str]:
-    """What was done and what is left to do, in lines. Bad input is refused before anything is written."""
+    """Writes both files, and says what was done and what is left. Bad input is refused before any write."""
     has_config, has_workflow = (_is_taken(checkout, name) for name in (CONFIG_PATH, WORKFLOW_PATH))
     config = load_config(checkout)  # also refuses a misnamed one, which a new file would hide
     config, left_out = (config, []) if has_config else convert(checkout)
@@ -33,21 +40,21 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     )
 
     if has_workflow:
-        workflow, said = _fill_in(checkout / WORKFLOW_PATH, server, action)
+        workflow, lines = _fill_in(checkout / WORKFLOW_PATH, server, action)
     else:
         _write(checkout / WORKFLOW_PATH, workflow.encode(), "xb")
-        said = [f"Wrote {WORKFLOW_PATH}."]
-        said += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
+        lines = [f"Wrote {WORKFLOW_PATH}."]
+        lines += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
     earlier = " and ".join(earlier_files(checkout))
     if has_config:
-        said.append(f"Kept {CONFIG_PATH} as it is.")
-        said += [f"  To convert {earlier}, move it away and run this again."] if earlier else []
+        lines.append(f"Kept {CONFIG_PATH} as it is.")
+        lines += [f"  To convert {earlier}, move it away and run this again."] if earlier else []
     else:
-        _write(checkout / CONFIG_PATH, starter_config(config, detected).encode(), "xb")
-        said.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
-        said += [f"  Left out of {line}" for line in left_out]
+        _write(checkout / CONFIG_PATH, _starter_config(config, detected).encode(), "xb")
+        lines.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
+        lines += [f"  Left out of {line}" for line in left_out]
     steps = _next_steps(workflow, action, config, detected)
-    return [*said, "", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+    return [*lines, "", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
 
 
 def unknowns(workflow: str) -> Iterator[str]:
@@ -75,7 +82,7 @@ def _next_steps(workflow: str, action: str | None, config: Config, commands: Com
 
 
 async def _working_files(checkout: Path) -> tuple[list[str], dict[str, bytes]]:
-    """Those on disk, since the checkout may have no commit yet."""
+    """The paths, and the contents that detection reads. They come from the disk: there may be no commit."""
     listed = await run_git(
         checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard", env=ANY_OWNER
     )
@@ -113,3 +120,41 @@ def _write(path: Path, content: bytes, mode: str) -> None:
             file.write(content)
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}.") from None
+
+
+def _starter_config(chosen: Config, detected: Commands) -> str:
+    """The text of a new config. All but what is `chosen` is a comment, so that detection stays in force."""
+    commands = detected.model_dump(exclude_none=True)
+    limits = {name: int(getattr(Limits(), name)) for name in ("max_retries", "usd_per_run", "usd_per_day")}
+    examples: dict[str, tuple[str, Any]] = {
+        "commands": (
+            "Ralph detects commands on every run, and found these today. One that you set replaces its own."
+            if commands
+            else "Ralph detected no commands. Without `test`, no run can end as verified.",
+            commands or {"setup": "make deps", "test": "make test"},
+        ),
+        "engine": (f"The coding agent, one of {', '.join(ENGINES)}.", {"name": "claude", "model": "sonnet"}),
+        "rules": ("What every change must respect.", ["Keep handlers free of SQL"]),
+        "boundaries": (
+            "Paths that no change may touch, as gitignore patterns.",
+            {"never_touch": ["vendor/**"]},
+        ),
+        "label": ("The label that starts a run.", chosen.label),
+        "secrets": ("Actions secrets for the commands. List each in the workflow too.", ["STRIPE_TEST_KEY"]),
+        "network": (
+            "Hosts that commands need, besides their package registries.",
+            {"allow": ["api.example.com"]},
+        ),
+        "limits": ("Further attempts per task, and spend in US dollars.", limits),
+    }
+    values = chosen.model_dump(exclude_unset=True)
+    blocks = [_yaml(key, value) for key, value in values.items()]
+    for key, (meaning, example) in examples.items():
+        if key not in values:
+            lines = _yaml(key, example).splitlines(keepends=True)
+            blocks.append(f"## {meaning}\n" + "".join(f"# {line}" for line in lines))
+    return "\n".join([_CONFIG_OPENING, *blocks])
+
+
+def _yaml(key: str, value: Any) -> str:
+    return yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=math.inf)

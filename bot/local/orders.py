@@ -1,52 +1,66 @@
 """Turns a request into the loop's order, with a repository that holds its commits."""
 
 import shutil
+from collections.abc import Sequence
+from pathlib import Path
 
 from bot.core.config import Config
-from bot.core.errors import InputError
 from bot.core.goals import coding_goal
+from bot.core.errors import Halt, InputError
 from bot.core.order import Order
+from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
+from bot.local.checkout import Checkout
 from bot.local.request import LocalRequest, load_config
 from bot.local.run_folder import folder_of, is_live
+from bot.loop.merging import merge_cleanly
 from bot.store import blobs, runs
 from bot.store.database import Database
+from bot.store.records import Run
 from bot.workspace import Repository
 
 
-async def order_for(request: LocalRequest, run_id: str, database: Database) -> tuple[Order, Repository]:
-    if request.continues:
-        return await _continued(request, request.continues, run_id, database)
-    folder = folder_of(run_id)
-    repository = await Repository.from_checkout(request.checkout, folder / "repository", request.revision)
-    start = await repository.resolve("HEAD")
-    for name, content in (request.images or {}).items():
-        (folder / "images").mkdir(exist_ok=True)
-        (folder / "images" / name).write_bytes(content)
-    return request.as_order(run_id, start), repository
-
-
-async def _continued(
-    request: LocalRequest, earlier_id: str, run_id: str, database: Database
-) -> tuple[Order, Repository]:
-    """The config file counts as it is now. Over it go the earlier run's flags, and then the new ones."""
-    earlier = await database.read(runs.find, earlier_id)
+async def earlier_run(request: LocalRequest, database: Database) -> Run | None:
+    """The ended run that the request continues, if it names one."""
+    if not (run_id := request.continues):
+        return None
+    earlier = await database.read(runs.find, run_id)
     if earlier is None or earlier.order is None or earlier.repository != str(request.checkout):
-        raise InputError(f"This checkout has no run '{earlier_id}'. `ralph ui` lists the runs and their ids.")
-    if earlier.state != "done" and is_live(earlier_id):
-        raise InputError(
-            f"Run {earlier_id} has not ended. Stop it first, or send it a message in `ralph ui`."
-        )
-    folder, old = folder_of(run_id), earlier.order
-    repository = await Repository.from_checkout(request.checkout, folder / "repository", old.start)
+        raise InputError(f"This checkout has no run '{run_id}'. `ralph ui` lists the runs and their ids.")
+    if earlier.state != "done" and is_live(run_id):
+        raise InputError(f"Run {run_id} has not ended. Stop it first, or send it a message in `ralph ui`.")
+    return earlier
+
+
+async def order_for(
+    request: LocalRequest, run_id: str, earlier: Run | None, builds_on: Sequence[str], database: Database
+) -> tuple[Order, Repository]:
+    """The order, and its repository. The run starts from a commit that holds all of `builds_on`."""
+    folder = folder_of(run_id)
+    revision = earlier.ordered.start if earlier else request.revision
+    repository = await Repository.from_checkout(request.checkout, folder / "repository", revision)
+    start = await _start_with(builds_on, repository, request.checkout, run_id)
+    if earlier is None:
+        for name, content in (request.images or {}).items():
+            (folder / "images").mkdir(exist_ok=True)
+            (folder / "images" / name).write_bytes(content)
+        return request.as_order(run_id, start), repository
     if earlier.bundle:
         bundle = folder / "checkpoint.bundle"
-        bundle.write_bytes(await blobs.content(database, earlier_id, earlier.bundle))
+        bundle.write_bytes(await blobs.content(database, earlier.id, earlier.bundle))
         await repository.unbundle(bundle)
-    if (images := folder_of(earlier_id) / "images").is_dir():
+    if (images := folder_of(earlier.id) / "images").is_dir():
         shutil.copytree(images, folder / "images")
+    order = continued_order(request, earlier, run_id)
+    return order.but(base=start, start=start) if builds_on else order, repository
+
+
+def continued_order(request: LocalRequest, earlier: Run, run_id: str) -> Order:
+    """The earlier order under today's config file. Over that go the earlier flags, and then the new ones."""
+    old = earlier.ordered
     overrides = Config.model_validate(old.overrides).overlaid(request.overrides)
     config = load_config(request.checkout).overlaid(overrides)
-    order = old.but(
+    return old.but(
         run_id=run_id,
         guidance="\n\n".join(remark.text for remark in request.brief.instructions),
         config=config.but(branch_per_task=old.config.branch_per_task),  # its work is laid out that way
@@ -58,4 +72,22 @@ async def _continued(
         retry_delay=request.retry_delay or old.retry_delay,
         read_only=request.read_only if "sandbox" in request.overrides.model_fields_set else old.read_only,
     )
-    return order, repository
+
+
+async def _start_with(commits: Sequence[str], repository: Repository, checkout: Path, run_id: str) -> str:
+    """A commit that holds the repository's HEAD and `commits`. A new one gets a branch in the checkout."""
+    head = start = await repository.resolve("HEAD")
+    for commit in commits:
+        await repository.take(commit)
+        if await repository.is_ancestor(head, commit):
+            head = commit
+        elif not await repository.is_ancestor(commit, head):
+            merged = await merge_cleanly(repository, head, commit, "Merge the work that a task builds on")
+            if not isinstance(merged, str):
+                reason = f"The work that this task builds on conflicts in {', '.join(merged[:10])}."
+                fix = "Merge those branches yourself, and add the task again."
+                raise Halt(Outcome.BLOCKED, Reason.DEPENDENCIES_CONFLICT, reason, fix)
+            head = merged
+    if head not in (start, *commits):
+        await Checkout(checkout, repository).add_branches({f"ralph/base-{run_id[:6]}": head}, start)
+    return head

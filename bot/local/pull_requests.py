@@ -2,42 +2,50 @@
 
 import dataclasses
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot import workspace
+from pydantic import TypeAdapter
+
 from bot.core.errors import Halt, InputError
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.plan import slug
 from bot.core.reasons import Reason
+from bot.core.result import RunResult
 from bot.core.tasks import WHOLE_REQUEST
-from bot.github.errors import NotFound
+from bot.github.errors import NotFound, Refused
 from bot.github.models import PullRequest
 from bot.github.repository import GitHubRepository
-from bot.local import stacks
-from bot.local.account import GitHubAccount, git_says, require_write_access
+from bot.local.account import GitHubAccount, require_write_access
 from bot.local.result import Result
-from bot.publish.commits import publish_change
-from bot.publish.pulls import offer
-from bot.publish.refs import Published, issue_branch
+from bot.publish.deliver import Publisher
+from bot.publish.refs import Overtaken, issue_branch
 from bot.publish.rules import check_branch_rules
 from bot.publish.screenshots import publish_album
-from bot.publish.tasks import builds_on, keep_tasks, offer_tasks, offered_tasks, task_branch
+from bot.publish.tasks import builds_on, new_bases, offered_tasks, task_branch, with_refusal
 from bot.report import halts
-from bot.report.commit import commit_message, foreseen_messages
+from bot.report.commit import foreseen_messages
 from bot.report.model import Report
+from bot.user_git import ask_git
+from bot.workspace import Repository
 from bot.workspace.sources import fetch_into_checkout
+
+Stack = dict[int, list[int]]
+"""For each pull request, those that it builds on."""
 
 
 @dataclass(frozen=True)
 class Offer:
+    """The wish for a pull request, before there is a run."""
+
     account: GitHubAccount
     checkout: Path
     draft: bool
 
     async def fresh_base(self, chosen: str | None) -> str:
-        """The base's newest commit, which the checkout then has, though none of its refs moves."""
+        """Fetches the base's newest commit into the checkout, and gives it. No ref there moves."""
         async with self.account.connected() as repo:
             _, tip = await self._base(repo, chosen)
             url = (await repo.info()).html_url
@@ -45,7 +53,7 @@ class Offer:
         return tip
 
     async def prepare(self, order: Order) -> "Publication":
-        """Raises, before anything is spent, if the work could not be published."""
+        """Checks, before anything is spent, that the work could be published, and chooses its branch."""
         async with self.account.connected() as repo:
             await require_write_access(repo)
             base, tip = await self._base(repo, order.config.base_branch)
@@ -82,7 +90,7 @@ class Offer:
 
     async def _base(self, repo: GitHubRepository, chosen: str | None) -> tuple[str, str]:
         """The chosen branch, or the current one if GitHub has it, or else the default one."""
-        current = git_says(self.checkout, "branch", "--show-current")
+        current = ask_git(self.checkout, "branch", "--show-current")
         names = [chosen] if chosen else [current, (await repo.info()).default_branch]
         for name in filter(None, names):
             if tip := await repo.git.branch_head(name):
@@ -92,6 +100,8 @@ class Offer:
 
 @dataclass(frozen=True)
 class Publication:
+    """Where one run's work will go. The branches of single tasks begin with `stem`."""
+
     offer: Offer
     order: Order
     report: Report
@@ -99,8 +109,8 @@ class Publication:
     stem: str
     branch: str
 
-    async def publish(self, result: Result, work: workspace.Repository, *, approved: bool) -> Result:
-        """The work is on a local branch by now, so no failure here loses it."""
+    async def publish(self, result: Result, work: Repository, *, approved: bool) -> Result:
+        """Opens the pull requests. The work is on a local branch by now, so no failure here loses it."""
         order, details = self.order, result.details
         if details.outcome is Outcome.CANCELLED or not (details.offered or offered_tasks(order, details)):
             return result.with_remark("Nothing is proven, so there is no pull request.")
@@ -112,7 +122,7 @@ class Publication:
             )
         try:
             async with self.offer.account.connected() as repo:
-                report, pulls = await self._publish(repo, result, work)
+                details, pulls = await self._publish(repo, result, work)
         except (Halt, InputError) as error:
             halt = (
                 error if isinstance(error, Halt) else Halt(Outcome.BLOCKED, Reason.GITHUB_REFUSED, str(error))
@@ -120,13 +130,13 @@ class Publication:
             fix = f"Mend that, then publish the work with: {again}{' --approve' if approved else ''}"
             return result.ended_by(halt, fix)
         opened = [{"number": pull.number, "url": pull.html_url, "branch": pull.head.ref} for pull in pulls]
-        return dataclasses.replace(result, details=report.ending, pull_requests=opened).with_remark(
+        return dataclasses.replace(result, details=details, pull_requests=opened).with_remark(
             *(f"Pull request: {pull.html_url}" for pull in pulls)
         )
 
     async def _publish(
-        self, repo: GitHubRepository, result: Result, work: workspace.Repository
-    ) -> tuple[Report, list[PullRequest]]:
+        self, repo: GitHubRepository, result: Result, work: Repository
+    ) -> tuple[RunResult, list[PullRequest]]:
         async def read_blob(sha: str) -> bytes:
             return b"".join([chunk async for chunk in work.stream(sha)])
 
@@ -139,23 +149,48 @@ class Publication:
             closes=details.finished(order.brief.parts),
             album=await publish_album(repo, order.run_id, details.pictures, read_blob),
         )
-        details, commits = await keep_tasks(repo, order, report, read_blob)
-        report = report.but(result=details, task_commits=commits)
-        if not (change := details.change):
-            details, pulls = await offer_tasks(repo, order, report, self.stem, self.base, self.offer.draft)
-            stack = {
-                pulls[task.id].number: [pulls[name].number for name in builds_on(details, task)]
-                for task in details.tasks
-                if task.id in pulls
-            }
-            stacks.remember(self.offer.account, order.run_id, stack)
-            return report.but(result=details), list(pulls.values())
-        if details.proof and details.proof.tree != change.tree:
-            raise halts.tree_mismatch(details.proof.tree, change.tree)
-        ref, message = f"refs/heads/{self.branch}", commit_message(report, change)
-        known, never_touch = {order.start: order.start}, order.config.boundaries.never_touch
-        pushed = await publish_change(repo, change, ref, message, read_blob, known, never_touch)
-        if not isinstance(pushed, Published):
+        publisher = Publisher(repo, order, read_blob, self.offer.draft)
+        report = await publisher.keep_tasks(report)
+        if not details.change:
+            return await self._offer_tasks(publisher, report)
+        offered = await publisher.offer_change(report, details.change, self.branch, self.base)
+        if isinstance(offered, Overtaken):
             raise halts.write_refused(f"to move `{self.branch}`", "someone else has pushed to it")
-        report = report.but(commit=pushed.commit)
-        return report, [await offer(repo, self.branch, self.base, report, self.offer.draft)]
+        return report.ending, [offered[1]]
+
+    async def _offer_tasks(self, publisher: Publisher, report: Report) -> tuple[RunResult, list[PullRequest]]:
+        """Opens a pull request for each task, and stores the stack for `retarget_stacks`."""
+        result = report.ending
+        pulls: dict[str, PullRequest] = {}
+        stack: Stack = {}
+        for task in offered_tasks(self.order, result):
+            needed = [pulls.get(name) for name in builds_on(result, task)]
+            try:
+                pulls[task.id] = await publisher.offer_task(report, task, self.stem, self.base, needed)
+                stack[pulls[task.id].number] = [pull.number for pull in needed if pull]
+            except Halt as halt:
+                result = with_refusal(result, task, halt)
+        if any(stack.values()):
+            draft = self.offer.account.state_folder("stacks") / self.order.run_id
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(TypeAdapter(Stack).dump_json(stack))
+            draft.replace(draft.with_suffix(".json"))
+        return result, list(pulls.values())
+
+
+async def retarget_stacks(account: GitHubAccount) -> list[str]:
+    """Moves each stacked pull request whose base has been merged, as the App would, and says so in lines."""
+    moved = []
+    for file in sorted(account.state_folder("stacks").glob("*.json")):
+        async with account.connected() as repo:
+            # Another process may be done with the file, and this token may not reach pull requests.
+            with suppress(FileNotFoundError, Refused):
+                stack = TypeAdapter(Stack).validate_json(file.read_bytes())
+                pulls = [await repo.pulls.get(number) for number in stack]
+                for number, base in new_bases(pulls, stack).items():
+                    await repo.pulls.edit(number, base=base)
+                    moved.append(f"The base of #{number} is merged, so it now targets `{base}`.")
+                still_open = {pull.number for pull in pulls if pull.state == "open"}
+                if not any(still_open.intersection(stack[number]) for number in still_open):
+                    file.unlink()
+    return moved

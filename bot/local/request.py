@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bot.core.browser import local_address
 from bot.core.config import CONFIG_PATH, MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
@@ -10,11 +10,11 @@ from bot.core.errors import InputError
 from bot.core.goals import PlanOnly, coding_goal
 from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
+from bot.core.task_lists import is_yaml, plan_in_document, task_text
 from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
-
-if TYPE_CHECKING:
-    from bot.local.account import GitHubAccount
-    from bot.local.pull_requests import Offer
+from bot.core.yaml_plan import read_yaml_plan
+from bot.local.account import GitHubAccount
+from bot.local.pull_requests import Offer
 
 DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
 SUPER_RALPHY = ".super-ralphy/config.yaml"
@@ -42,9 +42,9 @@ class LocalRequest:
     read_only: bool = False
     dry_run: bool = False
     delivery: Delivery = "branch"
-    account: "GitHubAccount | None" = None
-    """Set if the run has to do with GitHub."""
-    offer: "Offer | None" = None
+    account: GitHubAccount | None = None
+    """The user's access to GitHub, if the run reads issues or opens a pull request."""
+    offer: Offer | None = None
     """Set if proven work is to get a pull request."""
     approved: bool = False
 
@@ -109,7 +109,7 @@ def earlier_files(checkout: Path) -> list[str]:
 
 
 def brief_of(text: str) -> Brief:
-    """The first line is the title."""
+    """A brief whose title is the first line of the text."""
     check_file_size(text, "The task")
     text = text.replace("\r\n", "\n").strip()
     if not text:
@@ -122,7 +122,7 @@ def brief_of(text: str) -> Brief:
 
 
 def guidance_brief(text: str | None) -> Brief:
-    """For a request whose work is described elsewhere: by an earlier run, or by issues."""
+    """A brief with guidance only, for work that an earlier run or issues describe."""
     return Brief(title="", instructions=[Remark(author="a maintainer", text=text)] if text else [])
 
 
@@ -135,7 +135,7 @@ def read_work(
     as_yaml: bool = False,
     parallel: bool = False,
 ) -> tuple[Brief, Plan | None]:
-    """The first that there is of `text`, `file`, the config's task and a task file with a usual name."""
+    """Reads what to do from `text`, or else `file`, the config's task, or a task file with a usual name."""
     if text is not None or (file is None and config.task):
         return brief_of((config.task or "") if text is None else text), None
     parallel = wants_parallel(config, parallel)
@@ -161,9 +161,6 @@ def _default_task_file(checkout: Path) -> Path:
 
 
 def _read_task_file(path: Path, checkout: Path, *, as_yaml: bool, parallel: bool) -> tuple[Brief, Plan]:
-    from bot.core.task_lists import is_yaml, plan_in_document, task_text
-    from bot.core.yaml_plan import read_yaml_plan
-
     text = task_text(read_file(path), str(path))
     if not text.strip():
         raise InputError(f"{path} is empty. List tasks in it, or describe what is wanted.")

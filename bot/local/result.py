@@ -18,7 +18,7 @@ class Result:
     run_id: str
     details: RunResult
     folder: Path
-    """Holds the run's prompts, events and gate output."""
+    """The folder with the run's prompts, events and gate output."""
     branch: str | None = None
     task_branches: dict[str, str] = field(default_factory=dict)
     screenshots: list[Path] = field(default_factory=list)
@@ -31,14 +31,8 @@ class Result:
         return replace(self, remarks=[*self.remarks, *remarks])
 
     def ended_by(self, halt: Halt, fix: str) -> "Result":
-        """For work that could not be handed over."""
-        details = self.details.but(
-            outcome=halt.ending.outcome,
-            reason_code=halt.ending.reason_code,
-            reason=halt.ending.reason,
-            fix=fix,
-        )
-        return replace(self, details=details)
+        """A copy for work that could not be delivered. It ends with the cause, and keeps its evidence."""
+        return replace(self, details=self.details.but(**dict(halt.ending.but(fix=fix))))
 
     @property
     def outcome(self) -> Outcome:
@@ -90,7 +84,7 @@ class Result:
 
 
 def halt_as_json(halt: Halt) -> dict[str, Any]:
-    """For an ending that came before there was a run."""
+    """The JSON form of an ending that came before there was a run."""
     result = Result(run_id="", details=RunResult.of(halt.ending), folder=Path())
     return result.as_json() | {"run_id": None, "folder": None}
 

@@ -3,39 +3,42 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from bot.core.errors import InputError
 from bot.core.home import ralph_home
+from bot.store.runs import new_run_id
 
 
 def folder_of(run_id: str) -> Path:
     return ralph_home() / "runs" / run_id
 
 
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
-    """Makes the folder. Afterwards only the artifacts are left in it."""
-    try:
-        folder.mkdir(mode=0o700, parents=True)
-    except OSError as error:
-        raise InputError(
-            f"{folder} can't be made: {error.strerror}. Set RALPH_HOME to another folder."
-        ) from None
-    lock = os.open(folder, os.O_RDONLY)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    try:
-        yield
-    finally:
+class RunFolder:
+    """The folder of a new run, made and locked. That comes first, so that no stored run looks dead."""
+
+    def __init__(self) -> None:
+        self.run_id = new_run_id()
+        self.path = folder_of(self.run_id)
+        try:
+            self.path.mkdir(mode=0o700, parents=True)
+        except OSError as error:
+            raise InputError(
+                f"{self.path} can't be made: {error.strerror}. Set RALPH_HOME to another folder."
+            ) from None
+        self._lock = os.open(self.path, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+
+    def close(self) -> None:
+        """Unlocks the folder, and leaves only the run's prompts, events and logs in it."""
         # The trusted repository also holds what the guards refused.
-        shutil.rmtree(folder / "repository", ignore_errors=True)
-        (folder / "checkpoint.bundle").unlink(missing_ok=True)
-        for maybe_empty in (folder / "work", folder):
+        shutil.rmtree(self.path / "repository", ignore_errors=True)
+        (self.path / "checkpoint.bundle").unlink(missing_ok=True)
+        for maybe_empty in (self.path / "work", self.path):
             with suppress(OSError):
                 maybe_empty.rmdir()
-        os.close(lock)
+        os.close(self._lock)
 
 
 def is_live(run_id: str) -> bool:

@@ -4,35 +4,36 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Generator, Mapping
+from contextlib import closing
 from typing import Any
 
 from bot.core.config import CONFIG_PATH
-from bot.core.errors import InputError
+from bot.core.errors import Halt, InputError
 from bot.core.events import Event
 from bot.core.home import ralph_home
 from bot.core.host import Signal
+from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.local.checkout import Checkout
 from bot.local.delivery import deliver, keep_pictures
-from bot.local.host import LocalHost
-from bot.local.orders import order_for
+from bot.local.host import LocalHost, change_handling, end_unless_ended
+from bot.local.orders import earlier_run, order_for
 from bot.local.request import LocalRequest, earlier_files
 from bot.local.result import Result
-from bot.local.run_folder import folder_of, held
+from bot.local.run_folder import RunFolder, is_live
 from bot.loop.environment import Critic, RunEnvironment
-from bot.loop.run import run_order
+from bot.loop.run import as_halt, run_order
 from bot.store import runs
-from bot.store.database import open_database
+from bot.store.database import Database, open_database
 from bot.store.local import LocalRun
-from bot.store.records import RunHandling
 from bot.workspace import Repository
 
 WAIT_POLL_SECONDS = 0.25
 
 
 class Session:
-    """Starts at once. Await it for the result."""
+    """A local run, which starts at once. Await it for the result."""
 
     def __init__(
         self,
@@ -41,18 +42,22 @@ class Session:
         critic: Critic | None = None,
         environ: Mapping[str, str] | None = None,
         attended: bool = False,
-        run_id: str | None = None,
+        folder: RunFolder | None = None,
     ) -> None:
-        """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept."""
-        self.run_id = run_id or runs.new_run_id()
-        self.folder = folder_of(self.run_id)
+        """An `attended` run waits for the hour's calls to free up. Any other ends, with its work kept.
+
+        `folder` is that of a run which is already stored as queued.
+        """
+        self._folder = folder or RunFolder()
+        self.run_id, self.folder = self._folder.run_id, self._folder.path
         self.waiting: Suspension | None = None
         self._request = request
         self._attended = attended
+        self._is_stopped = False
         environ, account = os.environ if environ is None else environ, request.account
-        self._site = RunEnvironment(
+        self._environment = RunEnvironment(
             folder=self.folder,
-            environ=account.hidden_from(environ) if account else dict(environ),
+            environ=account.without_token(environ) if account else dict(environ),
             held=[account.token] if account else [],
             images=self.folder / "images",
             cache=ralph_home() / "cache",
@@ -84,11 +89,12 @@ class Session:
         return read()
 
     def send(self, message: str) -> None:
-        """Reaches the agent at once where its program allows, and else at its next attempt."""
+        """Sends the agent a message: at once where its program allows, and else at its next attempt."""
         self._signals.put_nowait(Signal(kind="message", text=message))
 
     def stop(self) -> None:
-        """The run ends as `cancelled`, and keeps its work."""
+        """Ends the run as `cancelled`. Its work is kept."""
+        self._is_stopped = True
         self._signals.put_nowait(Signal(kind="stop"))
 
     async def _result(self) -> Result:
@@ -104,38 +110,70 @@ class Session:
             queue.put_nowait(event)
 
     async def _run(self) -> Result:
-        request = self._request
-        with held(self.folder):
+        with closing(self._folder):
             async with open_database() as database:
-                order, repository = await order_for(request, self.run_id, database)
-                publication = await request.offer.prepare(order) if request.offer else None
-                checkout = Checkout(request.checkout, repository)
-                stored = await LocalRun.create(database, order, str(request.checkout))
-                host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
-                for text in await _what_is_left_out(request, checkout):
-                    host.emit(Event(kind="status", text=text))
-                forwarding = asyncio.ensure_future(self._forward_signals(stored))
                 try:
-                    details = await self._launch_until_ended(stored, repository, host)
-                finally:
-                    forwarding.cancel()
-                if details.reason_code == Reason.BAD_INPUT and not details.changes:
-                    raise InputError(details.reason)
-                pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
-                result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
-                result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
-                if result.branch:
-                    terms = RunHandling(ref=f"refs/heads/{result.branch}")
-                    await database.write(runs.change, self.run_id, terms=terms)
-                if publication and result.details is details:
-                    return await publication.publish(result, repository, approved=request.approved)
-                return result
+                    return await self._carry_out(database)
+                except Exception as error:
+                    await database.write(end_unless_ended, self.run_id, as_halt(error))
+                    raise
+
+    async def _carry_out(self, database: Database) -> Result:
+        request = self._request
+        earlier = await earlier_run(request, database)
+        waiter = earlier or await database.read(runs.find, self.run_id)
+        # A run with a checkpoint has begun, so its start already holds the work that it waited for.
+        after = waiter.terms.after if waiter and not waiter.checkpoint else []
+        builds_on = [await self._work_of(run_id, database) for run_id in after]
+        order, repository = await order_for(request, self.run_id, earlier, builds_on, database)
+        publication = await request.offer.prepare(order) if request.offer else None
+        checkout = Checkout(request.checkout, repository)
+        stored = await LocalRun.create(database, order, str(request.checkout))
+        if earlier:
+            await database.write(change_handling, earlier.id, continued_by=self.run_id)
+        host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
+        for text in await _what_is_left_out(request, checkout):
+            host.emit(Event(kind="status", text=text))
+        forwarding = asyncio.ensure_future(self._forward_signals(stored))
+        try:
+            details = await self._launch_until_ended(stored, repository, host)
+        finally:
+            forwarding.cancel()
+        if details.reason_code == Reason.BAD_INPUT and not details.changes:
+            raise InputError(details.reason)
+        pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
+        result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
+        result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
+        if result.branch:
+            await database.write(change_handling, self.run_id, ref=f"refs/heads/{result.branch}")
+        if publication and result.details is details:
+            return await publication.publish(result, repository, approved=request.approved)
+        return result
+
+    async def _work_of(self, run_id: str, database: Database) -> str:
+        """Waits for a run of any process, or for its retry, and gives the commit that it ended on."""
+        other = await database.read(runs.get, run_id)
+        waiting = Event(kind="status", text=f"Waiting for “{other.title}” ({run_id}).")
+        if await database.read(runs.find, self.run_id):
+            await database.write(runs.append_events, self.run_id, [waiting])
+        while is_live(run_id):
+            sent = await database.read(runs.signals_after, self.run_id)
+            if self._is_stopped or any(each.signal.kind == "stop" for each in sent):
+                raise Halt(Outcome.CANCELLED, Reason.STOPPED, "The run was stopped before it began.")
+            await asyncio.sleep(WAIT_POLL_SECONDS)
+        other = await database.read(runs.get, run_id)
+        if other.result and other.result.outcome.is_success:
+            return other.result.change.commit if other.result.change else other.ordered.start
+        if other.terms.continued_by:
+            return await self._work_of(other.terms.continued_by, database)
+        reason = f"This task depends on “{other.title}”, which did not succeed."
+        raise Halt(Outcome.BLOCKED, Reason.DEPENDENCY_FAILED, reason, "Retry that task, then this one.")
 
     async def _launch_until_ended(
         self, stored: LocalRun, repository: Repository, host: LocalHost
     ) -> RunResult:
         order = stored.order
-        while isinstance(ending := await run_order(order, repository, host, self._site), Suspension):
+        while isinstance(ending := await run_order(order, repository, host, self._environment), Suspension):
             self.waiting = ending
             host.emit(Event(kind="status", text=_waiting_text(ending)))
             await _sit_out(ending, stored)
@@ -167,7 +205,7 @@ def _waiting_text(wait: Suspension) -> str:
 
 
 async def _sit_out(wait: Suspension, stored: LocalRun) -> None:
-    """Until the time has come, someone has resumed the run, or a stop is in its inbox."""
+    """Waits until the time has come, someone has resumed the run, or a stop is in its inbox."""
     while wait.until is None or time.time() < wait.until:
         if not await stored.must_wait():
             return

@@ -38,7 +38,7 @@ async def explained(checkout: Path) -> dict[str, tuple[Any, str]]:
 
 
 def add_rule(checkout: Path, rule: str) -> bool:
-    """Keeps the file's comments and layout. False if the rule is already there."""
+    """Adds a rule to the config, keeping its comments and layout. False if the rule is already there."""
     rule, config, path = rule.strip(), load_config(checkout), checkout / CONFIG_PATH
     if not rule:
         raise InputError("The rule is empty. Give its text after --add-rule.")

@@ -7,20 +7,23 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
 
 from bot.core.events import Event, Progress
 from bot.core.tasks import TaskState
 from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.local.session import Session
+from bot.report.coloured import coloured
 from bot.report.escape import one_line
 from bot.report.layout import dotted
 from bot.report.plain import EventLines, TerminalLine, as_text, quoted, result_lines
 from bot.report.words import activity, cost, duration, task_state
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 SHOWN_TASKS = 10
 SHOWN_LOG_LINES = 15
@@ -28,7 +31,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 async def watch(request: LocalRequest, *, verbose: bool = False, patient: bool = False) -> Result:
-    """A `patient` run waits for the hour's calls to free up even if nobody is looking."""
+    """Runs the request and shows it. A `patient` run waits for the hour's calls even with no terminal."""
     is_live = sys.stderr.isatty()
     session = Session(request, attended=is_live or patient)
     view = _LiveView(session, verbose) if is_live else _View(verbose)
@@ -45,7 +48,7 @@ def show_ending(result: Result, stream: TextIO) -> None:
         lines += [line._replace(style="dim", indent=2) for line in quoted(details.log)[-SHOWN_LOG_LINES:]]
     print(file=stream)
     if stream.isatty():
-        _Screen(stream).say(*lines)
+        Console(file=stream).print(*map(coloured, lines))
     else:
         print(as_text(lines), file=stream)
     # These hold names and commands to be copied, so nothing wraps them.
@@ -61,22 +64,8 @@ def _whereabouts(result: Result) -> Iterator[str]:
         yield f'To go on: ralph run --continue {result.run_id} ["your answer or guidance"]'
 
 
-class _Screen:
-    """Rich is imported only for a terminal, since a script's run starts sooner without it."""
-
-    def __init__(self, stream: TextIO) -> None:
-        from rich.console import Console
-
-        self.console = Console(file=stream)
-
-    def say(self, *lines: TerminalLine) -> None:
-        from bot.report.coloured import coloured
-
-        self.console.print(*map(coloured, lines))
-
-
 class _View:
-    """For a pipe or a file: the events' lines and nothing else."""
+    """The view for a pipe or a file: the events' lines and nothing else."""
 
     def __init__(self, verbose: bool) -> None:
         self._lines = EventLines(verbose)
@@ -93,35 +82,27 @@ class _View:
 
 
 class _LiveView(_View):
-    """Events scroll by above a panel with the run's state."""
+    """The view for a terminal: events scroll by above a panel with the run's state."""
 
     def __init__(self, session: Session, verbose: bool) -> None:
-        from rich.spinner import Spinner
-
         super().__init__(verbose)
         self._session = session
-        self._screen = _Screen(sys.stderr)
+        self._console = Console(file=sys.stderr)
         self._spinner = Spinner("dots", style="cyan")
         self._progress = Progress(phase="setting_up")
         self._started = time.monotonic()
 
     def shown(self) -> AbstractContextManager[object]:
-        from rich.live import Live
-
-        console = self._screen.console
-        return Live(console=console, get_renderable=self._panel, transient=True, refresh_per_second=8)
+        return Live(console=self._console, get_renderable=self._panel, transient=True, refresh_per_second=8)
 
     def take(self, event: Event) -> None:
         self._progress = event.progress or self._progress
         super().take(event)
 
     def say(self, line: TerminalLine) -> None:
-        self._screen.say(line)
+        self._console.print(coloured(line))
 
-    def _panel(self) -> "RenderableType":
-        from rich.console import Group
-        from rich.text import Text
-
+    def _panel(self) -> Group:
         self._spinner.update(text=Text(self._state()))
         rows = [Text(str(row), row.style, no_wrap=True) for row in _task_rows(self._progress.tasks)]
         return Group(Text(), self._spinner, *rows)

@@ -24,7 +24,7 @@ DRAIN_SECONDS = 2
 
 @asynccontextmanager
 async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
-    """Gives the address, with its token."""
+    """Serves the dashboard, and gives its address with the token."""
     try:
         checkout = find_checkout(folder)
     except InputError:
@@ -53,9 +53,9 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
 
 
 async def serve_until_signalled(port: int, folder: Path, on_ready: Callable[[str], None]) -> None:
-    told = asyncio.Event()
+    stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, told.set)
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with serving_ui(port, folder) as url:
         on_ready(url)
-        await told.wait()
+        await stopping.wait()

@@ -22,7 +22,7 @@ class Running(NamedTuple):
 
 
 def find() -> Running | None:
-    """The lock ends with its process, so a stale file never names another program."""
+    """The running dashboard. The lock ends with its process, so a stale file never names another program."""
     with _private_file("ui.lock") as file:
         while not _try_lock(file, fcntl.LOCK_SH):
             if running := _read(file):
@@ -33,7 +33,7 @@ def find() -> Running | None:
 
 @contextmanager
 def claimed() -> Iterator[Callable[[str], None]]:
-    """Gives the function with which to make the address known."""
+    """Takes the lock for this process, and gives the function that makes its address known."""
     with _private_file("ui.lock") as file:
         # `find` holds the lock too, for a moment.
         while not _try_lock(file, fcntl.LOCK_EX):
@@ -63,7 +63,7 @@ def start(port: int) -> Running:
 
 
 def stop(running: Running) -> None:
-    """Returns once it has ended."""
+    """Stops the dashboard, and waits until it has ended."""
     with suppress(ProcessLookupError):
         os.kill(running.pid, signal.SIGTERM)
     while find() == running:

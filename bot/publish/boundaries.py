@@ -9,7 +9,7 @@ from bot.github.models import TreeEntry
 
 
 class _Folders:
-    """Reads each folder at most once, and only those that a path leads through."""
+    """The folders of trees on GitHub. Each is read at most once, and only if a path leads through it."""
 
     def __init__(self, git: GitData) -> None:
         self._git = git
@@ -40,7 +40,7 @@ class _Folders:
 async def forbidden_entries(
     git: GitData, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
 ) -> dict[str, str]:
-    """`entries` apply to `tree`. What a merge takes unchanged from another parent is not the agent's."""
+    """The forbidden paths that `entries` touch in `tree`, less what a merge takes from another parent."""
     folders = _Folders(git)
     touched: dict[str, list[Entry]] = {}
     for entry in entries:

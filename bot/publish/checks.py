@@ -1,4 +1,4 @@
-"""Check runs, known again by their name and by the run's id in `external_id`."""
+"""Check runs, recognised by their name and by the run's id in `external_id`."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ async def show_checks(repo: GitHubRepository, sha: str, report: Report) -> None:
     foreign = {check.id for check in found if check.app.slug and check.app.slug != slug}
     ours = [check for check in found if check.external_id == _external_id(report) and check.id not in foreign]
     own = {check.name: check for check in ours}
-    # A list that lagged for long has led to a second of the same name, and GitHub shows only the newest.
+    # A lagging list can lead to two checks of one name. GitHub shows only the newest, so the others end.
     for hidden in ours:
         if hidden is not own[hidden.name] and not hidden.conclusion:
             await repo.checks.update(hidden.id, {"conclusion": "skipped"})
@@ -41,19 +41,19 @@ async def show_checks(repo: GitHubRepository, sha: str, report: Report) -> None:
             await repo.checks.create({**fields, "head_sha": sha})
         elif not _says_the_same(shown, check):
             if shown.output.annotations_count:
-                # GitHub would add them to those that it has.
+                # GitHub would add these annotations to those that it already has.
                 del fields["output"]["annotations"]
             await repo.checks.update(shown.id, fields)
 
 
 def owner_of(check: CheckRun) -> tuple[str, int | None]:
-    """The run that made it and, if it is about one task, that task's pull request."""
+    """The run that made a check and, if the check is about one task, that task's pull request."""
     run_id, _, pull = check.external_id.partition("#")
     return run_id, int(pull) if pull.isdecimal() else None
 
 
 def _external_id(report: Report) -> str:
-    """The run's id alone would not tell a plan's tasks apart."""
+    """The run's id, with the pull request's number where a plan's tasks must be told apart."""
     return f"{report.run_id}#{report.pull_request}" if report.is_one_task else report.run_id
 
 

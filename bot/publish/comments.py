@@ -1,4 +1,4 @@
-"""Comments, known again by a marker on their first line. Anyone can type one, so only Ralph's count."""
+"""Comments, recognised by a marker on their first line. Anyone can type one, so only Ralph's count."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -37,7 +37,7 @@ class _Conversation:
         return own[0] if own else None
 
     async def keep_one_each(self, posted: Comment, keys: Iterable[str]) -> None:
-        """A list that shows the comment just posted also shows those from earlier tries."""
+        """Delete the copies from earlier tries, once GitHub's list shows the comment just posted."""
         for pause in CATCH_UP_PAUSES:
             await asyncio.sleep(pause)
             comments = await self.read(self.number)
@@ -69,13 +69,13 @@ async def show_status(repo: GitHubRepository, number: int, report: Report) -> No
 
 
 async def announce(repo: GitHubRepository, number: int, report: Report) -> None:
-    """The run's final comment, or its request for approval."""
+    """Post the run's final comment, or its request for approval."""
     key = f"approval:{report.commit or report.run_id}" if report.awaits_approval else f"end:{report.run_id}"
     await say(repo, number, key, final_comment(report))
 
 
 async def answer_threads(repo: GitHubRepository, number: int, report: Report, threads: Iterable[int]) -> None:
-    """One reply in each review thread that still exists."""
+    """Post one reply in each review thread that still exists."""
     pulls = repo.pulls
     conversation = _Conversation(
         await repo.login(), number, pulls.review_comments, pulls.delete_review_comment

@@ -1,4 +1,4 @@
-"""A change becomes one commit that GitHub makes, and so signs."""
+"""Publishes a change as one commit, which GitHub makes and therefore signs."""
 
 from collections.abc import Iterable, Mapping
 
@@ -24,7 +24,7 @@ async def publish_change(
     known: Mapping[str, str],
     never_touch: Iterable[str],
 ) -> Published | Overtaken:
-    """Raises Halt if the change may not or can't be published.
+    """Make the commit and move `ref` to it. Raises Halt if the change may not or can't be published.
 
     `known` holds every commit that the change may build on: its id on the runner, and its id on GitHub.
     """
@@ -58,7 +58,7 @@ async def publish_change(
 
 
 async def _find_published(git: GitData, head: str, tree: str, parents: list[str]) -> str | None:
-    """GitHub dates each commit, so the same work gets a new id each time. Its tree and parents stay."""
+    """The commit of an earlier try, found by its tree and parents, since each try gets another id."""
     for _ in range(SEARCHED_COMMITS):
         commit = await git.commit(head)
         if (commit.tree, commit.parents) == (tree, parents):

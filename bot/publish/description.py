@@ -1,16 +1,26 @@
-"""Ralph's part of a pull request's description, between two markers. The rest belongs to people.
+"""A pull request's description: Ralph's report between two markers, and around it what people own.
 
 The closing marker lists a checksum for each line that Ralph wrote, so a line that a person adds or
 changes between the markers is told apart and kept.
 """
 
+import asyncio
 import re
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from zlib import crc32
 
+from bot.github.models import FolderItem
+from bot.github.repository import GitHubRepository
+from bot.report.escape import inert
 from bot.report.layout import size
 
 MAX_BODY_BYTES = 65_000
+MAX_TEMPLATE_BYTES = 30_000
+TEMPLATE_PLACES = (".github", "", "docs")
+TEMPLATE_NAME = "pull_request_template"
+TEMPLATE_CHOICES = ("ralph", "default", TEMPLATE_NAME)
+"""The names that are preferred, in this order, in a folder of several templates."""
 
 _BEGIN = "<!-- ralph:description -->"
 _END = re.compile(r"<!-- /ralph:description (?P<extent>whole|partial) (?P<sums>[0-9a-f]*) -->")
@@ -18,7 +28,7 @@ _END = re.compile(r"<!-- /ralph:description (?P<extent>whole|partial) (?P<sums>[
 
 @dataclass(frozen=True)
 class Description:
-    """What a new report is set between."""
+    """The text that people own, above and below Ralph's report."""
 
     above: str = ""
     below: str = ""
@@ -55,3 +65,33 @@ def _checksum(line: str) -> str:
 
 def _joined(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part.strip())
+
+
+async def template(repo: GitHubRepository) -> str:
+    """The repository's template, left for a person to fill in. Empty if there is none, or no clear choice."""
+    branch = (await repo.info()).default_branch
+    listings = await asyncio.gather(*(repo.folder(place, branch) for place in TEMPLATE_PLACES))
+    named = [item for listing in listings for item in listing if _stem(item) == TEMPLATE_NAME]
+    files = [item for item in named if item.type != "dir"]
+    if named and not files:
+        files = _chosen([item for item in await repo.folder(named[0].path, branch) if item.type != "dir"])
+    if not files or files[0].size > MAX_TEMPLATE_BYTES:
+        return ""
+    text = (await repo.file(files[0].path, branch) or b"").decode("utf-8-sig", errors="replace")
+    # A sample such as "Fixes #123" would close that issue.
+    return f"---\n\n{inert(text).strip()}".replace("\r\n", "\n") if text.strip() else ""
+
+
+def _chosen(items: list[FolderItem]) -> list[FolderItem]:
+    texts = [item for item in items if _stem(item) not in ("", "readme")]
+    return (
+        texts
+        if len(texts) == 1
+        else [item for name in TEMPLATE_CHOICES for item in texts if _stem(item) == name]
+    )
+
+
+def _stem(item: FolderItem) -> str:
+    """A file's name without its suffix, in lower case. Empty unless the file is Markdown or plain text."""
+    path = PurePosixPath(item.name.lower())
+    return path.stem if path.suffix in ("", ".md", ".txt") else ""

@@ -3,8 +3,7 @@
 from bot.github.errors import Refused, Unavailable
 from bot.github.models import PullRequest
 from bot.github.repository import GitHubRepository
-from bot.publish.description import MAX_BODY_BYTES, Description
-from bot.publish.template import template
+from bot.publish.description import MAX_BODY_BYTES, Description, template
 from bot.report import halts
 from bot.report.layout import size
 from bot.report.model import Report
@@ -30,7 +29,7 @@ async def offer(
 
 
 async def describe(repo: GitHubRepository, number: int, report: Report) -> None:
-    """Only brings Ralph's part up to date, so a pull request that has just closed gets no successor."""
+    """Update Ralph's part of a description. Unlike `offer`, it opens none if this one has just closed."""
     pull = await repo.pulls.get(number)
     await _update(repo, pull, pull.base.ref, report)
 

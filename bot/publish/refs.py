@@ -12,6 +12,8 @@ _OWN_REFS = ("refs/heads/ralph/", "refs/ralph/")
 
 @dataclass(frozen=True)
 class Published:
+    """The ref holds the work."""
+
     commit: str
     head: str
     """Where the ref is now. It differs from `commit` if a person has already pushed on top."""
@@ -34,7 +36,7 @@ def issue_of_branch(branch: str) -> int | None:
 
 
 def work_ref(run_id: str, name: str = "work") -> str:
-    """Keeps a commit without a branch, so no CI runs on it."""
+    """A ref that keeps a commit without a branch, so that no CI runs on it."""
     return f"refs/ralph/{run_id}/{name}"
 
 
@@ -47,8 +49,8 @@ async def advance(repo: GitHubRepository, ref: str, commit: str) -> Published | 
     """Create `ref` at `commit`, or fast-forward it there."""
     require_own(ref)
     head = await repo.git.ref(ref)
-    if head and (standing := await _standing(repo, head, commit)):
-        return standing
+    if head and (result := await _without_moving(repo, head, commit)):
+        return result
     try:
         await (repo.git.fast_forward if head else repo.git.create_ref)(ref, commit)
     except Refused as error:
@@ -59,8 +61,8 @@ async def advance(repo: GitHubRepository, ref: str, commit: str) -> Published | 
     return Published(commit, commit)
 
 
-async def _standing(repo: GitHubRepository, head: str, commit: str) -> Published | Overtaken | None:
-    """None if the ref can be fast-forwarded."""
+async def _without_moving(repo: GitHubRepository, head: str, commit: str) -> Published | Overtaken | None:
+    """The result for a ref that must stay where it is. None if it can be fast-forwarded."""
     if head == commit:
         return Published(commit, head)
     status = (await repo.git.compare(head, commit)).status

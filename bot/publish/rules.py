@@ -64,12 +64,12 @@ async def _objection(repo: GitHubRepository, branch: str, rule: Rule, messages: 
 
 
 def _names_results(rule: Rule) -> bool:
-    """Such a rule has one list, of checks, workflows or environments. An empty one asks nothing."""
+    """Whether the rule's list of checks, workflows or environments has an entry. If not, it asks nothing."""
     return any(isinstance(value, list) and value for value in rule.parameters.values())
 
 
 async def _sample_commit(repo: GitHubRepository) -> GitCommit:
-    """GitHub chooses the addresses, and only a commit tells which. No ref holds this one."""
+    """A commit on no ref, made to learn which email addresses GitHub puts on Ralph's commits."""
     tree = await repo.git.create_tree(
         EMPTY_TREE, [{"path": "a", "mode": "100644", "type": "blob", "content": "a"}]
     )

@@ -17,7 +17,7 @@ MESSAGE = "Screenshots taken by Ralph"
 async def publish_album(
     repo: GitHubRepository, run_id: str, pictures: Sequence[Picture], read_blob: ReadBlob
 ) -> Album | None:
-    """None if there are none or GitHub refuses them, since the work is worth offering without."""
+    """Upload the pictures. None if there are none or GitHub refuses them: the work is offered without."""
     paths = {picture.sha: f"{picture.sha[:8]}-{picture.name}" for picture in reversed(pictures)}
     if not paths:
         return None

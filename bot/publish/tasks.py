@@ -1,4 +1,4 @@
-"""The work of single tasks: kept under refs/ralph/, or offered as a stack of pull requests."""
+"""A plan's tasks as a stack of pull requests: their branches, reports and bases."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,13 +11,6 @@ from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.core.tasks import TaskResult
 from bot.github.models import PullRequest
-from bot.github.repository import GitHubRepository
-from bot.publish.commits import publish_change
-from bot.publish.pulls import offer
-from bot.publish.refs import Published, advance, work_ref
-from bot.publish.trees import ReadBlob
-from bot.report import halts
-from bot.report.commit import commit_message
 from bot.report.model import Report
 
 _TASK_BRANCH = re.compile(r"ralph/issue-([1-9][0-9]{0,8})-[0-9a-f]{6}-[0-9]+-[a-z0-9-]+")
@@ -37,7 +30,7 @@ def issue_of_task_branch(branch: str) -> int | None:
 
 
 def offered_tasks(order: Order, result: RunResult) -> list[TaskResult]:
-    """Those that get a pull request each, every one after those that it builds on."""
+    """The tasks that get a pull request each, in an order where each follows those that it builds on."""
     if not order.config.branch_per_task or result.outcome is Outcome.CANCELLED:
         return []
     return [task for task in result.tasks if task.change and task.outcome and task.outcome.is_proven]
@@ -48,71 +41,8 @@ def builds_on(result: RunResult, task: TaskResult) -> list[str]:
     return [ids[parent] for parent in task.change.parents if parent in ids] if task.change else []
 
 
-async def keep_tasks(
-    repo: GitHubRepository, order: Order, report: Report, read_blob: ReadBlob
-) -> tuple[RunResult, dict[str, str]]:
-    """Gives GitHub's commit of each task's change, by the task's id. A change that can't be published is
-    dropped from the result, and if it was proven, its task ends with the cause."""
-    result, commits = report.ending, {}
-    known = {order.base: order.base, order.start: order.start}
-    for task in report.ending.tasks:
-        if change := task.change:
-            is_proven = bool(task.outcome and task.outcome.is_proven)
-            ref, message = work_ref(order.run_id, change.commit[:12]), commit_message(report, change)
-            try:
-                if is_proven and task.proof and task.proof.tree != change.tree:
-                    raise halts.tree_mismatch(task.proof.tree, change.tree)
-                kept = await publish_change(
-                    repo, change, ref, message, read_blob, known, order.config.boundaries.never_touch
-                )
-                if not isinstance(kept, Published):
-                    raise halts.write_refused(f"to move `{ref}`", "it holds someone else's commit")
-                commits[task.id] = known[change.commit] = kept.commit
-            except Halt as halt:
-                task = task.but(change=None)
-                result = with_refusal(result, task, halt) if is_proven else _with_task(result, task)
-    return result, commits
-
-
-async def offer_tasks(
-    repo: GitHubRepository, order: Order, report: Report, stem: str, base: str, draft: bool = True
-) -> tuple[RunResult, dict[str, PullRequest]]:
-    """Puts the commits that `keep_tasks` made on branches, with a pull request each."""
-    result = report.ending
-    pulls: dict[str, PullRequest] = {}
-    for task in offered_tasks(order, result):
-        needed = [pulls.get(name) for name in builds_on(result, task)]
-        try:
-            pulls[task.id] = await offer_task(repo, order, report, task, stem, base, needed, draft)
-        except Halt as halt:
-            result = with_refusal(result, task, halt)
-    return result, pulls
-
-
-async def offer_task(
-    repo: GitHubRepository,
-    order: Order,
-    report: Report,
-    task: TaskResult,
-    stem: str,
-    base: str,
-    needed: Sequence[PullRequest | None],
-    draft: bool = True,
-) -> PullRequest:
-    """`needed` are the pull requests of the tasks that it builds on. It targets the first that is open, or
-    else `base`. Raises Halt."""
-    if not all(pull and (pull.state == "open" or pull.merged_at) for pull in needed):
-        raise Halt(
-            Outcome.BLOCKED, Reason.SKIPPED, "A task that it builds on has no open or merged pull request."
-        )
-    branch = branch_of_task(stem, order.run_id, report.ending, task)
-    await advance(repo, f"refs/heads/{branch}", report.task_commits[task.id])
-    target = next((pull.head.ref for pull in needed if pull and pull.state == "open"), base)
-    return await offer(repo, branch, target, task_report(order, report, task, needed), draft)
-
-
 def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) -> RunResult:
-    """The result of a run that did this task alone. `commits` are those that `keep_tasks` gave."""
+    """The result of a run that did this task alone. `commits` has GitHub's commit for each task."""
     proof = task.proof
     if proof and (needed := builds_on(whole, task)):
         # GitHub knows that work under another id.
@@ -151,8 +81,10 @@ def task_report(
 
 
 def new_bases(pulls: Sequence[PullRequest], needs: Mapping[int, Sequence[int]]) -> dict[int, str]:
-    """Where each open pull request belongs whose base has been merged: on the next of those that it `needs`
-    that is still open, or else wherever that base went."""
+    """The new base of each open pull request whose base has been merged.
+
+    That is the first one still open of those that it `needs`, or else the branch that its base went into.
+    """
     still_open = {pull.number: pull for pull in pulls if pull.state == "open"}
     bases = {}
     for number, pull in still_open.items():
@@ -163,7 +95,7 @@ def new_bases(pulls: Sequence[PullRequest], needs: Mapping[int, Sequence[int]]) 
 
 
 def merged_into(pulls: Sequence[PullRequest], branch: str) -> str:
-    """The branch that now holds this one's work, after those of `pulls` that are merged."""
+    """The branch that now holds the work of `branch`, following those of `pulls` that are merged."""
     went_to = {pull.head.ref: pull.base.ref for pull in pulls if pull.merged_at}
     while branch in went_to:
         branch = went_to.pop(branch)
@@ -171,17 +103,11 @@ def merged_into(pulls: Sequence[PullRequest], branch: str) -> str:
 
 
 def with_refusal(result: RunResult, task: TaskResult, halt: Halt) -> RunResult:
-    """The task ends with the cause, and so does the run unless it has ended worse."""
+    """The result with a task ended by a refusal. The run ends so too, unless it has ended worse."""
     if worst([result.outcome, halt.ending.outcome]) is not result.outcome:
-        reason = f"{task.title}: {halt.ending.reason}"
-        result = result.but(
-            outcome=halt.ending.outcome,
-            reason_code=halt.ending.reason_code,
-            reason=reason,
-            fix=halt.ending.fix,
-        )
-    return _with_task(result, task.but(outcome=halt.ending.outcome, reason=halt.ending.reason))
+        result = result.but(**dict(halt.ending.but(reason=f"{task.title}: {halt.ending.reason}")))
+    return with_task(result, task.but(outcome=halt.ending.outcome, reason=halt.ending.reason))
 
 
-def _with_task(result: RunResult, task: TaskResult) -> RunResult:
+def with_task(result: RunResult, task: TaskResult) -> RunResult:
     return result.but(tasks=[task if each.id == task.id else each for each in result.tasks])

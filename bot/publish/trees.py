@@ -22,7 +22,7 @@ _Item = dict[str, str | None]
 
 
 async def build_tree(repo: GitHubRepository, tree: str, entries: Sequence[Entry], read_blob: ReadBlob) -> str:
-    """Raises Halt, naming the file, if GitHub refuses one.
+    """Apply the entries to `tree`, and give the new tree. Raises Halt, naming a file that GitHub refuses.
 
     A later try goes on from the last batch: under a rate limit, starting again each time might never end.
     """
@@ -72,7 +72,7 @@ def _as_text(content: bytes) -> str | None:
 
 
 async def upload(git: GitData, path: str, sha: str, content: bytes) -> None:
-    """One that GitHub has is not sent again, since it takes only 80 writes a minute."""
+    """Send a blob, unless GitHub has it: GitHub takes only 80 writes a minute."""
     if await git.has_blob(sha):
         return
     try:

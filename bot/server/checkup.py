@@ -8,11 +8,11 @@ import aiohttp
 from bot.core.checkup import Diagnosis
 from bot.core.config import WORKFLOW_PATH
 from bot.core.errors import InputError
-from bot.core.own_action import own_action
 from bot.github import registration as github
 from bot.github.app import App
 from bot.github.deliveries import last_delivery
 from bot.github.errors import GitHubError, Refused
+from bot.github.remotes import own_action
 from bot.github.transport import open_session
 from bot.server import credentials
 from bot.server.accounts import how_to_serve, is_served

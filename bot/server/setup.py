@@ -15,7 +15,6 @@ from sqlalchemy.exc import SQLAlchemyError
 from yarl import URL
 
 from bot.core.config import WORKFLOW_PATH
-from bot.core.own_action import own_action
 from bot.dashboard.access import Problem, is_same
 from bot.dashboard.appearance import asset_routes
 from bot.dashboard.place import Place, secure
@@ -24,6 +23,7 @@ from bot.dashboard.visit import open_route
 from bot.github.app import App
 from bot.github.errors import GitHubError, NotFound
 from bot.github.registration import NewApp, convert, set_webhook_secret, shipped_manifest
+from bot.github.remotes import own_action
 from bot.github.transport import open_session
 from bot.server import credentials
 from bot.server.listening import accept, health_route, url_of

@@ -1,11 +1,13 @@
 """From the flags of `ralph run` to the request, with no run."""
 
+import json
+
 import pytest
 from typer.testing import CliRunner
 
 from bot.cli.main import commands
 from bot.core.errors import InputError
-from tests.support.repos import write_files
+from tests.support.repos import make_repo, write_files
 
 CONFIG = """
 engine: {name: gemini, model: pro}
@@ -18,7 +20,11 @@ GATES = ("enabled", "test", "lint", "typecheck", "build")
 
 @pytest.fixture
 def request_of(tmp_path, monkeypatch):
-    files = {".git/HEAD": "", ".github/ralph.yml": CONFIG, "job.yml": "task: Fix it\nengine: qwen\n"}
+    files = {
+        ".git/HEAD": "ref: refs/heads/main",
+        ".github/ralph.yml": CONFIG,
+        "job.yml": "task: Fix it\nengine: qwen\n",
+    }
     write_files(tmp_path, files)
     monkeypatch.chdir(tmp_path)
     requests = []
@@ -66,6 +72,7 @@ def test_a_config_file_may_hold_the_task(request_of):
         ([], "There is no task"),
         ([" "], "The task is empty"),
         (["caf\udce9"], "is not UTF-8"),
+        (["Fix", "--config", ".git/HEAD"], "HEAD, line 1"),
         (["--prd", "gone.md"], "gone.md can't be read"),
         (["Fix", "--merge", "--no-commit"], "can't be used together"),
         (["--continue", "abc", "--max-iterations", "1"], "can't be used together"),
@@ -74,3 +81,28 @@ def test_a_config_file_may_hold_the_task(request_of):
 def test_a_usage_error_names_its_cause(request_of, args, message):
     with pytest.raises(InputError, match=message):
         request_of(*args)
+
+
+def json_of(checkout, *args):
+    done = CliRunner().invoke(commands(), [*args, "--json", "--cwd", str(checkout)], catch_exceptions=False)
+    return json.loads(done.stdout)
+
+
+def test_a_dry_run_of_a_list_calls_no_model(tmp_path):
+    plan = "tasks:\n- {title: Page, depends_on: table}\n- {title: Table}\n- {title: Old, completed: true}"
+    checkout = make_repo(tmp_path / "checkout", {"plan.yml": plan})
+
+    result = json_of(checkout, "run", "--yaml", "plan.yml", "--dry-run", "--parallel")
+
+    assert (list(result), [task["title"] for task in result["tasks"]]) == (["tasks"], ["Table", "Page"])
+
+
+def test_config_shows_each_value_with_its_source(tmp_path):
+    files = {".github/ralph.yml": "commands: {lint: make lint}", "pytest.ini": "", "tests/test_a.py": ""}
+
+    settings = json_of(make_repo(tmp_path / "checkout", files), "config")
+
+    assert settings["commands.lint"] == {"value": "make lint", "source": ".github/ralph.yml"}
+    assert settings["limits.max_retries"] == {"value": 3, "source": "default"}
+    assert "pytest" in settings["commands.test"]["value"]
+    assert settings["commands.test"]["source"].startswith("detected from")

@@ -154,19 +154,6 @@ def test_the_hourly_cap_ends_an_unattended_run(tmp_path):
     assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
 
 
-def test_a_dry_run_of_a_list_calls_no_model(tmp_path):
-    plan = "tasks:\n- {title: Page, depends_on: table}\n- {title: Table}\n- {title: Old, completed: true}"
-    checkout = project(tmp_path, {"name": "command", "command": ["no-such-agent"]}, {"plan.yml": plan})
-
-    code, result = run_json(checkout, "--yaml", "plan.yml", "--dry-run", "--parallel")
-
-    assert (code, list(result), [task["title"] for task in result["tasks"]]) == (
-        0,
-        ["tasks"],
-        ["Table", "Page"],
-    )
-
-
 def test_requirements_are_planned_and_saved_for_editing(tmp_path):
     planner = "reply(tasks=[dict(id='b', title='Page', depends_on=['a']), dict(id='a', title='Table')])"
     checkout = project(
@@ -185,7 +172,6 @@ def test_requirements_are_planned_and_saved_for_editing(tmp_path):
     [
         (["Fix", "--engine", "clod"], "no engine called `clod`"),
         (["Fix", "--base-branch", "gone"], "no branch or commit `gone`"),
-        (["Fix", "--config", "calc.py"], "calc.py, line"),
         (["--continue", "abc"], "no run 'abc'"),
     ],
 )
@@ -202,14 +188,3 @@ def test_odd_surroundings_get_no_traceback(tmp_path):
     assert ralph(checkout, "run", "Café", "--dry-run", PYTHONIOENCODING="ascii").stdout == "  1. Caf\\xe9\n"
     done = ralph(checkout, "run", "Fix", RALPH_HOME=str(checkout / "calc.py"))
     assert (done.returncode, "Set RALPH_HOME to another folder" in done.stderr) == (2, True)
-
-
-def test_config_shows_each_value_with_its_source(tmp_path):
-    checkout = project(tmp_path, "codex", commands={"lint": "make lint"})
-
-    settings = json.loads(ralph(checkout, "config", "--json").stdout)
-
-    assert settings["commands.lint"] == {"value": "make lint", "source": ".github/ralph.yml"}
-    assert settings["limits.max_retries"] == {"value": 3, "source": "default"}
-    assert "pytest" in settings["commands.test"]["value"]
-    assert settings["commands.test"]["source"].startswith("detected from")

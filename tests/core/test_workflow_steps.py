@@ -1,8 +1,8 @@
 import pytest
 
-from bot.core.own_action import own_action
 from bot.core.workflow import ACTION_FOLDER
 from bot.core.workflow_steps import toolchains
+from bot.github.remotes import own_action
 from tests.support.repos import commit, git, make_repo
 
 GITHUB = "https://github.com"

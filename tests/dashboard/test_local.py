@@ -33,11 +33,12 @@ def tools_on_path(monkeypatch):
     monkeypatch.setenv("PATH", PATH)
 
 
-async def run_named(database, title, *states):
+async def run_named(database, title, *states, unless=None):
     async with asyncio.timeout(90):
         while True:
             listing = await database.read(history.listing, history.Search(None), 50)
-            if found := [run for run in listing.rows if run.title == title and run.state in states]:
+            rows = [run for run in listing.rows if not (unless and run.id == unless.id)]
+            if found := [run for run in rows if run.title == title and run.state in states]:
                 return await database.read(runs.get, found[0].id)
             await asyncio.sleep(0.05)
 
@@ -114,13 +115,17 @@ async def test_a_task_waits_for_others_and_builds_on_the_work_of_all(http, datab
         gate.touch()
         result = (await run_named(database, "both", "done")).result
 
-        gate.unlink()
+        await forms.post(f"/runs/{dropped.id}", action="retry")
         await forms.post(f"/runs/{orphan.id}", action="retry")
-        retried = await run_named(database, "orphan", "running")
+        retried = (await run_named(database, "orphan", "done", unless=orphan)).result
 
-    assert (await database.read(runs.get, retried.id)).result.outcome == "cancelled"
+        gate.unlink()
+        unfinished = await add("unfinished")
+
+    assert (await database.read(runs.get, unfinished.id)).result.outcome == "cancelled"
     assert result.outcome == "needs_review", result
     assert {"first", "second"} <= set(git(checkout, "show", f"{result.change.commit}:both").split())
+    assert {"first", "dropped"} <= set(git(checkout, "show", f"{retried.change.commit}:orphan").split())
     assert git(checkout, "status", "--porcelain") == ""
 
 

@@ -7,8 +7,8 @@ from bot.github.app import user_repository
 from bot.github.errors import Unavailable
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, answer_threads, say, show_status
+from bot.publish.description import template
 from bot.publish.pulls import offer
-from bot.publish.template import template
 from tests.support import reports
 from tests.support.reports import running, verified
 

@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 
 from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import Halt
-from bot.core.own_action import own_action
 from bot.core.workflow import render_workflow, secret_names
 from bot.core.workflow_steps import VERSION_FILES, toolchains
 from bot.github.errors import NotFound, Refused
 from bot.github.issue_briefs import without_closed
+from bot.github.remotes import own_action
 from bot.github.repository import GitHubRepository
 from bot.report import halts
 from bot.server.decision.facts import Facts

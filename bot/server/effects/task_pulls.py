@@ -11,16 +11,8 @@ from bot.core.task_lists import plan_in_document
 from bot.core.tasks import Task, TaskResult
 from bot.github.models import PullRequest
 from bot.publish.checks import show_checks
-from bot.publish.tasks import (
-    branch_of_task,
-    builds_on,
-    keep_tasks,
-    merged_into,
-    offer_task,
-    offered_tasks,
-    task_report,
-    with_refusal,
-)
+from bot.publish.deliver import Publisher
+from bot.publish.tasks import branch_of_task, builds_on, merged_into, offered_tasks, task_report, with_refusal
 from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Restack, SaveChanges, ended, moved
@@ -31,13 +23,18 @@ from bot.store import blobs
 from bot.store.records import Job, JobState, Run, TaskOrigin, TaskPull
 
 
+def publisher(context: JobContext, run: Run) -> Publisher:
+    return Publisher(context.repo, run.ordered, context.blob_reader(run, blobs.FILES))
+
+
 async def publish_tasks(context: JobContext, facts: Facts, run: Run, result: RunResult) -> SaveChanges | None:
-    """None once only the run's own change is left to publish."""
+    """Takes the next step in publishing the tasks' own work. None once only the run's change is left."""
     if any(task.change and task.change.commit not in run.terms.kept for task in result.tasks):
-        read_blob = context.blob_reader(run, blobs.FILES)
-        result, commits = await keep_tasks(context.repo, run.ordered, facts.report(run), read_blob)
-        kept = {task.change.commit: commits[task.id] for task in result.tasks if task.change}
-        return SaveChanges(run.but(result=result).with_handling(kept=kept))
+        report = await publisher(context, run).keep_tasks(facts.report(run))
+        kept = {
+            task.change.commit: report.task_commits[task.id] for task in report.ending.tasks if task.change
+        }
+        return SaveChanges(run.but(result=report.ending).with_handling(kept=kept))
     if not (waiting := _without_pull(run, result)):
         return SaveChanges(ended(run, result)) if run.terms.task_pulls else None
     if run.needs_approval:
@@ -70,7 +67,7 @@ async def _offer(
     base = run.terms.base_branch
     if needed and needed[0] and needed[0].merged_at:
         base = merged_into([await context.pull(number) for number in numbers.values()], needed[0].head.ref)
-    pull = await offer_task(context.repo, order, facts.report(run), task, context.branch, base, needed)
+    pull = await publisher(context, run).offer_task(facts.report(run), task, context.branch, base, needed)
     run = run.with_handling(task_pulls=numbers | {task.id: pull.number})
     report = task_report(order, facts.report(run), task, needed)
     async with dispensable(context):
@@ -112,7 +109,7 @@ def _job(issue: Job, pull: PullRequest, job_state: JobState) -> Job:
 
 
 def _as_written(order: Order, done: TaskResult) -> Task:
-    """A result has only the task's id and title."""
+    """The task as the issue words it, since a result has only its id and title."""
     listed = _listed_tasks(order.brief)
     return next((task for task in listed if task.id == done.id), Task(id=done.id, title=done.title))
 
