@@ -55,8 +55,8 @@ def demo(
             console.print(*pages(stage.repo))
 
     async def show(folder: Path) -> int:
-        # Either signal then ends the runner and removes the folder.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, signal.raise_signal, signal.SIGINT)
+        if task := asyncio.current_task():  # like Ctrl-C, this ends the runner and removes the folder
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         async with StandIn(folder / "github") as github:
             stage = await play(
                 story, github, folder, console, engine=engine, conclude=conclude, opens_dashboard=opens
@@ -64,4 +64,7 @@ def demo(
         return stage.result.outcome.exit_code
 
     with TemporaryDirectory(prefix="ralph-demo-", ignore_cleanup_errors=True) as folder:
-        sys.exit(asyncio.run(show(Path(folder))))
+        try:
+            sys.exit(asyncio.run(show(Path(folder))))
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.core.config import Config
-from bot.core.goals import coding_goal
 from bot.core.errors import Halt, InputError
+from bot.core.goals import coding_goal
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
