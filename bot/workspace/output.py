@@ -15,10 +15,12 @@ class Completed:
     seconds: float
     output: str
     """The end of stdout and stderr together."""
+    cap: str | None = None
+    """Which cap on memory, processes or disk cut the command short, in plain words."""
 
     @property
     def ok(self) -> bool:
-        return self.exit_code == 0 and not self.timed_out
+        return self.exit_code == 0 and not self.timed_out and not self.cap
 
 
 class OutputBuffer:
