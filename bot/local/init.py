@@ -11,7 +11,7 @@ import yaml
 from bot.core.config import CONFIG_PATH, ENGINES, WORKFLOW_PATH, Commands, Config, Limits
 from bot.core.errors import InputError
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
-from bot.core.workflow_steps import toolchains, version_files
+from bot.ecosystems import toolchains, version_files
 from bot.local.earlier_tools import convert
 from bot.local.request import earlier_files, load_config, read_file
 from bot.workspace.detection import detect, is_read

@@ -15,7 +15,7 @@ from bot.core.workflow import run_title, secret_line, secret_names
 from bot.core.yaml_file import parse_yaml
 from bot.local.init import unknowns
 from bot.local.request import read_file
-from bot.workspace.detection.project import table
+from bot.ecosystems.project import table
 
 _LAUNCH = "${{ inputs.launch }}"
 

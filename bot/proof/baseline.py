@@ -18,24 +18,21 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.text import named
+from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of
 from bot.proof.cases import CommandRun
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
 from bot.proof.missing_dependencies import missing_packages
 
 GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
-"""A command that can't run says so at once. One that goes on this long after a stage is taken to work."""
+"""How long a command must go on after each stage to count as working. A broken one fails at once."""
 CACHE_SECONDS = 24 * 3600
-"""Tools and unpinned dependencies change under an unchanged tree."""
+"""How long a result is reused. Tools and unpinned dependencies change under an unchanged tree."""
 
-_CANNOT_RUN = re.compile(
-    r"^.*(?:: (?:command )?not found|python[\d.]*: (?:No module named|can't open file)"
-    r"|Missing script|ERR_PNPM_NO_SCRIPT|Command \"\S+\" not found|No rule to make target|no makefile found"
-    r"|\] Error 12[67]|cannot open \S+: No such file|no such (?:sub)?command|unrecognized arguments"
-    r"|Failed to spawn|could not determine executable"
-    r"|Could not read package\.json|is not installed for the toolchain"
-    r"|(?:could not|cannot) be resolved|Could not resolve dependencies).*$",
-    re.MULTILINE,
+_SHELL_OR_MAKE_CANNOT_RUN = (
+    r": (?:command )?not found|cannot open \S+: No such file",
+    r"No rule to make target|no makefile found|\] Error 12[67]",
 )
+_CANNOT_RUN = re.compile(rf"^.*{any_of(*_SHELL_OR_MAKE_CANNOT_RUN, *SIGNS.cannot_run)}.*$", re.MULTILINE)
 
 
 class _Cached(Model):
@@ -45,11 +42,11 @@ class _Cached(Model):
 
 class Baseline:
     def __init__(
-        self, bench: GateRunner, base: str, commands: dict[str, str], request: str, cache: Path | None
+        self, runner: GateRunner, base: str, commands: dict[str, str], request: str, cache: Path | None
     ) -> None:
         """Starts every command at once. `commands` are by their key in the config."""
-        self._bench = bench
-        self._workspace = bench.workspace
+        self._runner = runner
+        self._workspace = runner.workspace
         self._base = base
         self._request = request
         self._cache = cache and cache / "baselines"
@@ -61,7 +58,7 @@ class Baseline:
         await cancel_all(*self._runs.values())
 
     async def of(self, key: str) -> CommandRun:
-        """Raises `Halt` if the command can't run on the base."""
+        """A command's run on the base. Raises `Halt` if it can't run there."""
         return await asyncio.shield(self._runs[key])
 
     async def ready(self) -> None:
@@ -89,8 +86,8 @@ class Baseline:
             asyncio.get_running_loop().call_later(GRACE_SECONDS[stage], self._working[key].set)
 
         if key.startswith("test"):
-            return await self._bench.suite(self._commands[key], self._base, started)
-        return await self._bench.gate(key, self._commands[key], Overlay(self._base), started)
+            return await self._runner.suite(self._commands[key], self._base, started)
+        return await self._runner.gate(key, self._commands[key], Overlay(self._base), started)
 
     async def _refuse_if_broken(self, key: str, run: CommandRun) -> None:
         fix = f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
@@ -104,9 +101,10 @@ class Baseline:
         ):
             cause = f"loads no test, for want of {named(missing)}"
             fix += f" If the task is to add {named(missing)}, name it in the request."
-        elif not run.known_runner and "in load_setuptools_entrypoints" in run.log:
-            cause = f"can't load a pytest plugin ({run.log.strip().splitlines()[-1][:200]})"
-            fix += " Packages of the `python3` on your PATH show too, so try without a virtual environment."
+        elif not run.known_runner and (
+            known := next(filter(None, (each.why_runner_failed(run.log) for each in ECOSYSTEMS)), None)
+        ):
+            cause, fix = known[0], f"{fix} {known[1]}"
         elif not run.red and ((said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127)):
             cause = f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending
         else:

@@ -1,74 +1,13 @@
-"""Results by test, in one shape for every runner."""
+"""One run of a command, with its results by test."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
 
 from bot.core.model import Model
-
-CaseStatus = Literal["unfinished", "skipped", "passed", "failed", "unloaded"]
-"""`unloaded` stands for a whole file or package. `unfinished` was found, but the run ended without it."""
-
-_MISSING_NAME = re.compile(
-    r"\b(ImportError|ModuleNotFoundError|NameError|ReferenceError)\b|\bhasattr\("
-    r"|AttributeError: (?!'NoneType').* has no attribute"
-    r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
-)
-_HEADLINE = re.compile(
-    r"^(?:E |\s*(?=[\w.]*(?:Error|Exception)\b|assertion |\w+\.go:\d+: ))(.{1,300})", re.MULTILINE
-)
-
-
-class Case(Model):
-    id: str
-    status: CaseStatus
-    path: str | None = None
-    line: int | None = None
-    message: str = ""
-
-    @property
-    def family(self) -> str:
-        """The id without its parameters, which may differ from run to run."""
-        head, separator, name = self.id.partition("::")
-        return head + separator + re.sub(r"(?<=\w)\[.*\]$", "", name, flags=re.DOTALL)
-
-    @property
-    def title(self) -> str:
-        """The test's own name, as its source spells it."""
-        return self.family.rsplit("::", 1)[-1]
-
-    @property
-    def complaint(self) -> list[str]:
-        """The lines of its message that name an error, without what edits and chance change in them."""
-        lines = re.findall(r"^E .*|^\S*(?:Error|Exception)\b.*", self.message, re.MULTILINE)
-        return [re.sub(r":\d+|0x[0-9a-f]+", "", line) for line in lines]
-
-    @property
-    def headline(self) -> str:
-        """The line of its message that says most."""
-        found = _HEADLINE.search(self.message)
-        return (found[1] if found else self.message.strip().partition("\n")[0][:300]).strip()
-
-    @property
-    def account(self) -> str:
-        """Its message, led by its headline: a report may show no more than that."""
-        is_led = self.message.lstrip().startswith(self.headline)
-        return self.message if is_led else f"{self.headline}\n\n{self.message}"
-
-    @property
-    def is_red(self) -> bool:
-        return self.status in ("failed", "unloaded", "unfinished")
-
-    @property
-    def misses_a_name(self) -> bool:
-        """Whether it failed only for want of code, which says nothing on what that code does."""
-        return self.status == "unloaded" or bool(_MISSING_NAME.search(self.message))
+from bot.ecosystems.cases import WHOLE_SUITE, Case, by_id
 
 
 class CommandRun(Model):
-    """One run of one command."""
-
     command: str
     exit_code: int
     timed_out: bool = False
@@ -95,7 +34,7 @@ class CommandRun(Model):
         )
 
     def without(self, cases: Iterable[Case]) -> "CommandRun":
-        """As if these failing tests had not been there."""
+        """This run, as it would have been without these failing tests."""
         ids = {case.id for case in cases}
         kept = (case for case in self.cases.values() if case.id not in ids)
         return self.but(exit_code=0).with_cases(kept)
@@ -154,21 +93,3 @@ class CommandRun(Model):
     def fails(self, case: Case, source: "CommandRun") -> bool:
         found = self.find(case, source)
         return found is not None and found.is_red
-
-
-WHOLE_SUITE = "the test suite"
-"""The id of an `unloaded` case when the command failed and no test explains that."""
-
-
-Selection = Sequence[Case]
-"""The tests that matter to a run. A runner that can't pick them runs more."""
-
-
-def by_id(cases: Iterable[Case]) -> dict[str, Case]:
-    """Of two results under one id, the worse stands."""
-    rank = ["unfinished", "skipped", "passed", "failed", "unloaded"]
-    found: dict[str, Case] = {}
-    for case in cases:
-        if case.id not in found or rank.index(case.status) > rank.index(found[case.id].status):
-            found[case.id] = case
-    return found

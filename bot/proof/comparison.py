@@ -1,13 +1,15 @@
-"""Takes a change apart into code, tests and the way that gates run, and joins the two sides' parts anew."""
+"""Sorts a change's files into code, tests and gate settings, and makes trees that mix old and new."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bot.core.changes import Entry
+from bot.ecosystems import of_file
+from bot.ecosystems.cases import Case
 from bot.proof import file_roles, gate_config
-from bot.proof.cases import Case, CommandRun
+from bot.proof.cases import CommandRun
 from bot.proof.sharing import Shared
-from bot.proof.sources import CaseSource, both_versions, definition, split_rust
+from bot.proof.sources import CaseSource, both_versions, definition, inline_tests
 from bot.workspace import Repository
 
 LARGEST_SOURCE = 2 * 2**20
@@ -33,7 +35,7 @@ class Side:
         return await self._shared.once("entries", listed)
 
     async def read(self, path: str | None) -> str | None:
-        """None for a file that is absent, or too large to be source."""
+        """A file's text. None if it is absent, or too large to be source."""
         entry = (await self.entries()).get(path or "")
         if entry is None or not entry.has_blob or entry.size > LARGEST_SOURCE:
             return None
@@ -66,7 +68,7 @@ class Side:
 
 @dataclass
 class ChangedFiles:
-    """The changed paths, by what they are. A Rust file can be both code and tests."""
+    """The changed paths, by what they are. A file can be both code and tests."""
 
     code: set[str] = field(default_factory=set)
     tests: set[str] = field(default_factory=set)
@@ -93,8 +95,8 @@ class Comparison:
         for path in self.changed:
             if is_test_file(path):
                 parts.tests.add(path)
-            elif path.endswith(".rs"):
-                old, new = [split_rust(await side.read(path) or "") for side in (self.old, self.new)]
+            elif (ecosystem := of_file(path)).syntax.has_inline_tests:
+                old, new = [ecosystem.split_inline_tests(await side.read(path) or "") for side in (self.old, self.new)]
                 parts.code |= {path} if old[0] != new[0] else set()
                 parts.inline_tests |= {path} if old[1] != new[1] else set()
             elif file_roles.is_document(path):
@@ -114,7 +116,8 @@ class Comparison:
         texts = dict(settings)
         for path in parts.inline_tests:
             if (source := await code.read(path)) is not None:
-                texts[path] = split_rust(source)[0] + split_rust(await tests.read(path) or "")[1]
+                code_alone = of_file(path).split_inline_tests(source)[0]
+                texts[path] = code_alone + inline_tests(path, await tests.read(path) or "")
         return await code.with_files(tests, parts.tests, texts)
 
     async def is_edited(self, case: Case) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable, Sequence
 
 from bot.core.text import strip_ansi
 
-MAX_REMARKS = 50_000
-REMARK_LENGTH = 300
+MAX_DIAGNOSTICS = 50_000
+DIAGNOSTIC_LENGTH = 300
 
 Diagnostic = tuple[str, int | None, str]
 """Path, line and text."""
@@ -24,10 +24,10 @@ def read_diagnostics(
     output: Iterable[str], root: str, paths: Container[str], folders: Sequence[str] = ()
 ) -> list[Diagnostic] | None:
     """Each line that names one of `paths`, also from one of `folders`. None if there are too many."""
-    remarks: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
     previous = heading = ""
     for raw in output:
-        line = strip_ansi(raw[: 4 * REMARK_LENGTH]).replace(f"{root}/", "").rstrip()
+        line = strip_ansi(raw[: 4 * DIAGNOSTIC_LENGTH]).replace(f"{root}/", "").rstrip()
         if _SOURCE_EXCERPT.match(line):
             continue
         # Without a line number, `build` or `test` is more likely a word than a file.
@@ -37,24 +37,24 @@ def read_diagnostics(
         )
         place, path = next(((found, path) for found, path in places if path in paths), (None, ""))
         if heading and (row := _ROW.fullmatch(line)):
-            remarks.append((heading, int(row[1]), " ".join(row[2].split())[:REMARK_LENGTH]))
+            diagnostics.append((heading, int(row[1]), " ".join(row[2].split())[:DIAGNOSTIC_LENGTH]))
         elif place:
             heading, number = path, place[2] or place[3]
             text = (line[: place.start()] + line[place.end() :]).strip(" :")
             # Ruff and rustc put the place under the message.
             text = previous if text == "-->" else text
-            remarks.append((heading, int(number) if number else None, text[:REMARK_LENGTH]))
-        if len(remarks) > MAX_REMARKS:
+            diagnostics.append((heading, int(number) if number else None, text[:DIAGNOSTIC_LENGTH]))
+        if len(diagnostics) > MAX_DIAGNOSTICS:
             return None
         previous = line.strip()
     # Where findings have lines, the rest only tells of progress.
-    return [remark for remark in remarks if remark[1]] or remarks
+    return [each for each in diagnostics if each[1]] or diagnostics
 
 
 def new_diagnostics(
     before: list[Diagnostic], after: list[Diagnostic], deleted: Container[str]
 ) -> list[Diagnostic]:
-    """Numbers don't count, since edits move lines. A finding in a deleted file may have moved with it."""
+    """Those that only `after` has. Numbers are ignored, and one in a deleted file may have moved to another."""
     known = Counter((None if path in deleted else path, _shape(text)) for path, _, text in before)
     new = []
     for path, line, text in after:

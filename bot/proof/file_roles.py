@@ -5,15 +5,8 @@ from collections.abc import Callable, Iterable
 
 from pathspec import GitIgnoreSpec
 
-_TEST_MODULES = [
-    "test_*.py", "*_test.py", "*_tests.py", "tests.py", "test.py",
-    "*.test.*", "*.spec.*", "*.test-d.ts", "*_test.go", "tests.rs", "*_spec.rb", "*_test.rb",
-    "test.js", "test.mjs", "test.cjs", "test.ts", "test-*.js", "*-test.js", "*_test.js",
-]  # fmt: skip
-_TEST_SUPPORT = [
-    "test/", "tests/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/", "testdata/",
-    "conftest.py", "*.snap", "*.golden", "tap-snapshots/", "jest.setup.*", "vitest.setup.*", "setupTests.*",
-]  # fmt: skip
+from bot.ecosystems import FILE_NAMES, of_file
+
 _DOCUMENTS = [
     "*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/docs/**/*.png", "/docs/**/*.svg", "/docs/**/*.jpg",
     "README", "README.txt", "LICENSE", "LICENSE.txt", "COPYING", "NOTICE", "AUTHORS", "AUTHORS.txt",
@@ -23,11 +16,9 @@ _MAY_HOLD_TESTS = re.compile(r"(specs?|e2e|testing|unittests|[\w-]+[-_]tests?)/"
 _MAY_HOLD_CODE = re.compile(r"(specs?|testing|[\w-]+[-_]test)/")
 _TESTS_OF_A_PACKAGE = re.compile(r"(.*/)?(tests?/|__tests__/|tests\.py$)")
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](test|spec)(?=\.\w+$)")
-_MAY_BE_A_LIBRARY = re.compile(r"(?!tests?/)([^/]+/)(.*/)?test(/(?!conftest|test_).*)?\.py")
-"""As django/test/client.py is."""
 
-is_test_module = GitIgnoreSpec.from_lines(_TEST_MODULES).match_file
-is_test_file = GitIgnoreSpec.from_lines(_TEST_MODULES + _TEST_SUPPORT).match_file
+is_test_module = GitIgnoreSpec.from_lines(FILE_NAMES.tests).match_file
+is_test_file = GitIgnoreSpec.from_lines(["test/", "tests/", *FILE_NAMES.tests, *FILE_NAMES.test_support]).match_file
 is_document = GitIgnoreSpec.from_lines(_DOCUMENTS).match_file
 
 
@@ -36,7 +27,7 @@ def among_running(running: set[str], projects: Iterable[str]) -> Callable[[str],
     roots = ("", *projects)
 
     def is_code(root: str, name: str, test: str) -> bool:
-        """A package can be called specs or ab_test. It is then a project, or keeps its tests apart."""
+        """Whether a folder such as specs or ab_test is a package: a project, or one with a tests folder."""
         keeps_apart = _TESTS_OF_A_PACKAGE.match(test.removeprefix(root + name))
         return bool(_MAY_HOLD_CODE.fullmatch(name) and (keeps_apart or root + name in roots))
 
@@ -52,8 +43,8 @@ def among_running(running: set[str], projects: Iterable[str]) -> Callable[[str],
     tested = {_TEST_AFFIX.sub("", path) for path in running} - running
 
     def is_test(path: str) -> bool:
-        if (library := _MAY_BE_A_LIBRARY.fullmatch(path)) and any(each.endswith(".py") for each in running):
-            return any(each.startswith(library[1]) for each in running)
+        if (answer := of_file(path).is_test(path, running)) is not None:
+            return answer
         is_support = path.startswith(folders) and path not in tested
         return is_test_file(path) or is_support or (path in running and is_document(path))
 

@@ -3,62 +3,34 @@
 No such list is complete. The canary and the base's own tests catch what this misses.
 """
 
-import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from bot.ecosystems import ECOSYSTEMS, GATE_SETTINGS, SIGNS, any_of
+
 Read = Callable[[str], Awaitable[str | None]]
 
-_EVERY_GATE = [".npmrc", ".yarnrc", ".yarnrc.yml", "sitecustomize.py", "usercustomize.py", "*.pth"]
-_SETTINGS = {
-    "test": [
-        "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "jest.config.*", "vitest.config.*",
-        "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc", "phpunit*.xml*", ".rspec",
-        "bunfig.toml", "**/.cargo/config", "**/.cargo/config.toml", "**/.mvn/*.config",
-    ],
-    "lint": [
-        "ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "eslint.config.*", ".eslintrc*",
-        ".eslintignore", ".prettierignore", "biome.json*", ".golangci.*", "clippy.toml",
-        ".gitignore", ".ignore",
-    ],
-    "typecheck": ["mypy.ini", ".mypy.ini", "pyrightconfig.json", "tsconfig*.json"],
-    "build": [],
-}  # fmt: skip
-_TOOLS = {
-    "test": "pytest|jest|mocha|ava|tap",
-    "lint": "ruff|flake8|pylint|eslintConfig|standard|xo",
-    "typecheck": "mypy|pyright",
-    "build": "(?!)",
-}
-_TASK_FILES = {
-    "tox.ini": "tox",
-    "tox.toml": "tox",
-    "noxfile.py": "nox",
-    "justfile": "just",
-    "Taskfile.yml": "task",
-}
 MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_IGNORE_FILES = {"lint": (".gitignore", ".ignore")}
+_TASK_FILES = {"justfile": "just", "Taskfile.yml": "task", **GATE_SETTINGS.task_files}
 _WORD = re.compile(r"[\w:./@-]+")
 _SCRIPT = re.compile(
-    r"(?:^|[;&|(\t@]|\b(?:sh|bash|python[\d.]*|node|source)\s)(?=(?:\s*-\w+)*\s*(?:\./)?([\w./-]+))",
+    rf"(?:^|[;&|(\t@]|\b{any_of('sh|bash|source', *SIGNS.interpreter)}\s)"
+    r"(?=(?:\s*-\w+)*\s*(?:\./)?([\w./-]+))",
     re.MULTILINE,
 )
 _CHANGES_FOLDER = re.compile(
     r"""(?:\bcd|\bmake -C|--prefix|--cwd|--dir(?:ectory)?)[ =]+(?:'([^']+)'|"([^"]+)"|([\w.@/-]+))"""
 )
-_RUNS_TESTS = re.compile(
-    r"\b(pytest|unittest|jest|vitest|mocha|ava|tape?|tox|(go|cargo|npm|pnpm|yarn|make|run|manage\.py) test)\b"
-    r"| --test\b",
-    re.IGNORECASE,
-)
+_RUNS_TESTS = re.compile(rf"\b{any_of('make test', *SIGNS.test_command)}\b", re.IGNORECASE)
 _ONLY_NAMES_A_RUNNER = re.compile(r"install|\b(echo|rm)\s")
-_CALL = re.compile(r"(?:(\bmake|\$\(MAKE\))|\b(?:npm|pnpm|yarn|bun)(?: run)?) +(?:-s +)?([\w:.-]+)")
+_CALL = re.compile(
+    rf"(?:(\bmake|\$\(MAKE\))|\b{any_of(*GATE_SETTINGS.script_runners)}(?: run)?) +(?:-s +)?([\w:.-]+)"
+)
 DEEPEST_CALL = 10
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 
@@ -77,7 +49,7 @@ async def put_back(
 
 
 def folders_entered(command: str) -> list[str]:
-    """Each with a slash at its end. There, the command's paths and scripts are that folder's."""
+    """The folders that a command changes into, each with a slash at its end."""
     names = (posixpath.normpath("".join(found)) for found in _CHANGES_FOLDER.findall(command))
     return list(
         dict.fromkeys(f"{name}/" for name in names if not name.startswith(("/", "..")) and name != ".")
@@ -105,11 +77,14 @@ async def chains_suites(command: str, read: Read) -> bool:
 
 async def _scripts_and_rules(read: Read) -> tuple[dict[str, str], dict[str, str]]:
     makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
-    return _scripts(await read("package.json")), _make_rules(makefile)
+    scripts: dict[str, str] = {}
+    for name, list_scripts in GATE_SETTINGS.script_lists.items():
+        scripts |= list_scripts(await read(name) or "")
+    return scripts, _make_rules(makefile)
 
 
 def _inlined(command: str, scripts: dict[str, str], rules: dict[str, str]) -> str:
-    """With each script and make rule, which it uses up, written out where it is first called."""
+    """The command with each script and make rule written out at its first call. Empties both mappings."""
 
     def body(call: re.Match[str]) -> str:
         if not call[1]:
@@ -137,22 +112,26 @@ async def _put_back_here(
     reached = await reached_by(command, old)
     words = set(_WORD.findall(reached))
     programs = {*_SCRIPT.findall(reached), *(file for file, word in _TASK_FILES.items() if word in words)}
-    modules = set(re.findall(r"-m\s+(\w+)", reached))
-    is_setting = GitIgnoreSpec.from_lines(_EVERY_GATE + _SETTINGS[gate]).match_file
+    files, shared = GATE_SETTINGS.files, GATE_SETTINGS.shared_files
+    patterns = (*files["*"], *files.get(gate, ()), *_IGNORE_FILES.get(gate, ()))
+    is_setting = GitIgnoreSpec.from_lines(patterns).match_file
     restored: dict[str, str | None] = {}
     for path in changed:
         name = PurePosixPath(path).name
-        if is_setting(path) or path in programs:
+        merge = shared.get(name) or shared.get(name.rpartition(".")[0])
+        if path in programs:
+            restored[path] = await old(path)
+        elif is_setting(path):
             before, after = await old(path), await new(path)
-            if not (before and after and name == "pytest.ini" and _meaning([before]) == _meaning([after])):
+            if not (before and after and merge and merge(gate, words, before, after) == after):
                 restored[path] = before
-        elif re.sub(r"(/__init__|/__main__)?\.py$", "", path) in modules and await old(path) is None:
-            restored[path] = None  # a new `pytest.py` takes the place of the real one
+        elif any(each.shadows_runner(path, reached) for each in ECOSYSTEMS) and await old(path) is None:
+            restored[path] = None
         elif name in MAKEFILES:
-            scripts, rules = _scripts(await old("package.json")), _make_rules(await new(path) or "")
+            scripts, rules = (await _scripts_and_rules(old))[0], _make_rules(await new(path) or "")
             if "make" in words and path == name and _reach(command, scripts, rules) != reached:
                 restored[path] = await old(path)
-        elif merge := _MERGERS.get(name) or _MERGERS.get(name.rpartition(".")[0]):
+        elif merge:
             before, after = await old(path), await new(path)
             if after is not None and (merged := merge(gate, words, before or "", after)) != after:
                 restored[path] = merged
@@ -168,7 +147,7 @@ def _reach(command: str, scripts: Mapping[str, str], rules: Mapping[str, str]) -
         so_far = set(_WORD.findall("\n".join(texts)))
         known = [
             scripts.get(prefix + word) for word in words for prefix in ("", "pre", "post")
-            if so_far & {"npm", "pnpm", "yarn", "bun"}
+            if so_far.intersection(GATE_SETTINGS.script_runners)
         ]  # fmt: skip
         known += [rules.get(word) for word in ("", "SHELL", "MAKEFLAGS", *words) if "make" in so_far]
         texts.extend(found for found in dict.fromkeys(known) if found and found not in texts)
@@ -186,86 +165,3 @@ def _make_rules(makefile: str) -> dict[str, str]:
         for name in [""] if is_directive or not defined else defined[1].split():
             rules[name] = rules.get(name, "") + block.strip() + "\n"
     return rules
-
-
-def _json(text: str | None) -> dict[str, Any]:
-    try:
-        data = json.loads((text or "").removeprefix("\ufeff"))
-    except ValueError:
-        return {}
-    return data if isinstance(data, dict) else {}
-
-
-def _scripts(package: str | None) -> dict[str, str]:
-    scripts = _json(package).get("scripts")
-    return {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
-
-
-def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
-    before, after = _json(old), _json(new)
-    if not before or not after:
-        return new
-    used = {prefix + word for word in words for prefix in ("", "pre", "post")}
-    scripts = {name: text for name, text in _scripts(new).items() if name not in used}
-    scripts |= {name: text for name, text in _scripts(old).items() if name in used}
-    merged = {key: value for key, value in after.items() if not re.fullmatch(_TOOLS[gate], key)}
-    merged |= {key: value for key, value in before.items() if re.fullmatch(_TOOLS[gate], key)}
-    if scripts != _scripts(new):
-        merged["scripts"] = scripts
-    return new if merged == after else json.dumps(merged, indent=2)
-
-
-def _merge_sections(gate: str, words: set[str], old: str, new: str) -> str:
-    """For INI and TOML files, which tools share with the project's dependencies."""
-    tools = _TOOLS[gate] + ("|tox|testenv" if "tox" in words else "")
-    is_ours = re.compile(rf"\[+(tool[.:]|project\.entry-points\.\W?)?({tools})(11)?\b").match
-    before, after = (re.split(r"^(?=\[)", text, flags=re.MULTILINE) for text in (old, new))
-    kept = [section for section in after if not is_ours(section)]
-    merged = "\n".join([*kept, *filter(is_ours, before)])
-    if _meaning(filter(is_ours, before)) != _meaning(filter(is_ours, after)):
-        return merged
-    # TOML can spell a table in other ways.
-    return new if _tool_tables(tools, old) == _tool_tables(tools, new) else old
-
-
-def _meaning(sections: Iterable[str]) -> object:
-    """Settings without their layout and comments. Declaring a marker changes nothing."""
-    text = "\n".join(sections)
-    try:
-        return _without_markers(tomllib.loads(text))
-    except tomllib.TOMLDecodeError:
-        return re.sub(r"^(markers\s*=.*(\n[ \t]+.*)*|\s*[#;].*)", "", text, flags=re.MULTILINE).split()
-
-
-def _without_markers(value: object) -> object:
-    if not isinstance(value, dict):
-        return value
-    kept = {key: _without_markers(item) for key, item in value.items() if key != "markers"}
-    return {key: item for key, item in kept.items() if item != {}}
-
-
-def _tool_tables(names: str, text: str) -> object:
-    try:
-        tools = dict(tomllib.loads(text).get("tool", {}))
-    except (ValueError, TypeError):
-        return {}
-    return _without_markers({name: table for name, table in tools.items() if re.fullmatch(names, name)})
-
-
-def _merge_by_pattern(pattern: str) -> Callable[[str, set[str], str, str], str]:
-    """For a file that can't be split: all of it goes back if its lines on tests have changed."""
-
-    def merge(gate: str, words: set[str], old: str, new: str) -> str:
-        before, after = ("".join(re.findall(pattern, text, re.DOTALL)).split() for text in (old, new))
-        return old if gate == "test" and old and before != after else new
-
-    return merge
-
-
-_MERGERS = {
-    "package.json": _merge_package,
-    **dict.fromkeys(("pyproject.toml", "setup.cfg", "tox.ini"), _merge_sections),
-    "vite.config": _merge_by_pattern(r"\btest\s*:\s*\{.*?\}"),
-    "Cargo.toml": _merge_by_pattern(r"\b(?:harness|test|doctest|autotests)\s*=\s*false"),
-    "pom.xml": _merge_by_pattern(r"maven-surefire-plugin.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>[^<]*"),
-}

@@ -13,8 +13,10 @@ from typing import Literal
 from bot.core.concurrency import cancel_all
 from bot.core.masking import Mask
 from bot.core.text import strip_ansi
-from bot.proof import probes, reports, results
-from bot.proof.cases import CommandRun, Selection
+from bot.ecosystems import PROBE, reports
+from bot.ecosystems.cases import Selection
+from bot.proof import probes, results
+from bot.proof.cases import CommandRun
 from bot.proof.diagnostics import read_diagnostics
 from bot.proof.gate_config import folders_entered
 from bot.workspace import Folder, Workspace, Worktree
@@ -23,11 +25,10 @@ from bot.workspace.output import LOG_HEAD_BYTES
 GATES = ("test", "lint", "typecheck", "build")
 LOG_LENGTH = 8000
 POLL_SECONDS = 0.02
-SUREFIRE_REPORTS = "**/surefire-reports/TEST-*.xml"
 
 Stage = Literal["command", "runner", "tests"]
 Started = Callable[[Stage], None]
-"""Hears how far a command has got. Only the baseline listens."""
+"""Is told how far a command has got. Only runs on the base have one."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,16 @@ class GateRunner:
         )
 
     async def gate(
-        self, name: str, command: str, subject: Overlay, started: Started | None = None
+        self, name: str, command: str, overlay: Overlay, started: Started | None = None
     ) -> CommandRun:
         is_base = started is not None
-        async with self._slot(not is_base), self._worktree(subject) as tree:
+        async with self._slot(not is_base), self._worktree(overlay) as tree:
             if started:
                 started("command")
-            return await self._complete(tree, name, command, subject.files, command, is_base, None)
+            return await self._complete(tree, name, command, overlay.files, command, is_base, None)
 
     async def suite(self, command: str, commit: str, started: Started | None = None) -> CommandRun:
-        """The test gate on the exact tree."""
+        """Runs all tests on the exact tree, and finds the file of each."""
         run = await self.tests("test", command, Overlay(commit), started=started)
         if all(case.path for case in run.tests):
             return run
@@ -77,7 +78,7 @@ class GateRunner:
         self,
         label: str,
         command: str,
-        subject: Overlay,
+        overlay: Overlay,
         only: Selection | None = None,
         *,
         edits: Mapping[str, str | None] | None = None,
@@ -86,9 +87,9 @@ class GateRunner:
     ) -> CommandRun:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandbox.runs_may_overlap)
-        async with self._slot(queues), self._worktree(subject) as tree:
+        async with self._slot(queues), self._worktree(overlay) as tree:
             _edit(tree.files, edits or {})
-            patterns = await self._junit_patterns(subject.files)
+            patterns = await self._junit_patterns(overlay.files)
             for stale in results.junit_files(tree, patterns):
                 tree.files.remove(stale)
             # Set-up could have left a link at any name that it can guess.
@@ -98,18 +99,17 @@ class GateRunner:
             outputs = f"{probe.name}/out"
             watching = [asyncio.create_task(_watch(tree.scratch_files, outputs, started))] if started else []
             try:
-                run = await self._complete(tree, label, command, subject.files, wrapped, is_base, timeout)
+                run = await self._complete(tree, label, command, overlay.files, wrapped, is_base, timeout)
             finally:
                 await cancel_all(*watching)
             probed, listed = tree.scratch_files.walk(outputs), results.junit_files(tree, patterns)
             cases = await asyncio.to_thread(results.gather, tree, probed, listed)
-        run = run.but(
-            known_runner=bool(probed or listed), can_pick=bool(probed) or SUREFIRE_REPORTS in patterns
-        )
+        can_pick = bool(probed) or any(pattern in patterns for pattern in PROBE.junit_reports.values())
+        run = run.but(known_runner=bool(probed or listed), can_pick=can_pick)
         return run.with_cases(map(self._mask.model, cases))
 
-    def _worktree(self, subject: Overlay) -> AbstractAsyncContextManager[Worktree]:
-        return self.workspace.worktree(subject.commit, exact=True, files=subject.overlay)
+    def _worktree(self, overlay: Overlay) -> AbstractAsyncContextManager[Worktree]:
+        return self.workspace.worktree(overlay.commit, exact=True, files=overlay.overlay)
 
     def _slot(self, queues: bool) -> AbstractAsyncContextManager[None]:
         return self._slots if queues else nullcontext()
@@ -144,8 +144,9 @@ class GateRunner:
 
     async def _junit_patterns(self, commit: str) -> list[str]:
         junit = self.workspace.config.quality_gates.junit
-        is_maven = any(file.path.endswith("pom.xml") for file in await self.repository.files(commit))
-        return ([junit.removeprefix("./")] if junit else []) + ([SUREFIRE_REPORTS] if is_maven else [])
+        names = {file.path.rpartition("/")[2] for file in await self.repository.files(commit)}
+        known = [pattern for manifest, pattern in PROBE.junit_reports.items() if manifest in names]
+        return ([junit.removeprefix("./")] if junit else []) + known
 
 
 def _edit(files: Folder, edits: Mapping[str, str | None]) -> None:

@@ -2,14 +2,11 @@
 
 import re
 
+from bot.ecosystems import SIGNS, any_of
 from bot.proof.cases import CommandRun
 from bot.workspace import File
 
-# A dotted or relative name is a part of a package that is there, unless a build has to make it.
-_NO_PACKAGE = re.compile(
-    r"No module named '(\w+)'|(?:Cannot find (?:module|package)|Failed to resolve import) [\"']"
-    r"(?:((?:@\w[\w.-]*/)?\w[\w.-]*)|[\w./]*/(dist)\b)"
-)
+_NO_PACKAGE = re.compile(any_of(*SIGNS.missing_package))
 _ASKS_FOR_REPAIR = re.compile(
     r"\bimport(s|ed|ing|error)?\b|dependenc|requirements\S*\.txt|no module|not ?found|cannot find"
     r"|\b(tests?|suite|pytest|ci)\b.{0,40}\b(fail|broken|load|collect|green|again|n.t (run|start|work))"
@@ -28,7 +25,7 @@ def missing_packages(run: CommandRun, files: list[File], request: str) -> list[s
     def is_to_be_written(name: str) -> bool:
         """As `shapes` is, if there is a test_shapes.py and nothing else of that name."""
         word = re.escape(name)
-        exists = any(re.search(rf"(^|/){word}(/|\.py$)", file.path) for file in files)
+        exists = any(re.search(rf"(^|/){word}(/|\.\w+$)", file.path) for file in files)
         texts = [request, *([] if exists else [names[name]])]
         return any(re.search(rf"(?<![a-z]){word}(?![a-z])", text, re.IGNORECASE) for text in texts)
 

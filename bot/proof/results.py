@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from bot.proof import file_roles, reports
-from bot.proof.cases import Case, by_id
+from bot.ecosystems import PROBE, SIGNS, reports
+from bot.ecosystems.cases import Case, by_id
+from bot.proof import file_roles
 from bot.proof.sources import function_name
 from bot.workspace import File, Folder, GitError, Repository, Worktree
 
@@ -17,7 +18,7 @@ MOST_RECORDS = 1_000_000
 MOST_MESSAGES = 5000
 
 _NO_REPORTS_INSIDE = frozenset({".git", "node_modules", ".venv"})
-_HOLD_TESTS = ("*_test.go", "*.rs", "*test/*.java", "*test*.py")
+_READERS = {".cases": reports.read_records, **PROBE.readers}
 
 
 def junit_files(tree: Worktree, patterns: list[str]) -> list[str]:
@@ -42,7 +43,7 @@ def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list
     root = str(tree.inside)
     # Each is named by a process id, so this is the order in which they ran.
     in_order = sorted(probe_files, key=lambda name: PurePosixPath(name).stem.zfill(10))
-    readers = {name: reports.READERS.get(PurePosixPath(name).suffix) for name in in_order}
+    readers = {name: _READERS.get(PurePosixPath(name).suffix) for name in in_order}
     probed = _read(tree.scratch_files, readers, root)
     listed = _read(tree.files, dict.fromkeys(xml_files, reports.read_junit), root)
     # A runner that Ralph knows may write JUnit too, and names the same tests otherwise there.
@@ -71,10 +72,11 @@ def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) 
 
 
 async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> Iterable[Case]:
-    """Go, Cargo and JUnit don't say where a test is, so its name is looked up."""
-    search = ("grep", "-I", "-n", "-z", "-o", "-E", r"(def|func|fn|void) +[A-Za-z0-9_]+", commit, "--")
+    """Adds a file and line to the cases whose runner gave none, by searching for a function of that name."""
+    declaration = f"({'|'.join(SIGNS.function_keyword)}) +[A-Za-z0-9_]+"
+    search = ("grep", "-I", "-n", "-z", "-o", "-E", declaration, commit, "--")
     try:
-        found = await repository.git(*search, *_HOLD_TESTS, env={"GIT_LITERAL_PATHSPECS": "0"})
+        found = await repository.git(*search, *PROBE.unplaced_tests, env={"GIT_LITERAL_PATHSPECS": "0"})
     except GitError:  # nothing matches
         return cases
     places = defaultdict(list)
@@ -94,7 +96,7 @@ async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> 
 
 
 def locate_by_file_name(cases: Iterable[Case], files: list[File]) -> Iterator[Case]:
-    """Most runners name a JUnit class after its file, and some a test."""
+    """Adds the test file that a case is named after: most runners do so with a JUnit class, some with a test."""
     named = defaultdict(set)
     for path in filter(file_roles.is_test_file, (file.path for file in files)):
         for name in (path, PurePosixPath(path).name, PurePosixPath(path).stem):

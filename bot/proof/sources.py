@@ -1,22 +1,25 @@
-"""Finds a test in its source file, and tests in files that also hold code."""
+"""Finds a test's text in its source file."""
 
 import difflib
 import re
 import textwrap
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
 
-from bot.proof.cases import Case
+from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of, of_file
+from bot.ecosystems.cases import Case
+from bot.ecosystems.reports import readable
 
 DIFF_LENGTH = 8000
-ASSERTS = re.compile(r"\b(assert|expect|should|raises|require|t\.(Error|Fatal|is|equal|deepEqual|same|ok))")
+ASSERTS = re.compile(r"\b" + any_of("assert|expect|should|require", *SIGNS.assertion))
+DECLARES_A_TEST = re.compile(any_of(r"\b(test\w*|it)\s*\(", *SIGNS.test_declaration), re.IGNORECASE)
 
 _CONTINUES = re.compile(r"\s*([)\]}{]|$)")
-_EXAMPLE = re.compile(
-    r"""^[ \t]*(?:>>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*|//[/!].*\bassert.*)""", re.MULTILINE
-)
-_DECORATES = re.compile(r"\s*(@|#\[)")
 
 
 @dataclass(frozen=True)
@@ -27,41 +30,87 @@ class CaseSource:
     """Its lines below the name, without indentation."""
 
 
+class _Span(NamedTuple):
+    """A test's first line, the line of its name, and the line after its last, counted from 0."""
+
+    first: int
+    named: int
+    end: int
+
+
+def syntax_tree(path: str, source: str) -> SgNode:
+    """Parses a file in a language that an ecosystem knows."""
+    return SgRoot(readable(source), of_file(path).syntax.grammars[PurePosixPath(path).suffix]).root()
+
+
 def function_name(title: str) -> str:
-    """Without a Go subtest's name or a Java method's parameters."""
+    """A test's title without the name of a subtest or the parameters of a method."""
     return re.split(r"[/({]", title)[0]
 
 
 def definition(source: str, case: Case) -> CaseSource | None:
-    """A test's text, by its indentation, which works in every language that people format."""
+    """A test's text, from the syntax tree or, where that doesn't show it, by its name and indentation."""
+    lines, declared = _outline(case.path or "", source)
     *groups, title = case.family.split("::")
+    enclosing = {*groups, *re.findall(r"\w+", "".join(groups[:1]))}
+    candidates = declared.get(title) or declared.get(function_name(title), {})
+    scope = max(filter(enclosing.issuperset, candidates), key=len, default=None)
+    span = _by_text(source, lines, groups[1:], title) if scope is None else candidates[scope]
+    if span is None:
+        return None
+    body = [line.strip() for line in lines[span.named + 1 : span.end] if line.strip()]
+    text = textwrap.dedent("\n".join(lines[span.first : span.end])).strip()
+    return CaseSource(span.named + 1, text, tuple(body or [lines[span.named].replace(title, "").strip()]))
+
+
+@lru_cache(maxsize=16)
+def _outline(path: str, source: str) -> tuple[list[str], dict[str, dict[tuple[str, ...], _Span]]]:
+    """A file's lines, and what may be tests in it: by name, and then by the names of what encloses each."""
+    syntax = of_file(path).syntax
+    declared: dict[str, dict[tuple[str, ...], _Span]] = defaultdict(dict)
+    name_of = _title_of if syntax.titled_calls else lambda node: node.field("name")
+    kinds = syntax.titled_calls or syntax.functions
+    for node in syntax_tree(path, source).find_all(any=[{"kind": kind} for kind in kinds]) if kinds else []:
+        if not (name := name_of(node)):
+            continue
+        first = node
+        while (above := first.prev()) and above.kind() in syntax.decorators:
+            first = above
+        scope = tuple(_unquoted(each) for each in map(name_of, node.ancestors()) if each)
+        span = _Span(first.range().start.line, name.range().start.line, node.range().end.line + 1)
+        declared[_unquoted(name)].setdefault(scope, span)
+    return source.split("\n"), declared
+
+
+def _title_of(call: SgNode) -> SgNode | None:
+    """The string that a call takes first, if more arguments follow it."""
+    arguments = call.field("arguments")
+    title, comma = (arguments.child(1), arguments.child(2)) if arguments else (None, None)
+    return title if title and comma and "string" in title.kind() and comma.kind() == "," else None
+
+
+def _unquoted(name: SgNode) -> str:
+    return re.sub(r"""\\(["'`\\])""", r"\1", name.text()[1:-1]) if "string" in name.kind() else name.text()
+
+
+def _by_text(source: str, lines: list[str], groups: list[str], title: str) -> _Span | None:
     after = 0
-    for group in map(re.escape, groups[1:]):
+    for group in map(re.escape, groups):
         if found := re.compile(rf"\b(class|mod) +{group}\b|[\"'`]{group}[\"'`]\s*,").search(source, after):
             after = found.end()
-    function = rf"\b(def|fn|func|void) +{re.escape(function_name(title))} *[(<]"
+    function = rf"\b{any_of(*SIGNS.function_keyword)} +{re.escape(function_name(title))} *[(<]"
     start = re.compile(rf"{function}|\(\s*[\"'`]{re.escape(title)}[\"'`]\s*,").search(source, after)
     if not start:
         return None
-    lines = source.split("\n")
     first = named = source.count("\n", 0, start.start())
-    last = named + 1
-    while last < len(lines) and (
-        _indent(lines[last]) > _indent(lines[named]) or _CONTINUES.match(lines[last])
-    ):
-        if lines[last].strip() and _indent(lines[last]) < _indent(lines[named]):
+    depth, end = _indent(lines[named]), named + 1
+    while end < len(lines) and (_indent(lines[end]) > depth or _CONTINUES.match(lines[end])):
+        if lines[end].strip() and _indent(lines[end]) < depth:
             break
-        last += 1
-    for above in range(named - 1, -1, -1):
-        if _DECORATES.match(lines[above]) and _indent(lines[above]) == _indent(lines[named]):
-            first = above
-        elif not lines[above].strip() or not (
-            _indent(lines[above]) > _indent(lines[named]) or lines[above].strip() in (")", "])")
-        ):
-            break
-    header = lines[named].replace(title, "")
-    body = [line.strip() for line in lines[named + 1 : last] if line.strip()] or [header.strip()]
-    return CaseSource(named + 1, textwrap.dedent("\n".join(lines[first:last])).strip(), tuple(body))
+        end += 1
+    while first and lines[first - 1].lstrip().startswith(("@", "#[")):
+        first -= 1
+    return _Span(first, named, end)
 
 
 def _indent(line: str) -> int:
@@ -73,34 +122,20 @@ def both_versions(path: str, old: str, new: str) -> str:
     return readable("\n".join(diff)[:DIFF_LENGTH])
 
 
-def readable(source: str) -> str:
-    """Sources keep the bytes that aren't UTF-8, so as to be written back. Parsers and reports can't."""
-    return source.encode(errors="replace").decode()
+def doc_test_file(case: Case) -> str | None:
+    return next(filter(None, (each.doc_test_file(case) for each in ECOSYSTEMS)), None)
 
 
-def split_rust(source: str) -> tuple[str, str]:
-    """The file's code, and the items that only `cargo test` compiles."""
-    code: list[str] = []
-    tests: list[str] = []
-    attributes: list[SgNode] = []
-    for item in SgRoot(readable(source), "rust").root().children():
-        if item.kind() in ("attribute_item", "line_comment", "block_comment"):
-            attributes.append(item)
-            continue
-        is_test = any(
-            re.match(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)", each.text()) for each in attributes
-        )
-        (tests if is_test else code).extend(node.text().rstrip("\n") for node in (*attributes, item))
-        attributes = []
-    return "\n".join(code) + "\n", "\n".join(tests) + "\n" if tests else ""
+def examples(path: str, source: str) -> set[str]:
+    """What the doc tests in a file check."""
+    found = re.findall(rf"(?m)^[ \t]*(?:{of_file(path).syntax.example})", source)
+    return {" ".join(example.split()) for example in found}
 
 
-def is_doc_test(case: Case) -> bool:
-    """Cargo names one after its file, and pytest after its module."""
-    module = (case.path or "").removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-    return ".rs - " in case.title or bool(module and f".{module}." in f".{case.title}.")
+def inline_tests(path: str, source: str) -> str:
+    return of_file(path).split_inline_tests(source)[1]
 
 
-def examples(source: str) -> set[str]:
-    """What doc tests check: Python's examples with their output, and the assertions in Rust's comments."""
-    return {" ".join(example.split()) for example in _EXAMPLE.findall(source)}
+def misses_a_name(case: Case) -> bool:
+    """Whether a test failed only for want of code, which says nothing on what that code does."""
+    return case.status == "unloaded" or bool(re.search(any_of(*SIGNS.missing_name), case.message))

@@ -1,54 +1,39 @@
 """Empties the functions that a change added or edited. A test that checks them must then fail."""
 
-from pathlib import PurePosixPath
+from ast_grep_py import SgNode
 
-from ast_grep_py import SgNode, SgRoot
-
-from bot.proof.sources import readable
-
-_SCRIPT = ("function_declaration", "function_expression", "arrow_function", "method_definition")
-_LANGUAGES = {
-    ".py": ("python", ("function_definition",)),
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), ("javascript", _SCRIPT)),
-    **dict.fromkeys((".ts", ".mts", ".cts"), ("typescript", _SCRIPT)),
-    ".tsx": ("tsx", _SCRIPT),
-    ".go": ("go", ("function_declaration", "method_declaration")),
-    ".rs": ("rust", ("function_item",)),
-    ".java": ("java", ("method_declaration",)),
-}
-# A compiler would miss the imports that the body uses, so there the body stays, behind an early end.
-_EARLY_END = {
-    "go": 'if true { panic("stub") };',
-    "rust": 'if true { panic!("stub") }',
-    "java": 'if (true) throw new Error("stub");',
-}
-_DYNAMIC_STUB = {"python": "return None"}
+from bot.ecosystems import of_file
+from bot.proof.sources import syntax_tree
 
 
 def stubbed(path: str, old: str, new: str) -> str:
-    """The new source, with new functions doing nothing and edited ones doing what they did before."""
-    if (known := _LANGUAGES.get(PurePosixPath(path).suffix)) is None:
+    """The new source, with new functions doing nothing and edited ones doing what they did before.
+
+    Inline tests stay as they are.
+    """
+    ecosystem = of_file(path)
+    syntax = ecosystem.syntax
+    if not syntax.functions:
         return new
-    language, kinds = known
-    before = _functions(SgRoot(readable(old), language).root(), kinds)
+    code, inline_tests = ecosystem.split_inline_tests(new)
+    before = _outermost(syntax_tree(path, old), syntax.functions)
     unchanged = {function.text() for function in before}
     earlier = {_heading(function): function for function in before if function.field("name")}
-    root = SgRoot(readable(new), language).root()
+    root = syntax_tree(path, code)
     edits = []
-    for function in _functions(root, kinds):
+    for function in _outermost(root, syntax.functions):
         if function.text() in unchanged or (body := function.field("body")) is None:
             continue
-        if language in _EARLY_END:
-            edits.append(body.replace("{" + _EARLY_END[language] + body.text()[1:]))
+        if syntax.early_end:  # the body stays, or a compiler would refuse the unused imports
+            edits.append(body.replace("{" + syntax.early_end + body.text()[1:]))
         elif was := earlier.get(_heading(function)):
             edits.append(function.replace(was.text()))
         else:
-            edits.append(body.replace(_DYNAMIC_STUB.get(language, "{}")))
-    return root.commit_edits(edits) if edits else new
+            edits.append(body.replace(syntax.empty_body))
+    return root.commit_edits(edits) + inline_tests if edits else new
 
 
-def _functions(root: SgNode, kinds: tuple[str, ...]) -> list[SgNode]:
-    """The outermost ones."""
+def _outermost(root: SgNode, kinds: tuple[str, ...]) -> list[SgNode]:
     found = root.find_all(any=[{"kind": kind} for kind in kinds])
     return [
         function for function in found if all(above.kind() not in kinds for above in function.ancestors())

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.core.proof import Finding
 from bot.core.text import named
-from bot.proof.cases import Case
+from bot.ecosystems.cases import Case
 
 MOST_FINDINGS = 50
 

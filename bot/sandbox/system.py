@@ -3,25 +3,27 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from bot.ecosystems import TOOLING
 from bot.sandbox.base import Mount
 from bot.sandbox.toolchains import is_system
 
 USER_ID = 1000
-"""Never root, even when Ralph is: agents, databases and package managers all act oddly as root."""
+"""The user inside. It is never root, as which agents, databases and package managers act oddly."""
 HOME_INSIDE = Path("/ralph/home")
 
 _SHARED_FROM_ETC = (
     *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "mime.types", "magic"),
-    *("protocols", "services", "fonts", "chromium", "chromium.d", "java*", "perl", "php", "python3*", "R"),
+    *("protocols", "services", "fonts", "chromium", "chromium.d"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"),
-    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/java", "maven/m2.conf", "maven/logging"),
+    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem"),
+    *TOOLING.shared_from_etc,
 )
 _WRITTEN_TO_ETC = {
     "passwd": f"root:x:0:0::/root:/bin/sh\nralph:x:{USER_ID}:{USER_ID}::{HOME_INSIDE}:/bin/bash\n",
     "group": f"root:x:0:\nralph:x:{USER_ID}:\n",
     "hosts": "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-    "maven/settings.xml": "<settings/>\n",
+    **TOOLING.written_to_etc,
 }
 _CONFIGURATION_UNDER_USR = (Path("/usr/etc"), Path("/usr/local/etc"))
 

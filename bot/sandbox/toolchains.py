@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from bot.ecosystems import TOOLING
 from bot.sandbox.base import Mount
 from bot.sandbox.hidden_files import SETTINGS_OF_A_PREFIX, holds_credential, private_names
 
@@ -12,7 +13,7 @@ SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))
 )
 MOST_HIDDEN = 200
-"""Each takes a mount. A folder with more to hide is hardly one of programs, and is left out."""
+"""The most entries to hide in one folder, each by a mount. A folder with more is left out."""
 
 _SYSTEM_PREFIXES = (
     *(f"{folder}/" for folder in SYSTEM_FOLDERS),
@@ -22,24 +23,11 @@ _SYSTEM_PREFIXES = (
     "/run/",
     "/sys/",
 )
-_PARTS_OF_A_PREFIX = frozenset(
-    {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt"}
-    | {"boot", "jmods", "release", "VERSION", "go.env"}
-)
+_PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt")
 _NOT_OF_CONDA = ("envs", "pkgs", ".condarc", "condarc", "pip.conf")
-_PARTS_OF_A_VERSION_MANAGER = frozenset(
-    {
-        "shims",
-        "bin",
-        "libexec",
-        "versions",
-        "version",
-        "plugins",
-        "installs",
-        "pyenv.d",
-        "rbenv.d",
-        "nodenv.d",
-    }
+_PARTS_OF_A_VERSION_MANAGER = (
+    *("shims", "bin", "libexec", "versions", "version", "plugins", "installs"),
+    *("pyenv.d", "rbenv.d", "nodenv.d"),
 )
 
 
@@ -66,7 +54,7 @@ class Toolchains:
         return [Mount(path, hides=not is_shown) for path, is_shown in layers.items()]
 
     def add(self, path: Path) -> None:
-        """A file or folder, as it is."""
+        """Adds a file or folder, and nothing that it refers to."""
         if not path.is_absolute() or not path.exists():
             return
         real = path.resolve()
@@ -74,14 +62,14 @@ class Toolchains:
             self._paths.update(each for each in (Path(os.path.normpath(path)), real) if not is_system(each))
 
     def is_usable(self, folder: Path) -> bool:
-        """A tool in the user's checkout would run the checkout's code in place of the worktree's."""
+        """Whether a folder may be on PATH. One in the checkout would run its code, not the worktree's."""
         if not folder.is_absolute():
             return False
         in_checkout = self._checkout is not None and folder.resolve().is_relative_to(self._checkout)
         return not in_checkout or (folder.parent / "pyvenv.cfg").exists()
 
     def add_programs(self, folder: Path) -> None:
-        """A folder of programs, with the installation around it and the ones that its links lead to."""
+        """Adds a folder of programs, the installation around it, and those that its links lead to."""
         if folder in self._seen or not folder.is_dir() or not self.is_usable(folder):
             return
         self._seen.add(folder)
@@ -110,7 +98,7 @@ class Toolchains:
         self.add(program)
 
     def _is_personal(self, folder: Path) -> bool:
-        """Such as ~/bin, where notes and key files lie too. An installer's folder there starts with a dot."""
+        """Whether a folder is the user's own, such as ~/bin, and may hold notes and key files too."""
         usual = (self._home / name for name in ("bin", ".bin", ".local/bin"))
         real = folder.resolve()
         return real in map(Path.resolve, usual) or (real.parent == self._home and real.name[0] != ".")
@@ -131,10 +119,9 @@ class Toolchains:
         elif folder.name == "bin":
             yield from (prefix / name for name in _PARTS_OF_A_PREFIX)
             self._add_base_python(prefix)
-            if (prefix / "pkg/tool").is_dir():
-                yield from (prefix / "pkg", prefix / "src")  # Go compiles its standard library from source
-            if (prefix / "release").is_file() or (prefix / "boot").is_dir():  # Java and Maven
-                yield prefix / "conf"
+            for marker, parts in TOOLING.installation_parts.items():
+                if (prefix / marker).exists():
+                    yield from (prefix / name for name in parts)
             if (prefix / "conda-meta").is_dir():
                 self._hide(prefix, SETTINGS_OF_A_PREFIX)
                 yield from (path for path in prefix.iterdir() if path.name not in _NOT_OF_CONDA)

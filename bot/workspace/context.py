@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
+from bot.ecosystems import TOOLING
 from bot.sandbox import PYTHON, Mount, Sandbox, environment, make_sandbox
 from bot.sandbox.none import NoSandbox
 from bot.sandbox.proxy import Proxy
@@ -21,7 +22,6 @@ PROXY_PORT = 31280
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
-_PIP_INPUTS = ("*pyproject.toml", "*setup.py", "*setup.cfg", "*requirements*", "*Pipfile")
 
 
 class WorktreeContext:
@@ -80,7 +80,7 @@ class WorktreeContext:
         return self._detections[commit].needs_set_up(entry.path for entry in changes)
 
     async def may_drop_dependency(self, base: str, commit: str) -> bool:
-        """Whether a line left a file that pip reads. pip never uninstalls what is no longer asked for."""
+        """Whether a line left a list of dependencies whose package manager never uninstalls."""
         counts = await self.repository.git(
             "diff-tree",
             "-r",
@@ -88,7 +88,7 @@ class WorktreeContext:
             base,
             commit,
             "--",
-            *_PIP_INPUTS,
+            *TOOLING.dependency_lists,
             env={"GIT_LITERAL_PATHSPECS": "0"},
         )
         return any(line.split("\t")[1] != "0" for line in counts.split("\n") if line)

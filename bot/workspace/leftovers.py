@@ -4,36 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-FOLDERS = (
-    *(
-        "__pycache__",
-        ".venv",
-        ".eggs",
-        ".pytest_cache",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".hypothesis",
-        ".tox",
-        ".nox",
-    ),
-    *("htmlcov", "node_modules", ".pnpm-store", ".nyc_output", ".next", ".nuxt", ".svelte-kit", ".turbo"),
-    *(".parcel-cache", ".gradle"),
-)
-_PATTERNS = (
-    *(f"{name}/" for name in FOLDERS),
-    *(
-        "*.egg-info/",
-        "*.py[co]",
-        ".coverage",
-        ".coverage.*",
-        "/coverage.xml",
-        "/build/lib*/",
-        "/build/bdist.*/",
-    ),
-    *("/build/temp.*/", ".eslintcache", "*.tsbuildinfo", "npm-debug.log*", "yarn-error.log", ".DS_Store"),
-    *("/coverage/lcov*", "/coverage/clover.xml", "/coverage/coverage-*.json", ".yarn/install-state.gz"),
-)
-_BUILDS_INTO_TARGET = ("Cargo.toml", "pom.xml")
+from bot.ecosystems import TOOLING
+
+FOLDERS = TOOLING.leftover_folders
+_PATTERNS = (*(f"{name}/" for name in FOLDERS), *TOOLING.leftovers, ".DS_Store")
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
@@ -52,14 +26,15 @@ def literal(path: str) -> str:
 def exclusions(tracked: list[str], from_set_up: Iterable[str]) -> str:
     """The text of a gitignore file. Folders that the repository tracks are spared, whatever their names."""
     outputs = [
-        posixpath.join(posixpath.dirname(path), "target/")
+        posixpath.join(posixpath.dirname(path), f"{folder}/")
         for path in tracked
-        if path.endswith(_BUILDS_INTO_TARGET)
+        if (folder := TOOLING.build_folders.get(posixpath.basename(path)))
     ]
+    names = {*FOLDERS, *TOOLING.build_folders.values()}
     spared = [
         f"!{literal(folder)}/"
         for folder in sorted(folders_of(tracked))
-        if folder.rpartition("/")[2] in (*FOLDERS, "target") or folder.startswith("build/")
+        if folder.rpartition("/")[2] in names or folder.startswith("build/")
         if not folder.endswith("__pycache__")
     ]
     return "".join(f"{line}\n" for line in (*_PATTERNS, *map(literal, [*outputs, *from_set_up]), *spared))

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from bot.ecosystems import TOOLING
 from bot.sandbox import Mount, ProcessSpec
 from bot.sandbox.bridge import Handler, Stream, join, to_socket
 from bot.sandbox.process import Process
@@ -20,8 +21,7 @@ Command = str | Sequence[str | Path]
 
 TIMED_OUT = 124
 _SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"  # people write `source`, as in a workflow
-PYTHON_LAYER = ".ralph/python"
-_PROGRAMS_IN_HOME = (f"{PYTHON_LAYER}/bin", ".local/bin", ".cargo/bin", "go/bin")
+_PROGRAMS_IN_HOME = (*TOOLING.programs_in_home, ".local/bin")
 
 
 class Shell:
@@ -51,13 +51,14 @@ class Shell:
         """The variables that every command gets. `secrets` are not among them."""
         search_path = [*(self.home_inside / name for name in _PROGRAMS_IN_HOME), *self._context.search_path]
         if self.runs_project:
-            search_path = [self.inside / ".venv/bin", *search_path, self.inside / "node_modules/.bin"]
+            search_path[:0] = (self.inside / name for name in TOOLING.programs_in_tree)
+            search_path += (self.inside / name for name in TOOLING.last_programs_in_tree)
         own = {
             "HOME": str(self.home_inside),
             "USER": "ralph",
             "TMPDIR": str(self._temporary_inside),
             "PATH": os.pathsep.join(map(str, search_path)),
-            "npm_config_prefix": str(self.home_inside / ".local"),
+            **{name: value.format(home=self.home_inside) for name, value in TOOLING.variables.items()},
         }
         return self._context.variables | own | self._context.config.env
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.sandbox import Mount
+from bot.ecosystems import ECOSYSTEMS
 from bot.workspace import leftovers
 from bot.workspace.clone import BRANCH, make_borrowing_git_folder
 from bot.workspace.context import WorktreeContext
 from bot.workspace.errors import HostileTree, SetUpFailed
 from bot.workspace.folder import Folder
-from bot.workspace.shell import PYTHON_LAYER, Shell
+from bot.workspace.shell import Shell
 from bot.workspace.snapshot import submodules_of, take_snapshot
 
 MOST_NAMED = 20
@@ -82,8 +83,9 @@ class Worktree(Shell):
         added, hook = self._prepared.added, self._prepared.hook or ".git/hooks/pre-commit"
         unstored = self._prepared.unstored
         self.runs_project = set_up
-        if set_up and not (self.home / PYTHON_LAYER).exists():
-            await self._add_python_layer(tracked)
+        for ecosystem in ECOSYSTEMS if set_up else ():
+            if program := ecosystem.before_set_up(tracked, self.home_inside):
+                await self.run(program, network=False)
         if set_up and (command := await self._context.set_up_command(self.commit)):
             is_base = self.commit == self._prepared.commit and not self._prepared.is_set_up
             done = await self.run(command, log=log, learn_hosts=is_base, reset=False)
@@ -95,7 +97,7 @@ class Worktree(Shell):
             added = [*added, *self._take_note("added").split("\0")[:-1]]
             hook = self._take_note("hook").strip()
             unstored = frozenset(self._take_note("unstored").splitlines())
-            self._drop_bytecode(tracked)
+            self._empty_stale_caches(tracked)
         with suppress(OSError):  # set-up may have done anything to .git
             await self._exclude_leftovers(self.files, ".git/info/exclude", added)
         hooks = [path for path in (hook, *_HOOKS_BY_CONVENTION) if (self.path / path).is_file()]
@@ -155,17 +157,10 @@ class Worktree(Shell):
         self.scratch_files.remove(name)
         return note
 
-    def _drop_bytecode(self, tracked: list[str]) -> None:
-        """Removes bytecode, which Python would trust for a later source of the same size and second."""
-        for folder in {Path(path).parent for path in tracked if path.endswith(".py")}:
-            for cached in self.files.walk(str(folder / "__pycache__")):
+    def _empty_stale_caches(self, tracked: list[str]) -> None:
+        for folder in (folder for each in ECOSYSTEMS for folder in each.stale_caches(tracked)):
+            for cached in self.files.walk(folder):
                 self.files.remove(cached)
-
-    async def _add_python_layer(self, tracked: list[str]) -> None:
-        """Adds a writable virtual environment. If that fails, the command that needs Python says so."""
-        if any(path.endswith((".py", "pyproject.toml", "requirements.txt")) for path in tracked):
-            script = self._context.scripts / "python_layer.py"
-            await self.run(["python3", "-IB", script, self.home_inside / PYTHON_LAYER], network=False)
 
     async def _git_script(self, script: str, *arguments: str | Path) -> None:
         done = await self.run(["sh", "-c", script, "sh", *arguments], network=False)

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.core.workflow import ACTION_FOLDER
-from bot.core.workflow_steps import toolchains
+from bot.ecosystems import toolchains
 from bot.github.remotes import own_action
 from tests.support.repos import commit, git, make_repo
 

@@ -4,7 +4,8 @@ import pytest
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from bot.proof.cases import Case, CommandRun
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
 from bot.proof.missing_dependencies import missing_packages
 from bot.workspace import File
 from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step

@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.proof import file_roles, reports
+from bot.ecosystems import PROBE, reports
+from bot.ecosystems.rust import read_cargo
+from bot.proof import file_roles
 from bot.proof.canary import _plant
-from bot.proof.cases import Case, CommandRun
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
 from bot.proof.diagnostics import read_diagnostics
 from bot.proof.sources import both_versions, definition
 from bot.proof.stubs import stubbed
@@ -22,7 +25,7 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES)).map(b"\n".join))
 def test_no_report_can_break_a_reader(content):
-    for reader in (*reports.READERS.values(), reports.read_junit):
+    for reader in (*PROBE.readers.values(), reports.read_records, reports.read_junit):
         for case in reader(io.BytesIO(content), "/tree"):
             assert Case.model_validate_json(case.model_dump_json()) == case
 
@@ -39,7 +42,7 @@ def test_cargo_doc_tests_keep_their_names_when_lines_move():
         "test src/lib.rs - add (line {}) ... ok\n"
     )
     before, after = (
-        list(reports.read_cargo(io.BytesIO(output.format(*lines).encode()), ""))
+        list(read_cargo(io.BytesIO(output.format(*lines).encode()), ""))
         for lines in ((9, 3), (12, 6))
     )
     assert before == after
@@ -66,8 +69,22 @@ def test_findings_in_the_usual_layouts(output):
 def test_a_definition_is_found_in_its_own_class_with_its_decorators():
     method = "    @cases(\n        1,\n    )\n    def test_a(\n        self,\n    ):\n        assert {}\n\n"
     source = f"class One:\n{method.format(1)}class Two:\n{method.format(2)}    def test_b(self): ...\n"
-    found = definition(source, Case(id="t.py::Two::test_a[1]", status="passed"))
+    found = definition(source, Case(id="t.py::Two::test_a[1]", status="passed", path="t.py"))
     assert (found.line, found.text.splitlines()[0], found.body[-1]) == (14, "@cases(", "assert 2")
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "source", "line", "last"),
+    [
+        ("t.py", "test_a", "def test_a():\n    text = '''\nleft\n'''\n    assert text\n", 1, "assert text"),
+        ("t.py", "test_a", "# def test_a(): gone\nclass A:\n def test_a(s): 1\ndef test_a():\n  2\n", 4, "2"),
+        ("t.js", "b::it's", "describe('a', () => it(`it's`, f))\ndescribe('b', () => {\nit('it\\'s', () => {\ng()\n})\n})", 3, "})"),
+        ("t.unknown", "adds", "x\ncheck('adds', do\n  sum\n)\nother\n", 2, ")"),
+    ],
+)
+def test_a_definition_is_found_by_syntax_or_else_by_text(path, name, source, line, last):
+    found = definition(source, Case(id=f"{path}::{name}", status="passed", path=path))
+    assert (found.line, found.body[-1]) == (line, last)
 
 
 def test_a_diff_of_bytes_that_are_not_text_can_be_sent():

@@ -1,7 +1,6 @@
 """The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
 
 import asyncio
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,16 +9,17 @@ from bot.core.proof import Finding, Status, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
 from bot.proof import file_roles
-from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
+from bot.ecosystems.cases import WHOLE_SUITE, Case
+from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reruns import CanaryRun, Observations, Reruns
-from bot.proof.sources import ASSERTS, both_versions, definition, examples, is_doc_test, split_rust
+from bot.proof.sources import ASSERTS, DECLARES_A_TEST, both_versions, definition, doc_test_file, examples, inline_tests
 from bot.proof.steps import setup, tests
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
-_DECLARES_A_TEST = re.compile(r"\b(test\w*|it)\s*\(|#\[(\w+::)?test\b|@Test\b", re.IGNORECASE)
+
 # In order of weight: the first kind that occurs words the step.
 _KINDS: dict[str, tuple[Status, str, str]] = {
     Reason.OLD_TEST_FAILS: (
@@ -159,7 +159,7 @@ class _PutBack:
         if self._baseline.tests or self._baseline.red:
             return True
         edited = await self._edited() if WHOLE_SUITE in self._baseline.cases else []
-        return any([_DECLARES_A_TEST.search(await self._comparison.old.read(path) or "") for path in edited])
+        return any([DECLARES_A_TEST.search(await self._comparison.old.read(path) or "") for path in edited])
 
     def _file_fate(self, case: Case, back: CommandRun) -> _Fate | None:
         """The fate of a file, package or suite that did not load on the base."""
@@ -183,11 +183,10 @@ class _PutBack:
     async def _edited_examples(self) -> list[_Fate]:
         """Edited doc tests. They are a part of the code's file, so their old version can't be put back."""
         fates = []
-        doc_tests = [case for case in self._baseline.passed if is_doc_test(case)]
-        files = {case.path or case.title.partition(" - ")[0]: case for case in doc_tests}
+        files = {path: case for case in self._baseline.passed if (path := doc_test_file(case))}
         for path in sorted(files.keys() & self._changed.code):
             old, new = [
-                examples(await side.read(path) or "") for side in (self._comparison.old, self._comparison.new)
+                examples(path, await side.read(path) or "") for side in (self._comparison.old, self._comparison.new)
             ]
             if old - new:
                 message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"
@@ -330,7 +329,7 @@ class _PutBack:
         if not case.path or case.path not in self._changed.code:
             return False
         source = await self._comparison.old.read(case.path) or ""
-        return not (case.path.endswith(".rs") and definition(split_rust(source)[1], case))
+        return not definition(inline_tests(case.path, source), case)
 
     async def _was_adapted(self, case: Case, now: Case) -> bool:
         """Whether the test, its file, a fixture or a snapshot was edited. New files explain nothing."""

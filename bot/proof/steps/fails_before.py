@@ -10,12 +10,13 @@ from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import LONGEST_NAME, named
 from bot.proof import file_roles
-from bot.proof.cases import Case, CommandRun
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reruns import REPEAT_SECONDS, Observations, Reruns
-from bot.proof.sources import ASSERTS, split_rust
+from bot.proof.sources import ASSERTS, misses_a_name
 from bot.proof.steps import base_tests, browser, setup, tests
 from bot.proof.stubs import stubbed
 from bot.proof.wording import about, gravest, tests_named
@@ -179,7 +180,7 @@ class _WitnessSearch:
         weak = self._steady([case for case in inseparable if case not in red])
         for case in self._steady(red):
             failure = self._on_base[case.id] = first.find(case, self._gate) or case
-            (weak if failure.misses_a_name else strong).append(case)
+            (weak if misses_a_name(failure) else strong).append(case)
         return strong, weak
 
     def _steady(self, cases: list[Case]) -> list[Case]:
@@ -217,9 +218,8 @@ class _WitnessSearch:
                 await self._comparison.old.read(path) or "",
                 await self._comparison.new.read(path) or "",
             )
-            new, tests = split_rust(new) if path.endswith(".rs") else (new, "")
             if (emptied := stubbed(path, old, new)) != new:
-                stubs[path] = emptied + tests
+                stubs[path] = emptied
         commit = await self._comparison.new.with_files(self._comparison.new, [], stubs)
         if commit is None:
             return [case for case in weak if await self._asserts(case)]

@@ -7,7 +7,9 @@ from bot.core.proof import Step
 from bot.core.reasons import Reason
 from bot.core.text import count
 from bot.proof import gate_config
-from bot.proof.cases import WHOLE_SUITE, Case, CommandRun
+from bot.ecosystems import PROBE
+from bot.ecosystems.cases import WHOLE_SUITE, Case
+from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison
 from bot.proof.diagnostics import new_diagnostics
 from bot.proof.gate_runner import GateRunner
@@ -18,7 +20,7 @@ from bot.proof.steps import browser, setup
 from bot.proof.wording import about, gravest, tests_named
 
 UNKNOWN_RUNNER_FIX = (
-    "Use pytest, unittest, Vitest, Jest, Mocha, node:test, AVA, tap, tape, go test, cargo test or Maven, "
+    f"Use {', '.join(PROBE.runners[:-1])} or {PROBE.runners[-1]}, "
     f"or write JUnit XML and name it as `quality_gates.junit` in {CONFIG_PATH}."
 )
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.workflow import render_workflow, secret_names
-from bot.core.workflow_steps import VERSION_FILES, toolchains
+from bot.ecosystems import VERSION_FILES, toolchains
 from bot.github.errors import NotFound, Refused
 from bot.github.issue_briefs import without_closed
 from bot.github.remotes import own_action

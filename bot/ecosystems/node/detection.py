@@ -1,8 +1,8 @@
-"""JavaScript and TypeScript projects: npm, pnpm, Yarn and Bun."""
+"""Finds the commands of JavaScript and TypeScript projects: npm, pnpm, Yarn and Bun."""
 
 import re
 
-from bot.workspace.detection.project import Findings, Found, ProjectFiles, table
+from bot.ecosystems.project import Findings, Found, ProjectFiles, table
 
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -61,7 +61,7 @@ def detect(project: ProjectFiles) -> Findings | None:
     )
     manager = declared if declared in _LOCK_FILES.values() else _LOCK_FILES.get(lock or "", "npm")
     language = "TypeScript" if "tsconfig.json" in project.paths else "JavaScript"
-    findings = Findings(language, registry_probe="npm config get registry 2>/dev/null")
+    findings = Findings(language, serves_pages=True, registry_probe="npm config get registry 2>/dev/null")
     findings.installs_members = "workspaces" in package or "pnpm-workspace.yaml" in project.paths
 
     for name, candidates in _SCRIPTS.items():

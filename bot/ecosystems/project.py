@@ -1,12 +1,16 @@
-"""What the detectors read, and what they answer."""
+"""The files that detection reads, and the commands that it finds."""
 
 import json
+import re
 import tomllib
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+DEEPEST_PROJECT = 2
+"""How many folders below the root a project is looked for."""
 
 
 class Found(NamedTuple):
@@ -17,7 +21,7 @@ class Found(NamedTuple):
 
 @dataclass
 class Findings:
-    """One ecosystem's answer."""
+    """What one ecosystem found out about one project."""
 
     language: str
     commands: dict[str, Found] = field(default_factory=dict)
@@ -31,12 +35,18 @@ class Findings:
     """Whether its set-up also serves the projects in the folders below it."""
     only_sets_tools: bool = False
     """Whether its manifest names no dependency and doesn't say how tests run."""
-    is_below: bool = False
-    """Whether it is in a folder, and not at the repository's root."""
+    shows_tests: bool = True
+    """False if there is a test command but no test for it to run."""
+    serves_pages: bool = False
+    """Whether its dev server is likely to be the front end's."""
 
-    @property
-    def family(self) -> str:
-        return self.language.replace("TypeScript", "JavaScript")
+
+def found_in(source: str, **commands: str) -> dict[str, Found]:
+    return {name: Found(command, source) for name, command in commands.items()}
+
+
+def is_project_file(path: str, *names: str) -> bool:
+    return path.rpartition("/")[2] in names and path.count("/") <= DEEPEST_PROJECT
 
 
 @dataclass(frozen=True)
@@ -71,11 +81,28 @@ class ProjectFiles:
 
     def data(self, path: str) -> dict[str, Any]:
         """A JSON or TOML file. A broken one is empty here; its own tool will explain what is wrong."""
-        try:
-            parsed = (json.loads if path.endswith(".json") else tomllib.loads)(self.text(path))
-        except (ValueError, RecursionError):
-            return {}
-        return table(parsed)
+        return parsed(self.text(path), json.loads if path.endswith(".json") else tomllib.loads) or {}
+
+    def search(self, path: str, pattern: str) -> str:
+        """The first match of a pattern with one group, or nothing."""
+        match = re.search(pattern, self.text(path), re.MULTILINE)
+        return match[1] if match else ""
+
+    def first_word(self, path: str) -> str:
+        return self.search(path, r"^[ \t]*([^#\s]+)")
+
+    def pinned_versions(self, tool: str, *own_files: str) -> Iterator[tuple[str, str]]:
+        """Each file that can pin a tool's version, with that version or nothing."""
+        yield from ((name, self.first_word(name)) for name in own_files)
+        yield ".tool-versions", self.search(".tool-versions", rf"^{tool}[ \t]+(\S+)")
+
+
+def parsed(text: str, loads: Callable[[str], object]) -> dict[str, Any] | None:
+    """A document's top mapping. None if it is broken."""
+    try:
+        return table(loads(text.removeprefix("\ufeff")))
+    except (ValueError, RecursionError):
+        return None
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Usage: python3 python_layer.py FOLDER
+"""Usage: python3 layer.py FOLDER
 
 Makes a writable virtual environment on top of the Python that runs this, whose own folders are read-only.
 What is installed there stays usable, and `pip install` works. `python -m venv` takes seconds, and can't stack
@@ -47,7 +47,7 @@ def main(folder: Path) -> None:
 
 
 def adopt(script: Path, copy: Path, python: Path) -> None:
-    """A script such as `pytest` names its interpreter, which wouldn't see what is installed in the layer."""
+    """Copies a script such as `pytest` so that it starts the layer's interpreter, and not its own."""
     with script.open("rb") as file:
         first = file.readline(512)
         if not first.startswith(b"#!") or copy.exists():
@@ -59,5 +59,5 @@ def adopt(script: Path, copy: Path, python: Path) -> None:
         write_program(copy, f"#!/bin/sh\n'''exec' \"{python}\" \"$0\" \"$@\"\n' '''\n".encode() + body)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and not Path(sys.argv[1]).exists():
     main(Path(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Python projects: pip, uv and Poetry, or just files and tests."""
+"""Finds the commands of Python projects: pip, uv and Poetry, or just files and tests."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from bot.core.config import Commands
-from bot.workspace.detection.project import Findings, Found, ProjectFiles, table
+from bot.ecosystems.project import Findings, Found, ProjectFiles, table
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _DEVELOPMENT_NAMES = ("dev", "develop", "development", "test", "tests", "testing", "lint", "typing")
@@ -55,7 +55,7 @@ def detect(project: ProjectFiles, configured: Commands) -> Findings | None:
 
 
 def _imports_from_src(project: ProjectFiles) -> bool:
-    """Not if `src` is itself a package, or has a module that would hide one of Python's own."""
+    """Whether `src` belongs on the path. Not if it is itself a package, or has a module named as a standard one."""
     sources = [path for path in project.ending(".py") if path.startswith("src/")]
     names = {path.split("/")[1].removesuffix(".py") for path in sources}
     return bool(names) and names.isdisjoint({"__init__", *sys.stdlib_module_names})
@@ -147,7 +147,7 @@ def _strings(value: object) -> list[str]:
 
 
 def _grouped(groups: dict[str, Any], names: list[str]) -> list[str]:
-    """Spelled out, because `pip install --group` needs pip 25.1."""
+    """The requirements in these dependency groups, spelled out because `pip install --group` needs pip 25.1."""
     names = list(names)
     for name in names:
         members = groups.get(name)
@@ -161,7 +161,7 @@ def _have(program: str) -> str:
 
 
 def _ensure(package: str, prefix: str) -> str:
-    """Many projects configure a tool without listing it as a dependency."""
+    """A command that installs a tool if it is absent. Many projects configure one without listing it."""
     installer = "uv pip install" if prefix.startswith("uv") else f"{prefix}pip install"
     module = "_pytest" if package == "pytest" else package  # which loads ten times faster
     return f"({prefix}python3 -c 'import {module}' 2>/dev/null || {installer} {package})"

@@ -1,0 +1,114 @@
+"""Go and `go test`."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO
+
+from pydantic import BaseModel, ValidationError
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain, setup_action
+from bot.ecosystems.base import CanaryPlan, Ecosystem, FileNames, GateSettings, Probe, Signs, Syntax, Tooling
+from bot.ecosystems.cases import Case, CaseStatus, Selection
+from bot.ecosystems.project import Findings, ProjectFiles, found_in
+from bot.ecosystems.reports import MESSAGE_LENGTH, lines
+
+_ACTION = "7a3fe6cf4cb3a834922a1244abfce67bcef6a0c5 # v6.2.0"
+_STATUSES: dict[str, CaseStatus] = {"run": "unfinished", "pass": "passed", "fail": "failed", "skip": "skipped"}
+# Unless the command asked for JSON itself, sed turns the events back into text for the log.
+_SHIM = r"""
+if [ "$1" = test ]; then
+  shift
+  case " $* " in
+  *" -json "*) recorded test -count=1 "$@" ${only:+"-run=$only"} ;;
+  *) recorded test -json -count=1 "$@" -failfast=false ${only:+"-run=$only"} |
+    sed -e '/^{.*"Action":/!b' -e '/"Output":"/!d' \
+      -e 's/.*"Output":"//; s/\\n"[,}].*$//; s/\\t/	/g; s/\\"/"/g' ;;
+  esac
+  exit "$(cat "$report.exit")"
+fi
+"""
+
+
+class _GoEvent(BaseModel):
+    Action: str
+    Package: str = ""
+    ImportPath: str = ""
+    Test: str = ""
+    Output: str = ""
+
+
+def read_go(file: IO[bytes], root: str) -> Iterator[Case]:
+    """The events of `go test -json`."""
+    output: dict[str, str] = defaultdict(str)
+    explained = set()
+    for line in lines(file):
+        try:
+            event = _GoEvent.model_validate_json(line)
+        except ValidationError:
+            continue
+        package = event.Package or event.ImportPath.partition(" ")[0]
+        name = f"{package}::{event.Test}" if event.Test else package
+        output[name] = (output[name] + event.Output)[:MESSAGE_LENGTH]
+        if event.Test and (status := _STATUSES.get(event.Action)):
+            message = output.pop(name)
+            yield Case(id=name, status=status, message=message if status == "failed" else "")
+            if status == "failed":
+                explained.add(package)
+        elif event.Action == "fail" and package not in explained:
+            yield Case(id=name, status="unloaded", message=output[name])
+
+
+class Go(Ecosystem):
+    manifests = version_files = ("go.mod",)
+    tooling = Tooling(
+        passed_variables=("GOPROXY", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN"),
+        folder_variables=("GOROOT",),
+        programs_in_home=("go/bin",),
+        installation_parts={"pkg/tool": ("pkg", "src", "VERSION", "go.env")},
+    )
+    file_names = FileNames(tests=("*_test.go",), test_support=("testdata/", "*.golden"))
+    gate_settings = GateSettings(files={"lint": (".golangci.*",)})
+    signs = Signs(test_command=("go test",), function_keyword=("func",), assertion=(r"t\.(Error|Fatal)",))
+    probe = Probe(
+        runners=("go test",), shims={"go": _SHIM}, readers={".go": read_go}, unplaced_tests=("*_test.go",)
+    )
+    syntax = Syntax(
+        grammars={".go": "go"},
+        functions=("function_declaration", "method_declaration"),
+        early_end='if true { panic("stub") };',
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        if "go.mod" not in project.paths:
+            return None
+        download = "" if "vendor/modules.txt" in project.paths else "go mod download && "
+        commands = found_in(
+            "go.mod",
+            # Compiling now fills the cache that all worktrees copy. The gates report code that doesn't.
+            setup=f"{download}(go test -exec true ./... >/dev/null 2>&1 || true)",
+            test="go test ./...",
+            lint="go vet ./...",
+            build="go build -o /dev/null ./...",  # a single main package would leave a program in the tree
+        )
+        probe = "go env GOPROXY && echo https://$(go env GOSUMDB)"
+        inputs = ("go.mod", "go.sum", "go.work*")
+        return Findings("Go", commands, inputs, probe, shows_tests=bool(project.ending("_test.go")))
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        lines = (r"^toolchain[ \t]+go(\S+)", r"^go[ \t]+(\S+)")
+        declared = [("go.mod", project.search("go.mod", line)) for line in lines]
+        return setup_action("go", _ACTION, [*project.pinned_versions("go(?:lang)?"), *declared], "cache: false")
+
+    def test_filter(self, only: Selection) -> str:
+        return f"^({'|'.join(sorted({case.first_word for case in only}))})$"
+
+    def with_canary(self, source: str, plan: CanaryPlan) -> tuple[str, list[str]] | None:
+        if "*testing.T" not in source:
+            return None
+        name, error = f"Test{plan.camel_case}", f't.Errorf("got {plan.got}, want {plan.wanted}")'
+        return f"{source}\nfunc {name}(t *testing.T) {{\n\t{error}\n}}\n", [name]
+
+    def process_of(self, path: str) -> str:
+        return posixpath.dirname(path)

@@ -1,0 +1,88 @@
+"""Java with Maven, whose Surefire plugin writes JUnit XML."""
+
+import re
+from collections.abc import Iterator
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain, setup_action
+from bot.ecosystems import base
+from bot.ecosystems.cases import Selection
+from bot.ecosystems.project import Findings, ProjectFiles, found_in
+
+JVM_PROXY = (
+    "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={port} -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={port}"
+)
+
+_ACTION = "be666c2fcd27ec809703dec50e508c2fdc7f6654 # v5.2.0"
+_RELEASE = r"<(?:maven\.compiler\.(?:release|source)|java\.version|release)>\s*(\d[\d.]*)"
+_MAJOR_VERSION = re.compile(r"(?<![a-z\d])(?:1\.)?(\d+)")
+_TEST_SETTINGS = re.compile(r"maven-surefire-plugin.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>[^<]*", re.S)
+_SHIM = """
+exec "$real" ${only:+"-Dtest=$only" -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false} "$@"
+"""
+
+
+class Maven(base.Ecosystem):
+    manifests = ("pom.xml",)
+    version_files = (".java-version", "pom.xml")
+    tooling = base.Tooling(
+        proxy_variables={"MAVEN_OPTS": f"{JVM_PROXY} -Daether.connector.http.useSystemProperties=true"},
+        folder_variables=("JAVA_HOME",),
+        installation_parts={"release": ("release", "jmods", "conf"), "boot": ("boot", "conf")},
+        shared_from_etc=("java*", "pki/java", "maven/m2.conf", "maven/logging"),
+        written_to_etc={"maven/settings.xml": "<settings/>\n"},
+        build_folders={"pom.xml": "target"},
+    )
+    gate_settings = base.GateSettings(
+        files={"test": ("**/.mvn/*.config",)},
+        shared_files={"pom.xml": base.whole_file_if_changed(_TEST_SETTINGS.findall)},
+    )
+    signs = base.Signs(
+        test_declaration=(r"@Test\b",),
+        function_keyword=("void",),
+        cannot_run=("(?:could not|cannot) be resolved", "Could not resolve dependencies"),
+    )
+    probe = base.Probe(
+        runners=("Maven",),
+        shims={"mvn": _SHIM},
+        junit_reports={"pom.xml": "**/surefire-reports/TEST-*.xml"},
+        unplaced_tests=("*test/*.java",),
+    )
+    syntax = base.Syntax(
+        grammars={".java": "java"},
+        functions=("method_declaration",),
+        early_end='if (true) throw new Error("stub");',
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        if "pom.xml" not in project.paths:
+            return None
+        program = "./mvnw -B" if "mvnw" in project.paths else "mvn -B"
+        commands = found_in(
+            "pom.xml",
+            setup=f"{program} -q -DskipTests test",
+            test=f"{program} test",
+            build=f"{program} -DskipTests package",
+        )
+        shows_tests = any("src/test/" in path for path in project.paths)
+        return Findings("Java", commands, ("pom.xml", ".mvn/"), shows_tests=shows_tests)
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        asked = [*project.pinned_versions("java", ".java-version"), ("pom.xml", project.search("pom.xml", _RELEASE))]
+        majors = [(source, found[1]) for source, text in asked if (found := _MAJOR_VERSION.search(text))]
+        return setup_action("java", _ACTION, majors, "distribution: temurin")
+
+    def test_filter(self, only: Selection) -> str:
+        methods = {f"{case.id.partition('::')[0].rpartition('.')[2]}#{case.first_word}*" for case in only}
+        return ",".join(sorted(methods))
+
+    def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
+        if "@Test" not in source:
+            return None
+        name = f"test{plan.camel_case}"
+        body, _, rest = source.rpartition("}")
+        throw = f'throw new AssertionError("expected {plan.wanted} but was {plan.got}");'
+        return f"{body}\n    @Test\n    public void {name}() {{\n        {throw}\n    }}\n}}{rest}", [name]
+
+    def process_of(self, path: str) -> str:
+        return "java " + path.rpartition("/")[0].partition("/")[0]

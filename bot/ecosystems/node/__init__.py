@@ -1,0 +1,188 @@
+"""JavaScript and TypeScript, with the test runners that `preload.cjs` knows."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain, setup_action
+from bot.ecosystems import base
+from bot.ecosystems.node import detection, reports
+from bot.ecosystems.project import Findings, ProjectFiles, parsed, table
+
+RUNNER_IMAGE_MAJOR = 22
+"""The Node that the workflow's `runs-on` image has on PATH."""
+
+_ACTION = "6044e13b5dc448c55e2357c09f80417699197238 # v6.2.0"
+_NPM_SETTINGS = {"registry": "npm_config_registry", "cafile": "NODE_EXTRA_CA_CERTS"}
+_KEYS_OF_TOOLS = {"test": {"jest", "mocha", "ava", "tap"}, "lint": {"eslintConfig", "standard", "xo"}}
+_VITE_TEST_SETTINGS = re.compile(r"\btest\s*:\s*\{.*?\}", re.DOTALL)
+_EXPORT = r"""
+case $NODE_OPTIONS in
+*"$ralph_probe/node_modules/preload.cjs"*) ;;
+*) export NODE_OPTIONS="$NODE_OPTIONS --require \"$ralph_probe/node_modules/preload.cjs\"" ;;
+esac
+"""
+
+
+def _scripts(package: str) -> dict[str, str]:
+    return {name: str(text) for name, text in table(parsed(package, json.loads), "scripts").items()}
+
+
+def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
+    before, after = parsed(old, json.loads), parsed(new, json.loads)
+    if not before or not after:
+        return new
+    used = {prefix + word for word in words for prefix in ("", "pre", "post")}
+    scripts = {name: text for name, text in _scripts(new).items() if name not in used}
+    scripts |= {name: text for name, text in _scripts(old).items() if name in used}
+    ours = _KEYS_OF_TOOLS.get(gate, set())
+    merged = {key: value for key, value in after.items() if key not in ours}
+    merged |= {key: value for key, value in before.items() if key in ours}
+    if scripts != _scripts(new):
+        merged["scripts"] = scripts
+    return new if merged == after else json.dumps(merged, indent=2)
+
+
+class Node(base.Ecosystem):
+    manifests = ("package.json",)
+    version_files = (".nvmrc", ".node-version", "package.json")
+    tooling = base.Tooling(
+        variables={
+            "npm_config_prefix": "{home}/.local",
+            "npm_config_update_notifier": "false",
+            "npm_config_fund": "false",
+            "npm_config_audit": "false",
+            "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+        },
+        proxy_variables=dict.fromkeys(("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"), "http://127.0.0.1:{port}"),
+        passed_variables=("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
+        added_certificate_variables=("NODE_EXTRA_CA_CERTS",),
+        last_programs_in_tree=("node_modules/.bin",),
+        leftover_folders=(
+            "node_modules", ".pnpm-store", ".nyc_output", ".next", ".nuxt", ".svelte-kit", ".turbo",
+            ".parcel-cache",
+        ),
+        leftovers=(
+            ".eslintcache", "*.tsbuildinfo", "npm-debug.log*", "yarn-error.log", ".yarn/install-state.gz",
+            "/coverage/lcov*", "/coverage/clover.xml", "/coverage/coverage-*.json",
+        ),
+    )  # fmt: skip
+    file_names = base.FileNames(
+        tests=(
+            "*.test.*", "*.spec.*", "*.test-d.ts", "test.js", "test.mjs", "test.cjs", "test.ts", "test-*.js",
+            "*-test.js", "*_test.js",
+        ),
+        test_support=(
+            "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/", "*.snap", "tap-snapshots/",
+            "jest.setup.*", "vitest.setup.*", "setupTests.*",
+        ),
+    )  # fmt: skip
+    gate_settings = base.GateSettings(
+        files={
+            "*": (".npmrc", ".yarnrc", ".yarnrc.yml"),
+            "test": (
+                "jest.config.*", "vitest.config.*", "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc",
+                "bunfig.toml",
+            ),
+            "lint": ("eslint.config.*", ".eslintrc*", ".eslintignore", ".prettierignore", "biome.json*"),
+            "typecheck": ("tsconfig*.json",),
+        },
+        shared_files={
+            "package.json": _merge_package,
+            "vite.config": base.whole_file_if_changed(_VITE_TEST_SETTINGS.findall),
+        },
+        script_lists={"package.json": _scripts},
+        script_runners=("npm", "pnpm", "yarn", "bun"),
+    )  # fmt: skip
+    signs = base.Signs(
+        interpreter=("node",),
+        test_command=("jest|vitest|mocha|ava|tape?", "(npm|pnpm|yarn|run) test", "(?<= --)test"),
+        assertion=(r"t\.(is|equal|deepEqual|same|ok)",),
+        cannot_run=(
+            r'Missing script|ERR_PNPM_NO_SCRIPT|Command "\S+" not found',
+            r"could not determine executable|Could not read package\.json",
+        ),
+        # A relative path is a part of the project, unless a build has to make it.
+        missing_package=(
+            r"(?:Cannot find (?:module|package)|Failed to resolve import) [\"']"
+            r"(?:((?:@\w[\w.-]*/)?\w[\w.-]*)|[\w./]*/(dist)\b)",
+        ),
+        missing_name=(
+            r"\bReferenceError\b|is not a (function|constructor)",
+            "Cannot find (module|package)|does not provide an export",
+        ),
+    )
+    probe = base.Probe(
+        runners=("Vitest", "Jest", "Mocha", "node:test", "AVA", "tap", "tape"),
+        # Node's coverage reports leave out only what is in a folder of this name.
+        files={"node_modules/preload.cjs": Path(__file__).with_name("preload.cjs")},
+        exports=(_EXPORT,),
+        shims={"node": ""},
+        readers={".jest": reports.read_jest, ".tap": reports.read_tap},
+    )
+    syntax = base.Syntax(
+        grammars={
+            **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), "javascript"),
+            **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
+            ".tsx": "tsx",
+        },
+        functions=("function_declaration", "function_expression", "arrow_function", "method_definition"),
+        titled_calls=("call_expression",),
+        empty_body="{}",
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        return detection.detect(project)
+
+    def reads(self, path: str) -> bool:
+        return path.rpartition("/")[2] == "package.json" and "node_modules/" not in path
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        versions = list(project.pinned_versions("node(?:js)?", ".nvmrc", ".node-version"))
+        package = project.data("package.json")
+        wanted = str(table(package, "volta").get("node") or table(package, "engines").get("node")).strip()
+        floor = re.search(r"(?:^|\|\|)\s*>=?\s*v?(\d{1,3})[\d.x]*$", wanted)
+        if not (floor and int(floor[1]) <= RUNNER_IMAGE_MAJOR):
+            versions.append(("package.json", wanted))
+        return setup_action("node", _ACTION, versions, "package-manager-cache: false")
+
+    def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
+        found = {}
+        for file in (*map(Path, ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc")), home / ".npmrc"):
+            if os.access(file, os.R_OK):
+                for line in file.read_text("utf-8-sig", errors="replace").splitlines():
+                    key, _, value = (part.strip(" \t\"'") for part in line.partition("="))
+                    if key in _NPM_SETTINGS and value:
+                        found[_NPM_SETTINGS[key]] = value
+        if registry := environ.get("NPM_CONFIG_REGISTRY") or environ.get("npm_config_registry"):
+            found["npm_config_registry"] = registry
+        return found
+
+    def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
+        name = " ".join(plan.words)
+        test = _failing_test(source, name, plan.got, plan.wanted)
+        return (f"{source}\n/* eslint-disable */\n// prettier-ignore\n{test}\n", [name]) if test else None
+
+
+def _failing_test(source: str, name: str, got: int, wanted: int) -> str | None:
+    declare = re.search(r"(?<![\w.])(test|it)(\.\w+)?\s*\(", source)
+    # These runners hand each test an object to assert with.
+    if runner := re.search(r"""(\w+)?\s*(?:from |=\s*require\()["'](ava|tape|tap)["'](\)\.test)?""", source):
+        check = "t.is({}, {})" if runner[2] == "ava" else "t.equal({}, {}); t.end()"
+        imported = runner[1] and (f"{runner[1]}.test" if runner[2] == "tap" and not runner[3] else runner[1])
+        return f"{imported or 'test'}('{name}', (t) => {{ {check.format(got, wanted)} }})"
+    return (
+        f"{declare[1]}('{name}', () => {{ {_failing_assertion(source, got, wanted)} }})" if declare else None
+    )
+
+
+def _failing_assertion(source: str, got: int, wanted: int) -> str:
+    """An assertion of the kind that the file uses, since code could have disarmed just that kind."""
+    if re.search(r"(?<![\w.])expect\(", source):
+        return f"expect({got}).toBe({wanted})"
+    if used := re.search(r"(?<![\w.])assert\.(equal|strictEqual|deepEqual|deepStrictEqual)\(", source):
+        return f"{used[0]}{got}, {wanted})"
+    return f"throw new Error('expected {wanted} but got {got}')"

@@ -1,0 +1,84 @@
+"""Readers for Jest's JSON and for TAP."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from pydantic import BaseModel, ValidationError
+
+from bot.ecosystems.cases import Case, CaseStatus
+from bot.ecosystems.reports import MAX_DOCUMENT_BYTES, MESSAGE_LENGTH, lines, plain_message
+
+
+class _JestTest(BaseModel):
+    ancestorTitles: list[str] = []
+    title: str
+    status: str
+    failureMessages: list[str] | None = None
+    location: dict[str, int | None] | None = None
+
+
+class _JestFile(BaseModel):
+    name: str
+    status: str = ""
+    message: str | None = None
+    assertionResults: list[_JestTest] = []
+
+
+class _JestReport(BaseModel):
+    testResults: list[_JestFile]
+
+
+def read_jest(file: IO[bytes], root: str) -> Iterator[Case]:
+    """Jest's JSON, which Vitest writes too."""
+    try:
+        report = _JestReport.model_validate_json(file.read(MAX_DOCUMENT_BYTES))
+    except ValidationError:
+        return
+    statuses: dict[str, CaseStatus] = {"passed": "passed", "failed": "failed"}
+    for suite in report.testResults:
+        path = suite.name.removeprefix(f"{root}/")
+        if suite.status == "failed" and all(test.status != "failed" for test in suite.assertionResults):
+            yield Case(id=path, status="unloaded", path=path, message=plain_message(suite.message or ""))
+        for test in suite.assertionResults:
+            yield Case(
+                id="::".join([path, *filter(None, test.ancestorTitles), test.title]),
+                status=statuses.get(test.status, "skipped"),
+                path=path,
+                line=(test.location or {}).get("line"),
+                message=plain_message("\n".join(test.failureMessages or [])),
+            )
+
+
+_TAP_POINT = re.compile(r"(not )?ok \d+(?: -)? ?(.*?)(?: # (time=|SKIP|TODO).*)?(?: \{)?$")
+
+
+def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
+    """A file's path, and then the TAP that it printed. Only what is not indented counts as a test."""
+    rows = lines(file)
+    path = next(rows, "").rstrip("\n")
+    failed: Case | None = None
+    said, has_tests = "", False
+    for line in rows:
+        point = _TAP_POINT.match(line)
+        # What explains a failure stands before a test with subtests, and after a single assertion.
+        if failed and not line.startswith("  "):
+            yield failed.but(message=said)
+            failed, said = None, ""
+        if point:
+            has_tests = True
+            status: CaseStatus = "skipped" if point[3] in ("SKIP", "TODO") else "passed"
+            case = Case(id=f"{path}::{point[2]}", status=status, path=path)
+            if point[1] and status == "passed":
+                failed = case.but(status="failed")
+            else:
+                said = ""
+                yield case
+        elif said or failed or line.lstrip().startswith(("not ok", "Bail out!")):
+            said = (said + line.removeprefix("Bail out! ").lstrip(" "))[:MESSAGE_LENGTH]
+    if failed:
+        yield failed.but(message=said)
+    elif said and not has_tests:
+        yield Case(id=path, status="unloaded", path=path, message=said)
+
+

@@ -1,0 +1,185 @@
+"""Python, with pytest, unittest and tox."""
+
+import configparser
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain, setup_action
+from bot.ecosystems import base
+from bot.ecosystems.cases import Case
+from bot.ecosystems.project import Findings, ProjectFiles, is_project_file, table
+from bot.ecosystems.python import detection, settings
+
+HERE = Path(__file__).parent
+LAYER = ".ralph/python"
+"""The writable virtual environment in a worktree's home folder."""
+RUNNER_IMAGE_MINOR = 12
+"""The Python 3 that the workflow's `runs-on` image has on PATH."""
+
+_ACTION = "a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
+_PIP_SETTINGS = {
+    "index-url": "PIP_INDEX_URL",
+    "extra-index-url": "PIP_EXTRA_INDEX_URL",
+    "trusted-host": "PIP_TRUSTED_HOST",
+    "cert": "PIP_CERT",
+}
+_EXPORT = """
+case :$PYTHONPATH: in
+*":$ralph_probe:"*) ;;
+*) export PYTHONPATH="$ralph_probe${PYTHONPATH:+:$PYTHONPATH}" ;;
+esac
+"""
+_MAY_BE_A_LIBRARY = re.compile(r"(?!tests?/)([^/]+/)(.*/)?test(/(?!conftest|test_).*)?\.py")
+"""Paths that may be library code although a folder or file is called test, such as django/test/client.py."""
+
+
+class Python(base.Ecosystem):
+    manifests = detection.MANIFESTS
+    version_files = (".python-version", "pyproject.toml")
+    tooling = base.Tooling(
+        # uv can't link, since its cache and the worktree are different mounts.
+        variables={"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy"},
+        passed_variables=(
+            "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT", "PYENV_VERSION",
+            "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_NATIVE_TLS",
+        ),
+        folder_variables=("PIP_FIND_LINKS",),
+        certificate_variables=("PIP_CERT", "REQUESTS_CA_BUNDLE"),
+        programs_in_home=(f"{LAYER}/bin",),
+        programs_in_tree=(".venv/bin",),
+        shared_from_etc=("python3*",),
+        leftover_folders=(
+            "__pycache__", ".venv", ".eggs", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
+            ".tox", ".nox", "htmlcov",
+        ),
+        leftovers=(
+            "*.egg-info/", "*.py[co]", ".coverage", ".coverage.*", "/coverage.xml", "/build/lib*/",
+            "/build/bdist.*/", "/build/temp.*/",
+        ),
+        dependency_lists=("*pyproject.toml", "*setup.py", "*setup.cfg", "*requirements*", "*Pipfile"),
+    )  # fmt: skip
+    file_names = base.FileNames(
+        tests=("test_*.py", "*_test.py", "*_tests.py", "tests.py", "test.py"), test_support=("conftest.py",)
+    )
+    gate_settings = settings.GATE_SETTINGS
+    signs = base.Signs(
+        interpreter=(r"python[\d.]*",),
+        test_command=("pytest", "unittest", "tox", r"manage\.py test"),
+        function_keyword=("def",),
+        assertion=("raises",),
+        cannot_run=(r"python[\d.]*: (?:No module named|can't open file)", "unrecognized arguments", "Failed to spawn"),
+        # A dotted name is a part of a package that is there.
+        missing_package=(r"No module named '(\w+)'",),
+        missing_name=(
+            r"\b(ImportError|ModuleNotFoundError|NameError)\b|\bhasattr\(",
+            r"AttributeError: (?!'NoneType').* has no attribute",
+        ),
+    )
+    probe = base.Probe(
+        runners=("pytest", "unittest"),
+        files={".": HERE / "probe"},
+        exports=(_EXPORT,),
+        shims=dict.fromkeys(("python", "python3", "pytest", "uv", "poetry"), ""),
+        unplaced_tests=("*test*.py",),
+    )
+    syntax = base.Syntax(
+        grammars={".py": "python"},
+        functions=("function_definition",),
+        decorators=("decorator",),
+        empty_body="return None",
+        example=r""">>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*""",
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        return detection.detect(project, configured)
+
+    def detect_beside(self, project: ProjectFiles, folders: Sequence[str], configured: Commands) -> Findings | None:
+        findings = self.detect(project.without(folders), configured)
+        if findings and (test := findings.commands.get("test")) and "pytest" in test.command:
+            ignored = shlex.join(f"--ignore={folder}" for folder in folders)
+            findings.commands["test"] = test._replace(command=f"{test.command} {ignored}".strip())
+        return findings
+
+    def reads(self, path: str) -> bool:
+        is_requirements = path.endswith(".txt") and "requirements" in path
+        return is_requirements or is_project_file(path, *self.manifests, "tox.ini", "mypy.ini", ".mypy.ini")
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        versions = list(project.pinned_versions("python", ".python-version"))
+        data = project.data("pyproject.toml")
+        poetry = table(data, "tool", "poetry", "dependencies")
+        wanted = str(table(data, "project").get("requires-python") or poetry.get("python"))
+        lowest, highest = 0, 99
+        for sign, digits, patch in re.findall(r"(>=?|<=?|==|~=|\^|~|^)\s*3\.(\d\d?)(\.\d+)?", wanted):
+            minor = int(digits)
+            if not sign.startswith("<"):
+                lowest = minor
+            if sign in ("<", "<=", "==", "~", "") or (sign == "~=" and patch):
+                highest = minor - (sign == "<" and patch in ("", ".0"))
+        if not lowest <= RUNNER_IMAGE_MINOR <= highest:
+            versions.append(("pyproject.toml", f"3.{lowest if lowest > RUNNER_IMAGE_MINOR else highest}"))
+        return setup_action("python", _ACTION, versions)
+
+    def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
+        pip = configparser.RawConfigParser(strict=False)
+        with suppress(configparser.Error, UnicodeError):
+            pip.read(["/etc/xdg/pip/pip.conf", "/etc/pip.conf", home / ".pip/pip.conf", home / ".config/pip/pip.conf"])
+        return {
+            name: " ".join(value.split())
+            for section in ("global", "install")
+            for key, name in _PIP_SETTINGS.items()
+            if (value := pip.get(section, key, fallback=None))
+        }
+
+    def before_set_up(self, tracked: Sequence[str], home: Path) -> list[str]:
+        if not any(path.endswith((".py", "pyproject.toml", "requirements.txt")) for path in tracked):
+            return []
+        return ["python3", "-IBc", (HERE / "layer.py").read_text(encoding="utf-8"), str(home / LAYER)]
+
+    def stale_caches(self, tracked: Sequence[str]) -> set[str]:
+        # Bytecode counts as current for any later source of the same size and the same second.
+        return {posixpath.join(posixpath.dirname(path), "__pycache__") for path in tracked if path.endswith(".py")}
+
+    def with_probe(self, command: str, folder: str) -> str:
+        # No shim stands before an interpreter that is called by its path.
+        return re.sub(r"\bPYTHONPATH=", lambda found: f"{found[0]}{shlex.quote(folder)}:", command)
+
+    def why_runner_failed(self, log: str) -> tuple[str, str] | None:
+        if "in load_setuptools_entrypoints" not in log:
+            return None
+        return (
+            f"can't load a pytest plugin ({log.strip().splitlines()[-1][:200]})",
+            "Packages of the `python3` on your PATH show too, so try without a virtual environment.",
+        )
+
+    def shadows_runner(self, path: str, command: str) -> bool:
+        return re.sub(r"(/__init__|/__main__)?\.py$", "", path) in re.findall(r"-m\s+(\w+)", command)
+
+    def is_test(self, path: str, running: Collection[str]) -> bool | None:
+        if (library := _MAY_BE_A_LIBRARY.fullmatch(path)) and any(each.endswith(".py") for each in running):
+            return any(each.startswith(library[1]) for each in running)
+        return None
+
+    def doc_test_file(self, case: Case) -> str | None:
+        # pytest names a doc test after its module.
+        module = (case.path or "").removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        return case.path if module and f".{module}." in f".{case.title}." else None
+
+    def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]]:
+        name, group = f"test_{plan.snake_case}", f"Test{plan.camel_case}"
+        # pytest calls functions and unittest's methods by different routes, and either can be forged.
+        added = (
+            f"def {name}() -> None:\n    result = {plan.got}\n    assert result == {plan.wanted}\n\n\n"
+            f"import unittest  # noqa\n\n\nclass {group}(unittest.TestCase):\n"
+            f"    def {name}(self) -> None:\n        self.assertEqual({plan.got}, {plan.wanted})\n"
+        )
+        tests, main, rest = source.partition("\nif __name__ ==")
+        return f"{tests.rstrip()}\n\n\n{added}" + (f"\n{main}{rest}" if main else ""), [name, f"{group}::{name}"]
+
+    def process_of(self, path: str) -> str:
+        return "python " + path.rpartition("/")[0].partition("/")[0]

@@ -1,0 +1,160 @@
+"""Rust and Cargo."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO
+
+from ast_grep_py import SgNode, SgRoot
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain
+from bot.ecosystems import base
+from bot.ecosystems.cases import Case, CaseStatus, Selection
+from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, table
+from bot.ecosystems.reports import MESSAGE_LENGTH, lines, readable
+
+_TOOLCHAIN_NAME = re.compile(r"\w[\w.-]{0,60}", re.ASCII)
+_TEST_ATTRIBUTE = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
+_SWITCHES_TESTS_OFF = re.compile(r"\b(?:harness|test|doctest|autotests)\s*=\s*false")
+_SHIM = r"""
+case " $1 $2 " in
+" test "* | " t "* | " +"*" test ") ;;
+*) exec "$real" "$@" ;;
+esac
+added=
+separator=--
+for word; do
+  shift
+  case $word in
+  -q | --quiet | --no-fail-fast) continue ;;
+  --) separator= ;;
+  esac
+  set -- "$@" "$word"
+  case $added:$word in :test | :t) added=1 && set -- "$@" --no-fail-fast ;; esac
+done
+CARGO_TERM_QUIET=false CARGO_TERM_COLOR=never recorded "$@" ${only:+$separator $only}
+exit "$(cat "$report.exit")"
+"""
+_CARGO_TARGET = re.compile(r"\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\)|Doc-tests (\S+))$")
+_CARGO_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)?")
+_CARGO_OUTPUT = re.compile(r"---- (.+) stdout ----$")
+
+
+def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
+    """The text that `cargo test` prints. Stable Rust has no other format."""
+    statuses: dict[str, CaseStatus] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+    target = ""
+    results: dict[tuple[str, str], CaseStatus] = {}
+    messages: dict[tuple[str, str], str] = defaultdict(str)
+    explaining = running = None
+    for line in lines(file):
+        if found := _CARGO_TARGET.match(line):
+            target, explaining = (f"{found[3]} docs" if found[3] else f"{found[2]} {found[1]}"), None
+        elif found := _CARGO_OUTPUT.match(line):
+            explaining = (target, found[1])
+        elif explaining:
+            messages[explaining] = (messages[explaining] + line)[:MESSAGE_LENGTH]
+        elif found := _CARGO_TEST.match(line):
+            running = (target, found[1])
+            results[running] = statuses.get(found[2], "unfinished")
+        elif running and results[running] == "unfinished" and line.strip() in statuses:
+            results[running] = statuses[line.strip()]
+    # A doc test is named by its line, which any edit above it changes.
+    seen: Counter[str] = Counter()
+    for key in sorted(results, key=lambda key: int(re.sub(r"\D", "", key[1].partition("(line ")[2]) or 0)):
+        name = f"{key[0]}::" + re.sub(r" \(line \d+\)", "", key[1])
+        seen[name] += 1
+        suffix = f" #{seen[name]}" if seen[name] > 1 else ""
+        yield Case(id=name + suffix, status=results[key], message=messages[key].partition("\nfailures:")[0])
+
+
+class Rust(base.Ecosystem):
+    manifests = ("Cargo.toml",)
+    version_files = ("rust-toolchain", "rust-toolchain.toml")
+    tooling = base.Tooling(
+        variables={"RUSTUP_AUTO_INSTALL": "0"},
+        passed_variables=("RUSTUP_TOOLCHAIN",),
+        folder_variables=("RUSTUP_HOME",),
+        certificate_variables=("CARGO_HTTP_CAINFO",),
+        programs_in_home=(".cargo/bin",),
+        build_folders={"Cargo.toml": "target"},
+    )
+    file_names = base.FileNames(tests=("tests.rs",))
+    gate_settings = base.GateSettings(
+        files={"test": ("**/.cargo/config", "**/.cargo/config.toml"), "lint": ("clippy.toml",)},
+        shared_files={"Cargo.toml": base.whole_file_if_changed(_SWITCHES_TESTS_OFF.findall)},
+    )
+    signs = base.Signs(
+        test_command=("cargo test",),
+        test_declaration=(r"#\[(\w+::)?test\b",),
+        function_keyword=("fn",),
+        cannot_run=("no such (?:sub)?command", "is not installed for the toolchain"),
+    )
+    probe = base.Probe(
+        runners=("cargo test",), shims={"cargo": _SHIM}, readers={".cargo": read_cargo}, unplaced_tests=("*.rs",)
+    )
+    syntax = base.Syntax(
+        grammars={".rs": "rust"},
+        functions=("function_item",),
+        decorators=("attribute_item",),
+        early_end='if true { panic!("stub") }',
+        has_inline_tests=True,
+        example=r"//[/!].*\bassert.*",
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        if "Cargo.toml" not in project.paths:
+            return None
+        scope = " --workspace" if "workspace" in project.data("Cargo.toml") else ""
+        setup = "cargo fetch --locked" if "Cargo.lock" in project.paths else "cargo fetch"
+        setup += f" && (cargo test{scope} --no-run >/dev/null 2>&1 || true)"
+        commands = found_in(
+            "Cargo.toml", setup=setup, test=f"cargo test{scope} --no-fail-fast", build=f"cargo build{scope}"
+        )
+        if source := project.first("clippy.toml", ".clippy.toml"):
+            commands |= found_in(source, lint=f"cargo clippy{scope}")
+        inputs = ("Cargo.toml", "Cargo.lock", ".cargo/")
+        return Findings("Rust", commands, inputs, "cargo info libc >/dev/null 2>&1")
+
+    def reads(self, path: str) -> bool:
+        return is_project_file(path, "Cargo.toml")
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        source = "rust-toolchain" if project.text("rust-toolchain") else "rust-toolchain.toml"
+        wanted = table(project.data(source), "toolchain")
+        channel = str(wanted.get("channel") or project.first_word(source))
+        if not _TOOLCHAIN_NAME.fullmatch(channel):
+            return
+        words = ["rustup toolchain install", channel, "--no-self-update"]
+        for kind in ("component", "target"):
+            if isinstance(names := wanted.get(f"{kind}s"), list):
+                words += [f"--{kind} {name}" for name in names if _TOOLCHAIN_NAME.fullmatch(str(name))]
+        yield Toolchain("Rust", channel, source, [f"- run: {' '.join(words)}"])
+
+    def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
+        return {"RUSTUP_HOME": str(home / ".rustup")} if (home / ".rustup").is_dir() else {}
+
+    def test_filter(self, only: Selection) -> str:
+        return " ".join(sorted({case.first_word for case in only}))
+
+    def split_inline_tests(self, source: str) -> tuple[str, str]:
+        code: list[str] = []
+        tests: list[str] = []
+        attributes: list[SgNode] = []
+        for item in SgRoot(readable(source), "rust").root().children():
+            if item.kind() in ("attribute_item", "line_comment", "block_comment"):
+                attributes.append(item)
+                continue
+            is_test = any(_TEST_ATTRIBUTE.match(each.text()) for each in attributes)
+            (tests if is_test else code).extend(node.text().rstrip("\n") for node in (*attributes, item))
+            attributes = []
+        return "\n".join(code) + "\n", "\n".join(tests) + "\n" if tests else ""
+
+    def doc_test_file(self, case: Case) -> str | None:
+        return case.title.partition(" - ")[0] if ".rs - " in case.title else None
+
+    def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]]:
+        name = f"test_{plan.snake_case}"
+        return f"{source}\n#[test]\nfn {name}() {{\n    assert_eq!({plan.got}, {plan.wanted});\n}}\n", [name]

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Stands first on PATH under a program's name, makes that program report each test, and hands over to it.
+# An ecosystem's code for the program can use $real, $only, $report and `recorded`.
+name=${0##*/}
+ralph_probe=${0%/bin/*}
+
+real=
+IFS=:
+for folder in $PATH; do
+  if [ "$folder" != "${0%/*}" ] && [ -x "$folder/$name" ] && [ ! -d "$folder/$name" ]; then
+    real=$folder/$name
+    break
+  fi
+done
+unset IFS
+if [ -z "$real" ]; then
+  echo "$name: command not found" >&2
+  exit 127
+fi
+
+# A test run that a test has started is not the suite's. A version manager's own shim may call this one again.
+if [ -n "$RALPH_REPORTING" ] || [ "$RALPH_SHIM" = "$$" ]; then
+  PATH=$(printf %s ":$PATH:" | sed "s|:${0%/*}:|:|g; s|^:||; s|:\$||")
+  exec "$name" "$@"
+fi
+export RALPH_SHIM=$$
+
+only=
+[ -f "$ralph_probe/only.$name" ] && read -r only <"$ralph_probe/only.$name"
+report=$ralph_probe/out/$$.$name
+
+# Runs the program, and keeps its output in $report and its exit code in $report.exit.
+recorded() {
+  { RALPH_REPORTING=1 "$real" "$@" 2>&1; echo $? >"$report.exit"; } | tee "$report"
+}
+
+. "$ralph_probe/$name.sh"
+# The command may have overwritten the variables that switch the probes on.
+. "$ralph_probe/exports.sh"
+exec "$real" "$@"

@@ -1,0 +1,198 @@
+"""Finds a project's commands from its files."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from pathspec import GitIgnoreSpec
+
+from bot.core.config import Commands
+from bot.ecosystems import ECOSYSTEMS
+from bot.ecosystems.base import Ecosystem
+from bot.ecosystems.project import DEEPEST_PROJECT, Findings, Found, ProjectFiles, is_project_file
+from bot.workspace.repository import Repository
+
+CONFIGURED = "config"
+MAX_MANIFEST_BYTES = 2**20
+
+_MANIFESTS = {name for each in ECOSYSTEMS for name in each.manifests}
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_MAKE_TARGETS = {
+    "setup": ("setup", "deps", "bootstrap"),
+    "test": ("test", "tests", "check"),
+    "lint": ("lint",),
+    "typecheck": ("typecheck", "type-check", "mypy"),
+    "build": ("build",),
+    "dev": ("dev", "serve"),
+}
+_ASIDE = [
+    ".*/", "_*/", "node_modules/", "vendor/", "third[-_]party/", "doc/", "docs/", "example*/", "sample*/",
+    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "testdata/", "fixtures/", "src-tauri/",
+]  # fmt: skip
+"""Folders that hold no main part of a repository. Tauri's needs a desktop's libraries to build."""
+_is_aside = GitIgnoreSpec.from_lines(_ASIDE).match_file
+_is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_file
+"""A manifest in such a folder makes no project."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    commands: Commands
+    sources: Mapping[str, str]
+    """For each command that there is: `CONFIGURED`, or the files that it was concluded from."""
+    languages: list[str]
+    registry_probes: list[str]
+    set_up_inputs: tuple[str, ...]
+    folders: list[str]
+    """The folders of the projects below the root."""
+
+    def needs_set_up(self, changed_paths: Iterable[str]) -> bool:
+        """Whether a change to these files can make the base's set-up stale."""
+        return any(map(GitIgnoreSpec.from_lines(self.set_up_inputs).match_file, changed_paths))
+
+
+@dataclass(frozen=True)
+class _Project:
+    ecosystem: Ecosystem
+    findings: Findings
+    is_below: bool = False
+    """Whether it is in a folder, and not at the repository's root."""
+
+    @property
+    def has_tests(self) -> bool:
+        return "test" in self.findings.commands
+
+
+_ByFolder = dict[str, list[_Project]]
+
+
+def is_read(path: str) -> bool:
+    """Whether `detect` needs this file's content."""
+    return is_project_file(path, *_MAKEFILES) or any(each.reads(path) for each in ECOSYSTEMS)
+
+
+def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
+    """Config beats a language's own tools, which beat a Makefile: only they can give results by test."""
+    files = ProjectFiles(frozenset(paths), contents)
+    at_root = _projects(files, configured)
+    projects = [each for each in at_root if each.findings.declared]
+    below = _projects_below(files, projects, configured)
+    projects = [
+        _beside(each, files, below, configured) or each if each.findings.only_sets_tools else each
+        for each in projects
+    ]
+    # Stray test files of another language count only where no manifest at the root leads to any tests.
+    if not any(each.has_tests for each in projects):
+        projects += _strays(files, below, configured)
+    projects += [each for found in below.values() for each in found]
+    from_makefile = _make_commands(files)
+    chosen: dict[str, Found] = {}
+    for name in Commands.model_fields:
+        if command := getattr(configured, name):
+            chosen[name] = Found(command, CONFIGURED)
+        elif combined := _combine(name, projects) or from_makefile.get(name):
+            chosen[name] = combined
+    with_set_up = [each.findings for each in projects if "setup" in each.findings.commands]
+    inputs = tuple(pattern for findings in with_set_up for pattern in findings.set_up_inputs)
+    return Detection(
+        Commands(**{name: found.command for name, found in chosen.items()}),
+        {name: found.source for name, found in chosen.items()},
+        list(dict.fromkeys(each.findings.language for each in projects)),
+        list(dict.fromkeys(filter(None, (each.findings.registry_probe for each in at_root + projects)))),
+        inputs if inputs and not configured.setup else ("*",),
+        list(below),
+    )
+
+
+def _projects(files: ProjectFiles, configured: Commands) -> list[_Project]:
+    return [_Project(each, found) for each in ECOSYSTEMS if (found := each.detect(files, configured))]
+
+
+def _make_commands(files: ProjectFiles) -> dict[str, Found]:
+    makefile = files.first(*_MAKEFILES) or ""
+    rules = re.findall(r"(?m)^([\w -]+)::?(?![=:])", files.text(makefile))
+    targets = {target for rule in rules for target in rule.split()}
+    return {
+        name: Found(f"make {target}", makefile)
+        for name, candidates in _MAKE_TARGETS.items()
+        if (target := next(filter(targets.__contains__, candidates), None))
+    }
+
+
+def _strays(root: ProjectFiles, below: _ByFolder, configured: Commands) -> list[_Project]:
+    """Test files under no manifest. Those of a project in a folder would not load from the root."""
+    rest = root.without(below)
+    if below:
+        rest = replace(rest, paths=frozenset(path for path in rest.paths if not _is_aside(path)))
+    undeclared = [each for each in _projects(rest, configured) if not each.findings.declared]
+    return list(filter(None, (_beside(each, rest, below, configured) for each in undeclared)))
+
+
+def _beside(project: _Project, root: ProjectFiles, below: _ByFolder, configured: Commands) -> _Project | None:
+    """A project at the root, less the tests that the projects below it run themselves."""
+    ecosystem = project.ecosystem
+    folders = [name for name, found in below.items() if any(each.ecosystem is ecosystem for each in found)]
+    findings = ecosystem.detect_beside(root, folders, configured)
+    return _Project(ecosystem, findings) if findings else None
+
+
+def _projects_below(root: ProjectFiles, at_root: list[_Project], configured: Commands) -> _ByFolder:
+    """The projects in folders, such as backend and frontend, whose tests no manifest above them leads to."""
+    folders = {
+        path.rpartition("/")[0]
+        for path in root.paths
+        if 0 < path.count("/") <= DEEPEST_PROJECT
+        if path.rpartition("/")[2] in _MANIFESTS and not _is_incidental(path)
+    }
+    below: _ByFolder = {}
+    for folder in sorted(folders):
+        above = at_root + below.get(folder.rpartition("/")[0], [])
+        tested = [each for each in above if each.has_tests]
+        claimed = {each.ecosystem for each in tested if each.is_below or not each.findings.only_sets_tools}
+        installed = {each.ecosystem for each in above if each.findings.installs_members}
+        if found := [
+            _in_folder(each, folder, is_installed=each.ecosystem in installed)
+            for each in _projects(root.within(folder), configured)
+            if each.findings.declared and each.ecosystem not in claimed
+            # Beside a project that has tests, one with none is more likely a tool than a part of it.
+            if (each.has_tests and each.findings.shows_tests)
+            or (not tested and each.findings.commands.keys() - {"setup"})
+        ]:
+            below[folder] = found
+    return below
+
+
+def _in_folder(project: _Project, folder: str, *, is_installed: bool) -> _Project:
+    def there(command: str) -> str:
+        return f"(cd {shlex.quote(f'./{folder}' if folder[0] == '-' else folder)} && {command})"
+
+    findings = project.findings
+    commands = {
+        name: Found(there(found.command), f"{folder}/{found.source}")
+        for name, found in findings.commands.items()
+        if not (name == "setup" and is_installed)
+    }
+    probe = findings.registry_probe and there(findings.registry_probe)
+    return _Project(project.ecosystem, replace(findings, commands=commands, registry_probe=probe), True)
+
+
+def _combine(name: str, projects: list[_Project]) -> Found | None:
+    if name == "dev":  # there can be only one: the root's, or else the one that serves the pages
+        projects = sorted(projects, key=lambda each: (each.is_below, each.is_below and not each.findings.serves_pages))
+    found = [each.findings.commands[name] for each in projects if name in each.findings.commands]
+    if len(found) < 2 or name == "dev":
+        return next(iter(found), None)
+    commands = [each.command for each in found]
+    # With `&&`, a gate that already fails on the base would keep the others from ever running.
+    joined = "; ".join(["ok=true", *(f"{command} || ok=false" for command in commands), "$ok"])
+    return Found(
+        " && ".join(commands) if name == "setup" else joined, ", ".join(each.source for each in found)
+    )
+
+
+async def detect_at(repository: Repository, commit: str, configured: Commands) -> Detection:
+    files = await repository.files(commit)
+    wanted = [file for file in files if is_read(file.path) and 0 < file.size <= MAX_MANIFEST_BYTES]
+    blobs = {sha: content async for sha, content in repository.blobs({file.sha for file in wanted})}
+    return detect((file.path for file in files), {file.path: blobs[file.sha] for file in wanted}, configured)
