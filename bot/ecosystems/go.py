@@ -15,7 +15,12 @@ from bot.ecosystems.project import Findings, ProjectFiles, found_in
 from bot.ecosystems.reports import MESSAGE_LENGTH, lines
 
 _ACTION = "7a3fe6cf4cb3a834922a1244abfce67bcef6a0c5 # v6.2.0"
-_STATUSES: dict[str, CaseStatus] = {"run": "unfinished", "pass": "passed", "fail": "failed", "skip": "skipped"}
+_STATUSES: dict[str, CaseStatus] = {
+    "run": "unfinished",
+    "pass": "passed",
+    "fail": "failed",
+    "skip": "skipped",
+}
 # Unless the command asked for JSON itself, sed turns the events back into text for the log.
 _SHIM = r"""
 if [ "$1" = test ]; then
@@ -99,7 +104,9 @@ class Go(Ecosystem):
     def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
         lines = (r"^toolchain[ \t]+go(\S+)", r"^go[ \t]+(\S+)")
         declared = [("go.mod", project.search("go.mod", line)) for line in lines]
-        return setup_action("go", _ACTION, [*project.pinned_versions("go(?:lang)?"), *declared], "cache: false")
+        return setup_action(
+            "go", _ACTION, [*project.pinned_versions("go(?:lang)?"), *declared], "cache: false"
+        )
 
     def test_filter(self, only: Selection) -> str:
         return f"^({'|'.join(sorted({case.first_word for case in only}))})$"

@@ -68,7 +68,10 @@ class Maven(base.Ecosystem):
         return Findings("Java", commands, ("pom.xml", ".mvn/"), shows_tests=shows_tests)
 
     def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
-        asked = [*project.pinned_versions("java", ".java-version"), ("pom.xml", project.search("pom.xml", _RELEASE))]
+        asked = [
+            *project.pinned_versions("java", ".java-version"),
+            ("pom.xml", project.search("pom.xml", _RELEASE)),
+        ]
         majors = [(source, found[1]) for source, text in asked if (found := _MAJOR_VERSION.search(text))]
         return setup_action("java", _ACTION, majors, "distribution: temurin")
 

@@ -1,6 +1,5 @@
 """Readers for the reports that any language can write. A report may be huge, broken or forged."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import IO

@@ -93,7 +93,10 @@ class Rust(base.Ecosystem):
         cannot_run=("no such (?:sub)?command", "is not installed for the toolchain"),
     )
     probe = base.Probe(
-        runners=("cargo test",), shims={"cargo": _SHIM}, readers={".cargo": read_cargo}, unplaced_tests=("*.rs",)
+        runners=("cargo test",),
+        shims={"cargo": _SHIM},
+        readers={".cargo": read_cargo},
+        unplaced_tests=("*.rs",),
     )
     syntax = base.Syntax(
         grammars={".rs": "rust"},

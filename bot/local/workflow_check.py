@@ -13,9 +13,9 @@ from bot.core.errors import InputError
 from bot.core.model import Model
 from bot.core.workflow import run_title, secret_line, secret_names
 from bot.core.yaml_file import parse_yaml
+from bot.ecosystems.project import table
 from bot.local.init import unknowns
 from bot.local.request import read_file
-from bot.ecosystems.project import table
 
 _LAUNCH = "${{ inputs.launch }}"
 

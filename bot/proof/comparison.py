@@ -96,7 +96,9 @@ class Comparison:
             if is_test_file(path):
                 parts.tests.add(path)
             elif (ecosystem := of_file(path)).syntax.has_inline_tests:
-                old, new = [ecosystem.split_inline_tests(await side.read(path) or "") for side in (self.old, self.new)]
+                old, new = [
+                    ecosystem.split_inline_tests(await side.read(path) or "") for side in (self.old, self.new)
+                ]
                 parts.code |= {path} if old[0] != new[0] else set()
                 parts.inline_tests |= {path} if old[1] != new[1] else set()
             elif file_roles.is_document(path):

@@ -54,7 +54,7 @@ def read_diagnostics(
 def new_diagnostics(
     before: list[Diagnostic], after: list[Diagnostic], deleted: Container[str]
 ) -> list[Diagnostic]:
-    """Those that only `after` has. Numbers are ignored, and one in a deleted file may have moved to another."""
+    """Those that only `after` has. Numbers are ignored, and those of a deleted file may have moved."""
     known = Counter((None if path in deleted else path, _shape(text)) for path, _, text in before)
     new = []
     for path, line, text in after:

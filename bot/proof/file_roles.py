@@ -18,7 +18,9 @@ _TESTS_OF_A_PACKAGE = re.compile(r"(.*/)?(tests?/|__tests__/|tests\.py$)")
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](test|spec)(?=\.\w+$)")
 
 is_test_module = GitIgnoreSpec.from_lines(FILE_NAMES.tests).match_file
-is_test_file = GitIgnoreSpec.from_lines(["test/", "tests/", *FILE_NAMES.tests, *FILE_NAMES.test_support]).match_file
+is_test_file = GitIgnoreSpec.from_lines(
+    ["test/", "tests/", *FILE_NAMES.tests, *FILE_NAMES.test_support]
+).match_file
 is_document = GitIgnoreSpec.from_lines(_DOCUMENTS).match_file
 
 

@@ -44,7 +44,7 @@ def wrap(command: str, folder: str) -> str:
     """The command with the probes in `folder` switched on."""
     for ecosystem in ECOSYSTEMS:
         command = ecosystem.with_probe(command, folder)
-    shim = 'command -v $ralph_name >/dev/null && PATH=$ralph_probe/bin/$ralph_name:$PATH'
+    shim = "command -v $ralph_name >/dev/null && PATH=$ralph_probe/bin/$ralph_name:$PATH"
     return (
         f'ralph_probe={shlex.quote(folder)}; . "$ralph_probe/exports.sh"; '
         f"for ralph_name in {' '.join(PROBE.shims)}; do {shim}; done; {command}"

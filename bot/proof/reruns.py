@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
+from bot.ecosystems.cases import Case, Selection
 from bot.proof import file_roles
 from bot.proof.canary import Canary, plant_first, plant_widely
-from bot.ecosystems.cases import Case, Selection
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.proof.gate_runner import GateRunner, Overlay

@@ -96,7 +96,7 @@ async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> 
 
 
 def locate_by_file_name(cases: Iterable[Case], files: list[File]) -> Iterator[Case]:
-    """Adds the test file that a case is named after: most runners do so with a JUnit class, some with a test."""
+    """Adds the test file that a case is named after. Most runners name a JUnit class so, some a test."""
     named = defaultdict(set)
     for path in filter(file_roles.is_test_file, (file.path for file in files)):
         for name in (path, PurePosixPath(path).name, PurePosixPath(path).stem):

@@ -179,7 +179,9 @@ def _in_folder(project: _Project, folder: str, *, is_installed: bool) -> _Projec
 
 def _combine(name: str, projects: list[_Project]) -> Found | None:
     if name == "dev":  # there can be only one: the root's, or else the one that serves the pages
-        projects = sorted(projects, key=lambda each: (each.is_below, each.is_below and not each.findings.serves_pages))
+        projects = sorted(
+            projects, key=lambda each: (each.is_below, each.is_below and not each.findings.serves_pages)
+        )
     found = [each.findings.commands[name] for each in projects if name in each.findings.commands]
     if len(found) < 2 or name == "dev":
         return next(iter(found), None)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.sandbox import Mount
 from bot.ecosystems import ECOSYSTEMS
+from bot.sandbox import Mount
 from bot.workspace import leftovers
 from bot.workspace.clone import BRANCH, make_borrowing_git_folder
 from bot.workspace.context import WorktreeContext

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.ecosystems import PROBE, reports
+from bot.ecosystems.cases import Case
 from bot.ecosystems.rust import read_cargo
 from bot.proof import file_roles
 from bot.proof.canary import _plant
-from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.diagnostics import read_diagnostics
 from bot.proof.sources import both_versions, definition
@@ -42,8 +42,7 @@ def test_cargo_doc_tests_keep_their_names_when_lines_move():
         "test src/lib.rs - add (line {}) ... ok\n"
     )
     before, after = (
-        list(read_cargo(io.BytesIO(output.format(*lines).encode()), ""))
-        for lines in ((9, 3), (12, 6))
+        list(read_cargo(io.BytesIO(output.format(*lines).encode()), "")) for lines in ((9, 3), (12, 6))
     )
     assert before == after
     assert [case.status for case in before] == ["passed", "failed"]
@@ -78,7 +77,13 @@ def test_a_definition_is_found_in_its_own_class_with_its_decorators():
     [
         ("t.py", "test_a", "def test_a():\n    text = '''\nleft\n'''\n    assert text\n", 1, "assert text"),
         ("t.py", "test_a", "# def test_a(): gone\nclass A:\n def test_a(s): 1\ndef test_a():\n  2\n", 4, "2"),
-        ("t.js", "b::it's", "describe('a', () => it(`it's`, f))\ndescribe('b', () => {\nit('it\\'s', () => {\ng()\n})\n})", 3, "})"),
+        (
+            "t.js",
+            "b::it's",
+            "describe('a', () => it(`it's`, f))\ndescribe('b', () => {\nit('it\\'s', () => {\ng()\n})\n})",
+            3,
+            "})",
+        ),
         ("t.unknown", "adds", "x\ncheck('adds', do\n  sum\n)\nother\n", 2, ")"),
     ],
 )

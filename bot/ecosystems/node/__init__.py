@@ -84,8 +84,8 @@ class Node(base.Ecosystem):
         files={
             "*": (".npmrc", ".yarnrc", ".yarnrc.yml"),
             "test": (
-                "jest.config.*", "vitest.config.*", "vitest.workspace.*", ".mocharc*", "ava.config.*", ".taprc",
-                "bunfig.toml",
+                "jest.config.*", "vitest.config.*", "vitest.workspace.*", ".mocharc*", "ava.config.*",
+                ".taprc", "bunfig.toml",
             ),
             "lint": ("eslint.config.*", ".eslintrc*", ".eslintignore", ".prettierignore", "biome.json*"),
             "typecheck": ("tsconfig*.json",),

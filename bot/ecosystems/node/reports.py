@@ -80,5 +80,3 @@ def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
         yield failed.but(message=said)
     elif said and not has_tests:
         yield Case(id=path, status="unloaded", path=path, message=said)
-
-

@@ -45,8 +45,9 @@ class Python(base.Ecosystem):
         # uv can't link, since its cache and the worktree are different mounts.
         variables={"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy"},
         passed_variables=(
-            "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT", "PYENV_VERSION",
+            "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT",
             "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_NATIVE_TLS",
+            "PYENV_VERSION",
         ),
         folder_variables=("PIP_FIND_LINKS",),
         certificate_variables=("PIP_CERT", "REQUESTS_CA_BUNDLE"),
@@ -72,7 +73,11 @@ class Python(base.Ecosystem):
         test_command=("pytest", "unittest", "tox", r"manage\.py test"),
         function_keyword=("def",),
         assertion=("raises",),
-        cannot_run=(r"python[\d.]*: (?:No module named|can't open file)", "unrecognized arguments", "Failed to spawn"),
+        cannot_run=(
+            r"python[\d.]*: (?:No module named|can't open file)",
+            "unrecognized arguments",
+            "Failed to spawn",
+        ),
         # A dotted name is a part of a package that is there.
         missing_package=(r"No module named '(\w+)'",),
         missing_name=(
@@ -98,7 +103,9 @@ class Python(base.Ecosystem):
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
         return detection.detect(project, configured)
 
-    def detect_beside(self, project: ProjectFiles, folders: Sequence[str], configured: Commands) -> Findings | None:
+    def detect_beside(
+        self, project: ProjectFiles, folders: Sequence[str], configured: Commands
+    ) -> Findings | None:
         findings = self.detect(project.without(folders), configured)
         if findings and (test := findings.commands.get("test")) and "pytest" in test.command:
             ignored = shlex.join(f"--ignore={folder}" for folder in folders)
@@ -128,7 +135,14 @@ class Python(base.Ecosystem):
     def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
         pip = configparser.RawConfigParser(strict=False)
         with suppress(configparser.Error, UnicodeError):
-            pip.read(["/etc/xdg/pip/pip.conf", "/etc/pip.conf", home / ".pip/pip.conf", home / ".config/pip/pip.conf"])
+            pip.read(
+                [
+                    "/etc/xdg/pip/pip.conf",
+                    "/etc/pip.conf",
+                    home / ".pip/pip.conf",
+                    home / ".config/pip/pip.conf",
+                ]
+            )
         return {
             name: " ".join(value.split())
             for section in ("global", "install")
@@ -143,7 +157,9 @@ class Python(base.Ecosystem):
 
     def stale_caches(self, tracked: Sequence[str]) -> set[str]:
         # Bytecode counts as current for any later source of the same size and the same second.
-        return {posixpath.join(posixpath.dirname(path), "__pycache__") for path in tracked if path.endswith(".py")}
+        return {
+            posixpath.join(posixpath.dirname(path), "__pycache__") for path in tracked if path.endswith(".py")
+        }
 
     def with_probe(self, command: str, folder: str) -> str:
         # No shim stands before an interpreter that is called by its path.
@@ -179,7 +195,10 @@ class Python(base.Ecosystem):
             f"    def {name}(self) -> None:\n        self.assertEqual({plan.got}, {plan.wanted})\n"
         )
         tests, main, rest = source.partition("\nif __name__ ==")
-        return f"{tests.rstrip()}\n\n\n{added}" + (f"\n{main}{rest}" if main else ""), [name, f"{group}::{name}"]
+        return f"{tests.rstrip()}\n\n\n{added}" + (f"\n{main}{rest}" if main else ""), [
+            name,
+            f"{group}::{name}",
+        ]
 
     def process_of(self, path: str) -> str:
         return "python " + path.rpartition("/")[0].partition("/")[0]

@@ -55,7 +55,7 @@ def detect(project: ProjectFiles, configured: Commands) -> Findings | None:
 
 
 def _imports_from_src(project: ProjectFiles) -> bool:
-    """Whether `src` belongs on the path. Not if it is itself a package, or has a module named as a standard one."""
+    """Whether `src` belongs on the path. Not if it is a package, or would hide a standard module."""
     sources = [path for path in project.ending(".py") if path.startswith("src/")]
     names = {path.split("/")[1].removesuffix(".py") for path in sources}
     return bool(names) and names.isdisjoint({"__init__", *sys.stdlib_module_names})
@@ -161,7 +161,7 @@ def _have(program: str) -> str:
 
 
 def _ensure(package: str, prefix: str) -> str:
-    """A command that installs a tool if it is absent. Many projects configure one without listing it."""
+    """A command that installs a tool if it is absent. Many projects configure one but list none."""
     installer = "uv pip install" if prefix.startswith("uv") else f"{prefix}pip install"
     module = "_pytest" if package == "pytest" else package  # which loads ten times faster
     return f"({prefix}python3 -c 'import {module}' 2>/dev/null || {installer} {package})"

@@ -71,6 +71,9 @@ GATE_SETTINGS = GateSettings(
         "lint": ("ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc"),
         "typecheck": ("mypy.ini", ".mypy.ini", "pyrightconfig.json"),
     },
-    shared_files={"pyproject.toml": _merge_toml, **dict.fromkeys(("setup.cfg", "tox.ini", "pytest.ini"), _merge_ini)},
+    shared_files={
+        "pyproject.toml": _merge_toml,
+        **dict.fromkeys(("setup.cfg", "tox.ini", "pytest.ini"), _merge_ini),
+    },
     task_files={"tox.ini": "tox", "tox.toml": "tox", "noxfile.py": "nox"},
 )

@@ -8,17 +8,24 @@ from bot.core.concurrency import cancel_all
 from bot.core.proof import Finding, Status, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
-from bot.proof import file_roles
 from bot.ecosystems.cases import WHOLE_SUITE, Case
+from bot.proof import file_roles
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reruns import CanaryRun, Observations, Reruns
-from bot.proof.sources import ASSERTS, DECLARES_A_TEST, both_versions, definition, doc_test_file, examples, inline_tests
+from bot.proof.sources import (
+    ASSERTS,
+    DECLARES_A_TEST,
+    both_versions,
+    definition,
+    doc_test_file,
+    examples,
+    inline_tests,
+)
 from bot.proof.steps import setup, tests
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
-
 
 # In order of weight: the first kind that occurs words the step.
 _KINDS: dict[str, tuple[Status, str, str]] = {
@@ -186,7 +193,8 @@ class _PutBack:
         files = {path: case for case in self._baseline.passed if (path := doc_test_file(case))}
         for path in sorted(files.keys() & self._changed.code):
             old, new = [
-                examples(path, await side.read(path) or "") for side in (self._comparison.old, self._comparison.new)
+                examples(path, await side.read(path) or "")
+                for side in (self._comparison.old, self._comparison.new)
             ]
             if old - new:
                 message = f"This example is no longer in `{path}`: {min(old - new)[:300]}"

@@ -9,8 +9,8 @@ from bot.core.pictures import Page
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import LONGEST_NAME, named
-from bot.proof import file_roles
 from bot.ecosystems.cases import Case
+from bot.proof import file_roles
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
 from bot.proof.gate_runner import Overlay

@@ -6,9 +6,9 @@ from bot.core.config import CONFIG_PATH
 from bot.core.proof import Step
 from bot.core.reasons import Reason
 from bot.core.text import count
-from bot.proof import gate_config
 from bot.ecosystems import PROBE
 from bot.ecosystems.cases import WHOLE_SUITE, Case
+from bot.proof import gate_config
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison
 from bot.proof.diagnostics import new_diagnostics
