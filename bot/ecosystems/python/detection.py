@@ -147,7 +147,7 @@ def _strings(value: object) -> list[str]:
 
 
 def _grouped(groups: dict[str, Any], names: list[str]) -> list[str]:
-    """The requirements in these dependency groups, spelled out because `pip install --group` needs pip 25.1."""
+    """The requirements in these groups, spelled out because `pip install --group` needs pip 25.1."""
     names = list(names)
     for name in names:
         members = groups.get(name)
