@@ -119,11 +119,7 @@ def test_every_path_into_the_project_exists():
 @pytest.mark.slow
 def test_the_steps_for_users_of_an_earlier_tool_end_verified(tmp_path):
     tool("bwrap")
-    earlier = {
-        "commands": PYTEST,
-        "engine": agent(tmp_path, "fix()"),
-        "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-    }
+    earlier = {"commands": PYTEST, "engine": agent(tmp_path, "fix()")}
     files = {**PROJECT, SUPER_RALPHY: json.dumps(earlier), "PRD.md": "- [ ] Make add() add\n"}
     checkout = make_repo(tmp_path / "checkout", files)
     environ = environment()

@@ -123,6 +123,11 @@ def operations(method):
     ]
 
 
+@cache
+def find_operation(method, path):
+    return next((operation for pattern, operation in operations(method) if pattern.fullmatch(path)), None)
+
+
 def json_schema_of(part):
     return follow(part).get("content", {}).get("application/json", {}).get("schema")
 
@@ -164,9 +169,7 @@ def exchange_problems(exchange, response):
     path = re.sub(r"^/repositories/\d+", "/repos/owner/name", exchange.path)
     # The root folder is the empty path.
     path = re.sub(r"^(/repos/[^/]+/[^/]+/contents)$", r"\1/", path)
-    operation = next(
-        (op for pattern, op in operations(exchange.method.lower()) if pattern.fullmatch(path)), None
-    )
+    operation = find_operation(exchange.method.lower(), path)
     if operation is None:
         return [f"{exchange.line}: GitHub has no such route"]
     if exchange.status == 501:
