@@ -1,13 +1,13 @@
 """Finds the narrow folders that make the tools on the caller's PATH work inside a sandbox."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from bot.ecosystems import TOOLING
 from bot.sandbox.base import Mount
-from bot.sandbox.hidden_files import SETTINGS_OF_A_PREFIX, holds_credential, private_names
 
 SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"))
@@ -15,19 +15,22 @@ SYSTEM_FOLDERS = tuple(
 MOST_HIDDEN = 200
 """The most entries to hide in one folder, each by a mount. A folder with more is left out."""
 
-_SYSTEM_PREFIXES = (
-    *(f"{folder}/" for folder in SYSTEM_FOLDERS),
-    "/etc/",
-    "/proc/",
-    "/dev/",
-    "/run/",
-    "/sys/",
+_SYSTEM_PREFIXES = tuple(
+    f"{folder}/" for folder in (*SYSTEM_FOLDERS, "/etc", "/proc", "/dev", "/run", "/sys")
 )
 _PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt")
 _NOT_OF_CONDA = ("envs", "pkgs", ".condarc", "condarc", "pip.conf")
 _PARTS_OF_A_VERSION_MANAGER = (
     *("shims", "bin", "libexec", "versions", "version", "plugins", "installs"),
     *("pyenv.d", "rbenv.d", "nodenv.d"),
+)
+LARGEST_SCRIPT = 2**16
+_SETTINGS_OF_CONDA = ("etc/conda/activate.d", "conda-meta/state", "etc/npmrc")
+"""Where a conda environment keeps the variables and logins that its user gave it."""
+_PRIVATE_NAMES = re.compile(r"\.git|\.env.*|\.netrc|\.npmrc")
+_CREDENTIAL = re.compile(
+    rb"""(?:_KEY|APIKEY|TOKEN|SECRET|PASSWORD|_PAT)(?:=["']?|["']?\]? ?[=:] ["'])[\w+][\w+/.=-]{7}"""
+    rb"""|Bearer [\w.-]{20}|://[\w.-]*:[\w%.-]{4,}@"""
 )
 
 
@@ -75,14 +78,14 @@ class Toolchains:
         self._seen.add(folder)
         self.add_programs(folder.resolve())
         if not is_system(folder):
-            private = private_names(folder, programs_only=self._is_personal(folder))
+            private = _private_names(folder, programs_only=self._is_personal(folder))
             if len(private) > MOST_HIDDEN:
                 return
             self._hide(folder, private)
             for path in self._installation(folder):
                 self.add(path)
         for target in _link_targets(folder):
-            if not holds_credential(target):
+            if not is_system(target) and not _holds_credential(target):
                 self.add_program(target)
 
     def add_program(self, program: Path) -> None:
@@ -123,7 +126,7 @@ class Toolchains:
                 if (prefix / marker).exists():
                     yield from (prefix / name for name in parts)
             if (prefix / "conda-meta").is_dir():
-                self._hide(prefix, SETTINGS_OF_A_PREFIX)
+                self._hide(prefix, _SETTINGS_OF_CONDA)
                 yield from (path for path in prefix.iterdir() if path.name not in _NOT_OF_CONDA)
 
     def _add_base_python(self, prefix: Path) -> None:
@@ -139,11 +142,29 @@ def is_system(path: Path) -> bool:
 
 
 def _link_targets(folder: Path) -> list[Path]:
-    targets = []
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_symlink():
-                target = os.path.normpath(folder / os.readlink(entry))  # noqa: PTH115
-                if not target.startswith(_SYSTEM_PREFIXES):
-                    targets.append(Path(target))
-    return targets
+        links = [Path(entry) for entry in entries if entry.is_symlink()]
+        return [Path(os.path.normpath(folder / link.readlink())) for link in links]
+    return []
+
+
+def _holds_credential(file: Path) -> bool:
+    """Whether a script plainly sets a key or password, like a wrapper or an edited `activate`."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= LARGEST_SCRIPT:
+            content = file.read_bytes()
+            return b"\0" not in content and bool(_CREDENTIAL.search(content))
+    return False
+
+
+def _private_names(folder: Path, *, programs_only: bool) -> list[str]:
+    """The entries of a folder of programs to hide. A link is harmless unless its target is mounted."""
+
+    def is_private(path: Path) -> bool:
+        if programs_only and not (path.is_file() and os.access(path, os.X_OK)):
+            return True
+        return bool(_PRIVATE_NAMES.fullmatch(path.name)) or _holds_credential(path)
+
+    with suppress(OSError):
+        return [path.name for path in folder.iterdir() if not path.is_symlink() and is_private(path)]
+    return []

@@ -13,12 +13,12 @@ from bot.sandbox import PYTHON, Mount, Sandbox, environment, make_sandbox
 from bot.sandbox.none import NoSandbox
 from bot.sandbox.proxy import Proxy
 from bot.sandbox.toolchains import Toolchains
-from bot.workspace import inside
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.git import IDENTITY
 from bot.workspace.repository import Repository
 
 PROXY_PORT = 31280
+SCRIPTS = Path(__file__).resolve().with_name("scripts")
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
@@ -38,6 +38,7 @@ class WorktreeContext:
     ) -> None:
         self.repository = repository
         self.config = config
+        self.base = base
         self.commands = detection.commands
         self._detections = {base: detection}
         self.mask = mask
@@ -56,8 +57,8 @@ class WorktreeContext:
         self.sandbox = self._make_sandbox(tools, inherited, folder) if config.sandbox else NoSandbox()
         objects = repository.folder / "objects"
         self.objects = self.sandbox.path_inside(objects, "objects")
-        self.scripts = self.sandbox.path_inside(inside.FOLDER, "scripts")
-        self.mounts += [Mount(objects, self.objects), Mount(inside.FOLDER, self.scripts)]
+        self.scripts = self.sandbox.path_inside(SCRIPTS, "scripts")
+        self.mounts += [Mount(objects, self.objects), Mount(SCRIPTS, self.scripts)]
         if self.sandbox.private_network:
             network = environment.through_proxy(PROXY_PORT)
         else:
@@ -71,29 +72,23 @@ class WorktreeContext:
             self._detections[commit] = await detect_at(self.repository, commit, self.config.commands)
         return self._detections[commit].commands.setup
 
-    async def needs_set_up(self, set_up_on: str, commit: str) -> bool:
-        if commit == set_up_on or not (command := await self.set_up_command(commit)):
+    async def needs_set_up(self, commit: str) -> bool:
+        """Whether the base's set-up can't serve `commit`."""
+        if commit == self.base or not (command := await self.set_up_command(commit)):
             return False
-        if command != await self.set_up_command(set_up_on):
+        if command != await self.set_up_command(self.base):
             return True
-        changes = await self.repository.changes(set_up_on, commit)
+        changes = await self.repository.changes(self.base, commit)
         return self._detections[commit].needs_set_up(entry.path for entry in changes)
 
-    async def may_drop_dependency(self, base: str, commit: str) -> bool:
+    async def may_drop_dependency(self, commit: str) -> bool:
         """Whether a line left a list of dependencies whose package manager never uninstalls."""
-        counts = await self.repository.git(
-            "diff-tree",
-            "-r",
-            "--numstat",
-            base,
-            commit,
-            "--",
-            *TOOLING.dependency_lists,
-            env={"GIT_LITERAL_PATHSPECS": "0"},
-        )
+        args = ("diff-tree", "-r", "--numstat", self.base, commit, "--", *TOOLING.dependency_lists)
+        counts = await self.repository.git(*args, env={"GIT_LITERAL_PATHSPECS": "0"})
         return any(line.split("\t")[1] != "0" for line in counts.split("\n") if line)
 
     def mounts_for(self, program: Path) -> list[Mount]:
+        """What a program that is not on the caller's PATH needs in order to run inside."""
         tools = self._toolchains()
         tools.add_program(program)
         tools.add_program(program.resolve())
@@ -105,20 +100,18 @@ class WorktreeContext:
     def _make_sandbox(self, tools: Toolchains, inherited: Mapping[str, str], own: Path) -> Sandbox:
         for folder in (*self.search_path, PYTHON.parent):
             tools.add_programs(folder)
-        for program in _named_programs(self.config.commands):
+        for program in named_programs(self.config.commands):
             tools.add_program(program)
-        named = [Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited]
-        for path in named:
+        named = {name: Path(inherited[name]) for name in environment.PATH_VARIABLES if name in inherited}
+        for path in named.values():
             tools.add(path)
         self.mounts += tools.mounts
         hidden = [*self._private, *filter(None, [self.repository.checkout])]
-        certificates = [
-            Path(inherited[name]) for name in environment.CERTIFICATE_VARIABLES if name in inherited
-        ]
+        certificates = [path for name, path in named.items() if name in environment.CERTIFICATE_VARIABLES]
         return make_sandbox(os.pathsep.join(map(str, self.search_path)), own, hidden, certificates)
 
 
-def _named_programs(commands: Commands) -> list[Path]:
+def named_programs(commands: Commands) -> list[Path]:
     """The programs and scripts that the configured commands call by an absolute path."""
     names = _ABSOLUTE_PATH.findall("\n".join(commands.model_dump(exclude_none=True).values()))
     return [

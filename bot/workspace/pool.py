@@ -51,12 +51,12 @@ _Loan = tuple[Copy, _Original]
 
 
 class WorktreePool:
-    def __init__(self, context: WorktreeContext, base: str, folder: Path, log: Path) -> None:
+    def __init__(self, context: WorktreeContext, folder: Path, log: Path) -> None:
         self._context = context
-        self._base = base
+        self._base = context.base
         self._folders = (folder / str(number) for number in itertools.count())
         self._log = log
-        self._set_ups: dict[str | None, _SetUp] = {base: _SetUp(base)}
+        self._set_ups: dict[str | None, _SetUp] = {self._base: _SetUp(self._base)}
         self._idle: list[_Loan] = []
         self._copying: dict[asyncio.Task[None], _Original] = {}
         self._awaited: list[_Original] = []
@@ -95,19 +95,7 @@ class WorktreePool:
                     self._start_copy(set_up.originals[0])
                     self._start_copy(set_up.originals[0])
         wanted = set_up.originals[0]
-        loan = await self._lend(await self._first_free(wanted), wanted)
-        # A configured set-up runs on each commit, in a copy that it keeps. Make the next one ahead of time.
-        if (
-            wanted.differences is not None
-            and self._context.config.commands.setup
-            and self._lacks_spare(wanted)
-        ):
-            self._start_copy(self._set_ups[self._base].originals[0])
-        return loan
-
-    def _lacks_spare(self, wanted: _Original) -> bool:
-        ahead = [*self._copying.values(), *(original for _, original in self._idle)]
-        return not any(original.serves(wanted) for original in ahead)
+        return await self._lend(await self._first_free(wanted), wanted)
 
     async def _first_free(self, wanted: _Original) -> _Loan:
         """A new copy or a returned one, whichever comes first: a large one takes seconds to make."""
@@ -179,7 +167,7 @@ class WorktreePool:
         return _Original(tree.folder, prepared, set() if set_up.commit == self._base else None)
 
     async def _may_use_cache(self, commit: str) -> bool:
-        return not (self._needs_clean_tree or await self._context.may_drop_dependency(self._base, commit))
+        return not (self._needs_clean_tree or await self._context.may_drop_dependency(commit))
 
     async def _prepare_over_base(self, commit: str) -> _Original:
         """Runs a commit's set-up in a copy of the base's result, which serves as a cache."""

@@ -71,7 +71,6 @@ class Shell:
         stdin: bytes | str = b"",
         read_only: bool = False,
         mounts: Sequence[Mount] = (),
-        services: Mapping[int, Path] | None = None,
         log: Path | None = None,
         learn_hosts: bool = False,
         network: bool = True,
@@ -84,7 +83,7 @@ class Shell:
         With `network.ports`, this first waits for its turn and runs `commands.reset`. A command that
         needs no such service says `shared=False`; one that needs no network at all, `network=False`.
         """
-        handlers = self._services(services, learn_hosts, shared) if network else {}
+        handlers = self._services(learn_hosts, shared) if network else {}
         spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=True)
         async with AsyncExitStack() as stack:
             if network and shared and self._context.config.network.ports:
@@ -102,7 +101,6 @@ class Shell:
         read_only: bool = False,
         mounts: Sequence[Mount] = (),
         services: Mapping[int, Path] | None = None,
-        merge_stderr: bool = False,
     ) -> AsyncIterator[Process]:
         """A command with open streams, which are not masked. Leaving the block ends all that it started.
 
@@ -120,22 +118,21 @@ class Shell:
                         taken = True
                 await _to_port(port, client)
 
-            handlers = self._services(services, learn_hosts=False, shared=False)
+            handlers = self._services(learn_hosts=False, shared=False)
+            handlers |= {port: to_socket(path) for port, path in (services or {}).items()}
             if self.sandbox.private_network and not read_only:
                 handlers |= {port: partial(in_turn, port) for port in self._context.config.network.ports}
-            spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr)
+            spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=False)
             async with self.sandbox.start(spec) as process:
                 yield process
 
-    def _services(
-        self, services: Mapping[int, Path] | None, learn_hosts: bool, shared: bool = True
-    ) -> dict[int, Handler]:
-        handlers: dict[int, Handler] = {}
-        if self.sandbox.private_network:
-            handlers[PROXY_PORT] = partial(self._context.proxy.handle, learn=learn_hosts)
-        if self.sandbox.private_network and shared:
-            handlers |= {port: partial(_to_port, port) for port in self._context.config.network.ports}
-        return handlers | {port: to_socket(path) for port, path in (services or {}).items()}
+    def _services(self, learn_hosts: bool, shared: bool = True) -> dict[int, Handler]:
+        """The proxy and, with `shared`, `network.ports`. A command on the machine's network needs neither."""
+        if not self.sandbox.private_network:
+            return {}
+        ports = self._context.config.network.ports if shared else []
+        proxy = partial(self._context.proxy.handle, learn=learn_hosts)
+        return {PROXY_PORT: proxy, **{port: partial(_to_port, port) for port in ports}}
 
     def _process_spec(
         self,
@@ -203,7 +200,7 @@ class Shell:
                 self._turn_users += 1
                 counted = True
                 if first and reset and (command := self._context.commands.reset):
-                    services = self._services(None, learn_hosts=False)
+                    services = self._services(learn_hosts=False)
                     done = await self._complete(self._process_spec(command, None, False, (), services, True))
                     if not done.ok:
                         text = f"{done.output}\nThe reset command `{command}` failed."

@@ -11,7 +11,7 @@ from typing import Self
 from bot.core.concurrency import cancel_all
 from bot.core.config import Commands, Config
 from bot.core.masking import Mask
-from bot.sandbox import Mount, Sandbox
+from bot.sandbox import Sandbox
 from bot.sandbox.proxy import host_pattern
 from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import discard, remove_tree
@@ -65,12 +65,12 @@ class Workspace:
                 self.mask,
                 self._find_registries,
             )
-            self.sandbox = self._context.sandbox
+            self.sandbox, self.mounts_for = self._context.sandbox, self._context.mounts_for
             await self.sandbox.probe()
         except BaseException:
             remove_tree(self._own)
             raise
-        self._pool = WorktreePool(self._context, self.base, self._own, self.folder / "setup.log")
+        self._pool = WorktreePool(self._context, self._own, self.folder / "setup.log")
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -91,13 +91,9 @@ class Workspace:
     def allow_hosts(self, hosts: Iterable[str]) -> None:
         self._context.proxy.learned.update(hosts)
 
-    def mounts_for(self, program: Path) -> list[Mount]:
-        """What a program that is not on the caller's PATH needs in order to run inside."""
-        return self._context.mounts_for(program)
-
     async def set_up(self, commit: str) -> None:
         """Runs the commit's own set-up, unless the base's serves it. Raises `SetUpFailed`."""
-        if await self._context.needs_set_up(self.base, commit):
+        if await self._context.needs_set_up(commit):
             async with self._pool.worktree(commit):
                 pass
 
@@ -112,7 +108,7 @@ class Workspace:
         """
         commit = await self.repository.resolve(commit)
         set_up_on = self.base if setup else None
-        if exact and await self._context.needs_set_up(self.base, commit):
+        if exact and await self._context.needs_set_up(commit):
             set_up_on = commit
         async with self._pool.worktree(set_up_on) as tree:
             await tree.check_out(files or commit)

@@ -231,10 +231,9 @@ async def test_a_service_outside_answers_on_a_port_inside(tmp_path, sandbox):
     ):
         path, port = Path(sockets.name, "service"), free_port()
         async with await asyncio.start_unix_server(shout, path):
-            done = await tree.run(
-                f"exec 3<>/dev/tcp/127.0.0.1/{port}; echo hi >&3; cat <&3", services={port: path}
-            )
-    assert done.output == "HI\n"
+            command = f"exec 3<>/dev/tcp/127.0.0.1/{port}; echo hi >&3; cat <&3"
+            async with tree.spawn(command, services={port: path}) as process:
+                assert await process.stdout.read() == b"HI\n"
     sockets.cleanup()
 
 

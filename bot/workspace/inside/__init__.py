@@ -1,5 +1,0 @@
-"""Scripts that run in a worktree. They import nothing of Ralph's."""
-
-from pathlib import Path
-
-FOLDER = Path(__file__).resolve().parent
