@@ -8,8 +8,9 @@ import typer
 
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE, Outcome
+from bot.user_git import UserGitError
 
-SUBCOMMANDS = ["init", "doctor", "run", "ui", "config", "map", "serve", "work", "demo", "install"]
+SUBCOMMANDS = ["init", "doctor", "run", "prove", "ui", "config", "map", "serve", "work", "demo", "install"]
 """Each is a module in this package, with a function of the same name."""
 
 
@@ -36,6 +37,9 @@ def main() -> None:
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(USAGE_EXIT_CODE)
+    except UserGitError as error:
+        print(f"Git failed: {error}", file=sys.stderr)
+        sys.exit(Outcome.ERROR.exit_code)
     except Halt as halt:
         print(f"{halt}\n{halt.ending.log}".strip(), file=sys.stderr)
         sys.exit(halt.ending.outcome.exit_code)

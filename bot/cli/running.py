@@ -53,7 +53,7 @@ def carry_out(request: LocalRequest, *, as_json: bool, verbose: bool, save_plan:
     result = asyncio.run(watch(request, verbose=verbose))
     if result.details.plan and request.dry_run:
         return _show_plan(result.details.plan, as_json, save_plan)
-    show_ending(result, sys.stderr if as_json else sys.stdout)
+    show_ending(result, sys.stderr if as_json else sys.stdout, is_proof=bool(request.goal))
     if as_json:
         print(json.dumps(result.as_json(), indent=2), flush=True)
     return result.outcome.exit_code

@@ -4,8 +4,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-from bot.core.config import Config
-from bot.core.model import Model
+from bot.core.config import Boundaries, Commands, Config
+from bot.core.model import Model, Sha
+from bot.core.tasks import Task
 
 
 class _Goal(Model):
@@ -43,7 +44,28 @@ class PlanOnly(_Goal):
     kind: Literal["plan_only"] = "plan_only"
 
 
-Goal = Annotated[Implement | FollowUp | BranchPerTask | PlanOnly, Field(discriminator="kind")]
+class GivenChange(Model):
+    """A change that is already there, with the commands and boundaries of its base."""
+
+    task: Task
+    """Its name, and what it is meant to do."""
+    base: Sha
+    head: Sha
+    commands: Commands
+    boundaries: Boundaries
+
+
+class ProveOnly(_Goal):
+    """Prove a person's changes, each against its own base. No agent writes, and nothing is delivered."""
+
+    kind: Literal["prove_only"] = "prove_only"
+    calls_engine: ClassVar[bool] = False
+    changes: list[GivenChange]
+    refactor: bool = False
+    """Whether the person says that no behaviour is meant to change."""
+
+
+Goal = Annotated[Implement | FollowUp | BranchPerTask | PlanOnly | ProveOnly, Field(discriminator="kind")]
 
 
 def coding_goal(config: Config, base: str, start: str) -> Goal:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from bot.core.config import Config
 from bot.core.errors import Halt, InputError
-from bot.core.goals import coding_goal
+from bot.core.goals import ProveOnly, coding_goal
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.local.checkout import Checkout
+from bot.local.proving import proof_order
 from bot.local.request import LocalRequest, load_config
 from bot.local.run_folder import folder_of, is_live
 from bot.loop.merging import merge_cleanly
@@ -27,6 +28,8 @@ async def earlier_run(request: LocalRequest, database: Database) -> Run | None:
     earlier = await database.read(runs.find, run_id)
     if earlier is None or earlier.order is None or earlier.repository != str(request.checkout):
         raise InputError(f"This checkout has no run '{run_id}'. `ralph ui` lists the runs and their ids.")
+    if isinstance(earlier.order.goal, ProveOnly):
+        raise InputError(f"Run {run_id} only proved a change, and has no work to go on with. Prove it again.")
     if earlier.state != "done" and is_live(run_id):
         raise InputError(f"Run {run_id} has not ended. Stop it first, or send it a message in `ralph ui`.")
     return earlier
@@ -44,7 +47,10 @@ async def order_for(
         for name, content in (request.images or {}).items():
             (folder / "images").mkdir(exist_ok=True)
             (folder / "images" / name).write_bytes(content)
-        return request.as_order(run_id, start), repository
+        order = request.as_order(run_id, start)
+        if request.goal:
+            order = await proof_order(order, request.goal, request.checkout, repository)
+        return order, repository
     if earlier.bundle:
         bundle = folder / "checkpoint.bundle"
         bundle.write_bytes(await blobs.content(database, earlier.id, earlier.bundle))

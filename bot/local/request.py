@@ -7,7 +7,7 @@ from typing import Literal
 from bot.core.browser import local_address
 from bot.core.config import CONFIG_PATH, MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import InputError
-from bot.core.goals import PlanOnly, coding_goal
+from bot.core.goals import PlanOnly, ProveOnly, coding_goal
 from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
 from bot.core.task_lists import is_yaml, plan_in_document, task_text
@@ -32,6 +32,8 @@ class LocalRequest:
     """The part of `config` that is laid over the repository's file."""
     brief: Brief
     plan: Plan | None = None
+    goal: ProveOnly | None = None
+    """Set for `ralph prove`."""
     revision: str = "HEAD"
     images: dict[str, bytes] | None = None
     continues: str | None = None

@@ -69,12 +69,13 @@ class Result:
                     "id": task.id,
                     "title": task.title,
                     "outcome": task.outcome,
+                    "reason_code": task.reason_code,
                     "reason": task.reason,
                     "branch": self.task_branches.get(task.id),
                 }
                 for task in details.tasks
             ],
-            "proof": self.proof.model_dump(mode="json") if self.proof else no_proof,
+            "proof": {"blocks": []} | (self.proof.model_dump(mode="json") if self.proof else no_proof),
             "critique": details.critique.model_dump(mode="json") if details.critique else None,
             "screenshots": [str(path) for path in self.screenshots],
             "pull_requests": self.pull_requests,

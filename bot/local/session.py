@@ -132,7 +132,7 @@ class Session:
         if earlier:
             await database.write(change_handling, earlier.id, continued_by=self.run_id)
         host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
-        for text in await _what_is_left_out(request, checkout):
+        for text in [] if request.goal else await _what_is_left_out(request, checkout):
             host.emit(Event(kind="status", text=text))
         forwarding = asyncio.ensure_future(self._forward_signals(stored))
         try:

@@ -22,7 +22,7 @@ from bot.local.session import Session
 from bot.report.coloured import coloured
 from bot.report.escape import one_line
 from bot.report.layout import dotted
-from bot.report.plain import EventLines, TerminalLine, as_text, quoted, result_lines
+from bot.report.plain import EventLines, TerminalLine, as_text, commit_table, quoted, result_lines
 from bot.report.words import activity, cost, duration, task_state
 
 SHOWN_TASKS = 10
@@ -34,16 +34,18 @@ async def watch(request: LocalRequest, *, verbose: bool = False, patient: bool =
     """Runs the request and shows it. A `patient` run waits for the hour's calls even with no terminal."""
     is_live = sys.stderr.isatty()
     session = Session(request, attended=is_live or patient)
-    view = _LiveView(session, verbose) if is_live else _View(verbose)
-    with _stopped_by_signals(session, view), view.shown():
+    keeps_work = not request.goal
+    view = _LiveView(session, verbose, keeps_work) if is_live else _View(verbose)
+    with _stopped_by_signals(session, view, keeps_work), view.shown():
         async for event in session.events():
             view.take(event)
     return await session
 
 
-def show_ending(result: Result, stream: TextIO) -> None:
+def show_ending(result: Result, stream: TextIO, *, is_proof: bool = False) -> None:
+    """Prints the result. That of `ralph prove` has no work to go on with, and may cover several commits."""
     details = result.details
-    lines = result_lines(details)
+    lines = commit_table(details) if is_proof and len(details.tasks) > 1 else result_lines(details)
     if details.log and not details.outcome.is_success:
         lines += [line._replace(style="dim", indent=2) for line in quoted(details.log)[-SHOWN_LOG_LINES:]]
     print(file=stream)
@@ -52,15 +54,15 @@ def show_ending(result: Result, stream: TextIO) -> None:
     else:
         print(as_text(lines), file=stream)
     # These hold names and commands to be copied, so nothing wraps them.
-    print("", *_whereabouts(result), sep="\n", file=stream, flush=True)
+    print("", *_whereabouts(result, is_proof), sep="\n", file=stream, flush=True)
 
 
-def _whereabouts(result: Result) -> Iterator[str]:
+def _whereabouts(result: Result, is_proof: bool) -> Iterator[str]:
     for branch in dict.fromkeys(filter(None, [result.branch, *result.task_branches.values()])):
         yield f"Branch: {branch}"
     yield from result.remarks
-    yield f"Prompts, events and logs: {result.folder}"
-    if result.details.tasks and not result.outcome.is_success:
+    yield f"{'Logs' if is_proof else 'Prompts, events and logs'}: {result.folder}"
+    if result.details.tasks and not (is_proof or result.outcome.is_success):
         yield f'To go on: ralph run --continue {result.run_id} ["your answer or guidance"]'
 
 
@@ -84,9 +86,10 @@ class _View:
 class _LiveView(_View):
     """The view for a terminal: events scroll by above a panel with the run's state."""
 
-    def __init__(self, session: Session, verbose: bool) -> None:
+    def __init__(self, session: Session, verbose: bool, keeps_work: bool) -> None:
         super().__init__(verbose)
         self._session = session
+        self._hint = "Ctrl-C stops and keeps the work" if keeps_work else "Ctrl-C stops"
         self._console = Console(file=sys.stderr)
         self._spinner = Spinner("dots", style="cyan")
         self._progress = Progress(phase="setting_up")
@@ -114,9 +117,7 @@ class _LiveView(_View):
             doing = f"Going on in {left}" if wait.until else "Paused"
         spend = self._progress.spend
         spent = cost(spend) if spend.usd else ""
-        return dotted(
-            doing, duration(time.monotonic() - self._started), spent, "Ctrl-C stops and keeps the work"
-        )
+        return dotted(doing, duration(time.monotonic() - self._started), spent, self._hint)
 
 
 def _task_rows(tasks: list[TaskState]) -> list[TerminalLine]:
@@ -137,13 +138,14 @@ def _task_rows(tasks: list[TaskState]) -> list[TerminalLine]:
 
 
 @contextmanager
-def _stopped_by_signals(session: Session, view: _View) -> Iterator[None]:
+def _stopped_by_signals(session: Session, view: _View, keeps_work: bool) -> Iterator[None]:
+    stopping = "Stopping and keeping the work" if keeps_work else "Stopping"
     loop = asyncio.get_running_loop()
 
     def stop() -> None:
         session.stop()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        view.say(TerminalLine("Stopping and keeping the work. Press Ctrl-C again to quit at once.", "yellow"))
+        view.say(TerminalLine(f"{stopping}. Press Ctrl-C again to quit at once.", "yellow"))
 
     for number in _STOPS:
         loop.add_signal_handler(number, stop)

@@ -35,6 +35,8 @@ class Assignment:
     scope: Sequence[Task] = ()
     """The tasks that the critic is to judge, if not the whole request."""
     conflicts: Sequence[str] = ()
+    keeps_behaviour: str | None = None
+    """A sentence on who has said that no behaviour is meant to change."""
     finish: Callable[[str], Awaitable[str]] | None = None
     """Makes Ralph's own last edits to a commit, since nothing may change a tree after its proof."""
 

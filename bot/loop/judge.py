@@ -55,14 +55,14 @@ class Judge:
         except Unpublishable as refusal:
             return refusal.ending
 
-    async def done(self, commit: str) -> Ending | Feedback:
-        """Judges work that is said to be complete."""
-        run, assignment, record = self._run, self._assignment, self._record
-        run.journal.progress(assignment.phase or "proving")
-        finished = await assignment.finish(commit) if assignment.finish else commit
+    async def examine(self, commit: str, finished: str) -> tuple[Proof, Critique | None]:
+        """Proves `finished`, which is `commit` with Ralph's last edits, while the critic reads `commit`."""
+        self._run.journal.progress(self._assignment.phase or "proving")
         checking = asyncio.ensure_future(self._prover.check(self._candidate(finished)))
         criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))
-        candidate = replace(self._candidate(finished), keeps_behaviour=lambda: _keeps_behaviour(criticising))
+        candidate = replace(
+            self._candidate(finished), keeps_behaviour=lambda: self._keeps_behaviour(criticising)
+        )
         proving = asyncio.ensure_future(self._prove(candidate, checking))
         try:
             await self.keep(commit)
@@ -72,6 +72,13 @@ class Judge:
         finally:
             await cancel_all(checking, proving, criticising)
         self._note_evidence(proof, critique)
+        return proof, critique
+
+    async def done(self, commit: str) -> Ending | Feedback:
+        """Judges work that is said to be complete."""
+        run, assignment, record = self._run, self._assignment, self._record
+        finished = await assignment.finish(commit) if assignment.finish else commit
+        proof, critique = await self.examine(commit, finished)
         may_ask = not record.asked_for_test and stop_rules.may_go_on(record, run.config.limits)
         judgement = feedback.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)
         record.asked_for_test |= judgement is feedback.ASK_FOR_TEST
@@ -140,7 +147,7 @@ class Judge:
     async def _criticise(
         self, commit: str, finished: str, checking: asyncio.Future[Proof]
     ) -> Critique | None:
-        """None if there is no critic, or a step has failed and the critic's opinion wouldn't matter."""
+        """The critique, or None if there is no critic or a failed step makes its opinion moot."""
         run = self._run
         if not self._critic_on:
             return None
@@ -162,14 +169,12 @@ class Judge:
             self._approvals[subject] = critique
         return critique
 
-
-async def _keeps_behaviour(criticising: asyncio.Future[Critique | None]) -> str | None:
-    """Says so if the critic finds that no change of behaviour was asked for.
-
-    Its errors are raised elsewhere.
-    """
-    await asyncio.wait([criticising])
-    critique = None if criticising.cancelled() or criticising.exception() else criticising.result()
-    if critique and not critique.changes_behaviour:
-        return "The critic found that the request asks for no change of behaviour."
-    return None
+    async def _keeps_behaviour(self, criticising: asyncio.Future[Critique | None]) -> str | None:
+        """A sentence on who says that no behaviour is meant to change: a person, or else the critic."""
+        if self._assignment.keeps_behaviour:
+            return self._assignment.keeps_behaviour
+        await asyncio.wait([criticising])  # its errors are raised in `examine`
+        critique = None if criticising.cancelled() or criticising.exception() else criticising.result()
+        if critique and not critique.changes_behaviour:
+            return "The critic found that the request asks for no change of behaviour."
+        return None

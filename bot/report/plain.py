@@ -1,5 +1,6 @@
 """A run in plain text, for a job log or a terminal. No text can move the cursor or start a line."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from bot.core.critique import Critique
@@ -118,10 +119,9 @@ class EventLines:
 
 
 def verdict_line(result: RunResult) -> TerminalLine:
-    outcome = result.outcome
-    colour = "green" if outcome is Outcome.VERIFIED else "yellow" if outcome.is_success else "red"
     headline = result.reason.strip().partition("\n")[0]
-    return TerminalLine(f"{OUTCOMES[outcome]}: {one_line(headline, 2000)}", f"bold {colour}")
+    text = f"{OUTCOMES[result.outcome]}: {one_line(headline, 2000)}"
+    return TerminalLine(text, f"bold {_colour(result.outcome)}")
 
 
 def result_lines(result: RunResult) -> list[TerminalLine]:
@@ -136,19 +136,36 @@ def result_lines(result: RunResult) -> list[TerminalLine]:
     if result.critique:
         details.append(_critique(result.critique))
     if proof and not proof.sandboxed:
-        details.append(
-            TerminalLine("The agent and these commands ran without a sandbox.", "yellow", mark="!")
-        )
+        details.append(TerminalLine("All of this ran without a sandbox.", "yellow", mark="!"))
     if proof and proof.blocked_hosts:
         details.append(TerminalLine(f"Blocked hosts: {', '.join(proof.blocked_hosts)}", "yellow", mark="!"))
     if (spend := result.spend).calls:
-        figures = count(result.attempts, "attempt"), count(spend.calls, "engine call"), cost(spend)
-        details.append(TerminalLine(", ".join(figures), "dim"))
+        attempts = [count(result.attempts, "attempt")] if result.attempts else []
+        details.append(
+            TerminalLine(", ".join([*attempts, count(spend.calls, "engine call"), cost(spend)]), "dim")
+        )
     return [
         verdict_line(result),
         *(line.indented(500) for line in details),
         *([TerminalLine(f"Next: {one_line(result.fix, 2000)}", "bold")] if result.fix else []),
     ]
+
+
+def commit_table(result: RunResult) -> list[TerminalLine]:
+    """A row for each commit of `ralph prove --each`, and then the counts by outcome and cause."""
+    rows = [(task, task.outcome) for task in result.tasks if task.outcome]
+    cause = {task.id: "" if task.reason_code == outcome else task.reason_code for task, outcome in rows}
+    width = max(map(len, ["Cause", *cause.values()]))
+    lines = [TerminalLine(f"{'Commit':<11}  {'Outcome':<13}  {'Cause':<{width}}  Subject", "bold")]
+    for task, outcome in rows:
+        text = f"{task.id:<11}  {outcome:<13}  {cause[task.id]:<{width}}  {one_line(task.title, 50)}"
+        lines.append(TerminalLine(text, _colour(outcome)))
+    lines.append(TerminalLine(""))
+    for outcome in Outcome:
+        if causes := Counter(cause[task.id] for task, other in rows if other is outcome):
+            named = ", ".join(f"{number} {name}" for name, number in causes.most_common() if name)
+            lines.append(TerminalLine(f"{causes.total():>3} {outcome}" + (f": {named}" if named else "")))
+    return [*lines, TerminalLine(""), verdict_line(result)]
 
 
 def as_text(lines: list[TerminalLine]) -> str:
@@ -162,6 +179,10 @@ def quoted(text: str) -> list[TerminalLine]:
     ]
 
 
+def _colour(outcome: Outcome) -> str:
+    return "green" if outcome is Outcome.VERIFIED else "yellow" if outcome.is_success else "red"
+
+
 def _labelled(label: str, text: str) -> str:
     return f"{label}: {text}" if text else label
 
@@ -171,8 +192,9 @@ def _step(step: Step) -> list[TerminalLine]:
     status = " (needs review)" if step.status == "needs_review" else ""
     lines = [TerminalLine(f"{step.title}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)]
     if step.status in ("failed", "needs_review"):
-        lines += [TerminalLine(finding_text(finding), indent=4) for finding in step.findings[:SHOWN_FINDINGS]]
-        if left := len(step.findings[SHOWN_FINDINGS:]):
+        findings = [text for text in map(finding_text, step.findings) if text != step.summary]
+        lines += [TerminalLine(text, indent=4) for text in findings[:SHOWN_FINDINGS]]
+        if left := len(findings[SHOWN_FINDINGS:]):
             lines.append(TerminalLine(f"and {left:,} more", indent=4))
     return lines
 
