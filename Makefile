@@ -7,7 +7,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \
 	--custom-compile-command 'make lock'
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+PYTEST := $(BIN)/pytest --maxprocesses 8 --dist worksteal
+# Slow tests spend part of their time waiting, so it takes more of them than cores to keep the cores busy.
+WORKERS ?= $(shell echo $$(($$(nproc) * 3 / 2)))
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
 .PHONY: help demo serve check test lint format bench tools lock
@@ -23,10 +25,11 @@ serve: .venv/.app ## Start the server
 	@exec $(BIN)/ralph serve $(ARGS)
 
 check: lint ## Run the static checks and the quick tests
-	$(PYTEST) -m 'not slow' $(ARGS)
+	$(PYTEST) --numprocesses auto -m 'not slow' $(ARGS)
 
-test: lint tools ## Run every check and test
-	$(PYTEST) $(ARGS)
+test: .venv/.dev ## Run every check and test
+	@$(MAKE) --no-print-directory --jobs 2 lint tools
+	$(PYTEST) --numprocesses $(WORKERS) $(ARGS)
 
 lint: .venv/.dev ## Check style, types and layers
 	$(BIN)/ruff check

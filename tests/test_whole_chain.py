@@ -135,32 +135,6 @@ async def test_a_missing_model_key_gets_one_comment_with_the_cause_and_the_fix(c
     assert all(check.status == "completed" for check in chain.repo.check_runs)
 
 
-async def test_a_killed_runner_is_replaced_and_only_the_attempt_in_flight_is_repeated(chain, github):
-    script = f"""
-        if ! grep -q {sample.BROKEN_TEST}; then
-            echo "first attempt"; echo "from the first attempt" > kept.txt\n{writing(HASTY)}
-        else
-            echo "second attempt"; sleep "$PAUSE"\n{writing(sample.FIXED)}
-        fi
-        {DONE}"""
-    chain.create_repository({"engine": shell_agent(script), "secrets": ["PAUSE"]})
-    pauses = iter(["600", "0"])
-    github.on_dispatch = lambda run: chain.run_ralph_work(run, PAUSE=next(pauses))
-    chain.label()
-    await chain.until_logged("second attempt")
-    chain.repo.runs[0].process.kill()
-    await chain.until_ended()
-
-    [_, replacement], [pull] = chain.repo.runs, chain.repo.pulls
-    assert "first attempt" not in replacement.log
-    assert "attempt 2 of 4" in replacement.log
-    assert (
-        chain.repo.files(pull.head_sha).items()
-        >= {**sample.FIXED, "kept.txt": "from the first attempt\n"}.items()
-    )
-    assert chain.conclusions(pull.head_sha)["Ralph / proof"] == "success"
-
-
 async def test_a_runner_rides_out_the_servers_death_with_no_event_lost_or_doubled(chain, github):
     script = f"for n in $(seq 100); do echo line $n; sleep 0.02; done\n{writing(sample.FIXED)}{DONE}"
     chain.create_repository({"engine": shell_agent(script)})

@@ -1,6 +1,7 @@
 """Each story, with the real server and runner, and every exchange with GitHub validated."""
 
 import io
+from dataclasses import replace
 
 import pytest
 from rich.console import Console
@@ -23,8 +24,8 @@ def played(github, tmp_path, console):
     """Plays a scenario to the ending that all share, and gives the repository and all that was shown."""
     tool("bwrap")
 
-    async def played(name):
-        stage = await play(SCENARIOS[name], github, tmp_path, console)
+    async def played(name, **changes):
+        stage = await play(replace(SCENARIOS[name], **changes), github, tmp_path, console)
         outcome, repo = stage.result.outcome, stage.repo
         console.print(*pages(repo))
         shown = console.file.getvalue()
@@ -110,11 +111,16 @@ async def test_an_outsider_starts_nothing_and_their_text_waits_for_approval(play
 
 
 async def test_a_run_finishes_on_its_second_runner_without_repeating_its_first_attempt(played):
-    repo, shown = await played("runner-dies")
+    first, *rest = SCENARIOS["runner-dies"].script
+    kept = {"kept.txt": "from the first attempt\n"}
+
+    repo, shown = await played("runner-dies", script=[replace(first, files=first.files | kept), *rest])
 
     assert [job.conclusion for job in repo.runs] == ["failure", "success"]
     before, after = shown.split("loses the runner's machine")
     assert ("Working, attempt 1" in before, "Working, attempt 1" in after) == (True, False)
+    assert "attempt 2 of 4" in repo.runs[1].log and first.answer["summary"] not in repo.runs[1].log
+    assert repo.files(repo.pulls[0].head).items() >= {**sample.FIXED, **kept}.items()
 
 
 async def test_work_is_proven_again_when_a_workflow_changes_on_the_base(played, github):
