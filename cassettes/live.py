@@ -11,10 +11,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from bot.core.browser import Picture
 from bot.core.changes import Entry
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.errors import Halt, InputError
-from bot.core.pictures import Picture
 from bot.github.errors import GitHubError, Refused
 from bot.github.git import EMPTY_TREE
 from bot.github.issue_briefs import freeze_issue

@@ -38,9 +38,9 @@ def demo(
 
     from bot.core.errors import InputError
     from bot.demo.github import StandIn
-    from bot.demo.pages import THEME, pages
     from bot.demo.play import find_scenario, play, record
     from bot.demo.stage import Stage
+    from bot.demo.terminal import THEME, pages
 
     story = find_scenario(scenario)
     if not shutil.which("git"):

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from bot.core.browser import RequestedCheck
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
 from bot.core.goals import FollowUp, Goal, Implement, PlanOnly, coding_goal
 from bot.core.model import Model, Sha
-from bot.core.pictures import Asked
 from bot.core.plan import Plan
 from bot.core.spend import Spend
 from bot.core.tasks import Task
@@ -101,7 +101,7 @@ class Order(Model):
     """The last run stalled, so one more attempt without progress is enough to stop."""
     notes: str = ""
     """Working notes inherited from earlier runs."""
-    browser_checks: list[Asked] = []
+    browser_checks: list[RequestedCheck] = []
     """The browser checks of the pull request's last proof, which must still pass."""
     spend: Spend = Spend()
     """What earlier launches of this run have spent."""

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import StringConstraints, model_validator
 
+from bot.core.browser import Page, Picture
 from bot.core.model import Model, Sha
-from bot.core.pictures import Page, Picture
 
 Status = Literal["passed", "failed", "needs_review", "not_applicable", "not_run"]
 """`failed` is fed back to the agent. `needs_review` is not: it names a point for a person."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from bot.core.browser import MAX_RUN_PICTURES, Picture
 from bot.core.changes import Change
 from bot.core.critique import Critique
 from bot.core.ending import Ending
 from bot.core.model import Model
 from bot.core.order import Part
-from bot.core.pictures import MAX_RUN_PICTURES, Picture
 from bot.core.plan import Plan
 from bot.core.proof import Proof
 from bot.core.spend import Spend

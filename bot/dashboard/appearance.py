@@ -5,41 +5,43 @@ from pathlib import Path
 from aiohttp import web
 
 from bot.core.errors import InputError
-from bot.dashboard.place import Place
+from bot.dashboard.access import DashboardAddress
+from bot.dashboard.page_request import PageRequest, open_route
 from bot.dashboard.themes import Theme, read_theme
-from bot.dashboard.visit import PageRequest, open_route
 
 STATIC = Path(__file__).parent / "static"
 THEME_COOKIE = "ralph_theme"
 YEAR = 365 * 24 * 3600
 
 
-def asset_routes(place: Place) -> list[web.RouteDef]:
-    """All that a page needs besides its HTML. None of it is secret."""
+def asset_routes(address: DashboardAddress) -> list[web.RouteDef]:
+    """The routes of style sheets, scripts and icons. They need no viewer, as none is secret."""
     return [
-        open_route(place, r"/static/{name:[a-z]+\.[a-z]+}", _static),
-        open_route(place, "/theme.css", _css),
+        open_route(address, r"/static/{name:[a-z]+\.[a-z]+}", _static),
+        open_route(address, "/theme.css", _css),
     ]
 
 
-async def appearance(visit: PageRequest) -> web.Response:
-    current, mistake = _theme(visit.request), ""
-    if visit.request.method == "POST":
+async def appearance(request: PageRequest) -> web.Response:
+    current, mistake = _theme(request.http), ""
+    if request.http.method == "POST":
         try:
-            theme = _chosen(visit)
+            theme = _chosen(request)
         except InputError as error:
             mistake = str(error)
         else:
-            response = visit.redirect("/appearance")
-            visit.site.place.set_cookie(response, THEME_COOKIE, theme.pack(), YEAR if theme != Theme() else 0)
+            response = request.redirect("/appearance")
+            request.dashboard.address.set_cookie(
+                response, THEME_COOKIE, theme.pack(), YEAR if theme != Theme() else 0
+            )
             return response
-    return visit.page("appearance.html", 400 if mistake else 200, theme=current, mistake=mistake)
+    return request.page("appearance.html", 400 if mistake else 200, theme=current, mistake=mistake)
 
 
-def _chosen(visit: PageRequest) -> Theme:
-    if "scheme" in visit.values:
-        return Theme.unpack(visit.text("scheme"))
-    if not isinstance(upload := visit.values.get("file"), web.FileField):
+def _chosen(request: PageRequest) -> Theme:
+    if "scheme" in request.values:
+        return Theme.unpack(request.text("scheme"))
+    if not isinstance(upload := request.values.get("file"), web.FileField):
         raise InputError("Choose a theme file first.")
     with upload.file as file:
         return read_theme(file.read())

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from bot.core.browser import PageStatus
 from bot.core.events import Progress
 from bot.core.outcomes import Outcome
-from bot.core.pictures import Sight
 from bot.core.proof import Status
 from bot.core.run_states import RunState
 from bot.core.tasks import TaskState
@@ -79,8 +79,8 @@ def of_step(status: Status) -> Badge:
     return Badge(STATUSES[status].capitalize(), *_STEP_LOOKS[status])
 
 
-def of_sight(sight: Sight) -> Badge:
-    return Badge("Not captured", "quiet", "pending") if sight == "not_captured" else of_step(sight)
+def of_page(status: PageStatus) -> Badge:
+    return Badge("Not captured", "quiet", "pending") if status == "not_captured" else of_step(status)
 
 
 def of_critique(approves: bool) -> Badge:

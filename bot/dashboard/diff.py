@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 SHOWN_LINES = 5000
-"""Of the whole diff. The rest is counted, and is in the plain file."""
+"""The most lines shown of the whole diff. The rest is counted, and is in the plain file."""
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})(?:,\d+)? @@")
 _NOTES = {
@@ -78,12 +78,12 @@ def parse(diff: str) -> Diff:
 
 
 def _revealed(text: str) -> str:
-    """A reviewer must see the characters that make code read otherwise than it runs."""
+    """Spells out the invisible characters that make code read otherwise than it runs."""
     return _HIDDEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def _path(header: str) -> str:
-    """Both halves of the header name the same file, since a rename comes as two files."""
+    """The file of a `diff --git` line. Both halves name the same one, since a rename comes as two files."""
     both = header.removeprefix("diff --git ")
     return _unquoted(both[len(both) // 2 + 1 :]).removeprefix("b/") if both != header else ""
 

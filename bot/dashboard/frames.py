@@ -16,17 +16,17 @@ from bot.core.spend import Spend
 from bot.core.tasks import TaskState
 from bot.dashboard import badges, diff, graph
 from bot.dashboard.controls import buttons_for
+from bot.dashboard.page_request import PageRequest
 from bot.dashboard.rendering import render
 from bot.dashboard.timeline import Fold, TimelineEntry, timeline
-from bot.dashboard.visit import PageRequest
 from bot.store import blobs, history, runs
 
 WINDOW = 200
-"""The events that a page opens with."""
+"""How many events a page opens with."""
 LONGEST_CATCH_UP = 1000
-"""A reader who is further behind gets a new window, and can page back from there."""
+"""The most events in one update. A reader who is further behind gets a new window."""
 RECENT = 50
-"""Of steps and of critiques."""
+"""How many of the latest steps, and of the latest critiques, a frame reads."""
 
 TABS = {
     "activity": ("plan", "composer"),
@@ -34,7 +34,7 @@ TABS = {
     "proof": ("proof",),
     "critiques": ("critiques",),
 }
-"""The parts of each that can change, besides those of all."""
+"""Each tab's own parts that can change. `COMMON_PARTS` are on every tab."""
 COMMON_PARTS = ("head", "ending", "tabs", "side")
 
 
@@ -51,7 +51,7 @@ class Frame:
     recent_steps: list[TimelineEntry]
     recent_critiques: list[TimelineEntry]
     pictures: set[str]
-    """The ids of those that are in the store. They are pruned after the pull request has closed."""
+    """The ids of the pictures in the store. They are pruned after the pull request has closed."""
 
     @property
     def result(self) -> RunResult | None:
@@ -93,7 +93,7 @@ class Frame:
 
     @property
     def task_proofs(self) -> list[tuple[str, Proof]]:
-        """Those of work that has a branch of its own, each with its task's title."""
+        """The proofs of tasks that have a branch of their own, each with its task's title."""
         tasks = self.result.tasks if self.result else []
         return [(task.title, task.proof) for task in tasks if task.proof and task.proof != self.proof]
 
@@ -107,7 +107,7 @@ class Frame:
 
     @property
     def critiques(self) -> list[tuple[Critique, TimelineEntry | None]]:
-        """Newest first."""
+        """The critiques, newest first, each with its event if it has one."""
         said: list[tuple[Critique, TimelineEntry | None]] = [
             (entry.event.critique, entry) for entry in reversed(self.recent_critiques) if entry.event.critique
         ]
@@ -125,7 +125,7 @@ class Frame:
 
 
 def read_frame(db: Connection, record: history.HistoryRow, at: int | None, after: int | None) -> Frame:
-    """`at` is None for the present. `after` is the last event that the reader has, if any."""
+    """Reads the run at event `at`, or at present. `after` is the last event that the reader has."""
     run = record.run
     last = record.event_count if at is None else min(at, record.event_count)
     if after is None or not 0 <= last - after <= LONGEST_CATCH_UP:
@@ -154,36 +154,36 @@ def read_frame(db: Connection, record: history.HistoryRow, at: int | None, after
 class View:
     """A frame, as one person sees it on one tab."""
 
-    visit: PageRequest
+    request: PageRequest
     frame: Frame
     tab: str
 
     @classmethod
     async def read(
-        cls, visit: PageRequest, tab: str, at: int | None = None, after: int | None = None
+        cls, request: PageRequest, tab: str, at: int | None = None, after: int | None = None
     ) -> "View":
-        record = await visit.record()
+        record = await request.record()
         if tab != "activity":
             after = record.event_count
-        return cls(visit, await visit.site.database.read(read_frame, record, at, after), tab)
+        return cls(request, await request.dashboard.database.read(read_frame, record, at, after), tab)
 
     @cached_property
     def context(self) -> dict[str, Any]:
-        site, record = self.visit.site, self.frame.record
+        dashboard, record = self.request.dashboard, self.frame.record
         run, job = record.run, record.job
         return {
             "frame": self.frame,
             "run": run,
             "job": job,
             "tab": self.tab,
-            "here": f"{site.place.root}/runs/{run.id}",
-            "actions": buttons_for(record) if site.controls.reaches(record) else {},
+            "here": f"{dashboard.address.root}/runs/{run.id}",
+            "actions": buttons_for(record) if dashboard.controls.reaches(record) else {},
             "repository": job.repository if job else PurePath(run.repository).name,
-            "on_github": f"{site.github_url}/{job.repository}" if job and site.github_url else None,
+            "on_github": f"{dashboard.github_url}/{job.repository}" if job and dashboard.github_url else None,
         }
 
     def part(self, name: str) -> str:
-        return render(f"run/{name}.html", **self.visit.context, **self.context)
+        return render(f"run/{name}.html", **self.request.context, **self.context)
 
     def parts(self) -> dict[str, str]:
         return {name: self.part(name) for name in (*COMMON_PARTS, *TABS[self.tab])}

@@ -13,9 +13,8 @@ from cachetools import TTLCache
 from cryptography.fernet import Fernet, InvalidToken
 from yarl import URL
 
-from bot.dashboard.access import Problem, Viewer, is_same
-from bot.dashboard.place import Place
-from bot.dashboard.visit import Dashboard, PageRequest, open_route, redirect, route
+from bot.dashboard.access import DashboardAddress, Problem, Viewer, is_same
+from bot.dashboard.page_request import Dashboard, PageRequest, open_route, redirect, route
 from bot.github.errors import GitHubError, Refused
 from bot.github.sign_in import SignIn
 
@@ -23,7 +22,7 @@ CALLBACK_PATH = "/auth/callback"
 SESSION_COOKIE = "ralph_session"
 PENDING_COOKIE = "ralph_sign_in"
 LIFETIMES = {SESSION_COOKIE: 8 * 3600, PENDING_COOKIE: 600}
-"""In seconds: those of GitHub's token and of its code."""
+"""Each cookie's lifetime in seconds, which is that of GitHub's token and of its code."""
 MAX_RETURN_PATH = 1000
 CACHED_VIEWERS = 1024
 
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class NoSignIn:
-    """For a server that lacks what sign-in needs."""
+    """Lets nobody in, on a server that lacks what sign-in needs."""
 
     async def viewer(self, request: web.Request) -> Viewer:
         text = (
@@ -45,23 +44,23 @@ class NoSignIn:
 
 
 class GitHubAuth:
-    def __init__(self, github: SignIn, place: Place, recheck_seconds: float) -> None:
+    def __init__(self, github: SignIn, address: DashboardAddress, recheck_seconds: float) -> None:
         self._github = github
-        self._place = place
+        self._address = address
         key = hashlib.sha256(f"cookies {github.client_secret}".encode()).digest()
         self._seal = Fernet(base64.urlsafe_b64encode(key))
         self._checks: TTLCache[str, asyncio.Task[Viewer]] = TTLCache(CACHED_VIEWERS, recheck_seconds)
 
-    def routes(self, site: Dashboard) -> list[web.RouteDef]:
+    def routes(self, dashboard: Dashboard) -> list[web.RouteDef]:
         return [
-            open_route(site.place, "/auth/sign-in", self._sign_in),
-            open_route(site.place, CALLBACK_PATH, self._callback),
-            route(site, "POST", "/auth/sign-out", self._sign_out),
+            open_route(dashboard.address, "/auth/sign-in", self._sign_in),
+            open_route(dashboard.address, CALLBACK_PATH, self._callback),
+            route(dashboard, "POST", "/auth/sign-out", self._sign_out),
         ]
 
     async def viewer(self, request: web.Request) -> Viewer:
         if (session := self._unsealed(request, SESSION_COOKIE)) is None:
-            raise self._stranger(request)
+            raise self._not_signed_in(request)
         token = session["token"]
         if (check := self._checks.get(token)) is None:
             check = self._checks[token] = asyncio.create_task(self._check(token, session["login"]))
@@ -69,7 +68,7 @@ class GitHubAuth:
             return await asyncio.shield(check)
         except GitHubError as error:
             if error.status == 401:
-                raise self._stranger(request) from None
+                raise self._not_signed_in(request) from None
             self._checks.pop(token, None)
             text = "Ralph shows nothing until GitHub has confirmed your access. Try again in a moment."
             raise Problem(503, "GitHub does not answer", text) from error
@@ -80,23 +79,23 @@ class GitHubAuth:
     async def _check(self, token: str, login: str) -> Viewer:
         return Viewer(token, login, {str(found.id): found for found in await self._github.writable(token)})
 
-    def _stranger(self, request: web.Request) -> Problem:
+    def _not_signed_in(self, request: web.Request) -> Problem:
         text = "You will see the runs of the repositories that you can write to."
-        way_back = request.path_qs if request.method == "GET" else "/"
-        return Problem(401, "Sign in to Ralph", text, self._link(request, "Sign in with GitHub", way_back))
+        next_path = request.path_qs if request.method == "GET" else "/"
+        return Problem(401, "Sign in to Ralph", text, self._link(request, "Sign in with GitHub", next_path))
 
-    def _link(self, request: web.Request, label: str, way_back: str = "/") -> tuple[str, str]:
-        return label, str(URL(self._place.url(request, "/auth/sign-in")).with_query(next=way_back))
+    def _link(self, request: web.Request, label: str, next_path: str = "/") -> tuple[str, str]:
+        return label, str(URL(self._address.url(request, "/auth/sign-in")).with_query(next=next_path))
 
     async def _sign_in(self, request: web.Request) -> web.StreamResponse:
-        way_back = request.query.get("next", "")
-        if not (way_back.startswith("/") and way_back.isprintable() and len(way_back) <= MAX_RETURN_PATH):
-            way_back = "/"
+        next_path = request.query.get("next", "")
+        if not (next_path.startswith("/") and next_path.isprintable() and len(next_path) <= MAX_RETURN_PATH):
+            next_path = "/"
         state, verifier = secrets.token_urlsafe(), secrets.token_urlsafe(48)
         response = redirect(
-            str(self._github.start_url(self._place.url(request, CALLBACK_PATH), state, verifier))
+            str(self._github.start_url(self._address.url(request, CALLBACK_PATH), state, verifier))
         )
-        self._set(response, PENDING_COOKIE, state=state, verifier=verifier, way_back=way_back)
+        self._set(response, PENDING_COOKIE, state=state, verifier=verifier, way_back=next_path)
         return response
 
     async def _callback(self, request: web.Request) -> web.StreamResponse:
@@ -108,7 +107,7 @@ class GitHubAuth:
             raise failed("This sign-in was not started in this browser, or it took more than ten minutes.")
         if "code" not in request.query:
             raise failed("GitHub did not let Ralph know who you are.")
-        callback = self._place.url(request, CALLBACK_PATH)
+        callback = self._address.url(request, CALLBACK_PATH)
         try:
             token = await self._github.token(callback, request.query["code"], pending["verifier"])
             login = await self._github.login(token)
@@ -117,24 +116,24 @@ class GitHubAuth:
         except GitHubError as error:
             raise failed("GitHub does not answer.") from error
         # With the origin in front, no path can lead to another site.
-        response = redirect(self._place.url(request, pending["way_back"]))
-        response.del_cookie(PENDING_COOKIE, path=self._place.cookie_path)
+        response = redirect(self._address.url(request, pending["way_back"]))
+        response.del_cookie(PENDING_COOKIE, path=self._address.cookie_path)
         self._set(response, SESSION_COOKIE, token=token, login=login)
         return response
 
-    async def _sign_out(self, visit: PageRequest) -> web.StreamResponse:
+    async def _sign_out(self, request: PageRequest) -> web.StreamResponse:
         try:
-            await self._github.revoke(visit.viewer.secret)
+            await self._github.revoke(request.viewer.secret)
         except GitHubError as error:
-            log.warning("Could not revoke the token of %s: %s", visit.viewer.login, error)
-        self._checks.pop(visit.viewer.secret, None)
-        response = visit.redirect("/")
-        response.del_cookie(SESSION_COOKIE, path=self._place.cookie_path)
+            log.warning("Could not revoke the token of %s: %s", request.viewer.login, error)
+        self._checks.pop(request.viewer.secret, None)
+        response = request.redirect("/")
+        response.del_cookie(SESSION_COOKIE, path=self._address.cookie_path)
         return response
 
     def _set(self, response: web.StreamResponse, name: str, **values: str) -> None:
         sealed = self._seal.encrypt(json.dumps({name: values}).encode()).decode()
-        self._place.set_cookie(response, name, sealed, LIFETIMES[name])
+        self._address.set_cookie(response, name, sealed, LIFETIMES[name])
 
     def _unsealed(self, request: web.Request, name: str) -> Any:
         try:

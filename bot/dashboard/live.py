@@ -10,14 +10,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.dashboard.access import Problem
 from bot.dashboard.frames import View
+from bot.dashboard.page_request import PageRequest
 from bot.dashboard.run_pages import chosen_tab
-from bot.dashboard.visit import PageRequest
 from bot.store import history
 from bot.store.database import Database
 
 POLL_SECONDS = 0.1
 ACCESS_SECONDS = 1
-"""Between two checks of the viewer. GitHub is asked less often, as its answer is cached."""
+"""The time between two checks of the viewer. GitHub is asked less often, as its answer is cached."""
 HEARTBEAT_SECONDS = 25
 SHUT_OUT = 4403
 """The close code that makes the page reload, and so drop what it shows."""
@@ -25,8 +25,8 @@ SHUT_OUT = 4403
 log = logging.getLogger(__name__)
 
 
-class Live:
-    """One query finds the news for all open pages, and none runs while there is no such page."""
+class LiveUpdates:
+    """The open pages' sockets. One query finds the updates for all, and none runs while there is none."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -34,13 +34,13 @@ class Live:
         self._sockets: set[web.WebSocketResponse] = set()
         self._watcher: asyncio.Task[None] | None = None
 
-    async def socket(self, visit: PageRequest) -> web.StreamResponse:
-        run = (await visit.record()).run
-        tab, after = chosen_tab(visit), visit.number("after")
+    async def socket(self, request: PageRequest) -> web.StreamResponse:
+        run = (await request.record()).run
+        tab, after = chosen_tab(request), request.number("after")
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, max_msg_size=1024, compress=False)
-        await socket.prepare(visit.request)
+        await socket.prepare(request.http)
         self._sockets.add(socket)
-        sending = asyncio.create_task(self._serve(socket, visit, run.id, run.repository, tab, after))
+        sending = asyncio.create_task(self._serve(socket, request, run.id, run.repository, tab, after))
         try:
             async for _ in socket:
                 pass
@@ -56,7 +56,7 @@ class Live:
     async def _serve(
         self,
         socket: web.WebSocketResponse,
-        visit: PageRequest,
+        request: PageRequest,
         run_id: str,
         repository: str,
         tab: str,
@@ -65,11 +65,11 @@ class Live:
         code: int = SHUT_OUT
         sent: dict[str, str] = {}
         try:
-            with self._watching(run_id) as news:
-                while (await visit.site.auth.viewer(visit.request)).may_see(repository):
-                    if news.is_set():
-                        news.clear()
-                        update = (await View.read(visit, tab, after=after)).update()
+            with self._watching(run_id) as has_update:
+                while (await request.dashboard.auth.viewer(request.http)).may_see(repository):
+                    if has_update.is_set():
+                        has_update.clear()
+                        update = (await View.read(request, tab, after=after)).update()
                         changed = {
                             name: html for name, html in update["parts"].items() if html != sent.get(name)
                         }
@@ -77,41 +77,41 @@ class Live:
                         after, sent = update["at"], update["parts"]
                     with suppress(TimeoutError):
                         async with asyncio.timeout(ACCESS_SECONDS):
-                            await news.wait()
+                            await has_update.wait()
         except Problem as problem:
             code = WSCloseCode.TRY_AGAIN_LATER if problem.status >= 500 else SHUT_OUT
         except ConnectionError:
             return
         except Exception:
-            log.exception("Could not send the news of run %s", run_id)
+            log.exception("Could not send an update of run %s", run_id)
             code = WSCloseCode.INTERNAL_ERROR
         await asyncio.shield(socket.close(code=code))
 
     @contextmanager
     def _watching(self, run_id: str) -> Iterator[asyncio.Event]:
-        news = asyncio.Event()
-        self._readers[news] = run_id
+        has_update = asyncio.Event()
+        self._readers[has_update] = run_id
         self._watcher = self._watcher or asyncio.create_task(self._watch())
         try:
-            yield news
+            yield has_update
         finally:
-            del self._readers[news]
+            del self._readers[has_update]
             if not self._readers:
                 self._watcher.cancel()
                 self._watcher = None
 
     async def _watch(self) -> None:
-        told: dict[asyncio.Event, object] = {}
+        seen: dict[asyncio.Event, object] = {}
         while True:
             readers = dict(self._readers)
             try:
                 pulses = await self._database.read(history.pulses, set(readers.values()))
             except SQLAlchemyError as error:
-                log.warning("Could not look for news: %s", error)
+                log.warning("Could not look for updates: %s", error)
                 await asyncio.sleep(ACCESS_SECONDS)
                 continue
-            for news, run_id in readers.items():
-                if told.get(news) != pulses.get(run_id):
-                    news.set()
-            told = {news: pulses.get(run_id) for news, run_id in readers.items()}
+            for has_update, run_id in readers.items():
+                if seen.get(has_update) != pulses.get(run_id):
+                    has_update.set()
+            seen = {has_update: pulses.get(run_id) for has_update, run_id in readers.items()}
             await asyncio.sleep(POLL_SECONDS)

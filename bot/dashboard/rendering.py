@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from bot.core.tasks import WHOLE_REQUEST
@@ -14,9 +15,6 @@ from bot.report import words
 from bot.report.answers import read_answer
 from bot.report.backlog import hold_headline
 from bot.report.escape import one_line, printable
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -28,10 +26,7 @@ def page(template: str, status: int = 200, /, **values: Any) -> web.Response:
 
 
 @cache
-def _environment() -> "Environment":
-    # A server that nobody looks at does without Jinja's memory.
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("bot.dashboard"),
         autoescape=True,
@@ -54,7 +49,7 @@ def _environment() -> "Environment":
 
 
 def _prose(text: str) -> Markup:
-    """What stands between backticks is shown as code. Nothing else has a meaning."""
+    """Escapes text, and shows what stands between backticks as code. Nothing else has a meaning."""
     shown = []
     for is_block, block in _between("```", printable(text)):
         if is_block:
@@ -76,7 +71,7 @@ def _between(mark: str, text: str) -> list[tuple[bool, str]]:
 
 
 def _iso(at: float) -> str:
-    """Empty for a time that no calendar has, since a runner states its events' times itself."""
+    """An ISO time. Empty for one that no calendar has, since a runner states its events' times itself."""
     try:
         return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
     except (OverflowError, ValueError, OSError):

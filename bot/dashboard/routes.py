@@ -5,16 +5,15 @@ from aiohttp import web
 from bot.dashboard import run_pages
 from bot.dashboard.appearance import appearance, asset_routes
 from bot.dashboard.frames import TABS
-from bot.dashboard.list_page import list_page
-from bot.dashboard.live import Live
-from bot.dashboard.task_form import task_form
-from bot.dashboard.visit import Dashboard, route
+from bot.dashboard.list_pages import list_page, task_form
+from bot.dashboard.live import LiveUpdates
+from bot.dashboard.page_request import Dashboard, route
 
 _RUN = "/runs/{run:[A-Za-z0-9_-]+}"
 
 
-def mount(app: web.Application, site: Dashboard) -> None:
-    live = Live(site.database)
+def mount(app: web.Application, dashboard: Dashboard) -> None:
+    live = LiveUpdates(dashboard.database)
     table = [
         ("GET", "/", list_page),
         ("GET", "/tasks/new", task_form),
@@ -31,5 +30,5 @@ def mount(app: web.Application, site: Dashboard) -> None:
         ("GET", _RUN + "/logs/{step}", run_pages.step_log),
         ("GET", _RUN + "/pictures/{sha:[0-9a-f]+}.{kind:png|gif}", run_pages.picture),
     ]
-    app.add_routes([*asset_routes(site.place), *(route(site, *line) for line in table)])
+    app.add_routes([*asset_routes(dashboard.address), *(route(dashboard, *line) for line in table)])
     app.on_shutdown.append(live.close)

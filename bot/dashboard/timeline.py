@@ -28,7 +28,7 @@ class Fold:
 
 
 def timeline(entries: Iterable[TimelineEntry], progress: Progress | None) -> list[TimelineEntry | Fold]:
-    """`progress` is the last one before these events."""
+    """Folds and filters events. `progress` is the last one before them."""
     items: list[TimelineEntry | Fold] = []
     # Tasks that run at once take turns to call tools, and each keeps its own fold.
     folds: dict[str | None, Fold] = {}

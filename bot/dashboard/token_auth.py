@@ -13,7 +13,7 @@ from aiohttp import web
 from yarl import URL
 
 from bot.dashboard.access import Problem, Viewer, is_same
-from bot.dashboard.visit import Handler, redirect
+from bot.dashboard.page_request import Handler, redirect
 
 TICKET_SECONDS = 120
 
@@ -58,7 +58,7 @@ class TokenAuth:
 
 
 def for_one_visit(url: str) -> str:
-    """The address to hand to a browser, whose command line every user of the machine can read."""
+    """An address that works once, for a browser, whose command line every user of the machine can read."""
     until = str(time.time_ns() + TICKET_SECONDS * 10**9)
     return str(URL(url).with_query(token=_ticket(URL(url).query["token"], until)))
 

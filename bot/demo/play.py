@@ -22,9 +22,9 @@ from bot.dashboard.browser import open_in_browser
 from bot.demo import sample, script
 from bot.demo.github import StandIn
 from bot.demo.github.common import MAINTAINER
-from bot.demo.narrator import Narrator
 from bot.demo.scenarios import SCENARIOS, Scenario
 from bot.demo.stage import NoPullRequest, Stage, runner_environment, staged
+from bot.demo.terminal import Narrator
 from bot.engines.install import pinned
 from bot.engines.registry import open_engine
 from bot.sandbox import SandboxUnavailable, probe_sandbox

@@ -18,7 +18,7 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.demo.github import FakeCheckRun, FakeIssue, FakePullRequest, FakeRepository, FakeWorkflowRun, StandIn
-from bot.demo.narrator import Narrator
+from bot.demo.terminal import Narrator
 from bot.server.app import Server, serving
 from bot.server.settings import Settings, Timing
 from bot.store import runs, tables

@@ -4,8 +4,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from bot.core.browser import PublishedPictures
 from bot.core.home import ralph_home
-from bot.core.pictures import Album
 from bot.demo.github import FakeRepository
 from bot.demo.script import approve, work
 
@@ -120,11 +120,11 @@ SCRIPT = [
 ]
 
 
-def download(repo: FakeRepository, album: Album) -> Path:
+def download(repo: FakeRepository, pictures: PublishedPictures) -> Path:
     """Saves the pull request's pictures, since a terminal can't show them and the stand-in will end."""
     folder = ralph_home() / "demo" / "screenshots"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for sha, path in album.paths.items():
+    for sha, path in pictures.paths.items():
         (folder / path.partition("-")[2]).write_bytes(repo.git.blob(sha))
     return folder

@@ -11,9 +11,9 @@ from aiohttp import web
 
 from bot.core.errors import InputError
 from bot.dashboard import routes
-from bot.dashboard.place import Place
+from bot.dashboard.access import DashboardAddress
+from bot.dashboard.page_request import Dashboard
 from bot.dashboard.token_auth import TokenAuth
-from bot.dashboard.visit import Dashboard
 from bot.local.controls import LocalControls
 from bot.local.request import find_checkout
 from bot.store.database import open_database
@@ -35,8 +35,10 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
         stack.push_async_callback(controls.close)
         auth = TokenAuth(token)
         app, for_browsers = web.Application(middlewares=[auth.lead_browsers]), web.Application()
-        routes.mount(app, Dashboard(database, Place(), auth, controls))
-        routes.mount(for_browsers, Dashboard(database, Place(prefix=auth.browser_root), auth, controls))
+        routes.mount(app, Dashboard(database, DashboardAddress(), auth, controls))
+        routes.mount(
+            for_browsers, Dashboard(database, DashboardAddress(prefix=auth.browser_root), auth, controls)
+        )
         app.add_subapp(auth.browser_root, for_browsers)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
         await runner.setup()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.core.browser import Page, RequestedCheck
 from bot.core.errors import Halt
 from bot.core.events import Event
-from bot.core.pictures import Asked, Page
 from bot.engines.install import BROWSER, install, own_program
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
@@ -29,12 +29,12 @@ class BrowserAccess:
     """What a worker's prompt says about the browser."""
 
     app: DevServer
-    checks: list[Asked]
+    checks: list[RequestedCheck]
     chromium: Path | None
     """Set if the worker has agent-browser."""
 
 
-def checks_of(run: RunContext, assignment: Assignment) -> list[Asked]:
+def checks_of(run: RunContext, assignment: Assignment) -> list[RequestedCheck]:
     """The browser checks that the assignment must pass."""
     if not assignment.answers_request:
         return []

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from pathspec import GitIgnoreSpec
 
+from bot.core.browser import Page
 from bot.core.critique import Critique
 from bot.core.events import Event
-from bot.core.pictures import Page
 from bot.engines.base import Call
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import pictures_for_critic

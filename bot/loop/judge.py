@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.core.browser import RequestedCheck
 from bot.core.concurrency import cancel_all
 from bot.core.critique import Critique
 from bot.core.ending import Ending
 from bot.core.errors import Halt
-from bot.core.pictures import Asked
 from bot.core.proof import Proof
 from bot.loop import browsing, critic, feedback, stop_rules
 from bot.loop.assignment import Assignment
@@ -33,7 +33,7 @@ class Judge:
         self._approvals: dict[tuple[str, int, str], Critique] = {}
 
     @property
-    def checks(self) -> list[Asked]:
+    def checks(self) -> list[RequestedCheck]:
         return browsing.checks_of(self._run, self._assignment)
 
     def _candidate(self, commit: str) -> Candidate:

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable, Mapping, S
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from bot.core.browser import Page, RequestedCheck
 from bot.core.concurrency import cancel_all, together
-from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
 from bot.proof.baseline import Baseline
 from bot.proof.browser.checker import BrowserChecker
@@ -24,7 +24,7 @@ class Candidate:
     """A commit to be proven, with what is known about it besides its files."""
 
     commit: str
-    checks: Sequence[Asked] = ()
+    checks: Sequence[RequestedCheck] = ()
     """The browser checks that it has to pass."""
     submodules_left_out: Sequence[str] = ()
     ignored_left_out: Sequence[str] = ()

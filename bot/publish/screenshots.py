@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from hashlib import sha256
 
+from bot.core.browser import Picture, PublishedPictures
 from bot.core.errors import Halt
-from bot.core.pictures import Album, Picture
 from bot.github.errors import Refused
 from bot.github.git import EMPTY_TREE
 from bot.github.repository import GitHubRepository
@@ -16,7 +16,7 @@ MESSAGE = "Screenshots taken by Ralph"
 
 async def publish_album(
     repo: GitHubRepository, run_id: str, pictures: Sequence[Picture], read_blob: ReadBlob
-) -> Album | None:
+) -> PublishedPictures | None:
     """Upload the pictures. None if there are none or GitHub refuses them: the work is offered without."""
     paths = {picture.sha: f"{picture.sha[:8]}-{picture.name}" for picture in reversed(pictures)}
     if not paths:
@@ -24,7 +24,7 @@ async def publish_album(
     # A run that is overtaken proves its work again, and so has other pictures.
     ref = work_ref(run_id, f"screenshots-{sha256(repr(sorted(paths.items())).encode()).hexdigest()[:12]}")
     if existing := await repo.git.ref(ref):
-        return Album(ref=ref, commit=existing, paths=paths)
+        return PublishedPictures(ref=ref, commit=existing, paths=paths)
     try:
         for sha, path in paths.items():
             await upload(repo.git, path, sha, await read_blob(sha))
@@ -35,7 +35,9 @@ async def publish_album(
         moved = await advance(repo, ref, commit)
     except (Refused, Halt):
         return None
-    return Album(ref=ref, commit=moved.head if isinstance(moved, Overtaken) else moved.commit, paths=paths)
+    return PublishedPictures(
+        ref=ref, commit=moved.head if isinstance(moved, Overtaken) else moved.commit, paths=paths
+    )
 
 
 async def remove_album(repo: GitHubRepository, ref: str) -> None:

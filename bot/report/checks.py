@@ -20,7 +20,7 @@ PROGRESS = "Ralph / progress"
 PROOF = "Ralph / proof"
 CRITIQUE = "Ralph / critique"
 MAX_ANNOTATIONS = 50
-"""What one request takes. The check's text lists the findings too."""
+"""The most annotations that one request takes. The check's text lists the findings too."""
 
 Level = Literal["notice", "warning", "failure"]
 
@@ -54,12 +54,12 @@ class CheckReport(Model):
     name: str
     output: CheckText
     conclusion: str | None = None
-    """None while it is in progress."""
+    """GitHub's conclusion. None while the check is in progress."""
     actions: list[Button] = []
 
 
 def checks_for(report: Report, sha: str) -> list[CheckReport]:
-    """A proof and a critique are about one tree, so they go on its commit and on no other."""
+    """The checks for a commit. A proof and a critique are about one tree, so only its commit gets them."""
     if sha == report.stale_head:
         output = CheckText(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
         return [CheckReport(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]

@@ -114,7 +114,7 @@ def account_fold(result: RunResult) -> str:
 
 
 def _witnesses(step: Step) -> list[str]:
-    """The tests that pass only with the change are the heart of a proof, so each gets a row."""
+    """A row for each of the first tests that pass only with the change, the heart of a proof."""
     if (step.name, step.status) != ("fails_before", "passed"):
         return []
     rows = [prose(finding_text(finding), 700) for finding in step.findings[:SHOWN_WITNESSES]]

@@ -1,11 +1,11 @@
 """All that Ralph says about a run comes from one `Report`."""
 
+from bot.core.browser import PublishedPictures
 from bot.core.config import Limits
 from bot.core.events import Progress
 from bot.core.holds import QueueHold
 from bot.core.model import Model, Sha
 from bot.core.outcomes import Outcome
-from bot.core.pictures import Album
 from bot.core.result import RunResult
 from bot.core.run_states import RelaunchReason, RunState, WaitReason
 from bot.core.spend import Spend
@@ -43,7 +43,7 @@ class Report(Model):
     """GitHub's commit of `result.change`, on the branch or under refs/ralph/."""
     task_commits: dict[str, Sha] = {}
     """GitHub's commit of each task's own change, by the task's id."""
-    album: Album | None = None
+    album: PublishedPictures | None = None
     pull_request: int | None = None
     task_pulls: dict[str, int] = {}
     """With a branch per task: each task's pull request, by the task's id."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.core.pictures import Page, PageView, Picture, Sight
+from bot.core.browser import Page, PageStatus, PageView, Picture
 from bot.core.proof import Proof
 from bot.core.text import count
 from bot.report.escape import code, prose, text
@@ -14,7 +14,7 @@ PHONE_WIDTH = 200
 PAGES_IN_COMMENT = 2
 BUDGET = 24_000
 
-_MARKS: dict[Sight, str] = {"passed": "✅", "failed": "❌", "not_captured": "⚠️"}
+_MARKS: dict[PageStatus, str] = {"passed": "✅", "failed": "❌", "not_captured": "⚠️"}
 
 
 def browser_section(report: Report, proof: Proof) -> str:
@@ -92,13 +92,13 @@ def _comparison(report: Report, page: Page, views: Sequence[PageView]) -> str:
     return table(["", "Before", "After"], rows)
 
 
-def _result(sight: Sight, note: str) -> str:
+def _result(status: PageStatus, note: str) -> str:
     words = {
         "passed": "Passes",
         "failed": prose(note, 300),
         "not_captured": f"Not captured. {prose(note, 300)}",
     }
-    return f"{_MARKS[sight]} {words[sight]}".rstrip()
+    return f"{_MARKS[status]} {words[status]}".rstrip()
 
 
 def _picture(report: Report, picture: Picture | None, label: str, view: PageView | None = None) -> str:

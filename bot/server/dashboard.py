@@ -13,11 +13,10 @@ from aiohttp import web
 from bot.core.commands import INSTRUCTION
 from bot.core.errors import InputError
 from bot.dashboard import routes
-from bot.dashboard.access import Viewer
+from bot.dashboard.access import DashboardAddress, Viewer
 from bot.dashboard.controls import Action, NewTask
 from bot.dashboard.github_auth import GitHubAuth, NoSignIn
-from bot.dashboard.place import Place
-from bot.dashboard.visit import Dashboard
+from bot.dashboard.page_request import Dashboard
 from bot.github.app import user_repository
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.freeze import freeze
@@ -33,7 +32,7 @@ OFFERED_BLOCKERS = 100
 
 
 def mount(app: web.Application, services: Services) -> None:
-    settings, place = services.settings, Place(services.settings.ralph_url)
+    settings, place = services.settings, DashboardAddress(services.settings.ralph_url)
     dashboard = partial(
         Dashboard, services.database, place, controls=ServerControls(services), github_url=settings.server_url
     )

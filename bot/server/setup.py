@@ -15,11 +15,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from yarl import URL
 
 from bot.core.config import WORKFLOW_PATH
-from bot.dashboard.access import Problem, is_same
+from bot.dashboard.access import DashboardAddress, Problem, is_same, secure
 from bot.dashboard.appearance import asset_routes
-from bot.dashboard.place import Place, secure
+from bot.dashboard.page_request import open_route
 from bot.dashboard.rendering import page
-from bot.dashboard.visit import open_route
 from bot.github.app import App
 from bot.github.errors import GitHubError, NotFound
 from bot.github.registration import NewApp, convert, set_webhook_secret, shipped_manifest
@@ -64,7 +63,7 @@ async def set_up(
 
 def welcome_routes(settings: Settings) -> list[web.RouteDef]:
     """What stays of set-up once there is an App: a refusal, and the page that follows each installation."""
-    place = Place(settings.ralph_url)
+    place = DashboardAddress(settings.ralph_url)
 
     async def closed(_: web.Request) -> web.Response:
         raise Problem(*_CLOSED)
@@ -104,7 +103,7 @@ class _Pages:
         self.token = secrets.token_urlsafe(24)
         self.registered = WakeUp()
         self._host, self._database, self._session, self._say = host, database, session, say
-        self._place = Place(host.ralph_url)
+        self._place = DashboardAddress(host.ralph_url)
         self._vault = Vault.for_new_credentials(host)
         self._turn = asyncio.Lock()
         self._is_done = False

@@ -2,13 +2,13 @@
 
 from typing import Any, Literal, get_args
 
+from bot.core.browser import PublishedPictures
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Progress
 from bot.core.holds import HoldReason, QueueHold
 from bot.core.host import Signal
 from bot.core.model import Model
 from bot.core.order import Order, Remark, ReviewThread
-from bot.core.pictures import Album
 from bot.core.result import RunResult, Suspension
 from bot.core.run_states import RelaunchReason, RunState, WaitReason
 from bot.core.spend import Spend
@@ -223,7 +223,7 @@ class RunHandling(Model):
     kept: dict[str, str] = {}
     """GitHub's copy of each task's own commit."""
     task_pulls: dict[str, int] = {}
-    album: Album | None = None
+    album: PublishedPictures | None = None
     announced: bool = False
     after: list[str] = []
     """The local runs whose work this one starts from."""

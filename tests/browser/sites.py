@@ -2,10 +2,9 @@
 
 from contextlib import asynccontextmanager
 
-from bot.core.browser import BrowserCheck
+from bot.core.browser import BrowserCheck, RequestedCheck
 from bot.core.config import Config
 from bot.core.masking import Mask
-from bot.core.pictures import Asked
 from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
 from bot.workspace import Repository, Workspace
@@ -23,7 +22,9 @@ QUICK = {"element_timeout": 0.5}
 
 
 def asked(url="/", *elements, by="task", pictured=False, **more):
-    return Asked(check=BrowserCheck(url=url, elements=elements, **more), source=by, pictured=pictured)
+    return RequestedCheck(
+        check=BrowserCheck(url=url, elements=elements, **more), source=by, pictured=pictured
+    )
 
 
 class App:

@@ -9,15 +9,22 @@ import pytest
 from PIL import Image
 
 from bot.core import wire
-from bot.core.browser import BrowserCheck
-from bot.core.pictures import MAX_FRAMES, MAX_PICTURE_BYTES, Asked, Page, PageView, Picture
+from bot.core.browser import (
+    MAX_FRAMES,
+    MAX_PICTURE_BYTES,
+    BrowserCheck,
+    Page,
+    PageView,
+    Picture,
+    RequestedCheck,
+)
 from bot.store import blobs
 from tests.server.conftest import failures, issue, ralph, repo, runner
 from tests.support.server import Refused, checks, said
 
 __all__ = ["failures", "issue", "ralph", "repo", "runner"]
 
-ASKED = Asked(check=BrowserCheck(url="/cart", elements=["#total"]), source="task")
+ASKED = RequestedCheck(check=BrowserCheck(url="/cart", elements=["#total"]), source="task")
 
 
 def image(colour="white", size=(390, 300), kind="PNG", frames=1):
@@ -85,7 +92,7 @@ async def test_the_server_takes_only_whole_pictures_of_a_fit_size(runner):
 async def test_a_missing_picture_is_said_and_a_flows_words_stay_text(repo, runner):
     words = '<img src=x> ![a](b) | @maintainer closes #1 `"'
     steps = [{"fill": words, "value": words}, {"expect_text": words, "within": words}]
-    flow = Asked(check=BrowserCheck(name=words, url=f"/{words}", steps=steps), source="worker")
+    flow = RequestedCheck(check=BrowserCheck(name=words, url=f"/{words}", steps=steps), source="worker")
     await hand_in_pictures(runner, flow, uploads=["blue"], note=words)
     [pull] = repo.pulls
     page = cmarkgfm.github_flavored_markdown_to_html(pull.body, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)

@@ -12,7 +12,7 @@ from PIL import Image
 from bot.core.order import Brief
 from bot.core.plan import Plan
 from bot.core.tasks import Task
-from bot.demo.pages import as_shown
+from bot.demo.terminal import as_shown
 from bot.engines.install import BROWSER, install
 from bot.loop.state import LoopState
 from tests.browser.sites import QUICK, SITE, html, step

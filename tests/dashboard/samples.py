@@ -4,11 +4,10 @@ import hashlib
 import time
 
 from bot.core import wire
-from bot.core.browser import BrowserCheck
+from bot.core.browser import BrowserCheck, Page, PageView, Picture, RequestedCheck
 from bot.core.config import Config
 from bot.core.events import Breaker, Event, Progress
 from bot.core.order import Brief, Order
-from bot.core.pictures import Asked, Page, PageView, Picture
 from bot.core.result import RunResult
 from bot.core.spend import Spend
 from bot.core.tasks import TaskState
@@ -77,7 +76,7 @@ async def with_pictures(runner, result, before, after):
         await runner.call("PUT", wire.PICTURE, content, sha=sha)
         pictures.append(Picture(name=name, sha=sha, width=int.from_bytes(content[16:20])))
     page = Page(
-        asked=Asked(check=BrowserCheck(url="/cart"), source="task"),
+        asked=RequestedCheck(check=BrowserCheck(url="/cart"), source="task"),
         before="failed",
         before_note="`#total` is not on the page.",
         after="passed",

@@ -7,10 +7,10 @@ import pytest
 from rich.console import Console
 
 from bot.demo import sample, scenarios
-from bot.demo.pages import pages
 from bot.demo.play import play, record
 from bot.demo.scenarios import SCENARIOS, Scenario
 from bot.demo.script import Move
+from bot.demo.terminal import pages
 from tests.support.tools import tool
 
 

@@ -14,11 +14,10 @@ from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
-from bot.core.browser import FlowStep
+from bot.core.browser import FlowStep, RequestedCheck
 from bot.core.concurrency import cancel_all
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
-from bot.core.pictures import Asked
 from bot.core.reasons import Reason
 from bot.core.text import strip_ansi
 from bot.proof.browser.dev_server import DevServer
@@ -44,7 +43,7 @@ class Capture:
     log: str = ""
 
 
-def key_of(asked: Asked) -> str:
+def key_of(asked: RequestedCheck) -> str:
     return f"{asked.pictured} {asked.check.model_dump_json()}"
 
 
@@ -67,7 +66,7 @@ class Capturer:
         side: Literal["base", "new"],
         commit: str,
         server: DevServer,
-        checks: Sequence[Asked],
+        checks: Sequence[RequestedCheck],
         patience: float,
         no_evidence: Container[str] = (),
     ) -> Capture:
@@ -154,7 +153,12 @@ class Capturer:
             )
 
     def _browser_job(
-        self, kit: BrowserRuntime, checks: Sequence[Asked], no_evidence: Container[str], *, is_base: bool
+        self,
+        kit: BrowserRuntime,
+        checks: Sequence[RequestedCheck],
+        no_evidence: Container[str],
+        *,
+        is_base: bool,
     ) -> dict[str, Any]:
         settings, config, host = self._settings, self._workspace.config, self._address.hostname
         known = config.env | {name: self._workspace.environ.get(name, "") for name in config.secrets}

@@ -10,10 +10,10 @@ from itertools import starmap
 from pathlib import Path
 from typing import Literal
 
+from bot.core.browser import Page, RequestedCheck
 from bot.core.concurrency import cancel_all, together
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
-from bot.core.pictures import Asked, Page
 from bot.core.proof import Step
 from bot.core.reasons import Reason
 from bot.proof.browser.capture import Capture, Capturer, key_of
@@ -73,7 +73,7 @@ class BrowserChecker:
             return None
         return await self._base_server()
 
-    def begin(self, checks: Sequence[Asked]) -> list[asyncio.Task[Capture | None]]:
+    def begin(self, checks: Sequence[RequestedCheck]) -> list[asyncio.Task[Capture | None]]:
         """Starts on the base. A flow's result holds only after the same flows, which may leave data."""
         flows = tuple(key_of(each) for each in checks if each.check.is_flow)
         keys = [(key_of(each), *(flows if each.check.is_flow else ())) for each in checks]
@@ -83,7 +83,7 @@ class BrowserChecker:
             self._on_base |= dict.fromkeys(missing, task)
         return [self._on_base[key] for key in keys]
 
-    async def examine(self, commit: str, checks: Sequence[Asked]) -> BrowserResult:
+    async def examine(self, commit: str, checks: Sequence[RequestedCheck]) -> BrowserResult:
         async def work() -> BrowserResult:
             began = time.monotonic()
             try:
@@ -98,7 +98,7 @@ class BrowserChecker:
 
         return await self._shared.once((commit, *(each.model_dump_json() for each in checks)), work)
 
-    async def _examine(self, new: Side, checks: Sequence[Asked]) -> BrowserResult:
+    async def _examine(self, new: Side, checks: Sequence[RequestedCheck]) -> BrowserResult:
         if self._settings.enabled is False:
             raise _SWITCHED_OFF
         # The base's command serves both sides, so that the change can't choose what is looked at.
@@ -169,7 +169,11 @@ class BrowserChecker:
             ] * FLOW_REPEATS
 
     async def _with_fair_wait(
-        self, server: DevServer, checks: Sequence[Asked], before: list[Capture | None], after: Capture
+        self,
+        server: DevServer,
+        checks: Sequence[RequestedCheck],
+        before: list[Capture | None],
+        after: Capture,
     ) -> list[Capture | None]:
         """An element that is merely slow must not count as missing from the base."""
         needed = 0.0
@@ -182,14 +186,16 @@ class BrowserChecker:
             return before
         return [await self._base_capture(server, checks, math.ceil(needed))] * len(checks)
 
-    async def _base_capture(self, server: DevServer, checks: Sequence[Asked], patience: float) -> Capture:
+    async def _base_capture(
+        self, server: DevServer, checks: Sequence[RequestedCheck], patience: float
+    ) -> Capture:
         kit, commit = await self._kit(), self._base.commit
         key = (server, patience, *map(key_of, checks))
         return await self._shared.once(
             key, lambda: self._capturer.capture(kit, "base", commit, server, checks, patience)
         )
 
-    async def _first_base_capture(self, checks: Sequence[Asked], patience: float) -> Capture | None:
+    async def _first_base_capture(self, checks: Sequence[RequestedCheck], patience: float) -> Capture | None:
         server = await self._base_server() if self._settings.enabled is not False else None
         return await self._base_capture(server, checks, patience) if server else None
 

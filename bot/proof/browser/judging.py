@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.core.browser import Page, PageStatus, RequestedCheck
 from bot.core.config import CONFIG_PATH
 from bot.core.masking import Mask
-from bot.core.pictures import Asked, Page, Sight
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import count
@@ -51,7 +51,7 @@ class PageJudge:
         self._base_problem = base_problem
         self._old_errors = {_gist(error) for visit in base_visits for error in visit.errors}
 
-    def judge(self, asked: Asked, before: Visit | None, after: Visit) -> Judged:
+    def judge(self, asked: RequestedCheck, before: Visit | None, after: Visit) -> Judged:
         errors = after.errors if after.trouble in (None, "step") else []
         news = " (not on the base)" if _sight(before) != "not_captured" else ""
         errors = [self._short(error) + news for error in errors if _gist(error) not in self._old_errors]
@@ -67,7 +67,7 @@ class PageJudge:
             page = page.but(is_evidence=before is not None and _turned_green(asked, before))
         return Judged(page, _ruling(page, before, after, bool(errors)), after, errors, is_steady)
 
-    def _note(self, asked: Asked, visit: Visit) -> str:
+    def _note(self, asked: RequestedCheck, visit: Visit) -> str:
         detail = self._short(visit.detail)
         if visit.trouble in ("step", "bad_selector"):
             return f"{asked.check.script[visit.step].words}: {detail[:1].lower()}{detail[1:]}"
@@ -77,7 +77,7 @@ class PageJudge:
         return " ".join(self._mask(text).split())[:300]
 
 
-def _sight(visit: Visit | None) -> Sight:
+def _sight(visit: Visit | None) -> PageStatus:
     if visit is None or visit.trouble in _NOT_CAPTURED:
         return "not_captured"
     return "failed" if visit.trouble else "passed"
@@ -90,7 +90,7 @@ def _gist(error: str) -> str:
     return _VARYING.sub("#", said) + answered + status
 
 
-def _turned_green(asked: Asked, before: Visit) -> bool:
+def _turned_green(asked: RequestedCheck, before: Visit) -> bool:
     """A maintainer who only names a page expects it to be there. Anything else must say what it expects."""
     if _sight(before) != "failed":
         return False

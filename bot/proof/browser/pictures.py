@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from bot.core.browser import MAX_PICTURE_BYTES, MAX_PICTURES, Page, PageView, Picture
 from bot.core.changes import Entry
 from bot.core.masking import Mask
-from bot.core.pictures import MAX_PICTURE_BYTES, MAX_PICTURES, Page, PageView, Picture
 from bot.core.plan import slug
 from bot.proof.browser.capture import Capture, Capturer, key_of
 from bot.proof.browser.inside.records import DEVICES, Drawn, Sheet, Visit

@@ -1,6 +1,6 @@
 """Browser: do the checks that were asked for pass in Chromium? `proof/browser/` does the work."""
 
-from bot.core.pictures import Page
+from bot.core.browser import Page
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.steps import setup
 

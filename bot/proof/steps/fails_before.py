@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.core.browser import Page
 from bot.core.concurrency import together
-from bot.core.pictures import Page
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import LONGEST_NAME, named

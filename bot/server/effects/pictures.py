@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.core.pictures import Asked
+from bot.core.browser import RequestedCheck
 from bot.core.result import RunResult
 from bot.publish.screenshots import publish_album, remove_album
 from bot.server.decision.facts import Facts
@@ -39,7 +39,7 @@ async def prune(context: JobContext, facts: Facts) -> SaveChanges:
     return SaveChanges(job_state=facts.job_state.but(albums={}, prune_at=None))
 
 
-async def standing_checks(context: JobContext, facts: Facts) -> list[Asked]:
+async def standing_checks(context: JobContext, facts: Facts) -> list[RequestedCheck]:
     """The browser checks that the open pull request was proven by. A follow-up must pass them again."""
     if not (facts.open_pull and facts.job_state.proven_by):
         return []

@@ -18,10 +18,10 @@ from PIL import Image, ImageSequence
 from pydantic import TypeAdapter, ValidationError
 
 from bot.core import wire
+from bot.core.browser import MAX_FRAMES, MAX_HEIGHT, MAX_PICTURE_BYTES, MAX_WIDTH
 from bot.core.changes import MAX_CHANGE_BYTES, MAX_FILE_BYTES
 from bot.core.checkpoint import MAX_BUNDLE_BYTES
 from bot.core.model import Model
-from bot.core.pictures import MAX_FRAMES, MAX_HEIGHT, MAX_PICTURE_BYTES, MAX_WIDTH
 from bot.core.wire import RequestRefused
 from bot.github.errors import GitHubError
 from bot.github.oidc import BadToken

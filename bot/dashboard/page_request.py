@@ -1,4 +1,4 @@
-"""The way of a request: the host, the origin, the viewer and the form's token, then its handler."""
+"""The checks before each handler: the host, the origin, the viewer and the form's token."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ from typing import Any
 from aiohttp import web
 from multidict import MultiDict, MultiMapping
 
-from bot.dashboard.access import Auth, Problem, Viewer, is_same
+from bot.dashboard.access import Auth, DashboardAddress, Problem, Viewer, is_same, secure
 from bot.dashboard.controls import Controls
-from bot.dashboard.place import Place, secure
 from bot.dashboard.rendering import page
 from bot.store import history
 from bot.store.database import Database
@@ -21,8 +20,10 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 @dataclass(frozen=True)
 class Dashboard:
+    """What the pages need from their host, which is the server or `ralph ui`."""
+
     database: Database
-    place: Place
+    address: DashboardAddress
     auth: Auth
     controls: Controls
     github_url: str | None = None
@@ -31,8 +32,10 @@ class Dashboard:
 
 @dataclass(frozen=True)
 class PageRequest:
-    site: Dashboard
-    request: web.Request
+    """A request that has passed the checks, as a page's handler gets it."""
+
+    dashboard: Dashboard
+    http: web.Request
     viewer: Viewer
     values: MultiMapping[Any]
     """The form of a POST, or else the query."""
@@ -40,31 +43,31 @@ class PageRequest:
     @property
     def context(self) -> dict[str, Any]:
         """What every template may use."""
-        return {"root": self.site.place.root, "viewer": self.viewer}
+        return {"root": self.dashboard.address.root, "viewer": self.viewer}
 
     def text(self, name: str) -> str:
         value = self.values.get(name)
         return value.replace("\0", "").replace("\r\n", "\n").strip() if isinstance(value, str) else ""
 
     def number(self, name: str) -> int | None:
-        value = self.request.match_info.get(name) or self.text(name)
+        value = self.http.match_info.get(name) or self.text(name)
         if value and not (value.isdecimal() and len(value) < 10):
             raise Problem(400, "This address is not valid", f"`{name}` must be the number of an event.")
         return int(value) if value else None
 
     async def record(self) -> history.HistoryRow:
         """The run that the address names. One that is out of the viewer's reach doesn't exist."""
-        record = await self.site.database.read(history.record, self.request.match_info["run"])
+        record = await self.dashboard.database.read(history.record, self.http.match_info["run"])
         if record is None or not self.viewer.may_see(record.run.repository):
             text = "There is no such run, or you can't write to its repository."
-            raise Problem(404, "Run not found", text, ("All runs", f"{self.site.place.root}/"))
+            raise Problem(404, "Run not found", text, ("All runs", f"{self.dashboard.address.root}/"))
         return record
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
         return page(template, status, **self.context, **values)
 
     def redirect(self, path: str) -> web.Response:
-        return redirect(self.site.place.root + path)
+        return redirect(self.dashboard.address.root + path)
 
 
 def redirect(location: str) -> web.Response:
@@ -75,18 +78,18 @@ def wants_json(request: web.Request) -> bool:
     return request.headers.get("Accept") == "application/json"
 
 
-def open_route(place: Place, path: str, handler: Handler, method: str = "GET") -> web.RouteDef:
+def open_route(address: DashboardAddress, path: str, handler: Handler, method: str = "GET") -> web.RouteDef:
     """A route that needs no viewer."""
 
     async def handle(request: web.Request) -> web.StreamResponse:
         try:
-            place.check_host(request)
+            address.check_host(request)
             response = await handler(request)
         except Problem as problem:
             if wants_json(request):
                 response = web.json_response({"notice": problem.text}, status=problem.status)
             else:
-                response = page("problem.html", problem.status, root=place.root, problem=problem)
+                response = page("problem.html", problem.status, root=address.root, problem=problem)
         secure(response)
         return response
 
@@ -94,22 +97,24 @@ def open_route(place: Place, path: str, handler: Handler, method: str = "GET") -
 
 
 def route(
-    site: Dashboard, method: str, path: str, handler: Callable[[PageRequest], Awaitable[web.StreamResponse]]
+    dashboard: Dashboard,
+    method: str,
+    path: str,
+    handler: Callable[[PageRequest], Awaitable[web.StreamResponse]],
 ) -> web.RouteDef:
     async def handle(request: web.Request) -> web.StreamResponse:
         if method == "POST" or "Upgrade" in request.headers:
-            site.place.check_origin(request)
-        viewer = await site.auth.viewer(request)
-        visit = PageRequest(
-            site, request, viewer, await _form(request) if method == "POST" else request.query
-        )
-        if method == "POST" and not is_same(visit.text("csrf"), viewer.csrf):
+            dashboard.address.check_origin(request)
+        viewer = await dashboard.auth.viewer(request)
+        values = await _form(request) if method == "POST" else request.query
+        checked = PageRequest(dashboard, request, viewer, values)
+        if method == "POST" and not is_same(checked.text("csrf"), viewer.csrf):
             raise Problem(403, "This form has expired", "Reload the page and try again.")
-        response = await handler(visit)
-        site.auth.remember(request, response)
+        response = await handler(checked)
+        dashboard.auth.remember(request, response)
         return response
 
-    return open_route(site.place, path, handle, method)
+    return open_route(dashboard.address, path, handle, method)
 
 
 async def _form(request: web.Request) -> MultiMapping[Any]:
