@@ -25,14 +25,14 @@ MAX_ANNOTATIONS = 50
 Level = Literal["notice", "warning", "failure"]
 
 
-class Button(Model):
+class CheckButton(Model):
     identifier: str
     label: str
     description: str
 
 
-RETRY = Button(identifier="retry", label="Retry", description="Start a new run with a new budget")
-APPROVE = Button(identifier="approve", label="Approve", description="Put this commit on the branch")
+RETRY = CheckButton(identifier="retry", label="Retry", description="Start a new run with a new budget")
+APPROVE = CheckButton(identifier="approve", label="Approve", description="Put this commit on the branch")
 
 
 class Annotation(Model):
@@ -55,7 +55,7 @@ class CheckReport(Model):
     output: CheckText
     conclusion: str | None = None
     """GitHub's conclusion. None while the check is in progress."""
-    actions: list[Button] = []
+    actions: list[CheckButton] = []
 
 
 def checks_for(report: Report, sha: str) -> list[CheckReport]:
