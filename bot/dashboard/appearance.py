@@ -31,9 +31,8 @@ async def appearance(request: PageRequest) -> web.Response:
             mistake = str(error)
         else:
             response = request.redirect("/appearance")
-            request.dashboard.address.set_cookie(
-                response, THEME_COOKIE, theme.pack(), YEAR if theme != Theme() else 0
-            )
+            seconds = YEAR if theme != Theme() else 0
+            request.dashboard.address.set_cookie(response, THEME_COOKIE, theme.pack(), seconds)
             return response
     return request.page("appearance.html", 400 if mistake else 200, theme=current, mistake=mistake)
 

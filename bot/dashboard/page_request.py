@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from multidict import MultiDict, MultiMapping
 
 from bot.dashboard.access import Auth, DashboardAddress, Problem, Viewer, is_same, secure
@@ -15,7 +16,7 @@ from bot.store.database import Database
 
 MAX_FORM_BYTES = 2 * 2**20
 
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+PageHandler = Callable[["PageRequest"], Awaitable[web.StreamResponse]]
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,9 @@ def open_route(address: DashboardAddress, path: str, handler: Handler, method: s
     return web.route(method, path, handle)
 
 
-def route(
-    dashboard: Dashboard,
-    method: str,
-    path: str,
-    handler: Callable[[PageRequest], Awaitable[web.StreamResponse]],
-) -> web.RouteDef:
+def route(dashboard: Dashboard, method: str, path: str, handler: PageHandler) -> web.RouteDef:
+    """A route for viewers only."""
+
     async def handle(request: web.Request) -> web.StreamResponse:
         if method == "POST" or "Upgrade" in request.headers:
             dashboard.address.check_origin(request)

@@ -10,10 +10,11 @@ import secrets
 import time
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from yarl import URL
 
 from bot.dashboard.access import Problem, Viewer, is_same
-from bot.dashboard.page_request import Handler, redirect
+from bot.dashboard.page_request import redirect
 
 TICKET_SECONDS = 120
 

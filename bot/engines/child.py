@@ -145,6 +145,5 @@ def prompt_with_images(call: Call[Any]) -> tuple[str, list[str]]:
         call.worktree.scratch_files.write(name, image.read_bytes())
         paths.append(str(call.worktree.scratch_inside / name))
     listing = "".join(f"\n- {path}" for path in paths)
-    return call.prompt + (
-        f"\n\nLook at these images, which belong to the task:{listing}" if paths else ""
-    ), paths
+    note = f"\n\nLook at these images, which belong to the task:{listing}" if paths else ""
+    return call.prompt + note, paths

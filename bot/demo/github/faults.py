@@ -128,7 +128,6 @@ class Lag:
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self.stale_answers = 0
         self._reads: dict[int, dict[str, _Read]] = {}
 
     def answer(self, repository: int, method: str, address: str, handle: Callable[[], Any]) -> Any:
@@ -142,7 +141,6 @@ class Lag:
         read, fresh = reads.setdefault(address, _Read(handle)), _outcome(handle)
         read.earlier = [(at, answer) for at, answer in read.earlier if at > now - self.seconds]
         shown = read.earlier[0][1] if read.earlier else fresh
-        self.stale_answers += repr(shown) != repr(fresh)
         if isinstance(shown, ErrorResponse):
             raise shown
         return shown
