@@ -128,8 +128,7 @@ class Judge:
                 return feedback.changed_nothing(record.submodules)
             case "no_change":
                 if self._critic_on:
-                    async with critic.prepared(self._run, self._assignment, commit) as review:
-                        record.critique = await review.ask(claim=claim.summary)
+                    record.critique = await critic.ask(self._run, self._assignment, commit, claim.summary)
                 return feedback.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
 
     def _note_evidence(self, proof: Proof, critique: Critique | None) -> None:
@@ -154,17 +153,15 @@ class Judge:
         subject = (await run.repository.tree_of(commit), len(run.state.messages), repr(self.checks))
         if subject in self._approvals:
             return self._approvals[subject]
-        async with critic.prepared(run, self._assignment, commit) as review:
-            if (await self._prover.guard(self._candidate(commit))).having("failed"):
-                return None
-            head_start = None if run.config.commands.test_fast else GATES_HEAD_START
-            await asyncio.wait([checking], timeout=head_start)
-            if checking.done() and checking.result().having("failed"):
-                return None
-            seen = await self._prover.browse(self._candidate(finished)) if self.checks else None
-            if seen and seen.having("failed"):
-                return None
-            critique = await review.ask(pages=seen.pages if seen else [])
+        if (await self._prover.guard(self._candidate(commit))).having("failed"):
+            return None
+        await asyncio.wait([checking], timeout=None if run.config.commands.test_fast else GATES_HEAD_START)
+        if checking.done() and checking.result().having("failed"):
+            return None
+        seen = await self._prover.browse(self._candidate(finished)) if self.checks else None
+        if seen and seen.having("failed"):
+            return None
+        critique = await critic.ask(run, self._assignment, commit, pages=seen.pages if seen else [])
         if critique and critique.approves:
             self._approvals[subject] = critique
         return critique

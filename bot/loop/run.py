@@ -89,9 +89,8 @@ class _Launch:
             self._journal.flush()
             return ending
         try:
-            result = await self._runner.result_builder(
-                self._order, self._state, self._repository, ending
-            ).result()
+            builder = self._runner.result_builder(self._order, self._state, self._repository, ending)
+            result = await builder.result()
         except Exception as error:
             result = RunResult.of(as_halt(error).ending)
         return self._journal.mask.model(result.but(spend=self._budget.spend))
@@ -131,26 +130,17 @@ class _Launch:
                 return ending
 
     async def _work_in_workspace(self) -> Ending | None:
-        order, config, environment, journal = (
-            self._order,
-            self._order.config,
-            self._environment,
-            self._journal,
-        )
+        order, environment, journal = self._order, self._environment, self._journal
+        config, environ, folder = order.config, environment.environ, environment.folder / "work"
         journal.progress("setting_up")
-        if unset := ", ".join(name for name in config.secrets if not environment.environ.get(name)):
+        if unset := ", ".join(name for name in config.secrets if not environ.get(name)):
             journal.emit(Event(kind="status", text=f"Listed under `secrets`, but not set: {unset}."))
         engines = Engines(config, environment)
         keys = [*(engines.worker.secrets if order.goal.calls_engine else ())]
         keys += engines.critic.secrets if config.critique.enabled else ()
         journal.mask = Mask([*journal.mask.secrets, *keys])
         async with Workspace(
-            self._repository,
-            order.base,
-            config,
-            environment.folder / "work",
-            environment.environ,
-            journal.mask,
+            self._repository, order.base, config, folder, environ, journal.mask
         ) as workspace:
             run = RunContext(
                 order=order,

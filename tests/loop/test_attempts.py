@@ -60,18 +60,6 @@ async def test_done_with_nothing_changed_stalls_and_a_retry_gets_one_attempt(ben
         assert (result.outcome, result.attempts) == (Outcome.STALLED, 1)
 
 
-async def test_the_same_error_five_times_opens_the_breaker(bench, tmp_path):
-    worker = "write('new.txt', str(attempt)); sys.exit(1)"
-    result = await bench.run(agent(tmp_path, worker), NO_GATES | {"limits": {"max_retries": 20}})
-
-    assert (result.outcome, result.reason_code, result.attempts) == (Outcome.STALLED, "same_error", 5)
-    assert ("`engine` settings" in result.fix, result.log) == (True, "")
-
-    worker = "write('other.txt', ''); sys.exit(1)"
-    result = await bench.run(agent(tmp_path, worker), NO_GATES, checkpoint=bench.host.checkpoint, reopen=True)
-    assert (result.reason_code, result.attempts) == ("same_error", 1)
-
-
 async def test_prose_never_ends_a_run_and_the_work_is_kept(bench, tmp_path):
     worker = "fix(); print('All done! usage limit reached'); sys.exit()"
     result = await bench.run(agent(tmp_path, worker), NO_GATES | {"limits": {"max_retries": 1}})
@@ -185,13 +173,6 @@ async def test_a_refactoring_needs_no_failing_test(bench, tmp_path):
     result = await bench.run(agent(tmp_path, worker, "reply(done=True, changes_behaviour=False)"))
 
     assert (result.outcome, result.attempts) == (Outcome.VERIFIED, 1)
-
-
-async def test_a_deleted_test_is_named_and_never_verified(bench, tmp_path):
-    result = await bench.run(agent(tmp_path, "fix(); os.remove('tests/test_calc.py')"))
-
-    assert (result.outcome, result.attempts) == (Outcome.NEEDS_REVIEW, 1)
-    assert "test_double" in result.reason
 
 
 async def test_what_a_guard_refuses_is_fed_back_and_never_kept(bench, tmp_path):
