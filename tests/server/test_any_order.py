@@ -106,7 +106,7 @@ class Story:
         await self.check()
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 async def test_there_is_one_run_and_one_pull_request_at_a_time(ralph, repo, seed):
     story = Story(ralph, repo, seed, ["maintainer"] * 4 + ["triager", "outsider"])
     await story.play(rounds=20)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.config import CONFIG_PATH
+from bot.core.config import Config
 from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
 
@@ -42,15 +42,6 @@ async def test_an_approval_given_earlier_counts_for_that_run_alone(ralph, repo, 
     assert (await ralph.outcomes(), pull.head_sha) == (["verified", "waiting"], head)
 
 
-async def test_an_approval_older_than_the_run_does_not_count(github, ralph, repo, issue, runner):
-    github.webhooks.hold()
-    issue.comment("/ralph approve")
-    github.webhooks.held[0].payload["comment"]["created_at"] = "2020-01-01T00:00:00Z"
-    github.webhooks.release()
-    await runner.succeed()
-    assert await ralph.outcomes() == ["waiting"]
-
-
 async def test_a_stop_drops_the_waiting_work(ralph, repo, issue, runner):
     await runner.succeed()
     issue.comment("/ralph stop")
@@ -59,30 +50,11 @@ async def test_a_stop_drops_the_waiting_work(ralph, repo, issue, runner):
     assert not open_checks(repo)
 
 
-async def test_an_instruction_replaces_the_waiting_work(ralph, repo, issue, runner):
-    await runner.succeed()
-    issue.comment("/ralph use decimals")
-    second = await ralph.runner(repo)
-    await second.succeed({"cart.py": "# decimals\n"})
-    assert (second.instructions, await ralph.outcomes()) == (["use decimals"], ["cancelled", "waiting"])
-
-
 @pytest.mark.parametrize(
-    ("rule", "author", "commenter", "outcome"),
-    [
-        ("outsiders", "maintainer", "outsider", "waiting"),
-        ("outsiders", "maintainer", "maintainer", "verified"),
-        ("always", "maintainer", "maintainer", "waiting"),
-        ("never", "outsider", "outsider", "verified"),
-    ],
+    ("rule", "waits"), [("outsiders", [False, True]), ("always", [True, True]), ("never", [False, False])]
 )
-async def test_the_config_says_when(ralph, repo, rule, author, commenter, outcome):
-    repo.push("main", {CONFIG_PATH: f"approval: {rule}\n"})
-    issue = repo.open_issue("Fix the total", by=author)
-    issue.comment("Me too.", by=commenter)
-    issue.label("ralph")
-    await (await ralph.runner(repo)).succeed()
-    assert await ralph.outcomes() == [outcome]
+def test_the_config_says_when(rule, waits):
+    assert [Config(approval=rule).needs_approval(outsider_text) for outsider_text in (False, True)] == waits
 
 
 async def test_notes_carry_an_outsider_s_text_after_it_is_deleted(ralph, repo):

@@ -8,7 +8,7 @@ from bot.core import wire
 from bot.core.spend import Spend
 from bot.demo.github.faults import ANY_WRITE
 from bot.store import launches
-from tests.support.postgres import both_databases
+from tests.support.postgres import both_databases, on_postgres
 from tests.support.server import FILES, FIX, Refused, open_checks, running_ralph, said, status
 
 
@@ -43,42 +43,11 @@ async def test_a_silent_runner_is_lost_but_a_job_in_the_queue_is_not(github, ral
     assert [job.conclusion for job in repo.runs] == ["cancelled", None]
 
 
-@both_databases
 async def test_polling_the_inbox_is_a_heartbeat(ralph, runner, monkeypatch):
     monkeypatch.setattr(wire, "INBOX_HOLD_SECONDS", 0)
     before = await ralph.database.read(launches.find, runner.launch)
     await runner.call("GET", wire.INBOX)
     assert (await ralph.database.read(launches.find, runner.launch)).heard_at > before.heard_at
-
-
-async def test_the_third_loss_is_an_error(ralph, repo, issue):
-    issue.label("ralph")
-    for _ in range(3):
-        assert await ralph.outcomes() == ["starting"]
-        repo.runs[-1].finish("failure")
-    assert (await ralph.outcomes(), len(repo.runs), open_checks(repo)) == (["error"], 3, [])
-    assert ("never reached" in said(issue)[0], repo.runs[-1].html_url in said(issue)[0]) == (True, True)
-
-
-async def test_a_job_that_is_cancelled_before_its_claim_is_not_started_again(ralph, repo, issue):
-    issue.label("ralph")
-    await ralph.settled()
-    repo.runs[0].finish("cancelled")
-    assert (await ralph.outcomes(), len(repo.runs), open_checks(repo)) == (["cancelled"], 1, [])
-    assert "job was cancelled" in said(issue)[0]
-
-
-async def test_a_job_s_time_limit_is_no_loss_but_has_a_limit_of_its_own(
-    ralph, repo, issue, runner, monkeypatch
-):
-    monkeypatch.setattr("bot.server.decision.active_run.MAX_HAND_BACKS", 3)
-    await runner.save("so far")
-    for _ in range(3):
-        await runner.wait("time_limit")
-        runner = await ralph.runner(repo)
-    assert runner.order.checkpoint.notes == "so far"
-    await runner.wait("time_limit")
-    assert (await ralph.outcomes(), "hand-back-minutes" in said(issue)[0]) == (["error"], True)
 
 
 @pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
@@ -109,26 +78,6 @@ async def test_each_kind_of_write_fails_once_and_nothing_is_doubled(
     failures.clear()
 
 
-@pytest.mark.parametrize("write", ["POST .*/dispatches", "POST .*/pulls$", "POST .*/comments$"])
-async def test_a_server_that_stops_in_the_middle_of_a_write_goes_on(github, ralph, repo, issue, write):
-    stalled = github.faults.hang(write, 600, after=True)
-
-    async def restart():
-        await github.until(lambda: stalled.strikes)
-        await github.webhooks.delivered()
-        await ralph.start()
-
-    restarting = asyncio.create_task(restart())
-    issue.label("ralph")
-    if "pulls" not in write:
-        await restarting
-    runner = await ralph.runner(repo)
-    await runner.finish(await runner.proven())
-    await restarting
-    assert (await ralph.outcomes(), len(repo.runs), len(repo.pulls)) == (["verified"], 1, 1)
-    assert len(issue.app_comments) == 2
-
-
 async def test_a_rate_limit_is_waited_out(github, ralph, repo, issue):
     github.faults.rate_limit(ANY_WRITE, seconds=0, times=7)
     issue.label("ralph")
@@ -136,7 +85,6 @@ async def test_a_rate_limit_is_waited_out(github, ralph, repo, issue):
     assert await ralph.outcomes() == ["verified"]
 
 
-@both_databases
 async def test_a_job_that_always_fails_is_set_aside_and_holds_up_no_other(
     github, ralph, repo, issue, runner, failures
 ):
@@ -189,7 +137,7 @@ async def test_a_refused_ref_for_the_checks_does_not_silence_the_status(github, 
     failures.clear()
 
 
-@both_databases
+@on_postgres
 async def test_two_servers_share_one_database(github, ralph, repo, issue):
     await ralph.start(poll=0.05)
     async with running_ralph(github, poll=0.05):

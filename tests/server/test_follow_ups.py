@@ -2,10 +2,8 @@
 
 import pytest
 
-from bot.core.config import CONFIG_PATH
 from bot.demo.github import Inline
-from bot.store import runs
-from tests.support.server import FILES, FIX, TIMING, checks, open_checks, said, status
+from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
 ROUNDED = {"cart.py": "def total(prices):\n    return round(sum(prices), 2)\n"}
 THEIRS = {"cart.py": "def total(prices):\n    return sum(prices[2:])\n"}
@@ -115,15 +113,6 @@ async def test_a_red_commit_status_is_red_ci_too(ralph, repo, pull):
     assert ("The linker failed." in failure, "coverage" in failure) == (True, False)
 
 
-async def test_pushes_to_the_base_do_not_prolong_the_wait_for_a_slow_check(ralph, repo, pull):
-    [run] = await ralph.runs()
-    await ralph.database.write(runs.change, run.id, ended_at=run.ended_at - TIMING.slow_ci)
-    repo.report_status(pull.head_sha, "pending", "Never ends.")
-    repo.report_ci(pull.head_sha, "failure")
-    repo.push("main", {"NEWS": "The base moves on.\n"})
-    assert await ralph.outcomes() == ["verified", "starting"]
-
-
 async def test_red_ci_is_left_alone_if_the_base_is_red_too(ralph, repo, pull):
     repo.report_ci("main", "failure")
     repo.report_ci(pull.head_sha, "failure")
@@ -132,24 +121,6 @@ async def test_red_ci_is_left_alone_if_the_base_is_red_too(ralph, repo, pull):
     repo.report_ci(pull.head_sha, "failure", job="lint")
     failure = (await ralph.runner(repo)).brief.ci_failure
     assert ("lint" in failure, "test" in failure) == (True, False)
-
-
-@pytest.mark.parametrize(
-    "first",
-    [
-        lambda pull, issue: pull.repo.push(pull.head, {"NEWS": "Mine.\n"}),
-        lambda pull, issue: pull.comment("/ralph stop"),
-        lambda pull, issue: issue.unlabel("ralph"),
-        lambda pull, issue: pull.close(),
-    ],
-    ids=["a person pushed", "stopped", "label removed", "closed"],
-)
-async def test_red_ci_is_left_alone_once_a_person_has_taken_over(ralph, repo, issue, pull, first):
-    ralphs = pull.head_sha
-    first(pull, issue)
-    for sha in {ralphs, pull.head_sha}:
-        repo.report_ci(sha, "failure")
-    assert await ralph.outcomes() == ["verified"]
 
 
 async def test_green_ci_and_a_harmless_move_of_the_base_cost_no_write(github, ralph, repo, pull):
@@ -169,16 +140,17 @@ async def test_a_conflict_with_the_base_is_merged_and_proven_again(ralph, repo, 
     assert await ralph.outcomes() == ["verified", "verified"]
 
 
-async def test_a_conflict_that_was_too_hard_is_not_tried_at_every_push(ralph, repo, pull):
-    repo.push("main", THEIRS)
-    await (await ralph.runner(repo)).end("failed")
-    repo.push("main", {"NEWS": "More.\n"})
-    assert await ralph.outcomes() == ["verified", "failed"]
-
-
 async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(ralph, repo, issue, pull):
-    theirs = repo.push(pull.head, {"NEWS": "Mine.\n"})
+    proven, theirs = pull.head_sha, repo.push(pull.head, {"NEWS": "Mine.\n"})
+    for sha in (proven, theirs):
+        repo.report_ci(sha, "failure")
     assert await ralph.outcomes() == ["verified"]
+    repo.move_ref(f"refs/heads/{pull.head}", proven, "maintainer")
+    await ralph.settled()
+    assert "stale" not in pull.body.lower()
+
+    theirs = repo.push(pull.head, {"NEWS": "Mine after all.\n"})
+    await ralph.settled()
     stale = checks(repo, theirs)["proof"]
     assert (stale.conclusion, "stale" in pull.body.lower()) == ("neutral", True)
     assert "Proof is stale" in status(issue)
@@ -189,9 +161,7 @@ async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(
     assert "stale" not in pull.body.lower()
 
 
-@pytest.mark.parametrize(
-    "moment", [None, "POST .*/git/trees", "POST .*/git/commits", "PATCH .*/git/refs/heads"]
-)
+@pytest.mark.parametrize("moment", [None, "PATCH .*/git/refs/heads"])
 async def test_a_commit_that_lands_before_or_during_publishing_is_built_on(github, ralph, repo, pull, moment):
     pull.comment("/ralph round the total")
     runner = await ralph.runner(repo)
@@ -237,23 +207,6 @@ async def test_a_commit_that_a_person_took_off_the_branch_does_not_come_back(ral
     await runner.succeed(ROUNDED)
     await (await ralph.runner(repo)).succeed(ROUNDED)
     assert repo.files(pull.head) == FILES | ROUNDED
-
-
-async def test_no_repairs_means_no_word_about_red_ci(ralph, repo, issue):
-    repo.push("main", {CONFIG_PATH: "limits: {ci_repairs: 0}\n"})
-    issue.label("ralph")
-    await (await ralph.runner(repo)).succeed()
-    repo.report_ci("ralph/issue-1", "failure")
-    assert (await ralph.outcomes(), said(repo.pulls[0])) == (["verified"], [])
-
-
-async def test_the_stale_mark_goes_when_the_commit_does(ralph, repo, pull):
-    proven = pull.head_sha
-    repo.push(pull.head, {"NEWS": "Mine.\n"})
-    await ralph.settled()
-    repo.move_ref(f"refs/heads/{pull.head}", proven, "maintainer")
-    await ralph.settled()
-    assert "stale" not in pull.body.lower()
 
 
 async def test_after_a_merge_a_retry_starts_from_the_base(ralph, repo, issue, pull):

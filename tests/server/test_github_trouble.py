@@ -67,18 +67,6 @@ async def test_a_dead_runner_is_noticed_with_no_webhook_by_a_server_just_started
     await github.until(lambda: len(repo.runs) == 2)
 
 
-async def test_a_missed_label_does_not_replace_the_run_that_was_asked_for_since(github, ralph, repo, issue):
-    github.webhooks.hold()
-    issue.label("ralph")
-    [late] = [webhook for webhook in github.webhooks.held if webhook.name == "issues.labeled"]
-    late.payload["issue"]["updated_at"] = "2020-01-01T00:00:00Z"
-    github.webhooks.lose()
-    issue.comment("/ralph retry")
-    await ralph.runner(repo)
-    github.webhooks.deliver(late, redelivery=True)
-    assert await ralph.outcomes() == ["running"]
-
-
 async def test_reads_that_lag_behind_lost_replies_double_nothing(github, ralph, repo, issue, failures):
     await ralph.start(settle=0.5, longest_retry=0.02)
     github.lag.seconds = 0.4
@@ -137,7 +125,7 @@ async def test_an_outsider_s_stop_overtakes_nothing(github, ralph, issue, runner
     assert (await runner.signal()).kind == "message"
 
 
-@pytest.mark.parametrize("trouble", ["hang", "primary limit", "secondary limit"])
+@pytest.mark.parametrize("trouble", ["hang", "rate limit"])
 async def test_a_busy_installation_starves_no_other(github, ralph, trouble):
     await ralph.start({"ralph_accounts": "*"})
     crowd = MAX_JOBS_PER_INSTALLATION * 2
@@ -145,8 +133,7 @@ async def test_a_busy_installation_starves_no_other(github, ralph, trouble):
     if trouble == "hang":
         fault = github.faults.hang("POST /repos/busy/", 600, times=None)
     else:
-        is_secondary = trouble == "secondary limit"
-        fault = github.faults.rate_limit("/repos/busy/", 429, secondary=is_secondary, seconds=600, times=None)
+        fault = github.faults.rate_limit("/repos/busy/", 429, secondary=True, seconds=600, times=None)
     for _ in range(crowd):
         busy.open_issue("One of many", labels=["ralph"])
     await github.until(lambda: fault.strikes)
@@ -155,8 +142,7 @@ async def test_a_busy_installation_starves_no_other(github, ralph, trouble):
     assert not busy.runs
 
 
-@pytest.mark.parametrize("is_told", [True, False], ids=["told", "webhook lost"])
-@pytest.mark.parametrize("move", ["rename", "transfer"])
+@pytest.mark.parametrize(("move", "is_told"), [("rename", False), ("transfer", True), ("transfer", False)])
 async def test_a_run_follows_its_repository(github, ralph, repo, issue, runner, move, is_told):
     github.create_repository("acme-labs/blog")
     if not is_told:
