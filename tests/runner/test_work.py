@@ -16,8 +16,11 @@ from bot.core.outcomes import Outcome
 from bot.core.result import Suspension
 from bot.core.spend import Spend
 from bot.demo import sample
+from bot.store import blobs, runs
+from bot.store.database import open_database
 from tests.support.chain import DONE, runner_surroundings, shell_agent, writing
 from tests.support.engines import until
+from tests.support.released import import_repository, restore, stored_rows
 from tests.support.repos import git, make_repo
 from tests.support.tools import tool
 
@@ -43,6 +46,9 @@ class Work:
 
     async def start(self, script="true", **environ):
         self.order(config=Config.model_validate({**self.config, "engine": shell_agent(script)}))
+        return await self.launch(**environ)
+
+    async def launch(self, **environ):
         with (self.folder / "log").open("w") as log:
             self.process = await asyncio.create_subprocess_exec(
                 sys.executable, *self.launcher, "work", env=self.environ | environ, stdout=log, stderr=log
@@ -185,3 +191,27 @@ async def test_a_refused_claim_fails_the_job_with_the_servers_reason(work, serve
     server.refuse(wire.CLAIM, 401, "unauthorized", "This job is of another workflow.")
     assert await work.run() == Outcome.ERROR.exit_code
     assert "This job is of another workflow." in work.log
+
+
+@pytest.mark.parametrize(
+    ("title", "new_tests"),
+    [("Slowly make add add", ["test_add"]), ("Two things", ["test_add", "test_triple"])],
+    ids=["one task", "a plan"],
+)
+async def test_a_run_that_the_first_release_paused_goes_on(work, server, ralph_home, title, new_tests):
+    """Its agent hangs unless it finds its earlier edit, so only the stored work can lead to the end."""
+    await restore("server", ralph_home)
+    [run_id] = [row["id"] for row in stored_rows("server")["runs"] if row["title"] == title]
+    async with open_database() as database:
+        run = await database.read(runs.get, run_id)
+        server.bundle = run.bundle.removeprefix(blobs.BUNDLES)
+        server.files[server.bundle] = await blobs.content(database, run_id, run.bundle)
+    server.order = run.order.but(checkpoint=run.checkpoint, spend=run.spend)
+    import_repository(work.origin)
+
+    await work.launch()
+    await server.until(lambda: server.calls[wire.FINISH] or any("Halfway" in e.text for e in server.events))
+    assert server.calls[wire.FINISH], "the agent began afresh"
+    ending = server.ending
+    assert (ending.outcome, ending.change.parents) == ("verified", [run.order.start])
+    assert sorted(name.rpartition("::")[2] for name in ending.proof.fail_to_pass) == new_tests
