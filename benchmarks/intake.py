@@ -1,16 +1,14 @@
-"""Webhooks taken in by `ralph serve`, which stores them, and by Probot, which stores nothing.
+"""How many webhooks `ralph serve` stores a second, and whether all are on disk after `kill -9`.
 
-Both get the same signed copies of GitHub's example payloads, in turns. Ralph's GitHub never answers, so that
-the work which follows a webhook waits, and intake alone is measured.
+It gets signed copies of GitHub's example payloads. Its GitHub never answers, so that the work which follows
+a webhook waits, and intake alone is measured.
 """
 
 import asyncio
 import hmac
 import json
-import os
 import socket
 import statistics
-import subprocess
 import tempfile
 import time
 import uuid
@@ -26,11 +24,10 @@ from benchmarks.table import Row, show
 from bot.demo.github import StandIn
 from bot.store.database import open_database
 from bot.store.tables import requests
-from tests.support.tools import path_with, tool
+from tests.support.tools import tool
 
-PROBOT = "probot@14.3.2"
 CONNECTIONS = 32
-DELIVERIES = 5_000
+DELIVERIES = 1_000
 ROUNDS = 3
 ISSUES = 200
 OTHERS = [
@@ -46,31 +43,8 @@ OTHERS = [
 ]
 """What the App also hears from a busy repository."""
 
-PROBOT_APP = """
-import { createServer } from "node:http";
-import { createNodeMiddleware, createProbot } from "probot";
-
-const app = (probot) => probot.on("issues.labeled", () => {});
-const middleware = await createNodeMiddleware(app, { probot: createProbot(), webhooksPath: "/webhook" });
-const server = createServer(middleware).listen(0, "127.0.0.1", () =>
-  console.log(`http://127.0.0.1:${server.address().port}`));
-"""
-
 Message = tuple[bytes, bytes]
 """What comes before and after the delivery id."""
-
-
-class Probot(Replica):
-    command = ("node", "app.mjs")
-
-    def __init__(self, github: StandIn, folder: Path) -> None:
-        folder.mkdir()
-        (folder / "app.mjs").write_text(PROBOT_APP)
-        path = {"PATH": path_with("npm")}
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), PROBOT]
-        subprocess.run(install, check=True, env=os.environ | path)
-        own = {key: github.settings()[f"GITHUB_{key}"] for key in ("APP_ID", "PRIVATE_KEY", "WEBHOOK_SECRET")}
-        super().__init__(github, folder, own | path | {"NODE_ENV": "production", "LOG_LEVEL": "warn"})
 
 
 def mixes(secret: str) -> dict[str, list[Message]]:
@@ -98,7 +72,7 @@ def mixes(secret: str) -> dict[str, list[Message]]:
 
 
 async def send(url: str, messages: Iterator[bytes]) -> None:
-    """A client library would be slower than the servers."""
+    """A client library would be slower than the server."""
     reader, writer = await asyncio.open_connection("127.0.0.1", int(url.rpartition(":")[2]))
     for message in messages:
         writer.write(message)
@@ -120,27 +94,17 @@ async def play(server: Replica, mix: list[Message]) -> tuple[float, float]:
     return DELIVERIES / (time.perf_counter() - started), (server.cpu_seconds - cpu) / DELIVERIES * 1e6
 
 
-async def compare(name: str, mix: list[Message], ralph: Replica, probot: Replica, target: str) -> list[Row]:
-    # The first round only warms them up.
-    rounds = [(*await play(ralph, mix), *await play(probot, mix)) for _ in range(1 + ROUNDS)][1:]
-    rate, cpu, their_rate, their_cpu = map(statistics.median, zip(*rounds, strict=True))
-    memory, their_memory = ralph.peak_megabytes, probot.peak_megabytes
-    return [
-        (f"{name}: deliveries a second", target, f"{rate:.0f} / {their_rate:.0f} = {rate / their_rate:.2f}"),
-        ("  CPU for each", "", f"{cpu:.0f} µs / {their_cpu:.0f} µs = {cpu / their_cpu:.2f}"),
-        ("  peak memory", "0.70", f"{memory:.0f} MB / {their_memory:.0f} MB = {memory / their_memory:.2f}"),
-    ]
-
-
 async def measure(folder: Path, silent_url: str) -> list[Row]:
     async with (
         StandIn(folder / "github") as github,
-        Probot(github, folder / "probot") as probot,
         Replica(github, folder, {"GITHUB_API_URL": silent_url}) as ralph,
     ):
-        rows = []
-        for (name, mix), target in zip(mixes(github.app.webhook_secret).items(), ("1", "2"), strict=True):
-            rows += await compare(name, mix, ralph, probot, target)
+        rows: list[Row] = []
+        for name, mix in mixes(github.app.webhook_secret).items():
+            # The first round only warms it up.
+            rounds = [await play(ralph, mix) for _ in range(1 + ROUNDS)][1:]
+            rate, cpu = map(statistics.median, zip(*rounds, strict=True))
+            rows.append((f"{name}: deliveries a second", "", f"{rate:.0f}, at {cpu:.0f} µs of CPU each"))
     async with open_database(home=folder / "home") as database:
         stored = await database.read(lambda db: db.scalar(select(func.count()).select_from(requests)))
     labels = (1 + ROUNDS) * (DELIVERIES + DELIVERIES // 10)
@@ -150,4 +114,4 @@ async def measure(folder: Path, silent_url: str) -> list[Row]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        show("Intake, Ralph / Probot", asyncio.run(measure(Path(scratch), address)))
+        show("Intake", asyncio.run(measure(Path(scratch), address)))

@@ -13,9 +13,6 @@ from bot.demo.github import StandIn
 class Replica:
     """Use it with `async with`. Its log goes to a file in `folder`."""
 
-    command: tuple[str, ...] = (sys.executable, "-m", "bot", "serve")
-    """The last word of its first line is its address."""
-
     def __init__(self, github: StandIn, folder: Path, settings: Mapping[str, str] | None = None) -> None:
         own = {"PATH": os.defpath, "PORT": "0", "RALPH_HOME": str(folder / "home"), "RALPH_ACCOUNTS": "*"}
         self._environment = {**own, **github.settings(), **(settings or {})}
@@ -33,7 +30,7 @@ class Replica:
     async def start(self) -> None:
         with self.log.open("a") as log:
             self.process = await asyncio.create_subprocess_exec(
-                *self.command,
+                *(sys.executable, "-m", "bot", "serve"),
                 cwd=self.log.parent,
                 env=self._environment,
                 stdout=asyncio.subprocess.PIPE,

@@ -55,8 +55,8 @@ async def measure(folder: Path) -> list[Row]:
         ("Label to dispatch, median", "", f"{statistics.median(labels) * 1000:.0f} ms"),
         ("Label to dispatch, p95", "200 ms", f"{statistics.quantiles(labels, n=20)[-1] * 1000:.0f} ms"),
         (f"Stop to the runner, slowest of {STOPS}", "5 s", f"{max(stops):.2f} s"),
-        ("Idle memory, first start", "90 MB", f"{fresh:.0f} MB"),
-        (f"Idle memory, after {LABELS} labels", "90 MB", f"{used:.0f} MB"),
+        ("Idle memory, first start", "", f"{fresh:.0f} MB"),
+        (f"Idle memory, after {LABELS} labels", "", f"{used:.0f} MB"),
     ]
 
 

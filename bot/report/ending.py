@@ -1,5 +1,8 @@
 """The comment that ends a run. It is a new one, since an edit notifies nobody."""
 
+from urllib import parse
+
+from bot.core.config import WORKFLOW_PATH
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
@@ -16,13 +19,14 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link, figures, why_it_ran, work_link
-from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, section
+from bot.report.layout import bullets, document, excerpt, fold, link, log_tail, quote, section
 from bot.report.model import Report
-from bot.report.new_workflow import new_workflow_link
 from bot.report.pictures import browser_glimpse
 from bot.report.plan import task_line
 from bot.report.words import OUTCOMES
 
+LONGEST_URL = 8000
+"""The longest address that GitHub accepts."""
 _GUIDE = "Comment `/ralph retry` with a hint. The agent then tries again, knowing what failed."
 _NEXT = {
     Outcome.VERIFIED: "Review the pull request. If you request changes, Ralph makes them.",
@@ -100,7 +104,7 @@ def _details(report: Report) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
     result = report.ending
     if result.reason_code == Reason.WORKFLOW_MISSING:
-        return [new_workflow_link(report, result.log), excerpt(result.log, "yaml", 16_000)]
+        return [_new_workflow_link(report, result.log), excerpt(result.log, "yaml", 16_000)]
     blocks, outputs = [], []
     if proof := result.proof:
         blocks = [
@@ -158,3 +162,12 @@ def _approval_request(report: Report) -> str:
             _footer(report),
         ]
     )
+
+
+def _new_workflow_link(report: Report, workflow: str) -> str:
+    """A link to GitHub's editor with the workflow filled in, since the App may not write workflows."""
+    query = parse.urlencode({"filename": WORKFLOW_PATH, "value": workflow}, quote_via=parse.quote)
+    url = f"{report.repository_url}/new/{parse.quote(report.workflow_branch)}?{query}"
+    if not (workflow and report.workflow_branch) or len(url) > LONGEST_URL:
+        return ""
+    return f"**{link('Create this file on GitHub', url)}**: the editor opens with it filled in."

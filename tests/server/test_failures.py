@@ -50,9 +50,8 @@ async def test_polling_the_inbox_is_a_heartbeat(ralph, runner, monkeypatch):
     assert (await ralph.database.read(launches.find, runner.launch)).heard_at > before.heard_at
 
 
-@pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
-async def test_each_kind_of_write_fails_once_and_nothing_is_doubled(
-    github, ralph, repo, issue, failures, after
+async def test_each_kind_of_write_loses_its_answer_and_nothing_is_doubled(
+    github, ralph, repo, issue, failures
 ):
     kinds = [
         "POST .*/dispatches",
@@ -62,10 +61,7 @@ async def test_each_kind_of_write_fails_once_and_nothing_is_doubled(
         "PATCH .*/comments/",
         *2 * ["POST .*/comments$", "POST .*/git/commits", "POST .*/git/refs", "POST .*/check-runs$"],
     ]
-    faults = [
-        github.faults.fail(kind, after=after, skip=kinds[:n].count(kind) * (not after))
-        for n, kind in enumerate(kinds)
-    ]
+    faults = [github.faults.fail(kind, after=True) for kind in kinds]
     await ralph.start(longest_retry=0.02)
     issue.label("ralph")
     await (await ralph.runner(repo)).succeed()

@@ -141,16 +141,17 @@ async def test_a_conflict_with_the_base_is_merged_and_proven_again(ralph, repo, 
 
 
 async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(ralph, repo, issue, pull):
-    proven, theirs = pull.head_sha, repo.push(pull.head, {"NEWS": "Mine.\n"})
-    for sha in (proven, theirs):
-        repo.report_ci(sha, "failure")
-    assert await ralph.outcomes() == ["verified"]
+    proven = pull.head_sha
+    repo.push(pull.head, {"NEWS": "Mine.\n"})
+    await ralph.settled()
     repo.move_ref(f"refs/heads/{pull.head}", proven, "maintainer")
     await ralph.settled()
     assert "stale" not in pull.body.lower()
 
     theirs = repo.push(pull.head, {"NEWS": "Mine after all.\n"})
-    await ralph.settled()
+    for sha in (proven, theirs):
+        repo.report_ci(sha, "failure")
+    assert await ralph.outcomes() == ["verified"]
     stale = checks(repo, theirs)["proof"]
     assert (stale.conclusion, "stale" in pull.body.lower()) == ("neutral", True)
     assert "Proof is stale" in status(issue)

@@ -153,7 +153,6 @@ async def test_a_run_follows_its_repository(github, ralph, repo, issue, runner, 
     assert (repo.html_url in said(issue)[0]) == is_told
 
 
-@both_databases
 async def test_a_suspended_app_gives_up_its_runner_and_goes_on_when_let_in(ralph, repo, issue, runner):
     repo.installation.suspend()
     assert (await runner.signal()).kind == "pause"

@@ -37,7 +37,7 @@ async def released_call(runner, method, route, body=None, **query):
     return json.loads(answer)
 
 
-async def replay(ralph, repo, story):
+async def replay(ralph, repo, story, comments=()):
     """Labels an issue like the recorded one, and sends what the release's runner sent for it."""
     claim, *calls = runner_calls(story)
     recorded = claim["answer"]["order"]
@@ -48,6 +48,9 @@ async def replay(ralph, repo, story):
     own = {"run_id": answer["order"]["run_id"], "brief": recorded["brief"] | {"issue": issue.number}}
     assert lost(recorded | own, answer["order"]) == []
 
+    for comment in comments:
+        issue.comment(comment)
+    await ralph.settled()
     for call in calls:
         body = json.dumps(call["json"]) if "json" in call else base64.b64decode(call["base64"])
         await released_call(runner, call["method"], call["route"], body)
@@ -71,7 +74,7 @@ async def test_a_released_runner_s_work_becomes_a_pull_request(ralph, repo, stor
 
 
 async def test_a_released_runner_gets_its_checkpoint_and_its_signals_back(ralph, repo):
-    issue, calls = await replay(ralph, repo, "paused")
+    issue, calls = await replay(ralph, repo, "paused", ["/ralph keep it short", "/ralph pause"])
     assert "Paused" in status(issue)
     issue.comment("/ralph resume")
     runner, claim = await released_claim(ralph, repo)
@@ -79,9 +82,9 @@ async def test_a_released_runner_gets_its_checkpoint_and_its_signals_back(ralph,
     assert lost(saved["checkpoint"]["state"], claim["order"]["checkpoint"]["state"]) == []
     assert (await runner.call("GET", wire.BUNDLE, digest=saved["bundle"])).startswith(b"# v")
 
-    issue.comment("/ralph keep it short")
+    issue.comment("/ralph and clear")
     [item] = (await released_call(runner, "GET", "inbox", after=claim.get("inbox_after", 0)))["items"]
-    assert item["signal"] == {"kind": "message", "text": "keep it short"}
+    assert item["signal"] == {"kind": "message", "text": "and clear"}
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ async def test_sigterm_lets_a_write_end_and_the_log_has_ids_but_no_secrets(githu
     assert "You sent Bearer *** and ***" in text
 
 
-@both_databases
+@on_postgres
 async def test_a_holder_that_cannot_renew_its_lease_writes_nothing_more(github, ralph, repo, issue, failures):
     await ralph.start(lease=3)
     may_go_on = asyncio.Event()

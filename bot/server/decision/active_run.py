@@ -9,7 +9,7 @@ from bot.report import halts
 from bot.report.status import milestone
 from bot.server.decision import steps
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import SaveChanges, Step, ended, halted, moved
+from bot.server.decision.steps import NextStep, SaveChanges, ended, halted, moved
 from bot.store.records import Launch, Run, StopCause, Trigger
 
 MAX_LOSSES = 3
@@ -17,7 +17,7 @@ MAX_HAND_BACKS = 12
 """How often a run may move on at a job's time limit. Set-up is free, so no budget would end it."""
 
 
-def advance(facts: Facts, run: Run) -> Step | None:
+def advance(facts: Facts, run: Run) -> NextStep | None:
     # A withdrawal also drops the request that was to replace the run.
     if run.terms.stopped_by in (None, "replaced") and (cause := facts.withdrawn(run)):
         return replace(stop(facts, run, cause), job_state=facts.job_state.but(asks=[]))
@@ -65,7 +65,7 @@ def timers(facts: Facts, run: Run) -> list[float]:
     return times
 
 
-def _take_turn(facts: Facts, run: Run) -> Step | None:
+def _take_turn(facts: Facts, run: Run) -> NextStep | None:
     """Admits the run, or records why it waits. None if that is on record already."""
     hold, known = facts.hold, run.terms.hold
     if hold is None:
@@ -77,7 +77,7 @@ def _take_turn(facts: Facts, run: Run) -> Step | None:
     return SaveChanges(waiting.with_handling(hold=hold.but(at=facts.now), needs_fresh_base=is_outdated))
 
 
-def _follow_launch(facts: Facts, run: Run, launch: Launch) -> Step | None:
+def _follow_launch(facts: Facts, run: Run, launch: Launch) -> NextStep | None:
     if facts.hold and launch.ending is None and run.terms.admitted:
         # A blocker was added after the dispatch. A runner at work saves its work first.
         if launch.state == "claimed":

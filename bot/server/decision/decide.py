@@ -5,11 +5,11 @@ from bot.report import halts, messages
 from bot.server.decision import active_run, pull_request, steps
 from bot.server.decision.facts import Facts
 from bot.server.decision.requests import answer
-from bot.server.decision.steps import SaveChanges, Step, halted, with_outbox
+from bot.server.decision.steps import NextStep, SaveChanges, halted, with_outbox
 from bot.store.records import PendingReply
 
 
-def decide(facts: Facts) -> Step:
+def decide(facts: Facts) -> NextStep:
     """People's requests come first, then the active run, then what the job needs between runs."""
     if facts.request:
         return answer(facts, facts.request)
@@ -24,7 +24,7 @@ def decide(facts: Facts) -> Step:
     return _once_reads_are_current(facts, step) if step else steps.Rest(_next_look(facts))
 
 
-def _between_runs(facts: Facts) -> Step | None:
+def _between_runs(facts: Facts) -> NextStep | None:
     if facts.run and not facts.run.terms.announced:
         return steps.Show(facts.run)
     if step := pull_request.look_after(facts):
@@ -34,7 +34,7 @@ def _between_runs(facts: Facts) -> Step | None:
     return _expire_pictures(facts)
 
 
-def _expire_pictures(facts: Facts) -> Step | None:
+def _expire_pictures(facts: Facts) -> NextStep | None:
     """Deletes the job's screenshots some time after its last pull request has closed."""
     job_state = facts.job_state
     if not job_state.albums or facts.open_pull or job_state.open_task_pulls:
@@ -44,7 +44,7 @@ def _expire_pictures(facts: Facts) -> Step | None:
     return steps.Prune() if facts.now >= job_state.prune_at else None
 
 
-def _once_reads_are_current(facts: Facts, effect: Step) -> Step:
+def _once_reads_are_current(facts: Facts, effect: NextStep) -> NextStep:
     """Puts an effect off until GitHub's reads show earlier writes, since it looks before it acts."""
     safe_at = facts.job.in_doubt_until
     if isinstance(effect, steps.Show | steps.MarkStale):

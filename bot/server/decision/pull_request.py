@@ -4,11 +4,11 @@ from bot.github.models import PullRequest
 from bot.publish.tasks import new_bases
 from bot.report import messages
 from bot.server.decision.facts import Facts, PullHead
-from bot.server.decision.steps import MarkStale, Repair, Restack, SaveChanges, Step, with_outbox
+from bot.server.decision.steps import MarkStale, NextStep, Repair, Restack, SaveChanges, with_outbox
 from bot.store.records import PendingReply, Run, Trigger
 
 
-def look_after(facts: Facts) -> Step | None:
+def look_after(facts: Facts) -> NextStep | None:
     pull, branch, run, job_state = facts.open_pull, facts.branch, facts.run, facts.job_state
     if facts.pull and (base_branch := pull.base.ref if pull else None) != facts.job.base_branch:
         merged = job_state.proven_by if facts.pull.merged_at else None
@@ -29,7 +29,7 @@ def look_after(facts: Facts) -> Step | None:
     return _red_ci(facts, run, pull, branch)
 
 
-def restack(facts: Facts) -> Step | None:
+def restack(facts: Facts) -> NextStep | None:
     """Moves the pull requests that build on a task's merged one to the base that it went into."""
     states = {pull.number: "merged" if pull.merged_at else pull.state for pull in facts.task_pulls}
     stack = [pull.but(state=states.get(pull.number, pull.state)) for pull in facts.job_state.task_pulls]
@@ -52,7 +52,7 @@ def timers(facts: Facts) -> list[float]:
     return times
 
 
-def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: PullHead) -> Step | None:
+def _red_ci(facts: Facts, run: Run, pull: PullRequest, branch: PullHead) -> NextStep | None:
     job_state = facts.job_state
     if not run.order or all(check.id in job_state.ci_seen for check in branch.red):
         return None

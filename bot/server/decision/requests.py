@@ -13,11 +13,11 @@ from bot.report.status import status_comment
 from bot.server.commands import Command, Mistake
 from bot.server.decision.active_run import stop
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import Forward, Rest, SaveChanges, Step, moved, with_outbox
+from bot.server.decision.steps import Forward, NextStep, Rest, SaveChanges, moved, with_outbox
 from bot.store.records import Cause, IssueText, PendingReply, Reaction, Request, Run, Trigger
 
 
-def answer(facts: Facts, request: Request) -> Step:
+def answer(facts: Facts, request: Request) -> NextStep:
     parsed = facts.parsed
     if parsed.home:
         return Forward(request, parsed.home)

@@ -11,12 +11,12 @@ from bot.github.models import CheckRun
 from bot.store.records import Job, JobState, OutboxItem, Request, Run, StopCause, TaskPull
 
 
-class Step:
+class NextStep:
     """One thing to do next about a job."""
 
 
 @dataclass(frozen=True)
-class Rest(Step):
+class Rest(NextStep):
     until: float | None = None
     """When to look again. None waits for a webhook."""
 
@@ -26,7 +26,7 @@ class PutOff(Rest):
 
 
 @dataclass(frozen=True)
-class SaveChanges(Step):
+class SaveChanges(NextStep):
     """Store these changes in one transaction. A run that drops an unfinished launch fences it."""
 
     run: Run | None = None
@@ -42,7 +42,7 @@ class SaveChanges(Step):
 
 
 @dataclass(frozen=True)
-class Forward(Step):
+class Forward(NextStep):
     """Hand a request that was made on an older pull request to its issue's job."""
 
     request: Request
@@ -50,24 +50,24 @@ class Forward(Step):
 
 
 @dataclass(frozen=True)
-class Send(Step):
+class Send(NextStep):
     item: OutboxItem
 
 
 @dataclass(frozen=True)
-class Start(Step):
+class Start(NextStep):
     """Turn the waiting triggers into a run."""
 
 
 @dataclass(frozen=True)
-class Admit(Step):
+class Admit(NextStep):
     """Give the run one of its repository's places."""
 
     run: Run
 
 
 @dataclass(frozen=True)
-class Restack(Step):
+class Restack(NextStep):
     """Give the tasks' pull requests these new bases, by number, and note their states."""
 
     bases: dict[int, str]
@@ -75,18 +75,18 @@ class Restack(Step):
 
 
 @dataclass(frozen=True)
-class Dispatch(Step):
+class Dispatch(NextStep):
     run: Run
 
 
 @dataclass(frozen=True)
-class Publish(Step):
+class Publish(NextStep):
     run: Run
     result: RunResult
 
 
 @dataclass(frozen=True)
-class StopPublishing(Step):
+class StopPublishing(NextStep):
     """End a stopped run that has a result. Some of that may have reached GitHub already."""
 
     run: Run
@@ -95,14 +95,14 @@ class StopPublishing(Step):
 
 
 @dataclass(frozen=True)
-class Show(Step):
+class Show(NextStep):
     """Bring the status comment and the checks up to date; at an ending or for approval, comment too."""
 
     run: Run
 
 
 @dataclass(frozen=True)
-class MarkStale(Step):
+class MarkStale(NextStep):
     """Mark the proof as stale, or take the mark away if the head is the proven commit again."""
 
     proven_by: str
@@ -110,12 +110,12 @@ class MarkStale(Step):
 
 
 @dataclass(frozen=True)
-class Prune(Step):
+class Prune(NextStep):
     """Delete the job's screenshots."""
 
 
 @dataclass(frozen=True)
-class Repair(Step):
+class Repair(NextStep):
     """Read these failed checks' logs, and ask for a run that repairs them."""
 
     checks: list[CheckRun]

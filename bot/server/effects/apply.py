@@ -10,7 +10,7 @@ from bot.github.models import CheckRun
 from bot.publish.comments import say
 from bot.server.decision import steps
 from bot.server.decision.facts import Facts
-from bot.server.decision.steps import SaveChanges, Step
+from bot.server.decision.steps import NextStep, SaveChanges
 from bot.server.effects.dispatch import admit, dispatch
 from bot.server.effects.pictures import prune
 from bot.server.effects.publish import publish, stop_publishing
@@ -26,7 +26,7 @@ from bot.store.records import Cancellation, OutboxItem, PendingReply, Reaction, 
 log = logging.getLogger(__name__)
 
 
-async def apply(context: JobContext, facts: Facts, step: Step) -> None:
+async def apply(context: JobContext, facts: Facts, step: NextStep) -> None:
     change: SaveChanges | None = None
     match step:
         case SaveChanges():

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from bot.core.config import MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import Halt, InputError
+from bot.core.goals import coding_goal
 from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
 from bot.core.result import RunResult
@@ -113,7 +114,8 @@ async def _ordered(
     head = await context.repo.git.branch_head(context.branch)
     base, start = await _commits(context, facts, base_branch, head, triggers)
     brief = await _brief(context, facts, run.id, triggers, earlier, told)
-    order = Order(run_id=run.id, brief=brief, config=config, base=base, start=start)
+    goal = coding_goal(config, base, start)
+    order = Order(run_id=run.id, goal=goal, brief=brief, config=config, base=base, start=start)
     order = order.but(browser_checks=await standing_checks(context, facts))
     order = without_offered_tasks(order, facts.job_state)
     if earlier and facts.job.task_of:

@@ -4,6 +4,7 @@ import time
 
 from bot.core.changes import Change
 from bot.core.errors import Halt, InputError
+from bot.core.goals import FollowUp
 from bot.core.order import Brief, Order
 from bot.core.plan import Plan, find_cycle, in_order, without
 from bot.core.result import RunResult
@@ -134,7 +135,7 @@ async def restack(context: JobContext, facts: Facts, step: Restack) -> SaveChang
 
 def without_offered_tasks(order: Order, job_state: JobState) -> Order:
     """Leaves out the tasks that have a pull request or build on an open one. Raises Halt if none is left."""
-    brief, continues = order.brief, order.start != order.base
+    brief, continues = order.brief, isinstance(order.goal, FollowUp)
     if continues:
         order = order.but(config=order.config.but(branch_per_task=False))
     offered = {pull.task: pull.state for pull in job_state.task_pulls if pull.state != "closed"}
