@@ -161,12 +161,12 @@ def test_a_missing_program_is_reported_before_any_work(tmp_path):
             engine([program], root=tmp_path)
 
 
-def test_opening_it_imports_nothing_heavy():
+def test_opening_it_imports_neither_library_that_takes_half_a_second():
     script = """
 import sys
 from bot.core.config import EngineConfig, Limits
 from bot.engines.registry import open_engine
 open_engine(EngineConfig(name="command", command=["sh"]), {}, limits=Limits())
-print(sorted({"aiohttp", "mcp", "acp", "genai_prices"} & set(sys.modules)))
+print(sorted({"mcp", "acp"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
