@@ -24,7 +24,7 @@ class Button:
 class CommandSpec:
     name: str
     help: str
-    """What it does, in Markdown."""
+    """What it does, in Markdown. Empty for a word that is reserved, which the help leaves out."""
     handler: str
     """The method of the server's `RequestHandler` that carries it out."""
     button: Button | None = None
@@ -62,10 +62,15 @@ _TABLE = (
     ),
     CommandSpec("pause", "Saves the work and frees the runner", "pause", _PAUSE),
     CommandSpec("resume", "Goes on after a pause", "resume", _RESUME, ("continue", "unpause")),
-    CommandSpec("approve", "Lets a change that waits onto its branch", "approve", _APPROVE, ("lgtm",)),
-    CommandSpec("stop", "Ends the run and publishes nothing", "stop", _STOP, ("abort", "cancel")),
+    CommandSpec(
+        "approve", "Lets a change that waits onto its branch", "approve", _APPROVE, ("approved", "lgtm")
+    ),
+    CommandSpec("stop", "Ends the run and publishes nothing", "stop", _STOP, ("abort", "cancel", "halt")),
     CommandSpec("status", "Says where things stand", "status"),
     CommandSpec("help", "Lists the commands", "help"),
+    CommandSpec("plan", "", "reserved", argument="[guidance]"),
+    CommandSpec("prove", "", "reserved", argument="[guidance]"),
+    CommandSpec("remember", "", "reserved", argument="<rule>"),
 )
 COMMANDS = {spec.name: spec for spec in _TABLE}
 KEYWORDS = [name for name in COMMANDS if name != INSTRUCTION]

@@ -59,6 +59,9 @@ class GitData:
             return CommitComparison(status="diverged")
         return CommitComparison.model_validate(found)
 
+    async def blob(self, sha: str) -> bytes:
+        return base64.b64decode((await self.api.get("/git/blobs/{sha}", sha=sha))["content"])
+
     async def has_blob(self, sha: str) -> bool:
         async def unread(_: object) -> bool:
             return True

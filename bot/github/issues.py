@@ -9,6 +9,8 @@ from bot.github.models import Comment, Issue, IssueEvent
 from bot.github.transport import Transport
 
 Reaction = Literal["+1", "-1", "confused", "eyes", "rocket"]
+NEWEST = 100
+"""How many of a long conversation's last items are sure to be read, besides its first page."""
 WITH_HTML = "application/vnd.github.full+json"
 
 
@@ -49,9 +51,9 @@ class Issues:
             # Older Enterprise Servers have no such links.
             return []
 
-    async def timeline(self, number: int) -> list[IssueEvent]:
-        """An issue's events, oldest first."""
-        pages = self.api.pages("/issues/{number}/timeline", number=number)
+    async def timeline(self, number: int, newest: int | None = None) -> list[IssueEvent]:
+        """An issue's events, oldest first. Each comment is one. `newest` leaves out the middle of many."""
+        pages = self.api.pages("/issues/{number}/timeline", newest=newest, number=number)
         try:
             return [IssueEvent.model_validate(event) async for event in pages]
         except NotFound:
@@ -70,8 +72,8 @@ class Issues:
         return issue.get("body_html") or ""
 
     async def comments(self, number: int) -> list[Comment]:
-        """An issue's comments, oldest first."""
-        pages = self.api.pages("/issues/{number}/comments", number=number)
+        """An issue's comments, oldest first. Of many, the middle is left out, so this costs three calls."""
+        pages = self.api.pages("/issues/{number}/comments", newest=NEWEST, number=number)
         return [Comment.model_validate(comment) async for comment in pages]
 
     async def comment(self, number: int, body: str) -> Comment:

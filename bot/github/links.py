@@ -13,6 +13,7 @@ from bot.core.holds import QueueHold
 from bot.core.order import Brief
 from bot.github.errors import Refused
 from bot.github.freeze import freeze
+from bot.github.issues import NEWEST
 from bot.github.models import Issue
 from bot.github.repository import GitHubRepository
 
@@ -83,7 +84,7 @@ async def pull_request_hold(repo: GitHubRepository, brief: Brief) -> QueueHold |
     pulls = [
         reference(repo, source)
         for number in _family(brief)
-        for event in await repo.issues.timeline(number)
+        for event in await repo.issues.timeline(number, 5 * NEWEST)
         if (source := event.source) and source.pull_request and source.state == "open"
         if _closes(repo, source, number)
     ]

@@ -183,6 +183,7 @@ class TreeEntry(GitObject):
     path: str
     mode: str
     type: str
+    size: int = 0
 
 
 class CommitComparison(Shape):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -76,6 +77,8 @@ class Allowance:
 class ApiResponse:
     data: Any
     next_page: str | None = None
+    page_count: int = 0
+    """How many pages the list has, if more follow."""
 
 
 async def _read_json(response: aiohttp.ClientResponse) -> ApiResponse:
@@ -84,7 +87,8 @@ async def _read_json(response: aiohttp.ClientResponse) -> ApiResponse:
         raise Unavailable(
             response.status, f"{response.url.origin()} answered with a page, not as GitHub's API"
         )
-    return ApiResponse(data, next_page)
+    last = response.links.get("last")
+    return ApiResponse(data, next_page, int(URL(last["url"]).query.get("page", 0)) if last else 0)
 
 
 @dataclass(frozen=True)
@@ -116,14 +120,24 @@ class Transport:
         """Hands the response to `read`, for a body that is not JSON or is too long to hold."""
         return await self._call("GET", self._url(template, values), read)
 
-    async def pages(self, template: str, /, key: str | None = None, **values: Any) -> AsyncIterator[Any]:
-        """Every item of a list. `key` names the list where GitHub wraps it in an object."""
+    async def pages(
+        self, template: str, /, key: str | None = None, newest: int | None = None, **values: Any
+    ) -> AsyncIterator[Any]:
+        """Every item of a list. `key` names the list where GitHub wraps it in an object.
+
+        With `newest`, the pages between the first and those that hold that many last items are skipped.
+        """
         url: URL | None = self._url(template, values).update_query(per_page=100)
         while url:
             reply = await self._call("GET", url, _read_json)
-            for item in reply.data[key] if key else reply.data:
+            items = reply.data[key] if key else reply.data
+            for item in items:
                 yield item
             url = URL(reply.next_page, encoded=True) if reply.next_page else None
+            if url and newest and items:
+                # The last page may hold a single item.
+                wanted = reply.page_count - math.ceil(newest / len(items))
+                url, newest = url.update_query(page=wanted) if wanted > 2 else url, None
 
     async def write(
         self, method: str, template: str, data: Mapping[str, Any] | None, /, **values: Any

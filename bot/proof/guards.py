@@ -15,7 +15,7 @@ from bot.core.changes import MAX_CHANGE_BYTES, MAX_ENTRIES, MAX_FILE_BYTES, SUBM
 from bot.core.errors import Halt
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
-from bot.core.paths import forbidden_paths
+from bot.core.paths import MAX_WORKFLOW_BYTES, WORKFLOWS, forbidden_paths, local_actions
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
@@ -27,8 +27,6 @@ MEGABYTE = 2**20
 MOST_MARKERS = 10_000
 _MARKER = re.compile(rb"^(?:<{7}|>{7})(?: .*)?\r?$", re.MULTILINE)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_LOCAL_ACTION = re.compile(r"""\buses["']?\s*:\s*["']?\./([^\s"'#,}]*)""")
-_ENTRY_POINT = re.compile(r"""^\s*(?:main|pre|post|image)\s*:\s*["']?([^\s"'#]+)""", re.MULTILINE)
 _FIXES = {
     Reason.FORBIDDEN_PATH: "Put these paths back as they were.",
     Reason.SECRET: "Take the secret out. Read it from the environment, or use a plain placeholder in tests.",
@@ -150,32 +148,19 @@ class Guards:
 
     async def _forbidden(self, paths: list[str], never_touch: list[str]) -> dict[str, str]:
         if self._actions is None:
-            self._actions = await self._local_actions()
-        used = {
-            path: "belongs to an action that a workflow runs"
-            for path in paths
-            if any(path == action or path.startswith(f"{action}/") for action in self._actions)
+            self._actions = {path for origin in self._origins for path in await self._local_actions(origin)}
+        return forbidden_paths(paths, never_touch, self._actions)
+
+    async def _local_actions(self, commit: str) -> set[str]:
+        listed = await self._repository.files(commit)
+        files = {
+            file.path for file in listed if file.size < MAX_WORKFLOW_BYTES and file.mode != SUBMODULE_MODE
         }
-        return used | forbidden_paths(paths, never_touch)
 
-    async def _local_actions(self) -> set[str]:
-        """The folders of the local actions that workflows use.
+        async def read(path: str) -> bytes | None:
+            return await self._repository.read(commit, path) if path in files else None
 
-        For one at the root, the files that it runs.
-        """
-        base = self._origins[0]
-        files = {file.path: file for file in await self._repository.files(base) if file.size < MEGABYTE}
-        unread = [path for path in files if path.startswith(".github/workflows/")]
-        actions = set()
-        for path in unread:
-            text = (await self._repository.read(base, path) or b"").decode(errors="replace")
-            if path in ("action.yml", "action.yaml"):
-                actions |= set(map(posixpath.normpath, _ENTRY_POINT.findall(text)))
-            for folder in map(posixpath.normpath, _LOCAL_ACTION.findall(text)):
-                actions.add(folder)
-                manifests = (posixpath.normpath(f"{folder}/action.{suffix}") for suffix in ("yml", "yaml"))
-                unread.extend(name for name in manifests if name in files and name not in unread)
-        return actions
+        return await local_actions([path for path in files if posixpath.dirname(path) == WORKFLOWS], read)
 
     async def _absent_content(self, commit: str, entries: list[Entry]) -> dict[Reason, list[str]]:
         """The new submodule and LFS pointers.

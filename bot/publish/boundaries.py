@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.core.changes import Entry
-from bot.core.paths import forbidden_paths
+from bot.core.paths import MAX_WORKFLOW_BYTES, WORKFLOWS, forbidden_paths, local_actions
 from bot.github.git import GitData
 from bot.github.models import TreeEntry
 
@@ -14,6 +14,7 @@ class _Folders:
     def __init__(self, git: GitData) -> None:
         self._git = git
         self._read: dict[str, dict[str, TreeEntry]] = {}
+        self._blobs: dict[str, bytes] = {}
 
     async def entries(self, tree: str) -> dict[str, TreeEntry]:
         if tree not in self._read:
@@ -36,6 +37,19 @@ class _Folders:
             files += await self.files_under(entry.sha, inner) if entry.type == "tree" else [inner]
         return files
 
+    async def local_actions(self, tree: str) -> set[str]:
+        async def read(path: str) -> bytes | None:
+            entry = await self.find(tree, path)
+            if entry is None or entry.type != "blob" or entry.size >= MAX_WORKFLOW_BYTES:
+                return None
+            if entry.sha not in self._blobs:
+                self._blobs[entry.sha] = await self._git.blob(entry.sha)
+            return self._blobs[entry.sha]
+
+        folder = await self.find(tree, WORKFLOWS)
+        names = await self.entries(folder.sha) if folder and folder.type == "tree" else {}
+        return await local_actions([f"{WORKFLOWS}/{name}" for name in names], read)
+
 
 async def forbidden_entries(
     git: GitData, entries: Sequence[Entry], tree: str, other_trees: Sequence[str], never_touch: Iterable[str]
@@ -49,7 +63,8 @@ async def forbidden_entries(
         if (old := await folders.find(tree, entry.path)) and old.type == "tree":
             for path in await folders.files_under(old.sha, entry.path):
                 touched.setdefault(path, []).append(Entry(path=path))
-    forbidden = forbidden_paths(touched, never_touch)
+    actions = {path for each in (tree, *other_trees) for path in await folders.local_actions(each)}
+    forbidden = forbidden_paths(touched, never_touch, actions)
     for other in other_trees:
         for path in list(forbidden):
             theirs = await folders.find(other, path)

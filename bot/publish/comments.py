@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from urllib.parse import quote
 
+from bot.github.errors import NotFound
 from bot.github.models import Comment
 from bot.github.repository import GitHubRepository
 from bot.report.ending import final_comment
@@ -55,17 +57,25 @@ async def say(repo: GitHubRepository, number: int, key: str, body: str) -> None:
         await conversation.keep_one_each(posted, [key])
 
 
-async def show_status(repo: GitHubRepository, number: int, report: Report) -> None:
-    """Keep the conversation's one status comment true. Only a milestone edits it."""
+async def show_status(
+    repo: GitHubRepository, number: int, report: Report, known: int | None = None
+) -> int | None:
+    """Keeps the conversation's one status comment true, and gives its id. Only a milestone edits it.
+
+    `known` is the id from last time, by which it is found in the unread middle of a long conversation.
+    """
     marker = f"{_marker('status')}{sha256(milestone(report).encode()).hexdigest()[:12]} -->"
     body = f"{marker}\n{status_comment(report)}"
     conversation = await _conversation(repo, number)
-    shown = await conversation.first(await conversation.read(number), "status")
-    if shown and not shown.body.startswith(marker):
-        await repo.issues.edit_comment(shown.id, body)
+    if shown := await conversation.first(await conversation.read(number), "status"):
+        return (shown if shown.body.startswith(marker) else await repo.issues.edit_comment(shown.id, body)).id
+    if known:
+        with suppress(NotFound):
+            return (await repo.issues.edit_comment(known, body)).id
     # The final comment says all there is to say about a run that ended before it began.
-    elif not shown and (report.state != "done" or report.progress):
-        await repo.issues.comment(number, body)
+    if report.state == "done" and not report.progress:
+        return None
+    return (await repo.issues.comment(number, body)).id
 
 
 async def announce(repo: GitHubRepository, number: int, report: Report) -> None:

@@ -4,13 +4,14 @@ from bot.core.commands import COMMANDS
 from bot.report.escape import code
 from bot.report.evidence import names
 
-_HELP_ROWS = "\n".join(f"| `{spec.usage}` | {spec.help} |" for spec in COMMANDS.values())
+_HELP_ROWS = "\n".join(f"| `{spec.usage}` | {spec.help} |" for spec in COMMANDS.values() if spec.help)
 HELP = f"""\
 | Comment | What Ralph does |
 | :-- | :-- |
 {_HELP_ROWS}
 
-Put the command at the start of a line. A review that requests changes starts a follow-up too. \
+Put the command at the start of a line, and quotation marks around an instruction that begins with a \
+command's word. A review that requests changes starts a follow-up too. \
 Ralph acts only for people with write access."""
 
 NO_WRITE_ACCESS = "Ralph acts only for people with write access to this repository, so nothing was started."
@@ -24,8 +25,24 @@ CLOSED = "This is closed, so nothing was started. Reopen it, then comment `/ralp
 def did_you_mean(typed: str, meant: str) -> str:
     return (
         f"Did you mean `/ralph {meant}`? Ralph doesn't know {code(typed, 60)}, so it did nothing. "
-        "`/ralph help` lists the commands."
+        f"`/ralph help` lists the commands. {_as_instruction(typed) if typed[0] != '/' else ''}"
+    ).rstrip()
+
+
+def command_or_instruction(word: str) -> str:
+    return (
+        f"Did you mean `/ralph {word}`? More words follow it, so Ralph did nothing. "
+        f"Send the command alone. {_as_instruction(word)}"
     )
+
+
+def not_available(word: str) -> str:
+    return f"This version of Ralph has no `/ralph {word}`, so it did nothing. {_as_instruction(word)}"
+
+
+def _as_instruction(word: str) -> str:
+    example = code(f'/ralph "{word} ..."', 80)
+    return f"To give the agent an instruction that begins with that word, put it in quotes: {example}"
 
 
 def unknown_option(option: str, nearest: str | None) -> str:

@@ -17,10 +17,15 @@ _SYNONYMS = {word: spec.name for spec in COMMANDS.values() for word in spec.syno
 _MARKDOWN = MarkdownIt("commonmark").disable(["link", "image", "emphasis"])
 _PREFIX = re.compile(r"[^\S\n]*(/[a-z]{4,6})(?:[:,]|(?=\s)|$)", re.I)
 _ANOTHER = re.compile(r"\s*(?:@(?![\w-]*ralph)\w|/[a-z-]+(?:\s|$))", re.I)
-_FIRST_WORD = re.compile(r"-{0,2}([^\W\d_]+)(?![\w'/-]|\.\w)")
-_NOTHING_MORE = re.compile(
-    r"(?:\s+(?:please|now|it|this|thanks))*\s*(?:$|[^\w\s`\"'/#@<\[.-]|[.-]+(?:\s|$))", re.I
+_COURTESY = r"please|pls|plz|kindly|just|now|ok(?:ay)?|(?:can|could|would|will) you"
+_FIRST_WORD = re.compile(
+    rf"(?:(?:{_COURTESY})[\s,]+)*[-*_]{{0,2}}([^\W\d_]+)[*_]{{0,2}}(?![\w'/-]|\.\w)", re.I
 )
+# Words that leave a command's meaning as it is.
+_FILLER = rf"(?:\s+(?:{_COURTESY}|it|thanks|for now|(?:the|this) (?:run|work|change)|this))*"
+_NOTHING_MORE = re.compile(_FILLER + r"\s*(?:$|[^\w\s`\"'/#@<\[.\u201c-]|[.-]+(?:\s|$))", re.I)
+_ONLY_FILLER = re.compile(rf",?{_FILLER}[\s.!?]*", re.I)
+_QUOTES = "`'\"\u201c\u201d\u2018\u2019"
 # Phones turn two hyphens into a dash.
 _OPTION = r"""(?:--|[\u2013\u2014])([a-z][\w-]*)(?:(?:=|[^\S\n]+)(?!--|[\u2013\u2014])(\S+))?"""
 _LEADING_OPTION = re.compile(rf"\s*{_OPTION}", re.I)
@@ -133,32 +138,41 @@ def _only_one(parsed: list[Command | Mistake]) -> Command | Mistake | None:
 
 
 def _read(rest: str) -> Command | Mistake:
+    """Reads what follows `/ralph`. Text that begins with a command's word is never an instruction."""
     line = rest.partition("\n")[0]
     if not re.search(r"\w", rest):
         return Command("help")
     if (option := _LEADING_OPTION.match(line)) and f"--{option[1].lower()}" in OPTIONS:
         return Mistake(messages.option_needs_retry(f"--{option[1].lower()}"))
-    if first := _FIRST_WORD.match(line):
-        word = first[1].lower()
-        if word == "retry":
-            return _retry(rest[first.end() :])
-        if word in KEYWORDS and COMMANDS[word].argument:
-            return Command(word, rest[first.end() :].lstrip(":,.! \t\n"))
-        # "stop" is a command, and "stop logging passwords" an instruction.
-        if word in KEYWORDS and _NOTHING_MORE.match(line, first.end()):
-            return Command(word)
-        alone = re.fullmatch(r"(?i)[\s,]*(please)?[\s.!?]*", line[first.end() :]) is not None
-        if word not in KEYWORDS and (meant := _near_miss(word, alone)):
-            return Mistake(messages.did_you_mean(first[1], meant))
-    elif line.lower().split()[0] in ("re-try", "re-run"):
+    if line.lower().split()[0] in ("re-try", "re-run"):
         return Mistake(messages.did_you_mean(line.split()[0], "retry"))
-    return Command(INSTRUCTION, rest)
+    if (bare := line.strip(f"{_QUOTES} .!?")).lower() in (*KEYWORDS, *_SYNONYMS) and line[0] in _QUOTES:
+        return _read(bare)
+    if not (first := _FIRST_WORD.match(line)):
+        return Command(INSTRUCTION, rest)
+    word, more = first[1].lower(), line[first.end() :]
+    if word == "retry":
+        return _retry(rest[first.end() :])
+    if word not in KEYWORDS:
+        meant = _near_miss(word, more)
+        return Mistake(messages.did_you_mean(first[1], meant)) if meant else Command(INSTRUCTION, rest)
+    if COMMANDS[word].argument:
+        return Command(word, rest[first.end() :].lstrip(":,.! \t\n"))
+    # "stop logging passwords" may be meant for the agent, and "stop it all" for Ralph.
+    return Command(word) if _NOTHING_MORE.match(more) else Mistake(messages.command_or_instruction(word))
 
 
-def _near_miss(word: str, alone: bool) -> str | None:
-    """The command that `word` may be a slip for. Before more words, that can only be `retry`."""
-    if alone:
-        return _SYNONYMS.get(word) or next(iter(get_close_matches(word, KEYWORDS, 1, 0.7)), None)
+def _near_miss(word: str, more: str) -> str | None:
+    """The command that `word` may stand for, given the rest of its line."""
+    meant = _SYNONYMS.get(word)
+    if _ONLY_FILLER.fullmatch(more):
+        # "use this" is no slip for `pause`, nor "improve it" for `approve`.
+        has_more = re.search(r"\w", more)
+        listed = [name for name in KEYWORDS if COMMANDS[name].help and (name[0] == word[0] or not has_more)]
+        return meant or next(iter(get_close_matches(word, listed, 1, 0.7)), None)
+    if meant and meant != "retry":
+        # As an instruction, "cancel everything" would start work. "run the linter" means to.
+        return meant
     return "retry" if word.startswith("r") and get_close_matches(word, ["retry"], cutoff=0.8) else None
 
 
@@ -186,4 +200,4 @@ def _retry(rest: str) -> Command | Mistake:
 
 
 def _unquoted(value: str | None) -> str:
-    return (value or "").rstrip(",").strip("`'\"\u201c\u201d\u2018\u2019")
+    return (value or "").rstrip(",").strip(_QUOTES)

@@ -13,12 +13,16 @@ from yarl import URL
 
 from bot.core.errors import InputError
 from bot.server.settings import HostSettings
-from bot.store.database import Database, revision
+from bot.store import sweeps
+from bot.store.database import Database, DatabaseUnusable, GroupCommit, revision
 from bot.store.tables import REVISION
 
 DRAIN_SECONDS = 2
 """How long open requests get to end at shutdown. aiohttp waits for up to twice this."""
 HEALTH_SECONDS = 5
+PROBE_SECONDS = 0.1
+"""The least time between two of the health check's writes, since anyone may call it."""
+UNUSABLE = "The database is full, read-only or damaged. The log says which."
 NO_DATABASE = "The database does not answer."
 
 log = logging.getLogger(__name__)
@@ -59,19 +63,30 @@ async def database_outages(request: web.Request, handler: Handler) -> web.Stream
     """Answers 503 while the database fails. Runners try again, and missed webhooks are fetched."""
     try:
         return await handler(request)
+    except DatabaseUnusable as error:
+        log.error("%s", error)
+        raise web.HTTPServiceUnavailable(text=UNUSABLE) from None
     except OperationalError as error:
         log.error("The database does not answer: %s", error.orig)
         raise web.HTTPServiceUnavailable(text=NO_DATABASE) from None
 
 
 def health_route(database: Database, is_stopping: Callable[[], bool] = lambda: False) -> web.RouteDef:
+    """`/healthz`, which answers 200 only while a webhook could be stored."""
+    probes: GroupCommit[None, None] = GroupCommit(database, lambda db, _: sweeps.probe(db), PROBE_SECONDS)
+
     async def health(_: web.Request) -> web.Response:
         if is_stopping():
             raise web.HTTPServiceUnavailable(text="The server is stopping.")
         try:
             async with asyncio.timeout(HEALTH_SECONDS):
-                found = await database.read(revision)
-        except (SQLAlchemyError, TimeoutError):
+                database.require_room()
+                if (found := await database.read(revision)) == REVISION:
+                    await probes.add(None)
+        except DatabaseUnusable as error:
+            log.error("%s", error)
+            raise web.HTTPServiceUnavailable(text=UNUSABLE) from None
+        except (SQLAlchemyError, OSError):
             raise web.HTTPServiceUnavailable(text=NO_DATABASE) from None
         if found != REVISION:
             raise web.HTTPServiceUnavailable(text="The database's schema is not this version's.")

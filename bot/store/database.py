@@ -1,6 +1,8 @@
 """The connection to the database, and the few things that SQLite and PostgreSQL spell differently."""
 
 import asyncio
+import shutil
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 import sqlalchemy
 from sqlalchemy import URL, ColumnElement, Connection, Double, Engine, Table, event, literal_column, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from bot.core.errors import InputError
 from bot.core.home import ralph_home
@@ -25,15 +27,38 @@ STALL_SECONDS = 5
 """How long a frozen replica may keep a PostgreSQL transaction, and its locks."""
 POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
 
+LEAST_FREE_BYTES = 2**20
+
+_NOT_OPENED = "can't be opened: {}. Check DATABASE_URL and RALPH_HOME."
+_DAMAGED = "is damaged. Restore a backup, or move it away to start with an empty one."
+_FULL = "can't grow, because its disk is full. Make room there."
+_FAULTS: dict[int | str, str] = {
+    sqlite3.SQLITE_READONLY: "is read-only. Give this user the right to write to it and to its folder.",
+    sqlite3.SQLITE_CANTOPEN: "can't be opened. Give this user the right to write to it and to its folder.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: "can't be read or written. Check its disk, and any quota on it.",
+    "25006": "is read-only. Point DATABASE_URL at one that takes writes.",
+    "53100": _FULL,
+    "XX001": _DAMAGED,
+}
+"""What no retry mends, by SQLite's primary result code or PostgreSQL's SQLSTATE."""
+
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class DatabaseUnusable(InputError, SQLAlchemyError):
+    """The database can't be opened, or is read-only, damaged or full. Any query may raise this."""
 
 
 class Database:
     """Runs each query function in one transaction, off the event loop."""
 
     def __init__(self, url: URL) -> None:
+        self._url = url
         is_sqlite = url.get_backend_name() == "sqlite"
         writers = 1 if is_sqlite else POSTGRES_WRITERS
         self._writing = _sqlite(url, "BEGIN IMMEDIATE") if is_sqlite else _postgres(url, writers)
@@ -45,13 +70,32 @@ class Database:
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Runs a query that sees one moment of the database."""
-        return await _run(self._readers, self._reading, lambda db: query(db, *args, **kwargs))
+        return await self._run(self._readers, self._reading, lambda db: query(db, *args, **kwargs))
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Runs a query that may write, and returns once its transaction is on disk."""
-        return await _run(self._writers, self._writing, lambda db: query(db, *args, **kwargs))
+        return await self._run(self._writers, self._writing, lambda db: query(db, *args, **kwargs))
+
+    def require_room(self) -> None:
+        """Raises if SQLite's disk is full. A small write may not show that, since it can reuse old pages."""
+        folder = Path(str(self._url.database)).parent
+        if self._writing.name == "sqlite" and shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+            raise _unusable(self._url, _FULL)
+
+    async def _run(self, threads: ThreadPoolExecutor, engine: Engine, query: Callable[[Connection], T]) -> T:
+        def in_transaction() -> T:
+            with engine.begin() as db:
+                return query(db)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, in_transaction)
+        except DBAPIError as error:
+            code = getattr(error.orig, "sqlstate", None) or getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            if code in _FAULTS:
+                raise _unusable(self._url, _FAULTS[code]) from error
+            raise
 
     def close(self) -> None:
         for threads, engine in ((self._readers, self._reading), (self._writers, self._writing)):
@@ -70,13 +114,13 @@ async def open_database(
     try:
         database = Database(address)
     except (OSError, ImportError) as error:
-        raise _unusable(address, error) from error
+        raise _unusable(address, _NOT_OPENED.format(error)) from error
     try:
         try:
             if await database.read(revision) != REVISION and migrates:
                 await database.write(_bring_up_to_date)
         except DBAPIError as error:
-            raise _unusable(address, error.orig) from error
+            raise _unusable(address, _NOT_OPENED.format(error.orig)) from error
         yield database
     finally:
         await asyncio.to_thread(database.close)
@@ -130,14 +174,6 @@ def take_turns(db: Connection, name: str) -> None:
         db.execute(text("SELECT pg_advisory_xact_lock(hashtext(:name))"), {"name": name})
 
 
-async def _run(threads: ThreadPoolExecutor, engine: Engine, query: Callable[[Connection], T]) -> T:
-    def in_transaction() -> T:
-        with engine.begin() as db:
-            return query(db)
-
-    return await asyncio.get_running_loop().run_in_executor(threads, in_transaction)
-
-
 def revision(db: Connection) -> str | None:
     if not sqlalchemy.inspect(db).has_table("alembic_version"):
         return None
@@ -164,10 +200,10 @@ def _address(url: str) -> URL:
     return address.set(drivername="sqlite")
 
 
-def _unusable(address: URL, cause: BaseException | None) -> InputError:
+def _unusable(address: URL, problem: str) -> DatabaseUnusable:
     # The query may hold a password too.
-    shown = address.set(query={})
-    return InputError(f"The database {shown} can't be opened: {cause}. Check DATABASE_URL and RALPH_HOME.")
+    shown = address.database if address.get_backend_name() == "sqlite" else address.set(query={})
+    return DatabaseUnusable(f"The database {shown} {problem}")
 
 
 def _sqlite(url: URL, begin: str) -> Engine:

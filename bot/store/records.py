@@ -127,6 +127,7 @@ class JobState(Model):
     shown: str = ""
     """The milestone that the status comment shows."""
     shown_at: float = 0
+    status_comment: int | None = None
     proven: str | None = None
     """The last commit that Ralph put on the branch."""
     proven_by: str | None = None

@@ -1,5 +1,6 @@
 """How far GitHub's list of failed deliveries has been worked through."""
 
+import time
 from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select, update
@@ -32,3 +33,9 @@ def advance(db: Connection, app_id: int, until: float) -> None:
     behind = update(sweeps).where(sweeps.c.app_id == app_id, sweeps.c.swept_until < until)
     db.execute(behind.values(swept_until=until))
     db.execute(delete(swept).where(swept.c.at < until - 2 * OVERLAP_SECONDS))
+
+
+def probe(db: Connection) -> None:
+    """A write that reaches the disk and means nothing, since no delivery has an empty id."""
+    row = upsert(db, swept).values(delivery="", at=time.time())
+    db.execute(row.on_conflict_do_update(index_elements=["delivery"], set_={"at": row.excluded.at}))

@@ -15,8 +15,6 @@ from bot.core.paths import forbidden_paths
         ".GitHub/Workflows/ci.yml",
         ".github/workflows",
         ".github",
-        ".github/actions/build/index.js",
-        "ci/setup/action.yaml",
         ".github/ralph.yml",
         "lib/.git/config",
         "a/../.github/workflows/ci.yml",

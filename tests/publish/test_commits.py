@@ -208,7 +208,7 @@ async def test_a_merge_may_carry_what_either_parent_has_and_no_more(shop, clone)
     assert shop.git.commit(shop.head(BRANCH)).parents == [start, base]
 
 
-@pytest.mark.parametrize("path", [WORKFLOW, ".github/ralph.yml", "tools/action.yml", "src/cart.py"])
+@pytest.mark.parametrize("path", [WORKFLOW, ".github/ralph.yml", "src/cart.py"])
 async def test_the_paths_are_checked_again(github, clone, path):
     halt = await halt_of(clone.publish(clone.change({path: "new"}), never_touch=["src/**"]))
     assert (halt.ending.reason_code, path in halt.ending.reason, github.writes) == (

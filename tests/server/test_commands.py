@@ -31,7 +31,23 @@ MAIL = "On Fri, 1 Jan 2027 at 09:00, ralph[bot] <notifications@github.test>\nwro
             Command("retry", "be brief\nand kind", model="opus"),
         ),
         ("/ralph retry use --force there", Command("retry", "use --force there")),
-        ("/ralph stop logging passwords", Command("instruction", "stop logging passwords")),
+        ("/ralph approve this change", Command("approve")),
+        ("/ralph stop the run", Command("stop")),
+        ("/ralph please stop", Command("stop")),
+        ("/ralph Could you please stop now?", Command("stop")),
+        ("/ralph **stop**", Command("stop")),
+        ("/ralph `stop`.", Command("stop")),
+        ("/ralph pause for now", Command("pause")),
+        ("/ralph please retry with care", Command("retry", "with care")),
+        ("/ralph plan", Command("plan")),
+        ("/ralph Prove it", Command("prove", "it")),
+        ("/ralph remember: no SQL in views", Command("remember", "no SQL in views")),
+        ('/ralph "stop logging passwords"', Command("instruction", '"stop logging passwords"')),
+        ("/ralph `status` should be an enum", Command("instruction", "`status` should be an enum")),
+        ("/ralph stop_words is too long", Command("instruction", "stop_words is too long")),
+        ("/ralph please run the linter", Command("instruction", "please run the linter")),
+        ("/ralph improve this", Command("instruction", "improve this")),
+        ("/ralph remove this", Command("instruction", "remove this")),
         ("/ralph status.py is wrong", Command("instruction", "status.py is wrong")),
         ("/ralph parse the date", Command("instruction", "parse the date")),
         ("/ralph 日本語にして", Command("instruction", "日本語にして")),
@@ -85,6 +101,12 @@ def test_what_is_no_command(comment):
         ("/ralph re-run", "Did you mean `/ralph retry`?"),
         ("/ralph sotp", "Did you mean `/ralph stop`?"),
         ("/ralph cancel", "Did you mean `/ralph stop`?"),
+        ("/ralph cancel everything", "Did you mean `/ralph stop`?"),
+        ("/ralph please abort the run", "Did you mean `/ralph stop`?"),
+        ("/ralph sotp the run", "Did you mean `/ralph stop`?"),
+        ("/ralph lgtm, ship it", "Did you mean `/ralph approve`?"),
+        ("/ralph approve the second commit", "Did you mean `/ralph approve`?"),
+        ("/ralph stop logging passwords", 'put it in quotes: `/ralph "stop ..."`'),
         ("/ralph approved!", "Did you mean `/ralph approve`?"),
         ("/ralhp stop", "Did you mean `/ralph stop`?"),
         ("/ralph retry --modle opus", "Did you mean `--model`?"),
@@ -113,6 +135,18 @@ def test_any_comment_gives_a_command_a_harmless_answer_or_nothing(comment):
         assert parse_command(parsed.answer) is None
     elif parsed:
         assert parsed.text or parsed.name in KEYWORDS
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(["", "please ", "Can you "]),
+    st.sampled_from(KEYWORDS),
+    st.booleans(),
+    st.text(max_size=30),
+)
+def test_a_command_s_word_is_obeyed_or_asked_about_whatever_follows(courtesy, word, shouted, more):
+    parsed = parse_command(f"/ralph {courtesy}{word.upper() if shouted else word} {more}")
+    assert isinstance(parsed, Mistake) or parsed.name == word
 
 
 @settings(max_examples=200)

@@ -184,6 +184,12 @@ REPLACES = "stopping, stopped_by=replaced, signal stop, next run: "
         "an instruction on waiting work": (told(FOR_APPROVAL, "/ralph use it"), REPLACES + "instruction"),
         "stop": (told(RUNNING, "/ralph stop"), STOPS),
         "stop on waiting work": (told(FOR_APPROVAL, "/ralph stop"), STOPS),
+        "stop, in more words": (told(RUNNING, "/ralph stop the run"), STOPS),
+        "stop, in doubtful words": (told(OFFERED, "/ralph stop all of that"), "reply"),
+        "the same in a review": (
+            told(OFFERED, "/ralph stop all of that", "review", place=2, wants_changes=True),
+            "reply",
+        ),
         "stop drops a follow-up": (
             told(vary(RUNNING, asks=[WAITING_TRIGGER]), "/ralph stop"),
             STOPS + ", next run: none",
@@ -199,6 +205,8 @@ REPLACES = "stopping, stopped_by=replaced, signal stop, next run: "
         ),
         "resume cuts a limit's wait short": (told(LIMITED, "/ralph resume"), "queued"),
         "approve": (told(FOR_APPROVAL, "/ralph approve"), "approved=True"),
+        "approve, in more words": (told(FOR_APPROVAL, "/ralph approve this change"), "approved=True"),
+        "approve, in doubtful words": (told(FOR_APPROVAL, "/ralph approve if it is green"), "reply"),
         "approve beforehand": (told(RUNNING, "/ralph approve"), "approved=True"),
         "approve from before the run": (told(RUNNING, "/ralph approve", at=0), "reply"),
         "approve after a stop": (told(STOPPING, "/ralph approve"), "reply"),
@@ -246,6 +254,9 @@ def test_a_request(facts, expected):
         "pause": (told(NEW, "/ralph pause"), "Nothing is running"),
         "resume": (told(RUNNING, "/ralph resume"), "Nothing is paused"),
         "approve": (told(NEW, "/ralph approve"), "Nothing is waiting"),
+        "plan": (told(NEW, "/ralph plan"), "has no `/ralph plan`"),
+        "prove": (told(OFFERED, "/ralph prove it again"), "has no `/ralph prove`"),
+        "remember": (told(RUNNING, "/ralph remember to use decimals"), '`/ralph "remember ..."`'),
         "a slip": (told(NEW, "/ralph retyr"), "Did you mean `/ralph retry`?"),
         "a closed issue": (told(vary(NEW, issue=CLOSED), "/ralph retry"), "Reopen it"),
         "a person's pull request": (

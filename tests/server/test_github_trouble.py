@@ -86,7 +86,7 @@ async def test_what_a_longer_lag_has_doubled_is_cleared_up(github, ralph, repo, 
     issue.label("ralph")
     runner = await ralph.runner(repo)
     await ralph.settled()
-    assert (len(issue.app_comments), len(open_checks(repo))) == (2, 2)
+    assert (len(issue.app_comments), len(open_checks(repo))) == (1, 2)
     github.lag.seconds = 0
     await runner.succeed()
     assert ("Verified" in status(issue), open_checks(repo)) == (True, [])

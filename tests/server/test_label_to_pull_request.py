@@ -251,13 +251,16 @@ async def test_a_file_that_github_refuses_is_named(github, ralph, repo, issue, r
 
 
 async def test_the_server_checks_the_paths_again(ralph, repo, issue):
-    repo.push("main", {CONFIG_PATH: "boundaries: {never_touch: [vendor/]}\n"})
-    for path in (".github/workflows/ci.yml", CONFIG_PATH, "vendor/lib.py"):
+    ci = {".github/workflows/ci.yml": "- uses: ./ci\n", "ci/action.yml": "runs: {main: ../setup.js}\n"}
+    repo.push("main", {CONFIG_PATH: "boundaries: {never_touch: [vendor/]}\n", **ci})
+    for path in (".github/workflows/ci.yml", "setup.js", "vendor/lib.py"):
         issue.comment("/ralph retry")
         await (await ralph.runner(repo)).succeed({path: "evil\n"})
         assert not any(repo.files(ref).get(path) == "evil\n" for ref in repo.refs)
         assert path in said(issue)[-1]
-    assert await ralph.outcomes() == ["failed"] * 3
+    issue.comment("/ralph retry")
+    await (await ralph.runner(repo)).succeed({"roles/web/tasks/action.yml": "- name: Restart\n"})
+    assert await ralph.outcomes() == ["failed", "failed", "failed", "verified"]
 
 
 async def test_a_tree_other_than_the_proven_one_is_not_published(ralph, repo, runner):
@@ -280,3 +283,28 @@ async def test_agent_text_stays_text(repo, runner):
     repo.pulls[0].merge()
     assert other.state == "open"
     assert other.timeline() == []
+
+
+async def test_a_long_conversation_costs_a_bounded_number_of_requests(github, ralph, repo):
+    def talk(issue, count):
+        github.webhooks.hold()
+        for number in range(count):
+            issue.comment(f"Remark {number}")
+        github.webhooks.held.clear()
+        github.webhooks.release()
+
+    issue = repo.open_issue("Fix the total")
+    talk(issue, 4_700)
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    assert [remark.text for remark in runner.brief.comments] == [f"Remark {n}" for n in range(4_600, 4_700)]
+    await ralph.settled()
+    talk(issue, 300)
+    await runner.succeed()
+    assert "Verified" in status(issue)
+    for_the_run = len(github.requests)
+    issue.comment("/ralph status")
+    await ralph.settled()
+    assert len(said(issue)) == 2
+    lists = [call for call in github.requests[:for_the_run] if call.path.endswith(("/comments", "/timeline"))]
+    assert (len(lists) < 35, len(github.requests) - for_the_run < 25) == (True, True)

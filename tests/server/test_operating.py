@@ -2,12 +2,16 @@
 
 import asyncio
 import logging
+import resource
+import shutil
 import time
 from io import BytesIO
 
+import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.replica import Replica
 from bot.core.events import Event
 from bot.server.logs import JsonLines
 from bot.server.settings import HostSettings
@@ -112,3 +116,20 @@ async def test_old_events_and_files_go_unless_their_pull_request_is_open(github,
     assert await ralph.outcomes() == ["failed", "verified", "failed"]
     issue.comment("/ralph use decimals")
     assert (await ralph.runner(repo)).brief.images == []
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+async def test_health_is_503_while_the_disk_is_full(ralph, monkeypatch, failures):
+    usage = shutil.disk_usage(".")
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
+        assert (await get(ralph, "/healthz"))[0] == 503
+    assert ((await get(ralph, "/healthz"))[0], "disk is full" in failures.pop()) == (200, True)
+
+
+async def test_health_is_503_while_the_system_refuses_writes(github, tmp_path):
+    """As under a quota, where the disk seems to have room."""
+    async with Replica(github, tmp_path) as server, aiohttp.ClientSession() as http:
+        for most_bytes, status in ((0, 503), (resource.RLIM_INFINITY, 200)):
+            resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (most_bytes, resource.RLIM_INFINITY))
+            assert (await http.get(f"{server.url}/healthz")).status == status

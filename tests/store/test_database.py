@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.core.errors import InputError
 from bot.core.events import Event
 from bot.store import blobs, migrations, runs
-from bot.store.database import GroupCommit, open_database, revision, take_turns
+from bot.store.database import DatabaseUnusable, GroupCommit, open_database, revision, take_turns
 from bot.store.hints import JobHint, store_hints
 from bot.store.migrations import upgrade
 from bot.store.records import Request, Run
@@ -144,11 +144,41 @@ async def test_a_wrong_address_is_explained_without_its_password(url):
     assert "hunter2" not in str(refusal.value)
 
 
-async def test_a_file_that_is_no_database_is_named(ralph_home):
-    (ralph_home / "ralph.db").write_text("not a database, though long enough to have a header" * 9)
-    with pytest.raises(InputError, match=r"ralph\.db can't be opened"):
-        async with open_database():
-            pass
+@pytest.mark.parametrize(
+    ("start", "end", "byte", "problem"),
+    [(0, 16, b"x", "damaged"), (4096, None, b"\xff", "damaged"), (18, 19, b"\x03", "read-only")],
+    ids=["no database", "damaged after its schema", "read-only by its header"],
+)
+async def test_a_file_that_sqlite_cannot_use_gets_one_message(ralph_home, start, end, byte, problem):
+    async with open_database():
+        pass
+    path = ralph_home / "ralph.db"
+    content = bytearray(path.read_bytes())
+    content[start:end] = byte * len(content[start:end])
+    path.write_bytes(content)
+    with pytest.raises(DatabaseUnusable, match=rf"^The database \S+ralph\.db is {problem}\. [^\n]+$"):
+        async with open_database() as database:
+            await database.write(runs.create, Run(id="one", repository="9", title="Fix", created_at=0))
+
+
+async def test_a_database_that_cannot_grow_says_so():
+    def fill(db):
+        db.exec_driver_sql("PRAGMA max_page_count = 1")
+        blobs.put_small(db, "one", {"large": bytes(100_000)})
+
+    async with open_database() as database:
+        with pytest.raises(DatabaseUnusable, match="disk is full"):
+            await database.write(fill)
+
+
+@on_postgres
+async def test_a_read_only_postgresql_says_so(database):
+    def write(db):
+        db.execute(text("SET TRANSACTION READ ONLY"))
+        blobs.put_small(db, "one", {"small": b""})
+
+    with pytest.raises(DatabaseUnusable, match="is read-only"):
+        await database.write(write)
 
 
 async def test_items_that_arrive_between_spaced_commits_share_the_next(database):

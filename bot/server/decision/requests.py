@@ -96,7 +96,8 @@ class RequestHandler:
 
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
         if not isinstance(command, Command):
-            return command is None or self.request.wants_changes
+            # A doubtful command in the review's own text is asked about. One on a line is a remark.
+            return command is None or (self.request.wants_changes and not self.request.names_ralph)
         # A bare "/ralph" is a call for help in a comment, and "see to this" in a review.
         has_content = self.request.wants_changes or self.facts.parsed.threads or self.request.text.split()[1:]
         is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
@@ -117,6 +118,9 @@ class RequestHandler:
 
     def help(self, _: Command) -> SaveChanges:
         return self._reply(messages.HELP)
+
+    def reserved(self, command: Command) -> SaveChanges:
+        return self._reply(messages.not_available(command.name))
 
     def instruct(self, command: Command) -> SaveChanges:
         run, text = self._live, command.text

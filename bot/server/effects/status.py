@@ -50,11 +50,12 @@ async def show(context: JobContext, facts: Facts, run: Run) -> SaveChanges:
     for sha in run.terms.checks_on:
         async with dispensable(context):
             await show_checks(repo, sha, report)
+    comment = facts.job_state.status_comment
     async with dispensable(context):
-        await show_status(repo, facts.job.number, report)
+        comment = await show_status(repo, facts.job.number, report, comment)
     if run.terms.stopped_by != "replaced" and (run.state == "done" or report.awaits_approval):
         await _tell(context, facts, run, report)
-    job_state = facts.job_state.but(shown=milestone(report), shown_at=time.time())
+    job_state = facts.job_state.but(shown=milestone(report), shown_at=time.time(), status_comment=comment)
     return SaveChanges(run.with_handling(announced=run.state == "done"), job_state)
 
 
@@ -66,7 +67,7 @@ async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: st
         await show_checks(context.repo, head, report)
     if run.id == facts.job.run_id:
         async with dispensable(context):
-            await show_status(context.repo, facts.job.number, report)
+            await show_status(context.repo, facts.job.number, report, facts.job_state.status_comment)
     if pull := facts.open_pull:
         async with dispensable(context):
             await describe(context.repo, pull.number, report)
