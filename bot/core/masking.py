@@ -1,14 +1,12 @@
 """Keeps the secret values that Ralph holds out of everything that it stores or shows."""
 
-import base64
-import json
-import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, cast, get_origin
-from urllib.parse import quote
 
 from pydantic import BaseModel
+
+from bot.core.secret_search import SecretSearch, spellings_of
 
 MASK = "***"
 SHORTEST_SECRET = 6
@@ -24,12 +22,23 @@ class Mask:
         self.secrets = frozenset(
             secret.strip() for secret in secrets if len(secret.strip()) >= SHORTEST_SECRET
         )
-        self.spellings = frozenset(form for secret in self.secrets for form in _spellings(secret))
-        longest_first = sorted(self.spellings, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)))
+        self.spellings = frozenset(text for secret in self.secrets for text in spellings_of(secret))
+        """The texts that hold a whole secret. Masking also takes pieces, which are less certain."""
+
+    @cached_property
+    def _search(self) -> SecretSearch:
+        return SecretSearch(self.secrets)
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self.secrets else text
+        if not self.secrets or len(text) < SHORTEST_SECRET:
+            return text
+        parts: list[str] = []
+        done = 0
+        for start, end in self._search.spans(text):
+            if start > done or not parts:
+                parts += text[done:start], MASK
+            done = max(done, end)
+        return "".join([*parts, text[done:]])
 
     def model(self, value: M) -> M:
         """A copy with all its text masked."""
@@ -45,8 +54,8 @@ class Mask:
             )
         if isinstance(value, dict):
             return {key: self._masked(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._masked(item) for item in value]
+        if type(value) in (list, tuple, set, frozenset):
+            return type(value)(map(self._masked, value))
         return value
 
 
@@ -60,8 +69,3 @@ def _text_fields(model: type[BaseModel]) -> list[str]:
         if name not in _REFERENCES and get_origin(field.annotation) is not Literal
         if not any(getattr(rule, "pattern", None) for rule in field.metadata)
     ]
-
-
-def _spellings(secret: str) -> set[str]:
-    encoded = base64.b64encode(secret.encode()).decode().rstrip("=")
-    return {secret, encoded, quote(secret, safe=""), json.dumps(secret)[1:-1]}
