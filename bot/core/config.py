@@ -123,6 +123,14 @@ class Limits(Section):
     idle_timeout: PositiveFloat = Field(900, description="Seconds that an agent may stay silent.")
     gate_timeout: PositiveFloat = 1800
     session_expiry_hours: PositiveFloat = 24
+    memory_mb: PositiveInt | None = Field(None, description="Per command. By default 3/4 of the machine's.")
+    processes: PositiveInt | None = Field(
+        None, description="Processes and threads per command. By default 2,048, and 512 for each core."
+    )
+    file_size_mb: PositiveInt | None = Field(None, description="By default 8,192, or less on a full disk.")
+    disk_reserve_mb: PositiveInt | None = Field(
+        None, description="Disk space that commands must leave free. By default 1,024."
+    )
 
 
 class Config(Section):

@@ -10,6 +10,7 @@ from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.sandbox.bridge import Handler
+from bot.sandbox.caps import Caps
 from bot.sandbox.process import Process
 
 
@@ -42,6 +43,7 @@ class ProcessSpec:
     argv: Sequence[str]
     cwd: Path
     environment: Mapping[str, str]
+    caps: Caps
     mounts: Sequence[Mount] = ()
     services: Mapping[int, Handler] = field(default_factory=dict)
     """Ports of the command's loopback that Ralph answers."""

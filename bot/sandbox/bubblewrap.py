@@ -10,8 +10,10 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from bot.core.config import Limits
 from bot.sandbox.base import Mount, ProcessSpec, SandboxUnavailable
 from bot.sandbox.bridge import Bridge
+from bot.sandbox.caps import IN_MEMORY, MB, Caps
 from bot.sandbox.process import PYTHON, STARTERS, Process, running
 from bot.sandbox.system import HOME_INSIDE, USER_ID, system_mounts
 from bot.sandbox.toolchains import SYSTEM_FOLDERS
@@ -19,8 +21,11 @@ from bot.sandbox.toolchains import SYSTEM_FOLDERS
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent"),
     *("--new-session", "--hostname", "sandbox", "--uid", str(USER_ID), "--gid", str(USER_ID)),
-    *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"),
+    *("--proc", "/proc", "--dev", "/dev"),
 )
+# Set inside, this limit counts only the sandbox's processes. It holds back a burst of forks until the
+# watchdog sees it, except under root. Bash and dash have different letters for it.
+_LIMIT_PROCESSES = '{ ulimit -u "$0" || ulimit -p "$0"; } 2>/dev/null; exec "$@"'
 
 
 class Bubblewrap:
@@ -36,6 +41,7 @@ class Bubblewrap:
             fix = "Install it, for example with `sudo apt-get install bubblewrap`."
             raise SandboxUnavailable("bubblewrap is not installed.", fix)
         self._program = program
+        self._folder = folder
         self._starters = Mount(STARTERS, self.path_inside(STARTERS, "start"))
         self._system = [*system_mounts(folder / "etc", hidden, certificates), self._starters]
 
@@ -44,9 +50,10 @@ class Bubblewrap:
         return HOME_INSIDE.parent / name
 
     async def probe(self) -> None:
-        async with self.start(
-            ProcessSpec(["/bin/sh", "-c", ":"], Path("/"), {}, merge_stderr=True)
-        ) as process:
+        spec = ProcessSpec(
+            ["/bin/sh", "-c", ":"], Path("/"), {}, Caps.of(Limits(), self._folder), merge_stderr=True
+        )
+        async with self.start(spec) as process:
             message = (await process.stdout.read()).decode(errors="replace").strip()
             if await process.wait():
                 raise SandboxUnavailable(f"{message}.", _fix_for(message))
@@ -54,7 +61,7 @@ class Bubblewrap:
     @asynccontextmanager
     async def start(self, spec: ProcessSpec) -> AsyncIterator[Process]:
         channel, their_channel = socket.socketpair()
-        argv, shared = ["/bin/sh", "-c", 'exec "$@"', "sh", *spec.argv], []
+        argv, shared = ["/bin/sh", "-c", _LIMIT_PROCESSES, str(2 * spec.caps.processes), *spec.argv], []
         if spec.services:
             shared, ports = [their_channel.fileno()], ",".join(map(str, spec.services))
             argv = [
@@ -63,7 +70,7 @@ class Bubblewrap:
                 f"{self._starters.inside}/listen.py",
                 str(shared[0]),
                 ports,
-                *spec.argv,
+                *argv,
             ]
         # The options go through a file, so that no process list shows the variables. Bubblewrap's own
         # environment can be read inside, at /proc/1/environ, so it has none.
@@ -86,9 +93,11 @@ class Bubblewrap:
 
     def _options(self, spec: ProcessSpec) -> bytes:
         arguments = [*_ISOLATION, *_system_folders()]
+        for folder in IN_MEMORY:
+            arguments += ["--perms", "1777", "--size", str(spec.caps.temporary), "--tmpfs", folder]
         for mount in (*self._system, *spec.mounts):
             arguments += _mount_arguments(mount)
-        arguments += ["--remount-ro", "/", "--chdir", str(spec.cwd)]
+        arguments += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(spec.cwd)]
         for name, value in spec.environment.items():
             arguments += ["--setenv", name, value]
         if any("\0" in argument for argument in arguments):
@@ -109,7 +118,7 @@ def _mount_arguments(mount: Mount) -> list[str]:
         return ["--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.inside)]
     if mount.source.is_symlink() or not mount.source.exists():
         return []
-    cover = ["--tmpfs"] if mount.source.is_dir() else ["--ro-bind", os.devnull]
+    cover = ["--size", str(MB), "--tmpfs"] if mount.source.is_dir() else ["--ro-bind", os.devnull]
     return [*cover, str(mount.inside)]
 
 

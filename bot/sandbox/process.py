@@ -37,9 +37,15 @@ class _Protocol(asyncio.subprocess.SubprocessStreamProtocol):
 
 
 class Process:
-    def __init__(self, transport: asyncio.SubprocessTransport, protocol: _Protocol) -> None:
+    def __init__(
+        self, transport: asyncio.SubprocessTransport, protocol: _Protocol, lifeline: socket.socket
+    ) -> None:
         self._transport = transport
         self._protocol = protocol
+        self._lifeline = lifeline
+        self.pid = transport.get_pid()
+        self.cap: str | None = None
+        """The cap that the process was ended at, in plain words."""
         self.stdout = cast(asyncio.StreamReader, protocol.stdout)
         self.stderr = cast(asyncio.StreamReader, protocol.stderr)
         """Absent with `merge_stderr`."""
@@ -57,6 +63,12 @@ class Process:
         """Queues `data` as the whole input. It is no error if the process never reads it."""
         self.stdin.write(data)
         self.stdin.close()
+
+    def end_at_cap(self, cause: str) -> None:
+        """Has the supervisor end the process. Any thread may call this."""
+        self.cap = cause
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
 
     async def wait(self) -> int:
         await self._protocol.exited.wait()
@@ -99,7 +111,7 @@ async def running(
     )
     try:
         with theirs:
-            process = Process(*await uninterrupted(starting))
+            process = Process(*await uninterrupted(starting), lifeline)
         yield process
     finally:
         lifeline.close()

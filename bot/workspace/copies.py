@@ -46,7 +46,7 @@ class Copy:
     async def of(cls, original: Path, path: Path) -> Self:
         """Makes a new copy. Unlike `copy_tree`, this can be cancelled."""
         argv = [*_COPY, str(original), str(path)]
-        async with running(argv, os.environ, merge_stderr=True) as process:
+        async with running(argv, os.environ, merge_stderr=True, supervised=True) as process:
             _check_copied(await process.stdout.read(), await process.wait())
         return await in_thread(lambda: cls(path, original))
 

@@ -31,4 +31,7 @@ class SetUpFailed(Halt):
         if blocked_hosts:
             fix += f" These hosts were blocked: {', '.join(blocked_hosts)}; see `network` in that file."
         reason = f"The set-up command `{command}` {ending}."
+        if result.cap:
+            reason = f"The set-up command `{command}` was cut short. {result.cap}"
+            fix = "Raise that cap in .github/ralph.yml, or use a machine with more room."
         super().__init__(Outcome.BLOCKED, Reason.SETUP_FAILED, reason, fix, result.output[-8000:])

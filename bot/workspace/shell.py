@@ -5,21 +5,27 @@ import os
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from bot.core.concurrency import in_thread, uninterrupted
 from bot.ecosystems import TOOLING
 from bot.sandbox import Mount, ProcessSpec
 from bot.sandbox.bridge import Handler, Stream, join, to_socket
+from bot.sandbox.caps import Caps
 from bot.sandbox.process import Process
+from bot.sandbox.watchdog import watched
 from bot.workspace.context import PROXY_PORT, WorktreeContext
 from bot.workspace.folder import Folder
 from bot.workspace.output import LOG_HEAD_BYTES, Completed, OutputBuffer
+from bot.workspace.overflow import clear_overflow, may_have_overflowed
 
 Command = str | Sequence[str | Path]
 """Text for the shell, or a program and its arguments."""
 
 TIMED_OUT = 124
+_FILE_CLOCK_SECONDS = 0.02  # files get their times from a clock that lags a little
 _SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"  # people write `source`, as in a workflow
 _PROGRAMS_IN_HOME = (*TOOLING.programs_in_home, ".local/bin")
 
@@ -27,8 +33,12 @@ _PROGRAMS_IN_HOME = (*TOOLING.programs_in_home, ".local/bin")
 class Shell:
     """Ralph sees the folders at `path`, `home` and `scratch`; commands see them at the `inside` paths."""
 
-    def __init__(self, context: WorktreeContext, folder: Path) -> None:
+    def __init__(self, context: WorktreeContext, folder: Path, commit: str) -> None:
         self._context = context
+        self.commit = commit
+        """The commit that was last checked out. A snapshot is the difference from it."""
+        self.last_cap: str | None = None
+        """The cap that an agent hit since the last snapshot, in plain words."""
         self.sandbox = context.sandbox
         self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
@@ -84,12 +94,13 @@ class Shell:
         needs no such service says `shared=False`; one that needs no network at all, `network=False`.
         """
         handlers = self._services(learn_hosts, shared) if network else {}
-        spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=True)
         async with AsyncExitStack() as stack:
             if network and shared and self._context.config.network.ports:
                 failure = await stack.enter_async_context(self._turn(reset))
                 if failure:
+                    _write_log(log, failure.output)
                     return failure
+            spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=True)
             return await self._complete(spec, timeout, stdin, log)
 
     @asynccontextmanager
@@ -123,8 +134,29 @@ class Shell:
             if self.sandbox.private_network and not read_only:
                 handlers |= {port: partial(in_turn, port) for port in self._context.config.network.ports}
             spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=False)
-            async with self.sandbox.start(spec) as process:
+            process = None
+            try:
+                async with self._start(spec) as process:
+                    yield process
+            finally:
+                if process and process.cap:
+                    self.last_cap = process.cap
+
+    @asynccontextmanager
+    async def _start(self, spec: ProcessSpec) -> AsyncIterator[Process]:
+        """Starts a command under its caps. After the block, `process.cap` says if it hit one."""
+        since, process = time.time() - _FILE_CLOCK_SECONDS, None
+        try:
+            async with self.sandbox.start(spec) as process, watched(process, spec.caps):
                 yield process
+        finally:
+            if process and may_have_overflowed(process, spec.caps):
+                await uninterrupted(self._clear_overflow(process, spec, since))
+
+    async def _clear_overflow(self, process: Process, spec: ProcessSpec, since: float) -> None:
+        tracked = {file.path for file in await self._context.repository.files(self.commit)}
+        cap = await in_thread(lambda: clear_overflow(process, spec, since, {self.path: tracked}))
+        process.cap = cap and self._context.mask(cap)
 
     def _services(self, learn_hosts: bool, shared: bool = True) -> dict[int, Handler]:
         """The proxy and, with `shared`, `network.ports`. A command on the machine's network needs neither."""
@@ -156,9 +188,9 @@ class Shell:
                 raise ValueError(f"{mount.inside} is in a folder that commands can write; mount it elsewhere")
         secrets = self._context.secrets if self.runs_project else {}
         variables = {**self.environment, **secrets, **(env or {})}
-        return ProcessSpec(
-            argv, self.inside, variables, [*own, *self._context.mounts, *mounts], services, merge_stderr
-        )
+        caps = Caps.of(self._context.config.limits, self.folder)
+        mounts = [*own, *self._context.mounts, *mounts]
+        return ProcessSpec(caps.around(argv), self.inside, variables, caps, mounts, services, merge_stderr)
 
     async def _complete(
         self,
@@ -169,7 +201,7 @@ class Shell:
     ) -> Completed:
         output = OutputBuffer(self._context.mask, LOG_HEAD_BYTES if log else 0)
         started, exit_code = time.monotonic(), None
-        async with self.sandbox.start(spec) as process:
+        async with self._start(spec) as process:
             process.send_all(stdin.encode() if isinstance(stdin, str) else stdin)
             with suppress(TimeoutError):
                 async with asyncio.timeout(
@@ -179,12 +211,12 @@ class Shell:
                         output.add(chunk)
                     exit_code = await process.wait()
         seconds = time.monotonic() - started
+        if process.cap:
+            output.add(f"\n{process.cap}\n".encode(errors="replace"))
         if log:
-            log.parent.mkdir(parents=True, exist_ok=True)
-            log.write_text(output.log(), encoding="utf-8")
-        return Completed(
-            TIMED_OUT if exit_code is None else exit_code, exit_code is None, seconds, output.tail()
-        )
+            _write_log(log, output.log())
+        code = TIMED_OUT if exit_code is None else exit_code
+        return Completed(code, exit_code is None, seconds, output.tail(), process.cap)
 
     @asynccontextmanager
     async def _turn(self, reset: bool) -> AsyncIterator[Completed | None]:
@@ -204,12 +236,18 @@ class Shell:
                     done = await self._complete(self._process_spec(command, None, False, (), services, True))
                     if not done.ok:
                         text = f"{done.output}\nThe reset command `{command}` failed."
-                        failure = Completed(done.exit_code, done.timed_out, done.seconds, text)
+                        failure = replace(done, output=text)
             yield failure
         finally:
             self._turn_users -= counted
             if counted and not self._turn_users:
                 self._context.turn.release()
+
+
+def _write_log(log: Path | None, text: str) -> None:
+    if log:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_text(text, encoding="utf-8")
 
 
 async def _to_port(port: int, client: Stream) -> None:

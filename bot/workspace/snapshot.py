@@ -65,7 +65,7 @@ async def take_snapshot(
             shared=False,
         )
         if not done.ok:
-            reason = "it took too long" if done.timed_out else done.output[-1000:].strip()
+            reason = "it took too long" if done.timed_out else done.cap or done.output[-1000:].strip()
             raise HostileTree(f"Git can't store the worktree's files: {reason}", log=done.output)
         if index.is_file() and not index.is_symlink():
             index.rename(kept_index)

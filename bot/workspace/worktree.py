@@ -63,9 +63,7 @@ class Prepared:
 
 class Worktree(Shell):
     def __init__(self, context: WorktreeContext, folder: Path, prepared: Prepared) -> None:
-        super().__init__(context, folder)
-        self.commit = prepared.commit
-        """The commit that was last checked out. A snapshot is the difference from it."""
+        super().__init__(context, folder, prepared.commit)
         self.hook_failure: str | None = None
         """What the pre-commit hook printed, if it rejected the last snapshot."""
         self.submodules_left_out: list[str] = []
@@ -117,7 +115,7 @@ class Worktree(Shell):
         prepared = self._prepared
         async with self._snapshotting:
             taken = await take_snapshot(self._context, self, self.commit, prepared.added, prepared.hook)
-        self.hook_failure = taken.hook_failure
+        self.hook_failure, self.last_cap = taken.hook_failure, None
         unstored = [line for line in taken.unstored if not _is_within(line, prepared.unstored)]
         edited = [line[1:] for line in unstored if line.startswith("M")]
         self.submodules_left_out = [*await self._moved_by_the_agent(taken.submodules), *edited[:MOST_NAMED]]

@@ -189,6 +189,6 @@ async def test_an_agent_takes_its_turn_when_it_first_connects(tmp_path, service)
 async def test_a_failed_reset_is_the_commands_result(tmp_path, service):
     config = {"network": {"ports": [service[0]]}, "commands": {"reset": "echo no database; exit 4"}}
     async with open_workspace(tmp_path, FILES, config) as workspace, workspace.worktree("HEAD") as tree:
-        done = await tree.run("echo tests")
+        done = await tree.run("echo tests", log=tmp_path / "log")
     assert (done.exit_code, done.output.split("\n")[0]) == (4, "no database")
-    assert "tests" not in done.output
+    assert "tests" not in done.output and (tmp_path / "log").read_text() == done.output

@@ -23,8 +23,7 @@ def main(channel_fd: str, ports: str, *command: str) -> None:
     channel.close()
     for ignored_by_python in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(ignored_by_python, _signal.SIG_DFL)
-    # The shell searches PATH, and gives the usual message and exit code for a missing program.
-    os.execv("/bin/sh", ["sh", "-c", 'exec "$@"', "sh", *command])
+    os.execv(command[0], command)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,71 @@
+"""What a person sees when a disk fills, a reset fails or a test prints a secret."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import FIXED, NO_GATES, PYTEST, agent, environment, project
+from tests.support.repos import git
+from tests.support.tools import tool
+
+pytestmark = pytest.mark.slow
+
+ONE_ATTEMPT = {"limits": {"max_retries": 0}, "critique": False}
+SECRET = "Zk3fQ9vLx2Tb7RmWc4Hn8YpJd6Gs1AeU5oKi0tXw"
+PRINTS_THE_SECRET = """
+import base64, os
+
+def test_login():
+    print("Basic", base64.b64encode(f"api:{os.environ['PAYMENT']}".encode()).decode())
+    assert os.environ["PAYMENT"] == "another"
+"""
+
+
+def ralph_run(checkout, around=(), **variables):
+    command = [*around, sys.executable, "-m", "bot", "run", "--json", "Make add add"]
+    done = subprocess.run(command, cwd=checkout, env=environment(**variables), capture_output=True, text=True)
+    assert "Traceback" not in done.stderr, done.stderr
+    return json.loads(done.stdout), done.stdout + done.stderr
+
+
+def test_a_fix_survives_the_log_that_fills_the_disk(tmp_path):
+    worker = "fix(); os.system('head -c 60M /dev/urandom >debug.log')"
+    checkout = project(tmp_path, agent(tmp_path, worker), **NO_GATES, **ONE_ATTEMPT)
+    (home := tmp_path / "small").mkdir()
+    small_disk = [tool("bwrap"), "--dev-bind", "/", "/", "--size", str(40 * 2**20), "--tmpfs", home]
+
+    result, _ = ralph_run(checkout, small_disk, RALPH_HOME=str(home))
+
+    assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
+    assert "debug.log" not in git(checkout, "ls-tree", result["branch"])
+
+
+def test_a_failing_reset_shows_its_output(tmp_path):
+    commands = PYTEST | {"reset": "echo the database is down; exit 4"}
+    checkout = project(
+        tmp_path, agent(tmp_path, "fix()"), commands=commands, network={"ports": [5432]}, **ONE_ATTEMPT
+    )
+
+    result, shown = ralph_run(checkout)
+
+    assert result["outcome"] not in ("error", "verified") and "the database is down" in shown, shown
+
+
+def test_no_piece_of_a_printed_secret_is_shown_or_stored(tmp_path):
+    worker = f"fix(); write('tests/test_login.py', {PRINTS_THE_SECRET!r})"
+    checkout = project(tmp_path, agent(tmp_path, worker), secrets=["PAYMENT"], **ONE_ATTEMPT)
+
+    _, shown = ralph_run(checkout, PAYMENT=SECRET)
+
+    files = [path for path in Path(os.environ["RALPH_HOME"]).rglob("*") if path.is_file()]
+    everything = shown + "".join(
+        path.read_text(errors="replace") for path in files if "worktrees-" not in str(path)
+    )
+    assert "Basic YXBpO" in everything and "assert '***' == 'another'" in everything
+    for spelling in (SECRET, base64.b64encode(f"api:{SECRET}".encode()).decode()[6:]):
+        assert not any(spelling[start : start + 8] in everything for start in range(len(spelling) - 8))
