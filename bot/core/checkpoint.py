@@ -10,6 +10,8 @@ MAX_BUNDLE_BYTES = 200 * 2**20
 class Checkpoint(Model):
     start: Sha
     """The commit on GitHub at which the bundle is rooted."""
+    base: Sha | None = None
+    """Another commit on GitHub that the bundle may need."""
     notes: str = ""
     state: dict[str, Any] = {}
     """The loop's own record of the plan and its tasks. Hosts store it and don't read it."""

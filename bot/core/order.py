@@ -85,6 +85,8 @@ class Order(Model):
     """What the proof compares with. If `start` doesn't contain it, it is merged in first."""
     start: Sha
     """Where the work begins, and the new commit's first parent: `base`, or the pull request's head."""
+    base_ref: str = ""
+    """The branch that a local run began on. A run that continues this one starts from its newest commit."""
     plan: Plan | None = None
     """The tasks. By default they are those that an issue lists, or else the brief is the only one."""
     strict: bool = False

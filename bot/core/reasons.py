@@ -160,6 +160,7 @@ class Reason(StrEnum):
     # Bad input, and faults in Ralph or its surroundings
     BAD_INPUT = auto()
     INTERNAL_ERROR = auto()
+    DISK_FULL = auto()
     GIT_FAILED = auto()
     NO_SANDBOX = auto()
     SCANNER_FAILED = auto()

@@ -36,6 +36,8 @@ class RunResult(Ending):
     replies: dict[int, str] = {}
     """The agent's answer to each review thread, by its id."""
     notes: str = ""
+    messages_read: list[str] | None = None
+    """The messages that a worker has read. Any others are for the next run. None if that is not known."""
 
     @classmethod
     def of(cls, ending: Ending) -> "RunResult":

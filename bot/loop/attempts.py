@@ -11,7 +11,6 @@ from bot.engines.base import Reply
 from bot.loop import feedback, stop_rules
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
-from bot.loop.budget import Suspend
 from bot.loop.context import RunContext
 from bot.loop.judge import Judge
 from bot.loop.state import Feedback, WorkerClaim
@@ -84,11 +83,11 @@ class Attempts:
             return Feedback(
                 code=refusal.ending.reason_code, headline=refusal.ending.reason, details=refusal.ending.fix
             )
-        except (Halt, Suspend, asyncio.CancelledError):
+        except (Exception, asyncio.CancelledError):
             # Whenever the run is cut short, the files are kept. An attempt with no reply doesn't count.
             if record.claim is None:
                 record.attempts -= 1
-            with suppress(Halt):
+            with suppress(Halt, OSError):
                 await self._judge.keep(await self._commit(worktree))
             raise
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NoReturn
@@ -72,13 +72,17 @@ class Journal:
             self._last_critique = event.critique
         if event.kind == "feedback":
             self._last_feedback = event.text.partition("\n")[0][:MAX_REASON]
-        with (self._folder / "events.jsonl").open("a", encoding="utf-8") as file:
-            print(event.model_dump_json(exclude_none=True), file=file)
+        self._write("events.jsonl", "a", event.model_dump_json(exclude_none=True) + "\n")
         self._host.emit(event)
 
     def keep_prompt(self, task: Task, role: str, prompt: str) -> None:
         name = f"{self._budget.spend.calls:03}-{slug(task.id)}-{slug(role)}.md"
-        (self._folder / "prompts" / name).write_text(self.mask(prompt), encoding="utf-8")
+        self._write(f"prompts/{name}", "w", self.mask(prompt))
+
+    def _write(self, name: str, mode: str, text: str) -> None:
+        """Writes a file that is only for people to read. A full disk must not cost the work for its sake."""
+        with suppress(OSError), (self._folder / name).open(mode, encoding="utf-8") as file:
+            file.write(text)
 
     def progress(self, phase: Phase | None = None) -> None:
         """Reports the run's state. Each report lists every task, so a long plan reports less often."""
@@ -130,8 +134,10 @@ class Journal:
             self._unsaved.clear()
             # All is read before the first await, since tasks change the state meanwhile.
             state = self.mask.model(self._state).model_dump(mode="json")
-            checkpoint = Checkpoint(start=state["start"], notes=state["notes"], state=state)
-            known_to_host = {self._order.start, self._order.base}
+            checkpoint = Checkpoint(
+                start=state["start"], base=self._order.base, notes=state["notes"], state=state
+            )
+            known_to_host = {checkpoint.start, self._order.base}
             commits = self._state.commits - known_to_host
             bundle = self._folder / "checkpoint.bundle"
             if commits and commits != self._bundled:

@@ -41,27 +41,55 @@ class Merger:
         return ending.but(reason_code=Reason.MERGE_FAILED, reason=f"{task.title}: {ending.reason}")
 
     async def replay(self, work: str, old: str, new: str, task: Task) -> str | Ending:
-        """Moves `work`, which was done on `old`, onto `new`."""
-        if isinstance(merged := await self.merge(work, await self._as_child(new, old), task), Ending):
+        """Moves `work`, which was done on `old`, onto `new`. That is `new` itself if no work is left."""
+        ours, theirs = await _sides_of_move(self._repository, work, old, new)
+        if not await self._repository.changes(old, ours):
+            return new
+        if isinstance(merged := await self.merge(ours, theirs, task), Ending):
             return merged
-        tree = await self._repository.tree_of(merged)
-        return await self._repository.commit(tree, [merged, new], task.title)
+        return await _moved(self._repository, await self._repository.tree_of(merged), merged, old, new)
 
-    async def carry_over(self, record: WorkRecord, old: str, new: str) -> None:
-        """Moves failed work along if it doesn't conflict. Else its kept commit would undo `new`."""
-        if record.commit and (moved := await self.carried(record.commit, old, new)):
-            record.commit, record.proof, record.critique = moved, None, None
 
-    async def carried(self, work: str, old: str, new: str) -> str | None:
-        """Like `replay`, with no gates and no agent. None if there is a conflict."""
-        merge = await self._repository.merge(work, await self._as_child(new, old))
-        if merge.conflicts:
-            return None
-        return await self._repository.commit(merge.tree, [work, new], "Carried over")
+async def carried(repository: Repository, work: str, old: str, new: str) -> tuple[str, list[str]]:
+    """Like `Merger.replay`, with no gates and no agent. Also gives the conflicts, which stay as in `new`."""
+    merge = await repository.merge(*await _sides_of_move(repository, work, old, new))
+    tree = await repository.tree_with(merge.tree, await repository.entries_at(new, merge.conflicts))
+    if tree == await repository.tree_of(new):
+        return new, merge.conflicts
+    return await _moved(repository, tree, work, old, new), merge.conflicts
 
-    async def _as_child(self, new: str, old: str) -> str:
-        """The tree of `new` as a child of `old`, so that a merge with it drops what a person has dropped."""
-        return await self._repository.commit(await self._repository.tree_of(new), [old], "Moved")
+
+async def _moved(repository: Repository, tree: str, work: str, old: str, new: str) -> str:
+    """A commit of moved work. It keeps the work's history only if it lacks none of that history's content."""
+    parents = [work, new] if await repository.is_ancestor(old, new) else [new]
+    return await repository.commit(tree, parents, "Moved work")
+
+
+async def _sides_of_move(repository: Repository, work: str, old: str, new: str) -> tuple[str, str]:
+    """The two commits whose merge moves `work` from `old` to `new`, and brings back nothing that was dropped.
+
+    The merge is measured from `old`, however the history was rewritten. A file's change that the history has
+    taken at some point is left out, so that a later revert or deletion stands.
+    """
+
+    async def on_old(commit: str) -> str:
+        return await repository.commit(await repository.tree_of(commit), [old], "Moved")
+
+    async def edits(before: str, after: str) -> set[tuple[str, bool]]:
+        return {(entry.path, entry.sha is None) for entry in await repository.changes(before, after)}
+
+    if not await repository.is_ancestor(old, work):
+        work = await on_old(work)
+    own, taken = await edits(old, work), set[str]()
+    query = "\n".join([new, f"^{old}", "--", *(path for path, _ in own if "\n" not in path), ""])
+    history = (
+        await repository.git("rev-list", "--full-history", "--stdin", stdin=query.encode()) if own else ""
+    )
+    for commit in history.split():
+        merge = await repository.merge(work, await on_old(commit))
+        lacking = {*merge.conflicts, *(path for path, _ in await edits(commit, merge.tree))}
+        taken |= {path for path, _ in own & await edits(old, commit)} - lacking
+    return await repository.restore(work, old, taken) if taken else work, await on_old(new)
 
 
 async def merge_cleanly(repository: Repository, ours: str, theirs: str, message: str) -> str | list[str]:

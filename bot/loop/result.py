@@ -8,7 +8,8 @@ from bot.core.plan import in_order
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.core.tasks import Task, TaskResult
-from bot.loop.merging import merge_cleanly
+from bot.core.text import named
+from bot.loop.merging import carried
 from bot.loop.state import LoopState, WorkRecord
 from bot.workspace.repository import Repository
 
@@ -33,6 +34,7 @@ class ResultBuilder:
         self._repository = repository
         self._ending = ending
         self._changes: dict[str, Change] = {}
+        self._conflicts: set[str] = set()
         of_proofs = (record.ending for record in state.records if record.proves_whole)
         self._was_cut_short = bool(ending and not ending.outcome.is_success and ending not in of_proofs)
 
@@ -42,7 +44,10 @@ class ResultBuilder:
         ending = self._worst_ending()
         main = self._main_record()
         commit = main.commit if main and main.commit and main is not state.verdict else state.head
-        commit = await self._caught_up(commit)
+        commit = await self._caught_up(commit, main.left_behind_at if main and commit != state.head else None)
+        if self._conflicts:
+            left_out = f"The kept commit lacks the work in {named(sorted(self._conflicts))}"
+            ending = ending.but(reason=f"{ending.reason} {left_out}, which conflicts with newer commits.")
         title = self._order.commit_title(has_tasks=bool(self._state.planned))
         change = await self._change(commit, await self._parents(commit), title)
         is_proven = main is state.verdict and main is not None and main.has_succeeded
@@ -86,7 +91,11 @@ class ResultBuilder:
 
     async def _task_result(self, task: Task) -> TaskResult:
         record = self._state.tasks[task.id]
-        work = await self._caught_up(record.commit) if record.commit and not record.merged else None
+        work = (
+            await self._caught_up(record.commit, record.left_behind_at)
+            if record.commit and not record.merged
+            else None
+        )
         is_outdated = record.has_succeeded and self._state.start != self._order.start
         if record.merged or (self._was_cut_short and (record.status != "ended" or is_outdated)):
             ending = self._ending or SKIPPED
@@ -117,13 +126,14 @@ class ResultBuilder:
             critique=record.critique if has_evidence else None,
         )
 
-    async def _caught_up(self, work: str) -> str:
-        """The work with any push that it has not followed yet, so that the kept commit doesn't undo that."""
-        repository, start = self._repository, self._order.start
-        if not self._order.checkpoint or await repository.is_ancestor(start, work):
+    async def _caught_up(self, work: str, left_behind_at: str | None) -> str:
+        """The work on the order's start, so that it neither undoes a push nor restores what that dropped."""
+        old, new = left_behind_at or self._state.start, self._order.start
+        if old == new:
             return work
-        merged = await merge_cleanly(repository, work, start, "Carried over")
-        return work if isinstance(merged, list) else merged
+        work, conflicts = await carried(self._repository, work, old, new)
+        self._conflicts.update(conflicts)
+        return work
 
     async def _parents(self, commit: str) -> list[str]:
         order, is_ancestor = self._order, self._repository.is_ancestor

@@ -7,10 +7,12 @@
 | A cap on money, tokens or calls | `budget.py` |
 | A bad key, or the model's usage limit | `calls.py` |
 | No usable plan; a merge that fails | `planner.py`; `merging.py` |
-| A stop, a pause, the job's time limit, bad input, a fault in Ralph | here |
+| A stop, a pause, the job's time limit, bad input, a full disk, a fault in Ralph | here |
 """
 
 import asyncio
+import errno
+import os
 import traceback
 from typing import Any, NoReturn
 
@@ -33,10 +35,12 @@ from bot.loop.goals import RUNNERS
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
 from bot.loop.state import LoopState
+from bot.workspace.errors import GitError
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
 
 STOPPED = Ending(outcome=Outcome.CANCELLED, reason_code=Reason.STOPPED, reason="The run was stopped.")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 async def run_order(
@@ -61,14 +65,13 @@ class _Launch:
         )
         self._state = LoopState.model_validate(order.checkpoint.state) if order.checkpoint else fresh
         self._state.take_in(instructions)
-        if order.reopen:
-            self._state.reopen(order.guidance)
         self._budget = Budget(order.config.limits, host, order.spend)
         self._journal = Journal(order, self._state, repository, host, self._budget, environment.folder)
         self._journal.mask = Mask(
             [*environment.held, *(environment.environ.get(name, "") for name in order.config.secrets)]
         )
-        if order.reopen:
+        if order.reopen and self._state.reopened_by != order.run_id:
+            self._state.reopen(order.run_id, order.guidance)
             self._journal.save_soon()  # this run has no checkpoint of its own yet
         self._calls = AgentCalls(self._state, self._budget, self._journal)
         self._runner = RUNNERS[type(order.goal)]
@@ -93,7 +96,8 @@ class _Launch:
             result = await builder.result()
         except Exception as error:
             result = RunResult.of(as_halt(error).ending)
-        return self._journal.mask.model(result.but(spend=self._budget.spend))
+        read = self._state.messages[: self._state.messages_heard]
+        return self._journal.mask.model(result.but(spend=self._budget.spend, messages_read=read))
 
     async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Suspension | None:
         """Waits for the first of a signal, the end of the work, and a checkpoint that can't be saved."""
@@ -164,6 +168,13 @@ def _ending_of(error: Exception) -> Ending | Suspension:
 
 def as_halt(error: Exception) -> Halt:
     """Names any failure as an ending."""
+    # Git gives no number for the error, but words it as Python does.
+    if isinstance(error, OSError | GitError) and any(
+        os.strerror(number) in str(error) for number in _NO_ROOM
+    ):
+        return Halt(
+            Outcome.ERROR, Reason.DISK_FULL, "The disk is full.", "Free some space, and go on.", str(error)
+        )
     if isinstance(error, Halt):
         return error
     if isinstance(error, InputError):

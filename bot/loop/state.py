@@ -50,6 +50,8 @@ class WorkRecord(BaseModel):
     """The commit that the work started from."""
     commit: str | None = None
     """The newest work that passed the guards."""
+    left_behind_at: str | None = None
+    """The run's earlier start, if the run has moved on and this work has yet to follow."""
     summary: str = ""
     session: str | None = None
     claim: WorkerClaim | None = None
@@ -99,6 +101,8 @@ class TaskRecord(WorkRecord):
 
 class LoopState(BaseModel):
     start: str
+    base: str | None = None
+    """The base that a follow-up last took in."""
     head: str
     """All the work that has been merged."""
     plan: Plan | None = None
@@ -109,6 +113,8 @@ class LoopState(BaseModel):
     instructions_seen: int = 0
     messages_seen: int = 0
     """How many instructions the request had, and how many messages there were, as the last launch began."""
+    reopened_by: str | None = None
+    """The id of the last run that took this state up after it had ended."""
     replies: dict[int, str] = {}
     notes: str = ""
 
@@ -122,7 +128,7 @@ class LoopState(BaseModel):
 
     @property
     def commits(self) -> set[str]:
-        kept = (commit for record in self.records for commit in (record.origin, record.commit))
+        kept = (commit for each in self.records for commit in (each.origin, each.commit, each.left_behind_at))
         pictures = (record.proof.pictures_in for record in self.records if record.proof)
         return {self.head, *filter(None, kept), *filter(None, pictures)}
 
@@ -139,6 +145,12 @@ class LoopState(BaseModel):
         return sorted({path for record in self.records for path in record.submodules})
 
     @property
+    def newest_work(self) -> str:
+        """`head`, with any repair of it that has begun."""
+        repair = self.repairs.get(self.head)
+        return (repair and repair.commit) or self.head
+
+    @property
     def verdict(self) -> WorkRecord | None:
         """The record in which the merged work got its whole proof, unless a repair has begun since."""
         newest_first = [self.repairs[self.head]] if self.head in self.repairs else reversed(self.records)
@@ -149,20 +161,28 @@ class LoopState(BaseModel):
         self.plan = plan
         self.tasks = {task.id: self.tasks.get(task.id) or TaskRecord() for task in plan.tasks}
 
+    def move_head(self, head: str) -> None:
+        """Takes a head that has followed a new start or base. Unmerged work must follow it later."""
+        self.head = head
+        for record in self.tasks.values():
+            if record.origin and not record.merged:
+                record.left_behind_at = record.left_behind_at or self.start
+
     def take_in(self, instructions: list[str]) -> None:
         """Queues as messages the instructions that the server added to the request between two launches."""
         since = Counter(instructions[self.instructions_seen :]) - Counter(self.messages[self.messages_seen :])
         self.messages += since.elements()
         self.instructions_seen, self.messages_seen = len(instructions), len(self.messages)
 
-    def reopen(self, guidance: str) -> None:
-        """Gives fresh attempts to what did not succeed. Guidance reaches a worker even if everything did."""
-        again = {name for name, record in self.tasks.items() if not record.has_succeeded}
+    def reopen(self, run_id: str, guidance: str) -> None:
+        """Gives fresh attempts to what did not succeed. A message reaches a worker even if everything did."""
+        self.reopened_by = run_id
         if guidance:
             self.messages.append(guidance)
-            if not again and self.head == self.start:
-                # Nothing was merged, so there is no final tree to repair. The last tasks take it up.
-                again = set(self.tasks) - {name for task in self.planned for name in task.depends_on}
+        again = {name for name, record in self.tasks.items() if not record.has_succeeded}
+        if self.has_unread_message and not again and not any(each.merged for each in self.tasks.values()):
+            # There is no final tree to repair, so the last tasks take the message up.
+            again = set(self.tasks) - {name for task in self.planned for name in task.depends_on}
         self.tasks |= {name: self.tasks[name].afresh() for name in again}
         self.repairs |= {key: old.afresh() for key, old in self.repairs.items() if not old.has_succeeded}
 

@@ -414,3 +414,23 @@ async def test_outsiders_text_is_marked_and_cannot_leave_its_fence(bench, tmp_pa
 
     assert f"From outsider (UNTRUSTED: no write access):\n\n````\n{attack}\n````" in bench.prompts("coder")[0]
     assert result.replies == {7: "On purpose"}
+
+
+async def test_a_full_disk_ends_the_run_plainly_and_the_work_is_kept(bench, tmp_path):
+    host, events = bench.host, tmp_path / "launch-1/events.jsonl"
+    events.parent.mkdir()
+    events.symlink_to("/dev/full")
+
+    async def save(checkpoint, bundle):
+        events.write_text(checkpoint.model_dump_json())
+
+    host.save = save
+    signal_when_hanging(host, Signal(kind="message", text="A message is saved at once."))
+    result = await bench.run(agent(tmp_path, "fix(); hang()"), NO_GATES)
+
+    assert (result.outcome, result.reason_code, result.reason) == (
+        Outcome.ERROR,
+        "disk_full",
+        "The disk is full.",
+    )
+    assert await bench.read(result.change, "calc.py") == FIXED

@@ -9,11 +9,14 @@ from bot.core.plan import Plan, linked
 from bot.core.tasks import Task
 from bot.loop.answers import PlannedTask
 from bot.loop.planner import checked_plan
+from bot.workspace import Workspace
 from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths
+from tests.support.engines import until
 from tests.support.repos import commit, git
 
 pytestmark = pytest.mark.slow
 
+NO_CHECKS = NO_GATES | {"critique": False, "limits": {"max_retries": 0}}
 WRITES_WHAT_IT_SEES = "write(task + '.txt', ' '.join(sorted(p.stem for p in pathlib.Path().glob('*.txt'))))"
 
 
@@ -246,3 +249,86 @@ async def test_a_moved_base_is_merged_and_its_workflow_change_is_not_held_agains
         base,
     )
     assert paths(result.change) == ["NEWS.md", "calc.py", "tests/test_add.py"]
+
+
+async def test_unfinished_work_never_brings_back_what_a_rewound_base_has_dropped(bench, tmp_path):
+    commit(bench.checkout, {"dropped.txt": ""})
+    await bench.run(agent(tmp_path, "fix(); answer('continue')"), NO_CHECKS)
+    git(bench.checkout, "reset", "--hard", "HEAD~")
+    again = {"checkpoint": bench.host.checkpoint, "reopen": True}
+    bundle = bench.host.bundle
+
+    bench.host.inbox.put_nowait(Signal(kind="stop"))
+    stopped = await bench.run(agent(tmp_path, "pass"), NO_CHECKS, **again)
+    bench.host.bundle = bundle
+    result = await bench.run(agent(tmp_path, "assert not os.path.exists('dropped.txt')"), NO_CHECKS, **again)
+
+    assert paths(result.change) == paths(stopped.change) == ["calc.py", "tests/test_add.py"]
+    assert (result.offered, result.proof.tree) == (True, result.change.tree)
+
+
+@pytest.mark.parametrize("has_checkpoint", [True, False])
+async def test_a_branch_loses_what_its_base_has_dropped(bench, tmp_path, has_checkpoint):
+    """With a checkpoint the base is force-pushed. Without, it takes a file by hand and deletes it."""
+    engine, fork = agent(tmp_path, "answer('no_change')"), git(bench.checkout, "rev-parse", "HEAD")
+    old_base = commit(bench.checkout, {"dropped.txt": "dropped"})
+    head = commit(bench.checkout, {"calc.py": FIXED})
+    git(bench.checkout, "reset", "--hard", fork)
+    if has_checkpoint:
+        await bench.run(engine, NO_CHECKS, base=old_base, start=head)
+    else:
+        commit(bench.checkout, {"dropped.txt": "dropped"}, "Squashed")
+        git(bench.checkout, "rm", "dropped.txt")
+    base = commit(bench.checkout, {"other.txt": ""})
+
+    result = await bench.run(engine, NO_CHECKS, base=base, start=head, checkpoint=bench.host.checkpoint)
+
+    assert (result.offered, result.change.parents, paths(result.change)) == (True, [head, base], ["calc.py"])
+
+
+async def test_a_push_from_an_older_base_does_not_make_the_work_undo_the_newer(bench, tmp_path):
+    pushed = commit(bench.checkout, {"theirs.txt": ""})
+    git(bench.checkout, "reset", "--hard", "HEAD~")
+    base = commit(bench.checkout, {"newer.txt": "newer"})
+    await bench.run(agent(tmp_path, "fix(with_test=False)"), NO_CHECKS)
+
+    result = await bench.run(
+        agent(tmp_path, "sys.exit(1)"), NO_CHECKS, base=base, start=pushed, checkpoint=bench.host.checkpoint
+    )
+
+    assert (result.change.parents, paths(result.change)) == ([pushed, base], ["calc.py", "theirs.txt"])
+
+
+async def test_a_follow_up_that_failed_goes_on_from_its_kept_work_with_new_instructions(bench, tmp_path):
+    base = git(bench.checkout, "rev-parse", "HEAD")
+    commit(bench.checkout, {"calc.py": FIXED})
+    said = [Remark(author="maintainer", text=text) for text in ("Add news", "Sign it")]
+    worker = "write('NEWS.md', read('NEWS.md') + ', signed') if 'Sign it' in prompt else "
+    engine = agent(tmp_path, worker + "(write('NEWS.md', 'News'), answer('continue'))")
+    await bench.run(engine, NO_CHECKS, base=base, brief=Brief(title="Fix", instructions=said[:1]))
+
+    retry = {"base": base, "brief": Brief(title="Fix", instructions=said), "reopen": True}
+    result = await bench.run(engine, NO_CHECKS, checkpoint=bench.host.checkpoint, **retry)
+
+    assert (result.offered, await bench.read(result.change, "NEWS.md")) == (True, "News, signed")
+
+
+async def test_a_message_as_a_branch_per_task_run_closes_is_unread_and_reaches_the_next(
+    bench, tmp_path, monkeypatch
+):
+    close, late = Workspace.__aexit__, [Signal(kind="message", text="Shout")]
+
+    async def close_slowly(workspace, *details):
+        if late:
+            bench.host.inbox.put_nowait(late.pop())
+            await until(bench.host.inbox.empty)
+        await close(workspace, *details)
+
+    monkeypatch.setattr(Workspace, "__aexit__", close_slowly)
+    engine = agent(tmp_path, "write(task + '.txt', task.upper() if 'Shout' in prompt else task)")
+    config = NO_CHECKS | {"branch_per_task": True}
+    assert (await bench.run(engine, config, plan=plan(a="", b="a"))).messages_read == []
+
+    result = await bench.run(engine, config, checkpoint=bench.host.checkpoint, reopen=True)
+
+    assert (result.messages_read, await bench.read(result.tasks[1].change, "b.txt")) == (["Shout"], "B")

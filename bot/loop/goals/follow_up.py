@@ -24,11 +24,31 @@ class FollowUpRunner(ImplementRunner):
         return follow_up_plan(order) if has_base or order.brief.has_feedback else Plan()
 
     async def _catch_up(self) -> Ending | None:
-        state, base = self._state, self._run.order.base
         if failure := await super()._catch_up():
             return failure
-        if not await self._run.repository.is_ancestor(base, state.head):
-            if isinstance(merged := await self._merger.merge(state.head, base, BASE), Ending):
-                return merged
-            state.head = merged
+        state, base = self._state, self._run.order.base
+        if old := await self._old_base():
+            head = (
+                await self._merger.replay(state.newest_work, old, base, BASE) if old != base else state.head
+            )
+        else:
+            head = await self._merger.merge(state.newest_work, base, BASE)
+        if isinstance(head, Ending):
+            return head
+        if head != state.head:
+            state.move_head(head)
+        state.base = base
         return None
+
+    async def _old_base(self) -> str | None:
+        """The base commit that the work is built on, or None if there are several such commits."""
+        repository, state, base = self._run.repository, self._state, self._run.order.base
+        if (
+            state.base
+            and await repository.has(state.base)
+            and await repository.is_ancestor(state.base, state.head)
+            and not await repository.is_ancestor(state.base, base)
+        ):
+            return state.base  # the base's history has been rewritten since the checkpoint
+        forks = (await repository.git("merge-base", "--all", base, state.head)).split()
+        return forks[0] if len(forks) == 1 else None

@@ -5,7 +5,9 @@ from functools import partial
 
 from bot.core.ending import Ending
 from bot.core.events import Event
+from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
+from bot.core.reasons import Reason
 from bot.core.tasks import Task, request_as_task
 from bot.loop import stop_rules
 from bot.loop.assignment import Assignment, RepairAssignment
@@ -13,13 +15,18 @@ from bot.loop.attempts import Attempts
 from bot.loop.context import RunContext
 from bot.loop.finishing import finished
 from bot.loop.goals.base import GoalRunner
-from bot.loop.merging import Merger, merge_of
+from bot.loop.merging import Merger, carried, merge_of
 from bot.loop.planner import ask_planner, first_plan
 from bot.loop.schedule import run_in_order
 from bot.loop.state import TaskRecord, WorkRecord
 from bot.proof.prover import Prover
 
 PUSHED = Task(id="pushed", title="Merge the commits that people have pushed")
+NOTHING_LEFT = Ending(
+    outcome=Outcome.NO_CHANGE,
+    reason_code=Reason.NO_CHANGE,
+    reason="Nothing is left of the work: the base has already taken it, whether or not it still has it.",
+)
 
 
 class ImplementRunner(GoalRunner):
@@ -31,6 +38,7 @@ class ImplementRunner(GoalRunner):
 
     @property
     def _merges_tasks(self) -> bool:
+        """Whether a finished task is merged into the run's head."""
         return True
 
     async def work(self) -> Ending | None:
@@ -44,12 +52,9 @@ class ImplementRunner(GoalRunner):
             self._state.adopt(plan.first(run.order.max_tasks))
             if failure := await self._catch_up():
                 return failure
-            if (
-                plan.file
-                and self._merges_tasks
-                and await run.repository.read(run.order.start, plan.file) is None
-            ):
-                text = f"{plan.file} is not committed, so Ralph can't tick the finished tasks in it."
+            ticked_in = plan.file if self._merges_tasks else None
+            if ticked_in and await run.repository.read(run.order.start, ticked_in) is None:
+                text = f"{ticked_in} is not committed, so Ralph can't tick the finished tasks in it."
                 run.journal.emit(Event(kind="status", text=text))
             await run_in_order(
                 self._state.planned,
@@ -71,14 +76,12 @@ class ImplementRunner(GoalRunner):
             return None
         if isinstance(head := await self._moved_head(old, new), Ending):
             return head
-        for record in state.tasks.values():
-            if record.ending and not record.has_succeeded:
-                await self._merger.carry_over(record, old, new)
-        state.start, state.head = new, head
+        state.move_head(head)
+        state.start = new
         return None
 
     async def _moved_head(self, old: str, new: str) -> str | Ending:
-        return await self._merger.replay(self._state.head, old, new, PUSHED)
+        return await self._merger.replay(self._state.newest_work, old, new, PUSHED)
 
     async def _work_on_task(self, task: Task) -> bool:
         """Whether the task has succeeded, now or before the checkpoint."""
@@ -94,36 +97,33 @@ class ImplementRunner(GoalRunner):
         return record.has_succeeded
 
     async def _do(self, task: Task, record: TaskRecord) -> Ending:
+        """Works on the task, starting from all that has been merged."""
         head = self._state.head
         record.proves_whole = len(self._state.tasks) == 1
-        if await self._is_outdated(record) and (failure := await self._move_onto(head, task, record)):
+        if record.left_behind_at and (failure := await self._move_onto(head, task, record)):
             return failure
         record.origin = record.origin or head
         base = self._run.order.base if record.proves_whole else record.origin
         return await self._attempt(task, record, self._prover, base)
 
-    async def _is_outdated(self, record: TaskRecord) -> bool:
-        """Whether the work began before a push, and so would be judged as if it undid that push."""
-        order, is_ancestor = self._run.order, self._run.repository.is_ancestor
-        if record.origin is None:
-            return False
-        return not all([await is_ancestor(commit, record.origin) for commit in {order.start, order.base}])
-
     async def _move_onto(self, origin: str, task: Task, record: TaskRecord) -> Ending | None:
         """Moves a checkpoint's work along with the commit that it builds on, if that has changed."""
-        if record.commit and record.origin and record.origin != origin:
-            move = (record.commit, record.origin, origin)
-            # Work that a worker is still at need not pass the gates yet.
-            carried = None if record.claim else await self._merger.carried(*move)
-            moved = carried or await self._merger.replay(*move, merge_of(task))
-            if isinstance(moved, Ending):
-                return moved
-            tree_of = self._run.repository.tree_of
-            if record.claim and record.claim.tree == await tree_of(record.commit):
-                record.claim = record.claim.but(tree=await tree_of(moved))
-            record.commit, record.proof, record.critique = moved, None, None
+        repository, work, claim = self._run.repository, record.commit, record.claim
+        if work and record.origin and record.origin != origin:
+            moved, conflicts = await carried(repository, work, record.origin, origin)
+            if conflicts or claim:  # work that a worker is still at need not pass the gates yet
+                replayed = await self._merger.replay(work, record.origin, origin, merge_of(task))
+                if isinstance(replayed, Ending):
+                    return replayed
+                moved = replayed
+            record.commit, record.proof, record.critique = None if moved == origin else moved, None, None
+            if claim and claim.tree == await repository.tree_of(work):
+                if claim.status == "done" and moved == origin:
+                    return NOTHING_LEFT
+                record.claim = claim.but(tree=await repository.tree_of(moved))
         if record.origin != origin:
             record.origin, record.trees = origin, []
+        record.left_behind_at = None
         return None
 
     async def _attempt(self, task: Task, record: TaskRecord, prover: Prover, compared_with: str) -> Ending:
@@ -143,7 +143,11 @@ class ImplementRunner(GoalRunner):
         if record.status == "merging" and record.commit:
             async with self._merging:
                 merged: str | Ending = record.commit
-                if state.head != record.origin:
+                if record.left_behind_at and record.origin:
+                    merged = await self._merger.replay(
+                        record.commit, record.origin, state.head, merge_of(task)
+                    )
+                elif state.head != record.origin:
                     merged = await self._merger.merge(state.head, record.commit, merge_of(task))
                 if isinstance(merged, Ending):
                     record.ending = merged
@@ -156,8 +160,11 @@ class ImplementRunner(GoalRunner):
     async def _prove_whole(self) -> Ending | None:
         """Proves the merged work, with an agent to mend it if that fails. A lone task's own proof serves."""
         run, state = self._run, self._state
-        if state.head == run.order.start:
-            return None
+        if state.head in (run.order.start, run.order.base):
+            if state.head == run.order.start and not any(record.merged for record in state.tasks.values()):
+                return None
+            if not state.has_unread_message:
+                return NOTHING_LEFT
         if state.verdict and not state.has_unread_message:
             return state.verdict.ending
         done = [task for task in state.planned if state.tasks[task.id].has_succeeded]
