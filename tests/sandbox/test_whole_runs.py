@@ -39,8 +39,9 @@ def test_a_fix_survives_the_log_that_fills_the_disk(tmp_path):
     (home := tmp_path / "small").mkdir()
     small_disk = [tool("bwrap"), "--dev-bind", "/", "/", "--size", str(40 * 2**20), "--tmpfs", home]
 
-    result, _ = ralph_run(checkout, small_disk, RALPH_HOME=str(home))
+    result, shown = ralph_run(checkout, small_disk, RALPH_HOME=str(home))
 
+    assert "limits.file_size_mb" in shown
     assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
     assert "debug.log" not in git(checkout, "ls-tree", result["branch"])
 

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
+from bot.core.config import CONFIG_PATH
 from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.events import Event
@@ -24,6 +25,9 @@ from bot.workspace.detection import detect_at
 EMPTY = Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_CHANGE, reason="It changes no file.")
 REFACTORING = "You said, with --refactor, that no behaviour is meant to change."
 ADD_A_TEST = "Add a test that fails without the change. If no behaviour is meant to change, use --refactor."
+BASE_CONFIG_COUNTS = (
+    "The base's config counts here, so to try a setting now, give it in a file with --config."
+)
 
 
 class _ProofResult(ResultBuilder):
@@ -79,10 +83,10 @@ class ProveOnlyRunner(GoalRunner):
                     text = f"{position}{change.task.title}, against {change.base:.7}"
                     journal.emit(Event(kind="status", text=text))
                     try:
-                        record.ending = await self._prove(change, goal.refactor)
+                        ending = await self._prove(change, goal.refactor)
                     except Halt as halt:  # a later commit may have mended the set-up or the gate
-                        record.ending = halt.ending
-                record.status = "ended"
+                        ending = halt.ending
+                record.status, record.ending = "ended", _for_a_person(ending)
                 journal.save_soon()
 
     async def _prove(self, change: GivenChange, refactor: bool) -> Ending:
@@ -100,7 +104,8 @@ class ProveOnlyRunner(GoalRunner):
             )
             proof, critique = await Judge(self._run, assignment).examine(change.head, change.head)
         ending = verdict(proof, critique, critic_on=self._run.config.critique.enabled)
-        return ending.but(fix=ADD_A_TEST) if ending.reason_code == Reason.NOTHING_FAILS_BEFORE else ending
+        # A step's findings name what is new. The end of its log may show only what the base has too.
+        return ending.but(log="") if any(step.findings for step in proof.having("failed")[:1]) else ending
 
     async def _move_to(self, change: GivenChange) -> None:
         """Makes this change the run's subject. The workspace and its set-up stay for as long as they fit."""
@@ -120,3 +125,10 @@ class ProveOnlyRunner(GoalRunner):
         brief = Brief(title=change.task.title, body=change.task.description)
         order = run.order.but(base=change.base, start=change.head, config=config, brief=brief)
         self._run = replace(run, order=order, workspace=workspace)
+
+
+def _for_a_person(ending: Ending) -> Ending:
+    """The ending with a next step that works for `ralph prove`."""
+    if ending.reason_code == Reason.NOTHING_FAILS_BEFORE:
+        return ending.but(fix=ADD_A_TEST)
+    return ending.but(fix=f"{ending.fix} {BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending
