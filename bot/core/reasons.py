@@ -125,6 +125,7 @@ class Reason(StrEnum):
     WORKFLOW_MOVED = auto()
     DISPATCH_REFUSED = auto()
     CONFIG_INVALID = auto()
+    BASE_REWRITTEN = auto()
     BASE_MISSING = auto()
     BASE_IS_FIXED = auto()
     BRANCH_FORBIDDEN = auto()

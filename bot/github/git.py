@@ -59,6 +59,10 @@ class GitData:
             return CommitComparison(status="diverged")
         return CommitComparison.model_validate(found)
 
+    async def contains(self, head: str, commit: str) -> bool:
+        """Whether `commit` is `head` or one of its ancestors."""
+        return head == commit or (await self.compare(commit, head)).head_contains_base
+
     async def blob(self, sha: str) -> bytes:
         return base64.b64decode((await self.api.get("/git/blobs/{sha}", sha=sha))["content"])
 

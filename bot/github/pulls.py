@@ -24,6 +24,13 @@ class Pulls:
         # GitHub ignores a filter whose owner it doesn't know, as after a transfer.
         return [pull for pull in pulls if pull.head.ref == branch and pull.head.repo == pull.base.repo]
 
+    async def onto(self, branch: str) -> list[PullRequest]:
+        """The open pull requests whose base is this branch."""
+        pulls = [
+            PullRequest.model_validate(pull) async for pull in self.api.pages("/pulls{?base}", base=branch)
+        ]
+        return [pull for pull in pulls if pull.base.ref == branch]
+
     async def create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         pull = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
         return PullRequest.model_validate(await self.api.write("POST", "/pulls", pull))

@@ -11,6 +11,7 @@ _CAUSES = {
     "instruction": "This run follows an instruction.",
     "red_ci": "This run started because CI failed on Ralph's last commit.",
     "conflict": "This run started because the pull request conflicted with its base.",
+    "base_rewritten": "This run started because the branch held commits that its base no longer has.",
 }
 
 

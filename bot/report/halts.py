@@ -59,9 +59,7 @@ def unrelated_history(branch: str, base: str) -> Halt:
 
 
 def merge_forbidden(branch: str, base: str) -> Halt:
-    reason = (
-        f"`{branch}` conflicts with `{base}`, and a ruleset forbids the merge commit that would settle it."
-    )
+    reason = f"`{branch}` needs a merge of `{base}`, and a ruleset forbids merge commits."
     fix = "Rebase the branch yourself, or exclude `ralph/*` from the rule."
     return Halt(Outcome.BLOCKED, Reason.MERGE_FORBIDDEN, reason, fix)
 
@@ -71,6 +69,13 @@ def workflow_moved(message: str) -> Halt:
     return Halt(
         Outcome.BLOCKED, Reason.WORKFLOW_MOVED, reason, "Comment `/ralph retry` to start from the new base."
     )
+
+
+def base_rewritten(base: str) -> Halt:
+    reason = (
+        f"The history of `{base}` kept changing, and it no longer holds the commit that the work builds on."
+    )
+    return Halt(Outcome.BLOCKED, Reason.BASE_REWRITTEN, reason, "Comment `/ralph retry` once it has settled.")
 
 
 def file_refused(path: str, message: str) -> Halt:

@@ -34,7 +34,7 @@ _WAITS: dict[str, tuple[str, str]] = {
     ),
     "base_moved": (
         "Continuing",
-        "A workflow has changed on the base, so Ralph proves its work again on the new base.",
+        "A workflow or the history of the base has changed, so Ralph proves its work again on the new base.",
     ),
     "approval": (
         "Waiting for approval",

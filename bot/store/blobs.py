@@ -64,9 +64,9 @@ def remove(db: Connection, run_id: str, prefix: str) -> None:
     db.execute(delete(blobs).where(_within(run_id, prefix)))
 
 
-def copy(db: Connection, source_run: str, target_run: str, folder: str) -> None:
+def copy(db: Connection, source_run: str, target_run: str, prefix: str) -> None:
     copies = select(literal(target_run), blobs.c.name, blobs.c.part, blobs.c.is_last, blobs.c.data)
-    db.execute(insert(blobs).from_select(blobs.c.keys(), copies.where(_within(source_run, folder))))
+    db.execute(insert(blobs).from_select(blobs.c.keys(), copies.where(_within(source_run, prefix))))
 
 
 def _put_parts(db: Connection, run_id: str, part: int, named: Mapping[str, bytes]) -> None:

@@ -15,7 +15,7 @@ from bot.core.spend import Spend
 from bot.core.tasks import Task
 
 LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
-Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict"]
+Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict", "base_rewritten"]
 StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
 
 
@@ -142,7 +142,7 @@ class JobState(Model):
     """The red checks that have been dealt with."""
     ci_repairs: int = 0
     conflict_seen: str | None = None
-    """The head whose conflict has been dealt with."""
+    """The head whose conflict, or whose rewritten base, has been dealt with."""
     albums: dict[str, str] = {}
     """The refs that hold screenshots, each with its run."""
     prune_at: float | None = None
@@ -203,6 +203,10 @@ class RunHandling(Model):
     base_branch: str = ""
     branch_head: str | None = None
     """Where the branch was when the work began. None if it did not exist."""
+    bridged_tip: str | None = None
+    """If the order's base is a bridge, the commit of the base branch that it stands for."""
+    bridges: dict[str, str] = {}
+    """The bridge for each foreign commit on the branch. `bot.server.effects.commits` explains both."""
     outsider_text: bool = False
     approved: bool = False
     paused: bool = False
@@ -259,6 +263,11 @@ class Run(Model):
         if self.order is None:
             raise ValueError(f"run {self.id} has no order")
         return self.order
+
+    @property
+    def built_on(self) -> str:
+        """The commit of the base branch that the run's work is measured from."""
+        return self.terms.bridged_tip or self.ordered.base
 
     @property
     def awaits_turn(self) -> bool:

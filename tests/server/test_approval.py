@@ -43,11 +43,14 @@ async def test_an_approval_given_earlier_counts_for_that_run_alone(ralph, repo, 
 
 
 async def test_a_stop_drops_the_waiting_work(ralph, repo, issue, runner):
+    await runner.save()
     await runner.succeed()
     issue.comment("/ralph stop")
     issue.comment("/ralph approve")
     assert (await ralph.outcomes(), list(repo.branches)) == (["cancelled"], ["main"])
     assert not open_checks(repo)
+    issue.comment("/ralph retry")
+    assert (await ralph.runner(repo)).order.checkpoint is None
 
 
 @pytest.mark.parametrize(

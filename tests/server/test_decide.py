@@ -378,6 +378,10 @@ PICTURED = vary(ENDED, albums={"refs/ralph/pictures": "run"})
         "it is marked stale": (vary(OFFERED, branch=PullHead(THEIRS), marked_stale=THEIRS), "Rest"),
         "the person's commit is gone again": (vary(OFFERED, marked_stale=THEIRS), "MarkStale"),
         "a conflict": (CONFLICT, "next run: conflict"),
+        "a base that was rewritten": (
+            vary(OFFERED, branch=PullHead(OURS, has_foreign_commits=True)),
+            "next run: base_rewritten",
+        ),
         "a conflict that has been tried": (vary(CONFLICT, conflict_seen=OURS), "Rest"),
         "red CI": (RED_CI, "Repair"),
         "red CI that has been seen": (vary(RED_CI, ci_seen=[RED.id]), "Rest"),

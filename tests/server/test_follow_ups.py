@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot.core import wire
+from bot.core.outcomes import Outcome
 from bot.demo.github import Inline
 from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
@@ -76,6 +78,51 @@ async def test_a_failed_follow_up_leaves_the_branch_and_its_retry_has_the_review
     assert "Nothing was pushed" in review.comments[0].replies[0].body
     pull.comment("/ralph retry")
     assert len((await ralph.runner(repo)).brief.threads) == 1
+
+
+async def test_a_retry_goes_on_from_the_work_that_a_stalled_follow_up_kept(ralph, repo, pull):
+    pull.comment("/ralph round the total")
+    stalled = await ralph.runner(repo)
+    await stalled.save("Half rounded.", b"the kept work")
+    await stalled.succeed(ROUNDED, outcome=Outcome.STALLED, offered=False)
+    assert "The work so far is kept" in said(pull)[-1]
+
+    # The first retry dies before it saves anything, and must pass the work on.
+    for guidance in ("use cents", "and be quick"):
+        pull.comment(f"/ralph retry {guidance}")
+        runner = await ralph.runner(repo)
+        order = runner.order
+        assert (order.checkpoint.notes, order.reopen, order.start) == ("Half rounded.", True, pull.head_sha)
+        assert await runner.call("GET", wire.BUNDLE, digest=runner.claimed.bundle) == b"the kept work"
+        if guidance == "use cents":
+            await runner.end("error")
+    assert runner.instructions == ["round the total", "use cents", "and be quick"]
+
+    await runner.save("Rounded.", b"more work")
+    await runner.wait("time_limit")
+    order = (await ralph.runner(repo)).order
+    assert (order.checkpoint.notes, order.reopen) == ("Rounded.", False)
+
+
+@pytest.mark.parametrize(
+    ("code", "body", "is_kept"),
+    [
+        ("stalled", "It is the slice.", True),
+        ("stalled", "## Tasks\n\n- [ ] One\n- [ ] Two\n", False),
+        ("checkpoint_damaged", None, False),
+    ],
+    ids=["new text", "new tasks", "damaged"],
+)
+async def test_kept_work_is_used_only_where_it_fits(ralph, repo, issue, runner, code, body, is_kept):
+    await runner.save()
+    await runner.end("failed", code)
+    if body:
+        issue.edit(body=body)
+    issue.comment("/ralph retry")
+    claim = (await ralph.runner(repo)).claimed
+    assert [bool(each) for each in (claim.order.checkpoint, claim.bundle, claim.order.guidance)] == [
+        is_kept
+    ] * 3
 
 
 async def test_a_command_on_an_older_pull_request_finds_its_issue(ralph, repo, issue, pull):
@@ -208,16 +255,6 @@ async def test_a_commit_that_a_person_took_off_the_branch_does_not_come_back(ral
     await runner.succeed(ROUNDED)
     await (await ralph.runner(repo)).succeed(ROUNDED)
     assert repo.files(pull.head) == FILES | ROUNDED
-
-
-async def test_after_a_merge_a_retry_starts_from_the_base(ralph, repo, issue, pull):
-    pull.merge()
-    issue.reopen()
-    issue.comment("/ralph retry it still fails")
-    runner = await ralph.runner(repo)
-    assert runner.order.start == runner.order.base == repo.head()
-    await runner.succeed(ROUNDED)
-    assert [each.state for each in repo.pulls] == ["closed", "open"]
 
 
 def replace_history(repo, branch):

@@ -150,11 +150,12 @@ async def test_a_retry_replaces_a_live_run(ralph, repo, issue, runner):
 async def test_the_label_applied_again_starts_afresh(ralph, repo, issue, runner):
     issue.comment("/ralph use floats")
     await runner.signal()
+    await runner.save()
     await runner.end("failed", notes="Floats drift.")
     issue.unlabel("ralph")
     issue.label("ralph")
     second = await ralph.runner(repo)
-    assert (second.instructions, second.order.notes) == ([], "Floats drift.")
+    assert (second.instructions, second.order.notes, second.order.checkpoint) == ([], "Floats drift.", None)
 
 
 async def test_an_instruction_that_came_too_late_starts_a_follow_up(ralph, repo, issue, runner):

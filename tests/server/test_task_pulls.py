@@ -4,35 +4,21 @@ import asyncio
 
 import pytest
 
-from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
-from bot.core.result import RunResult
+from bot.core.config import WORKFLOW_PATH
 from bot.demo.github import Inline
 from bot.store import history
 from tests.support.postgres import both_databases
-from tests.support.server import FILES, checks, ended, open_checks, plan, said, status, stop_after
-
-LIST = "## Tasks\n\n- [ ] Table\n\n  With an index.\n- [ ] Page\n- [ ] Docs\n"
-
-
-async def start_plan(ralph, repo, max_open_prs=2, by="maintainer"):
-    repo.push("main", {CONFIG_PATH: f"branch_per_task: true\nlimits: {{max_open_prs: {max_open_prs}}}\n"})
-    issue = repo.open_issue("Orders", LIST, by=by)
-    issue.label("ralph")
-    return issue, await ralph.runner(repo)
-
-
-async def hand_in_stack(runner):
-    """Page builds on Table, and Docs fails."""
-    table, page = await runner.proven({"table.py": "table\n"}), await runner.proven({"page.py": "page\n"})
-    tree = runner.git.write_files(runner.order.start, {"table.py": "table\n", "page.py": "page\n"})
-    on_table = page.change.but(tree=tree, parents=[table.change.commit], against=table.change.commit)
-    proof = page.proof.but(tree=tree, base="b" * 40)
-    tasks = [
-        ended("table", change=table.change, proof=table.proof),
-        ended("page", change=on_table, proof=proof, depends_on=["table"]),
-        ended("docs", "failed", depends_on=["page"]),
-    ]
-    await runner.hand_in(RunResult(outcome="failed", reason_code="attempts", reason="Docs: no.", tasks=tasks))
+from tests.support.server import (
+    FILES,
+    checks,
+    hand_in_stack,
+    open_checks,
+    plan,
+    said,
+    start_plan,
+    status,
+    stop_after,
+)
 
 
 @pytest.fixture

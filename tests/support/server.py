@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 from bot.core import wire
 from bot.core.changes import Change, Entry
 from bot.core.checkpoint import Checkpoint
-from bot.core.config import WORKFLOW_PATH
+from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.critique import Critique
 from bot.core.events import Event, Progress
 from bot.core.goals import FollowUp
@@ -333,3 +333,27 @@ def plan(runner):
 
 def ended(name, outcome="verified", **more):
     return TaskResult(id=name, title=name.title(), status="ended", outcome=outcome, reason="Why.", **more)
+
+
+TASK_LIST = "## Tasks\n\n- [ ] Table\n\n  With an index.\n- [ ] Page\n- [ ] Docs\n"
+
+
+async def start_plan(ralph, repo, max_open_prs=2, by="maintainer"):
+    repo.push("main", {CONFIG_PATH: f"branch_per_task: true\nlimits: {{max_open_prs: {max_open_prs}}}\n"})
+    issue = repo.open_issue("Orders", TASK_LIST, by=by)
+    issue.label("ralph")
+    return issue, await ralph.runner(repo)
+
+
+async def hand_in_stack(runner):
+    """Page builds on Table, and Docs fails."""
+    table, page = await runner.proven({"table.py": "table\n"}), await runner.proven({"page.py": "page\n"})
+    tree = runner.git.write_files(runner.order.start, {"table.py": "table\n", "page.py": "page\n"})
+    on_table = page.change.but(tree=tree, parents=[table.change.commit], against=table.change.commit)
+    proof = page.proof.but(tree=tree, base="b" * 40)
+    tasks = [
+        ended("table", change=table.change, proof=table.proof),
+        ended("page", change=on_table, proof=proof, depends_on=["table"]),
+        ended("docs", "failed", depends_on=["page"]),
+    ]
+    await runner.hand_in(RunResult(outcome="failed", reason_code="attempts", reason="Docs: no.", tasks=tasks))

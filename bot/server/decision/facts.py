@@ -34,6 +34,8 @@ class PullHead:
     red: list[CheckRun] = field(default_factory=list)
     ci_pending: bool = False
     red_on_base: set[str] = field(default_factory=set)
+    has_foreign_commits: bool = False
+    """Whether it holds commits that its base has dropped, or has taken in under other ids."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from bot.publish.tasks import new_bases
 from bot.report import messages
 from bot.server.decision.facts import Facts, PullHead
 from bot.server.decision.steps import MarkStale, NextStep, Repair, Restack, SaveChanges, with_outbox
-from bot.store.records import PendingReply, Run, Trigger
+from bot.store.records import Cause, PendingReply, Run, Trigger
 
 
 def look_after(facts: Facts) -> NextStep | None:
@@ -21,8 +21,10 @@ def look_after(facts: Facts) -> NextStep | None:
         return MarkStale(job_state.proven_by, branch.head)
     if job_state.halted or facts.withdrawn(run):
         return None
-    if pull.mergeable is False and pull.head.sha == branch.head != job_state.conflict_seen:
-        trigger = Trigger(cause="conflict", place=pull.number, at=facts.now)
+    needs_base = pull.mergeable is False or branch.has_foreign_commits
+    if needs_base and pull.head.sha == branch.head != job_state.conflict_seen:
+        cause: Cause = "base_rewritten" if branch.has_foreign_commits else "conflict"
+        trigger = Trigger(cause=cause, place=pull.number, at=facts.now)
         return SaveChanges(
             job_state=job_state.but(asks=[*job_state.asks, trigger], conflict_seen=branch.head)
         )

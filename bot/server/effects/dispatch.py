@@ -20,8 +20,8 @@ from bot.github.repository import GitHubRepository
 from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import SaveChanges, halted, moved
+from bot.server.effects.commits import on_tip
 from bot.server.effects.record import record, write
-from bot.server.effects.replay import on_base
 from bot.server.fetching.context import JobContext
 from bot.server.logs import about
 from bot.server.settings import Settings
@@ -59,10 +59,10 @@ async def admit(context: JobContext, facts: Facts, run: Run) -> None:
 async def _refreshed(context: JobContext, run: Run) -> Run:
     """The run with the same frozen text, on the current base and under the current config."""
     order = run.ordered
-    tip = await context.repo.git.branch_head(run.terms.base_branch) or order.base
+    tip = await context.repo.git.branch_head(run.terms.base_branch) or run.built_on
     config = (await context.current_config(run)).but(branch_per_task=order.config.branch_per_task)
     brief = await without_closed(context.repo, order.brief)
-    return run.but(order=on_base(order, tip).but(config=config, brief=brief))
+    return await on_tip(context, run.but(order=order.but(config=config, brief=brief)), tip)
 
 
 async def dispatch(context: JobContext, facts: Facts, run: Run) -> None:

@@ -11,7 +11,7 @@ from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import SaveChanges, ended, halted, moved
 from bot.server.effects.pictures import with_screenshots
-from bot.server.effects.replay import on_new_base, on_new_head, rewound
+from bot.server.effects.replay import on_new_base, on_new_head, require_base, rewound
 from bot.server.effects.task_pulls import next_task_change, publish_tasks, publisher
 from bot.server.fetching.context import JobContext
 from bot.store.records import Run, StopCause
@@ -66,6 +66,8 @@ async def _offer(
     context: JobContext, facts: Facts, run: Run, result: RunResult, change: Change
 ) -> SaveChanges:
     base = facts.open_pull.base.ref if facts.open_pull else run.terms.base_branch
+    if base == run.terms.base_branch:
+        await require_base(context, run)
     done = ended(run, result)
     offered = await rewound(context, run) or await publisher(context, run).offer_change(
         facts.report(done), change, context.branch, base

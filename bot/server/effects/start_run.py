@@ -8,18 +8,20 @@ from sqlalchemy import Connection
 
 from bot.core.config import MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
 from bot.core.errors import Halt, InputError
-from bot.core.goals import coding_goal
+from bot.core.goals import FollowUp
 from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
+from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.github.issue_briefs import freeze_issue
 from bot.github.models import Issue, User
-from bot.publish.rules import check_branch_rules, forbids_merges
+from bot.publish.rules import check_branch_rules
 from bot.report import halts
 from bot.report.commit import foreseen_messages
 from bot.server.decision.facts import Facts
+from bot.server.effects.commits import with_first_commits
 from bot.server.effects.pictures import standing_checks
-from bot.server.effects.task_pulls import without_offered_tasks
+from bot.server.effects.task_pulls import listed_tasks, without_offered_tasks
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
 from bot.store import blobs, jobs, runs
@@ -27,6 +29,7 @@ from bot.store.records import Run, RunHandling, Trigger
 
 _FREEZING = ("label", "retry", "answer")
 """The causes by which a writer vouches for the issue's text as it then stands."""
+_REQUEST_CHANGED = "The request has changed since this work was saved. Read it again."
 
 
 async def start_run(context: JobContext, facts: Facts) -> None:
@@ -63,6 +66,8 @@ async def start_run(context: JobContext, facts: Facts) -> None:
             runs.end(db, run.id, refusal)
         elif earlier and not _vouching(facts, triggers):
             blobs.copy(db, earlier.id, run.id, blobs.IMAGES)
+        if earlier and run.bundle:
+            blobs.copy(db, earlier.id, run.id, run.bundle)
 
     await database.write(store)
 
@@ -111,30 +116,29 @@ async def _ordered(
     """The run with its order. Raises Halt, before anything is spent, if it could not end well."""
     config = await _config(context, run.terms)
     base_branch = await _base_branch(context, facts, config, triggers, earlier)
-    head = await context.repo.git.branch_head(context.branch)
-    base, start = await _commits(context, facts, base_branch, head, triggers)
+    if (tip := await context.repo.git.branch_head(base_branch)) is None:
+        raise halts.missing_base(base_branch)
     brief = await _brief(context, facts, run.id, triggers, earlier, told)
-    goal = coding_goal(config, base, start)
-    order = Order(run_id=run.id, goal=goal, brief=brief, config=config, base=base, start=start)
-    order = order.but(browser_checks=await standing_checks(context, facts))
+    order = Order(run_id=run.id, brief=brief, config=config, base=tip, start=tip)
+    run = run.but(order=order, title=brief.title).with_handling(base_branch=base_branch)
+    causes = [trigger.cause for trigger in triggers]
+    run = await with_first_commits(context, run, causes)
+    order = run.ordered.but(browser_checks=await standing_checks(context, facts))
     order = without_offered_tasks(order, facts.job_state)
     if earlier and facts.job.task_of:
         order = order.but(plan=earlier.ordered.plan)
     await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
-    outsider_text = brief.has_outsider_text
+    run, outsider_text = run.but(order=order), brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
-        order = order.but(notes=_notes(earlier), after_stall=stalled)
-        # Notes can pass on what an outsider wrote, even if that text has since been deleted.
-        outsider_text |= bool(order.notes) and earlier.terms.outsider_text and not earlier.terms.approved
+        run = run.but(order=order.but(notes=_notes(earlier), after_stall=stalled))
+        run = run if "label" in causes else await _with_kept_work(context, run, earlier)
+        # Notes and kept work can pass on what an outsider wrote, even if that text has since been deleted.
+        inherits = bool(run.ordered.notes or run.bundle)
+        outsider_text |= inherits and earlier.terms.outsider_text and not earlier.terms.approved
     labelled = any(trigger.cause == "label" for trigger in facts.job_state.asks)
     labelled |= facts.issue is not None and facts.issue.has_label(config.label)
-    return run.but(order=order, title=brief.title).with_handling(
-        label=config.label if labelled else None,
-        base_branch=base_branch,
-        branch_head=head,
-        outsider_text=outsider_text,
-    )
+    return run.with_handling(label=config.label if labelled else None, outsider_text=outsider_text)
 
 
 async def _config(context: JobContext, handling: RunHandling) -> Config:
@@ -162,26 +166,36 @@ async def _base_branch(
     return chosen or config.base_branch or (await context.info()).default_branch
 
 
-async def _commits(
-    context: JobContext, facts: Facts, base_branch: str, head: str | None, triggers: Sequence[Trigger]
-) -> tuple[str, str]:
-    """The base to prove against, and where to start. Only some causes are a reason to merge the base."""
-    tip = await context.repo.git.branch_head(base_branch)
-    if tip is None:
-        raise halts.missing_base(base_branch)
-    if head is None or (shared := (await context.repo.git.compare(tip, head)).merge_base) == head:
-        return tip, tip
-    if shared is None:
-        raise halts.unrelated_history(context.branch, base_branch)
-    if shared == tip or (
-        facts.open_pull and all(trigger.cause in ("review", "instruction") for trigger in triggers)
+async def _with_kept_work(context: JobContext, run: Run, earlier: Run) -> Run:
+    """The run, set to go on from the work that an unsuccessful one has saved, where that still fits."""
+    order, before, result = run.ordered, earlier.ordered, earlier.result
+    checkpoint = earlier.checkpoint or before.checkpoint
+    if not (checkpoint and earlier.bundle and result) or _succeeded(earlier):
+        return run
+    text, old_text = ((each.title, each.body, each.parts) for each in (order.brief, before.brief))
+    if (
+        result.reason_code == Reason.CHECKPOINT_DAMAGED
+        # Finished work that a person has stopped or replaced was turned down.
+        or (earlier.terms.stopped_by and result.change)
+        or (earlier.terms.pull_number, earlier.terms.base_branch)
+        != (run.terms.pull_number, run.terms.base_branch)
+        # The checkpoint's plan would offer tasks a second time, or is not the issue's any more.
+        or context.job.memory.task_pulls
+        or order.config.branch_per_task != before.config.branch_per_task
+        or (text != old_text and (len(result.tasks) > 1 or listed_tasks(order.brief)))
     ):
-        return shared, head
-    if not await forbids_merges(context.repo, context.branch):
-        return tip, head
-    if any(trigger.cause == "conflict" for trigger in facts.job_state.asks):
-        raise halts.merge_forbidden(context.branch, base_branch)
-    return shared, head
+        return run
+    # The checkpoint may have merged a base that has been dropped since. A start from the base is replayed.
+    if isinstance(before.goal, FollowUp):
+        tip = await context.repo.git.branch_head(run.terms.base_branch)
+        if not (tip and await context.repo.git.contains(tip, earlier.built_on)):
+            return run
+    feedback, old_feedback = ((each.threads, each.ci_failure) for each in (order.brief, before.brief))
+    unheard = "" if earlier.checkpoint else before.guidance
+    guidance = _REQUEST_CHANGED if (text, feedback) != (old_text, old_feedback) else unheard
+    return run.but(
+        order=order.but(checkpoint=checkpoint, reopen=True, guidance=guidance), bundle=earlier.bundle
+    )
 
 
 async def _brief(

@@ -17,7 +17,7 @@ from bot.publish.tasks import branch_of_task, builds_on, merged_into, offered_ta
 from bot.report import halts
 from bot.server.decision.facts import Facts
 from bot.server.decision.steps import Restack, SaveChanges, ended, moved
-from bot.server.effects.replay import on_new_base
+from bot.server.effects.replay import on_new_base, require_base
 from bot.server.effects.status import dispensable
 from bot.server.fetching.context import JobContext
 from bot.store import blobs
@@ -63,6 +63,7 @@ async def _offer(
 ) -> SaveChanges:
     """Opens one pull request. For the next, the run queues again, so `limits.max_open_prs` holds."""
     numbers, order, job_state = run.terms.task_pulls, run.ordered, facts.job_state
+    await require_base(context, run)
     names = builds_on(result, task)
     needed = [await context.pull(numbers[name]) if name in numbers else None for name in names]
     base = run.terms.base_branch
@@ -111,11 +112,11 @@ def _job(issue: Job, pull: PullRequest, job_state: JobState) -> Job:
 
 def _as_written(order: Order, done: TaskResult) -> Task:
     """The task as the issue words it, since a result has only its id and title."""
-    listed = _listed_tasks(order.brief)
+    listed = listed_tasks(order.brief)
     return next((task for task in listed if task.id == done.id), Task(id=done.id, title=done.title))
 
 
-def _listed_tasks(brief: Brief) -> list[Task]:
+def listed_tasks(brief: Brief) -> list[Task]:
     if brief.parts:
         return [part.task for part in brief.parts]
     try:
@@ -141,7 +142,7 @@ def without_offered_tasks(order: Order, job_state: JobState) -> Order:
     offered = {pull.task: pull.state for pull in job_state.task_pulls if pull.state != "closed"}
     if not offered or (continues and brief.has_feedback):
         return order
-    if not (listed := _listed_tasks(brief)):
+    if not (listed := listed_tasks(brief)):
         return order
     ids = {task.id for task in listed}
     tasks = [

@@ -10,6 +10,7 @@ from bot.github.models import CheckRun, PullRequest
 from bot.server.commands import Command, Mistake, parse_command
 from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
+from bot.server.fetching.history import foreign_commits
 from bot.server.hints import issue_of_pull
 from bot.store import queue
 from bot.store.records import Launch, Request, Run
@@ -114,17 +115,19 @@ async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
 async def _branch(context: JobContext, pull: PullRequest) -> PullHead | None:
     """The branch's head, with its CI if that is Ralph's own commit."""
     git = context.repo.git
-    head = await git.branch_head(context.branch)
-    if head is None or head != context.job.memory.proven:
-        return PullHead(head) if head else None
-    checks = await _ci(context, head)
+    if (head := await git.branch_head(context.branch)) is None:
+        return None
+    base = await git.branch_head(pull.base.ref)
+    is_outdated = bool(base and await foreign_commits(context, pull.base.ref, base, head))
+    checks = await _ci(context, head) if head == context.job.memory.proven else []
     red = [check for check in checks if check.is_red]
-    base = await git.branch_head(pull.base.ref) if red else None
+    on_base = await _ci(context, base) if base and red else []
     return PullHead(
         head,
         red=red,
         ci_pending=any(check.status != "completed" for check in checks),
-        red_on_base={check.name for check in await _ci(context, base) if check.is_red} if base else set(),
+        red_on_base={check.name for check in on_base if check.is_red},
+        has_foreign_commits=is_outdated,
     )
 
 

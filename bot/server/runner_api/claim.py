@@ -66,9 +66,13 @@ def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire
         sent.remark for sent in runs.messages(db, run.id) if sent.number <= launch.inbox_after
     ]
     brief = run.ordered.brief.but(instructions=[*run.ordered.brief.instructions, *told])
+    order = run.ordered.but(brief=brief, spend=run.spend)
+    if run.checkpoint:
+        # Its own takes the place of any that it inherited from an earlier run.
+        order = order.but(checkpoint=run.checkpoint, reopen=False, guidance="")
     return wire.Claim(
         token=token,
-        order=run.ordered.but(brief=brief, spend=run.spend, checkpoint=run.checkpoint),
+        order=order,
         repository=claims.repository,
         bundle=run.bundle and run.bundle.removeprefix(blobs.BUNDLES),
         inbox_after=launch.inbox_after,
