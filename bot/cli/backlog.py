@@ -24,7 +24,7 @@ from bot.local.backlog import Backlog, Selection
 from bot.local.pull_requests import Offer, retarget_stacks
 from bot.local.request import LocalRequest
 from bot.local.result import SCHEMA, Result, halt_as_json
-from bot.local.terminal import show_ending, watch
+from bot.local.terminal import ask_for_agreement, show_ending, watch
 from bot.report.escape import one_line
 
 OFFERED_ISSUES = 30
@@ -76,6 +76,7 @@ class IssueRuns:
         """Takes newly labelled issues until it is interrupted, or a run can't begin: the next would not."""
         backlog, runs, code = self._backlog(), [], 0
         told: dict[int, str] = {}
+        ask_for_agreement(self.template.checkout, self.template.config, self.template.overrides)
         label = self.template.config.label
         _say(f"Watching {self.account.repository} for the label `{label}`. Ctrl-C ends it.")
         with suppress(KeyboardInterrupt):

@@ -1,6 +1,7 @@
 """`ralph config`"""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +19,10 @@ def config(
     """Show each setting and where it comes from."""
     import asyncio
 
-    from bot.core.config import CONFIG_PATH, json_schema
+    from bot.core.config import CONFIG_PATH, Config, json_schema
     from bot.local import settings
-    from bot.local.request import find_checkout
+    from bot.local.consent import NotAgreed, require_agreement
+    from bot.local.request import find_checkout, load_config
 
     if schema:
         print(json.dumps(json_schema(), indent=2))
@@ -28,7 +30,12 @@ def config(
         added = settings.add_rule(find_checkout(cwd), add_rule)
         print(f"Added the rule to {CONFIG_PATH}." if added else f"{CONFIG_PATH} already has that rule.")
     else:
-        _show(asyncio.run(settings.explained(find_checkout(cwd))), as_json)
+        checkout = find_checkout(cwd)
+        _show(asyncio.run(settings.explained(checkout)), as_json)
+        try:
+            require_agreement(checkout, load_config(checkout), Config())
+        except NotAgreed as error:
+            print(f"\n{error}", file=sys.stderr)
 
 
 def _show(settings: dict[str, tuple[Any, str]], as_json: bool) -> None:

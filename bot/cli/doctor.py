@@ -4,6 +4,7 @@ import json
 import shutil
 import textwrap
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -47,9 +48,11 @@ def doctor(
 
 
 async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Diagnosis]:
+    from bot.core.config import Config
     from bot.github.remotes import OWN_FOLDER
     from bot.local.checkup import SUBJECTS, checkout_checks
-    from bot.local.request import find_checkout
+    from bot.local.request import find_checkout, load_config
+    from bot.local.terminal import ask_for_agreement
     from bot.server.checkup import is_server, server_checks
 
     is_asked_for = cwd is not None or baseline
@@ -59,6 +62,9 @@ async def _checks(cwd: Path | None, baseline: bool) -> AsyncIterator[Diagnosis]:
         if is_asked_for:
             raise
         checkout = None
+    if checkout and baseline:
+        with suppress(InputError):  # the checks report a bad config, or one that is still not agreed to
+            ask_for_agreement(checkout, load_config(checkout), Config(), engines=False)
     # A server runs from Ralph's own clone, and no agent works there.
     in_project = is_asked_for or checkout not in (None, OWN_FOLDER)
     async for check in server_checks(in_project):

@@ -40,7 +40,7 @@ def install(
     checkout = find_checkout(cwd)
     settings = load_config(checkout).skills
     folder = (checkout / settings.path).resolve()
-    if not folder.is_relative_to(checkout):
+    if not folder.is_relative_to(checkout) or ".git" in folder.relative_to(checkout).parts:
         raise InputError(f"skills.path ({settings.path}) leads out of the checkout. Name a folder inside it.")
     skill = install_skill(source, folder, name, replace=force)
     print(f"Installed {skill.relative_to(checkout)}. Read it and commit it: runs take skills from commits.")

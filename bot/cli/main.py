@@ -1,16 +1,29 @@
 """The `ralph` command."""
 
-import io
 import sys
 from importlib import import_module
 
 import typer
 
+from bot.cli.streams import outlast_readers
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE, Outcome
 from bot.user_git import UserGitError
 
-SUBCOMMANDS = ["init", "doctor", "run", "prove", "ui", "config", "map", "serve", "work", "demo", "install"]
+SUBCOMMANDS = [
+    "init",
+    "doctor",
+    "run",
+    "prove",
+    "ui",
+    "config",
+    "trust",
+    "map",
+    "serve",
+    "work",
+    "demo",
+    "install",
+]
 """Each is a module in this package, with a function of the same name."""
 
 
@@ -29,9 +42,7 @@ def commands() -> typer.Typer:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # As on standard error, for a terminal without UTF-8.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    outlast_readers()
     try:
         commands()()
     except InputError as error:

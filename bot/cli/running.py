@@ -79,7 +79,8 @@ def _show_plan(plan: Plan, as_json: bool, save_to: Path | None) -> int:
 
 def _save(tasks: list[Task], path: Path) -> None:
     try:
-        path.write_text(write_yaml_plan(tasks), encoding="utf-8")
+        with path.open("x", encoding="utf-8") as file:  # it may have appeared while the planner worked
+            file.write(write_yaml_plan(tasks))
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}.") from None
     print(f"Saved. Edit it, then: ralph run --yaml {path}", file=sys.stderr)

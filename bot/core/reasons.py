@@ -152,6 +152,7 @@ class Reason(StrEnum):
     # Runs in a terminal
     CHECKOUT_REFUSED = auto()
     PROCESS_DIED = auto()
+    STORE_FAILED = auto()
     DEPENDENCY_FAILED = auto()
     DEPENDENCIES_CONFLICT = auto()
     ISSUES_WAIT = auto()

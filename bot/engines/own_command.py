@@ -44,6 +44,12 @@ class OwnCommand:
                 patterns += [f"/{module.partition('.')[0]}{end}" for end in (".py", "/")]
         return patterns
 
+    @property
+    def files(self) -> list[Path]:
+        """All that `launch` may mount from this machine."""
+        words = [(self._root or Path()) / word for word in self._words if self._is_file(word)]
+        return [*words, *(Path(name) for name in self._names() if name[:1] == "/" and os.path.exists(name))]  # noqa: PTH110
+
     def launch(self, worktree: Worktree, starter: Starter) -> tuple[list[str], list[Mount]]:
         """The arguments and mounts that start it. An uncommitted file comes from the user's checkout."""
         argv = [

@@ -11,6 +11,8 @@ from bot.core.errors import Halt, InputError
 from bot.core.masking import Mask
 from bot.core.text import count
 from bot.engines.registry import open_engine
+from bot.local.consent import NotAgreed, require_agreement
+from bot.local.files import read_in_checkout
 from bot.local.request import load_config
 from bot.local.workflow_check import check_workflow, uses_the_app
 from bot.proof.browser.runtime import find_chromium
@@ -32,10 +34,14 @@ async def checkout_checks(checkout: Path, *, baseline: bool) -> AsyncIterator[Di
         for subject in SUBJECTS[1:]:
             yield Diagnosis(subject, "skipped", "Fix the config first.")
         return
-    has_file = (checkout / CONFIG_PATH).exists()
+    has_file = read_in_checkout(checkout, CONFIG_PATH) is not None
     yield Diagnosis(
         "Config", "ok", f"`{CONFIG_PATH}` is valid." if has_file else "None, so the defaults hold."
     )
+    try:
+        require_agreement(checkout, config, Config())
+    except NotAgreed as error:
+        yield Diagnosis("Config", "warning", str(error))
     for check in check_workflow(checkout, config):
         yield check
     # With a workflow, the runner brings its own tools and keys, and only `ralph run` needs them here.
@@ -95,6 +101,7 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
     with TemporaryDirectory(prefix="ralph-") as scratch:
         folder, mask = Path(scratch), Mask([])
         try:
+            require_agreement(checkout, config, Config(), engines=False)
             repository = await Repository.from_checkout(checkout, folder / "repository")
             async with (
                 Workspace(repository, "HEAD", config, folder / "work", os.environ, mask) as workspace,

@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
+import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -13,17 +13,16 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.concurrency import cancel_all
 from bot.core.config import Config
-from bot.core.errors import Halt, InputError
+from bot.core.errors import InputError
 from bot.core.host import Signal
 from bot.core.order import Brief, Order
-from bot.core.outcomes import Outcome
-from bot.core.reasons import Reason
 from bot.dashboard.access import Viewer
 from bot.dashboard.controls import Action, NewTask
-from bot.local.host import change_handling, end_unless_ended
+from bot.local.consent import require_agreement_to
+from bot.local.history import change_handling, end_dead_runs
 from bot.local.orders import continued_order
 from bot.local.request import LocalRequest, guidance_brief, load_config
-from bot.local.run_folder import RunFolder, is_live
+from bot.local.run_folder import RunFolder, reclaim_dead_folders
 from bot.local.session import Session
 from bot.store import history, runs
 from bot.store.database import Database
@@ -32,13 +31,6 @@ from bot.workspace.git import try_git
 
 SWEEP_SECONDS = 2
 OFFERED_BLOCKERS = 100
-
-_DIED = Halt(
-    Outcome.ERROR,
-    Reason.PROCESS_DIED,
-    "The process that drove this run has ended.",
-    "Retry goes on from the last saved attempt.",
-)
 
 log = logging.getLogger(__name__)
 
@@ -82,15 +74,14 @@ class LocalControls:
         if not (head := await try_git(checkout, "rev-parse", "--verify", "HEAD")):
             raise InputError(f"{checkout} has no commit. Commit its files first.")
         request = LocalRequest(checkout=checkout, config=config, overrides=overrides, brief=brief)
-        await self._start(request, partial(request.as_order, start=head), task.after)
+        await self._start(request, request.as_order(runs.new_run_id(), head), task.after)
 
-    async def end_dead_runs(self) -> None:
-        """Keeps ending the stored runs whose process was killed, which would otherwise seem to go on."""
+    async def keep_sweeping(self) -> None:
+        """Keeps ending the runs whose process was killed, and deleting their worktrees."""
         while True:
             try:
-                for run_id in await self._database.read(history.unfinished_local):
-                    if not is_live(run_id):
-                        await self._database.write(end_unless_ended, run_id, _DIED)
+                if await self._database.write(end_dead_runs):
+                    await reclaim_dead_folders()
             except SQLAlchemyError as error:
                 log.warning("Could not look for dead runs: %s", error)
             await asyncio.sleep(SWEEP_SECONDS)
@@ -105,16 +96,14 @@ class LocalControls:
             raise InputError(f"{checkout} is no longer a git checkout.")
         brief, config = guidance_brief(guidance), load_config(checkout)
         request = LocalRequest(checkout=checkout, config=config, brief=brief, continues=run.id)
-        run_id = await self._start(request, partial(continued_order, request, run), run.terms.after)
+        run_id = await self._start(request, continued_order(request, run, runs.new_run_id()), run.terms.after)
         await self._database.write(change_handling, run.id, continued_by=run_id)
         return run_id
 
-    async def _start(
-        self, request: LocalRequest, order_of: Callable[[str], Order], after: Sequence[str]
-    ) -> str:
+    async def _start(self, request: LocalRequest, order: Order, after: Sequence[str]) -> str:
         """Stores a run as queued and starts it. So it shows at once, and a failure to begin ends it."""
-        folder = RunFolder()
-        order = order_of(folder.run_id)
+        require_agreement_to(order, request.checkout, os.environ)
+        folder = RunFolder(order.run_id)
         run = Run(
             id=folder.run_id,
             repository=str(request.checkout),

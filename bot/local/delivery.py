@@ -1,15 +1,20 @@
 """Puts a run's work into the checkout, and its pictures into its folder."""
 
-import dataclasses
-from pathlib import Path
+import asyncio
+import shlex
+from contextlib import suppress
+from dataclasses import replace
 
-from bot.core.changes import Change
+from sqlalchemy.exc import SQLAlchemyError
+
 from bot.core.errors import Halt
 from bot.core.order import Order
+from bot.core.outcomes import Outcome
 from bot.core.plan import slug
-from bot.core.result import RunResult
-from bot.local.checkout import Checkout
-from bot.local.request import Delivery
+from bot.core.reasons import Reason
+from bot.local.checkout import Checkout, Position, refusal
+from bot.local.history import continuation
+from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.proof.browser.pictures import export
 from bot.report.escape import printable
@@ -17,72 +22,112 @@ from bot.store import blobs
 from bot.store.database import Database
 from bot.workspace import Repository
 
-
-async def deliver(
-    result: Result, order: Order, checkout: Checkout, delivery: Delivery, *, approved: bool
-) -> Result:
-    details = result.details
-    name = f"ralph/{slug(order.brief.title)}-{order.run_id[:6]}"
-    own = {
-        task.id: f"{name}-{number}-{slug(task.id)}"
-        for number, task in enumerate(details.tasks, 1)
-        if task.change
-    }
-    branches = {own[task.id]: task.change.commit for task in details.tasks if task.change}
-    if details.change:
-        branches[name] = details.change.commit
-    if not branches:
-        # A read-only run leaves only what the agent found.
-        return result.with_remark(printable(details.summary)) if order.read_only else result
-    try:
-        await checkout.add_branches(branches, order.start)
-    except Halt as halt:
-        fix = f"Mend that, then get the work with: ralph run --continue {order.run_id}"
-        return result.ended_by(halt, fix)
-
-    branch, remarks = (name if details.change else None), []
-    is_vouched = approved or not (order.brief.has_outsider_text and order.config.needs_approval(True))
-    if details.offered and delivery != "branch" and not is_vouched:
-        result = dataclasses.replace(result, awaits_approval=True)
-        flag = "--merge" if delivery == "merge" else "--no-commit"
-        remarks.append(
-            "Your files are as they were, because the agent read text by someone without write access. "
-            f"Read the change, then: ralph run --continue {order.run_id} {flag} --approve"
-        )
-    elif details.change and delivery != "branch":
-        branch, remark = await _take_in(checkout, details.change, name, delivery, is_proven=details.offered)
-        remarks.append(remark)
-    elif delivery != "branch":
-        remarks.append("Your files are as they were, because each task's work is on a branch of its own.")
-    in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
-    task_branches = (dict.fromkeys(in_main, branch) if branch else {}) | own
-    if not details.change and len(own) == 1:
-        [branch] = own.values()  # the only work that was kept
-    return dataclasses.replace(result, branch=branch, task_branches=task_branches, remarks=remarks)
+UNDELIVERED = "undelivered.git"
+"""The run's repository, kept in its folder when the checkout could not take the work."""
 
 
-async def keep_pictures(
-    result: RunResult, repository: Repository, database: Database, run_id: str, folder: Path
-) -> list[Path]:
+class Deliverer:
+    """Delivers one run's work. It is made before any spend, and raises Halt if it could not."""
+
+    def __init__(self, request: LocalRequest, order: Order, repository: Repository) -> None:
+        self._request = request
+        self._order = order
+        self._repository = repository
+        self._checkout = Checkout(request.checkout)
+        self._name = f"{slug(order.brief.title)}-{order.run_id[:6]}"
+        self._began_at: Position | None = None
+        """Set if the work is to go into the user's files."""
+        if not (request.goal or request.dry_run or order.read_only):
+            self._checkout.try_branch(self._name, order.start)
+            if request.delivery != "branch":
+                self._began_at = self._checkout.position()
+        if self._began_at and request.delivery == "merge":
+            self._require_fast_forward(self._began_at.commit)
+
+    def _require_fast_forward(self, head: str) -> None:
+        """Only a user who names another start wants its commits on their branch too."""
+        start, request = self._order.start, self._request
+        names_start = request.revision != "HEAD" and not request.continues
+        if head != start and not (head and names_start and self._checkout.is_ancestor(head, start)):
+            reason = (
+                f"--merge can't fast-forward this branch: the work starts from {start:.7}, not from HEAD."
+            )
+            raise refusal(reason, "Switch to that commit's branch, or leave out --merge.")
+
+    async def deliver(self, result: Result) -> Result:
+        """Gives the result as it is after the delivery, which a refusal ends."""
+        details, name = result.details, self._checkout.branch_name(self._name)
+        own = {
+            task.id: f"{name}-{number}-{slug(task.id)}"
+            for number, task in enumerate(details.tasks, 1)
+            if task.change
+        }
+        branches = {own[task.id]: task.change.commit for task in details.tasks if task.change}
+        if details.change:
+            branches[name] = details.change.commit
+        if not branches:
+            # A read-only run leaves only what the agent found.
+            return result.with_remark(printable(details.summary)) if self._order.read_only else result
+        try:
+            await self._checkout.add_branches(self._repository, branches, self._order.start)
+        except (Halt, OSError) as error:
+            return self._undelivered(result, _as_failure(error), branches)
+
+        result = replace(result, branch=name if details.change else None, delivered="branch")
+        if self._began_at:
+            result = await self._take_in(result, name, self._began_at)
+        in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
+        task_branches = (dict.fromkeys(in_main, result.branch) if result.branch else {}) | own
+        if not details.change and len(own) == 1:
+            [only] = own.values()
+            result = replace(result, branch=only)
+        return replace(result, task_branches=task_branches)
+
+    def _undelivered(self, result: Result, halt: Halt, branches: dict[str, str]) -> Result:
+        """Keeps the work where it is, which takes no room: the checkpoint may have failed too."""
+        kept = self._repository.folder.rename(result.folder / UNDELIVERED)
+        refspecs = [f"{commit}:refs/heads/{name}" for name, commit in branches.items()]
+        command = shlex.join(["git", "-C", str(self._request.checkout), "fetch", str(kept), *refspecs])
+        return result.ended_by(halt, f"Mend that, then get the work with: {command}")
+
+    async def _take_in(self, result: Result, branch: str, began_at: Position) -> Result:
+        """Carries out `--merge` or `--no-commit`."""
+        details, order, merges = result.details, self._order, self._request.delivery == "merge"
+        if not details.change:
+            return result.with_remark("Your files are as they were: each task's work is on its own branch.")
+        if not details.offered:
+            return result.with_remark("The work did not pass, so your files are as they were.")
+        if order.brief.has_outsider_text and order.config.needs_approval(True) and not self._request.approved:
+            command = f"{continuation(order.run_id)} {'--merge' if merges else '--no-commit'} --approve"
+            return replace(result, awaits_approval=True).with_remark(
+                "Your files are as they were, because the agent read text by someone without write access. "
+                f"Read the change, then: {command}"
+            )
+        try:
+            if merges:
+                await asyncio.to_thread(self._checkout.fast_forward, details.change, began_at)
+                return replace(result, delivered="merge").with_remark("The work is merged into your branch.")
+            await asyncio.to_thread(self._checkout.apply, details.change, began_at, branch)
+        except (Halt, OSError) as error:
+            fix = f"The work ended `{details.outcome}`, and is on {branch}. Merge that when you are ready."
+            return result.ended_by(_as_failure(error), fix).with_remark("Your files are as they were.")
+        result = replace(result, branch=None, delivered="files")
+        return result.with_remark("The work is in your files, uncommitted.")
+
+
+async def with_pictures(result: Result, repository: Repository, database: Database) -> Result:
     """Saves the run's pictures in its folder, and in the store for `ralph ui`."""
-    files = await export(repository, result.pictures, folder / "screenshots")
-    for picture, file in zip(result.pictures, files, strict=True):
-        with file.open("rb") as source:
-            await blobs.put(database, run_id, blobs.PICTURES + picture.sha, source)
-    return files
+    pictures = result.details.pictures
+    with suppress(OSError, Halt, SQLAlchemyError):  # on a full disk, the work matters more
+        files = await export(repository, pictures, result.folder / "screenshots")
+        result = replace(result, screenshots=files)
+        for picture, file in zip(pictures, files, strict=True):
+            with file.open("rb") as source:
+                await blobs.put(database, result.run_id, blobs.PICTURES + picture.sha, source)
+    return result
 
 
-async def _take_in(
-    checkout: Checkout, change: Change, branch: str, delivery: Delivery, *, is_proven: bool
-) -> tuple[str | None, str]:
-    """Carries out `--merge` or `--no-commit`. Gives the branch that is left, and what happened."""
-    if not is_proven:
-        return branch, "The work did not pass, so your files are as they were."
-    try:
-        if delivery == "merge":
-            await checkout.fast_forward(change)
-            return branch, "The work is merged into your current branch."
-        await checkout.apply(change, branch)
-    except Halt as halt:
-        return branch, f"Your files are as they were. {halt.ending.reason}"
-    return None, "The work is in your files, uncommitted."
+def _as_failure(error: Halt | OSError) -> Halt:
+    if isinstance(error, Halt):
+        return error
+    return Halt(Outcome.ERROR, Reason.CHECKOUT_REFUSED, f"The work can't be written: {error.strerror}.")

@@ -12,7 +12,8 @@ from bot.core.config import Codemap, Config
 from bot.core.section import Section, normal_key
 from bot.core.task_lists import task_text
 from bot.core.yaml_file import parse_yaml
-from bot.local.request import SUPER_RALPHY, earlier_files, read_file
+from bot.local.files import read_file
+from bot.local.request import SUPER_RALPHY, earlier_files
 
 _TYPESCRIPT_KEYS = {
     "label": "label",

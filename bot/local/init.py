@@ -1,6 +1,7 @@
 """Gives a checkout Ralph's workflow and config. It uses no network and replaces nothing of a person's."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,11 +10,11 @@ from typing import Any
 import yaml
 
 from bot.core.config import CONFIG_PATH, ENGINES, WORKFLOW_PATH, Commands, Config, Limits
-from bot.core.errors import InputError
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
 from bot.ecosystems import toolchains, version_files
 from bot.local.earlier_tools import convert
-from bot.local.request import earlier_files, load_config, read_file
+from bot.local.files import is_left_out, read_file, read_in_checkout, writable_path, write_whole
+from bot.local.request import earlier_files, load_config
 from bot.workspace.detection import detect, is_read
 from bot.workspace.git import run_git
 from bot.workspace.sources import ANY_OWNER
@@ -40,9 +41,9 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     )
 
     if has_workflow:
-        workflow, lines = _fill_in(checkout / WORKFLOW_PATH, server, action)
+        workflow, lines = _fill_in(checkout, server, action)
     else:
-        _write(checkout / WORKFLOW_PATH, workflow.encode(), "xb")
+        write_whole(checkout / WORKFLOW_PATH, workflow.encode())
         lines = [f"Wrote {WORKFLOW_PATH}."]
         lines += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
     earlier = " and ".join(earlier_files(checkout))
@@ -50,7 +51,7 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
         lines.append(f"Kept {CONFIG_PATH} as it is.")
         lines += [f"  To convert {earlier}, move it away and run this again."] if earlier else []
     else:
-        _write(checkout / CONFIG_PATH, _starter_config(config, detected).encode(), "xb")
+        write_whole(checkout / CONFIG_PATH, _starter_config(config, detected).encode())
         lines.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
         lines += [f"  Left out of {line}" for line in left_out]
     steps = _next_steps(workflow, action, config, detected)
@@ -95,31 +96,22 @@ def _read_all(checkout: Path, paths: Iterable[str]) -> dict[str, bytes]:
 
 
 def _is_taken(checkout: Path, name: str) -> bool:
-    path = checkout / name
-    if not path.parent.resolve().is_relative_to(checkout):
-        raise InputError(f"{name} lies behind a link that leads out of the checkout. Make that a folder.")
-    return path.exists() or path.is_symlink()
+    if os.path.lexists(checkout / name) or is_left_out(checkout, name):
+        return True
+    writable_path(checkout, name)  # refuses a link on the way to it
+    return False
 
 
-def _fill_in(path: Path, server: str | None, action: str | None) -> tuple[str, list[str]]:
-    before = text = read_file(path).decode(errors="surrogateescape")
+def _fill_in(checkout: Path, server: str | None, action: str | None) -> tuple[str, list[str]]:
+    before = text = (read_in_checkout(checkout, WORKFLOW_PATH) or b"").decode(errors="surrogateescape")
     if server:
         text = text.replace(server_value(UNKNOWN_SERVER), server_value(server))
     if action:
         text = text.replace(action_reference(UNKNOWN_ACTION), action_reference(action))
     if text == before:
         return text, [f"Kept {WORKFLOW_PATH} as it is. For a fresh one, move it away and run this again."]
-    _write(path, text.encode(errors="surrogateescape"), "wb")
+    write_whole(writable_path(checkout, WORKFLOW_PATH), text.encode(errors="surrogateescape"))
     return text, [f"Filled in the placeholders in {WORKFLOW_PATH}, and kept the rest."]
-
-
-def _write(path: Path, content: bytes, mode: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(mode) as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"{path} can't be written: {error.strerror}.") from None
 
 
 def _starter_config(chosen: Config, detected: Commands) -> str:

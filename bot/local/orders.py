@@ -95,5 +95,6 @@ async def _start_with(commits: Sequence[str], repository: Repository, checkout: 
                 raise Halt(Outcome.BLOCKED, Reason.DEPENDENCIES_CONFLICT, reason, fix)
             head = merged
     if head not in (start, *commits):
-        await Checkout(checkout, repository).add_branches({f"ralph/base-{run_id[:6]}": head}, start)
+        own = Checkout(checkout)
+        await own.add_branches(repository, {own.branch_name(f"base-{run_id[:6]}"): head}, start)
     return head

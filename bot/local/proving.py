@@ -1,19 +1,16 @@
 """Makes the request and the order of `ralph prove`."""
 
 import asyncio
-import os
 from pathlib import Path
 
-from bot.core.config import CONFIG_PATH, MISNAMED_CONFIG_PATH, RENAME_CONFIG, Config
+from bot.core.config import Config
 from bot.core.errors import InputError
 from bot.core.goals import GivenChange, ProveOnly
 from bot.core.order import Brief, Order
 from bot.core.tasks import Task
 from bot.core.text import count
-from bot.core.yaml_file import parse_config
-from bot.local.request import LocalRequest, brief_of
+from bot.local.request import LocalRequest, brief_of, load_config
 from bot.local.revisions import Revisions, Span
-from bot.user_git import ask_git, user_git
 from bot.workspace.repository import EMPTY_TREE, NO_OBJECT, Repository
 
 
@@ -27,7 +24,7 @@ def proof_request(
             "The critic needs to know what the change is for, and uncommitted work has no message. "
             + ("Commit it first." if each else "Give --request TEXT.")
         )
-    configs = [_config_at(checkout, span.base).overlaid(overrides) for span in spans]
+    configs = [load_config(checkout, span.base).overlaid(overrides) for span in spans]
     changes = [
         GivenChange(
             task=_task(span, text),
@@ -81,14 +78,3 @@ def _task(span: Span, text: str | None) -> Task:
     return Task(
         id="uncommitted" if is_uncommitted else span.head[:10], title=brief.title, description=brief.body
     )
-
-
-def _config_at(checkout: Path, commit: str) -> Config:
-    paths = (CONFIG_PATH, MISNAMED_CONFIG_PATH)
-    present = ask_git(checkout, "ls-tree", "--name-only", commit, "--", *paths).split("\n")
-    if CONFIG_PATH in present:
-        content = user_git(checkout, "cat-file", "blob", f"{commit}:{CONFIG_PATH}")
-        return parse_config(os.fsencode(content), f"{CONFIG_PATH} in {commit:.7}")
-    if MISNAMED_CONFIG_PATH in present:
-        raise InputError(RENAME_CONFIG)
-    return Config()

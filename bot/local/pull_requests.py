@@ -130,9 +130,10 @@ class Publication:
             fix = f"Mend that, then publish the work with: {again}{' --approve' if approved else ''}"
             return result.ended_by(halt, fix)
         opened = [{"number": pull.number, "url": pull.html_url, "branch": pull.head.ref} for pull in pulls]
-        return dataclasses.replace(result, details=details, pull_requests=opened).with_remark(
-            *(f"Pull request: {pull.html_url}" for pull in pulls)
-        )
+        delivered = "pull_request" if pulls else result.delivered
+        return dataclasses.replace(
+            result, details=details, delivered=delivered, pull_requests=opened
+        ).with_remark(*(f"Pull request: {pull.html_url}" for pull in pulls))
 
     async def _publish(
         self, repo: GitHubRepository, result: Result, work: Repository

@@ -1,6 +1,7 @@
 """What a local run is asked to do, put together from files and arguments. No model is called here."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,10 +12,12 @@ from bot.core.goals import PlanOnly, ProveOnly, coding_goal
 from bot.core.order import Brief, Order, Remark
 from bot.core.plan import Plan
 from bot.core.task_lists import is_yaml, plan_in_document, task_text
-from bot.core.yaml_file import MAX_BYTES, check_file_size, parse_config
+from bot.core.yaml_file import check_file_size, parse_config
 from bot.core.yaml_plan import read_yaml_plan
 from bot.local.account import GitHubAccount
+from bot.local.files import is_left_out, read_committed, read_file, read_in_checkout
 from bot.local.pull_requests import Offer
+from bot.user_git import ask_git
 
 DEFAULT_TASK_FILES = ("PRD.md", "TODO.md", ".ralph/fix_plan.md")
 SUPER_RALPHY = ".super-ralphy/config.yaml"
@@ -84,25 +87,18 @@ def find_checkout(folder: Path) -> Path:
     raise InputError(f"{folder} is not in a git checkout. Run `git init` there and commit the files.")
 
 
-def read_file(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}.") from None
-
-
-def load_config(checkout: Path) -> Config:
-    path = checkout / CONFIG_PATH
-    config = read_config(path, CONFIG_PATH) if path.exists() else Config()
-    misnamed = checkout / MISNAMED_CONFIG_PATH
-    if config == Config() and misnamed.is_file() and read_file(misnamed):
+def load_config(checkout: Path, revision: str | None = None) -> Config:
+    """The checkout's config, or that of one of its commits."""
+    read = partial(read_committed, commit=revision) if revision else read_in_checkout
+    name = f"{CONFIG_PATH} in {revision:.7}" if revision else CONFIG_PATH
+    config = parse_config(read(checkout, CONFIG_PATH) or b"", name)
+    if config == Config() and read(checkout, MISNAMED_CONFIG_PATH):
         raise InputError(RENAME_CONFIG)
     return config
 
 
-def read_config(path: Path, name: str | None = None) -> Config:
-    return parse_config(read_file(path), name or str(path))
+def read_config(path: Path) -> Config:
+    return parse_config(read_file(path), str(path))
 
 
 def earlier_files(checkout: Path) -> list[str]:
@@ -141,9 +137,11 @@ def read_work(
     if text is not None or (file is None and config.task):
         return brief_of((config.task or "") if text is None else text), None
     parallel = wants_parallel(config, parallel)
-    if file and not file.exists() and (checkout / file).exists():
+    if file is None:
+        file = _default_task_file(checkout)
+    elif not file.exists() and read_in_checkout(checkout, str(file)) is not None:
         file = checkout / file
-    return _read_task_file(file or _default_task_file(checkout), checkout, as_yaml=as_yaml, parallel=parallel)
+    return _read_task_file(file, checkout, as_yaml=as_yaml, parallel=parallel)
 
 
 def wants_parallel(config: Config, flag: bool) -> bool:
@@ -152,10 +150,14 @@ def wants_parallel(config: Config, flag: bool) -> bool:
 
 def _default_task_file(checkout: Path) -> Path:
     for name in DEFAULT_TASK_FILES:
-        wanted = checkout / name
-        for path in sorted(wanted.parent.glob("*.[mM][dD]")):
-            if path.name.lower() == wanted.name.lower():
-                return path
+        tracked = ask_git(checkout, "ls-files", "-z", "--", f":(icase){name}").split("\0")[:-1]
+        left_out = [checkout / each for each in tracked if is_left_out(checkout, each)]
+        for path in sorted([*(checkout / name).parent.glob("*.[mM][dD]"), *left_out]):
+            if path.name.lower() != Path(name).name.lower():
+                continue
+            if not path.resolve().is_relative_to(checkout):  # it could show the agent any file of the user's
+                raise InputError(f"{name} is a link out of the checkout. If you mean it, name it with --prd.")
+            return path
     raise InputError(
         'There is no task. Give one, as in: ralph run "add a search box". '
         f"Or list tasks in {', '.join(DEFAULT_TASK_FILES)} or a file named with --prd or --yaml."
@@ -163,7 +165,10 @@ def _default_task_file(checkout: Path) -> Path:
 
 
 def _read_task_file(path: Path, checkout: Path, *, as_yaml: bool, parallel: bool) -> tuple[Brief, Plan]:
-    text = task_text(read_file(path), str(path))
+    real = path.resolve()
+    name = real.relative_to(checkout).as_posix() if real.is_relative_to(checkout) else None
+    content = read_in_checkout(checkout, name) if name else None
+    text = task_text(read_file(path) if content is None else content, str(path))
     if not text.strip():
         raise InputError(f"{path} is empty. List tasks in it, or describe what is wanted.")
     if as_yaml or is_yaml(path.name):
@@ -180,5 +185,4 @@ def _read_task_file(path: Path, checkout: Path, *, as_yaml: bool, parallel: bool
         return brief_of(text), Plan(ordering="planner")
     if len(plan.tasks) == 1:
         brief = brief.but(title=plan.tasks[0].title)
-    inside = path.resolve().is_relative_to(checkout)
-    return brief, plan.but(file=path.resolve().relative_to(checkout).as_posix() if inside else None)
+    return brief, plan.but(file=name)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
@@ -20,6 +20,8 @@ class Result:
     folder: Path
     """The folder with the run's prompts, events and gate output."""
     branch: str | None = None
+    delivered: Literal["branch", "merge", "files", "pull_request"] | None = None
+    """How far the work got. None if nothing of it is in the checkout."""
     task_branches: dict[str, str] = field(default_factory=dict)
     screenshots: list[Path] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -62,6 +64,7 @@ class Result:
             "fix": details.fix,
             "summary": details.summary,
             "branch": self.branch,
+            "delivered": self.delivered,
             "attempts": details.attempts,
             "cost_usd": self.cost_usd,
             "tasks": [

@@ -2,10 +2,14 @@
 
 import asyncio
 import os
+import shlex
 import time
 from collections.abc import AsyncIterator, Generator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.config import CONFIG_PATH
 from bot.core.errors import Halt, InputError
@@ -16,17 +20,21 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult, Suspension
 from bot.local.checkout import Checkout
-from bot.local.delivery import deliver, keep_pictures
-from bot.local.host import LocalHost, change_handling, end_unless_ended
+from bot.local.consent import require_agreement_to
+from bot.local.delivery import Deliverer, with_pictures
+from bot.local.files import read_in_checkout
+from bot.local.history import change_handling, continuation, end_dead_runs, end_run, storing
+from bot.local.host import LocalHost
 from bot.local.orders import earlier_run, order_for
 from bot.local.request import LocalRequest, earlier_files
 from bot.local.result import Result
-from bot.local.run_folder import RunFolder, is_live
+from bot.local.run_folder import RunFolder, is_live, reclaim_dead_folders
 from bot.loop.environment import Critic, RunEnvironment
 from bot.loop.run import as_halt, run_order
 from bot.store import runs
 from bot.store.database import Database, open_database
 from bot.store.local import LocalRun
+from bot.store.records import Run
 from bot.workspace import Repository
 
 WAIT_POLL_SECONDS = 0.25
@@ -48,7 +56,7 @@ class Session:
 
         `folder` is that of a run which is already stored as queued.
         """
-        self._folder = folder or RunFolder()
+        self._folder = folder or RunFolder(runs.new_run_id())
         self.run_id, self.folder = self._folder.run_id, self._folder.path
         self.waiting: Suspension | None = None
         self._request = request
@@ -111,14 +119,27 @@ class Session:
 
     async def _run(self) -> Result:
         with closing(self._folder):
+            await reclaim_dead_folders()
             async with open_database() as database:
+                for run in await database.write(end_dead_runs):
+                    if run.bundle:
+                        self._broadcast(Event(kind="status", text=_killed_text(run)))
                 try:
-                    return await self._carry_out(database)
+                    result = await self._carry_out(database)
                 except Exception as error:
-                    await database.write(end_unless_ended, self.run_id, as_halt(error))
-                    raise
+                    halt = as_halt(error)
+                    with suppress(SQLAlchemyError):
+                        await database.write(end_run, self.run_id, RunResult.of(halt.ending))
+                    if isinstance(error, InputError | Halt):
+                        raise
+                    raise halt from error
+                result = await _with_ending_stored(result, database)
+        if result.details.reason_code == Reason.BAD_INPUT and not result.details.changes:
+            raise InputError(result.reason)
+        return result
 
     async def _carry_out(self, database: Database) -> Result:
+        """Runs the loop and delivers its work. The caller stores the ending."""
         request = self._request
         earlier = await earlier_run(request, database)
         waiter = earlier or await database.read(runs.find, self.run_id)
@@ -126,26 +147,24 @@ class Session:
         after = waiter.terms.after if waiter and not waiter.checkpoint else []
         builds_on = [await self._work_of(run_id, database) for run_id in after]
         order, repository = await order_for(request, self.run_id, earlier, builds_on, database)
+        require_agreement_to(order, request.checkout, self._environment.environ)
+        delivery = Deliverer(request, order, repository)
         publication = await request.offer.prepare(order) if request.offer else None
-        checkout = Checkout(request.checkout, repository)
+        notices = [] if request.goal else _what_is_left_out(request.checkout)
         stored = await LocalRun.create(database, order, str(request.checkout))
         if earlier:
             await database.write(change_handling, earlier.id, continued_by=self.run_id)
         host = LocalHost(stored, self._broadcast, waits_for_calls=self._attended)
-        for text in [] if request.goal else await _what_is_left_out(request, checkout):
+        for text in notices:
             host.emit(Event(kind="status", text=text))
-        forwarding = asyncio.ensure_future(self._forward_signals(stored))
+        forwarding = asyncio.ensure_future(host.forward(self._signals))
         try:
             details = await self._launch_until_ended(stored, repository, host)
         finally:
             forwarding.cancel()
-        if details.reason_code == Reason.BAD_INPUT and not details.changes:
-            raise InputError(details.reason)
-        pictures = await keep_pictures(details, repository, database, self.run_id, self.folder)
-        result = Result(run_id=self.run_id, details=details, folder=self.folder, screenshots=pictures)
-        result = await deliver(result, order, checkout, request.delivery, approved=request.approved)
-        if result.branch:
-            await database.write(change_handling, self.run_id, ref=f"refs/heads/{result.branch}")
+        await asyncio.to_thread(self._folder.make_room)
+        result = Result(run_id=self.run_id, details=details, folder=self.folder)
+        result = await delivery.deliver(await with_pictures(result, repository, database))
         if publication and result.details is details:
             return await publication.publish(result, repository, approved=request.approved)
         return result
@@ -176,25 +195,38 @@ class Session:
         while isinstance(ending := await run_order(order, repository, host, self._environment), Suspension):
             self.waiting = ending
             host.emit(Event(kind="status", text=_waiting_text(ending)))
-            await _sit_out(ending, stored)
+            with storing():
+                await _sit_out(ending, stored)
+                run = await stored.resume()
             self.waiting = None
-            run = await stored.resume()
             order = order.but(checkpoint=run.checkpoint, spend=run.spend, reopen=False)
         return ending
 
-    async def _forward_signals(self, stored: LocalRun) -> None:
-        while True:
-            await stored.send(await self._signals.get())
+
+async def _with_ending_stored(result: Result, database: Database) -> Result:
+    """A run that can't store its ending is an error, as the next run will record when it finds it dead."""
+    try:
+        with storing():
+            await database.write(end_run, result.run_id, result.details, result.branch)
+    except Halt as halt:
+        if result.outcome is Outcome.ERROR:  # its own fix may be the way to the work
+            return result.with_remark(str(halt))
+        return result.ended_by(halt, halt.ending.fix)
+    return result
 
 
-async def _what_is_left_out(request: LocalRequest, checkout: Checkout) -> list[str]:
+def _what_is_left_out(checkout: Path) -> list[str]:
     notices = []
-    if await checkout.has_uncommitted_changes():
+    if Checkout(checkout).has_uncommitted_changes():
         notices.append("The run starts from the last commit, without your uncommitted changes.")
-    if not (request.checkout / CONFIG_PATH).exists():
-        files = earlier_files(request.checkout)
+    if (files := earlier_files(checkout)) and read_in_checkout(checkout, CONFIG_PATH) is None:
         notices += [f"The settings in {name} don't apply until `ralph init` converts them." for name in files]
     return notices
+
+
+def _killed_text(run: Run) -> str:
+    command = f"{continuation(run.id)} --cwd {shlex.quote(run.repository)}"
+    return f"The earlier run “{run.title}” was killed. To get its work: {command}"
 
 
 def _waiting_text(wait: Suspension) -> str:
@@ -206,7 +238,5 @@ def _waiting_text(wait: Suspension) -> str:
 
 async def _sit_out(wait: Suspension, stored: LocalRun) -> None:
     """Waits until the time has come, someone has resumed the run, or a stop is in its inbox."""
-    while wait.until is None or time.time() < wait.until:
-        if not await stored.must_wait():
-            return
+    while (wait.until is None or time.time() < wait.until) and await stored.must_wait():
         await asyncio.sleep(WAIT_POLL_SECONDS)

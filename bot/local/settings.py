@@ -13,7 +13,8 @@ from bot.core.errors import InputError
 from bot.core.section import normal_key
 from bot.core.task_lists import task_text
 from bot.core.yaml_file import parse_config
-from bot.local.request import load_config, read_file
+from bot.local.files import read_in_checkout, writable_path, write_whole
+from bot.local.request import load_config
 from bot.workspace import Repository
 from bot.workspace.detection import CONFIGURED, detect_at
 
@@ -39,12 +40,12 @@ async def explained(checkout: Path) -> dict[str, tuple[Any, str]]:
 
 def add_rule(checkout: Path, rule: str) -> bool:
     """Adds a rule to the config, keeping its comments and layout. False if the rule is already there."""
-    rule, config, path = rule.strip(), load_config(checkout), checkout / CONFIG_PATH
+    rule, config, path = rule.strip(), load_config(checkout), writable_path(checkout, CONFIG_PATH)
     if not rule:
         raise InputError("The rule is empty. Give its text after --add-rule.")
     if rule in config.rules:
         return False
-    text = task_text(read_file(path), CONFIG_PATH) if path.exists() else ""
+    text = task_text(read_in_checkout(checkout, CONFIG_PATH) or b"", CONFIG_PATH)
     edited = _with_rule(text, json.dumps(rule, ensure_ascii=False))
     try:
         is_right = parse_config(edited, CONFIG_PATH) == config.changed({"rules": [*config.rules, rule]})
@@ -54,8 +55,7 @@ def add_rule(checkout: Path, rule: str) -> bool:
         raise InputError(
             f"The layout of {CONFIG_PATH} doesn't allow that edit. Add the rule under 'rules:' by hand."
         )
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(edited.encode())
+    write_whole(path, edited.encode())
     return True
 
 

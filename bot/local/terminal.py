@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
+from pathlib import Path
 from typing import TextIO
 
 from rich.console import Console, Group
@@ -14,8 +15,11 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from bot.core.config import Config
+from bot.core.errors import InputError
 from bot.core.events import Event, Progress
 from bot.core.tasks import TaskState
+from bot.local.consent import NotAgreed, agree, require_agreement
 from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.local.session import Session
@@ -27,11 +31,46 @@ from bot.report.words import activity, cost, duration, task_state
 
 SHOWN_TASKS = 10
 SHOWN_LOG_LINES = 15
-_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 async def watch(request: LocalRequest, *, verbose: bool = False, patient: bool = False) -> Result:
     """Runs the request and shows it. A `patient` run waits for the hour's calls even with no terminal."""
+    while True:
+        try:
+            return await _watch(request, verbose, patient)
+        except NotAgreed as error:
+            _ask(error)
+
+
+def ask_for_agreement(checkout: Path, config: Config, overrides: Config, *, engines: bool = True) -> None:
+    """Asks now what `watch` would ask. Raises InputError unless the user agrees, or has before."""
+    try:
+        require_agreement(checkout, config, overrides, engines=engines)
+    except NotAgreed as error:
+        _ask(error)
+
+
+def _ask(error: NotAgreed) -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        raise error
+    print(error.question, file=sys.stderr)
+    print(
+        "Agree to them, for this checkout and until they change? [y/N] ", end="", file=sys.stderr, flush=True
+    )
+    # The event loop's own handler would wait for the answer before it took a Ctrl-C.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise InputError(
+            "You did not agree, so nothing was run. Flags and --config can replace those settings."
+        )
+    agree(error.checkout, error.settings)
+
+
+async def _watch(request: LocalRequest, verbose: bool, patient: bool) -> Result:
     is_live = sys.stderr.isatty()
     session = Session(request, attended=is_live or patient)
     keeps_work = not request.goal
@@ -137,6 +176,12 @@ def _task_rows(tasks: list[TaskState]) -> list[TerminalLine]:
     return rows
 
 
+def stop_signals() -> list[signal.Signals]:
+    """The signals that ask Ralph to stop. Under `nohup`, a closed terminal is not one of them."""
+    outlives_terminal = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([] if outlives_terminal else [signal.SIGHUP])]
+
+
 @contextmanager
 def _stopped_by_signals(session: Session, view: _View, keeps_work: bool) -> Iterator[None]:
     stopping = "Stopping and keeping the work" if keeps_work else "Stopping"
@@ -147,10 +192,11 @@ def _stopped_by_signals(session: Session, view: _View, keeps_work: bool) -> Iter
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         view.say(TerminalLine(f"{stopping}. Press Ctrl-C again to quit at once.", "yellow"))
 
-    for number in _STOPS:
+    stops = stop_signals()
+    for number in stops:
         loop.add_signal_handler(number, stop)
     try:
         yield
     finally:
-        for number in _STOPS:
+        for number in stops:
             loop.remove_signal_handler(number)

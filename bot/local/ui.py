@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -15,7 +14,9 @@ from bot.dashboard.access import DashboardAddress
 from bot.dashboard.page_request import Dashboard
 from bot.dashboard.token_auth import TokenAuth
 from bot.local.controls import LocalControls
+from bot.local.history import end_dead_runs
 from bot.local.request import find_checkout
+from bot.local.terminal import stop_signals
 from bot.store.database import open_database
 
 HOST = "127.0.0.1"
@@ -31,6 +32,7 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
         checkout = None
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database())
+        await database.write(end_dead_runs)  # this also shows at once that it can be written
         controls, token = LocalControls(database, checkout), secrets.token_urlsafe(24)
         stack.push_async_callback(controls.close)
         auth = TokenAuth(token)
@@ -49,14 +51,14 @@ async def serving_ui(port: int, folder: Path) -> AsyncIterator[str]:
             raise InputError(
                 f"Can't listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-        sweeping = asyncio.create_task(controls.end_dead_runs())
+        sweeping = asyncio.create_task(controls.keep_sweeping())
         stack.callback(sweeping.cancel)
         yield f"http://{HOST}:{runner.addresses[0][1]}/?token={token}"
 
 
 async def serve_until_signalled(port: int, folder: Path, on_ready: Callable[[str], None]) -> None:
     stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in stop_signals():
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with serving_ui(port, folder) as url:
         on_ready(url)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from bot.core.model import Model
 from bot.core.workflow import run_title, secret_line, secret_names
 from bot.core.yaml_file import parse_yaml
 from bot.ecosystems.project import table
+from bot.local.files import read_in_checkout
 from bot.local.init import unknowns
-from bot.local.request import read_file
 
 _LAUNCH = "${{ inputs.launch }}"
 
@@ -40,13 +41,10 @@ class _Workflow(Model):
 
 
 def check_workflow(checkout: Path, config: Config) -> list[Diagnosis]:
-    path = checkout / WORKFLOW_PATH
-    if not path.exists():
-        return [
-            Diagnosis("Workflow", "skipped", "There is none. Only the App needs it; `ralph init` writes it.")
-        ]
     try:
-        content = read_file(path)
+        if (content := read_in_checkout(checkout, WORKFLOW_PATH)) is None:
+            text = "There is none. Only the App needs it; `ralph init` writes it."
+            return [Diagnosis("Workflow", "skipped", text)]
         workflow = parse_yaml(_Workflow, content, WORKFLOW_PATH)
     except InputError as error:
         return [Diagnosis("Workflow", "fault", str(error))]
@@ -57,8 +55,10 @@ def check_workflow(checkout: Path, config: Config) -> list[Diagnosis]:
 
 
 def uses_the_app(checkout: Path) -> bool:
-    path = checkout / WORKFLOW_PATH
-    return path.is_file() and not any(unknowns(read_file(path).decode(errors="replace")))
+    with suppress(InputError):  # `check_workflow` reports it
+        if content := read_in_checkout(checkout, WORKFLOW_PATH):
+            return not any(unknowns(content.decode(errors="replace")))
+    return False
 
 
 def _findings(workflow: _Workflow, config: Config) -> Iterator[Diagnosis]:

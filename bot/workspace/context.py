@@ -21,7 +21,7 @@ PROXY_PORT = 31280
 SCRIPTS = Path(__file__).resolve().with_name("scripts")
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/}-])/[\w.+@/-]+")
-_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
+SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs")
 
 
 class WorktreeContext:
@@ -117,5 +117,5 @@ def named_programs(commands: Commands) -> list[Path]:
     return [
         Path(name)
         for name in names
-        if os.access(name, os.R_OK if name.endswith(_SCRIPT_SUFFIXES) else os.X_OK)
+        if os.access(name, os.R_OK if name.endswith(SCRIPT_SUFFIXES) else os.X_OK)
     ]

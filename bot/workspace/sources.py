@@ -1,5 +1,6 @@
 """Fills the trusted repository from a local checkout or from GitHub."""
 
+import asyncio
 import base64
 import os
 import posixpath
@@ -13,6 +14,7 @@ from urllib.parse import urlsplit
 from bot.core.changes import SUBMODULE_MODE
 from bot.core.errors import InputError
 from bot.sandbox.environment import CERTIFICATE_VARIABLES, PROXY_VARIABLES
+from bot.user_git import UserGitError, user_git
 from bot.workspace.errors import GitError
 from bot.workspace.git import run_git, try_git
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 HISTORY_DEPTH = 200
 """How many commits are fetched: enough for `git log`, and mostly for a version counted from the last tag."""
+DOWNLOAD_SECONDS = 3600
 USER_HOOK = "user-pre-commit"
 
 
@@ -53,10 +56,24 @@ async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
         raise InputError(f"{checkout} has no branch or commit `{revision}`. Check the name, or fetch it.")
     if len(commit) != 40:
         raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
-    # A partial clone lacks old blobs, and would download them into the checkout.
+    # A partial clone lacks the files of old commits, so its history is left out.
     partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=ANY_OWNER)
+    if partial:
+        await asyncio.to_thread(_download_files, checkout, commit)
     await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", 1 if partial else HISTORY_DEPTH)
     return commit
+
+
+def _download_files(checkout: Path, commit: str) -> None:
+    """Has a partial clone fetch the commit's files that it lacks, as a sparse one lacks most."""
+    try:
+        nothing = user_git(checkout, "hash-object", "-t", "tree", "--stdin")
+        # A diff asks for all that it misses in one request.
+        user_git(checkout, "diff-tree", "-r", "--shortstat", nothing, commit, timeout=DOWNLOAD_SECONDS)
+    except UserGitError as error:
+        raise InputError(
+            f"This partial clone lacks files of {commit:.7}, and can't fetch them: {error}"
+        ) from None
 
 
 async def _fetch_local(folder: Path, checkout: Path, refspec: str, depth: int, *flags: str) -> None:

@@ -11,6 +11,7 @@ from bot.local.checkup import checkout_checks
 from bot.local.init import UNKNOWN_SERVER
 from bot.server.checkup import server_checks
 from bot.server.vault import key_file
+from tests.support.agents import trusted
 from tests.support.repos import PATH, make_repo
 from tests.support.server import FILES, running_ralph
 from tests.support.setup import ACTION, fresh_server
@@ -90,7 +91,7 @@ def test_on_a_server_it_skips_its_own_clone_and_fails_for_a_fault():
     ],
 )
 async def test_each_trouble_in_a_checkout_comes_with_its_fix(project, files, expected):
-    [remark] = await remarks(checkout_checks(project(files), baseline=False))
+    [remark] = await remarks(checkout_checks(trusted(project(files)), baseline=False))
     assert expected in remark
 
 

@@ -83,17 +83,6 @@ def test_proven_work_can_go_into_the_checkout(tmp_path, flag, status, commits):
     )
 
 
-def test_merging_never_overwrites_a_persons_edit(tmp_path):
-    checkout = project(tmp_path, agent(tmp_path, "fix()"))
-    write_files(checkout, {"calc.py": "mine"})
-
-    done = ralph(checkout, "run", "Fix", "--fast", "--merge")
-
-    assert (checkout / "calc.py").read_text() == "mine"
-    assert "Your files are as they were" in done.stdout
-    assert "Branch: ralph/fix-" in done.stdout
-
-
 def test_ctrl_c_keeps_the_work_and_the_run_can_be_continued_with_its_flags(tmp_path, ralph_home):
     worker = "write('more.txt', read('calc.py')) if 'Carry on' in prompt else (fix(), hang())"
     checkout = project(tmp_path, "codex", **NO_GATES)

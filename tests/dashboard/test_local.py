@@ -13,7 +13,7 @@ from bot.local.ui import serving_ui
 from bot.store import history, runs
 from tests.dashboard.browsing import button
 from tests.dashboard.samples import at
-from tests.support.agents import NO_GATES, agent, environment, project
+from tests.support.agents import NO_GATES, agent, environment, project, trusted
 from tests.support.repos import PATH, git
 
 pytestmark = pytest.mark.slow
@@ -96,7 +96,7 @@ async def test_a_run_in_another_process_is_watched_paused_stopped_and_retried(
 async def test_a_task_waits_for_others_and_builds_on_the_work_of_all(http, database, tmp_path):
     gate = tmp_path / "agent" / "open"
     script = f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)\nwrite(task, ' '.join(os.listdir()))"
-    checkout = project(tmp_path, agent(tmp_path, script), **QUICK, sandbox=False)
+    checkout = trusted(project(tmp_path, agent(tmp_path, script), **QUICK, sandbox=False))
     async with serving_ui(0, checkout) as ui:
         forms = Forms(http, ui)
 

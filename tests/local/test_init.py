@@ -14,7 +14,7 @@ from bot.core.yaml_file import parse_config
 from bot.local.init import initialise
 from bot.local.request import SUPER_RALPHY, TYPESCRIPT, load_config
 from bot.local.settings import add_rule
-from tests.support.repos import git, write_files
+from tests.support.repos import commit, git, write_files
 from tests.support.tools import tool
 
 ACTION, SERVER = "acme/ralph@" + "1a" * 20, "https://ralph.example"
@@ -225,3 +225,12 @@ async def test_a_workflow_with_every_toolchain_passes_the_linters(checkout):
     for command in ([tool("actionlint")], zizmor):
         done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+async def test_files_outside_a_sparse_checkout_are_not_written_anew(checkout):
+    commit(checkout, {CONFIG_PATH: "label: mine", WORKFLOW_PATH: "name: Mine", "src/a": ""})
+    git(checkout, "sparse-checkout", "set", "src")
+
+    await init(checkout)
+
+    assert not (checkout / ".github").exists()

@@ -3,7 +3,7 @@ import pytest
 from bot.core.errors import InputError
 from bot.local.request import load_config
 from bot.local.settings import add_rule
-from tests.support.repos import write_files
+from tests.support.repos import git, make_repo, write_files
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,16 @@ def test_a_config_under_the_other_suffix_is_not_passed_over(tmp_path, beside):
 
     with pytest.raises(InputError, match=r"Rename it to `\.github/ralph\.yml"):
         load_config(tmp_path)
+
+
+def test_no_rule_is_written_through_a_link_or_in_place_of_a_file_outside_a_sparse_checkout(tmp_path):
+    checkout = make_repo(tmp_path / "checkout", {".github/ralph.yml": "rules: [a]\n", "src/a": ""})
+    git(checkout, "sparse-checkout", "set", "src")
+    with pytest.raises(InputError, match="outside your sparse checkout"):
+        add_rule(checkout, "b")
+
+    write_files(tmp_path, {"mine/ralph.yml": "# mine\n"})
+    (checkout / ".github").symlink_to("../mine")
+    with pytest.raises(InputError, match="behind a link"):
+        add_rule(checkout, "b")
+    assert (tmp_path / "mine/ralph.yml").read_text() == "# mine\n"

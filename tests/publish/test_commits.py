@@ -227,8 +227,10 @@ async def test_naming_a_folder_hides_nothing_in_it(github, clone):
 async def test_only_the_proven_tree_on_the_runs_own_commits(shop, clone):
     change = clone.change({"a": "proven", "b": "proven"})
     short = change.model_copy(update={"entries": change.entries[:1]})
-    assert (await halt_of(clone.publish(short))).code == "tree_mismatch"
-    assert (await halt_of(clone.publish(change, known={"1" * 40: "1" * 40}))).code == "unknown_parent"
+    assert (await halt_of(clone.publish(short))).ending.reason_code == "tree_mismatch"
+    assert (
+        await halt_of(clone.publish(change, known={"1" * 40: "1" * 40}))
+    ).ending.reason_code == "unknown_parent"
     assert list(shop.refs) == ["refs/heads/main"]
 
 

@@ -3,13 +3,17 @@
 import asyncio
 import os
 import textwrap
+from contextlib import suppress
 
 import yaml
 
 from bot.core.checkpoint import Checkpoint
 from bot.core.config import Config
+from bot.core.errors import InputError
 from bot.core.host import CallGrant
 from bot.core.order import Brief, Order
+from bot.local import consent
+from bot.local.request import load_config
 from bot.loop.environment import RunEnvironment
 from bot.loop.run import run_order
 from bot.workspace import Repository
@@ -79,6 +83,13 @@ def project(folder, engine, files=None, **config):
     tool("bwrap")
     settings = yaml.safe_dump({"engine": engine, "commands": PYTEST, **config})
     return make_repo(folder / "checkout", {**PROJECT, ".github/ralph.yml": settings, **(files or {})})
+
+
+def trusted(checkout):
+    """The checkout, after `ralph trust`."""
+    with suppress(InputError):  # a bad config has nothing to agree to
+        consent.agree(checkout, consent.powers(checkout, load_config(checkout)))
+    return checkout
 
 
 def environment(**extra):
