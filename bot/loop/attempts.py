@@ -93,10 +93,10 @@ class Attempts:
 
     async def _commit(self, worktree: Worktree) -> str:
         """Commits the worker's files as they are now, and ties its claim to that tree."""
-        if cap := worktree.last_cap:  # the snapshot clears it
+        record, tree = self._record, await worktree.snapshot()
+        for cap in worktree.take_cap_notices():
             self._run.journal.emit(Event(kind="status", text=cap))
             self._run.state.note(cap)
-        record, tree = self._record, await worktree.snapshot()
         if record.claim and record.claim.tree is None:
             record.claim = record.claim.but(tree=tree)
             stop_rules.count_tree(record, tree)

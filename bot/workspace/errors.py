@@ -19,6 +19,11 @@ class HostileTree(Halt):
         super().__init__(Outcome.FAILED, Reason.UNUSABLE_TREE, reason, fix, log)
 
 
+class NoRoomForSnapshot(HostileTree):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"There is no room to store the worktree's files. {cause}", "Remove the large ones.")
+
+
 class TooLarge(Halt):
     def __init__(self, what: str, limit: int) -> None:
         super().__init__(Outcome.BLOCKED, Reason.TOO_LARGE, f"{what} is larger than {limit:,} bytes.")

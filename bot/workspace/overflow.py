@@ -39,7 +39,7 @@ def clear_overflow(
     """The cap that an ended command hit, if any, and what was deleted. Tracked files always stay."""
     caps = spec.caps
     written = [file for mount in spec.mounts if mount.writable for file in _written_in(mount.source, since)]
-    huge = [file for file in written if file.size >= caps.file_size]
+    huge = [file for file in written if file.size == caps.file_size]
     cause = caps.too_large_a_file if huge or process.exit_code == _ENDED_BY_FILE_SIZE else None
     if shutil.disk_usage(caps.disk).free < caps.least_free:
         cause = cause or caps.disk_is_full
@@ -52,6 +52,13 @@ def clear_overflow(
         Folder(file.root).remove(file.path)
     cause = process.cap or cause
     return f"{cause} Ralph deleted {named(sorted(file.path for file in deleted))}." if deleted else cause
+
+
+def large_new_files(tree: Path, since: float, tracked: set[str]) -> list[str]:
+    """The untracked files that are too large to be source code, largest first."""
+    written = sorted(_written_in(tree, since), key=lambda file: -file.size)
+    large = (file.path for file in written if file.size >= SMALLEST_DELETED)
+    return [path for path in large if path not in tracked and not path.startswith(".git/")]
 
 
 def _written_in(root: Path, since: float) -> Iterator[_Written]:

@@ -25,7 +25,6 @@ Command = str | Sequence[str | Path]
 """Text for the shell, or a program and its arguments."""
 
 TIMED_OUT = 124
-_FILE_CLOCK_SECONDS = 0.02  # files get their times from a clock that lags a little
 _SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"  # people write `source`, as in a workflow
 _PROGRAMS_IN_HOME = (*TOOLING.programs_in_home, ".local/bin")
 
@@ -37,8 +36,7 @@ class Shell:
         self._context = context
         self.commit = commit
         """The commit that was last checked out. A snapshot is the difference from it."""
-        self.last_cap: str | None = None
-        """The cap that an agent hit since the last snapshot, in plain words."""
+        self._cap_notices: list[str] = []
         self.sandbox = context.sandbox
         self.folder = folder
         self.path, self.home, self.scratch = folder / "tree", folder / "home", folder / "scratch"
@@ -51,6 +49,11 @@ class Shell:
         self.files, self.home_files, self.scratch_files = map(Folder, (self.path, self.home, self.scratch))
         self._turn_users = 0
         self._turn_changing = asyncio.Lock()
+
+    def take_cap_notices(self) -> list[str]:
+        """The caps that agents and snapshots have hit since the last call, in plain words."""
+        notices, self._cap_notices = self._cap_notices, []
+        return notices
 
     def make_folders(self) -> None:
         for folder in (self.path, self.home / ".local/bin", self.scratch, self._temporary):
@@ -140,12 +143,13 @@ class Shell:
                     yield process
             finally:
                 if process and process.cap:
-                    self.last_cap = process.cap
+                    self._cap_notices.append(process.cap)
 
     @asynccontextmanager
     async def _start(self, spec: ProcessSpec) -> AsyncIterator[Process]:
         """Starts a command under its caps. After the block, `process.cap` says if it hit one."""
-        since, process = time.time() - _FILE_CLOCK_SECONDS, None
+        os.utime(self.folder)  # to read the file system's clock, which lags behind `time.time`
+        since, process = self.folder.stat().st_mtime, None
         try:
             async with self.sandbox.start(spec) as process, watched(process, spec.caps):
                 yield process

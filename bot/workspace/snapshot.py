@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from bot.workspace import leftovers
 from bot.workspace.clone import make_borrowing_git_folder
 from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import remove_tree
-from bot.workspace.errors import GitError, HostileTree
+from bot.workspace.errors import GitError, HostileTree, NoRoomForSnapshot
 from bot.workspace.folder import Folder
 from bot.workspace.repository import File, Repository
 from bot.workspace.shell import Shell
@@ -38,7 +39,7 @@ def submodules_of(files: list[File]) -> list[str]:
 
 
 async def take_snapshot(
-    context: WorktreeContext, shell: Shell, start: str, from_set_up: list[str], hook: str | None
+    context: WorktreeContext, shell: Shell, start: str, excluded: list[str], hook: str | None
 ) -> Snapshot:
     """Stores a worktree's files as a tree. `start` is the commit that the work began from."""
     repository, folder = context.repository, shell.folder / "snapshot"
@@ -49,7 +50,7 @@ async def take_snapshot(
     try:
         if kept_index.exists():
             kept_index.rename(index)
-        (folder / "info/exclude").write_bytes(os.fsencode(leftovers.exclusions(tracked, from_set_up)))
+        (folder / "info/exclude").write_bytes(os.fsencode(leftovers.exclusions(tracked, excluded)))
         spared = "".join(f"/{name}/\n" for name in leftovers.folders_of(tracked))
         (folder / "tracked-folders").write_bytes(os.fsencode(spared))
         git_folder = context.sandbox.path_inside(folder, "git")
@@ -64,8 +65,10 @@ async def take_snapshot(
             network=hook is not None,
             shared=False,
         )
+        if done.cap:
+            raise NoRoomForSnapshot(done.cap)
         if not done.ok:
-            reason = "it took too long" if done.timed_out else done.cap or done.output[-1000:].strip()
+            reason = "it took too long" if done.timed_out else done.output[-1000:].strip()
             raise HostileTree(f"Git can't store the worktree's files: {reason}", log=done.output)
         if index.is_file() and not index.is_symlink():
             index.rename(kept_index)
@@ -86,6 +89,8 @@ async def _import(repository: Repository, bundle: Path) -> str:
         raise HostileTree(
             f"The changed files take more than {MAX_BUNDLE_BYTES:,} bytes.", "Remove the large ones."
         )
+    if bundle.is_file() and bundle.lstat().st_size > shutil.disk_usage(repository.folder).free / 2:
+        raise NoRoomForSnapshot("The disk is almost full.")
     heads = await repository.unbundle(bundle)
     try:
         return await repository.tree_of(heads["refs/snapshot"])

@@ -3,19 +3,23 @@
 import asyncio
 import os
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.core.concurrency import in_thread
+from bot.core.text import named
 from bot.ecosystems import ECOSYSTEMS
 from bot.sandbox import Mount
 from bot.workspace import leftovers
 from bot.workspace.clone import BRANCH, make_borrowing_git_folder
 from bot.workspace.context import WorktreeContext
-from bot.workspace.errors import HostileTree, SetUpFailed
+from bot.workspace.errors import HostileTree, NoRoomForSnapshot, SetUpFailed
 from bot.workspace.folder import Folder
+from bot.workspace.overflow import large_new_files
 from bot.workspace.shell import Shell
-from bot.workspace.snapshot import submodules_of, take_snapshot
+from bot.workspace.snapshot import Snapshot, submodules_of, take_snapshot
 
 MOST_NAMED = 20
 _HOOKS_BY_CONVENTION = (".husky/pre-commit", ".githooks/pre-commit")
@@ -73,6 +77,7 @@ class Worktree(Shell):
         self.runs_project = prepared.is_set_up
         self._prepared = prepared
         self._snapshotting = asyncio.Lock()
+        self._lent_at = time.time()
 
     async def prepare(self, *, set_up: bool, log: Path | None) -> Prepared:
         """Runs set-up if asked to, and leaves this worktree fit to be copied."""
@@ -114,13 +119,25 @@ class Worktree(Shell):
         """
         prepared = self._prepared
         async with self._snapshotting:
-            taken = await take_snapshot(self._context, self, self.commit, prepared.added, prepared.hook)
-        self.hook_failure, self.last_cap = taken.hook_failure, None
+            taken = await self._take_snapshot()
+        self.hook_failure = taken.hook_failure
         unstored = [line for line in taken.unstored if not _is_within(line, prepared.unstored)]
         edited = [line[1:] for line in unstored if line.startswith("M")]
         self.submodules_left_out = [*await self._moved_by_the_agent(taken.submodules), *edited[:MOST_NAMED]]
         self.ignored_left_out = [line[1:] for line in unstored if line.startswith("?")][:MOST_NAMED]
         return taken.tree
+
+    async def _take_snapshot(self) -> Snapshot:
+        """Git needs room for three more copies of a new file. Without that, the large ones are left out."""
+        added, hook = self._prepared.added, self._prepared.hook
+        try:
+            return await take_snapshot(self._context, self, self.commit, added, hook)
+        except NoRoomForSnapshot:
+            tracked = {file.path for file in await self._context.repository.files(self.commit)}
+            if not (large := await in_thread(lambda: large_new_files(self.path, self._lent_at, tracked))):
+                raise
+        self._cap_notices.append(f"Left out, for lack of room on the disk: {named(large)}.")
+        return await take_snapshot(self._context, self, self.commit, [*added, *large], hook)
 
     async def reset_to(self, commit: str) -> None:
         """Makes the files those of `commit`. Ignored files, dependencies and HOME stay."""

@@ -113,9 +113,8 @@ async def main():
     async with capped(pathlib.Path(sys.argv[1])) as tree:
         async with tree.spawn(f"echo 'VALUE = 2' >app.py; echo new >new.py; {sys.argv[2]}") as agent:
             await agent.wait()
-        cap, repository = tree.last_cap, tree._context.repository
-        changes = await repository.changes(tree.commit, await tree.snapshot())
-        print(json.dumps([cap, [entry.path for entry in changes]]))
+        changes = await tree._context.repository.changes(tree.commit, await tree.snapshot())
+        print(json.dumps([" ".join(tree.take_cap_notices()), [entry.path for entry in changes]]))
 asyncio.run(main())
 """
 
@@ -123,11 +122,15 @@ asyncio.run(main())
 @pytest.mark.parametrize(
     ("writer", "cause"),
     [
-        ("head -c 60M /dev/urandom >debug.log; true", "limits.file_size_mb"),
-        ("for n in $(seq 60); do head -c 1M /dev/urandom >debug.$n; done", "limits.disk_reserve_mb"),
-        ("for n in $(seq 60); do fallocate -l 1M ~/cache.$n; done; true", "limits.disk_reserve_mb"),
+        ("head -c 60M /dev/urandom >debug.log; true", "file_size_mb`). Ralph deleted"),
+        (
+            "for n in $(seq 60); do head -c 1M /dev/urandom >debug.$n; done",
+            "disk_reserve_mb`). Ralph deleted",
+        ),
+        ("for n in $(seq 60); do fallocate -l 1M ~/cache.$n; done; true", "disk_reserve_mb`). Ralph deleted"),
+        ("head -c 13M /dev/urandom >debug.log", "lack of room on the disk: `debug.log`"),
     ],
-    ids=["one log", "many logs", "all at once"],
+    ids=["one log", "many logs", "all at once", "no room for the snapshot"],
 )
 def test_an_agent_that_fills_the_disk_keeps_its_fix(tmp_path, writer, cause):
     """The disk is 40 MB of memory that only this test's process sees."""
@@ -136,6 +139,6 @@ def test_an_agent_that_fills_the_disk_keeps_its_fix(tmp_path, writer, cause):
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     cap, changed = json.loads(done.stdout)
-    assert cause in cap and "Ralph deleted" in cap
+    assert cause in cap
     # The log that was being written may have been too small to delete.
     assert changed[0] == "app.py" and changed[-1] == "new.py" and len(changed) <= 3
