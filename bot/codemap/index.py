@@ -98,7 +98,7 @@ class Indexer:
     async def _build(self, paths: Iterable[str], shas: dict[str, str], contents: dict[str, bytes]) -> CodeMap:
         keys = {path: (suffix_of(path), shas[path]) for path in sorted(shas) if suffix_of(path) in BY_SUFFIX}
         new = list({key for key in keys.values() if key not in self._outlines})
-        outlines = await parse([(suffix, _unless_minified(contents[sha])) for suffix, sha in new])
+        outlines = await parse([(suffix, unless_minified(contents[sha])) for suffix, sha in new])
         self._outlines.update(zip(new, outlines, strict=True))
         manifests = {path: sha for path, sha in shas.items() if is_manifest(path)}
         for sha in set(manifests.values()) - self._manifests.keys():
@@ -124,5 +124,5 @@ def _is_wanted(path: str) -> bool:
     )
 
 
-def _unless_minified(content: bytes) -> bytes:
+def unless_minified(content: bytes) -> bytes:
     return b"" if len(content) > MINIFIED_LINE_BYTES * (content.count(b"\n") + 4) else content

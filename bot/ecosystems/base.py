@@ -1,6 +1,6 @@
 """The interface of a language and its tools. Every member is optional: its default does nothing."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems.cases import Case, Selection
-from bot.ecosystems.project import Findings, ProjectFiles
+from bot.ecosystems.project import Findings, ProjectFiles, is_project_file
 from bot.ecosystems.reports import Reader
 
 Names = tuple[str, ...]
@@ -89,6 +89,10 @@ class Signs:
     """A test could not load for want of a package, whose name is in the groups."""
     missing_name: Names = ()
     """A test failed because a function or module that it uses doesn't exist."""
+    crash: Names = ()
+    """A tool written in this language ended with an error of its own."""
+    embedded_files: Names = ()
+    """Source names files without quoting them. The names are in the group."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,11 @@ class Syntax:
     """The body of a function that does nothing."""
     early_end: str = ""
     """For a compiled language, in place of that: a statement that ends a function whose body stays."""
+    mistakes: Names = ()
+    """Valid syntax to append to any file, which linters or type checkers report. Each is tried in turn."""
     has_inline_tests: bool = False
+    all_modules_are_public: bool = False
+    """Whether users can import a file that nothing in the project exports."""
     example: str = "(?!)"
     """A regular expression for one example of a doc test."""
 
@@ -174,6 +182,9 @@ class Ecosystem:
         """Whether `detect` needs this file's content."""
         return False
 
+    def lists_dependencies(self, path: str) -> bool:
+        return is_project_file(path, *self.manifests)
+
     def toolchains(self, project: ProjectFiles) -> Iterable[Toolchain]:
         """Workflow steps that install the version which the project asks for. The first one counts."""
         return ()
@@ -212,9 +223,13 @@ class Ecosystem:
 
     # Sources
 
-    def is_test(self, path: str, running: Collection[str]) -> bool | None:
-        """Whether a source file is a part of the tests, given those that run. None leaves it to its name."""
+    def is_test(self, path: str) -> bool | None:
+        """Whether a source file is built only for tests. None if the toolchain has no rule on that."""
         return None
+
+    def is_imported_by_name(self, stem: str) -> bool:
+        """False for a file that is imported by the name of its folder."""
+        return False
 
     def split_inline_tests(self, source: str) -> tuple[str, str]:
         """A file's code, and the part that only test builds hold."""

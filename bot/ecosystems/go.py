@@ -75,7 +75,13 @@ class Go(Ecosystem):
     )
     file_names = FileNames(tests=("*_test.go",), test_support=("testdata/", "*.golden"))
     gate_settings = GateSettings(files={"lint": (".golangci.*",)})
-    signs = Signs(test_command=("go test",), function_keyword=("func",), assertion=(r"t\.(Error|Fatal)",))
+    signs = Signs(
+        test_command=("go test",),
+        function_keyword=("func",),
+        assertion=(r"t\.(Error|Fatal)",),
+        crash=("^panic: ",),
+        embedded_files=("^//go:embed (.*)",),
+    )
     probe = Probe(
         runners=("go test",), shims={"go": _SHIM}, readers={".go": read_go}, unplaced_tests=("*_test.go",)
     )
@@ -83,6 +89,7 @@ class Go(Ecosystem):
         grammars={".go": "go"},
         functions=("function_declaration", "method_declaration"),
         early_end='if true { panic("stub") };',
+        mistakes=("func _(a int) int { a = a;  return a }\n", 'var _ int = "wrong"\n'),
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
@@ -110,6 +117,9 @@ class Go(Ecosystem):
 
     def test_filter(self, only: Selection) -> str:
         return f"^({'|'.join(sorted({case.first_word for case in only}))})$"
+
+    def is_test(self, path: str) -> bool | None:
+        return path.endswith("_test.go") or None
 
     def with_canary(self, source: str, plan: CanaryPlan) -> tuple[str, list[str]] | None:
         if "*testing.T" not in source:

@@ -52,6 +52,7 @@ class Maven(base.Ecosystem):
         grammars={".java": "java"},
         functions=("method_declaration",),
         early_end='if (true) throw new Error("stub");',
+        mistakes=('class ralph_planted { int Unused="wrong"; }\n',),
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
@@ -78,6 +79,10 @@ class Maven(base.Ecosystem):
     def test_filter(self, only: Selection) -> str:
         methods = {f"{case.id.partition('::')[0].rpartition('.')[2]}#{case.first_word}*" for case in only}
         return ",".join(sorted(methods))
+
+    def is_test(self, path: str) -> bool | None:
+        folder = re.search(r"(?:^|/)src/(main|test)/", path)
+        return folder[1] == "test" if folder else None
 
     def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
         if "@Test" not in source:

@@ -90,6 +90,7 @@ class Rust(base.Ecosystem):
         test_command=("cargo test",),
         test_declaration=(r"#\[(\w+::)?test\b",),
         function_keyword=("fn",),
+        crash=("^thread .* panicked at",),
         cannot_run=("no such (?:sub)?command", "is not installed for the toolchain"),
     )
     probe = base.Probe(
@@ -103,6 +104,7 @@ class Rust(base.Ecosystem):
         functions=("function_item",),
         decorators=("attribute_item",),
         early_end='if true { panic!("stub") }',
+        mistakes=("fn RalphPlanted( a: bool ) { let unused = a == true; }\n", 'const _: u8 = "wrong";\n'),
         has_inline_tests=True,
         example=r"//[/!].*\bassert.*",
     )
@@ -141,6 +143,9 @@ class Rust(base.Ecosystem):
 
     def test_filter(self, only: Selection) -> str:
         return " ".join(sorted({case.first_word for case in only}))
+
+    def is_imported_by_name(self, stem: str) -> bool:
+        return stem != "mod"
 
     def split_inline_tests(self, source: str) -> tuple[str, str]:
         code: list[str] = []

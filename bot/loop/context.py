@@ -42,16 +42,12 @@ class RunContext:
         return [folder / name for name in self.order.brief.images] if folder else []
 
     def prover(self, base: str, start: str, *, by_person: bool = False) -> Prover:
-        order, brief = self.order, self.order.brief
-        texts = [brief.title, brief.body, order.guidance, *(remark.text for remark in brief.instructions)]
-        texts += [f"{task.title}\n{task.description}" for task in order.plan.tasks] if order.plan else []
         return Prover(
             self.workspace,
             base=base,
             start=start,
             mask=self.journal.mask,
             emit=self.journal.emit,
-            request="\n".join(texts),
             by_person=by_person,
             cache=self.environment.cache,
             logs=self.environment.folder / "gates",

@@ -20,8 +20,9 @@ from bot.core.reasons import Reason
 from bot.core.text import named
 from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of
 from bot.proof.cases import CommandRun
+from bot.proof.comparison import Side
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
-from bot.proof.missing_dependencies import missing_packages
+from bot.proof.missing_dependencies import could_be_declared, missing_packages
 
 GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
 """How long a command must go on after each stage to count as working. A broken one fails at once."""
@@ -42,13 +43,16 @@ class _Cached(Model):
 
 class Baseline:
     def __init__(
-        self, runner: GateRunner, base: str, commands: dict[str, str], request: str, cache: Path | None
+        self, runner: GateRunner, base: str, commands: dict[str, str], cache: Path | None, *, has_change: bool
     ) -> None:
-        """Starts every command at once. `commands` are by their key in the config."""
+        """Starts every command at once. `commands` are by their key in the config.
+
+        `has_change` says that the change exists already, so that nothing is saved by stopping before it.
+        """
         self._runner = runner
         self._workspace = runner.workspace
         self._base = base
-        self._request = request
+        self._has_change = has_change
         self._cache = cache and cache / "baselines"
         self._commands = commands
         self._working = {key: asyncio.Event() for key in commands}
@@ -89,18 +93,26 @@ class Baseline:
             return await self._runner.suite(self._commands[key], self._base, started)
         return await self._runner.gate(key, self._commands[key], Overlay(self._base), started)
 
-    async def _refuse_if_broken(self, key: str, run: CommandRun) -> None:
+    async def refuse_if_not_mended(self, key: str, run: CommandRun) -> None:
+        """Raises `Halt` if no test loads for want of a package, on the base and in this run on the change."""
+        before, files = await self.of(key), Side(self._workspace.repository, self._base)
+        if (missing := await missing_packages(run, files)) and missing == await missing_packages(
+            before, files
+        ):
+            await self._refuse_if_broken(key, before, is_changed=True)
+
+    async def _refuse_if_broken(self, key: str, run: CommandRun, *, is_changed: bool = False) -> None:
         fix = f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
         if run.timed_out:
             cause = "timed out"
             fix = f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command."
         elif run.succeeded or run.tests:
             return
-        elif missing := missing_packages(
-            run, await self._workspace.repository.files(self._base), self._request
-        ):
+        elif missing := await missing_packages(run, files := Side(self._workspace.repository, self._base)):
+            if not is_changed and (self._has_change or await could_be_declared(missing, run, files)):
+                return
             cause = f"loads no test, for want of {named(missing)}"
-            fix += f" If the task is to add {named(missing)}, name it in the request."
+            fix += " If the task is to write that or to stop using it, commit an empty module in its place."
         elif not run.known_runner and (
             known := next(filter(None, (each.why_runner_failed(run.log) for each in ECOSYSTEMS)), None)
         ):

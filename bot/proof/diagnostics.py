@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from bot.core.text import strip_ansi
 
@@ -12,6 +14,10 @@ DIAGNOSTIC_LENGTH = 300
 Diagnostic = tuple[str, int | None, str]
 """Path, line and text."""
 
+END_OF_PROGRAM = "ralph-exit-code"
+"""Printed with the exit code after each program, in a run that `keep_going` has rewritten."""
+
+_END = re.compile(rf"{END_OF_PROGRAM} (\d{{1,3}})$")
 _PLACE = re.compile(
     r"(?<![\w@+./-])([\w@+./-]*[\w-])(?:[:(]\[?(\d{1,9})(?:[:,]\d+)?[\])]?|\", line (\d{1,9}))?"
 )
@@ -20,15 +26,27 @@ _ROW = re.compile(r"\s+(\d{1,9}):\d+\s+(\S.*)")
 _SOURCE_EXCERPT = re.compile(r"[\s>\d]*[|│]")
 
 
+class ProgramResult(NamedTuple):
+    exit_code: int
+    diagnostics: list[Diagnostic]
+
+
 def read_diagnostics(
     output: Iterable[str], root: str, paths: Container[str], folders: Sequence[str] = ()
 ) -> list[Diagnostic] | None:
-    """Each line that names one of `paths`, also from one of `folders`. None if there are too many."""
+    """Each line that names one of `paths`, also from one of `folders`. None if there are too many.
+
+    The end of a program is given as an entry with no path, and the exit code in place of a line.
+    """
+    ended: list[Diagnostic] = []
     diagnostics: list[Diagnostic] = []
     previous = heading = ""
     for raw in output:
         line = strip_ansi(raw[: 4 * DIAGNOSTIC_LENGTH]).replace(f"{root}/", "").rstrip()
-        if _SOURCE_EXCERPT.match(line):
+        if end := _END.search(line):
+            ended += [*_without_progress(diagnostics), ("", int(end[1]), "")]
+            diagnostics, heading = [], ""
+        if end or _SOURCE_EXCERPT.match(line):
             continue
         # Without a line number, `build` or `test` is more likely a word than a file.
         named = (found for found in _PLACE.finditer(line) if found[2] or "." in found[1] or "/" in found[1])
@@ -44,11 +62,23 @@ def read_diagnostics(
             # Ruff and rustc put the place under the message.
             text = previous if text == "-->" else text
             diagnostics.append((heading, int(number) if number else None, text[:DIAGNOSTIC_LENGTH]))
-        if len(diagnostics) > MAX_DIAGNOSTICS:
+        if len(ended) + len(diagnostics) > MAX_DIAGNOSTICS:
             return None
         previous = line.strip()
-    # Where findings have lines, the rest only tells of progress.
+    return ended + _without_progress(diagnostics)
+
+
+def _without_progress(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Where findings have lines, the mentions of files that have none only tell of progress."""
     return [each for each in diagnostics if each[1]] or diagnostics
+
+
+def by_program(diagnostics: list[Diagnostic]) -> list[ProgramResult]:
+    ends = [place for place, (path, _, _) in enumerate(diagnostics) if not path]
+    return [
+        ProgramResult(diagnostics[end][1] or 0, diagnostics[previous + 1 : end])
+        for previous, end in pairwise([-1, *ends])
+    ]
 
 
 def new_diagnostics(

@@ -75,6 +75,26 @@ async def chains_suites(command: str, read: Read) -> bool:
     )
 
 
+async def programs_reached(command: str, read: Read) -> set[str]:
+    """The paths of the scripts that the command may start, also from the folders that it enters."""
+    reached = await reached_by(command, read)
+    programs = set(_SCRIPT.findall(reached))
+    for folder in folders_entered(reached):
+        programs |= {
+            folder + path for path in _SCRIPT.findall(await reached_by(reached, _within(folder, read)))
+        }
+    return programs
+
+
+async def own_files(command: str, read: Read) -> Callable[[str], bool]:
+    """Tells the files that make a gate run from those that it checks: scripts, settings and manifests."""
+    programs = await programs_reached(command, read)
+    names = [*MAKEFILES, *_TASK_FILES, *(name for each in ECOSYSTEMS for name in each.manifests)]
+    names += [pattern for patterns in GATE_SETTINGS.files.values() for pattern in patterns]
+    is_setting = GitIgnoreSpec.from_lines(names).match_file
+    return lambda path: path in programs or is_setting(path)
+
+
 async def _scripts_and_rules(read: Read) -> tuple[dict[str, str], dict[str, str]]:
     makefile = next(filter(None, [await read(name) for name in MAKEFILES]), "")
     scripts: dict[str, str] = {}

@@ -56,10 +56,17 @@ class GateRunner:
         )
 
     async def gate(
-        self, name: str, command: str, overlay: Overlay, started: Started | None = None
+        self,
+        name: str,
+        command: str,
+        overlay: Overlay,
+        started: Started | None = None,
+        *,
+        edits: Mapping[str, str] | None = None,
     ) -> CommandRun:
         is_base = started is not None
         async with self._slot(not is_base), self._worktree(overlay) as tree:
+            _edit(tree.files, edits or {})
             if started:
                 started("command")
             return await self._complete(tree, name, command, overlay.files, command, is_base, None)

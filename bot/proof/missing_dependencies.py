@@ -1,32 +1,42 @@
-"""Tells a suite that lacks a dependency, which no agent is asked to mend, from one that awaits the change."""
+"""Tells a suite that lacks a package from one that awaits the change, by the repository's files alone."""
 
+import posixpath
 import re
 
-from bot.ecosystems import SIGNS, any_of
+from bot.ecosystems import SIGNS, any_of, of_file
 from bot.proof.cases import CommandRun
-from bot.workspace import File
+from bot.proof.comparison import Side
 
 _NO_PACKAGE = re.compile(any_of(*SIGNS.missing_package))
-_ASKS_FOR_REPAIR = re.compile(
-    r"\bimport(s|ed|ing|error)?\b|dependenc|requirements\S*\.txt|no module|not ?found|cannot find"
-    r"|\b(tests?|suite|pytest|ci)\b.{0,40}\b(fail|broken|load|collect|green|again|n.t (run|start|work))"
-    r"|\b(fix|repair|failing|broken|make)\b( \w+){0,2} (tests|suite|ci)\b",
-    re.IGNORECASE,
-)
 
 
-def missing_packages(run: CommandRun, files: list[File], request: str) -> list[str]:
-    """The packages for want of which no test loads. Empty if the request may be about just that."""
+async def missing_packages(run: CommandRun, side: Side) -> list[str]:
+    """The packages for want of which no test loads. Empty if a test file awaits its own module."""
     wanted = [(case, _NO_PACKAGE.search(case.message)) for case in run.cases.values()]
-    names = {"".join(found.groups("")): case.path or "" for case, found in wanted if found}
-    if not all(found for _, found in wanted) or _ASKS_FOR_REPAIR.search(request):
+    if not all(found for _, found in wanted):
         return []
+    names = {"".join(found.groups("")): case.path or "" for case, found in wanted if found}
+    paths = await side.entries()
 
     def is_to_be_written(name: str) -> bool:
-        """As `shapes` is, if there is a test_shapes.py and nothing else of that name."""
+        """Whether a test file is named after it and no other is, as with `shapes` and test_shapes.py."""
         word = re.escape(name)
-        exists = any(re.search(rf"(^|/){word}(/|\.\w+$)", file.path) for file in files)
-        texts = [request, *([] if exists else [names[name]])]
-        return any(re.search(rf"(?<![a-z]){word}(?![a-z])", text, re.IGNORECASE) for text in texts)
+        exists = any(re.search(rf"(^|/){word}(/|\.\w+$)", path) for path in paths)
+        return not exists and bool(re.search(rf"(?<![a-z]){word}(?![a-z])", names[name], re.IGNORECASE))
 
     return [] if any(map(is_to_be_written, names)) else sorted(names)
+
+
+async def could_be_declared(packages: list[str], run: CommandRun, side: Side) -> bool:
+    """Whether the project lists its dependencies and leaves these out, which a change can mend.
+
+    If it lists one, or has the package itself, then set-up is at fault, and no change is judged by its own.
+    """
+    ecosystems = {of_file(case.path) for case in run.cases.values()}
+    paths = await side.entries()
+    lists = [path for path in paths if any(each.lists_dependencies(path) for each in ecosystems)]
+    listed = "\n".join([await side.read(path) or "" for path in lists]).lower().replace("-", "_")
+    own = {posixpath.splitext(part)[0] for path in paths for part in path.split("/")}
+    return bool(lists) and not any(
+        name in own or name.lower().replace("-", "_") in listed for name in packages
+    )

@@ -34,14 +34,12 @@ class Prover:
         start: str,
         mask: Mask,
         emit: Callable[[Event], object],
-        request: str = "",
         by_person: bool = False,
         cache: Path | None = None,
         logs: Path | None = None,
     ) -> None:
         """The proof is against `base`. Guards pass over what `start`, where this run began, already held.
 
-        `request` is the text of what was asked for, which may be to mend tests that don't load on the base.
         `by_person` says that Ralph did not write the commits and won't publish them; see `Guards`.
         """
         self._workspace = workspace
@@ -49,7 +47,6 @@ class Prover:
         self._start = start
         self._mask = Mask(mask.secrets | workspace.mask.secrets)
         self._emit = emit
-        self._request = request
         self._by_person = by_person
         self._cache = cache
         self._logs = logs
@@ -73,7 +70,7 @@ class Prover:
             workspace=workspace,
             base=base,
             runner=runner,
-            baseline=Baseline(runner, self._base, commands, self._request, self._cache),
+            baseline=Baseline(runner, self._base, commands, self._cache, has_change=self._by_person),
             guards=Guards(workspace, [self._base, self._start], mask, scanner, by_person=self._by_person),
             browser=self.browser,
             commands=commands,

@@ -63,6 +63,15 @@ def definition(source: str, case: Case) -> CaseSource | None:
     return CaseSource(span.named + 1, text, tuple(body or [lines[span.named].replace(title, "").strip()]))
 
 
+def declares_tests(path: str, source: str) -> bool:
+    """Whether a file has what looks like a test, although no runner has reported it."""
+    lines, declared = _outline(path, source)
+    if not of_file(path).syntax.grammars:
+        return bool(ASSERTS.search(source) and re.search(r"(?m)^\s*(it|test|def test\w*)\b[ (]", source))
+    spans = (span for scopes in declared.values() for span in scopes.values())
+    return any(DECLARES_A_TEST.search("\n".join(lines[span.first : span.named + 1])) for span in spans)
+
+
 @lru_cache(maxsize=16)
 def _outline(path: str, source: str) -> tuple[list[str], dict[str, dict[tuple[str, ...], _Span]]]:
     """A file's lines, and what may be tests in it: by name, and then by the names of what encloses each."""

@@ -16,6 +16,7 @@ from bot.sandbox.toolchains import Toolchains
 from bot.workspace.detection import Detection, detect_at
 from bot.workspace.git import IDENTITY
 from bot.workspace.repository import Repository
+from bot.workspace.set_up_scripts import scripts_reached
 
 PROXY_PORT = 31280
 SCRIPTS = Path(__file__).resolve().with_name("scripts")
@@ -82,10 +83,19 @@ class WorktreeContext:
         return self._detections[commit].needs_set_up(entry.path for entry in changes)
 
     async def may_drop_dependency(self, commit: str) -> bool:
-        """Whether a line left a list of dependencies whose package manager never uninstalls."""
+        """Whether what the base's set-up installed could stand in for something that the commit's leaves out.
+
+        That is so if a line left a list whose package manager never uninstalls, or a set-up script changed.
+        """
         args = ("diff-tree", "-r", "--numstat", self.base, commit, "--", *TOOLING.dependency_lists)
         counts = await self.repository.git(*args, env={"GIT_LITERAL_PATHSPECS": "0"})
-        return any(line.split("\t")[1] != "0" for line in counts.split("\n") if line)
+        if any(line.split("\t")[1] != "0" for line in counts.split("\n") if line):
+            return True
+        command = await self.set_up_command(self.base) or ""
+        before, after = [
+            await scripts_reached(self.repository, each, command) for each in (self.base, commit)
+        ]
+        return not before <= after
 
     def mounts_for(self, program: Path) -> list[Mount]:
         """What a program that is not on the caller's PATH needs in order to run inside."""

@@ -51,7 +51,6 @@ async def scene(
     environ=None,
     cache=None,
     commands=None,
-    request="",
     by_person=False,
     **config,
 ):
@@ -65,7 +64,6 @@ async def scene(
             workspace,
             base=workspace.base,
             start=workspace.base,
-            request=request,
             by_person=by_person,
             **options,
         ) as prover:

@@ -4,10 +4,6 @@ import pytest
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from bot.ecosystems.cases import Case
-from bot.proof.cases import CommandRun
-from bot.proof.missing_dependencies import missing_packages
-from bot.workspace import File
 from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
 pytestmark = pytest.mark.slow
@@ -41,38 +37,24 @@ async def test_what_cannot_run_on_the_base_blocks(tmp_path, commands, said):
     assert f"commands.{key}" in halt.value.ending.fix
 
 
-async def test_a_suite_that_lacks_a_dependency_blocks_unless_the_request_is_about_that(tmp_path):
+async def test_a_suite_that_lacks_a_package_blocks_before_any_work(tmp_path):
     files = {**PROJECT, "calc.py": f"import absent_package\n{CALC}"}
-    async with scene(tmp_path / "a", files, request="Drop absent_package", cache=tmp_path) as opened:
-        await opened.prover.ready()
+    with pytest.raises(Halt, match="loads no test, for want of `absent_package`") as halt:
+        async with scene(tmp_path, files) as opened:
+            await opened.prover.on_base("test")
+    assert halt.value.ending.outcome is Outcome.BLOCKED
+    assert "commit an empty module" in halt.value.ending.fix
+
+
+async def test_a_package_that_the_project_forgot_to_list_blocks_only_a_change_that_leaves_it_so(tmp_path):
+    files = {**PROJECT, "calc.py": f"import absent_package\n{CALC}", "requirements.txt": ""}
+    like_pip = "for name in $(cat requirements.txt); do touch $name.py; done"
+    async with scene(tmp_path, files, commands={"setup": like_pip}) as opened:
+        await opened.prover.on_base("test")
         expect(await opened.prove({"calc.py": CALC}), "verified")
-    for cache in (tmp_path, None):
-        with pytest.raises(Halt, match="loads no test, for want of `absent_package`") as halt:
-            async with scene(tmp_path / str(bool(cache)), files, request="Halve", cache=cache) as opened:
-                await opened.prover.on_base("test")
-        assert halt.value.ending.outcome is Outcome.BLOCKED
-
-
-@pytest.mark.parametrize(
-    ("error", "asked", "missing"),
-    [
-        ("No module named 'yaml'", "Round the total, and add a test", ["yaml"]),
-        ("No module named 'shop'", "Round the total", ["shop"]),
-        ("Cannot find module '@scope/tool/sub' from 'a.js'", "Round the total", ["@scope/tool"]),
-        ("Cannot find module '../dist/index.js'", "Round the total", ["dist"]),
-        ("No module named 'yaml'", "Declare YAML in setup.py", []),
-        ("No module named 'yaml'", "The tests fail on a fresh clone", []),
-        ("No module named 'yaml'", "Make the tests pass", []),
-        ("No module named 'shapes'", "Add areas", []),
-        ("No module named 'shop.orders'", "Add orders", []),
-        ("cannot import name 'total' from 'shop'", "Add sums", []),
-        ("Cannot find module './area'", "Add areas", []),
-    ],
-)
-def test_which_import_errors_are_not_the_agents_to_mend(error, asked, missing):
-    case = Case(id="a", status="unloaded", path="tests/shop/test_shapes.py", message=error)
-    files = [File("src/shop/__init__.py", "100644", "", 0)]
-    assert missing_packages(CommandRun(command="", exit_code=1).with_cases([case]), files, asked) == missing
+        assert step(await opened.check({"requirements.txt": "absent_package\n"}), "test").status == "passed"
+        with pytest.raises(Halt, match="for want of `absent_package`"):
+            await opened.prove({"calc.py": f"import absent_package\n{FIXED}"})
 
 
 async def test_an_old_failure_that_keeps_a_later_suite_from_running_needs_review(tmp_path):

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from bot.ecosystems import PROBE, reports
 from bot.ecosystems.cases import Case
 from bot.ecosystems.rust import read_cargo
-from bot.proof import file_roles
 from bot.proof.canary import _plant
 from bot.proof.cases import CommandRun
 from bot.proof.diagnostics import read_diagnostics
@@ -106,42 +105,10 @@ def test_stubs_empty_new_functions_and_undo_edited_ones():
     assert stubbed("a.txt", "", "def f(): 1") == "def f(): 1"
 
 
-@pytest.mark.parametrize(
-    ("path", "is_test"),
-    [
-        ("spec/helper.js", True),
-        ("web/e2e/helper.js", True),
-        ("e2e/helper.js", False),
-        ("src/spec/parser.js", False),
-        ("shop/test/client.py", False),
-        ("tests/test/client.py", True),
-        ("guide.md", True),
-        ("README.md", False),
-    ],
-)
-def test_the_tests_that_run_show_which_files_belong_to_them(path, is_test):
-    running = {"spec/a.js", "web/e2e/a.js", "src/spec/a.test.js", "tests/test_a.py", "guide.md"}
-    assert file_roles.among_running(running, ["web/"])(path) == is_test
-
-
 def test_a_test_with_other_parameters_is_not_found_among_those_that_both_runs_have():
     one, two = (Case(id=f"t.py::test[{number}]", status="passed") for number in (1, 2))
     run = CommandRun(command="", exit_code=0).with_cases([one])
     assert run.find(two, run) is None
-
-
-@pytest.mark.parametrize(
-    ("path", "running", "projects"),
-    [
-        ("specs/models.py", "specs/tests.py", []),
-        ("ab_test/split.py", "ab_test/tests/test_it.py", []),
-        ("ab_test/split.py", "ab_test/test_split.py", []),
-        ("spec/parse.go", "spec/parse_test.go", []),
-        ("load-test/main.js", "load-test/a.test.js", ["load-test/"]),
-    ],
-)
-def test_code_in_a_folder_that_is_only_named_like_tests_is_code(path, running, projects):
-    assert not file_roles.among_running({running}, projects)(path)
 
 
 @pytest.mark.parametrize(

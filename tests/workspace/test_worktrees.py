@@ -217,3 +217,24 @@ async def test_a_dropped_python_dependency_is_not_inherited_from_the_bases_set_u
     async with open_workspace(tmp_path, {"api/requirements.txt": "one\ntwo\n"}, like_pip) as workspace:
         dropped = await change(workspace.repository, workspace.base, {"api/requirements.txt": "one\n"})
         assert await output(workspace, dropped, "ls installed", exact=True) == "one\n"
+
+
+@pytest.mark.parametrize(
+    ("setup", "edit", "is_afresh"),
+    [
+        ("sh tools/install.sh", {"tools/install.sh": "mkdir -p installed; echo >>installed/runs"}, True),
+        ("make deps", {"lists/extra.list": ""}, True),
+        ("make deps", {"app.py": "edited = True"}, False),
+    ],
+)
+async def test_a_dependency_dropped_from_a_script_is_not_inherited_either(tmp_path, setup, edit, is_afresh):
+    files = {
+        "Makefile": "deps:\n\tsh tools/install.sh\n",
+        "tools/install.sh": "mkdir -p installed; cd installed; touch $(cat ../lists/*.list); echo >>runs",
+        "lists/extra.list": "two",
+        "app.py": "",
+    }
+    async with open_workspace(tmp_path, files, {"commands": {"setup": setup}}) as workspace:
+        head = await change(workspace.repository, workspace.base, edit)
+        found = await output(workspace, head, "ls installed; wc -l <installed/runs", exact=True)
+    assert ("two" in found, found.split()[-1] == "2") == (not is_afresh, not is_afresh)

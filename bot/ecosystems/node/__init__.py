@@ -19,6 +19,10 @@ _ACTION = "6044e13b5dc448c55e2357c09f80417699197238 # v6.2.0"
 _NPM_SETTINGS = {"registry": "npm_config_registry", "cafile": "NODE_EXTRA_CA_CERTS"}
 _KEYS_OF_TOOLS = {"test": {"jest", "mocha", "ava", "tap"}, "lint": {"eslintConfig", "standard", "xo"}}
 _VITE_TEST_SETTINGS = re.compile(r"\btest\s*:\s*\{.*?\}", re.DOTALL)
+_MISTAKES = """
+function ralph_planted( unused ) { var a = "wrong", b = 'wrong'; debugger
+\tif (a == null) console.log(eval(a).b, (1).wrong, ralphUndefined) }  // TODO
+"""
 _EXPORT = r"""
 case $NODE_OPTIONS in
 *"$ralph_probe/node_modules/preload.cjs"*) ;;
@@ -99,6 +103,7 @@ class Node(base.Ecosystem):
     )  # fmt: skip
     signs = base.Signs(
         interpreter=("node",),
+        crash=(r"^ +at .*:\d+:\d+\)?$",),
         test_command=("jest|vitest|mocha|ava|tape?", "(npm|pnpm|yarn|run) test", "(?<= --)test"),
         assertion=(r"t\.(is|equal|deepEqual|same|ok)",),
         cannot_run=(
@@ -132,6 +137,7 @@ class Node(base.Ecosystem):
         functions=("function_declaration", "function_expression", "arrow_function", "method_definition"),
         titled_calls=("call_expression",),
         empty_body="{}",
+        mistakes=(_MISTAKES,),
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
@@ -160,6 +166,9 @@ class Node(base.Ecosystem):
         if registry := environ.get("NPM_CONFIG_REGISTRY") or environ.get("npm_config_registry"):
             found["npm_config_registry"] = registry
         return found
+
+    def is_imported_by_name(self, stem: str) -> bool:
+        return stem != "index"
 
     def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
         name = " ".join(plan.words)

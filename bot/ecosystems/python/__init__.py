@@ -4,7 +4,7 @@ import configparser
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,8 +34,13 @@ case :$PYTHONPATH: in
 *) export PYTHONPATH="$ralph_probe${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
 """
-_MAY_BE_A_LIBRARY = re.compile(r"(?!tests?/)([^/]+/)(.*/)?test(/(?!conftest|test_).*)?\.py")
-"""Paths that may be library code although a folder or file is called test, such as django/test/client.py."""
+_MISTAKES = f"""
+def RalphPlanted( l, list=[] ) -> int:
+    import sys, os
+    unused: int = "{"wrong " * 30}";  # TODO
+    try: print(l == None, eval('ralph_undefined'), ralph_undefined)
+    except: pass
+"""
 
 
 class Python(base.Ecosystem):
@@ -73,6 +78,7 @@ class Python(base.Ecosystem):
         test_command=("pytest", "unittest", "tox", r"manage\.py test"),
         function_keyword=("def",),
         assertion=("raises",),
+        crash=(r"^Traceback \(most recent call last\)", "INTERNAL ERROR"),
         cannot_run=(
             r"python[\d.]*: (?:No module named|can't open file)",
             "unrecognized arguments",
@@ -97,6 +103,8 @@ class Python(base.Ecosystem):
         functions=("function_definition",),
         decorators=("decorator",),
         empty_body="return None",
+        mistakes=(_MISTAKES,),
+        all_modules_are_public=True,
         example=r""">>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*""",
     )
 
@@ -113,8 +121,10 @@ class Python(base.Ecosystem):
         return findings
 
     def reads(self, path: str) -> bool:
-        is_requirements = path.endswith(".txt") and "requirements" in path
-        return is_requirements or is_project_file(path, *self.manifests, "tox.ini", "mypy.ini", ".mypy.ini")
+        return self.lists_dependencies(path) or is_project_file(path, "tox.ini", "mypy.ini", ".mypy.ini")
+
+    def lists_dependencies(self, path: str) -> bool:
+        return super().lists_dependencies(path) or (path.endswith(".txt") and "requirements" in path)
 
     def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
         versions = list(project.pinned_versions("python", ".python-version"))
@@ -176,10 +186,8 @@ class Python(base.Ecosystem):
     def shadows_runner(self, path: str, command: str) -> bool:
         return re.sub(r"(/__init__|/__main__)?\.py$", "", path) in re.findall(r"-m\s+(\w+)", command)
 
-    def is_test(self, path: str, running: Collection[str]) -> bool | None:
-        if (library := _MAY_BE_A_LIBRARY.fullmatch(path)) and any(each.endswith(".py") for each in running):
-            return any(each.startswith(library[1]) for each in running)
-        return None
+    def is_imported_by_name(self, stem: str) -> bool:
+        return stem != "__init__"
 
     def doc_test_file(self, case: Case) -> str | None:
         # pytest names a doc test after its module.

@@ -1,7 +1,7 @@
 """The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bot.core.concurrency import cancel_all
@@ -156,6 +156,7 @@ class _PutBack:
             self._file_fate(case, back) for case in baseline.cases.values() if case.status == "unloaded"
         ]
         fates += [*await self._edited_examples(), *await self._edited_unreported()]
+        fates += await self._with_doubtful_files_swapped(settings, fates)
         return await self._step(list(filter(None, fates)), sorted(settings), back)
 
     async def _base_has_tests(self) -> bool:
@@ -224,6 +225,24 @@ class _PutBack:
             return []
         message = f"With the base's version of {named(paths)}, the command fails.\n{failure.account}"
         return [_Fate(Reason.TEST_EDITED, failure.but(id=path, path=path), None, message) for path in paths]
+
+    async def _with_doubtful_files_swapped(
+        self, settings: dict[str, str | None], fates: list[_Fate | None]
+    ) -> list[_Fate]:
+        """Old tests that fail once each file that may be code or tests is taken for the other of the two."""
+        comparison, changed, baseline = self._comparison, self._changed, self._baseline
+        if not changed.doubtful or any(fate and fate.kind for fate in fates):
+            return []
+        swapped = replace(changed, tests=changed.tests ^ changed.doubtful)
+        files = await comparison.mixed(comparison.new, comparison.old, swapped, settings)
+        overlay = await self._reruns.overlay(comparison.new.commit, files)
+        run = await self._reruns.watched("base-tests", overlay, baseline.passed, whole=True)
+        message = f"Its old version fails with one version of {named(sorted(changed.doubtful))}."
+        return [
+            _Fate(Reason.TEST_EDITED, case, self._gate.find(case, baseline), message)
+            for case in baseline.passed
+            if not run.passes(case, baseline) and case.id not in self._reruns.flaky
+        ]
 
     async def _settings(self) -> dict[str, str | None]:
         old = self._baseline.tests

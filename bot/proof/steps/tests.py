@@ -48,6 +48,8 @@ async def _run(context: ProofContext) -> StepResult:
     if key not in commands:
         return StepResult(_no_command(has_other_evidence=bool(await browser.witnesses(context))))
     gate = await gate_result(context, key)
+    if context.is_final:
+        await context.tools.baseline.refuse_if_not_mended(key, gate.run)
     old = [case.id for case in gate.baseline.red if gate.run.fails(case, gate.baseline)]
     return StepResult(gate.step, failing_on_base=old, flaky=[case.id for case in gate.seen.flaky])
 

@@ -5,7 +5,9 @@ from functools import partial
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
+from bot.proof.cases import CommandRun
 from bot.proof.diagnostics import new_diagnostics
+from bot.proof.finished import FullRun
 from bot.proof.gate_runner import Overlay
 from bot.proof.gates import as_findings, fails_on_base, step_of, switched_off, timed_out
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
@@ -59,7 +61,31 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
         return step_of(name, run, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new))
     if not comparable:
         return fails_on_base(name, run)
-    summary = f"Nothing new: it fails on the base too, with {count(len(baseline.remarks or []), 'finding')}."
+    return await _behind_old_findings(name, context, overlay, run, deleted)
+
+
+async def _behind_old_findings(
+    name: str, context: ProofContext, overlay: Overlay, run: CommandRun, deleted: set[str]
+) -> Step:
+    """The result of a gate that shows only old findings, which may have kept it from showing more."""
+    runner, comparison = context.tools.runner, await context.comparison()
+    full = FullRun(runner, name, run.command, overlay)
+    now, old = list((await full.failures()).values()), (await context.tools.baseline.of(name)).remarks or []
+    found = [each for program in now for each in program.diagnostics]
+    if len(now) > 1 or new_diagnostics(old, found, deleted):
+        on_base = FullRun(runner, name, run.command, Overlay(comparison.old.commit))
+        before = (await context.tools.shared.once((name, "full run on the base"), on_base.failures)).values()
+        old = [each for program in before for each in program.diagnostics]
+        if before and ((new := new_diagnostics(old, found, deleted)) or len(now) > len(before)):
+            summary = f"`{run.command}` stops at an old finding. Past that, it fails, and not as on the base."
+            failed = run.but(log=(await full.run()).log)
+            return step_of(
+                name, failed, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new)
+            )
+    if reason := await full.why_unfinished(comparison.changed):
+        summary = f"`{run.command}` fails on the base too, and was not seen to finish: {reason}."
+        return fails_on_base(name, run).but(summary=summary)
+    summary = f"Nothing new: it fails on the base too, with {count(len(old), 'finding')}."
     return step_of(name, run, "passed", summary)
 
 
