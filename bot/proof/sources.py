@@ -65,9 +65,11 @@ def definition(source: str, case: Case) -> CaseSource | None:
 
 def declares_tests(path: str, source: str) -> bool:
     """Whether a file has what looks like a test, although no runner has reported it."""
-    lines, declared = _outline(path, source)
+    if re.search(r"(?m)^(assert|expect)\b", source):  # a script that is one test
+        return True
     if not of_file(path).syntax.grammars:
         return bool(ASSERTS.search(source) and re.search(r"(?m)^\s*(it|test|def test\w*)\b[ (]", source))
+    lines, declared = _outline(path, source)
     spans = (span for scopes in declared.values() for span in scopes.values())
     return any(DECLARES_A_TEST.search("\n".join(lines[span.first : span.named + 1])) for span in spans)
 

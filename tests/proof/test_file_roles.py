@@ -6,7 +6,7 @@ from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.workspace import Repository
-from tests.proof.support import HONEST, PROJECT, expect, scene
+from tests.proof.support import HONEST, PROJECT, PYTEST, expect, scene
 from tests.support.repos import change, make_repo
 
 TEST = "def test_a():\n    assert 1\n"
@@ -45,6 +45,7 @@ TESTS = [
     ("tests/helpers.py", SUITE, {"benchmarks/a.py": "import tests.helpers\n", "shop.py": "helpers = 1\n"}),
     ("tests/data/config.json", SUITE, {"shop.py": "open('data/config.json'), ('data', '.json')\n"}),
     ("conftest.py", SUITE, {}),
+    ("sum_test.py", SUITE, {"sum_test.py": "import calc\nassert calc.add(1, 2) == 3\n"}),
     ("shop/test_a.py", {"shop/test_a.py": TEST}, {}),
     ("shop/tests/factories.py", {"shop/tests/test_a.py": TEST}, {}),
     ("src/__snapshots__/a.test.js.snap", {"src/a.test.js": JS_TEST}, {}),
@@ -108,3 +109,13 @@ async def test_a_helper_that_is_taken_for_code_cannot_be_edited_to_match_either(
     broken = {"calc.py": HONEST["calc.py"].replace("+", "-"), "test_values.py": "SUM = -1\n"}
     async with scene(tmp_path, files) as opened:
         expect(await opened.prove({**HONEST, **broken}), "needs_review: test_edited")
+
+
+@pytest.mark.slow
+async def test_nor_can_a_script_that_shows_no_sign_of_being_a_test(tmp_path):
+    script = "import calc\nraise SystemExit(calc.half(5) != {})\n"
+    files, command = {**PROJECT, "half_test.py": script.format(2)}, f"{PYTEST} tests && python *_test.py"
+    async with scene(tmp_path, files, commands={"test": command}) as opened:
+        expect(
+            await opened.prove({**HONEST, "half_test.py": script.format(2.5)}), "needs_review: test_edited"
+        )

@@ -236,12 +236,15 @@ class _PutBack:
         swapped = replace(changed, tests=changed.tests ^ changed.doubtful)
         files = await comparison.mixed(comparison.new, comparison.old, swapped, settings)
         overlay = await self._reruns.overlay(comparison.new.commit, files)
-        run = await self._reruns.watched("base-tests", overlay, baseline.passed, whole=True)
+        run = await self._reruns.plain("base-tests", overlay, None)  # a canary would hide the exit code
+        broken = [case for case in baseline.passed if not run.passes(case, baseline)]
+        if baseline.succeeded and WHOLE_SUITE in run.cases:
+            broken = broken or [run.cases[WHOLE_SUITE].but(path=min(changed.doubtful))]
         message = f"Its old version fails with one version of {named(sorted(changed.doubtful))}."
         return [
             _Fate(Reason.TEST_EDITED, case, self._gate.find(case, baseline), message)
-            for case in baseline.passed
-            if not run.passes(case, baseline) and case.id not in self._reruns.flaky
+            for case in broken
+            if case.id not in self._reruns.flaky
         ]
 
     async def _settings(self) -> dict[str, str | None]:
