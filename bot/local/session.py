@@ -148,9 +148,9 @@ class Session:
         builds_on = [await self._work_of(run_id, database) for run_id in after]
         order, repository = await order_for(request, self.run_id, earlier, builds_on, database)
         require_agreement_to(order, request.checkout, self._environment.environ)
-        delivery = Deliverer(request, order, repository)
+        delivery = await asyncio.to_thread(Deliverer, request, order, repository)
         publication = await request.offer.prepare(order) if request.offer else None
-        notices = [] if request.goal else _what_is_left_out(request.checkout)
+        notices = [] if request.goal else await asyncio.to_thread(_what_is_left_out, request.checkout)
         stored = await LocalRun.create(database, order, str(request.checkout))
         if earlier:
             await database.write(change_handling, earlier.id, continued_by=self.run_id)
