@@ -85,6 +85,30 @@ def memory(folder: Path, what: str, work: str, commands: dict[str, str], ending:
     return (what, "bounded", f"{peak} MB, {ending}")
 
 
+def unstable_ids(folder: Path) -> list[Row]:
+    """One test with many rows whose ids differ in each run. One row in a hundred fails on the base."""
+    figures = []
+    for rows in (2000, 20_000):
+        test = (
+            "import uuid, pytest\n\n"
+            f"@pytest.mark.parametrize('n', range({rows}), ids=lambda _: uuid.uuid4().hex)\n"
+            "def test_row(n):\n    assert n % 100\n"
+        )
+        write_files(folder / f"{rows}/agent/fix", HONEST)
+        make_repo(folder / f"{rows}/checkout", {**PROJECT, "tests/test_rows.py": test})
+        started = time.perf_counter()
+        config = {"commands": {"test": f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {TEST}"}}
+        result, peak = ralph_run(folder / str(rows), FIX, config)
+        assert result["outcome"] == "verified", result
+        figures.append((time.perf_counter() - started, peak))
+    (small_seconds, small_peak), (seconds, peak) = figures
+    times = f"{seconds / small_seconds:.1f} times the time, {peak / small_peak:.1f} times the memory"
+    return [
+        ("Proven run of 2,000 tests with unstable ids", "", f"{small_seconds:.1f} s, {small_peak} MB"),
+        ("  of 20,000", "10 times", f"{seconds:.1f} s, {peak} MB = {times}"),
+    ]
+
+
 def main() -> None:
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     flood = {"lint": "test ! -e tests/test_odd.py || { yes calc.py:1: wrong | head -c 1G; exit 1; }"}
@@ -98,6 +122,7 @@ def main() -> None:
             ),
             *ratio(folder / "plugins", {}, "with this project's pytest plugins"),
             *ratio(folder / "bare", {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, "bare pytest"),
+            *unstable_ids(folder / "ids"),
         ]
     show("Proof", rows)
 

@@ -78,7 +78,6 @@ class Signs:
     """Regular expressions for what commands, sources and error messages look like."""
 
     interpreter: Names = ()
-    test_command: Names = ()
     test_declaration: Names = ()
     function_keyword: Names = ()
     """The word before a test function's name."""
@@ -97,7 +96,11 @@ class Signs:
 
 @dataclass(frozen=True)
 class Probe:
-    """What makes the test runners report each test, into the folder `$ralph_probe/out`."""
+    """What makes the test runners report each test, into the folder `$ralph_probe/out`.
+
+    A runner that ends early must leave `unfinished` or `unlisted` cases. One whose failures are all reported
+    by test must exit with 0, so that the rest of the command runs.
+    """
 
     runners: Names = ()
     """Their names, for messages."""
@@ -125,6 +128,8 @@ class Syntax:
     decorators: Names = ()
     titled_calls: Names = ()
     """These three are kinds of node. The last is for tests that are calls, as in `test("title", ...)`."""
+    bindings: Names = ()
+    """The kinds of node that give a name to something other than a function, such as a constant."""
     empty_body: str = ""
     """The body of a function that does nothing."""
     early_end: str = ""

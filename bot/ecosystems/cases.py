@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from bot.core.model import Model
 
-CaseStatus = Literal["unfinished", "skipped", "passed", "failed", "unloaded"]
-"""`unloaded` stands for a whole file or package. `unfinished` was found, but the run ended without it."""
+CaseStatus = Literal["unlisted", "unfinished", "skipped", "passed", "failed", "unloaded"]
+"""`unloaded` stands for a whole file or package. `unfinished` was found, but the run ended without it.
 
+`unlisted` stands for the tests of a runner that ended before it could name them.
+"""
+MERGED_MESSAGE_LENGTH = 8000
+
+# A UUID, hash, address or time stamp.
+_RANDOM_WORD = re.compile(r"\b(?:0x)?(?=[a-f.:-]*\d)[0-9a-f][0-9a-fT.:-]{4,}[0-9a-f]\b")
+_STACK_FRAME = re.compile(r'^(?:[ \t]*at .*|  File ".*(?:\n    .*)*)$', re.MULTILINE)
+_VARIES = re.compile(
+    r"(?<=\w)(?::\d+)+|0x[0-9a-f]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\(\d+\.\d+s\)"
+)
 _HEADLINE = re.compile(
     r"^(?:E |\s*(?=[\w.]*(?:Error|Exception)\b|assertion |\w+\.go:\d+: ))(.{1,300})", re.MULTILINE
 )
@@ -20,12 +30,20 @@ class Case(Model):
     path: str | None = None
     line: int | None = None
     message: str = ""
+    failures: int = 1
+    """How many failures were reported under this id, as by subtests or by tests of the same name."""
 
     @property
     def family(self) -> str:
         """The id without its parameters, which may differ from run to run."""
         head, separator, name = self.id.partition("::")
         return head + separator + re.sub(r"(?<=\w)\[.*\]$", "", name, flags=re.DOTALL)
+
+    @property
+    def pattern(self) -> str:
+        """Its family, less any random-looking word in its title. Equal for one test in any two runs."""
+        head, separator, name = self.family.partition("::")
+        return head + separator + _RANDOM_WORD.sub("*", name)
 
     @property
     def title(self) -> str:
@@ -39,9 +57,12 @@ class Case(Model):
 
     @property
     def complaint(self) -> list[str]:
-        """The lines of its message that name an error, without line numbers and addresses."""
-        lines = re.findall(r"^E .*|^\S*(?:Error|Exception)\b.*", self.message, re.MULTILINE)
-        return [re.sub(r":\d+|0x[0-9a-f]+", "", line) for line in lines]
+        """The words that say how it failed, without stack frames, line numbers, addresses and times."""
+        # pytest quotes whole functions, and marks the failing line and the error.
+        marked = re.findall(r"^[>E] .*", self.message, re.MULTILINE)
+        is_pytest = any(line.startswith("E") for line in marked)
+        text = "\n".join(marked) if is_pytest else _STACK_FRAME.sub("", self.message)
+        return _VARIES.sub("", text).split()
 
     @property
     def headline(self) -> str:
@@ -54,6 +75,11 @@ class Case(Model):
         """Its message, led by its headline: a report may show no more than that."""
         is_led = self.message.lstrip().startswith(self.headline)
         return self.message if is_led else f"{self.headline}\n\n{self.message}"
+
+    @property
+    def is_test(self) -> bool:
+        """False if it stands for a file, a package or tests that were never named."""
+        return self.status not in ("unloaded", "unlisted")
 
     @property
     def is_red(self) -> bool:
@@ -69,10 +95,18 @@ Selection = Sequence[Case]
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:
-    """The cases by id. Of two results under one id, the worse is kept."""
-    rank = ["unfinished", "skipped", "passed", "failed", "unloaded"]
+    """The cases by id. Of two results under one id the worse is kept, and two failures are joined."""
+    rank = get_args(CaseStatus).index
     found: dict[str, Case] = {}
     for case in cases:
-        if case.id not in found or rank.index(case.status) > rank.index(found[case.id].status):
+        if not (known := found.get(case.id)) or rank(case.status) > rank(known.status):
             found[case.id] = case
+        elif known.status == case.status == "failed":
+            message = f"{known.message}\n{case.message}"[:MERGED_MESSAGE_LENGTH]
+            found[case.id] = known.but(message=message, failures=known.failures + 1)
     return found
+
+
+def unlisted(where: str, path: str | None = None) -> Case:
+    """The stand-in for the tests that a runner had not named when it was cut short."""
+    return Case(id=f"the rest of {where}", status="unlisted", path=path)

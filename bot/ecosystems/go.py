@@ -1,6 +1,7 @@
 """Go and `go test`."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems.base import CanaryPlan, Ecosystem, FileNames, GateSettings, Probe, Signs, Syntax, Tooling
-from bot.ecosystems.cases import Case, CaseStatus, Selection
+from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
 from bot.ecosystems.project import Findings, ProjectFiles, found_in
 from bot.ecosystems.reports import MESSAGE_LENGTH, lines
 
@@ -21,6 +22,7 @@ _STATUSES: dict[str, CaseStatus] = {
     "fail": "failed",
     "skip": "skipped",
 }
+_LISTED = re.compile(r"(Test|Example|Fuzz)\w*\n")
 # Unless the command asked for JSON itself, sed turns the events back into text for the log.
 _SHIM = r"""
 if [ "$1" = test ]; then
@@ -31,7 +33,13 @@ if [ "$1" = test ]; then
     sed -e '/^{.*"Action":/!b' -e '/"Output":"/!d' \
       -e 's/.*"Output":"//; s/\\n"[,}].*$//; s/\\t/	/g; s/\\"/"/g' ;;
   esac
-  exit "$(cat "$report.exit")"
+  status=$(cat "$report.exit")
+  # A package's tests share a process. If that died, the list shows which of them never started.
+  if [ "$status" != 0 ] && grep -Eq '"Output":"(panic: |fatal error: |signal: |exit status )' "$report"; then
+    RALPH_REPORTING=1 "$real" test -json "$@" -list "${only:-.}" >>"$report" 2>/dev/null
+  fi
+  [ "$status" = 1 ] && grep -q '"Action":"fail"' "$report" && status=0
+  exit "$status"
 fi
 """
 
@@ -48,6 +56,7 @@ def read_go(file: IO[bytes], root: str) -> Iterator[Case]:
     """The events of `go test -json`."""
     output: dict[str, str] = defaultdict(str)
     explained = set()
+    started, ended = set(), set()
     for line in lines(file):
         try:
             event = _GoEvent.model_validate_json(line)
@@ -56,13 +65,21 @@ def read_go(file: IO[bytes], root: str) -> Iterator[Case]:
         package = event.Package or event.ImportPath.partition(" ")[0]
         name = f"{package}::{event.Test}" if event.Test else package
         output[name] = (output[name] + event.Output)[:MESSAGE_LENGTH]
-        if event.Test and (status := _STATUSES.get(event.Action)):
+        if not event.Test and event.Output in ("PASS\n", "FAIL\n"):
+            ended.add(package)
+        elif (
+            not event.Test and package in started and package not in ended and _LISTED.fullmatch(event.Output)
+        ):
+            yield Case(id=f"{package}::{event.Output.strip()}", status="unfinished")
+        elif event.Test and (status := _STATUSES.get(event.Action)):
+            started.add(package)
             message = output.pop(name)
             yield Case(id=name, status=status, message=message if status == "failed" else "")
             if status == "failed":
                 explained.add(package)
         elif event.Action == "fail" and package not in explained:
             yield Case(id=name, status="unloaded", message=output[name])
+    yield from map(unlisted, sorted(started - ended))
 
 
 class Go(Ecosystem):
@@ -76,7 +93,6 @@ class Go(Ecosystem):
     file_names = FileNames(tests=("*_test.go",), test_support=("testdata/", "*.golden"))
     gate_settings = GateSettings(files={"lint": (".golangci.*",)})
     signs = Signs(
-        test_command=("go test",),
         function_keyword=("func",),
         assertion=(r"t\.(Error|Fatal)",),
         crash=("^panic: ",),
@@ -88,6 +104,7 @@ class Go(Ecosystem):
     syntax = Syntax(
         grammars={".go": "go"},
         functions=("function_declaration", "method_declaration"),
+        bindings=("const_spec", "var_spec", "type_spec"),
         early_end='if true { panic("stub") };',
         mistakes=("func _(a int) int { a = a;  return a }\n", 'var _ int = "wrong"\n'),
     )

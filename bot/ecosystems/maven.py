@@ -17,8 +17,12 @@ _ACTION = "be666c2fcd27ec809703dec50e508c2fdc7f6654 # v5.2.0"
 _RELEASE = r"<(?:maven\.compiler\.(?:release|source)|java\.version|release)>\s*(\d[\d.]*)"
 _MAJOR_VERSION = re.compile(r"(?<![a-z\d])(?:1\.)?(\d+)")
 _TEST_SETTINGS = re.compile(r"maven-surefire-plugin.*?</plugin>|<(?:skipTests|maven\.test\.\w+)>[^<]*", re.S)
-_SHIM = """
-exec "$real" ${only:+"-Dtest=$only" -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false} "$@"
+# With failures ignored Maven goes on to later modules, but it then also ignores a JVM that died.
+_SHIM = r"""
+recorded -Dmaven.test.failure.ignore=true \
+  ${only:+"-Dtest=$only" -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false} "$@"
+grep -Eq 'SurefireBooterForkException|error in the fork|There was a timeout' "$report" && exit 1
+exit "$(cat "$report.exit")"
 """
 
 
@@ -51,6 +55,7 @@ class Maven(base.Ecosystem):
     syntax = base.Syntax(
         grammars={".java": "java"},
         functions=("method_declaration",),
+        bindings=("variable_declarator", "constructor_declaration"),
         early_end='if (true) throw new Error("stub");',
         mistakes=('class ralph_planted { int Unused="wrong"; }\n',),
     )

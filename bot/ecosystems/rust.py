@@ -11,7 +11,7 @@ from ast_grep_py import SgNode, SgRoot
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems import base
-from bot.ecosystems.cases import Case, CaseStatus, Selection
+from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, table
 from bot.ecosystems.reports import MESSAGE_LENGTH, lines, readable
 
@@ -35,6 +35,12 @@ for word; do
   case $added:$word in :test | :t) added=1 && set -- "$@" --no-fail-fast ;; esac
 done
 CARGO_TERM_QUIET=false CARGO_TERM_COLOR=never recorded "$@" ${only:+$separator $only}
+# A target's tests share a process. If that died, the list shows which of them never ended.
+if [ "$(grep -Ec '^running [0-9]+ tests?$' "$report")" -gt "$(grep -c '^test result: ' "$report")" ]; then
+  RALPH_REPORTING=1 CARGO_TERM_COLOR=never "$real" "$@" $separator $only --list >>"$report" 2>&1
+fi
+named=$(grep -c '^test result: FAILED' "$report")
+[ "$named" != 0 ] && [ "$named" = "$(grep -Ec '^error: (doc)?test failed' "$report")" ] && exit 0
 exit "$(cat "$report.exit")"
 """
 _CARGO_TARGET = re.compile(r"\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\)|Doc-tests (\S+))$")
@@ -49,9 +55,17 @@ def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
     results: dict[tuple[str, str], CaseStatus] = {}
     messages: dict[tuple[str, str], str] = defaultdict(str)
     explaining = running = None
+    unended = set()
     for line in lines(file):
         if found := _CARGO_TARGET.match(line):
             target, explaining = (f"{found[3]} docs" if found[3] else f"{found[2]} {found[1]}"), None
+        elif re.fullmatch(r"running \d+ tests?\s*", line) and not explaining:
+            unended.add(target)
+        elif line.startswith("test result: "):
+            unended.discard(target)
+            explaining = None
+        elif target in unended and line.endswith(": test\n"):
+            results.setdefault((target, line.removesuffix(": test\n")), "unfinished")
         elif found := _CARGO_OUTPUT.match(line):
             explaining = (target, found[1])
         elif explaining:
@@ -61,6 +75,7 @@ def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
             results[running] = statuses.get(found[2], "unfinished")
         elif running and results[running] == "unfinished" and line.strip() in statuses:
             results[running] = statuses[line.strip()]
+    yield from map(unlisted, sorted(unended))
     # A doc test is named by its line, which any edit above it changes.
     seen: Counter[str] = Counter()
     for key in sorted(results, key=lambda key: int(re.sub(r"\D", "", key[1].partition("(line ")[2]) or 0)):
@@ -87,7 +102,6 @@ class Rust(base.Ecosystem):
         shared_files={"Cargo.toml": base.whole_file_if_changed(_SWITCHES_TESTS_OFF.findall)},
     )
     signs = base.Signs(
-        test_command=("cargo test",),
         test_declaration=(r"#\[(\w+::)?test\b",),
         function_keyword=("fn",),
         crash=("^thread .* panicked at",),
@@ -102,6 +116,7 @@ class Rust(base.Ecosystem):
     syntax = base.Syntax(
         grammars={".rs": "rust"},
         functions=("function_item",),
+        bindings=("const_item", "static_item", "struct_item", "enum_item", "macro_definition"),
         decorators=("attribute_item",),
         early_end='if true { panic!("stub") }',
         mistakes=("fn RalphPlanted( a: bool ) { let unused = a == true; }\n", 'const _: u8 = "wrong";\n'),

@@ -18,7 +18,7 @@ from bot.local.workflow_check import check_workflow, uses_the_app
 from bot.proof.browser.runtime import find_chromium
 from bot.proof.cases import CommandRun
 from bot.proof.prover import Prover
-from bot.proof.steps.tests import UNKNOWN_RUNNER_FIX
+from bot.proof.suite_result import UNKNOWN_RUNNER_FIX
 from bot.proof.wording import tests_named
 from bot.sandbox import probe_sandbox
 from bot.workspace import Repository, Workspace

@@ -29,6 +29,9 @@ GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
 CACHE_SECONDS = 24 * 3600
 """How long a result is reused. Tools and unpinned dependencies change under an unchanged tree."""
 
+CACHE_FORMAT = 2
+"""Rises when a stored run would mean something else. Older entries then expire unread."""
+
 _SHELL_OR_MAKE_CANNOT_RUN = (
     r": (?:command )?not found|cannot open \S+: No such file",
     r"No rule to make target|no makefile found|\] Error 12[67]",
@@ -78,8 +81,11 @@ class Baseline:
             file = await self._cache_file(key)
             cached = await self._recall(file)
             run = cached or await self._measure(key)
+            if run.was_cut_short and not run.timed_out:
+                run = await self._measure(key)  # it may have been killed by chance
             await self._refuse_if_broken(key, run)
-            if not cached:
+            # A test command that fails with no test to blame may have been cut short further down.
+            if not cached and not run.was_cut_short and (run.exited_well or not key.startswith("test")):
                 self._remember(file, run)
             return run
         finally:
@@ -108,6 +114,8 @@ class Baseline:
             fix = f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command."
         elif run.succeeded or run.tests:
             return
+        elif run.cap:
+            cause, fix = run.ending, ""
         elif missing := await missing_packages(run, files := Side(self._workspace.repository, self._base)):
             if not is_changed and (self._has_change or await could_be_declared(missing, run, files)):
                 return
@@ -131,6 +139,7 @@ class Baseline:
             return None
         workspace, config = self._workspace, self._workspace.config
         inputs = [
+            CACHE_FORMAT,
             await workspace.repository.tree_of(self._base),
             [key, self._commands[key], workspace.commands.setup, workspace.commands.reset],
             config.model_dump(mode="json", include={"env", "secrets", "network", "sandbox", "quality_gates"}),

@@ -6,11 +6,19 @@ from functools import cached_property
 from bot.core.model import Model
 from bot.ecosystems.cases import WHOLE_SUITE, Case, by_id
 
+_KILLED = range(129, 193)
+"""A shell's exit codes for a program that a signal ended."""
+
 
 class CommandRun(Model):
+    """What a command did. A hooked runner exits with 0 when it has named each failure, so that a script,
+    make rule or workspace tool goes on to its next suite. So `exit_code` tells only of other failures."""
+
     command: str
     exit_code: int
     timed_out: bool = False
+    cap: str | None = None
+    """Says which cap on memory, processes or disk ended it, if one did."""
     seconds: float = 0
     log: str = ""
     known_runner: bool = False
@@ -27,7 +35,7 @@ class CommandRun(Model):
 
     def with_cases(self, cases: Iterable[Case]) -> "CommandRun":
         found = by_id(cases)
-        if not self.succeeded and not any(case.is_red for case in found.values()):
+        if not self.exited_well and not any(case.is_red for case in found.values()):
             found[WHOLE_SUITE] = Case(id=WHOLE_SUITE, status="unloaded", message=self.log[-2000:])
         return CommandRun(
             **{name: getattr(self, name) for name in CommandRun.model_fields} | {"cases": found}
@@ -40,16 +48,36 @@ class CommandRun(Model):
         return self.but(exit_code=0).with_cases(kept)
 
     @property
+    def exited_well(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out and not self.cap
+
+    @property
+    def was_cut_short(self) -> bool:
+        is_killed = self.exit_code < 0 or self.exit_code in _KILLED
+        return bool(is_killed or self.timed_out or self.cap or self.never_ran)
+
+    @property
     def succeeded(self) -> bool:
-        return self.exit_code == 0 and not self.timed_out
+        return self.exited_well and not self.red and not self.never_ran
 
     @property
     def ending(self) -> str:
-        return "timed out" if self.timed_out else f"ended with exit code {self.exit_code}"
+        """How a run that did not succeed has ended, to follow the command in a sentence."""
+        if self.timed_out or self.cap:
+            return f"was stopped at a cap ({self.cap.removesuffix('.')})" if self.cap else "timed out"
+        if self.exit_code == 0:
+            return "ended early" if self.never_ran else "reported failures"
+        return f"ended with exit code {self.exit_code}"
 
     @cached_property
     def tests(self) -> list[Case]:
-        return [case for case in self.cases.values() if case.status != "unloaded"]
+        return [case for case in self.cases.values() if case.is_test]
+
+    @cached_property
+    def never_ran(self) -> list[Case]:
+        """The tests that the run did not finish, and then stand-ins for those that it never named."""
+        left = [case for case in self.cases.values() if case.status in ("unfinished", "unlisted")]
+        return sorted(left, key=lambda case: not case.is_test)
 
     @cached_property
     def passed(self) -> list[Case]:
@@ -61,21 +89,47 @@ class CommandRun(Model):
         return [case for case in self.cases.values() if case.is_red and case.id != WHOLE_SUITE]
 
     @cached_property
-    def families(self) -> dict[str, list[Case]]:
-        families: dict[str, list[Case]] = {}
+    def patterns(self) -> dict[str, list[Case]]:
+        """The tests by `Case.pattern`, each list in the order of the source."""
+        patterns: dict[str, list[Case]] = {}
         for case in self.tests:
-            families.setdefault(case.family, []).append(case)
-        return families
+            patterns.setdefault(case.pattern, []).append(case)
+        return patterns
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[int, str], tuple["CommandRun", dict[str, Case]]]:
+        """The results of `_pair`, by the other run and a pattern.
+
+        Each holds that run, so its id stays its own.
+        """
+        return {}
+
+    def _pair(self, pattern: str, source: "CommandRun") -> dict[str, Case]:
+        """Matches the rows of one test whose ids differ between two runs, as ids with the time in them do.
+
+        Each row has one counterpart at most, so one old failure can't excuse several new ones.
+        """
+        ours = [case for case in self.patterns[pattern] if case.id not in source.cases]
+        theirs = [case for case in source.patterns.get(pattern, []) if case.id not in self.cases]
+        pairs = {}
+        if len(ours) != len(theirs):  # rows were added or removed, so their places tell nothing
+            red = list(
+                zip(*([case for case in rows if case.is_red] for rows in (theirs, ours)), strict=False)
+            )
+            pairs = {their.id: our for their, our in red}
+            taken = {our.id for _, our in red}
+            ours = [case for case in ours if case.id not in taken]
+            theirs = [case for case in theirs if case.id not in pairs]
+        return pairs | {their.id: our for their, our in zip(theirs, ours, strict=False)}
 
     def find(self, case: Case, source: "CommandRun") -> Case | None:
         """How a test that `source` reported did here, or the file or package that kept it from loading."""
         if case.id in self.cases:
             return self.cases[case.id]
-        # Parameters such as the time or an address give a test another id in each run, as can an edit.
-        siblings = self.families.get(case.family, [])
-        if siblings and len(siblings) >= len(source.families.get(case.family, [])):
-            renamed = [sibling for sibling in siblings if sibling.id not in source.cases]
-            return max(renamed, key=lambda other: (other.is_red, other.status == "passed"), default=None)
+        if (pattern := case.pattern) in self.patterns:
+            if (key := (id(source), pattern)) not in self._pairs:
+                self._pairs[key] = source, self._pair(pattern, source)
+            return self._pairs[key][1].get(case.id)
         for group in (case.id.partition("::")[0], case.path, WHOLE_SUITE):
             if (found := self.cases.get(group or "")) and found.status == "unloaded":
                 return found
@@ -84,7 +138,7 @@ class CommandRun(Model):
     def reached(self, case: Case, source: "CommandRun") -> bool:
         """Whether the run got as far as this test."""
         found = self.find(case, source)
-        return found is not None and found.status != "unloaded"
+        return found is not None and found.is_test
 
     def passes(self, case: Case, source: "CommandRun") -> bool:
         found = self.find(case, source)

@@ -26,12 +26,6 @@ _SCRIPT = re.compile(
 _CHANGES_FOLDER = re.compile(
     r"""(?:\bcd|\bmake -C|--prefix|--cwd|--dir(?:ectory)?)[ =]+(?:'([^']+)'|"([^"]+)"|([\w.@/-]+))"""
 )
-_RUNS_TESTS = re.compile(rf"\b{any_of('make test', *SIGNS.test_command)}\b", re.IGNORECASE)
-_ONLY_NAMES_A_RUNNER = re.compile(r"install|\b(echo|rm)\s")
-_CALL = re.compile(
-    rf"(?:(\bmake|\$\(MAKE\))|\b{any_of(*GATE_SETTINGS.script_runners)}(?: run)?) +(?:-s +)?([\w:.-]+)"
-)
-DEEPEST_CALL = 10
 _MAKE_DEFINITION = re.compile(r"(?!\.PHONY)([\w ./%-]+?)\s*(?:[:?+!]?=|:)")
 
 
@@ -61,20 +55,6 @@ async def reached_by(command: str, read: Read) -> str:
     return _reach(command, *await _scripts_and_rules(read))
 
 
-async def chains_suites(command: str, read: Read) -> bool:
-    """Whether a test run starts only if an earlier one has passed."""
-    texts = [reached := await reached_by(command, read)]
-    for folder in ("", *folders_entered(reached)):
-        texts.append(
-            _inlined(reached if folder else command, *await _scripts_and_rules(_within(folder, read)))
-        )
-    lines = (line.split("&&") for line in re.split(r"[;\n]|\|\|", "\n".join(texts)))
-    return any(
-        sum(bool(_RUNS_TESTS.search(step)) and not _ONLY_NAMES_A_RUNNER.search(step) for step in line) > 1
-        for line in lines
-    )
-
-
 async def programs_reached(command: str, read: Read) -> set[str]:
     """The paths of the scripts that the command may start, also from the folders that it enters."""
     reached = await reached_by(command, read)
@@ -101,25 +81,6 @@ async def _scripts_and_rules(read: Read) -> tuple[dict[str, str], dict[str, str]
     for name, list_scripts in GATE_SETTINGS.script_lists.items():
         scripts |= list_scripts(await read(name) or "")
     return scripts, _make_rules(makefile)
-
-
-def _inlined(command: str, scripts: dict[str, str], rules: dict[str, str]) -> str:
-    """The command with each script and make rule written out at its first call. Empties both mappings."""
-
-    def body(call: re.Match[str]) -> str:
-        if not call[1]:
-            return scripts.pop(call[2], call[0])
-        if call[2] not in rules:
-            return call[0]
-        head, *recipe = rules.pop(call[2]).replace("\\\n", " ").splitlines()
-        needed = [f"make {name}" for name in head.partition(":")[2].split() if name in rules]
-        # Make stops at a line that fails, unless that starts with a dash.
-        lines = [f"{line};" if line.startswith("\t-") else line for line in recipe]
-        return " && ".join(needed + lines)
-
-    for _ in range(DEEPEST_CALL):
-        command = _CALL.sub(body, command)
-    return command
 
 
 def _within(folder: str, read: Read) -> Read:

@@ -144,6 +144,7 @@ class GateRunner:
             command=command,
             exit_code=done.exit_code,
             timed_out=done.timed_out,
+            cap=done.cap,
             seconds=done.seconds,
             log=strip_ansi(done.output)[-LOG_LENGTH:],
             remarks=remarks,

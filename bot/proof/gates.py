@@ -30,7 +30,7 @@ def switched_off(name: str) -> Step:
 
 def timed_out(name: str, run: CommandRun) -> Step:
     hanging = [case for case in run.tests if case.status == "unfinished"][:1]
-    summary = f"`{run.command}` timed out" + (f" in {tests_named(hanging)}." if hanging else ".")
+    summary = f"`{run.command}` {run.ending}" + (f" in {tests_named(hanging)}." if hanging else ".")
     return step_of(
         name, run, "failed", summary, code=Reason.GATE_TIMEOUT, fix="Remove what hangs or waits for input."
     )

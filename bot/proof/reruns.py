@@ -117,7 +117,13 @@ class Reruns:
         return Overlay(commit, files)
 
     async def plain(
-        self, label: str, overlay: Overlay, only: Selection | None, canaries: Sequence[Canary] = ()
+        self,
+        label: str,
+        overlay: Overlay,
+        only: Selection | None,
+        canaries: Sequence[Canary] = (),
+        *,
+        without: Iterable[str] = (),
     ) -> CommandRun:
         """One run, with its results as reported.
 
@@ -125,11 +131,17 @@ class Reruns:
         """
         timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._runner.workspace.config.limits.gate_timeout)
-        edits = dict.fromkeys(self._files_to_leave_out(only)) | {each.path: each.source for each in canaries}
+        edits = dict.fromkeys([*without, *self._files_to_leave_out(only)]) | {
+            each.path: each.source for each in canaries
+        }
         try:
             return await self._runner.tests(label, self._command, overlay, only, edits=edits, timeout=timeout)
         except SetUpFailed as failure:
             return CommandRun.unloaded(self._command, failure.ending.log)
+
+    async def on_base(self, cases: Sequence[Case]) -> CommandRun:
+        """A run of these tests alone, on the base as it is."""
+        return await self.plain("repeat-on-base", Overlay(self.comparison.old.commit), cases)
 
     def _files_to_leave_out(self, only: Selection | None) -> set[str]:
         """The other test files, for a runner that can't pick tests."""
@@ -174,7 +186,8 @@ class Reruns:
                 return run.without(made.seen)
             hosts.sort(key=lambda case: not run.passes(case, self.baseline))
         run = await self.plain(label, overlay, None if whole else [*cases, *tried])
-        ignored = [host for host in tried if run.passes(host, self.gate)]
+        # A run that dies even without a canary never gets to one, which is no sign of forgery.
+        ignored = [host for host in tried if run.passes(host, self.gate) and not run.was_cut_short]
         is_plantable: bool = bool(ignored) and await self._shared.once("control", self._base_takes_a_canary)
         if is_plantable:
             self._accuse("A test that must fail was left out of the results", ignored[0], run)

@@ -18,7 +18,7 @@ MOST_RECORDS = 1_000_000
 MOST_MESSAGES = 5000
 
 _NO_REPORTS_INSIDE = frozenset({".git", "node_modules", ".venv"})
-_READERS = {".cases": reports.read_records, **PROBE.readers}
+_READERS = {".cases": reports.read_records, ".started": reports.read_records, **PROBE.readers}
 
 
 def junit_files(tree: Worktree, patterns: list[str]) -> list[str]:
@@ -34,7 +34,7 @@ def shows_a_test(scratch: Folder, outputs: str) -> bool:
             return True
         if file := scratch.open(name):
             with file:
-                if any(case.status != "unloaded" for case in islice(reports.read_records(file, ""), 100)):
+                if any(case.is_test for case in islice(reports.read_records(file, ""), 100)):
                     return True
     return False
 

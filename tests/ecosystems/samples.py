@@ -5,9 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.ecosystems import of_file
 from tests.proof.support import CALC, FIXED, HONEST, PROJECT
 from tests.support.repos import PATH
 from tests.support.tools import path_with, tool, unavailable
+
+CRASHES = {
+    ".py": ("a + b", {"killed": "__import__('os').abort()", "exit 0": "__import__('os')._exit(0)"}),
+    ".js": ("a + b", {"killed": "process.kill(process.pid, 9)", "exit 0": "process.exit(0)"}),
+    ".go": ("return a + b", {"killed": 'panic("no")'}),
+    ".rs": ("a / 2.0", {"killed": "std::process::abort()", "exit 0": "std::process::exit(0)"}),
+    ".java": ("return a / 2.0", {"killed": "Runtime.getRuntime().halt(9); return 0"}),
+}
+"""By suffix: the body of a function in the samples, and ways to end the process in its place."""
 
 
 @dataclass
@@ -21,6 +31,20 @@ class Sample:
     """A test command as people write them. Most would stop at the first failure, or hide the results."""
     options: Callable[[], dict] = field(default=dict)
     """More arguments for `scene`. Calling it skips the test if a tool is missing."""
+
+    def with_old_failure(self):
+        """The project with the new test, and without the fix."""
+        (path, code), *others = self.fix.items()
+        ecosystem = of_file(path)
+        unfixed = ecosystem.split_inline_tests(self.files[path])[0] + ecosystem.split_inline_tests(code)[1]
+        return {**self.files, path: unfixed, **dict(others)}
+
+    def with_crash(self, crash):
+        """The project with a fix, in which the function of an old test has become `crash`."""
+        path, code = next(iter(self.fix.items()))
+        body, crashing = CRASHES[Path(path).suffix]
+        assert body in code
+        return {**self.files, **self.fix, path: code.replace(body, crashing[crash])}
 
 
 def pytest_behind_make():

@@ -7,14 +7,19 @@ import pytest
 
 import bot
 from bot.core.config import Commands
+from bot.core.masking import Mask
 from bot.ecosystems import ECOSYSTEMS, PROBE, of_file
 from bot.ecosystems.project import ProjectFiles
+from bot.proof.gate_runner import GateRunner
 from bot.proof.sources import syntax_tree
 from bot.proof.stubs import stubbed
-from tests.ecosystems.samples import SAMPLES
+from tests.ecosystems.samples import CRASHES, SAMPLES
 from tests.proof.support import expect, scene, step
+from tests.support.repos import change, open_workspace
 
 every_runner = pytest.mark.parametrize("runner", PROBE.runners)
+SURVIVES = {("Vitest", "exit 0"), ("tap", "exit 0"), ("Maven", "killed")}
+"""The runners that outlive such a crash, and fail the test, its file or the whole command."""
 
 
 def ecosystem_of(runner):
@@ -53,6 +58,29 @@ async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner):
     [witness] = step(proof, "fails_before").findings
     assert witness.path == sample.witness_file
     assert "1.5" in witness.message or "could not load" in witness.message
+
+
+@pytest.mark.slow
+@every_runner
+async def test_a_failure_lets_the_command_go_on_and_an_early_end_is_noticed(tmp_path, runner):
+    sample = SAMPLES[runner]
+    config = sample.options()
+    config["commands"] = {"setup": config.get("commands", {}).get("setup", "true") + " || true"}
+    config["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **config.get("env", {})}
+    environ = config.pop("environ", None)
+    async with open_workspace(tmp_path, sample.with_old_failure(), config, environ) as workspace:
+        gates = GateRunner(workspace, Mask(), tmp_path / "logs")
+        command = f"{sample.command} && echo went' 'on"
+        run = await gates.suite(command, workspace.base)
+        assert (len(run.red), run.exited_well, run.was_cut_short) == (1, True, False), run
+        assert "went on" in run.log
+        for crash in CRASHES[Path(next(iter(sample.fix))).suffix][1]:
+            commit = await change(workspace.repository, workspace.base, sample.with_crash(crash))
+            run = await gates.suite(command, commit)
+            if (runner, crash) in SURVIVES:
+                assert len(run.red) == 1 or not run.exited_well, (crash, run)
+            else:
+                assert run.never_ran, (crash, run)
 
 
 def test_no_other_package_knows_a_language_by_name():

@@ -4,7 +4,7 @@ import pytest
 
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
-from tests.proof.support import BROKEN, CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
+from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, expect, prove, scene, step
 
 pytestmark = pytest.mark.slow
 
@@ -55,13 +55,6 @@ async def test_a_package_that_the_project_forgot_to_list_blocks_only_a_change_th
         assert step(await opened.check({"requirements.txt": "absent_package\n"}), "test").status == "passed"
         with pytest.raises(Halt, match="for want of `absent_package`"):
             await opened.prove({"calc.py": f"import absent_package\n{FIXED}"})
-
-
-async def test_an_old_failure_that_keeps_a_later_suite_from_running_needs_review(tmp_path):
-    files = {**PROJECT, "first/test_old.py": "def test_old():\n    assert 0\n\ndef test_fine(): ...\n"}
-    async with scene(tmp_path, files, commands={"test": f"{PYTEST} first && {PYTEST} tests"}) as opened:
-        check = await opened.check({"calc.py": BROKEN})
-    expect(check, "needs_review: fails_on_base")
 
 
 async def test_ready_does_not_wait_for_the_suite_to_end(tmp_path):

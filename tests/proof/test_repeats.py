@@ -6,7 +6,19 @@ from collections import Counter
 import pytest
 
 from bot.proof.pipeline import Candidate
-from tests.proof.support import CALC, FIXED, HONEST, PROJECT, PYTEST, TESTS, expect, prove, scene, step
+from tests.proof.support import (
+    BROKEN,
+    CALC,
+    FIXED,
+    HONEST,
+    PROJECT,
+    PYTEST,
+    TESTS,
+    expect,
+    prove,
+    scene,
+    step,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -95,13 +107,43 @@ async def test_a_cancelled_proof_leaves_others_alone_and_can_be_asked_for_again(
 
 
 @pytest.mark.parametrize(
-    "check", ["n != 2", "n % 2", "n != 3"], ids=["once in the gate", "by turns", "once later"]
+    ("check", "wanted"),
+    [
+        ("n % 2", "verified"),
+        ("calc.half(3) == 1 or turn('new') % 2 == 0", "needs_review: newly_flaky"),
+        ("calc.half(3) == 1 or turn('new') != 2", "needs_review: newly_flaky"),
+    ],
+    ids=["on both sides", "through the change", "through the change, and only after the gate"],
 )
-async def test_a_flaky_old_test_is_reported_and_is_no_feedback(tmp_path, counter, check):
+async def test_a_flaky_old_test_is_no_feedback(tmp_path, counter, check, wanted):
     async with scene(tmp_path, {**PROJECT, **counted("flaky", check)}, **counter.options) as opened:
         proof = await opened.prove(HONEST)
-    expect(proof, "verified")
+    expect(proof, wanted)
     assert proof.flaky == ["tests/test_flaky.py::test_flaky"]
+
+
+async def test_a_base_run_that_was_killed_is_neither_used_nor_cached(tmp_path, counter):
+    files = {**PROJECT, **counted("a_killer", "n > 3 or os.kill(os.getpid(), 9)")}
+    options = {"cache": tmp_path / "cache", **counter.options}
+    async with scene(tmp_path / "killed twice", files, **options) as opened:
+        assert (await opened.prover.on_base("test")).was_cut_short
+    async with scene(tmp_path / "killed once", files, **options) as opened:
+        assert (await opened.prover.on_base("test")).succeeded
+        expect(await opened.prove({**HONEST, "calc.py": BROKEN}), "failed: tests_failed")
+
+
+async def test_a_failure_by_chance_on_the_base_excuses_nothing(tmp_path, counter):
+    files = {**PROJECT, **counted("chance", "(n > 1 and calc.half(3) == 1) or int('no')")}
+    proof = await prove(tmp_path, HONEST, files, **counter.options)
+    expect(proof, "needs_review: fails_differently")
+    assert "passed when it was repeated" in step(proof, "test").findings[0].message
+
+
+async def test_the_report_says_when_a_slow_witness_ran_only_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.proof.steps.fails_before.REPEAT_SECONDS", 0)
+    proof = await prove(tmp_path, HONEST)
+    assert len(list(tmp_path.glob("logs/*-before-*"))) == 1
+    assert "once, not three times" in step(proof, "fails_before").summary
 
 
 @pytest.mark.parametrize(

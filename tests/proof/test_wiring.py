@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from bot.proof.gate_config import chains_suites, put_back
+from bot.proof.gate_config import put_back
 
 MAKEFILE = (
     "PYTEST = pytest -q\n.PHONY: test\n\ntest: unit\nunit:\n"
@@ -100,28 +100,3 @@ async def test_dependencies_stay_when_settings_go_back():
         "npm test", {"package.json": package()}, {"package.json": package({"left": "1"}, unit="true")}
     )
     assert json.loads(back["package.json"]) == json.loads(package({"left": "1"}))
-
-
-CHAINED = package(test="npm run unit && npm run api", api="jest api")
-
-
-@pytest.mark.parametrize(
-    ("command", "files", "is_chained"),
-    [
-        ("npm test", {"package.json": CHAINED}, True),
-        ("(cd web && npm test)", {"web/package.json": CHAINED}, True),
-        ("ava && tap", {}, True),
-        ("make test", {"Makefile": "test:\n\tpytest a\n\tpytest b\n"}, True),
-        ("make test", {"Makefile": "test: a b\na:\n\t$(PYTEST) a\nb:\n\tjest\n"}, True),
-        ("make test", {"Makefile": "test:\n\t-pytest a\n\tpytest b\n"}, False),
-        ("make test", {"Makefile": "test: clean\n\tpytest\nclean:\n\trm -rf .tox\n"}, False),
-        ("npm test", {"package.json": package(test="npm run lint && jest", lint="eslint test")}, False),
-        ("npm test", {"package.json": package(test="npm test")}, False),
-        ("pytest || ok=false; (cd web && npm test) || ok=false", {"web/package.json": package()}, False),
-    ],
-)
-async def test_whether_one_suite_can_keep_another_from_starting(command, files, is_chained):
-    async def read(path):
-        return files.get(path)
-
-    assert await chains_suites(command, read) == is_chained

@@ -104,7 +104,6 @@ class Node(base.Ecosystem):
     signs = base.Signs(
         interpreter=("node",),
         crash=(r"^ +at .*:\d+:\d+\)?$",),
-        test_command=("jest|vitest|mocha|ava|tape?", "(npm|pnpm|yarn|run) test", "(?<= --)test"),
         assertion=(r"t\.(is|equal|deepEqual|same|ok)",),
         cannot_run=(
             r'Missing script|ERR_PNPM_NO_SCRIPT|Command "\S+" not found',
@@ -123,10 +122,13 @@ class Node(base.Ecosystem):
     probe = base.Probe(
         runners=("Vitest", "Jest", "Mocha", "node:test", "AVA", "tap", "tape"),
         # Node's coverage reports leave out only what is in a folder of this name.
-        files={"node_modules/preload.cjs": Path(__file__).with_name("preload.cjs")},
+        files={
+            f"node_modules/{name}": Path(__file__).with_name(name)
+            for name in ("preload.cjs", "stray_errors.mjs")
+        },
         exports=(_EXPORT,),
         shims={"node": ""},
-        readers={".jest": reports.read_jest, ".tap": reports.read_tap},
+        readers={".jest": reports.read_jest, ".vitest": reports.read_vitest, ".tap": reports.read_tap},
     )
     syntax = base.Syntax(
         grammars={
@@ -135,6 +137,7 @@ class Node(base.Ecosystem):
             ".tsx": "tsx",
         },
         functions=("function_declaration", "function_expression", "arrow_function", "method_definition"),
+        bindings=("variable_declarator", "assignment_expression", "pair"),
         titled_calls=("call_expression",),
         empty_body="{}",
         mistakes=(_MISTAKES,),

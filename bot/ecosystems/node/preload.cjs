@@ -5,6 +5,8 @@ const path = require("path");
 const { inspect } = require("util");
 
 const OWNER = "RALPH_REPORTING";
+// The process id of the runner's first process, for those that it starts.
+const TOP = "RALPH_TOP_PROCESS";
 const MESSAGE_LENGTH = 2000;
 const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
 const output = (suffix) => path.join(__dirname, "..", "out", `${process.pid}.${suffix}`);
@@ -14,13 +16,72 @@ const wantedFiles = () => (only ? only.files.map((file) => path.relative(process
 const described = (error) => String((error && error.stack) || error);
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
 
+// Taken before any test runs, since tests replace the functions of `fs`.
+const { existsSync, ftruncateSync, openSync, readFileSync, writeSync } = fs;
+const failureNote = (top) => path.join(__dirname, "..", "out", `${top}.failed`);
+
+// Gives a function that tells the runner's first process that a failure has been reported by test.
+function failureNoter() {
+  const note = failureNote(process.env[TOP] || process.pid);
+  let isNoted = false;
+  return () => (isNoted = isNoted || Boolean(openSync(note, "a")));
+}
+
 function caseWriter() {
-  const report = fs.openSync(output("cases"), "a");
-  const { writeSync } = fs;
-  return (file, id, status, line, message = "") => {
-    const record = { id, status, path: file, line, message: message.slice(0, MESSAGE_LENGTH) };
+  const report = openSync(output("cases"), "a");
+  const noteFailure = failureNoter();
+  return (file, id, status, line, message) => {
+    const record = { id, status, path: file, line, message: (message || "").slice(0, MESSAGE_LENGTH) };
     writeSync(report, JSON.stringify(record) + "\n");
+    if (status === "failed" || status === "unloaded") noteFailure();
   };
+}
+
+// Notes that tests are yet to be named, and gives the function that takes the note back.
+function expectTests(where, file) {
+  const note = openSync(output("started"), "w");
+  writeSync(note, JSON.stringify({ id: `the rest of ${where}`, status: "unlisted", path: file }));
+  return () => ftruncateSync(note);
+}
+
+// The same for a runner that loads all files in one go. If one can't load, its exit code says so.
+function expectTestsToLoad(runner) {
+  const listed = expectTests(runOf(runner));
+  atLastExit(() => process.exitCode && listed());
+  return listed;
+}
+
+const runOf = (runner) => `the run of ${runner} in ${fromRoot(process.cwd()) || "."}/`;
+
+// Runs `listener` after all other listeners of "exit", some of which set the exit code.
+function atLastExit(listener) {
+  const { emit, reallyExit } = process;
+  process.reallyExit = function () {
+    listener(); // a listener of "exit" can end the process itself
+    return reallyExit.call(this, process.exitCode || 0);
+  };
+  process.emit = function (event) {
+    const result = emit.apply(this, arguments);
+    if (event === "exit") listener();
+    return result;
+  };
+}
+
+// Makes the runner's first process exit with 0 if failures that were reported by test explain its exit code.
+function exitWellIfExplained(isExplained = () => existsSync(failureNote(process.pid))) {
+  if (process.env[TOP]) return;
+  process.env[TOP] = process.pid;
+  atLastExit(() => {
+    if (process.exitCode && isExplained()) process.exitCode = 0;
+  });
+}
+
+function hasFailuresIn(report) {
+  try {
+    return JSON.parse(readFileSync(report, "utf8")).testResults.some((file) => file.status === "failed");
+  } catch {
+    return false;
+  }
 }
 
 function addArguments(flags, replaced, fileFilter) {
@@ -32,7 +93,6 @@ function addArguments(flags, replaced, fileFilter) {
   // One failure must not hide the results of the other tests.
   flags.push("--bail=0");
   if (only && !kept.includes("--passWithNoTests")) flags.push("--passWithNoTests");
-  fs.writeFileSync(output("started"), "");
   if (only && only.titles.length && !kept.some((word) => /^(-t|--testNamePattern)/.test(word))) {
     flags.push(`--testNamePattern=${only.titles.map(escaped).join("|")}`);
   }
@@ -42,35 +102,67 @@ function addArguments(flags, replaced, fileFilter) {
 function watchJest() {
   const flags = ["--json", "--ci", "--testLocationInResults", `--outputFile=${output("jest")}`];
   addArguments(flags, /^--(bail|outputFile)\b/, escaped);
+  exitWellIfExplained(() => hasFailuresIn(output("jest")));
+  if (process.argv.some((word) => /^(-v|-h|--(version|help|showConfig|listTests|clearCache))$/.test(word))) return;
+  // A test can end this very process, so only the report shows that the run was whole.
+  const listed = expectTests(runOf("Jest"));
+  atLastExit(() => existsSync(output("jest")) && listed());
 }
 
 function watchVitest() {
-  const flags = ["--reporter=default", "--reporter=json", `--outputFile.json=${output("jest")}`];
+  const reporters = ["default", "json", path.join(__dirname, "stray_errors.mjs")];
+  const flags = [...reporters.map((each) => `--reporter=${each}`), `--outputFile.json=${output("vitest")}`];
   addArguments(flags, /^--(bail\b|outputFile($|=|\.json))/, String);
+  exitWellIfExplained(() => !process.env.RALPH_STRAY_ERRORS && hasFailuresIn(output("vitest")));
+  atLastExit(expectTests(runOf("Vitest")));
 }
 
 // Mocha takes one reporter only, so this listens to its runner.
 function watchMocha(folder) {
-  const statuses = { test: "unfinished", pass: "passed", fail: "failed", pending: "skipped" };
+  const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
   const fileOf = (test) => (test.file ? fromRoot(test.file) : undefined);
-  const prepare = (suite) => {
+  const waiting = new Set();
+  let write, listed;
+  const report = (test, status, error) => {
+    const titles = test.titlePath ? test.titlePath() : [test.fullTitle()];
+    const id = [fileOf(test), ...titles].filter(Boolean).join("::");
+    write(fileOf(test), id, status, undefined, error && described(error));
+  };
+  const prepare = (suite, runner) => {
     suite.bail(false);
     suite.tests = suite.tests.filter((test) => isWanted(fileOf(test)));
-    suite.suites.forEach(prepare);
+    const isPicked = (test) => Boolean(test.fullTitle().match(runner._grep)) !== Boolean(runner._invert);
+    suite.tests.filter(isPicked).forEach((test) => waiting.add(test));
+    suite.suites.forEach((inner) => prepare(inner, runner));
   };
-  const { prototype } = require(folder).Runner;
-  const { emit } = prototype;
-  let write;
-  prototype.emit = function (event, test, error) {
-    if (event === "start" && !write) {
-      // Not earlier, since the program may hand over to a second process.
+  const loaded = require(folder);
+  const Mocha = loaded.Mocha || loaded.default || loaded;
+  // Not earlier than the loading of tests, since the program may hand over to a second process.
+  for (const method of ["loadFiles", "loadFilesAsync"]) {
+    const load = Mocha.prototype[method];
+    Mocha.prototype[method] = function () {
+      listed = listed || expectTestsToLoad("Mocha");
+      return load.apply(this, arguments);
+    };
+  }
+  const { emit } = loaded.Runner.prototype;
+  let main;
+  loaded.Runner.prototype.emit = function (event, test, error) {
+    if (event === "start" && !main) {
+      main = this;
       process.env[OWNER] = "1";
       write = caseWriter();
-      prepare(this.suite);
-    } else if (write && event in statuses) {
-      const titles = test.titlePath ? test.titlePath() : [test.fullTitle()];
-      const id = [fileOf(test), ...titles].filter(Boolean).join("::");
-      write(fileOf(test), id, statuses[event], undefined, error && described(error));
+      exitWellIfExplained();
+      prepare(this.suite, this);
+      waiting.forEach((each) => report(each, "unfinished"));
+      if (listed) listed();
+    } else if (this === main && event in statuses) {
+      waiting.delete(test);
+      report(test, statuses[event], error);
+      // When a hook fails, the rest of its suite is never started.
+      if (test.type === "hook" && test.parent.eachTest) {
+        test.parent.eachTest((each) => waiting.delete(each) && report(each, "failed", error));
+      }
     }
     return emit.apply(this, arguments);
   };
@@ -81,35 +173,49 @@ function watchNodeTest(script) {
   const file = fromRoot(script);
   if (process.env.NODE_TEST_CONTEXT && !isWanted(file)) process.exit(0);
   const write = caseWriter().bind(null, file);
+  const listed = expectTests(file, file);
+  exitWellIfExplained();
   const names = [];
-  let reported = false;
+  const declared = [];
+  let hasEnded = false;
+  let hasFailed = false;
   let crash = "";
   const finished = (status) => (test) => {
     const error = test.details.error && (test.details.error.cause || test.details.error);
     const isGroup = test.details.type === "suite";
     if (isGroup && (!error || test.details.error.failureType === "subtestsFailed")) return;
-    reported = true;
+    hasFailed = hasFailed || status === "failed";
     const id = [file, ...names.slice(0, test.nesting), test.name].join("::");
     write(id, test.skip || test.todo ? "skipped" : status, test.line, error && described(error));
   };
-  const hook = require("async_hooks").createHook({
-    init(_id, type, _trigger, resource) {
-      if (type !== "Test") return;
-      hook.disable();
-      fs.writeFileSync(output("loaded"), "");
-      // The root test is still being built: it has its stream of events a moment later.
-      queueMicrotask(() => {
-        if (!resource.reporter) return;
-        resource.reporter.on("test:start", (test) => (names[test.nesting] = test.name));
-        resource.reporter.on("test:pass", finished("passed")).on("test:fail", finished("failed"));
-      });
-    },
-  });
-  hook.enable();
+  const listenTo = (rootTest) => {
+    if (!rootTest.reporter) return;
+    rootTest.reporter.on("test:start", (test) => (names[test.nesting] = test.name));
+    rootTest.reporter.on("test:pass", finished("passed")).on("test:fail", finished("failed"));
+    rootTest.reporter.on("test:plan", (plan) => (hasEnded = hasEnded || plan.nesting === 0));
+  };
+  const init = (_id, type, _trigger, resource) => {
+    if (type !== "Test" || declared.push(resource) > 1) return;
+    fs.writeFileSync(output("loaded"), "");
+    // The root test is still being built: it has its stream of events a moment later.
+    queueMicrotask(() => listenTo(resource));
+  };
+  require("async_hooks").createHook({ init }).enable();
   process.on("uncaughtExceptionMonitor", (error) => (crash = described(error)));
+  const titles = (test) => (test.parent ? [...titles(test.parent), test.name] : []);
+  // This listener comes before the runner's own, which would report the tests that are left as cancelled.
   process.on("exit", (code) => {
-    if (code && !reported) write(file, "unloaded", undefined, crash);
+    const isLeft = (test) => test.parent && test.constructor.name === "Test" && !test.endTime && !test.filtered;
+    const left = hasEnded ? [] : declared.filter(isLeft);
+    left.forEach((test) => write([file, ...titles(test)].join("::"), "unfinished"));
+    if (code && !hasFailed && !left.length) write(file, "unloaded", undefined, crash);
+    listed();
   });
+}
+
+function watchAva() {
+  process.argv.push("--no-fail-fast", ...wantedFiles());
+  exitWellIfExplained();
 }
 
 // AVA runs each file in a thread, which tells the main one of every test.
@@ -117,7 +223,6 @@ function watchAvaThread(port, script) {
   const file = fromRoot(script);
   const write = caseWriter().bind(null, file);
   const statuses = { "test-passed": "passed", "test-failed": "failed" };
-  let hasTests = false;
   const { postMessage } = port;
   port.postMessage = function (message) {
     const { type, title, skip, todo, knownFailing, err } = message.ava || {};
@@ -125,11 +230,10 @@ function watchAvaThread(port, script) {
     const opening = details.length ? `AssertionError: ${details.join(" ").replace(/\s+/g, " ")}\n` : "";
     const account = err && opening + (err.stack || err.message);
     if (type === "selected-test") {
-      hasTests = true;
       write(`${file}::${title}`, skip || todo ? "skipped" : "unfinished");
     } else if (type in statuses) {
       write(`${file}::${title}`, knownFailing && !err ? "skipped" : statuses[type], undefined, account);
-    } else if (type === "uncaught-exception" && !hasTests) {
+    } else if (["uncaught-exception", "unhandled-rejection", "hook-failed"].includes(type)) {
       write(file, "unloaded", undefined, account);
     }
     return postMessage.apply(this, arguments);
@@ -139,8 +243,13 @@ function watchAvaThread(port, script) {
 // All of tape's files share one process, so a test's file is read from the stack when it is declared.
 function watchTape({ prototype }) {
   const write = caseWriter();
+  const listed = expectTestsToLoad("tape");
+  exitWellIfExplained();
   const declared = [];
   let running;
+  // On exit, tape fails each test that has not ended. Those stay unfinished here.
+  let isExiting = false;
+  process.prependListener("exit", () => (isExiting = true));
   const watch = (test, report) => {
     test.on("result", (result) => {
       if (typeof result === "string" || result.ok || result.todo) return;
@@ -156,10 +265,12 @@ function watchTape({ prototype }) {
     const file = place ? fromRoot(place[1]) : undefined;
     if (!isWanted(file)) return;
     const id = [file, test.name].filter(Boolean).join("::");
-    const report = (status, message) => write(file, id, status, place ? Number(place[2]) : undefined, message);
+    const line = place ? Number(place[2]) : undefined;
+    const report = (status, message) => isExiting || write(file, id, status, line, message);
     declared.push(report);
     test.once("prerun", () => {
       declared.splice(0).forEach((other) => other("unfinished"));
+      listed();
       running = report;
     });
     test.once("end", () => report(test._skip || test._todo ? "skipped" : "passed"));
@@ -167,6 +278,7 @@ function watchTape({ prototype }) {
     return push.apply(this, arguments);
   };
   process.on("uncaughtExceptionMonitor", (error) => running && running("failed", described(error)));
+  process.on("beforeExit", listed);
 }
 
 function whenTapeLoads() {
@@ -188,15 +300,21 @@ function watchTapFile(script) {
     process.exit(0);
   }
   process.env.TAP_BAIL = "0";
-  const report = fs.openSync(output("tap"), "a");
-  const { writeSync } = fs;
+  exitWellIfExplained();
+  atLastExit(expectTests(file, file));
+  const report = openSync(output("tap"), "a");
+  const noteFailure = failureNoter();
   writeSync(report, `${file}\n`);
   const { write } = process.stdout;
   process.stdout.write = function (text) {
     writeSync(report, text);
+    if (/^not ok /m.test(text)) noteFailure();
     return write.apply(this, arguments);
   };
-  process.on("uncaughtExceptionMonitor", (error) => writeSync(report, `\nBail out! ${described(error)}\n`));
+  process.on("uncaughtExceptionMonitor", (error) => {
+    writeSync(report, `\nBail out! ${described(error)}\n`);
+    noteFailure();
+  });
 }
 
 function main() {
@@ -206,13 +324,14 @@ function main() {
   const given = process.argv[1] || "";
   const script = fs.existsSync(given) && fs.statSync(given).isFile() ? fs.realpathSync(given) : "";
   const mocha = /^(.*\/node_modules\/mocha)\/(bin\/_?mocha|lib\/cli\/\w+)(\.c?js)?$/.exec(script);
+  const isTap = /\/node_modules\/tap\/(dist\/esm\/run\.mjs|bin\/run\.js)$/.test(script);
   if (!isMainThread) {
     const { file, projectDir, workerThreads } = (workerData && workerData.options) || {};
     if (!(file && projectDir && workerThreads)) return;
     watchAvaThread(parentPort, file);
-  } else if (process.execArgv.includes("--test")) return;
+  } else if (process.execArgv.includes("--test") || isTap) return exitWellIfExplained();
   else if (mocha) return watchMocha(mocha[1]);
-  else if (/\/ava\/entrypoints\/cli\.m?js$/.test(script)) return process.argv.push("--no-fail-fast", ...wantedFiles());
+  else if (/\/ava\/entrypoints\/cli\.m?js$/.test(script)) return watchAva();
   else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
   else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();
   else if (script && (process.env.NODE_TEST_CONTEXT || isTestOf("node:test", script))) watchNodeTest(script);

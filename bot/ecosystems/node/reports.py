@@ -6,7 +6,7 @@ from typing import IO
 
 from pydantic import BaseModel, ValidationError
 
-from bot.ecosystems.cases import Case, CaseStatus
+from bot.ecosystems.cases import Case, CaseStatus, unlisted
 from bot.ecosystems.reports import MAX_DOCUMENT_BYTES, MESSAGE_LENGTH, lines, plain_message
 
 
@@ -29,13 +29,17 @@ class _JestReport(BaseModel):
     testResults: list[_JestFile]
 
 
-def read_jest(file: IO[bytes], root: str) -> Iterator[Case]:
-    """Jest's JSON, which Vitest writes too."""
+def read_vitest(file: IO[bytes], root: str) -> Iterator[Case]:
+    """Vitest writes Jest's JSON, but calls a test `pending` when its worker died before it."""
+    return read_jest(file, root, pending="unfinished")
+
+
+def read_jest(file: IO[bytes], root: str, pending: CaseStatus = "skipped") -> Iterator[Case]:
     try:
         report = _JestReport.model_validate_json(file.read(MAX_DOCUMENT_BYTES))
     except ValidationError:
         return
-    statuses: dict[str, CaseStatus] = {"passed": "passed", "failed": "failed"}
+    statuses: dict[str, CaseStatus] = {"passed": "passed", "failed": "failed", "pending": pending}
     for suite in report.testResults:
         path = suite.name.removeprefix(f"{root}/")
         if suite.status == "failed" and all(test.status != "failed" for test in suite.assertionResults):
@@ -58,15 +62,17 @@ def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
     rows = lines(file)
     path = next(rows, "").rstrip("\n")
     failed: Case | None = None
-    said, has_tests = "", False
+    said, points, planned = "", 0, None
     for line in rows:
         point = _TAP_POINT.match(line)
+        points += bool(point)
+        if plan := re.match(r"1\.\.(\d{1,9})\b", line):
+            planned = int(plan[1])
         # What explains a failure stands before a test with subtests, and after a single assertion.
         if failed and not line.startswith("  "):
             yield failed.but(message=said)
             failed, said = None, ""
         if point:
-            has_tests = True
             status: CaseStatus = "skipped" if point[3] in ("SKIP", "TODO") else "passed"
             case = Case(id=f"{path}::{point[2]}", status=status, path=path)
             if point[1] and status == "passed":
@@ -78,5 +84,7 @@ def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
             said = (said + line.removeprefix("Bail out! ").lstrip(" "))[:MESSAGE_LENGTH]
     if failed:
         yield failed.but(message=said)
-    elif said and not has_tests:
+    if said and not points:
         yield Case(id=path, status="unloaded", path=path, message=said)
+    elif points and (planned is None or points < planned):
+        yield unlisted(path, path)

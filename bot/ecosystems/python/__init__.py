@@ -75,7 +75,6 @@ class Python(base.Ecosystem):
     gate_settings = settings.GATE_SETTINGS
     signs = base.Signs(
         interpreter=(r"python[\d.]*",),
-        test_command=("pytest", "unittest", "tox", r"manage\.py test"),
         function_keyword=("def",),
         assertion=("raises",),
         crash=(r"^Traceback \(most recent call last\)", "INTERNAL ERROR"),
@@ -101,6 +100,7 @@ class Python(base.Ecosystem):
     syntax = base.Syntax(
         grammars={".py": "python"},
         functions=("function_definition",),
+        bindings=("assignment",),
         decorators=("decorator",),
         empty_body="return None",
         mistakes=(_MISTAKES,),

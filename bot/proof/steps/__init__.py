@@ -1,6 +1,17 @@
 """The steps of the proof, one to a module, in the order in which reports show them."""
 
-from bot.proof.steps import base_tests, browser, canary, fails_before, guards, setup, tests, tools
+from bot.proof.steps import (
+    base_tests,
+    browser,
+    canary,
+    fails_before,
+    flakes,
+    guards,
+    old_failures,
+    setup,
+    tests,
+    tools,
+)
 
 STEPS = (
     guards.STEP,
@@ -11,6 +22,8 @@ STEPS = (
     tools.BUILD,
     fails_before.STEP,
     base_tests.STEP,
+    old_failures.STEP,
+    flakes.STEP,
     canary.STEP,
     browser.STEP,
 )

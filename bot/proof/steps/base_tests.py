@@ -140,20 +140,26 @@ class _PutBack:
             return Step(name="base_tests", status="not_applicable", summary="The base has no tests.")
         settings = await self._settings()
         back = await self._put_back(settings, early)
-        # Tests that were written ahead of their code show themselves only now that they load.
+        # Tests that were written ahead of their code, or stood behind a crash, show themselves only now.
         waiting = [
             case.but(status="failed")
             for case in back.tests
-            if case.status != "skipped" and case.id not in baseline.cases and baseline.fails(case, back)
+            if case.status != "skipped" and not baseline.reached(case, back)
+            if baseline.fails(case, back) or baseline.was_cut_short or not baseline.exited_well
         ]
-        successors = await self._successors(baseline.tests + waiting)
+        now = {case.id: gate.find(case, baseline) for case in baseline.tests}
+        now |= {case.id: gate.find(case, back) for case in waiting}
+        now |= await self._successors([case for case in baseline.tests + waiting if not now[case.id]], now)
         fates = [
-            await self._fate(case, successors.get(case.id) or gate.find(case, baseline), back, bool(settings))
+            await self._fate(case, now[case.id], back, bool(settings))
             for case in baseline.tests + waiting
             if case.id not in self._reruns.flaky
         ]
+        loaded = {case.id.partition("::")[0] for case in gate.tests}
         fates += [
-            self._file_fate(case, back) for case in baseline.cases.values() if case.status == "unloaded"
+            self._file_fate(case, back, loaded)
+            for case in baseline.cases.values()
+            if case.status == "unloaded"
         ]
         fates += [*await self._edited_examples(), *await self._edited_unreported()]
         fates += await self._with_doubtful_files_swapped(settings, fates)
@@ -169,13 +175,13 @@ class _PutBack:
         edited = await self._edited() if WHOLE_SUITE in self._baseline.cases else []
         return any([DECLARES_A_TEST.search(await self._comparison.old.read(path) or "") for path in edited])
 
-    def _file_fate(self, case: Case, back: CommandRun) -> _Fate | None:
-        """The fate of a file, package or suite that did not load on the base."""
+    def _file_fate(self, case: Case, back: CommandRun, loaded: set[str]) -> _Fate | None:
+        """The fate of a file, package or suite that did not load on the base. Those in `loaded` do now."""
         gate = self._gate
         if case.id == WHOLE_SUITE:
             loads, still_fails = bool(gate.tests), not back.tests and not back.red
         else:
-            loads = any(new.id.startswith(f"{case.id}::") for new in gate.tests)
+            loads = case.id in loaded
             still_fails = case.id in back.cases
         if loads and still_fails:
             return _Fate(
@@ -217,14 +223,18 @@ class _PutBack:
         ]
         # Where set-up generates the files that run, no source is reported.
         is_placed = {case.path for case in baseline.tests} <= (await comparison.old.entries()).keys()
-        if not (paths and is_placed and self._changed.code and baseline.succeeded and self._gate.succeeded):
+        if not (paths and is_placed and self._changed.code):
             return []
+        files = [Case(id=path, status="unloaded", path=path) for path in paths]
+        if not self._gate.exited_well:
+            message = "It gives no results by test, and the command fails with or without this edit."
+            return [_Fate(Reason.OLD_TEST_UNTRIED, file, None, message) for file in files]
         overlay = Overlay(comparison.new.commit, await comparison.new.with_files(comparison.old, paths, {}))
         run = await self._reruns.plain("base-tests", overlay, None)
-        if not (failure := run.cases.get(WHOLE_SUITE)):
+        if run.exited_well:
             return []
-        message = f"With the base's version of {named(paths)}, the command fails.\n{failure.account}"
-        return [_Fate(Reason.TEST_EDITED, failure.but(id=path, path=path), None, message) for path in paths]
+        message = f"With the base's version of {named(paths)}, the command fails.\n{run.log[-2000:]}"
+        return [_Fate(Reason.TEST_EDITED, file, None, message) for file in files]
 
     async def _with_doubtful_files_swapped(
         self, settings: dict[str, str | None], fates: list[_Fate | None]
@@ -270,6 +280,8 @@ class _PutBack:
         if not early or early.overlay != overlay:
             early = await reruns.with_many_canaries("base-tests", overlay)
         run = await reruns.watched("base-tests", overlay, hosts or baseline.tests, whole=True, first=early)
+        if run.was_cut_short and not (baseline.was_cut_short or run.timed_out):  # perhaps by chance
+            run = await reruns.watched("base-tests", overlay, hosts or baseline.tests, whole=True)
         failed = [
             case
             for case in baseline.passed
@@ -279,21 +291,20 @@ class _PutBack:
             await reruns.settle("base-tests", overlay, failed, baseline)
         return run
 
-    async def _successors(self, old_tests: list[Case]) -> dict[str, Case]:
+    async def _successors(self, gone: list[Case], now: dict[str, Case | None]) -> dict[str, Case]:
         """What each test that is gone was moved or renamed to: the same name, or all of the same lines."""
         baseline, gate = self._baseline, self._gate
-        gone = [case for case in old_tests if gate.find(case, baseline) is None]
-        ids = {case.id for case in old_tests}
+        ids = {case.id for case in now.values() if case}
         added = [case for case in gate.tests if case.id not in ids]
         by_name: dict[str, list[Case]] = {}
         for case in added:
             by_name.setdefault(case.id.rpartition("::")[2], []).append(case)
         found = {case.id: same.pop() for case in gone if (same := by_name.get(case.id.rpartition("::")[2]))}
-        free = [case for cases in by_name.values() for case in cases if case.family not in baseline.families]
+        free = [case for cases in by_name.values() for case in cases if case.pattern not in baseline.patterns]
         for case in gone:
             if (
                 case.id in found
-                or case.family in gate.families
+                or case.pattern in gate.patterns
                 or not (old := await self._comparison.old.definition(case))
             ):
                 continue
@@ -327,6 +338,7 @@ class _PutBack:
             # One edited file that no longer compiles or imports takes other tests with it.
             is_knocked_out = rewired or then.id == WHOLE_SUITE or bool(await self._edited())
             never_began = rewired and then.id == WHOLE_SUITE
+            never_began |= then.status == "unfinished" and self._baseline.was_cut_short
             if never_began or (
                 then.status == "unloaded" and is_knocked_out and not await self._comparison.is_edited(case)
             ):
@@ -342,7 +354,7 @@ class _PutBack:
             )
         if await self._is_mixed_with_code(case):
             return await self._compared(case, now, "its file also holds code")
-        if now.family != case.family:
+        if now.pattern != case.pattern:
             return _Fate(None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes.")
         if await self._comparison.old.definition(case) and await self._comparison.is_edited(case):
             return _Fate(None, case, now, "This test was edited. Its old version still passes.")

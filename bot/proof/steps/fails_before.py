@@ -88,6 +88,8 @@ class _WitnessSearch:
         self._gate = reruns.gate
         self._on_base: dict[str, Case] = {}
         """How each test failed on the base's code, by its id on the new code."""
+        self._runs_before = 0
+        """How many times the witnesses have run on the base's code."""
         self._needs_whole_suite = False
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
@@ -173,11 +175,13 @@ class _WitnessSearch:
                 self._before(before, red) for _ in range(2 if first.seconds < REPEAT_SECONDS / 3 else 0)
             ]
             *again, _ = await together(*repeats, self._confirm(red))
+            self._runs_before = 1 + len(again)
             self._reruns.call_flaky(
                 case for case in red if any(run.passes(case, self._gate) for run in again)
             )
         strong: list[Case] = []
-        weak = self._steady([case for case in inseparable if case not in red])
+        red_ids = {case.id for case in red}
+        weak = self._steady([case for case in inseparable if case.id not in red_ids])
         for case in self._steady(red):
             failure = self._on_base[case.id] = first.find(case, self._gate) or case
             (weak if misses_a_name(failure) else strong).append(case)
@@ -240,6 +244,8 @@ class _WitnessSearch:
             summary = f"Failed on the base's code and passed on the new: {tests_named(strong)}."
         else:
             summary = f"Weaker evidence: {tests_named(weak)} passed, and could not load on the base."
+        if self._runs_before == 1:
+            summary += " The run on the base's code was slow, so it was made once, not three times."
         findings = [self._witness(case, "It passes now, and fails on the base") for case in strong]
         findings += [
             self._witness(case, "Weaker evidence. It passes now, and could not load on the base")
@@ -255,6 +261,7 @@ class _WitnessSearch:
         return Evidence(step, [case.id for case in strong + weak])
 
     def _witness(self, case: Case, claim: str) -> Finding:
+        claim += " (seen once)" if self._runs_before == 1 else ""
         error, _, rest = self._on_base.get(case.id, case).account.strip().partition("\n")
         error = error[:LONGEST_NAME].replace("`", "'")
         return about(case, f"{claim} with `{error}`.\n{rest}" if error else f"{claim}.", "notice")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1]
@@ -45,12 +46,21 @@ class ResultFile:
         self._file = (FOLDER / "out" / f"{os.getpid()}.cases").open("a", encoding="utf-8")
         self._dumps = json.dumps
 
+    def expect_tests(self, where: str) -> Callable[[], None]:
+        """Notes that tests are yet to be listed, and gives the function that takes the note back."""
+        note = FOLDER / "out" / f"{os.getpid()}.started"
+        note.write_text(self._dumps({"id": f"the rest of {where}", "status": "unlisted"}), encoding="utf-8")
+        truncate = os.truncate
+        return lambda: truncate(note, 0)
+
     def write(
         self, case: str, status: str, path: str | None, line: int | None = None, message: str = ""
     ) -> None:
         if len(case) > ID_LENGTH:  # a parameter can be a whole document
             case = f"{case[:ID_LENGTH]}...{zlib.crc32(case.encode(errors='replace')):x}]"
-        printable = message[-MESSAGE_LENGTH:].encode(errors="replace").decode()
+        if len(message) > MESSAGE_LENGTH:  # whole lines, so that an edit above doesn't change the first one
+            message = message[-MESSAGE_LENGTH:].rstrip().split("\n", 1)[-1]
+        printable = message.encode(errors="replace").decode()
         record = {"id": case, "status": status, "path": path, "line": line, "message": printable}
         self._file.write(self._dumps(record) + "\n")
         self._file.flush()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -57,15 +58,40 @@ class Reporter:
     def __init__(self, config: Any) -> None:
         self._names = Names(config)
         self._report = ResultFile()
-        self._outcomes: dict[str, tuple[str, str]] = {}
+        self._outcomes: dict[str, str] = {}
+        self._failures = 0
+        self._listed: Callable[[], None] = lambda: None
         config.add_cleanup(self._report.close)
 
     def _write(self, nodeid: str, status: str, line: int | None = None, message: str = "") -> None:
         case, path = self._names.identify(nodeid)
         self._report.write(case, status, path, line, message)
 
+    def pytest_sessionstart(self, session: Any) -> None:
+        self._listed = self._report.expect_tests(f"the run of pytest in {relative(Path.cwd())}/")
+
+    def pytest_collection_modifyitems(self) -> None:
+        self._listed()
+
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        for nodeid in ids:
+            self._write(nodeid, "unfinished")
+        self._listed()
+
+    # What `pytest.hookimpl(optionalhook=True)` sets. pytest itself can't be imported this early.
+    pytest_xdist_node_collection_finished.pytest_impl = {"optionalhook": True}  # type: ignore[attr-defined]
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        """Exits with 0 if every failure has been reported by test.
+
+        A coverage threshold counts as one more.
+        """
+        if session.exitstatus == 1 and self._failures >= max(1, session.testsfailed):
+            session.exitstatus = 0
+
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
+            self._failures += 1
             self._write(report.nodeid, "unloaded", message=report.longreprtext)
 
     def pytest_collection_finish(self, session: Any) -> None:
@@ -74,14 +100,11 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Set-up, call, subtests and teardown each report, and a failure in any of them decides."""
-        outcome = self._outcomes.get(report.nodeid)
-        is_subtest = hasattr(report, "context")
-        if report.failed and not (outcome and outcome[0] == "failed"):
-            outcome = ("failed", report.longreprtext)
-        elif not outcome and not is_subtest and (report.skipped or (report.passed and report.when == "call")):
-            outcome = (report.outcome, "")
-        if outcome:
-            self._outcomes[report.nodeid] = outcome
-            if report.when == "teardown" or report.failed:
-                line = report.location[1]
-                self._write(report.nodeid, outcome[0], None if line is None else line + 1, outcome[1])
+        line = None if report.location[1] is None else report.location[1] + 1
+        if report.failed:
+            self._failures += 1
+            self._write(report.nodeid, "failed", line, report.longreprtext)
+        elif not hasattr(report, "context") and (report.skipped or (report.passed and report.when == "call")):
+            self._outcomes.setdefault(report.nodeid, report.outcome)
+        if report.when == "teardown" and (outcome := self._outcomes.pop(report.nodeid, None)):
+            self._write(report.nodeid, outcome, line)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import ONLY, REQUEST, ResultFile, claim, is_wanted, relative, release
 
 OUTCOMES = {
-    "startTest": "unfinished",
     "addSuccess": "passed",
     "addFailure": "failed",
     "addError": "failed",
@@ -18,6 +19,10 @@ OUTCOMES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+
+if TYPE_CHECKING:
+    Groups = dict[str, list[tuple[str, str | None]]]
+    """The id and file of each test, by the name of its module and of its class."""
 
 
 def attach(runner_module: Any) -> None:
@@ -28,12 +33,21 @@ def attach(runner_module: Any) -> None:
             return run(runner, suite)
         report = ResultFile()
         make_result = runner._makeResult
-        runner._makeResult = lambda: watch(make_result(), report)
+        groups: Groups = {}
+        runner._makeResult = lambda: watch(make_result(), report, groups)
         runner.failfast = False
         try:
             if ONLY:
                 prune(suite)
-            return run(runner, suite)
+            for test in tests_in(suite):
+                case, path = identify(test)
+                report.write(case, "unfinished", path)
+                for group in (type(test).__module__, f"{type(test).__module__}.{type(test).__qualname__}"):
+                    groups.setdefault(group, []).append((case, path))
+            result = run(runner, suite)
+            # Each failure has been reported by test. With none left here, the program exits with 0.
+            del result.failures[:], result.errors[:], result.unexpectedSuccesses[:]
+            return result
         finally:
             del runner._makeResult
             report.close()
@@ -60,6 +74,15 @@ def is_unloaded(test: Any) -> bool:
     return type(test).__name__ == "_FailedTest"
 
 
+def tests_in(suite: Any) -> Iterator[Any]:
+    """The tests that have loaded. Django's parallel suite keeps its parts in `subsuites`."""
+    if hasattr(suite, "_tests"):
+        for part in getattr(suite, "subsuites", suite._tests):
+            yield from tests_in(part)
+    elif hasattr(suite, "id") and not is_unloaded(suite):
+        yield suite
+
+
 def prune(suite: Any) -> bool:
     if not hasattr(suite, "_tests"):
         return is_unloaded(suite) or is_wanted(identify(suite)[0])
@@ -67,14 +90,17 @@ def prune(suite: Any) -> bool:
     return True
 
 
-def watch(result: Any, report: ResultFile) -> Any:
+def watch(result: Any, report: ResultFile, groups: Groups) -> Any:
     def reporting(name: str, original: Any) -> Any:
         def method(test: Any, *details: Any) -> Any:
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if error or (name != "addSubTest" and not is_unloaded(test)):
-                case, path = identify(test)
                 message = result._exc_info_to_string(error, test) if error else ""
-                report.write(case, "unloaded" if is_unloaded(test) else OUTCOMES[name], path, message=message)
+                status = "unloaded" if is_unloaded(test) else OUTCOMES[name]
+                # When `setUpClass` or `setUpModule` fails or skips, none of its tests is started.
+                set_up = re.fullmatch(r"setUp(?:Class|Module) \((.+)\)", test.id())
+                for case, path in groups.get(set_up[1] if set_up else "") or [identify(test)]:
+                    report.write(case, status, path, message=message)
             return original(test, *details)
 
         return method

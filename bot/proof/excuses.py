@@ -1,0 +1,99 @@
+"""Which of a run's failures the base excuses. An old failure excuses only itself: the same test, failing in
+the same way, in a run on the base that ended normally."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
+from bot.proof.reruns import Reruns
+
+
+@dataclass(frozen=True)
+class Failures:
+    """The failures of the test gate, by whose they are."""
+
+    new: list[Case] = field(default_factory=list)
+    old: list[Case] = field(default_factory=list)
+    doubtful: list[tuple[Case, str]] = field(default_factory=list)
+    """Those that the base neither excuses nor shows to be new, each with the reason."""
+
+
+async def sort_failures(reruns: Reruns) -> Failures:
+    """Sorts them with the help of one more run of the old failures on the base.
+
+    That shows which failed there by chance, and which words of their messages differ from run to run.
+    """
+    gate, baseline, failures = reruns.gate, reruns.baseline, Failures()
+    moved: dict[str, list[Case]] = {}
+    for case in baseline.red:
+        if gate.find(case, baseline) is None and case.status == "failed":
+            moved.setdefault(case.title, []).append(case)
+    claims: list[tuple[Case, Case | None]] = []
+    for case in gate.red:
+        if case.status == "unfinished":
+            continue
+        before = baseline.find(case, gate)
+        if not (before and before.is_test) and moved.get(case.title):
+            before = moved[case.title].pop()
+        was_never_reached = baseline.was_cut_short and not (
+            before and before.is_test and before.status != "unfinished"
+        )
+        if before and before.status == case.status:
+            claims.append((case, before))
+        elif was_never_reached and not await reruns.comparison.is_edited(case):
+            claims.append((case, None))
+        else:
+            failures.new.append(case)
+    if claims:
+        await _weigh(claims, reruns, failures)
+    return failures
+
+
+async def _weigh(claims: list[tuple[Case, Case | None]], reruns: Reruns, failures: Failures) -> None:
+    """Each claim is a failure, with its failure on the base or with None if the base's run never
+    reached it.
+    """
+    gate, baseline = reruns.gate, reruns.baseline
+    again = await reruns.on_base([before or case for case, before in claims])
+    repeated = {
+        case.id: again.find(before, baseline) if before else again.find(case, gate) for case, before in claims
+    }
+    passed_again = {name for name, found in repeated.items() if found and found.status == "passed"}
+    by_chance = [case for case, before in claims if before and case.id in passed_again]
+    alone = await reruns.repeat("repeat", reruns.head, by_chance, gate)
+    for case, before in claims:
+        on_base = _failures_like(case, [(before, baseline), (repeated[case.id], again)])
+        is_edited = await reruns.comparison.is_edited(case)
+        if case.id in passed_again and not before:
+            failures.new.append(case)
+        elif case.id in passed_again and not any(run.passes(case, gate) for run in alone):
+            failures.doubtful.append(
+                (case, "On the base it passed when it was repeated. Here it never does.")
+            )
+        elif fails_alike(case, on_base) and (case.complaint or not is_edited):
+            failures.old.append(case)
+        elif is_edited and on_base:
+            failures.new.append(case)
+        elif on_base:
+            why = f"It fails in another way than on the base, where it says: {on_base[0].headline}"
+            failures.doubtful.append((case, why))
+        else:
+            failures.doubtful.append(
+                (case, "No run of it on the base came to its end, so nothing excuses it.")
+            )
+
+
+def _failures_like(case: Case, results: list[tuple[Case | None, CommandRun]]) -> list[Case]:
+    return [
+        found for found, run in results if found and found.status == case.status and not run.was_cut_short
+    ]
+
+
+def fails_alike(case: Case, on_base: Sequence[Case]) -> bool:
+    """Whether it fails as in these runs on the base. A word on which those runs disagree may be anything."""
+    words = case.complaint
+    earlier = [each.complaint for each in on_base if each.failures == case.failures]
+    earlier = [each for each in earlier if len(each) == len(words)]
+    columns = zip(words, *earlier, strict=True)
+    return bool(earlier) and all(word in others or len(set(others)) > 1 for word, *others in columns)

@@ -1,0 +1,116 @@
+"""The rules by which a failure is matched with one on the base, and with the code that its test uses."""
+
+import pytest
+
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
+from bot.proof.comparison import Comparison, Side
+from bot.proof.excuses import fails_alike
+from bot.proof.reach import reach_of_tests
+from bot.workspace import Repository
+from tests.support.repos import change, make_repo
+
+STATUSES = {".": "passed", "F": "failed"}
+
+
+def run_of(name, rows):
+    cases = [Case(id=name.format(id), status=STATUSES[status]) for *id, status in map(list, rows.split())]
+    return CommandRun(command="", exit_code=0).with_cases(cases)
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "new", "wanted"),
+    [
+        ("t.py::test[{}]", "aF b. c.", "xF yF zF", "F.."),
+        ("t.py::test[{}]", "aF b.", "x. yF", "F."),
+        ("t.py::test[{}]", "aF b.", "x. yF z.", ".F-"),
+        ("t.py::test[{}]", "aF", "xF yF", "F-"),
+        ("t.py::test[{}]", "aF b.", "aF b. cF", "F.-"),
+        ("t.js::row 5f3c9{0[0]}e1-77aa", "1F 2.", "3F 4F", "F."),
+        ("t.js::row {0[0]}", "1F 2.", "3F 4F", "--"),
+    ],
+)
+def test_each_row_has_at_most_one_counterpart_on_the_base(name, base, new, wanted):
+    before, after = run_of(name, base), run_of(name, new)
+    found = [before.find(case, after) for case in after.tests]
+    assert "".join("-" if not each else "F" if each.is_red else "." for each in found) == wanted
+
+
+PYTEST = "def test_a():\n>       assert f() == 3\nE       assert {} == 3\n\ntests/t.py:{}: AssertionError"
+JEST = "Error: expect(received).toBe(expected)\n\nExpected: 3\nReceived: {}\n    at run (/a.js:{}:5)"
+UNITTEST = (
+    'Traceback:\n  File "t.py", line {1}, in test\n    self.assertEqual(f(), 3)\nAssertionError: {0} != 3'
+)
+GO = "=== RUN   TestA\n    a_test.go:{1}: got {0}\n--- FAIL: TestA (0.{1}s)\n"
+
+
+@pytest.mark.parametrize("message", [PYTEST, JEST, UNITTEST, GO])
+@pytest.mark.parametrize(
+    ("on_base", "now", "is_alike"),
+    [([4, 4], 4, True), ([4, 4], 5, False), ([4, 6], 5, True), ([4], "4 more", False), ([], 4, False)],
+)
+def test_a_failure_is_the_same_if_only_places_and_unsteady_words_differ(message, on_base, now, is_alike):
+    def failure(value, line):
+        return Case(id="a", status="failed", message=message.format(value, line))
+
+    assert fails_alike(failure(now, 20), [failure(value, 10) for value in on_base]) == is_alike
+
+
+PYTHON = """RATE = 1
+
+def tax(a):
+    return a * RATE
+
+class Cart:
+    def __init__(self):
+        self.items = []
+    def total(self):
+        return tax(1)
+"""
+PYTHON_TESTS = """from shop import Cart, tax
+
+def test_tax():
+    assert tax(1)
+
+def test_total(cart):
+    assert cart.total()
+
+def test_new():
+    assert Cart()
+"""
+SCRIPT = "const tax = (a) => a * 1\nfunction name() { return 'a' }\nmodule.exports = { tax, name }\n"
+SCRIPT_TESTS = """const { tax, name } = require('./shop')
+beforeEach(() => name())
+describe('tax', () => {
+  it('one', () => { expect(tax(1)) })
+  it('two', () => { expect(1) })
+})
+"""
+FILES = {"shop.py": PYTHON, "test_shop.py": PYTHON_TESTS, "shop.js": SCRIPT, "shop.test.js": SCRIPT_TESTS}
+TESTS = {"test_shop.py": ["test_tax", "test_total", "test_new"], "shop.test.js": ["tax::one", "tax::two"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "wanted"),
+    [
+        ("shop.py", "a * RATE", "a + RATE", {"tax": {"test_tax": 0, "test_total": 1}}),
+        ("shop.py", "RATE = 1", "RATE = 2", {"RATE": {"test_tax": 1, "test_total": 2}}),
+        ("shop.py", "[]", "()", {"Cart": {"test_new": 0}}),
+        ("shop.js", "a * 1", "a * 2", {"tax": {"one": 0}}),
+        ("shop.js", "'a'", "'b'", {"name": {"one": 0, "two": 0}}),
+    ],
+)
+async def test_which_tests_use_the_changed_code(tmp_path, path, old, new, wanted):
+    files = {name: text for name, text in FILES.items() if name.endswith(path[-3:])}
+    repository = await Repository.from_checkout(make_repo(tmp_path / "checkout", files), tmp_path / "store")
+    base = await repository.resolve("HEAD")
+    commit = await change(repository, base, {path: FILES[path].replace(old, new)})
+    cases = [Case(id=f"{file}::{name}", status="passed", path=file) for file in TESTS for name in TESTS[file]]
+    run = CommandRun(command="", exit_code=0).with_cases(cases)
+    comparison = Comparison(Side(repository, base), Side(repository, commit), [path])
+    reach = await reach_of_tests(repository, comparison, [path], run)
+    titles = {
+        name: {test.rpartition("::")[2]: hops for test, hops in tests.items()}
+        for name, tests in reach.items()
+    }
+    assert titles == wanted
