@@ -18,6 +18,7 @@ from bot.loop.merging import merge_cleanly
 from bot.store import blobs, runs
 from bot.store.database import Database
 from bot.store.records import Run
+from bot.user_git import ask_git
 from bot.workspace import Repository
 
 
@@ -40,7 +41,7 @@ async def order_for(
 ) -> tuple[Order, Repository]:
     """The order, and its repository. The run starts from a commit that holds all of `builds_on`."""
     folder = folder_of(run_id)
-    revision = earlier.ordered.start if earlier else request.revision
+    revision = _present_base(earlier.ordered, request.checkout) if earlier else request.revision
     repository = await Repository.from_checkout(request.checkout, folder / "repository", revision)
     start = await _start_with(builds_on, repository, request.checkout, run_id)
     if earlier is None:
@@ -48,17 +49,35 @@ async def order_for(
             (folder / "images").mkdir(exist_ok=True)
             (folder / "images" / name).write_bytes(content)
         order = request.as_order(run_id, start)
+        ref = ask_git(
+            request.checkout, "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision
+        )
+        if ref.startswith("refs/") and not builds_on:
+            order = order.but(base_ref=ref)
         if request.goal:
             order = await proof_order(order, request.goal, request.checkout, repository)
         return order, repository
+    if checkpoint := earlier.checkpoint:
+        for commit in {checkpoint.start, checkpoint.base or start} - {start}:
+            await repository.take(commit)
     if earlier.bundle:
         bundle = folder / "checkpoint.bundle"
         bundle.write_bytes(await blobs.content(database, earlier.id, earlier.bundle))
         await repository.unbundle(bundle)
     if (images := folder_of(earlier.id) / "images").is_dir():
         shutil.copytree(images, folder / "images")
-    order = continued_order(request, earlier, run_id)
-    return order.but(base=start, start=start) if builds_on else order, repository
+    order = continued_order(request, earlier, run_id).moved_to(base=start, start=start)
+    # A message from the earlier run's closing moment becomes an instruction, which a worker then gets.
+    read = (earlier.result and earlier.result.messages_read) or []
+    messages = await database.read(runs.messages, earlier.id)
+    unread = [sent.remark for sent in messages if sent.signal.text not in read]
+    return order.but(brief=order.brief.but(instructions=[*order.brief.instructions, *unread])), repository
+
+
+def _present_base(order: Order, checkout: Path) -> str:
+    """The newest commit of the branch that a run began on, or its own start if there is no such branch."""
+    tip = order.base_ref and ask_git(checkout, "rev-parse", "--verify", order.base_ref)
+    return tip or order.start
 
 
 def continued_order(request: LocalRequest, earlier: Run, run_id: str) -> Order:
