@@ -67,7 +67,8 @@ async def _fetch_work(
     job: ActionsJob, claim: wire.Claim, connection: Connection, repository: Repository
 ) -> None:
     order = claim.order
-    commits = [order.start, order.base, *([order.checkpoint.start] if order.checkpoint else [])]
+    saved = (order.checkpoint.start, order.checkpoint.base) if order.checkpoint else ()
+    commits = [order.start, order.base, *filter(None, saved)]
     url = f"{job.github_url}/{claim.repository}.git"
     await Repository.fetch(url, list(dict.fromkeys(commits)), job.github_token, repository.folder)
     if claim.bundle:

@@ -71,6 +71,8 @@ class Trigger(Model):
     base: str | None = None
     approved: bool = False
     paused: bool = False
+    is_late: bool = False
+    """Whether it is a message that came too late for the last run, and so is about that run's work."""
 
 
 class Reaction(Model):

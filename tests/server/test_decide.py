@@ -278,7 +278,9 @@ def test_every_row_of_the_table_of_commands_has_its_handler():
     assert [spec.name for spec in COMMANDS.values() if not hasattr(RequestHandler, spec.handler)] == []
 
 
-UNREAD = [SentSignal(number=1, sender="maintainer", signal=Signal(kind="message", text="Use decimals."))]
+MESSAGE = Signal(kind="message", text="Use decimals.")
+TOLD = vary(RUNNING, messages=[SentSignal(number=1, sender="maintainer", signal=MESSAGE)])
+LATE = "publishing, next run: instruction"
 LOST = "queued, relaunched_for=runner_lost"
 
 
@@ -294,10 +296,13 @@ LOST = "queued, relaunched_for=runner_lost"
         "the last edit was just now": (vary(RUNNING, shown="", shown_at=NOW - 1), "Rest"),
         "an ending is shown at once": (vary(FOR_APPROVAL, shown="", shown_at=NOW - 5), "Show"),
         "a result": (vary(RUNNING, ending=VERIFIED), "publishing"),
-        "a result and a late message": (
-            vary(RUNNING, ending=FAILED, unread=UNREAD),
-            "publishing, next run: instruction",
+        "a message that the runner never took": (vary(TOLD, ending=FAILED), LATE),
+        "a message that no agent read": (vary(TOLD, ending=FAILED.but(messages_read=[]), inbox_read=1), LATE),
+        "a message that was read": (
+            vary(TOLD, ending=FAILED.but(messages_read=[MESSAGE.text]), inbox_read=1),
+            "publishing",
         ),
+        "a message that a released runner took": (vary(TOLD, ending=FAILED, inbox_read=1), "publishing"),
         "it is to be published": (vary(QUEUED, state="publishing", result=VERIFIED), "Publish"),
         "it waits for approval": (FOR_APPROVAL, "Rest"),
         "it is approved": (vary(FOR_APPROVAL, approved=True), "publishing"),

@@ -125,6 +125,18 @@ async def test_kept_work_is_used_only_where_it_fits(ralph, repo, issue, runner, 
     ] * 3
 
 
+async def test_a_message_in_the_closing_moment_of_an_unproven_run_reaches_the_next(ralph, repo, pull):
+    pull.comment("/ralph round the total")
+    runner = await ralph.runner(repo)
+    await runner.save("Half rounded.")
+    pull.comment("/ralph use cents")
+    await runner.signal()
+    await runner.end("stalled", messages_read=[])
+    following = await ralph.runner(repo)
+    assert following.instructions == ["round the total", "use cents"]
+    assert following.order.checkpoint.notes == "Half rounded."
+
+
 async def test_a_command_on_an_older_pull_request_finds_its_issue(ralph, repo, issue, pull):
     pull.close()
     repo.delete_branch(pull.head)

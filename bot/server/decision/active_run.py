@@ -89,7 +89,7 @@ def _follow_launch(facts: Facts, run: Run, launch: Launch) -> NextStep | None:
         log_url = f"{facts.repository_url}/actions/runs/{launch.actions_run}"
         return SaveChanges(moved(run, "running").with_handling(log_url=log_url))
     if isinstance(launch.ending, RunResult):
-        return _after_result(facts, run, launch.ending)
+        return _after_result(facts, run, launch, launch.ending)
     if isinstance(launch.ending, Suspension):
         return SaveChanges(_after_wait(facts, run, launch.ending))
     if run.terms.paused and launch.state != "claimed":
@@ -99,14 +99,16 @@ def _follow_launch(facts: Facts, run: Run, launch: Launch) -> NextStep | None:
     return SaveChanges(_after_loss(facts, run, launch)) if _is_lost(facts, launch) else None
 
 
-def _after_result(facts: Facts, run: Run, result: RunResult) -> SaveChanges:
+def _after_result(facts: Facts, run: Run, launch: Launch, result: RunResult) -> SaveChanges:
     """Takes the runner's result. Messages that came too late for the agent start a follow-up."""
     if result.outcome is Outcome.CANCELLED:
         return SaveChanges(ended(run, result.but(offered=False)))
-    place = run.terms.place
+    read, trigger = result.messages_read, Trigger(cause="instruction", place=run.terms.place, at=facts.now)
     late = [
-        Trigger(cause="instruction", sender=sent.sender, place=place, at=facts.now, instruction=sent.remark)
-        for sent in facts.unread
+        trigger.but(sender=sent.sender, instruction=sent.remark, is_late=True)
+        for sent in facts.messages
+        # The loop may have taken a message from the inbox, and ended before an agent read it.
+        if sent.number > launch.inbox_read or (read is not None and sent.signal.text not in read)
     ]
     job_state = facts.job_state.but(asks=[*facts.job_state.asks, *late])
     return SaveChanges(moved(run, "publishing").but(result=result), job_state)

@@ -51,8 +51,8 @@ class Facts:
     run: Run | None = None
     """The job's newest run."""
     launch: Launch | None = None
-    unread: list[SentSignal] = field(default_factory=list)
-    """Messages that the launch's loop has not taken."""
+    messages: list[SentSignal] = field(default_factory=list)
+    """Once the launch has ended, the messages that were sent after its claim."""
     request: Request | None = None
     """The oldest request that has not been consumed."""
     issue_stopped_at: float | None = None

@@ -80,7 +80,9 @@ def _earlier_run(
     if not (run_id := runs.last_ordered(db, job.id) or (origin and origin.run_id)):
         return None, []
     run = run_of(db, job, run_id)
-    goes_on = run.terms.stopped_by == "replaced" or any(trigger.cause in _FREEZING for trigger in triggers)
+    goes_on = run.terms.stopped_by == "replaced" or any(
+        trigger.cause in _FREEZING or trigger.is_late for trigger in triggers
+    )
     if not (goes_on or _succeeded(run)) and facts.open_pull and facts.job_state.proven_by:
         run = run_of(db, job, facts.job_state.proven_by)
     return run, [sent.remark for sent in runs.messages(db, run.id)]
@@ -182,7 +184,7 @@ async def _with_kept_work(context: JobContext, run: Run, earlier: Run) -> Run:
         # The checkpoint's plan would offer tasks a second time, or is not the any more.
         or context.job.memory.task_pulls
         or order.config.branch_per_task != before.config.branch_per_task
-        or (text != old_text and (len(result.tasks) > 1 or listed_tasks(order.brief)))
+        or (text != old_text and (listed_tasks(before.brief) or listed_tasks(order.brief)))
     ):
         return run
     # The checkpoint may have merged a base that has been dropped since. A start from the base is replayed.
@@ -191,8 +193,8 @@ async def _with_kept_work(context: JobContext, run: Run, earlier: Run) -> Run:
         if not (tip and await context.repo.git.contains(tip, earlier.built_on)):
             return run
     feedback, old_feedback = ((each.threads, each.ci_failure) for each in (order.brief, before.brief))
-    unheard = "" if earlier.checkpoint else before.guidance
-    guidance = _REQUEST_CHANGED if (text, feedback) != (old_text, old_feedback) else unheard
+    inherited = "" if earlier.checkpoint else before.guidance
+    guidance = _REQUEST_CHANGED if (text, feedback) != (old_text, old_feedback) else inherited
     return run.but(
         order=order.but(checkpoint=checkpoint, reopen=True, guidance=guidance), bundle=earlier.bundle
     )

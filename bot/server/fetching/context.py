@@ -111,7 +111,7 @@ class JobContext:
             dashboard=self.services.settings.dashboard_url,
             run=run,
             launch=launch,
-            unread=runs.messages(db, launch.run_id, launch.inbox_read) if launch and launch.ending else [],
+            messages=runs.messages(db, launch.run_id, launch.inbox_after) if launch and launch.ending else [],
             request=jobs.next_request(db, job.id),
             issue_stopped_at=issue.stopped_at if issue else None,
         )
