@@ -24,11 +24,13 @@ async def with_screenshots(
         else set()
     )
     pictures = [picture for picture in result.pictures if picture.sha in taken]
-    album = await publish_album(context.repo, run.id, pictures, context.blob_reader(run, blobs.PICTURES))
-    if album:
-        job_state = facts.job_state.but(albums=facts.job_state.albums | {album.ref: run.id}, prune_at=None)
+    published = await publish_album(context.repo, run.id, pictures, context.blob_reader(run, blobs.PICTURES))
+    if published:
+        job_state = facts.job_state.but(
+            albums=facts.job_state.albums | {published.ref: run.id}, prune_at=None
+        )
         facts = replace(facts, job=facts.job.but(memory=job_state))
-    return facts, run.with_handling(album=album)
+    return facts, run.with_handling(album=published)
 
 
 async def prune(context: JobContext, facts: Facts) -> SaveChanges:
