@@ -23,6 +23,7 @@ _STRING_OR_COMMENT = re.compile(
     re.MULTILINE,
 )
 _HOLDS_FIXTURES = re.compile("test|spec|fixture|mock|snapshot")
+_IN_EVERY_PROJECT = re.compile("README|CHANGE|LICEN[CS]E|CONTRIBUTING|NOTICE|AUTHORS")
 _PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[sdv]")
 
 
@@ -61,7 +62,7 @@ class References:
         outlines: dict[str, Outline] = dict(zip(mapped, parsed, strict=True))
         manifests = {path: text for path, text in texts.items() if is_manifest(path)}
         code_map = CodeMap(Layout(outlines, manifests, frozenset(files)))
-        tellers = {user: _names_in(text) for user, text in code.items()}
+        tellers = {user: _names_in(user, text) for user, text in code.items()}
         return {
             path: Users(
                 {each.path for each in code_map.importers(path)},
@@ -88,7 +89,7 @@ def _words_for(path: str) -> set[str]:
     return {stem, *([] if of_file(path).is_imported_by_name(stem) else [posixpath.basename(folder)])} - {""}
 
 
-def _names_in(source: str) -> Callable[[str], bool]:
+def _names_in(user: str, source: str) -> Callable[[str], bool]:
     """Tells whether a source names a path: in one string, or in pieces, as `"mail"` and `f"{name}.md"` do."""
     strings = {
         word for found in _STRING_OR_COMMENT.finditer(source) for word in "".join(found.groups("")).split()
@@ -97,7 +98,7 @@ def _names_in(source: str) -> Callable[[str], bool]:
     by_suffix = defaultdict(set)
     for string in strings:
         pattern = _PLACEHOLDER.sub("*", string.partition("?")[0])
-        by_suffix[pattern.rpartition(".")[2].rpartition("/")[2]].add(re.sub(r"^(\.*/)+|\*\*/", "", pattern))
+        by_suffix[pattern.rpartition(".")[2].rpartition("/")[2]].add(pattern.replace("**/", ""))
 
     def names(path: str) -> bool:
         *folders, name = path.split("/")
@@ -105,11 +106,17 @@ def _names_in(source: str) -> Callable[[str], bool]:
         if not pieces.issuperset([each for each in folders if _HOLDS_FIXTURES.search(each)][:1]):
             return False
         is_source = bool(of_file(path).syntax.grammars)
-        for pattern in by_suffix[name.rpartition(".")[2]]:
+        # Code says README.md or conftest.py of other trees too, so such a bare name counts only beside it.
+        is_far = posixpath.dirname(user) != posixpath.dirname(path)
+        needs_folder = is_far and (is_source or _IN_EVERY_PROJECT.match(name))
+        for written in by_suffix[name.rpartition(".")[2]]:
+            pattern = re.sub(r"^(\.*/)+", "", written)
             if pattern.lstrip("*/") == suffix_of(name):
                 if not is_source and folders and folders[-1] in pieces:
                     return True
-            elif fnmatchcase(f"/{path}", f"*/{pattern}") and not (is_source and "*" in pattern):
+            elif (is_source and "*" in pattern) or (needs_folder and "/" not in written):
+                continue
+            elif fnmatchcase(f"/{path}", f"*/{pattern}"):
                 return True
         return False
 

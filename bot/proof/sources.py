@@ -9,8 +9,9 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import Rule, SgNode, SgRoot
 
+from bot.codemap.languages import without_long_comments
 from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of, of_file
 from bot.ecosystems.cases import Case
 from bot.ecosystems.reports import readable
@@ -81,7 +82,8 @@ def _outline(path: str, source: str) -> tuple[list[str], dict[str, dict[tuple[st
     declared: dict[str, dict[tuple[str, ...], _Span]] = defaultdict(dict)
     name_of = _title_of if syntax.titled_calls else lambda node: node.field("name")
     kinds = syntax.titled_calls or syntax.functions
-    for node in syntax_tree(path, source).find_all(any=[{"kind": kind} for kind in kinds]) if kinds else []:
+    rules = [Rule(kind=kind) for kind in kinds]
+    for node in syntax_tree(path, without_long_comments(source)).find_all(any=rules) if rules else []:
         if not (name := name_of(node)):
             continue
         first = node

@@ -38,13 +38,14 @@ CODE = [
     ("shop/prompt.md", SUITE, {"shop/ask.py": "HERE.with_name('prompt.md')\n"}),
     ("mail/welcome.md", SUITE, {"shop.py": 'open(f"mail/{name}.md")\n'}),
     ("mail/welcome.md", SUITE, {"shop.py": '(ROOT / "mail").glob("*.md")\n'}),
+    ("README.md", {}, {"src/main.rs": 'const HELP: &str = include_str!("../README.md");\n'}),
     ("help.md", {}, {"main.go": "package main\n//go:embed help.md\nvar help string\n"}),
 ]
 TESTS = [
     ("tests/helpers.py", {"tests/test_a.py": f"import helpers\n{TEST}"}, {}),
     ("tests/helpers.py", SUITE, {"benchmarks/a.py": "import tests.helpers\n", "shop.py": "helpers = 1\n"}),
     ("tests/data/config.json", SUITE, {"shop.py": "open('data/config.json'), ('data', '.json')\n"}),
-    ("conftest.py", SUITE, {}),
+    ("conftest.py", SUITE, {"shop/scaffold.py": "write(target / 'conftest.py')\n"}),
     ("sum_test.py", SUITE, {"sum_test.py": "import calc\nassert calc.add(1, 2) == 3\n"}),
     ("shop/test_a.py", {"shop/test_a.py": TEST}, {}),
     ("shop/tests/factories.py", {"shop/tests/test_a.py": TEST}, {}),
@@ -60,6 +61,7 @@ TESTS = [
 ]
 DOCUMENTS = [
     ("README.md", SUITE, {"setup.py": "open('README.md')\n", "shop.py": "# See 'README.md'\n"}),
+    ("README.md", SUITE, {"shop/scaffold.py": "write(target / 'README.md')\n"}),
     ("README.md", {}, {"src/lib.rs": '#![doc = include_str!("../README.md")]\n'}),
     ("docs/guide.md", SUITE, {"shop.py": "name.endswith('.md')  # as in the guide\n"}),
 ]

@@ -50,8 +50,12 @@ def is_manifest(path: str) -> bool:
 
 def read_outline(suffix: str, content: bytes) -> Outline:
     language = BY_SUFFIX[suffix]
-    text = _COMMENT_BLOCK.sub(_blank_if_long, content.decode("utf-8-sig", errors="replace"))
+    text = without_long_comments(content.decode("utf-8-sig", errors="replace"))
     return language.read(Reader(text, language.grammar))
+
+
+def without_long_comments(text: str) -> str:
+    return _COMMENT_BLOCK.sub(_blank_if_long, text)
 
 
 def _blank_if_long(block: re.Match[str]) -> str:
