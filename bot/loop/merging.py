@@ -20,11 +20,14 @@ class Merger:
         self._repository = run.repository
         self._prover = prover
 
-    async def merge(self, ours: str, theirs: str, task: Task) -> str | Ending:
-        """Merges two commits, with an agent's help if they conflict or break together."""
+    async def merge(self, ours: str, theirs: str, task: Task, name: str = "") -> str | Ending:
+        """Merges two commits, with an agent's help if they conflict or break together.
+
+        `name` finds the agent's work again in a later launch, if the two commits are made anew in each.
+        """
         merge = await self._repository.merge(ours, theirs)
         origin = await self._repository.commit(merge.tree, [ours, theirs], task.title)
-        record = self._run.state.repairs.setdefault(f"{ours} {theirs}", WorkRecord(origin=origin))
+        record = self._run.state.repairs.setdefault(name or f"{ours} {theirs}", WorkRecord(origin=origin))
         assignment = MergeAssignment(
             task=task,
             record=record,
@@ -45,7 +48,7 @@ class Merger:
         ours, theirs = await _sides_of_move(self._repository, work, old, new)
         if not await self._repository.changes(old, ours):
             return new
-        if isinstance(merged := await self.merge(ours, theirs, task), Ending):
+        if isinstance(merged := await self.merge(ours, theirs, task, f"{work} {new}"), Ending):
             return merged
         return await _moved(self._repository, await self._repository.tree_of(merged), merged, old, new)
 

@@ -240,8 +240,13 @@ async def test_a_moved_base_is_merged_and_its_workflow_change_is_not_held_agains
     git(bench.checkout, "switch", "main")
     base = commit(bench.checkout, {"NEWS.md": "theirs\n", ".github/workflows/ci.yml": "on: push\n"})
 
-    engine = agent(tmp_path, "sys.exit(1)", resolver="write('NEWS.md', 'both\\n')")
-    result = await bench.run(engine, base=base, start=head)
+    host = bench.host
+    host.on_event = lambda event: event.text == "hanging" and host.inbox.put_nowait(Signal(kind="pause"))
+    resolver = "write('NEWS.md', 'both\\n'); hang()"
+    await bench.run(agent(tmp_path, "sys.exit(1)", resolver=resolver), NO_GATES, base=base, start=head)
+
+    engine = agent(tmp_path, "sys.exit(1)", resolver="assert read('NEWS.md') == 'both\\n'")
+    result = await bench.run(engine, base=base, start=head, checkpoint=host.checkpoint)
 
     assert (result.outcome, result.change.parents, result.change.against) == (
         Outcome.VERIFIED,
