@@ -97,10 +97,11 @@ def test_every_flag_is_in_the_manual():
     assert {name: flags for name, flags in missing.items() if flags} == {}
 
 
-def test_every_comment_command_is_understood_but_the_example_of_a_typo():
+def test_every_comment_command_is_understood_but_the_examples_of_mistakes():
     examples = [text for text in everywhere("", "inline") if re.match(r"/ralph \w", text)]
     assert len(examples) > 10
-    assert [text for text in examples if not isinstance(parse_command(text), Command)] == ["/ralph retyr"]
+    asked_about = {text for text in examples if not isinstance(parse_command(text), Command)}
+    assert asked_about == {"/ralph retyr", "/ralph cancel", "/ralph stop logging passwords"}
 
 
 def test_every_make_target_exists():

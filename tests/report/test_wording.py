@@ -250,7 +250,7 @@ def test_every_wait_gives_its_reason():
             "time_limit": "**Continuing.** The job neared its time limit, so the saved work moves to a new runner.",
             "runner_lost": "**Continuing.** The runner was lost. A new one goes on from the last saved attempt.",
             "overtaken": "**Continuing.** Someone pushed to the branch, so Ralph proves its work again on top of that.",
-            "base_moved": "**Continuing.** A workflow has changed on the base, so Ralph proves its work again on the new base.",
+            "base_moved": "**Continuing.** A workflow or the history of the base has changed, so Ralph proves its work again on the new base.",
             "approval": "**Waiting for approval.** The change stays off its branch until someone with write access approves it.",
         }
     )
