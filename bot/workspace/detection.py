@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pathspec import GitIgnoreSpec
 
@@ -14,6 +14,7 @@ from bot.ecosystems.project import DEEPEST_PROJECT, Findings, Found, ProjectFile
 from bot.workspace.repository import Repository
 
 CONFIGURED = "config"
+GUESSED = "files"
 MAX_MANIFEST_BYTES = 2**20
 
 _MANIFESTS = {name for each in ECOSYSTEMS for name in each.manifests}
@@ -38,6 +39,8 @@ _is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_fi
 
 @dataclass(frozen=True)
 class Detection:
+    """One recipe: a way to set a commit up and to check it."""
+
     commands: Commands
     sources: Mapping[str, str]
     """For each command that there is: `CONFIGURED`, or the files that it was concluded from."""
@@ -46,6 +49,10 @@ class Detection:
     set_up_inputs: tuple[str, ...]
     folders: list[str]
     """The folders of the projects below the root."""
+    origin: str = GUESSED
+    """What tells this recipe from the commit's others, and finds it again in another commit."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables for all of its commands. The config's `env` overrules them."""
 
     def needs_set_up(self, changed_paths: Iterable[str]) -> bool:
         """Whether a change to these files can make the base's set-up stale."""
@@ -72,7 +79,16 @@ def is_read(path: str) -> bool:
     return is_project_file(path, *_MAKEFILES) or any(each.reads(path) for each in ECOSYSTEMS)
 
 
+def recipes(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> list[Detection]:
+    """The recipes to try, best first. There is always one, and configured commands stand in all of them."""
+    return [_guess(paths, contents, configured)]
+
+
 def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
+    return recipes(paths, contents, configured)[0]
+
+
+def _guess(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
     """Config beats a language's own tools, which beat a Makefile: only they can give results by test."""
     files = ProjectFiles(frozenset(paths), contents)
     at_root = _projects(files, configured)
@@ -193,8 +209,16 @@ def _combine(name: str, projects: list[_Project]) -> Found | None:
     )
 
 
-async def detect_at(repository: Repository, commit: str, configured: Commands) -> Detection:
+async def detect_at(
+    repository: Repository, commit: str, configured: Commands, origin: str | None = None
+) -> Detection:
+    """A commit's recipe of this origin, or else its first."""
+    found = await recipes_at(repository, commit, configured)
+    return next((each for each in found if each.origin == origin), found[0])
+
+
+async def recipes_at(repository: Repository, commit: str, configured: Commands) -> list[Detection]:
     files = await repository.files(commit)
     wanted = [file for file in files if is_read(file.path) and 0 < file.size <= MAX_MANIFEST_BYTES]
     blobs = {sha: content async for sha, content in repository.blobs({file.sha for file in wanted})}
-    return detect((file.path for file in files), {file.path: blobs[file.sha] for file in wanted}, configured)
+    return recipes((file.path for file in files), {file.path: blobs[file.sha] for file in wanted}, configured)
