@@ -33,9 +33,11 @@ async def git_process(
     folder: Path, *args: str, stdin: BinaryIO | None = None, env: Mapping[str, str] | None = None
 ) -> AsyncIterator[Process]:
     environment = {"PATH": os.environ.get("PATH", os.defpath), **ISOLATION, **IDENTITY, **(env or {})}
+    # A fetch or a checkout can take minutes, and must not go on if Ralph is killed.
+    is_long = "fetch" in args or "GIT_WORK_TREE" in environment
     async with AsyncExitStack() as stack:
         try:
-            git = running(["git", "-C", str(folder), *args], environment, stdin=stdin)
+            git = running(["git", "-C", str(folder), *args], environment, stdin=stdin, supervised=is_long)
             process = await stack.enter_async_context(git)
         except FileNotFoundError:
             raise GitError(args[0], "git is not on PATH.", "Install git 2.38 or newer.") from None

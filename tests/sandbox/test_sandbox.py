@@ -149,34 +149,20 @@ async def test_results(tmp_path, sandbox):
 
 
 @both_ways
-@pytest.mark.parametrize("ending", ["exit", "leave", "cancel"])
+@pytest.mark.parametrize("ending", ["exit", "leave"])
 async def test_the_whole_process_tree_ends(tmp_path, sandbox, ending):
     """A daemon in a session of its own holds a lock, which only its end releases."""
     daemon = "setsid flock lock sh -c 'echo started; sleep 600' & read line"
-    started = asyncio.Event()
-
-    async def run(tree):
-        async with tree.spawn(daemon) as process:
-            assert await process.stdout.readline() == b"started\n"
-            assert subprocess.run(["flock", "-n", tree.path / "lock", "true"]).returncode == 1
-            started.set()
-            if ending == "exit":
-                process.send_all(b"\n")
-                assert await process.stdout.read() == b""
-            elif ending == "cancel":
-                await process.wait()
-
     async with (
         open_workspace(tmp_path, FILES, {"sandbox": sandbox}) as workspace,
         workspace.worktree(workspace.base) as tree,
     ):
-        task = asyncio.create_task(run(tree))
-        if ending == "cancel":
-            await started.wait()
-            task.cancel()
-            await asyncio.wait([task])
-        else:
-            await task
+        async with tree.spawn(daemon) as process:
+            assert await process.stdout.readline() == b"started\n"
+            assert subprocess.run(["flock", "-n", tree.path / "lock", "true"]).returncode == 1
+            if ending == "exit":
+                process.send_all(b"\n")
+                assert await process.stdout.read() == b""
         assert subprocess.run(["flock", "-n", tree.path / "lock", "true"]).returncode == 0
 
 

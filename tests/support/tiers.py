@@ -47,7 +47,8 @@ def pytest_runtest_protocol(item):
     start = subprocess.Popen.__init__
 
     def start_only_git(self, args, *rest, **options):
-        program = Path(args[0] if isinstance(args, list | tuple) else args).name
+        command = args[4:] if "supervise.py" in str(args[2:3]) else args  # Ralph's supervisor runs a fetch
+        program = Path(command[0] if isinstance(command, list | tuple) else command).name
         if program != "git":
             require_slow(f"start {program}")
         start(self, args, *rest, **options)
