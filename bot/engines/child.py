@@ -54,6 +54,10 @@ class Child:
                 await asyncio.shield(self._reading_stderr)
 
     def crash(self, name: str, said: str = "") -> Failure:
+        if cap := self.process.cap:
+            return Failure(
+                kind="crashed", message=f"{name} was ended. {cap}", fix="Stay under that cap, or raise it."
+            )
         code = self.process.exit_code
         how = f"exited with code {code}" if code else "failed" if said else "ended without a result"
         return Failure(

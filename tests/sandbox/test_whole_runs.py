@@ -1,4 +1,4 @@
-"""What a person sees when a disk fills, a reset fails or a test prints a secret."""
+"""What a person sees when a cap is hit, a reset fails or a test prints a secret."""
 
 import base64
 import json
@@ -70,3 +70,14 @@ def test_no_piece_of_a_printed_secret_is_shown_or_stored(tmp_path):
     assert "Basic YXBpO" in everything and "assert '***' == 'another'" in everything
     for spelling in (SECRET, base64.b64encode(f"api:{SECRET}".encode()).decode()[6:]):
         assert not any(spelling[start : start + 8] in everything for start in range(len(spelling) - 8))
+
+
+def test_an_agent_past_the_memory_cap_keeps_its_fix(tmp_path):
+    worker = "fix(); data = b'x' * 150 * 2**20; time.sleep(30)"
+    limits = {"max_retries": 0, "memory_mb": 100}
+    checkout = project(tmp_path, agent(tmp_path, worker), **NO_GATES, limits=limits, critique=False)
+
+    result, _ = ralph_run(checkout)
+
+    assert "more than 100 MB of memory" in result["reason"]
+    assert git(checkout, "show", f"{result['branch']}:calc.py") == FIXED.strip()
