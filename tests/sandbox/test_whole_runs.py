@@ -27,9 +27,10 @@ def test_login():
 
 
 def ralph_run(checkout, around=(), **variables):
-    command = [*around, sys.executable, "-m", "bot", "run", "--json", "Make add add"]
+    config = ["--config", checkout / ".github/ralph.yml"]  # named by the user, so it needs no consent
+    command = [*around, sys.executable, "-m", "bot", "run", "--json", *config, "Make add add"]
     done = subprocess.run(command, cwd=checkout, env=environment(**variables), capture_output=True, text=True)
-    assert "Traceback" not in done.stderr, done.stderr
+    assert done.stdout and "Traceback" not in done.stderr, done.stderr
     return json.loads(done.stdout), done.stdout + done.stderr
 
 
