@@ -44,6 +44,7 @@ class Reason(StrEnum):
     COVERING_TESTS_FAIL = auto()
     COVERING_TESTS_SKIPPED = auto()
     NEWLY_FLAKY = auto()
+    PACKAGE_NOT_TESTED = auto()
     NO_TESTS = auto()
     NO_RESULTS = auto()
     NO_RESULTS_BY_TEST = auto()

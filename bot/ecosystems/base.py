@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems.cases import Case, Selection
+from bot.ecosystems.packages import Package, by_mention
 from bot.ecosystems.project import Findings, ProjectFiles, is_project_file
 from bot.ecosystems.reports import Reader
 
@@ -193,6 +194,20 @@ class Ecosystem:
     def toolchains(self, project: ProjectFiles) -> Iterable[Toolchain]:
         """Workflow steps that install the version which the project asks for. The first one counts."""
         return ()
+
+    # Monorepos
+
+    def describes_packages(self, path: str) -> bool:
+        """Whether `packages` needs this file's content."""
+        return path.rpartition("/")[2] in self.manifests
+
+    def packages(self, project: ProjectFiles) -> Iterable[Package]:
+        """All packages of the repository, the root's too, each with what it depends on."""
+        return by_mention(project, self.manifests)
+
+    def without_packages(self, command: str, packages: Sequence[Package]) -> str:
+        """The test command less these packages, for a runner that can't be told which files to run."""
+        return command
 
     # Set-up
 

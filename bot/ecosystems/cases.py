@@ -91,7 +91,10 @@ WHOLE_SUITE = "the test suite"
 
 
 Selection = Sequence[Case]
-"""The tests that matter to a run. A runner that can't pick them runs more."""
+"""The tests that matter to a run. A runner that can't pick them runs more.
+
+An `unlisted` case whose id is its path stands for every test of that file.
+"""
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:

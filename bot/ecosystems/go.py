@@ -12,6 +12,7 @@ from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems.base import CanaryPlan, Ecosystem, FileNames, GateSettings, Probe, Signs, Syntax, Tooling
 from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
+from bot.ecosystems.packages import Package, folders_with
 from bot.ecosystems.project import Findings, ProjectFiles, found_in
 from bot.ecosystems.reports import MESSAGE_LENGTH, lines
 
@@ -23,6 +24,9 @@ _STATUSES: dict[str, CaseStatus] = {
     "skip": "skipped",
 }
 _LISTED = re.compile(r"(Test|Example|Fuzz)\w*\n")
+_IGNORED = re.compile(r"(^|/)(vendor/|testdata/|[._])")
+_IMPORTS = re.compile(r"^import\s*(\([^)]*|.*)", re.MULTILINE)
+_TEST = re.compile(r"^func Test(?!Main\()", re.MULTILINE)
 # Unless the command asked for JSON itself, sed turns the events back into text for the log.
 _SHIM = r"""
 if [ "$1" = test ]; then
@@ -82,6 +86,39 @@ def read_go(file: IO[bytes], root: str) -> Iterator[Case]:
     yield from map(unlisted, sorted(started - ended))
 
 
+def _packages(project: ProjectFiles) -> Iterator[Package]:
+    """Each folder of Go files, and each go.mod as one more package, which all of that module need."""
+    manifests = {folder: posixpath.join(folder, "go.mod") for folder in folders_with(project, "go.mod")}
+    names = {folder: project.search(path, r'^module\s+"?([^\s"]+)') for folder, path in manifests.items()}
+    used = re.findall(r"^(?:use)?[ \t]*([\w./-]+)[ \t]*(?://.*)?$", project.text("go.work"), re.MULTILINE)
+    workspace = {posixpath.normpath(folder).removesuffix(".") for folder in used} or {""}
+    reached = {}
+    for module, path in manifests.items():
+        # Any other module of the repository comes in its published version.
+        replaced = re.findall(r"(\S+)(?: v\S+)?[ \t]+=>[ \t]+\.", project.text(path))
+        others = workspace & names.keys() if module in workspace else ()
+        reached[module] = tuple(f"{name}/" for name in (*replaced, *map(names.get, (module, *others))))
+        yield Package(module, path, is_member=module in workspace, has_tests=False)
+    sources = defaultdict(list)
+    for path in filter(project.contents.__contains__, project.ending(".go")):
+        sources[posixpath.dirname(path)].append(path)
+    for folder, paths in sources.items():
+        module = folder
+        while module and module not in names:
+            module = posixpath.dirname(module)
+        if module not in names:
+            continue
+        needs, has_tests = {manifests[module]}, False
+        for path in paths:
+            text = project.text(path)
+            imported = re.findall(r'"([^"]+)"', "".join(_IMPORTS.findall(text)))
+            needs |= {name for name in imported if f"{name}/".startswith(reached[module])}
+            # A test under a build constraint is meant to be left out of an ordinary run.
+            has_tests |= path.endswith("_test.go") and bool(_TEST.search(text)) and "//go:build " not in text
+        name = f"{names[module]}/{folder.removeprefix(module).strip('/')}".rstrip("/")
+        yield Package(folder, name, frozenset(needs), module in workspace, has_tests, (name,))
+
+
 class Go(Ecosystem):
     manifests = version_files = ("go.mod",)
     tooling = Tooling(
@@ -131,6 +168,12 @@ class Go(Ecosystem):
         return setup_action(
             "go", _ACTION, [*project.pinned_versions("go(?:lang)?"), *declared], "cache: false"
         )
+
+    def describes_packages(self, path: str) -> bool:
+        return path.endswith((".go", "go.mod", "go.work")) and not _IGNORED.search(path)
+
+    def packages(self, project: ProjectFiles) -> Iterator[Package]:
+        return _packages(project)
 
     def test_filter(self, only: Selection) -> str:
         return f"^({'|'.join(sorted({case.first_word for case in only}))})$"

@@ -9,8 +9,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from pathspec import GitIgnoreSpec
+
 DEEPEST_PROJECT = 2
 """How many folders below the root a project is looked for."""
+
+_ASIDE = [
+    ".*/", "_*/", "node_modules/", "vendor/", "third[-_]party/", "doc/", "docs/", "example*/", "sample*/",
+    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "testdata/", "fixtures/", "src-tauri/",
+]  # fmt: skip
+"""Folders that hold no main part of a repository. Tauri's needs a desktop's libraries to build."""
+is_aside = GitIgnoreSpec.from_lines(_ASIDE).match_file
+is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_file
+"""A manifest in such a folder makes no project."""
 
 
 class Found(NamedTuple):

@@ -1,8 +1,10 @@
 """Rust and Cargo."""
 
+import posixpath
 import re
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -12,12 +14,17 @@ from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems import base
 from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
+from bot.ecosystems.packages import Package, folders_with, listed_in
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, table
 from bot.ecosystems.reports import MESSAGE_LENGTH, lines, readable
 
 _TOOLCHAIN_NAME = re.compile(r"\w[\w.-]{0,60}", re.ASCII)
 _TEST_ATTRIBUTE = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
 _SWITCHES_TESTS_OFF = re.compile(r"\b(?:harness|test|doctest|autotests)\s*=\s*false")
+_WHOLE_WORKSPACE = re.compile(r"\bcargo (?:\+\S+ )?test\b[^;&|\n]*? --(?:workspace|all)(?![\w-])")
+_OWN_TARGETS = ("src/lib.rs", "src/main.rs", "docs")
+"""The targets that `read_cargo` names after their crate."""
+_DEPENDENCY_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 _SHIM = r"""
 case " $1 $2 " in
 " test "* | " t "* | " +"*" test ") ;;
@@ -83,6 +90,36 @@ def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
         seen[name] += 1
         suffix = f" #{seen[name]}" if seen[name] > 1 else ""
         yield Case(id=name + suffix, status=results[key], message=messages[key].partition("\nfailures:")[0])
+
+
+def _crates(project: ProjectFiles) -> Iterator[Package]:
+    manifests = {
+        folder: project.data(posixpath.join(folder, "Cargo.toml"))
+        for folder in folders_with(project, "Cargo.toml")
+    }
+    members = {
+        folder: [listed_in(folder, table(manifest, "workspace").get(key)) for key in ("members", "exclude")]
+        for folder, manifest in manifests.items()
+        if "workspace" in manifest
+    }
+    for folder, manifest in manifests.items():
+        if not (name := str(table(manifest, "package").get("name", ""))):
+            continue
+        roots = [root for root, (has, lacks) in members.items() if has(folder) and not lacks(folder)]
+        root = roots[-1] if roots else folder
+        patched = {key for registry in table(manifests[root], "patch").values() for key in table(registry)}
+        needs = set()
+        for section in (manifest, *table(manifest, "target").values()):
+            for key, source in (each for kind in _DEPENDENCY_KINDS for each in table(section, kind).items()):
+                start = folder
+                if table(source).get("workspace"):
+                    start, source = root, table(manifests[root], "workspace", "dependencies", key)
+                if path := table(source).get("path"):
+                    needs.add(posixpath.normpath(posixpath.join(start, str(path))).removesuffix("."))
+                elif key in patched:
+                    needs.add(key)
+        suites = tuple(f"{name.replace('-', '_')} {target}" for target in _OWN_TARGETS)
+        yield Package(folder, name, frozenset(needs), bool(roots), suites=suites)
 
 
 class Rust(base.Ecosystem):
@@ -152,6 +189,13 @@ class Rust(base.Ecosystem):
             if isinstance(names := wanted.get(f"{kind}s"), list):
                 words += [f"--{kind} {name}" for name in names if _TOOLCHAIN_NAME.fullmatch(str(name))]
         yield Toolchain("Rust", channel, source, [f"- run: {' '.join(words)}"])
+
+    def packages(self, project: ProjectFiles) -> Iterator[Package]:
+        return _crates(project)
+
+    def without_packages(self, command: str, packages: Sequence[Package]) -> str:
+        flags = "".join(f" --exclude={shlex.quote(each.name)}" for each in packages if each.is_member)
+        return _WHOLE_WORKSPACE.sub(lambda found: found[0] + flags, command)
 
     def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
         return {"RUSTUP_HOME": str(home / ".rustup")} if (home / ".rustup").is_dir() else {}

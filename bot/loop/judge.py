@@ -58,7 +58,7 @@ class Judge:
     async def examine(self, commit: str, finished: str) -> tuple[Proof, Critique | None]:
         """Proves `finished`, which is `commit` with Ralph's last edits, while the critic reads `commit`."""
         self._run.journal.progress(self._assignment.phase or "proving")
-        checking = asyncio.ensure_future(self._prover.check(self._candidate(finished)))
+        checking = self._start_check(finished)
         criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))
         candidate = replace(
             self._candidate(finished), keeps_behaviour=lambda: self._keeps_behaviour(criticising)
@@ -110,7 +110,7 @@ class Judge:
         if record.has_succeeded or not (record.commit and record.proof):
             return
         if record.proof.tree != await self._run.repository.tree_of(record.commit):
-            checking = asyncio.ensure_future(self._prover.check(self._candidate(record.commit)))
+            checking = self._start_check(record.commit)
             try:
                 record.proof = await self._prove(self._candidate(record.commit), checking)
             finally:
@@ -136,6 +136,11 @@ class Judge:
         is_refused = any(step.name == "guards" for step in proof.having("failed"))
         if not (is_refused and self._record.commit):
             self._record.proof, self._record.critique = proof, critique
+
+    def _start_check(self, commit: str) -> asyncio.Future[Proof]:
+        """Starts the quick check that goes with `_prove`."""
+        candidate = replace(self._candidate(commit), awaits_proof=self._record.proves_whole)
+        return asyncio.ensure_future(self._prover.check(candidate))
 
     async def _prove(self, candidate: Candidate, checking: asyncio.Future[Proof]) -> Proof:
         is_final = self._record.proves_whole

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,9 +71,18 @@ class GateRunner:
                 started("command")
             return await self._complete(tree, name, command, overlay.files, command, is_base, None)
 
-    async def suite(self, command: str, commit: str, started: Started | None = None) -> CommandRun:
-        """Runs all tests on the exact tree, and finds the file of each."""
-        run = await self.tests("test", command, Overlay(commit), started=started)
+    async def suite(
+        self,
+        command: str,
+        commit: str,
+        started: Started | None = None,
+        *,
+        only: Selection | None = None,
+        without: Iterable[str] = (),
+    ) -> CommandRun:
+        """Runs the tests on the exact tree, less the files `without`, and finds the file of each."""
+        edits = dict.fromkeys(without)
+        run = await self.tests("test", command, Overlay(commit), only, edits=edits, started=started)
         if all(case.path for case in run.tests):
             return run
         cases = await results.locate(run.cases.values(), self.repository, commit)

@@ -13,6 +13,7 @@ from bot.proof.browser.checker import BrowserChecker
 from bot.proof.comparison import Comparison, Side
 from bot.proof.gate_runner import GateRunner
 from bot.proof.guards import Guards
+from bot.proof.packages import Packages
 from bot.proof.sharing import Shared
 from bot.workspace import Workspace
 
@@ -31,6 +32,8 @@ class Candidate:
     """What the agent made but the commit can't hold: changes to submodules, and ignored files."""
     keeps_behaviour: Callable[[], Awaitable[str | None]] | None = None
     """Gives a sentence on who says that no behaviour is meant to change, if anyone does."""
+    awaits_proof: bool = False
+    """Whether its whole proof is under way too. A quick check then shares that run of all tests."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,10 @@ class ProofContext:
             return Comparison(self.tools.base, Side(repository, commit), (entry.path for entry in changed))
 
         return await self.once("comparison", compare)
+
+    async def packages(self) -> Packages:
+        repository = self.tools.workspace.repository
+        return await self.once("packages", lambda: Packages.at(repository, self.candidate.commit))
 
     async def result(self, step: ProofStep) -> StepResult | None:
         """Runs the step, unless it has run already. A step calls this to read another's result."""

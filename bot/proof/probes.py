@@ -31,7 +31,7 @@ def install(folder: Path, root: str, only: Selection | None) -> None:
     request = {"root": root, "only": _request(only) if only else None, "whole_suite": WHOLE_SUITE}
     (folder / "request.json").write_text(json.dumps(request))
     for ecosystem in ECOSYSTEMS:
-        picked = only and len({case.family for case in only}) <= MOST_NAMES and ecosystem.test_filter(only)
+        picked = only and _can_be_named(only) and ecosystem.test_filter(only)
         for name, code in ecosystem.probe.shims.items():
             (folder / "bin" / name).mkdir(parents=True)
             (folder / "bin" / name / name).symlink_to("../../shim.sh")
@@ -51,10 +51,16 @@ def wrap(command: str, folder: str) -> str:
     )
 
 
+def _can_be_named(only: Selection) -> bool:
+    """False if there are too many tests for that, or whole files whose tests are not known."""
+    has_files = any(case.status == "unlisted" for case in only)
+    return not has_files and len({case.family for case in only}) <= MOST_NAMES
+
+
 def _request(only: Selection) -> dict[str, list[str]]:
     titles = {case.id.rsplit("::", 1)[-1] for case in only}
     return {
         "ids": [case.id for case in only],
         "files": sorted({case.path for case in only if case.path}),
-        "titles": [] if len(titles) > MOST_NAMES else sorted(titles),
+        "titles": sorted(titles) if len(titles) <= MOST_NAMES and _can_be_named(only) else [],
     }

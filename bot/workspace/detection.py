@@ -10,7 +10,15 @@ from pathspec import GitIgnoreSpec
 from bot.core.config import Commands
 from bot.ecosystems import ECOSYSTEMS
 from bot.ecosystems.base import Ecosystem
-from bot.ecosystems.project import DEEPEST_PROJECT, Findings, Found, ProjectFiles, is_project_file
+from bot.ecosystems.project import (
+    DEEPEST_PROJECT,
+    Findings,
+    Found,
+    ProjectFiles,
+    is_aside,
+    is_incidental,
+    is_project_file,
+)
 from bot.workspace.repository import Repository
 
 CONFIGURED = "config"
@@ -27,14 +35,6 @@ _MAKE_TARGETS = {
     "build": ("build",),
     "dev": ("dev", "serve"),
 }
-_ASIDE = [
-    ".*/", "_*/", "node_modules/", "vendor/", "third[-_]party/", "doc/", "docs/", "example*/", "sample*/",
-    "demo/", "demos/", "template*/", "bench*/", "fuzz/", "e2e/", "testdata/", "fixtures/", "src-tauri/",
-]  # fmt: skip
-"""Folders that hold no main part of a repository. Tauri's needs a desktop's libraries to build."""
-_is_aside = GitIgnoreSpec.from_lines(_ASIDE).match_file
-_is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_file
-"""A manifest in such a folder makes no project."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _strays(root: ProjectFiles, below: _ByFolder, configured: Commands) -> list[
     """Test files under no manifest. Those of a project in a folder would not load from the root."""
     rest = root.without(below)
     if below:
-        rest = replace(rest, paths=frozenset(path for path in rest.paths if not _is_aside(path)))
+        rest = replace(rest, paths=frozenset(path for path in rest.paths if not is_aside(path)))
     undeclared = [each for each in _projects(rest, configured) if not each.findings.declared]
     return list(filter(None, (_beside(each, rest, below, configured) for each in undeclared)))
 
@@ -159,7 +159,7 @@ def _projects_below(root: ProjectFiles, at_root: list[_Project], configured: Com
         path.rpartition("/")[0]
         for path in root.paths
         if 0 < path.count("/") <= DEEPEST_PROJECT
-        if path.rpartition("/")[2] in _MANIFESTS and not _is_incidental(path)
+        if path.rpartition("/")[2] in _MANIFESTS and not is_incidental(path)
     }
     below: _ByFolder = {}
     for folder in sorted(folders):

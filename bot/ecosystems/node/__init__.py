@@ -9,7 +9,8 @@ from pathlib import Path
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
-from bot.ecosystems.node import detection, reports
+from bot.ecosystems.node import detection, packages, reports
+from bot.ecosystems.packages import Package
 from bot.ecosystems.project import Findings, ProjectFiles, parsed, table
 
 RUNNER_IMAGE_MAJOR = 22
@@ -157,6 +158,12 @@ class Node(base.Ecosystem):
         if not (floor and int(floor[1]) <= RUNNER_IMAGE_MAJOR):
             versions.append(("package.json", wanted))
         return setup_action("node", _ACTION, versions, "package-manager-cache: false")
+
+    def describes_packages(self, path: str) -> bool:
+        return path.rpartition("/")[2] in packages.FILES
+
+    def packages(self, project: ProjectFiles) -> Iterator[Package]:
+        return packages.packages(project)
 
     def caller_settings(self, environ: Mapping[str, str], home: Path) -> dict[str, str]:
         found = {}

@@ -1,11 +1,13 @@
 """Tests: does the test command pass on the new code? What already failed on the base doesn't count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.core.config import CONFIG_PATH
 from bot.core.proof import Step
 from bot.core.reasons import Reason
+from bot.core.text import named
 from bot.ecosystems.cases import Case
+from bot.proof.affected_tests import run_affected
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison
 from bot.proof.excuses import Failures, sort_failures
@@ -41,7 +43,10 @@ async def _run(context: ProofContext) -> StepResult:
     key = "test_fast" if not context.is_final and "test_fast" in commands else "test"
     if key not in commands:
         return StepResult(_no_command(has_other_evidence=bool(await browser.witnesses(context))))
-    gate = await gate_result(context, key)
+    gate = None
+    if key == "test" and not (context.is_final or context.candidate.awaits_proof):
+        gate = await context.once("affected tests", lambda: _of_affected_packages(context))
+    gate = gate or await gate_result(context, key)
     if context.is_final:
         await context.tools.baseline.refuse_if_not_mended(key, gate.run)
     old = [case.id for case in gate.old_failures]
@@ -57,14 +62,37 @@ async def gate_result(context: ProofContext, key: str = "test") -> GateResult:
         if run.was_cut_short and not (baseline.was_cut_short or run.timed_out or run.cap):
             # It may have been killed by chance, for which no agent is to blame.
             cut_short_once, run = run, await tools.runner.suite(tools.commands[key], comparison.new.commit)
-        reruns = Reruns(tools.runner, comparison, baseline, run)
-        failures = Failures() if run.timed_out else await sort_failures(reruns)
-        step = await judge_suite(reruns, failures)
-        if cut_short_once and step.status == "passed":
-            step = crashed_once(cut_short_once)
-        return GateResult(step, baseline, run, failures.old, reruns.observations(), tools.runner, comparison)
+        gate = await _judged(context, baseline, run)
+        if cut_short_once and gate.step.status == "passed":
+            return replace(gate, step=crashed_once(cut_short_once))
+        return gate
 
     return await context.once(key, run_gate)
+
+
+async def _judged(context: ProofContext, baseline: CommandRun, run: CommandRun) -> GateResult:
+    runner, comparison = context.tools.runner, await context.comparison()
+    reruns = Reruns(runner, comparison, baseline, run)
+    failures = Failures() if run.timed_out else await sort_failures(reruns)
+    step = await judge_suite(reruns, failures)
+    return GateResult(step, baseline, run, failures.old, reruns.observations(), runner, comparison)
+
+
+async def _of_affected_packages(context: ProofContext) -> GateResult | None:
+    """The quick check of a monorepo. None if only a run of all tests can give a result."""
+    packages, comparison = await context.packages(), await context.comparison()
+    if not packages.folders or packages.shared(comparison.changed):
+        return None
+    baseline = await context.tools.baseline.of("test")
+    if not (part := await run_affected(context.tools.runner, comparison, packages, baseline)):
+        return None
+    gate = await _judged(context, part.baseline, part.run)
+    if gate.step.status == "needs_review":
+        return None
+    if not part.left_out:
+        return gate
+    note = f"The change can't affect {named(part.left_out)}, so those tests are left to the final proof."
+    return replace(gate, step=gate.step.but(summary=f"{gate.step.summary} {note}"))
 
 
 async def obstacle_to_experiments(context: ProofContext, name: str) -> Step | None:

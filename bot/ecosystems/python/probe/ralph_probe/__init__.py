@@ -36,7 +36,7 @@ def relative(path: Path | str) -> str:
 
 
 def is_wanted(case: str) -> bool:
-    return not ONLY or case.split("[")[0] in ONLY_IDS
+    return not ONLY or case.split("[")[0] in ONLY_IDS or case.split("::")[0] in ONLY_IDS
 
 
 class ResultFile:
