@@ -5,7 +5,7 @@ from importlib import import_module
 
 import typer
 
-from bot.cli.streams import outlast_readers
+from bot.cli.streams import outlasting_readers
 from bot.core.errors import Halt, InputError
 from bot.core.outcomes import USAGE_EXIT_CODE, Outcome
 from bot.user_git import UserGitError
@@ -41,8 +41,8 @@ def commands() -> typer.Typer:
     return app
 
 
+@outlasting_readers()
 def main() -> None:
-    outlast_readers()
     try:
         commands()()
     except InputError as error:

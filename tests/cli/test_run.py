@@ -171,6 +171,20 @@ def test_a_usage_error_names_its_cause_and_exits_with_2(tmp_path, args, message)
     assert message in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("redirection", "code", "said"),
+    [(">/dev/full", 4, "The output can't be written: No space left on device.\n"), (">&- 2>&-", 3, "")],
+)
+def test_output_that_cannot_be_written_gets_no_traceback(tmp_path, redirection, code, said):
+    checkout = project(tmp_path, "command", commands={"setup": "true", "test": "true"})
+    (checkout / "new.py").write_text("a = 1\n")
+    line = ["sh", "-c", f'exec "$@" {redirection}', "sh", *RALPH, "prove"]
+
+    done = subprocess.run(line, cwd=checkout, env=environment(), capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr.endswith(said), "Traceback" in done.stderr) == (code, True, False)
+
+
 def test_odd_surroundings_get_no_traceback(tmp_path):
     checkout = project(tmp_path, "command")
 
