@@ -65,7 +65,13 @@ _TABLE = (
     CommandSpec(
         "approve", "Lets a change that waits onto its branch", "approve", _APPROVE, ("approved", "lgtm")
     ),
-    CommandSpec("stop", "Ends the run and publishes nothing", "stop", _STOP, ("abort", "cancel", "halt")),
+    CommandSpec(
+        "stop",
+        "Ends the run and publishes nothing",
+        "stop",
+        _STOP,
+        ("abort", "cancel", "halt", "kill", "quit", "terminate"),
+    ),
     CommandSpec("status", "Says where things stand", "status"),
     CommandSpec("help", "Lists the commands", "help"),
     CommandSpec("plan", "", "reserved", argument="[guidance]"),

@@ -29,6 +29,10 @@ def did_you_mean(typed: str, meant: str) -> str:
     ).rstrip()
 
 
+def not_quite_a_command(meant: str) -> str:
+    return f"Did you mean `/ralph {meant}`? Ralph did nothing. Send just that, as plain text."
+
+
 def command_or_instruction(word: str) -> str:
     return (
         f"Did you mean `/ralph {word}`? More words follow it, so Ralph did nothing. "

@@ -25,6 +25,8 @@ _FIRST_WORD = re.compile(
 _FILLER = rf"(?:\s+(?:{_COURTESY}|it|thanks|for now|(?:the|this) (?:run|work|change)|this))*"
 _NOTHING_MORE = re.compile(_FILLER + r"\s*(?:$|[^\w\s`\"'/#@<\[.\u201c-]|[.-]+(?:\s|$))", re.I)
 _ONLY_FILLER = re.compile(rf",?{_FILLER}[\s.!?]*", re.I)
+_NAMED = "|".join([*KEYWORDS, *_SYNONYMS])
+_LONE_COMMAND = re.compile(rf"(?:(?:{_COURTESY}|hey|hi|ralph) )*({_NAMED})(?: (?:{_NAMED}))?{_FILLER}")
 _QUOTES = "`'\"\u201c\u201d\u2018\u2019"
 # Phones turn two hyphens into a dash.
 _OPTION = r"""(?:--|[\u2013\u2014])([a-z][\w-]*)(?:(?:=|[^\S\n]+)(?!--|[\u2013\u2014])(\S+))?"""
@@ -81,6 +83,12 @@ def parse_command(body: str) -> Command | Mistake | None:
             return Mistake(messages.did_you_mean(prefix[1], rest.split()[0].lower()))
         parsed.append(_read(rest))
     return _only_one(parsed)
+
+
+def stray_command(body: str) -> Mistake | None:
+    """The question for a comment that is only Ralph's name and a command, such as `@ralph stop`."""
+    text = freeze(body)
+    return _lone_command(text) if "ralph" in text.lower() else None
 
 
 def addresses_another(body: str) -> bool:
@@ -149,17 +157,25 @@ def _read(rest: str) -> Command | Mistake:
     if (bare := line.strip(f"{_QUOTES} .!?")).lower() in (*KEYWORDS, *_SYNONYMS) and line[0] in _QUOTES:
         return _read(bare)
     if not (first := _FIRST_WORD.match(line)):
-        return Command(INSTRUCTION, rest)
+        return _lone_command(line) or Command(INSTRUCTION, rest)
     word, more = first[1].lower(), line[first.end() :]
     if word == "retry":
         return _retry(rest[first.end() :])
     if word not in KEYWORDS:
-        meant = _near_miss(word, more)
-        return Mistake(messages.did_you_mean(first[1], meant)) if meant else Command(INSTRUCTION, rest)
+        if meant := _near_miss(word, more):
+            return Mistake(messages.did_you_mean(first[1], meant))
+        return _lone_command(line) or Command(INSTRUCTION, rest)
     if COMMANDS[word].argument:
         return Command(word, rest[first.end() :].lstrip(":,.! \t\n"))
     # "stop logging passwords" may be meant for the agent, and "stop it all" for Ralph.
     return Command(word) if _NOTHING_MORE.match(more) else Mistake(messages.command_or_instruction(word))
+
+
+def _lone_command(text: str) -> Mistake | None:
+    """The question for a text that is only a command, but for signs, emoji, mentions and courtesies."""
+    words = re.findall(r"\w+", re.sub(r":[\w+-]+:|@[\w-]+", " ", text.lower()))
+    found = _LONE_COMMAND.fullmatch(" ".join(words))
+    return Mistake(messages.not_quite_a_command(_SYNONYMS.get(found[1], found[1]))) if found else None
 
 
 def _near_miss(word: str, more: str) -> str | None:

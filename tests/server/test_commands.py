@@ -103,6 +103,13 @@ def test_what_is_no_command(comment):
         ("/ralph cancel", "Did you mean `/ralph stop`?"),
         ("/ralph cancel everything", "Did you mean `/ralph stop`?"),
         ("/ralph please abort the run", "Did you mean `/ralph stop`?"),
+        *(
+            (f"/ralph {text}", "Did you mean `/ralph stop`?")
+            for text in ("/stop", "- stop", "(stop)", "stop/cancel", "🛑 stop", ":stop_sign: stop", "kill it")
+        ),
+        ("/ralph hey, stop the run", "Did you mean `/ralph stop`?"),
+        ("/ralph /ralph pause", "Did you mean `/ralph pause`?"),
+        ("/ralph `approve` this change", "Did you mean `/ralph approve`?"),
         ("/ralph sotp the run", "Did you mean `/ralph stop`?"),
         ("/ralph lgtm, ship it", "Did you mean `/ralph approve`?"),
         ("/ralph approve the second commit", "Did you mean `/ralph approve`?"),

@@ -178,6 +178,15 @@ async def test_a_writer_s_answer_continues_from_the_notes(ralph, repo, issue, ru
     assert (answer.reactions, len(said(issue))) == (["eyes"], 1)
 
 
+async def test_a_command_in_the_wrong_form_is_no_answer(ralph, issue, runner):
+    await runner.end("blocked", "question", "Should the total include tax?")
+    issue.comment("`/ralph stop`")
+    issue.comment("@acme-ralph cancel this")
+
+    assert await ralph.outcomes() == ["blocked"]
+    assert ["Did you mean `/ralph stop`?" in text for text in said(issue)] == [False, True, True]
+
+
 @pytest.mark.parametrize("click", ["retry", "rerun", "rerun_all"])
 async def test_a_button_retries_once_however_often_it_is_pressed(ralph, repo, runner, click):
     await runner.succeed(outcome=Outcome.FAILED, offered=False)

@@ -7,7 +7,7 @@ from bot.core.holds import QueueHold
 from bot.github.briefs import read_threads
 from bot.github.links import blocker_hold, pull_request_hold
 from bot.github.models import CheckRun, PullRequest
-from bot.server.commands import Command, Mistake, parse_command
+from bot.server.commands import Command, Mistake, parse_command, stray_command
 from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.history import foreign_commits
@@ -59,6 +59,7 @@ async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedR
             meant = request.text.casefold() == (await context.label()).casefold()
         case "comment":
             meant = command is not None or facts.is_answer(request)
+            command = command or stray_command(request.text)  # as an answer, it would start work
         case "review":
             command = command or await _inline_command(context, request)
             meant = command is not None or request.wants_changes
