@@ -29,8 +29,7 @@ def trust(
         checkout, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
     ):
         raise InputError(f"There is no branch or commit {revision!r}. Check the name, or fetch it.")
-    if settings := consent.powers(checkout, load_config(checkout, revision)):
-        consent.agree(checkout, settings)
+    if settings := consent.trust(checkout, load_config(checkout, revision)):
         print(f"Agreed, for this checkout and until they change:\n{consent.described(settings)}")
     else:
         print(f"No setting in {CONFIG_PATH} needs your agreement.")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-from bot.core.config import Boundaries, Commands, Config
+from bot.core.config import Config
 from bot.core.model import Model, Sha
 from bot.core.tasks import Task
 
@@ -45,14 +45,13 @@ class PlanOnly(_Goal):
 
 
 class GivenChange(Model):
-    """A change that is already there, with the commands and boundaries of its base."""
+    """A change that is already there, with the config of its base."""
 
     task: Task
     """Its name, and what it is meant to do."""
     base: Sha
     head: Sha
-    commands: Commands
-    boundaries: Boundaries
+    config: Config
 
 
 class ProveOnly(_Goal):

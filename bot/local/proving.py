@@ -18,31 +18,31 @@ def proof_request(
     checkout: Path, revisions: str | None, overrides: Config, *, each: bool, text: str | None, refactor: bool
 ) -> LocalRequest:
     """A request whose goal still has `NO_OBJECT` for the commits that `proof_order` has to make."""
-    spans = Revisions(checkout).spans(revisions, each=each)
+    history = Revisions(checkout)
+    spans = history.spans(revisions, each=each)
     if overrides.critique.enabled and text is None and not any(spans[-1].messages):
         raise InputError(
             "The critic needs to know what the change is for, and uncommitted work has no message. "
             + ("Commit it first." if each else "Give --request TEXT.")
         )
-    configs = [load_config(checkout, span.base).overlaid(overrides) for span in spans]
     changes = [
         GivenChange(
             task=_task(span, text),
             base=span.base,
             head=span.head,
-            commands=config.commands,
-            boundaries=config.boundaries,
+            config=load_config(checkout, span.base).overlaid(overrides),
         )
-        for span, config in zip(spans, configs, strict=True)
+        for span in spans
     ]
     brief = Brief(title=changes[0].task.title, body=changes[0].task.description)
     return LocalRequest(
         checkout=checkout,
-        config=configs[0],
+        config=changes[0].config,
         overrides=overrides,
         brief=brief if len(changes) == 1 else Brief(title=f"Each commit of {revisions or 'the branch'}"),
         revision="HEAD" if spans[-1].head == NO_OBJECT else spans[-1].head,
         goal=ProveOnly(changes=changes, refactor=refactor),
+        notices=history.left_out(revisions, spans[-1]) if revisions else [],
     )
 
 

@@ -1,5 +1,6 @@
 """What a local run is asked to do, put together from files and arguments. No model is called here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,8 @@ class LocalRequest:
     plan: Plan | None = None
     goal: ProveOnly | None = None
     """Set for `ralph prove`."""
+    notices: Sequence[str] = ()
+    """What the user may expect a proof to cover, though it doesn't."""
     revision: str = "HEAD"
     images: dict[str, bytes] | None = None
     continues: str | None = None

@@ -10,6 +10,7 @@ from bot.core.errors import InputError
 from bot.core.plan import MAX_TASKS
 from bot.user_git import ask_git, user_git
 from bot.workspace.repository import NO_OBJECT
+from bot.workspace.sources import require_sha1
 
 UNSHALLOW = "Fetch the rest with: git fetch --unshallow"
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
@@ -41,7 +42,7 @@ class Revisions:
             return [self._against_parent(self._commit(revisions))]
         commits = self._git("rev-list", "--reverse", "--topo-order", head, f"^{base}", "--").split()
         if not commits and revisions:
-            raise InputError(f"`{revisions}` holds no commit. Name the older end first, as in main..HEAD.")
+            raise InputError(f"`{revisions}` holds no commit. Name an older end first, as in HEAD~3..HEAD.")
         if not (commits or has_uncommitted):
             raise InputError(
                 "There is nothing to prove: no uncommitted work, and no commit that the default branch "
@@ -55,6 +56,20 @@ class Revisions:
             *map(self._against_parent, commits),
             *([Span(head, NO_OBJECT, [])] if has_uncommitted else []),
         ]
+
+    def left_out(self, revisions: str, last: Span) -> list[str]:
+        """A sentence on each thing that a user may take `revisions` to include, though it doesn't."""
+        notices = []
+        ref = ask_git(
+            self._checkout, "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revisions
+        )
+        if ref.startswith(("refs/heads/", "refs/remotes/")) and revisions not in ("HEAD", "@"):
+            notices.append(
+                f"Only the last commit of {revisions} is proven. For all of it: ralph prove BASE..{revisions}"
+            )
+        if last.head == ask_git(self._checkout, "rev-parse", "--verify", "HEAD") and self._uncommitted():
+            notices.append("Your uncommitted work is left out. `ralph prove` alone includes it.")
+        return notices
 
     def tree_on_disk(self, objects: Path) -> str:
         """The tree that `git add --all` would stage. Its new objects go to `objects`, which holds HEAD's."""
@@ -83,6 +98,7 @@ class Revisions:
     def _commit(self, name: str) -> str:
         commit = ask_git(self._checkout, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         if commit.isalnum():  # git also takes `^main`, and gives `^` and an id
+            require_sha1(self._checkout, commit)
             return commit
         if name == "HEAD":
             self._git("rev-parse", "--git-dir")  # raises if git refuses the checkout as a whole

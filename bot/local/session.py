@@ -4,9 +4,8 @@ import asyncio
 import os
 import shlex
 import time
-from collections.abc import AsyncIterator, Generator, Mapping
+from collections.abc import AsyncIterator, Generator, Mapping, Sequence
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -150,7 +149,7 @@ class Session:
         require_agreement_to(order, request.checkout, self._environment.environ)
         delivery = await asyncio.to_thread(Deliverer, request, order, repository)
         publication = await request.offer.prepare(order) if request.offer else None
-        notices = [] if request.goal else await asyncio.to_thread(_what_is_left_out, request.checkout)
+        notices = await asyncio.to_thread(_what_is_left_out, request)
         stored = await LocalRun.create(database, order, str(request.checkout))
         if earlier:
             await database.write(change_handling, earlier.id, continued_by=self.run_id)
@@ -215,8 +214,10 @@ async def _with_ending_stored(result: Result, database: Database) -> Result:
     return result
 
 
-def _what_is_left_out(checkout: Path) -> list[str]:
-    notices = []
+def _what_is_left_out(request: LocalRequest) -> Sequence[str]:
+    if request.goal:
+        return request.notices
+    checkout, notices = request.checkout, []
     if Checkout(checkout).has_uncommitted_changes():
         notices.append("The run starts from the last commit, without your uncommitted changes.")
     if (files := earlier_files(checkout)) and read_in_checkout(checkout, CONFIG_PATH) is None:

@@ -85,7 +85,7 @@ class Toolchains:
             for path in self._installation(folder):
                 self.add(path)
         for target in _link_targets(folder):
-            if not is_system(target) and not _holds_credential(target):
+            if not is_system(target) and not holds_credential(target):
                 self.add_program(target)
 
     def add_program(self, program: Path) -> None:
@@ -94,9 +94,9 @@ class Toolchains:
         self._seen.add(program)
         if not self.is_usable(program.parent):
             return
-        if program.parent.name == "bin" or "node_modules" in program.parts:
+        if _is_installed(program):
             self.add_programs(program.parent)
-        elif program.is_relative_to("/opt"):
+        elif comes_with_its_folder(program):
             self.add(program.parent)
         self.add(program)
 
@@ -141,6 +141,15 @@ def is_system(path: Path) -> bool:
     return f"{path}/".startswith(_SYSTEM_PREFIXES)
 
 
+def _is_installed(program: Path) -> bool:
+    return program.parent.name == "bin" or "node_modules" in program.parts
+
+
+def comes_with_its_folder(program: Path) -> bool:
+    """Whether all of a program's folder is mounted with it, as for a browser or another bundle in /opt."""
+    return program.is_relative_to("/opt") and not _is_installed(program)
+
+
 def _link_targets(folder: Path) -> list[Path]:
     with suppress(OSError), os.scandir(folder) as entries:
         links = [Path(entry) for entry in entries if entry.is_symlink()]
@@ -148,7 +157,7 @@ def _link_targets(folder: Path) -> list[Path]:
     return []
 
 
-def _holds_credential(file: Path) -> bool:
+def holds_credential(file: Path) -> bool:
     """Whether a script plainly sets a key or password, like a wrapper or an edited `activate`."""
     with suppress(OSError):
         if file.is_file() and file.stat().st_size <= LARGEST_SCRIPT:
@@ -163,7 +172,7 @@ def _private_names(folder: Path, *, programs_only: bool) -> list[str]:
     def is_private(path: Path) -> bool:
         if programs_only and not (path.is_file() and os.access(path, os.X_OK)):
             return True
-        return bool(_PRIVATE_NAMES.fullmatch(path.name)) or _holds_credential(path)
+        return bool(_PRIVATE_NAMES.fullmatch(path.name)) or holds_credential(path)
 
     with suppress(OSError):
         return [path.name for path in folder.iterdir() if not path.is_symlink() and is_private(path)]

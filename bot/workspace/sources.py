@@ -54,14 +54,18 @@ async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
         raise InputError(f"{checkout} has no commit yet. Commit the files first.")
     if commit is None:
         raise InputError(f"{checkout} has no branch or commit `{revision}`. Check the name, or fetch it.")
-    if len(commit) != 40:
-        raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
+    require_sha1(checkout, commit)
     # A partial clone lacks the files of old commits, so its history is left out.
     partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=ANY_OWNER)
     if partial:
         await asyncio.to_thread(_download_files, checkout, commit)
     await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", 1 if partial else HISTORY_DEPTH)
     return commit
+
+
+def require_sha1(checkout: Path, commit: str) -> None:
+    if len(commit) != 40:
+        raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
 
 
 def _download_files(checkout: Path, commit: str) -> None:

@@ -85,6 +85,19 @@ def test_each_commit_is_judged_by_its_parent_and_counted(tmp_path):
     assert "  1 failed: 1 tests_failed\n" in said
 
 
+def test_each_commit_has_its_parents_whole_config(tmp_path):
+    checkout = project(tmp_path, NO_ENGINE, commands={"setup": "true", "test": "true"})
+    lint = 'grep -q wrong calc.py || exit 0; echo "$GREETING $KEY"; exit 1'
+    settings = {"commands": {"setup": "true", "lint": lint}, "env": {"GREETING": "Hello"}, "secrets": ["KEY"]}
+    commit(checkout, {".github/ralph.yml": json.dumps(settings | {"quality_gates": {"test": False}})})
+    ralph(checkout, "trust")
+    commit(checkout, {"calc.py": f"{BUGGY}# wrong\n"})
+
+    done = ralph(checkout, "prove", "--each", "HEAD~2..HEAD", KEY="k3y-v4lu3-x9")
+
+    assert "Hello ***" in done.stdout + done.stderr
+
+
 def test_a_refactoring_is_verified_only_on_its_authors_word(tmp_path):
     checkout = project(tmp_path, NO_ENGINE)
     commit(checkout, {"calc.py": BUGGY.replace("a * 2", "a + a")})

@@ -15,7 +15,7 @@ from bot.local.consent import ENGINE_POWERS, POWERS, NotAgreed, require_agreemen
 from bot.local.controls import LocalControls
 from bot.local.request import load_config
 from bot.store.database import open_database
-from tests.support.repos import commit, make_repo, write_files
+from tests.support.repos import commit, git, make_repo, write_files
 
 
 @pytest.fixture
@@ -23,10 +23,17 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     script = "#!/bin/sh\n"
     write_files(tmp_path, {"home/key": "", "home/work/deploy.sh": script, "tools/agent.py": "", "notes": ""})
+    keyed = f"{script}export API_KEY=abcd1234efgh\n"
+    write_files(tmp_path, {"srv/run.sh": keyed, "temporary/run.sh": keyed})
+    write_files(tmp_path, {"home/bin/keyed": keyed, "home/bin/tool": script, "home/bin/notes.py": ""})
+    for name in ("keyed", "tool"):
+        (tmp_path / "home/bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "home/bin"), prepend=":")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temporary"))
     checkout = make_repo(tmp_path / "checkout", {"agent.py": "", ".gitignore": ".env\nlocal.py\n"})
     (checkout / "link.py").symlink_to("../home/key")
     commit(checkout, {})
-    write_files(checkout, {".env": "", "local.py": "", "new_agent.py": ""})
+    write_files(checkout, {".env": "", "local.py": "", "new_agent.py": "", "keys.sh": keyed})
     return checkout
 
 
@@ -74,6 +81,10 @@ def do_as_told(message):
         ("engine: {name: command, command: [cat, link.py]}", "home/key"),
         ("critique: {engine: {name: command, command: [cat, TMP/notes]}}", "critique.engine.command"),
         ("commands: {test: cat TMP/home/work/deploy.sh}", "commands.test"),
+        ("commands: {test: cat TMP/srv/run.sh}", "srv/run.sh"),
+        ("commands: {test: cat TMP/home/bin/notes.py}", "bin/notes.py"),
+        ("engine: {name: command, command: [keyed]}", "bin/keyed"),
+        ("engine: {name: command, command: [cat, keys.sh]}", "checkout/keys.sh"),
         ('network: {allow: "a\\e[2K.example"}', "a\\u001b[2K"),
     ],
 )
@@ -95,6 +106,7 @@ def test_a_setting_with_power_is_refused_until_the_user_agrees(checkout, setting
         "engine: {name: command, command: [sh, agent.py, new_agent.py, /dev/null]}",
         "limits: {memory_mb: 100, disk_reserve_mb: 100000000}",
         "engine: {name: command, command: [sh, TMP/tools/agent.py]}",
+        "engine: {name: command, command: [tool, TMP/temporary/run.sh]}",
         "commands: {test: /bin/sh TMP/tools/agent.py > /dev/null}",
     ],
 )
@@ -123,6 +135,8 @@ def test_the_agreement_is_for_one_checkout(checkout, tmp_path):
     do_as_told(refusal(checkout, "sandbox: false"))
 
     assert refusal(make_repo(tmp_path / "other", {}), "sandbox: false")
+    git(checkout, "remote", "add", "origin", "../another-project")
+    assert refusal(checkout, "sandbox: false")
 
 
 @pytest.mark.parametrize(
@@ -134,10 +148,19 @@ def test_the_agreement_is_for_one_checkout(checkout, tmp_path):
         ("engine: {base_url: 'https://a.example'}", {"engine.name": "codex"}, False),
         ("engine: {base_url: 'https://a.example'}", {"engine.name": "claude"}, True),
         ("secrets: [A]", {"sandbox": False}, True),
+        ("secrets: [A]", {"engine.login": True}, True),
+        ("engine: codex", {"engine.login": True}, False),
+        ("engine: {command: [sh, agent.py]}", {"engine.name": "claude", "engine.login": True}, True),
+        ("engine: {name: command, command: [sh, agent.py]}", {"engine.secrets": ["A"]}, True),
+        ("critique: {engine: {command: [sh, agent.py]}}", {"critique.engine.secrets": ["A"]}, True),
+        ("engine: {command: [sh, agent.py]}", {"engine.secrets": ["A"], "engine.command": ["sh"]}, False),
     ],
 )
 def test_flags_are_the_users_own_word_for_what_they_set(checkout, settings, own, is_asked):
     assert bool(refusal(checkout, settings, own)) == is_asked
+
+    ralph("trust", "--cwd", checkout)
+    assert refusal(checkout, settings, own) is None
 
 
 async def test_the_api_the_dashboard_and_the_doctor_are_refused(checkout):
@@ -163,6 +186,14 @@ def test_a_proof_asks_about_the_config_of_its_base_and_not_about_engines(checkou
     assert list(refused.value.settings) == ["secrets"]
     do_as_told(str(refused.value))
     assert refusal(checkout, "secrets: [A]") is None
+
+
+def test_a_later_commits_config_is_asked_about_before_any_is_proven(checkout):
+    base = commit(checkout, {CONFIG_PATH: "sandbox: false"})
+    commit(checkout, {"a": ""})
+
+    with pytest.raises(NotAgreed, match=f"ralph trust {base}"):
+        ralph("prove", "--each", "HEAD~2..HEAD", "--cwd", checkout)
 
 
 STAY_INSIDE = """

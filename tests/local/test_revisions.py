@@ -97,6 +97,27 @@ def test_what_cannot_be_proven_gets_its_cause_and_fix(checkout, flags, revisions
         spans(clone(checkout, *flags.split()), revisions)
 
 
+def test_sha256_object_names_are_refused(tmp_path):
+    git(tmp_path, "init", "--object-format=sha256")
+    commit(tmp_path, {"a": ""})
+
+    with pytest.raises(InputError, match="needs SHA-1"):
+        spans(tmp_path, "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("revisions", "expected"),
+    [("HEAD~1", ""), ("main~1..main", ""), ("HEAD", "Your"), ("main", "Only"), ("feature", "Only Your")],
+)
+def test_what_the_revisions_leave_out_is_said(checkout, revisions, expected):
+    write_files(checkout, {"new": ""})
+    history = Revisions(checkout)
+
+    notices = history.left_out(revisions, history.spans(revisions, each=False)[-1])
+
+    assert [notice.split()[0] for notice in notices] == expected.split()
+
+
 @pytest.mark.parametrize("sparse", [False, True])
 async def test_the_files_on_disk_are_read_as_git_would_stage_them(checkout, tmp_path, sparse):
     commit(checkout, {"ignored-old": "", "outside/cone": "", "folder/file": ""})

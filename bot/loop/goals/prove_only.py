@@ -110,7 +110,7 @@ class ProveOnlyRunner(GoalRunner):
     async def _move_to(self, change: GivenChange) -> None:
         """Makes this change the run's subject. The workspace and its set-up stay for as long as they fit."""
         run, workspace = self._run, self._run.workspace
-        config = run.config.but(commands=change.commands, boundaries=change.boundaries)
+        config = change.config.but(engine=run.config.engine, critique=run.config.critique)
         detection = await detect_at(run.repository, change.base, config.commands)
         since = [entry.path for entry in await run.repository.changes(workspace.base, change.base)]
         has_new_dependencies = not config.commands.setup and detection.needs_set_up(since)
@@ -122,6 +122,7 @@ class ProveOnlyRunner(GoalRunner):
                     run.repository, change.base, config, workspace.folder, workspace.environ, workspace.mask
                 )
             )
+            run.journal.mask = workspace.mask  # this config may name further secrets
         brief = Brief(title=change.task.title, body=change.task.description)
         order = run.order.but(base=change.base, start=change.head, config=config, brief=brief)
         self._run = replace(run, order=order, workspace=workspace)
