@@ -34,6 +34,32 @@ class _AsWritten(yaml.CSafeLoader):
     }
 
 
+class _PlacedText(str):
+    line = 1
+
+
+class _PlacingConstructor(yaml.constructor.SafeConstructor):
+    def construct_scalar(self, node: Any) -> Any:
+        text = _PlacedText(super().construct_scalar(node))
+        text.line = node.start_mark.line + (2 if node.style in ("|", ">") else 1)
+        return text
+
+
+def load_with_lines(content: str) -> object:
+    """Another tool's YAML, with all values as text that `line_of` can place. None if it can't be read."""
+    try:
+        check_file_size(content, "")
+        _check_shape(content, "")
+        root = yaml.compose(content, _AsWritten)
+        return root and _PlacingConstructor().construct_document(root)
+    except (InputError, yaml.YAMLError, ValueError, KeyError):
+        return None
+
+
+def line_of(value: object) -> int:
+    return value.line if isinstance(value, _PlacedText) else 1
+
+
 def parse_config(content: bytes | str, name: str) -> Config:
     return parse_yaml(Config, content, name)
 

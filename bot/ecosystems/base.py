@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
+from bot.ecosystems.calls import CallReader
 from bot.ecosystems.cases import Case, Selection
 from bot.ecosystems.packages import Package, by_mention
 from bot.ecosystems.project import Findings, ProjectFiles, is_project_file
@@ -171,6 +172,7 @@ class Ecosystem:
     signs = Signs()
     probe = Probe()
     syntax = Syntax()
+    calls = CallReader()
 
     # Projects
 

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from bot.core.yaml_file import load_with_lines
+
 DEEPEST_PROJECT = 2
 """How many folders below the root a project is looked for."""
 
@@ -22,12 +24,17 @@ _ASIDE = [
 is_aside = GitIgnoreSpec.from_lines(_ASIDE).match_file
 is_incidental = GitIgnoreSpec.from_lines([*_ASIDE, "test/", "tests/"]).match_file
 """A manifest in such a folder makes no project."""
+_LOADERS: dict[str, Callable[[str], object]] = {
+    "json": json.loads,
+    "yml": load_with_lines,
+    "yaml": load_with_lines,
+}
 
 
 class Found(NamedTuple):
     command: str
     source: str
-    """The file that the command was concluded from."""
+    """The file that the command was concluded from, with the line if it is written there."""
 
 
 @dataclass
@@ -69,6 +76,10 @@ class ProjectFiles:
     def _sorted(self) -> list[str]:
         return sorted(self.paths)
 
+    @cached_property
+    def _parsed(self) -> dict[str, dict[str, Any]]:
+        return {}
+
     def within(self, folder: str) -> "ProjectFiles":
         first, last = (bisect_left(self._sorted, folder + end) for end in "/0")  # "0" follows "/"
         inside = {path[len(folder) + 1 :]: path for path in self._sorted[first:last]}
@@ -91,8 +102,18 @@ class ProjectFiles:
         return self.contents.get(path, b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     def data(self, path: str) -> dict[str, Any]:
-        """A JSON or TOML file. A broken one is empty here; its own tool will explain what is wrong."""
-        return parsed(self.text(path), json.loads if path.endswith(".json") else tomllib.loads) or {}
+        """A JSON, YAML or TOML file. A broken one is empty here; its own tool will explain what is wrong."""
+        if path not in self._parsed:
+            loads = _LOADERS.get(path.rpartition(".")[2], tomllib.loads)
+            self._parsed[path] = parsed(self.text(path), loads) or {}
+        return self._parsed[path]
+
+    def place(self, path: str, *texts: str) -> str:
+        """The file and line of the last of these texts, each looked for after the one before."""
+        whole, index = self.text(path), 0
+        for text in texts:
+            index = max(index, whole.find(text, index))
+        return f"{path}:{whole.count(chr(10), 0, index) + 1}"
 
     def search(self, path: str, pattern: str) -> str:
         """The first match of a pattern with one group, or nothing."""
@@ -121,3 +142,8 @@ def table(value: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def listed(value: object) -> list[str]:
+    """The texts in a list, or a single text as a list."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
