@@ -1,8 +1,10 @@
 """Keeps the secret values that Ralph holds out of everything that it stores or shows."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, cast, get_origin
+from urllib.parse import unquote
 
 from pydantic import BaseModel
 
@@ -12,6 +14,7 @@ MASK = "***"
 SHORTEST_SECRET = 6
 """The shortest value that is masked. A shorter one would garble ordinary text, and is easily guessed."""
 
+_PASSWORD_IN_URL = re.compile(r"://[^:/@\s]*:([^/\s]+)@")
 _REFERENCES = {"id", "depends_on", "builds_on", "change", "code", "reason_code"}
 
 M = TypeVar("M", bound=BaseModel)
@@ -27,7 +30,7 @@ class Mask:
 
     @cached_property
     def _search(self) -> SecretSearch:
-        return SecretSearch(self.secrets)
+        return SecretSearch([*self.secrets, *_passwords_in(self.secrets)])
 
     def __call__(self, text: str) -> str:
         if not self.secrets or len(text) < SHORTEST_SECRET:
@@ -57,6 +60,14 @@ class Mask:
         if type(value) in (list, tuple, set, frozenset):
             return type(value)(map(self._masked, value))
         return value
+
+
+def _passwords_in(secrets: Iterable[str]) -> list[str]:
+    """The passwords of URLs, which database drivers print apart. A plain word such as `postgres` is none."""
+    found = (unquote(password) for secret in secrets for password in _PASSWORD_IN_URL.findall(secret))
+    return [
+        each for each in found if len(each) >= SHORTEST_SECRET and not (each.isalpha() and each.islower())
+    ]
 
 
 @cache

@@ -83,6 +83,20 @@ def test_any_long_piece_of_the_random_part_is_masked():
     assert mask(f"password={URL[22:42]} refused") == "password=*** refused"
 
 
+@pytest.mark.parametrize(
+    ("in_url", "printed", "shown"),
+    [
+        ("hunter2pass", "hunter2pass", "***"),
+        ("Ab%40c9!x", "Ab@c9!x", "***"),
+        ("postgres", "postgres", "postgres"),
+    ],
+)
+def test_the_password_of_a_url_is_masked_on_its_own(in_url, printed, shown):
+    mask = Mask([f"postgres://app:{in_url}@db.internal/shop"])
+
+    assert mask(f"user=app password={printed} host=db") == f"user=app password={shown} host=db"
+
+
 def test_a_secret_that_a_cut_runs_through_is_masked():
     mask = Mask([SECRETS["hex"]])
     for cut in range(6, 35):
