@@ -29,8 +29,6 @@ async def earlier_run(request: LocalRequest, database: Database) -> Run | None:
     earlier = await database.read(runs.find, run_id)
     if earlier is None or earlier.order is None or earlier.repository != str(request.checkout):
         raise InputError(f"This checkout has no run '{run_id}'. `ralph ui` lists the runs and their ids.")
-    if isinstance(earlier.order.goal, ProveOnly):
-        raise InputError(f"Run {run_id} only proved a change, and has no work to go on with. Prove it again.")
     if earlier.state != "done" and is_live(run_id):
         raise InputError(f"Run {run_id} has not ended. Stop it first, or send it a message in `ralph ui`.")
     return earlier
@@ -83,6 +81,10 @@ def _present_base(order: Order, checkout: Path) -> str:
 def continued_order(request: LocalRequest, earlier: Run, run_id: str) -> Order:
     """The earlier order under today's config file. Over that go the earlier flags, and then the new ones."""
     old = earlier.ordered
+    if isinstance(old.goal, ProveOnly):
+        raise InputError(
+            f"Run {earlier.id} only proved a change, and has no work to go on with. Prove it again."
+        )
     overrides = Config.model_validate(old.overrides).overlaid(request.overrides)
     config = load_config(request.checkout).overlaid(overrides)
     return old.but(

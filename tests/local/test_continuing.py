@@ -2,11 +2,17 @@
 
 import pytest
 
+from bot.core.config import Config
+from bot.core.errors import InputError
 from bot.core.host import Signal
+from bot.dashboard.controls import buttons_for
+from bot.local.controls import LocalControls
+from bot.local.proving import proof_request
 from bot.local.request import LocalRequest, brief_of, guidance_brief, load_config
 from bot.local.session import Session
 from bot.store import runs
 from bot.store.database import open_database
+from bot.store.history import HistoryRow
 from tests.support.agents import NO_GATES, agent, environment, project
 from tests.support.repos import commit, git
 
@@ -56,3 +62,16 @@ async def test_a_message_that_the_run_never_took_reaches_the_next_on_a_rewound_b
     second = await run(checkout, guidance_brief(None), first.run_id)
 
     assert changed(checkout, second) == ["NEWS.md", "calc.py", "tests/test_add.py"]
+
+
+async def test_the_dashboard_starts_no_agent_from_a_proof(checkout):
+    commit(checkout, {"NEWS.md": "News"})
+    overrides = Config.of({"critique.enabled": False})
+    request = proof_request(checkout, "HEAD", overrides, each=False, text=None, refactor=False)
+    result = await Session(request, environ=environment())
+
+    async with open_database() as database:
+        row = HistoryRow(run=await database.read(runs.get, result.run_id), job=None, event_count=0, merged=0)
+        assert buttons_for(row) == {}
+        with pytest.raises(InputError, match="only proved a change"):
+            await LocalControls(database, checkout).steer(None, row, "retry", "")
