@@ -39,10 +39,11 @@ async def order_for(
 ) -> tuple[Order, Repository]:
     """The order, and its repository. The run starts from a commit that holds all of `builds_on`."""
     folder = folder_of(run_id)
-    revision = _present_base(earlier.ordered, request.checkout) if earlier else request.revision
+    continued = earlier and continued_order(request, earlier, run_id)
+    revision = _present_base(continued, request.checkout) if continued else request.revision
     repository = await Repository.from_checkout(request.checkout, folder / "repository", revision)
     start = await _start_with(builds_on, repository, request.checkout, run_id)
-    if earlier is None:
+    if not (earlier and continued):
         for name, content in (request.images or {}).items():
             (folder / "images").mkdir(exist_ok=True)
             (folder / "images" / name).write_bytes(content)
@@ -64,7 +65,7 @@ async def order_for(
         await repository.unbundle(bundle)
     if (images := folder_of(earlier.id) / "images").is_dir():
         shutil.copytree(images, folder / "images")
-    order = continued_order(request, earlier, run_id).moved_to(base=start, start=start)
+    order = continued.moved_to(base=start, start=start)
     # A message from the earlier run's closing moment becomes an instruction, which a worker then gets.
     read = (earlier.result and earlier.result.messages_read) or []
     messages = await database.read(runs.messages, earlier.id)

@@ -88,7 +88,7 @@ def project(folder, engine, files=None, **config):
 def trusted(checkout):
     """The checkout, after `ralph trust`."""
     with suppress(InputError):  # a bad config has nothing to agree to
-        consent.agree(checkout, consent.powers(checkout, load_config(checkout)))
+        consent.trust(checkout, load_config(checkout))
     return checkout
 
 
