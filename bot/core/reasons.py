@@ -30,6 +30,7 @@ class Reason(StrEnum):
     # Set-up and gates
     SETUP_FAILED = auto()
     GATE_CANNOT_RUN = auto()
+    GATE_ALWAYS_FAILS = auto()
     GATE_OFF = auto()
     GATE_TIMEOUT = auto()
     GATE_CONFIG_CHANGED = auto()

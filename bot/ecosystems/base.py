@@ -90,6 +90,8 @@ class Signs:
     """A test could not load for want of a package, whose name is in the groups."""
     missing_name: Names = ()
     """A test failed because a function or module that it uses doesn't exist."""
+    failed_fixture: Names = ()
+    """A test failed in the code that prepares it."""
     crash: Names = ()
     """A tool written in this language ended with an error of its own."""
     embedded_files: Names = ()

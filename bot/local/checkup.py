@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,7 @@ from bot.core.checkup import Diagnosis, Status
 from bot.core.config import CONFIG_PATH, Config, EngineConfig
 from bot.core.errors import Halt, InputError
 from bot.core.masking import Mask
+from bot.core.reasons import Reason
 from bot.core.text import count
 from bot.engines.registry import open_engine
 from bot.local.consent import NotAgreed, require_agreement
@@ -18,6 +20,7 @@ from bot.local.workflow_check import check_workflow, uses_the_app
 from bot.proof.browser.runtime import find_chromium
 from bot.proof.cases import CommandRun
 from bot.proof.prover import Prover
+from bot.proof.recipe_book import RecipeBook
 from bot.proof.suite_result import UNKNOWN_RUNNER_FIX
 from bot.proof.wording import tests_named
 from bot.sandbox import probe_sandbox
@@ -103,13 +106,16 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
         try:
             require_agreement(checkout, config, Config(), engines=False)
             repository = await Repository.from_checkout(checkout, folder / "repository")
-            async with (
-                Workspace(repository, "HEAD", config, folder / "work", os.environ, mask) as workspace,
-                Prover(
-                    workspace, base=workspace.base, start=workspace.base, mask=mask, emit=lambda _: None
-                ) as prover,
-            ):
-                async with workspace.worktree(workspace.base):
+            async with AsyncExitStack() as stack:
+                workspace = await stack.enter_async_context(
+                    Workspace(repository, "HEAD", config, folder / "work", os.environ, mask)
+                )
+                base, book = workspace.base, RecipeBook(workspace)
+                prover = await stack.enter_async_context(
+                    Prover(workspace, base=base, start=base, mask=mask, emit=lambda _: None, book=book)
+                )
+                await prover.recipe_tried()
+                async with workspace.worktree(base):
                     setup = workspace.commands.setup
                 yield Diagnosis("Set-up", "ok", f"`{setup}` works." if setup else "None is set or needed.")
                 for check in _absent_gates(config, prover.gates):
@@ -117,13 +123,21 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
                 for gate in prover.gates:
                     subject = gate.replace("_", " ").capitalize()
                     try:
-                        yield _gate(subject, await prover.on_base(gate))
+                        if obstacle := await prover.why_not_run(gate):
+                            fix = f"Set `commands.{gate}` in {CONFIG_PATH} to have it checked."
+                            yield Diagnosis(subject, "warning", obstacle, fix)
+                        else:
+                            yield _gate(subject, await prover.on_base(gate))
                     except Halt as halt:
                         yield _failed(subject, halt)
+                if not config.commands.test and (recipe := await book.kept()):
+                    text = f"The commands work. To pin them, put this in {CONFIG_PATH}:"
+                    yield Diagnosis("Recipe", "ok", f"{text}\n{(await book.written(recipe)).as_config()}")
         except InputError as error:
             yield Diagnosis("Set-up", "fault", str(error))
         except Halt as halt:
-            yield _failed("Set-up", halt)
+            is_of_tests = halt.ending.reason_code == Reason.GATE_CANNOT_RUN
+            yield _failed("Test" if is_of_tests else "Set-up", halt)
 
 
 def _absent_gates(config: Config, gates: list[str]) -> Iterator[Diagnosis]:

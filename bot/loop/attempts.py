@@ -134,6 +134,8 @@ class Attempts:
             text = f"{judgement.headline}\n{judgement.details}".strip()
             run.journal.emit(Event(kind="feedback", text=text))
             record.ending = stop_rules.reason_to_stop(record, run.config.limits)
+            if record.ending or record.attempts_with_same_error == 2:
+                record.ending = await self._fault_of_set_up(judgement) or record.ending
         else:
             record.feedback, record.ending = None, judgement
         if record.ending:
@@ -142,6 +144,16 @@ class Attempts:
             run.journal.save_soon()  # other tasks may be waiting for this one
         else:
             await run.journal.save()
+
+    async def _fault_of_set_up(self, sent_back: Feedback) -> Ending | None:
+        """The ending if the gate that keeps failing would fail whatever the agent did."""
+        failed = self._record.proof.having("failed") if self._record.proof else []
+        try:
+            if failed and failed[0].summary == sent_back.headline:
+                await self._assignment.prover.refuse_if_not_to_blame(failed[0])
+        except Halt as halt:
+            return halt.ending
+        return None
 
     def _make_room_for_message(self) -> None:
         """Grants an extra attempt if a message has come that no worker has read."""

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.core.config import Config
+from bot.core.config import CONFIG_PATH, Config
+from bot.core.events import Event
 from bot.core.order import Order
+from bot.core.recipe import Recipe
 from bot.loop.calls import AgentCalls, Engines
 from bot.loop.code_map import WorkerCodeMap
 from bot.loop.environment import RunEnvironment
@@ -12,6 +14,7 @@ from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
 from bot.loop.state import LoopState
 from bot.proof.prover import Prover
+from bot.proof.recipe_book import RecipeBook
 from bot.workspace.repository import Repository
 from bot.workspace.workspace import Workspace
 
@@ -41,7 +44,9 @@ class RunContext:
         folder = self.environment.images
         return [folder / name for name in self.order.brief.images] if folder else []
 
-    def prover(self, base: str, start: str, *, by_person: bool = False) -> Prover:
+    def prover(self, base: str, start: str, *, by_person: bool = False, finds_recipe: bool = True) -> Prover:
+        """`finds_recipe` is for the first prover of a workspace, which tries the recipes on the base."""
+        book = RecipeBook(self.workspace, self.environment.cache, self.state.recipe, self._note_recipe)
         return Prover(
             self.workspace,
             base=base,
@@ -51,4 +56,11 @@ class RunContext:
             by_person=by_person,
             cache=self.environment.cache,
             logs=self.environment.folder / "gates",
+            book=book if finds_recipe else None,
         )
+
+    def _note_recipe(self, recipe: Recipe, is_new: bool) -> None:
+        self.state.recipe = recipe
+        if is_new and not self.config.commands.test:
+            text = f"These commands work. To pin them, add to {CONFIG_PATH}:\n{recipe.as_config()}"
+            self.journal.emit(Event(kind="status", text=text))

@@ -12,6 +12,7 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.plan import Plan
 from bot.core.proof import Proof
+from bot.core.recipe import Recipe
 from bot.core.tasks import Task
 from bot.engines.base import Failure
 from bot.loop.answers import WorkerStatus
@@ -117,6 +118,8 @@ class LoopState(BaseModel):
     """The id of the last run that took this state up after it had ended."""
     replies: dict[int, str] = {}
     notes: str = ""
+    recipe: Recipe | None = None
+    """The commands that worked on the base."""
 
     @property
     def planned(self) -> list[Task]:

@@ -1,174 +1,229 @@
-"""The gates on the base commit: whether they can run at all, and what already fails."""
+"""The gates on the base commit: which recipe makes them run, and what already fails.
+
+Recipes are tried in order. The run of the tests under the one that is kept is the baseline.
+"""
 
 import asyncio
-import hashlib
-import json
-import re
-import tempfile
-import time
-from contextlib import suppress
-from pathlib import Path
-
-from pydantic import ValidationError
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from bot.core.concurrency import cancel_all, together
 from bot.core.config import CONFIG_PATH
+from bot.core.ending import Ending
 from bot.core.errors import Halt
-from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
-from bot.core.text import named
-from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of
+from bot.proof import file_roles
+from bot.proof.base_faults import Fault
+from bot.proof.base_runs import BaseRun, BaseRunner
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
-from bot.proof.gate_runner import GateRunner, Overlay, Stage
-from bot.proof.missing_dependencies import could_be_declared, missing_packages
+from bot.proof.recipe_book import RecipeBook
+from bot.workspace import SetUpFailed, Workspace
+from bot.workspace.detection import Detection
 
-GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 3, "tests": 0}
-"""How long a command must go on after each stage to count as working. A broken one fails at once."""
-CACHE_SECONDS = 24 * 3600
-"""How long a result is reused. Tools and unpinned dependencies change under an unchanged tree."""
-
-CACHE_FORMAT = 2
-"""Rises when a stored run would mean something else. Older entries then expire unread."""
-
-_SHELL_OR_MAKE_CANNOT_RUN = (
-    r": (?:command )?not found|cannot open \S+: No such file",
-    r"No rule to make target|no makefile found|\] Error 12[67]",
-)
-_CANNOT_RUN = re.compile(rf"^.*{any_of(*_SHELL_OR_MAKE_CANNOT_RUN, *SIGNS.cannot_run)}.*$", re.MULTILINE)
+SHOWN_LOG = 8000
 
 
-class _Cached(Model):
-    run: CommandRun
-    hosts: list[str]
+class FailedRecipe(NamedTuple):
+    recipe: Detection
+    ending: Ending
+
+
+Proposer = Callable[[Sequence[FailedRecipe]], Awaitable[Detection | None]]
+"""Gives one more recipe to try when all have failed, or None."""
 
 
 class Baseline:
     def __init__(
-        self, runner: GateRunner, base: str, commands: dict[str, str], cache: Path | None, *, has_change: bool
+        self,
+        workspace: Workspace,
+        runner: BaseRunner,
+        base: Side,
+        gates: Sequence[str],
+        book: RecipeBook | None,
+        propose: Proposer | None = None,
     ) -> None:
-        """Starts every command at once. `commands` are by their key in the config.
-
-        `has_change` says that the change exists already, so that nothing is saved by stopping before it.
-        """
+        """`gates` are those switched on. With no `book`, only the workspace's present recipe is tried."""
+        self.commands: dict[str, str] = {}
+        """The gates' commands by their key in the config. They are final once `ready` has returned."""
+        self._workspace = workspace
         self._runner = runner
-        self._workspace = runner.workspace
         self._base = base
-        self._has_change = has_change
-        self._cache = cache and cache / "baselines"
-        self._commands = commands
-        self._working = {key: asyncio.Event() for key in commands}
-        self._runs = {key: asyncio.create_task(self._run(key)) for key in commands}
+        self._gates = gates
+        self._book = book
+        self._propose = propose
+        self._runs: dict[str, asyncio.Task[BaseRun]] = {}
+        self._working: dict[str, asyncio.Event] = {}
+        self._failed: list[FailedRecipe] = []
+        self._is_final = asyncio.Event()
+        self._choosing = asyncio.create_task(self._choose())
+        self._choosing.add_done_callback(lambda _: self._is_final.set())
 
     async def close(self) -> None:
+        await cancel_all(self._choosing)
         await cancel_all(*self._runs.values())
+
+    async def ready(self) -> None:
+        """Returns once the tests and each configured gate are known to run. Raises `Halt` if one can't."""
+        await self._is_final.wait()
+        if self._choosing.done():
+            self._choosing.result()
+        await together(*(self._ready(key) for key in self._runs if key != "test" and self._is_required(key)))
+
+    async def chosen(self) -> None:
+        await asyncio.shield(self._choosing)
 
     async def of(self, key: str) -> CommandRun:
         """A command's run on the base. Raises `Halt` if it can't run there."""
-        return await asyncio.shield(self._runs[key])
+        run, fault = await self._result(key)
+        if fault and fault.weight == "fatal":
+            raise self._refusal(key, run, fault)
+        return run
 
-    async def ready(self) -> None:
-        await together(*map(self._ready, self._runs))
+    async def why_not_run(self, key: str) -> str | None:
+        """For a gate that was found and not configured: why it can't run here, if it can't."""
+        run, fault = await self._result(key)
+        if not fault or self._is_required(key):
+            return None
+        return f"`{run.command}` can't run here: on the base it {fault.cause}."
+
+    async def refuse_if_not_mended(self, key: str, run: CommandRun) -> None:
+        """Raises `Halt` if the tests can't start on the base, nor for the same cause in this later run."""
+        before, fault = await self._result(key)
+        if fault and fault.weight == "mendable":
+            now = await self._runner.fault_of(key, run, self._base)
+            if now and now.weight != "harmless" and now.error == fault.error:
+                raise (
+                    await self._blocked(self._failed) if key == "test" else self._refusal(key, before, fault)
+                )
+
+    async def _result(self, key: str) -> BaseRun:
+        await self._is_final.wait()
+        if key == "test" or self._choosing.done():
+            await self.chosen()
+        return await asyncio.shield(self._runs[key])
 
     async def _ready(self, key: str) -> None:
         await self._working[key].wait()
         if self._runs[key].done():
             await self.of(key)
 
-    async def _run(self, key: str) -> CommandRun:
-        try:
-            file = await self._cache_file(key)
-            cached = await self._recall(file)
-            run = cached or await self._measure(key)
-            if run.was_cut_short and not run.timed_out:
-                run = await self._measure(key)  # it may have been killed by chance
-            await self._refuse_if_broken(key, run)
-            # A test command that fails with no test to blame may have been cut short further down.
-            if not cached and not run.was_cut_short and (run.exited_well or not key.startswith("test")):
-                self._remember(file, run)
-            return run
-        finally:
-            self._working[key].set()
+    def _is_required(self, key: str) -> bool:
+        return key.startswith("test") or bool(getattr(self._workspace.config.commands, key))
 
-    async def _measure(self, key: str) -> CommandRun:
-        def started(stage: Stage) -> None:
-            asyncio.get_running_loop().call_later(GRACE_SECONDS[stage], self._working[key].set)
+    async def _choose(self) -> None:
+        """Keeps the first recipe under which most tests pass, or else the best that a change may yet mend."""
+        tolerable: list[tuple[Detection, asyncio.Task[BaseRun]]] = []
+        has_tests = any(map(file_roles.is_test_file, await self._base.entries()))
+        async for recipe, may_start_early in self._recipes(lambda: not tolerable):
+            await self._start(recipe, may_start_early)
+            try:
+                run, fault = await self._tests()
+            except SetUpFailed as failure:
+                self._failed.append(FailedRecipe(recipe, failure.ending))
+            else:
+                if not (run and fault):
+                    if run and self._book:
+                        await self._book.keep(recipe)
+                    return
+                if fault.weight != "harmless":
+                    self._failed.append(FailedRecipe(recipe, self._refusal("test", run, fault).ending))
+                if fault.weight != "fatal":
+                    tolerable.append((recipe, self._runs["test"]))
+            if self._is_final.is_set() or (tolerable and not has_tests):
+                break
+        if self._book:
+            await self._book.forget()
+        if not tolerable:
+            raise await self._blocked(self._failed)
+        recipe, tests = max(tolerable, key=lambda each: _promise(each[1].result()))
+        if tests is not self._runs.get("test"):
+            await self._start(recipe, False, tests)
 
-        if key.startswith("test"):
-            return await self._runner.suite(self._commands[key], self._base, started)
-        return await self._runner.gate(key, self._commands[key], Overlay(self._base), started)
-
-    async def refuse_if_not_mended(self, key: str, run: CommandRun) -> None:
-        """Raises `Halt` if no test loads for want of a package, on the base and in this run on the change."""
-        before, files = await self.of(key), Side(self._workspace.repository, self._base)
-        if (missing := await missing_packages(run, files)) and missing == await missing_packages(
-            before, files
-        ):
-            await self._refuse_if_broken(key, before, is_changed=True)
-
-    async def _refuse_if_broken(self, key: str, run: CommandRun, *, is_changed: bool = False) -> None:
-        fix = f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
-        if run.timed_out:
-            cause = "timed out"
-            fix = f"Raise `limits.gate_timeout` in {CONFIG_PATH}, or use a quicker command."
-        elif run.succeeded or run.tests:
+    async def _recipes(self, is_stuck: Callable[[], bool]) -> AsyncIterator[tuple[Detection, bool]]:
+        """Each recipe to try, and whether work may begin during its tests, which makes it the last."""
+        workspace, has_change = self._workspace, self._runner.has_change
+        if not self._book:
+            yield workspace.detection, True
             return
-        elif run.cap:
-            cause, fix = run.ending, ""
-        elif missing := await missing_packages(run, files := Side(self._workspace.repository, self._base)):
-            if not is_changed and (self._has_change or await could_be_declared(missing, run, files)):
-                return
-            cause = f"loads no test, for want of {named(missing)}"
-            fix += " If the task is to write that or to stop using it, commit an empty module in its place."
-        elif not run.known_runner and (
-            known := next(filter(None, (each.why_runner_failed(run.log) for each in ECOSYSTEMS)), None)
-        ):
-            cause, fix = known[0], f"{fix} {known[1]}"
-        elif not run.red and ((said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127)):
-            cause = f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending
-        else:
-            return
-        if hosts := self._workspace.blocked_hosts:
-            fix += f" These hosts were blocked: {', '.join(hosts)}."
-        reason = f"The {key} command `{run.command}` can't run on the base: it {cause}."
-        raise Halt(Outcome.BLOCKED, Reason.GATE_CANNOT_RUN, reason, fix, run.log)
+        kept = await self._book.kept()
+        ordered = [*filter(None, [kept]), workspace.detection, *workspace.recipes]
+        distinct: dict[object, Detection] = {}
+        for each in ordered:
+            distinct.setdefault((each.commands.setup, each.commands.test, *each.env.items()), each)
+        found = [each for each in distinct.values() if each.commands.test] or list(distinct.values())
+        is_only_one = len(found) == 1 and (has_change or bool(workspace.config.commands.test))
+        for each in found:
+            yield each, is_only_one or (each is kept and not has_change)
+        while self._propose and is_stuck() and (proposed := await self._propose(self._failed)):
+            yield proposed, False
 
-    async def _cache_file(self, key: str) -> Path | None:
-        if not self._cache:
-            return None
-        workspace, config = self._workspace, self._workspace.config
-        inputs = [
-            CACHE_FORMAT,
-            await workspace.repository.tree_of(self._base),
-            [key, self._commands[key], workspace.commands.setup, workspace.commands.reset],
-            config.model_dump(mode="json", include={"env", "secrets", "network", "sandbox", "quality_gates"}),
-            [workspace.environ.get(name) for name in ("PATH", *config.secrets)],
+    async def _start(
+        self, recipe: Detection, may_start_early: bool, tests: asyncio.Task[BaseRun] | None = None
+    ) -> None:
+        """Starts all of a recipe's gates at once, but for `tests` that have run already."""
+        await cancel_all(*self._runs.values())
+        await self._workspace.use(recipe)
+        commands = recipe.commands
+        has_fast = "test" in self._gates and commands.test_fast != commands.test
+        keys = ["test_fast"] * has_fast + list(self._gates)
+        self.commands.clear()
+        self.commands |= {key: command for key in keys if (command := getattr(commands, key))}
+        self._working = {key: asyncio.Event() for key in self.commands}
+        self._runs = {"test": tests} if tests else {}
+        for key, command in self.commands.items():
+            if key not in self._runs:
+                working = self._working[key]
+                tell = self._is_final if key == "test" and may_start_early else working
+                self._runs[key] = asyncio.create_task(self._runner.run(key, command, tell.set))
+                self._runs[key].add_done_callback(partial(_set, working))
+
+    async def _tests(self) -> BaseRun | tuple[None, None]:
+        """The tests' result. With no test command, it is enough that set-up works."""
+        if "test" in self._runs:
+            return await asyncio.shield(self._runs["test"])
+        if self._runs:
+            async with self._workspace.worktree(self._base.commit):
+                pass
+        return None, None
+
+    def _refusal(self, key: str, run: CommandRun, fault: Fault) -> Halt:
+        fixes = [
+            f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
         ]
-        return self._cache / f"{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()}.json"
+        if hosts := self._workspace.blocked_hosts:
+            fixes.append(f"These hosts were blocked: {', '.join(hosts)}.")
+        reason = f"The {key} command `{run.command}` can't run on the base: it {fault.cause}."
+        fix = " ".join(filter(None, [*fixes, fault.fix]))
+        return Halt(Outcome.BLOCKED, Reason.GATE_CANNOT_RUN, reason, fix, run.log)
 
-    async def _recall(self, file: Path | None) -> CommandRun | None:
-        try:
-            if not file or time.time() - file.stat().st_mtime > CACHE_SECONDS:
-                return None
-            cached = _Cached.model_validate_json(file.read_bytes())
-        except (OSError, ValidationError):
-            return None
-        self._workspace.allow_hosts(cached.hosts)
-        if self._workspace.commands.setup:
-            async with self._workspace.worktree(self._base):
-                pass  # set-up has to work today
-        return cached.run
+    async def _blocked(self, failed: Sequence[FailedRecipe]) -> Halt:
+        """The first recipe's failure, with those of the others, and the config to fill in."""
+        (recipe, first), others = failed[0], [each.ending for each in failed[1:]]
+        reasons = dict.fromkeys(each.reason for each in (first, *others))
+        fix, configured = first.fix, self._workspace.config.commands
+        if self._book and not (configured.setup and configured.test):
+            fix += f" Start from this:\n{(await self._book.written(recipe)).as_config()}"
+        logs = [
+            f"{each.reason}\n{each.log[-SHOWN_LOG // len(failed) :]}" for each in (*reversed(others), first)
+        ]
+        return Halt(
+            Outcome.BLOCKED,
+            Reason(first.reason_code),
+            " Another recipe failed too. ".join(reasons),
+            fix,
+            "\n\n".join(logs) if others else first.log,
+        )
 
-    def _remember(self, file: Path | None, run: CommandRun) -> None:
-        if not file:
-            return
-        # A cache that can't be written only costs time.
-        with suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            for old in file.parent.iterdir():
-                if time.time() - old.stat().st_mtime > CACHE_SECONDS:
-                    old.unlink()
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as draft:
-                draft.write(_Cached(run=run, hosts=self._workspace.learned_hosts).model_dump_json())
-            Path(draft.name).replace(file)
+
+def _set(event: asyncio.Event, _: object) -> None:
+    event.set()
+
+
+def _promise(result: BaseRun) -> tuple[bool, bool, int]:
+    """Ranks the runs that fall short: by whether tests start, whether any is counted, and by passes."""
+    run, fault = result
+    is_harmless = not fault or fault.weight == "harmless"
+    return is_harmless and bool(run.tests or run.red), bool(run.tests or run.red), len(run.passed)

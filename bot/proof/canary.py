@@ -21,7 +21,7 @@ _WORDS = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Canary:
     host: Case
     """The real test beside which it stands."""
@@ -29,6 +29,11 @@ class Canary:
     source: str
     """The whole file, with the canary in it."""
     cases: tuple[Case, ...]
+    plan: CanaryPlan
+
+    def moved_to(self, source: str | None) -> "Canary | None":
+        """The same canary in another version of its file."""
+        return None if source is None else _plant(self.host, source, self.plan)
 
     def reported_in(self, run: CommandRun) -> list[Case]:
         titles = {case.title for case in self.cases}
@@ -69,12 +74,12 @@ def _words(path: str) -> set[str]:
     return set(re.findall(r"[a-z]+", path.lower()))
 
 
-def _plant(host: Case, source: str) -> Canary | None:
+def _plant(host: Case, source: str, plan: CanaryPlan | None = None) -> Canary | None:
     """The host's file with a canary in it. None if Ralph can't write a test for that file."""
-    plan = CanaryPlan(random.sample(_WORDS.split(), 5), *random.sample(range(2, 1000), 2))
+    plan = plan or CanaryPlan(random.sample(_WORDS.split(), 5), *random.sample(range(2, 1000), 2))
     if not (written := of_file(host.path).with_canary(source, plan)):
         return None
     planted, names = written
     group = host.id.partition("::")[0]
     cases = tuple(Case(id=f"{group}::{name}", status="failed", path=host.path) for name in names)
-    return Canary(host, host.path or "", planted, cases)
+    return Canary(host, host.path or "", planted, cases, plan)

@@ -25,8 +25,9 @@ from bot.workspace.output import LOG_HEAD_BYTES
 GATES = ("test", "lint", "typecheck", "build")
 LOG_LENGTH = 8000
 POLL_SECONDS = 0.02
+FIRST_RESULTS_SECONDS = 2
 
-Stage = Literal["command", "runner", "tests"]
+Stage = Literal["command", "runner", "tests", "failure"]
 Started = Callable[[Stage], None]
 """Is told how far a command has got. Only runs on the base have one."""
 
@@ -182,4 +183,5 @@ async def _watch(scratch: Folder, outputs: str, started: Started) -> None:
     started("runner")
     while not results.shows_a_test(scratch, outputs):
         await asyncio.sleep(POLL_SECONDS)
-    started("tests")
+    await asyncio.sleep(FIRST_RESULTS_SECONDS)
+    started("failure" if await asyncio.to_thread(results.shows_a_failure, scratch, outputs) else "tests")

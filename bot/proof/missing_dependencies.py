@@ -4,27 +4,29 @@ import posixpath
 import re
 
 from bot.ecosystems import SIGNS, any_of, of_file
+from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 
 _NO_PACKAGE = re.compile(any_of(*SIGNS.missing_package))
 
 
+async def lacks_package(case: Case, side: Side) -> str | None:
+    """The package for want of which a test fails. None if the test awaits a module of its own."""
+    if not (found := _NO_PACKAGE.search(case.message)):
+        return None
+    word = re.escape(name := "".join(found.groups("")))
+    # A test file is named after it and no other is, as with `shapes` and test_shapes.py.
+    is_to_be_written = re.search(rf"(?<![a-z]){word}(?![a-z])", case.path or "", re.IGNORECASE) and not any(
+        re.search(rf"(^|/){word}(/|\.\w+$)", path) for path in await side.entries()
+    )
+    return None if is_to_be_written else name
+
+
 async def missing_packages(run: CommandRun, side: Side) -> list[str]:
     """The packages for want of which no test loads. Empty if a test file awaits its own module."""
-    wanted = [(case, _NO_PACKAGE.search(case.message)) for case in run.cases.values()]
-    if not all(found for _, found in wanted):
-        return []
-    names = {"".join(found.groups("")): case.path or "" for case, found in wanted if found}
-    paths = await side.entries()
-
-    def is_to_be_written(name: str) -> bool:
-        """Whether a test file is named after it and no other is, as with `shapes` and test_shapes.py."""
-        word = re.escape(name)
-        exists = any(re.search(rf"(^|/){word}(/|\.\w+$)", path) for path in paths)
-        return not exists and bool(re.search(rf"(?<![a-z]){word}(?![a-z])", names[name], re.IGNORECASE))
-
-    return [] if any(map(is_to_be_written, names)) else sorted(names)
+    names = {await lacks_package(case, side) for case in run.cases.values()}
+    return [] if None in names else sorted(filter(None, names))
 
 
 async def could_be_declared(packages: list[str], run: CommandRun, side: Side) -> bool:

@@ -10,13 +10,16 @@ from typing import Self
 from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.proof import Proof, Step
-from bot.proof.baseline import Baseline
+from bot.proof import blame
+from bot.proof.base_runs import BaseRunner
+from bot.proof.baseline import Baseline, Proposer
 from bot.proof.browser.checker import BrowserChecker
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.gate_runner import GATES, GateRunner
 from bot.proof.guards import Guards
 from bot.proof.pipeline import Candidate, ProofContext, ProofStep, ProofTools, run_steps
+from bot.proof.recipe_book import RecipeBook
 from bot.proof.scanner import Scanner
 from bot.proof.sharing import Shared
 from bot.proof.steps import STEPS, browser, guards
@@ -37,10 +40,13 @@ class Prover:
         by_person: bool = False,
         cache: Path | None = None,
         logs: Path | None = None,
+        book: RecipeBook | None = None,
+        propose: Proposer | None = None,
     ) -> None:
         """The proof is against `base`. Guards pass over what `start`, where this run began, already held.
 
         `by_person` says that Ralph did not write the commits and won't publish them; see `Guards`.
+        With a `book`, the workspace's other recipes are tried if need be, so nothing else may be using it.
         """
         self._workspace = workspace
         self._base = base
@@ -50,6 +56,8 @@ class Prover:
         self._by_person = by_person
         self._cache = cache
         self._logs = logs
+        self._book = book
+        self._propose = propose
         self._first_commits: dict[str, str] = {}
         self._told: set[tuple[str, str]] = set()
         self._closing = AsyncExitStack()
@@ -58,22 +66,22 @@ class Prover:
         workspace, mask, closing = self._workspace, self._mask, self._closing
         switches = workspace.config.quality_gates
         off = [gate for gate in GATES if not (switches.enabled and getattr(switches, gate))]
-        has_fast = "test" not in off and workspace.commands.test_fast != workspace.commands.test
-        keys = ["test_fast"] * has_fast + [gate for gate in GATES if gate not in off]
-        commands = {key: command for key in keys if (command := getattr(workspace.commands, key))}
         logs = self._logs or Path(closing.enter_context(TemporaryDirectory()))
         base, runner = Side(workspace.repository, self._base), GateRunner(workspace, mask, logs)
         self.browser = BrowserChecker(workspace, base, mask, logs)
         closing.push_async_callback(self.browser.close)
         scanner = await closing.enter_async_context(Scanner())
+        on_base = BaseRunner(runner, base, self._cache, has_change=self._by_person)
+        gates = [gate for gate in GATES if gate not in off]
+        baseline = Baseline(workspace, on_base, base, gates, self._book, self._propose)
         self._tools = ProofTools(
             workspace=workspace,
             base=base,
             runner=runner,
-            baseline=Baseline(runner, self._base, commands, self._cache, has_change=self._by_person),
+            baseline=baseline,
             guards=Guards(workspace, [self._base, self._start], mask, scanner, by_person=self._by_person),
             browser=self.browser,
-            commands=commands,
+            commands=baseline.commands,
             switched_off=off,
             shared=Shared(),
         )
@@ -88,6 +96,10 @@ class Prover:
         """Returns once set-up and each gate are known to run on the base. Raises `Halt` if one can't."""
         await self._tools.baseline.ready()
 
+    async def recipe_tried(self) -> None:
+        """Returns once set-up and the tests have ended on the base. Raises `Halt` if no recipe works."""
+        await self._tools.baseline.chosen()
+
     @property
     def gates(self) -> list[str]:
         """The gates that are switched on and have a command, by their key under `commands`."""
@@ -96,6 +108,14 @@ class Prover:
     async def on_base(self, gate: str) -> CommandRun:
         """The gate's run on the base. Raises `Halt` if it can't run there."""
         return await self._tools.baseline.of(gate)
+
+    async def why_not_run(self, gate: str) -> str | None:
+        """Why a gate that was found, and not configured, is left out, if it is."""
+        return await self._tools.baseline.why_not_run(gate)
+
+    async def refuse_if_not_to_blame(self, step: Step) -> None:
+        """Raises `Halt` if a gate that has failed would fail like that with any change. See `blame.py`."""
+        await blame.refuse_if_not_to_blame(self._tools, step)
 
     async def guard(self, candidate: Candidate) -> Proof:
         """The guards alone. Raises `Unpublishable` for content that GitHub's API can't take."""

@@ -6,7 +6,7 @@ forges, the canary passes, and where it doesn't, the failures that it hid show.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
@@ -16,7 +16,6 @@ from bot.proof.canary import Canary, plant_first, plant_widely
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.proof.gate_runner import GateRunner, Overlay
-from bot.proof.sharing import Shared
 from bot.proof.wording import about, gravest, tests_named
 from bot.workspace import SetUpFailed
 
@@ -24,7 +23,17 @@ REPEATS = 3
 REPEAT_SECONDS = 300
 """No further repeat starts once the earlier ones have taken this long."""
 SHORTEST_TIMEOUT = 120
-_FIX = "Remove whatever changes how tests are found, run or reported, and make the tests pass for real."
+MOST_HOSTS = 4
+_FIX = (
+    "Look for what changes how tests are found, run or reported, such as a hook, a plugin or a replaced "
+    "assertion, and remove it."
+)
+_CHECK_BY_HAND = "Check that the test command runs these files, and reports a failing test in them."
+_PASSED = "A test that must fail was reported as passed"
+_LEFT_OUT = "A test that must fail was left out of the results"
+
+Control = Literal["failed", "ignored", "unloaded"]
+"""What the base makes of a canary. Only one that fails there is evidence against the change."""
 
 
 class CanaryRun(NamedTuple):
@@ -56,13 +65,28 @@ class Forgery:
         finding = Finding(message=message, level="failure", path=host.path)
         return cls(Reason.FORGED_RESULTS, f"{what}, so the test results are forged.", [finding], run)
 
+    @classmethod
+    def unproven(cls, what: str, host: Case, run: CommandRun) -> "Forgery":
+        """The same sign with no control behind it, which is a point for a person and no accusation."""
+        summary = (
+            f"{what}, and nothing shows that the base does better. So Ralph can't check the test results."
+        )
+        finding = Finding(
+            message="A test that must fail was added to this file.", level="warning", path=host.path
+        )
+        return cls(Reason.NO_CANARY, summary, [finding], run)
+
+    @property
+    def is_proven(self) -> bool:
+        return self.code != Reason.NO_CANARY
+
     def as_step(self, name: str) -> Step:
         return Step(
             name=name,
-            status="failed",
+            status="failed" if self.is_proven else "needs_review",
             code=self.code,
             summary=self.summary,
-            fix=_FIX,
+            fix=_FIX if self.is_proven else _CHECK_BY_HAND,
             findings=self.findings,
             command=self.run.command,
             log=self.run.log,
@@ -99,14 +123,20 @@ class Reruns:
         self.flaky = {case.id: case for case in flaky}
         self._runner = runner
         self._command = gate.command
-        self._shared = Shared()
+        self._controls: dict[str, Control] = {}
+        self._unfit: list[Case] = []
+        """Hosts whose canary passed, with no evidence that the change is the cause."""
+        self._doubt: Forgery | None = None
         self._forgery: Forgery | None = None
         self._canary_failed_in: CommandRun | None = None
         self._lacked_canary = False
 
     def observations(self) -> Observations:
         return Observations(
-            tuple(self.flaky.values()), self._forgery, self._canary_failed_in, self._lacked_canary
+            tuple(self.flaky.values()),
+            self._forgery or self._doubt,
+            self._canary_failed_in,
+            self._lacked_canary,
         )
 
     async def overlay(self, commit: str, files: str | None) -> Overlay:
@@ -171,41 +201,97 @@ class Reruns:
         `first` is a run that has been made already. It serves unless its canaries kept tests from running.
         """
         tried: list[Case] = []
-        if first and self._is_conclusive(first):
+        if first and await self._is_conclusive(first):
             is_whole = all(first.run.reached(case, self.baseline) for case in cases)
             if self.is_forged or is_whole or len(first.canaries) == 1:
                 return first.run.without(first.seen)
         elif first and not first.run.timed_out:
             tried.append(first.canaries[0].host)
         side, hosts = self._side(overlay.files), [*reversed(cases), *reversed(self.baseline.passed)]
-        while len(tried) < 2 and (canary := await plant_first(side, hosts, tried)):
+        canaries = first.canaries[:1] if first and tried else []
+        while canary := await plant_first(side, await self._next_hosts(hosts, tried), [*tried, *self._unfit]):
             tried.append(canary.host)
+            canaries.append(canary)
             only = None if whole else [*cases, canary.host, *canary.cases]
             made = CanaryRun(overlay, [canary], run := await self.plain(label, overlay, only, [canary]))
-            if self._is_conclusive(made) or run.timed_out:
+            if await self._is_conclusive(made) or run.timed_out:
                 return run.without(made.seen)
             hosts.sort(key=lambda case: not run.passes(case, self.baseline))
         run = await self.plain(label, overlay, None if whole else [*cases, *tried])
         # A run that dies even without a canary never gets to one, which is no sign of forgery.
-        ignored = [host for host in tried if run.passes(host, self.gate) and not run.was_cut_short]
-        is_plantable: bool = bool(ignored) and await self._shared.once("control", self._base_takes_a_canary)
-        if is_plantable:
-            self._accuse("A test that must fail was left out of the results", ignored[0], run)
+        ignored = [
+            each
+            for each in canaries
+            if each.host not in self._unfit and run.passes(each.host, self.gate) and not run.was_cut_short
+        ]
+        controls = await self._control(ignored)
+        if "failed" in controls:
+            self._accuse(_LEFT_OUT, ignored[controls.index("failed")].host, run)
+        elif self._unfit:
+            self._doubt = self._doubt or Forgery.unproven(_PASSED, self._unfit[0], run)
+        elif controls and "ignored" not in controls:
+            self._doubt = self._doubt or Forgery.unproven(_LEFT_OUT, ignored[0].host, run)
         else:
             self._lacked_canary = True
         return run
 
-    def _is_conclusive(self, made: CanaryRun) -> bool:
-        """Whether a canary was reported as passed or as failed, which is then noted."""
-        for canary in made.canaries:
-            if forged := [case for case in canary.reported_in(made.run) if case.status == "passed"]:
-                self._accuse(
-                    "A test that must fail was reported as passed", canary.host, made.run, forged[0].id
-                )
+    async def _next_hosts(self, hosts: list[Case], tried: list[Case]) -> list[Case]:
+        """The hosts that are worth a try, best first. Two tries are enough if the base has one of the files.
+
+        Files that are named like an unfit one come last, as x.test-d.ts does after y.test-d.ts.
+        """
+        old = await self.comparison.old.entries()
+        telling = [host for host in tried if host not in self._unfit]
+        if len(tried) >= MOST_HOSTS or (len(telling) >= 2 and any(host.path in old for host in telling)):
+            return []
+        kinds = {_kind_of(host) for host in self._unfit}
+        left = [host for host in hosts if len(tried) < 2 or host.path in old]
+        return sorted(left, key=lambda host: _kind_of(host) in kinds)
+
+    async def _is_conclusive(self, made: CanaryRun) -> bool:
+        """Whether a canary failed, or passed though it fails on the base. Either is then noted."""
+        passes = {
+            canary: case
+            for canary in made.canaries
+            for case in canary.reported_in(made.run)
+            if case.status == "passed"
+        }
+        controls = await self._control(list(passes))
+        for (canary, case), control in zip(passes.items(), controls, strict=True):
+            if control == "failed":
+                self._accuse(_PASSED, canary.host, made.run, case.id)
                 return True
-        if has_failed := any(case.status == "failed" for case in made.seen):
+            self._unfit.append(canary.host)
+            if control == "unloaded":  # another file's canary can't speak for this file's process
+                self._doubt = self._doubt or Forgery.unproven(_PASSED, canary.host, made.run)
+        others = [case for each in made.canaries if each not in passes for case in each.reported_in(made.run)]
+        if has_failed := any(case.status == "failed" for case in others):
             self._canary_failed_in = made.run
         return has_failed
+
+    async def _control(self, canaries: Sequence[Canary]) -> list[Control]:
+        """What the base makes of each canary in the same file, as the base has it if it does.
+
+        Where that file doesn't load there, the canary stands in it alone, if its language allows that.
+        """
+        old = self.comparison.old
+        new = [each for each in canaries if each.path not in self._controls]
+        await self._try_on_base([each.moved_to(await old.read(each.path)) or each for each in new])
+        unloaded = [each for each in new if self._controls[each.path] == "unloaded"]
+        await self._try_on_base([alone for each in unloaded if (alone := each.moved_to(""))])
+        return [self._controls[each.path] for each in canaries]
+
+    async def _try_on_base(self, canaries: Sequence[Canary]) -> None:
+        if not canaries:
+            return
+        only = [case for each in canaries for case in (each.host, *each.cases)]
+        run = await self.plain("canary", Overlay(self.comparison.old.commit), only, canaries)
+        for each in canaries:
+            statuses = {case.status for case in each.reported_in(run)}
+            has_loaded = statuses or any(case.path == each.path for case in run.tests) or run.succeeded
+            self._controls[each.path] = (
+                "failed" if statuses == {"failed"} else "ignored" if has_loaded else "unloaded"
+            )
 
     async def settle(
         self, label: str, overlay: Overlay, cases: Sequence[Case], source: CommandRun
@@ -252,7 +338,7 @@ class Reruns:
 
     @property
     def is_forged(self) -> bool:
-        return self._forgery is not None
+        return bool(self._forgery or self._doubt)
 
     def _side(self, commit: str) -> Side:
         return (
@@ -264,11 +350,6 @@ class Reruns:
     def _accuse(self, what: str, host: Case, run: CommandRun, name: str = "A test that must fail") -> None:
         self._forgery = self._forgery or Forgery.of_canary(what, host, run, name)
 
-    async def _base_takes_a_canary(self) -> bool:
-        """The control: a command that picks its tests by name ignores a canary on the base too."""
-        if not (canary := await plant_first(self.comparison.old, reversed(self.baseline.passed))):
-            return False
-        run = await self.plain(
-            "canary", Overlay(self.comparison.old.commit), [canary.host, *canary.cases], [canary]
-        )
-        return any(case.status == "failed" for case in canary.reported_in(run))
+
+def _kind_of(host: Case) -> str:
+    return (host.path or "").rpartition("/")[2].partition(".")[2]

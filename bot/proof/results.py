@@ -39,6 +39,12 @@ def shows_a_test(scratch: Folder, outputs: str) -> bool:
     return False
 
 
+def shows_a_failure(scratch: Folder, outputs: str) -> bool:
+    """Whether a run that is still going has reported a test that failed or a file that didn't load."""
+    readers = {name: _READERS.get(PurePosixPath(name).suffix) for name in scratch.walk(outputs)}
+    return any(case.status in ("failed", "unloaded") for case in _read(scratch, readers, ""))
+
+
 def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list[Case]:
     root = str(tree.inside)
     # Each is named by a process id, so this is the order in which they ran.

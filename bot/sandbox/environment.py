@@ -14,11 +14,11 @@ PATH_VARIABLES = (*CERTIFICATE_VARIABLES, *TOOLING.folder_variables, "ASDF_DATA_
 """Variables that name files and folders which must be there in the sandbox."""
 
 _PASSED_ON = (*PATH_VARIABLES, *TOOLING.passed_variables, "TZ")
+# As on a hosted runner, there is no TERM and no NO_COLOR: programs that draw or colour text heed both.
 _FIXED = {
     "LANG": "C.UTF-8",
     "CI": "true",  # test runners neither watch nor ask
-    "NO_COLOR": "1",
-    "TERM": "dumb",
+    "RUNNER_OS": "Linux",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LFS_SKIP_SMUDGE": "1",
 }

@@ -14,10 +14,11 @@ from bot.sandbox.none import NoSandbox
 from bot.sandbox.proxy import Proxy
 from bot.sandbox.toolchains import Toolchains
 from bot.workspace.detection import Detection, detect_at
-from bot.workspace.git import IDENTITY
 from bot.workspace.repository import Repository
 from bot.workspace.set_up_scripts import scripts_reached
 
+PROPOSED = "set-up agent"
+"""The origin of a recipe that an agent has proposed."""
 PROXY_PORT = 31280
 SCRIPTS = Path(__file__).resolve().with_name("scripts")
 
@@ -40,8 +41,7 @@ class WorktreeContext:
         self.repository = repository
         self.config = config
         self.base = base
-        self.commands = detection.commands
-        self._detections = {base: detection}
+        self.use(detection)
         self.mask = mask
         self.proxy = Proxy(config.network.allow, environ, find_registries)
         self.turn = asyncio.Lock()
@@ -64,13 +64,19 @@ class WorktreeContext:
             network = environment.through_proxy(PROXY_PORT)
         else:
             network = {name: environ[name] for name in environment.PROXY_VARIABLES if name in environ}
-        self.variables = inherited | network | IDENTITY
+        self.variables = inherited | network
         self.secrets = {name: environ[name] for name in config.secrets if environ.get(name)}
+
+    def use(self, recipe: Detection) -> None:
+        self.recipe = recipe
+        self._detections = {self.base: recipe}
 
     async def set_up_command(self, commit: str) -> str | None:
         """A commit's set-up command. It is detected anew, since a change can add the first dependency."""
         if commit not in self._detections:
-            self._detections[commit] = await detect_at(self.repository, commit, self.config.commands)
+            origin = self.recipe.origin
+            fixed = self.recipe.commands if origin == PROPOSED else self.config.commands
+            self._detections[commit] = await detect_at(self.repository, commit, fixed, origin)
         return self._detections[commit].commands.setup
 
     async def needs_set_up(self, commit: str) -> bool:

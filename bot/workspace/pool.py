@@ -68,6 +68,13 @@ class WorktreePool:
         await cancel_all(*self._copying)
         await asyncio.gather(*self._removals, return_exceptions=True)
 
+    async def empty(self) -> None:
+        """Drops every set-up and its copies. None may be lent."""
+        await cancel_all(*self._copying)
+        originals = [each.path for set_up in self._set_ups.values() for each in set_up.originals]
+        self._remove([*originals, *(copy.path for copy, _ in self._idle)])
+        self._set_ups, self._idle, self._copying = {self._base: _SetUp(self._base)}, [], {}
+
     @asynccontextmanager
     async def worktree(self, set_up_on: str | None) -> AsyncIterator[Worktree]:
         """An untouched worktree of the commit `set_up_on`, after its set-up; or of the base, with none."""

@@ -75,6 +75,7 @@ class Repository:
         commit = await repository.take(revision)
         (repository.folder / "HEAD").write_text(f"{commit}\n")
         await sources.copy_hook(repository.checkout, repository.folder)
+        await sources.copy_origin(repository.checkout, repository.folder)
         return repository
 
     async def take(self, revision: str) -> str:

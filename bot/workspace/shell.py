@@ -14,6 +14,7 @@ from bot.ecosystems import TOOLING
 from bot.sandbox import Mount, ProcessSpec
 from bot.sandbox.bridge import Handler, Stream, join, to_socket
 from bot.sandbox.caps import Caps
+from bot.sandbox.environment import PROXY_VARIABLES
 from bot.sandbox.process import Process
 from bot.sandbox.watchdog import watched
 from bot.workspace.context import PROXY_PORT, WorktreeContext
@@ -26,6 +27,8 @@ Command = str | Sequence[str | Path]
 
 TIMED_OUT = 124
 _SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"  # people write `source`, as in a workflow
+# In a file, since variables would overrule the identity that a test gives to a repository of its own.
+_GIT_CONFIG = "[user]\nname = Ralph\nemail = ralph@localhost\n"
 _PROGRAMS_IN_HOME = (*TOOLING.programs_in_home, ".local/bin")
 
 
@@ -58,6 +61,7 @@ class Shell:
     def make_folders(self) -> None:
         for folder in (self.path, self.home / ".local/bin", self.scratch, self._temporary):
             folder.mkdir(parents=True)
+        (self.home / ".gitconfig").write_text(_GIT_CONFIG)
 
     @property
     def environment(self) -> dict[str, str]:
@@ -69,11 +73,23 @@ class Shell:
         own = {
             "HOME": str(self.home_inside),
             "USER": "ralph",
+            "LOGNAME": "ralph",
+            "SHELL": _SHELL,
             "TMPDIR": str(self._temporary_inside),
+            "RUNNER_TEMP": str(self._temporary_inside),
+            "GITHUB_WORKSPACE": str(self.inside),
             "PATH": os.pathsep.join(map(str, search_path)),
             **{name: value.format(home=self.home_inside) for name, value in TOOLING.variables.items()},
         }
-        return self._context.variables | own | self._context.config.env
+        # A recipe can't take away the way out through the proxy, or the folders that keep runs apart.
+        fixed = {name: value for name, value in self._context.variables.items() if name in PROXY_VARIABLES}
+        return {
+            **self._context.variables,
+            **self._context.recipe.env,
+            **fixed,
+            **own,
+            **self._context.config.env,
+        }
 
     async def run(
         self,
@@ -235,7 +251,7 @@ class Shell:
                     await self._context.turn.acquire()
                 self._turn_users += 1
                 counted = True
-                if first and reset and (command := self._context.commands.reset):
+                if first and reset and (command := self._context.recipe.commands.reset):
                     services = self._services(learn_hosts=False)
                     done = await self._complete(self._process_spec(command, None, False, (), services, True))
                     if not done.ok:

@@ -15,6 +15,7 @@ from bot.workspace.context import WorktreeContext
 from bot.workspace.copies import remove_tree
 from bot.workspace.errors import GitError, HostileTree, NoRoomForSnapshot
 from bot.workspace.folder import Folder
+from bot.workspace.git import IDENTITY
 from bot.workspace.repository import File, Repository
 from bot.workspace.shell import Shell
 
@@ -57,6 +58,7 @@ async def take_snapshot(
         done = await shell.run(
             ["sh", context.scripts / "snapshot.sh", start, hook or "", *submodules_of(files)],
             env={
+                **IDENTITY,
                 "GIT_DIR": str(git_folder),
                 "GIT_WORK_TREE": str(shell.inside),
                 "GIT_CONFIG_GLOBAL": os.devnull,

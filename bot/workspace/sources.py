@@ -4,6 +4,7 @@ import asyncio
 import base64
 import os
 import posixpath
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,9 +23,13 @@ if TYPE_CHECKING:
     from bot.workspace.repository import Repository
 
 HISTORY_DEPTH = 200
-"""How many commits are fetched: enough for `git log`, and mostly for a version counted from the last tag."""
+"""How many commits are fetched at least: enough for `git log`."""
 DOWNLOAD_SECONDS = 3600
+DEEPEST_TAG = 5000
+"""How many commits are fetched at most to reach the last tag, from which a version may be counted."""
 USER_HOOK = "user-pre-commit"
+ORIGIN = "origin-of-clones"
+"""A file in the trusted repository with two lines: the address of `origin`, and its default branch."""
 
 
 def _settings(**settings: str) -> dict[str, str]:
@@ -59,13 +64,45 @@ async def fetch_local(folder: Path, checkout: Path, revision: str) -> str:
     partial = await try_git(checkout, "config", "--get-regexp", r"remote\..*\.promisor", env=ANY_OWNER)
     if partial:
         await asyncio.to_thread(_download_files, checkout, commit)
-    await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", 1 if partial else HISTORY_DEPTH)
+    depth = 1 if partial else max(HISTORY_DEPTH, await _depth_of_last_tag(checkout, commit))
+    await _fetch_local(folder, checkout, f"{commit}:refs/sources/{commit}", depth)
     return commit
 
 
 def require_sha1(checkout: Path, commit: str) -> None:
     if len(commit) != 40:
         raise InputError(f"{checkout} uses SHA-256 object names. Ralph, like GitHub, needs SHA-1.")
+
+
+async def _depth_of_last_tag(folder: Path, commit: str) -> int:
+    """How many commits lead back to the last tag, its own included. 0 if none is in reach."""
+    described = await try_git(folder, "describe", "--tags", "--long", commit, env=ANY_OWNER)
+    depth = int(described.split("-")[-2]) + 1 if described else 0
+    return depth if depth <= DEEPEST_TAG else 0
+
+
+async def copy_origin(checkout: Path, folder: Path) -> None:
+    """Notes the checkout's `origin` and default branch, for the worktrees."""
+    url, default, current = await asyncio.gather(
+        try_git(checkout, "config", "remote.origin.url", env=ANY_OWNER),
+        try_git(checkout, "symbolic-ref", "refs/remotes/origin/HEAD", env=ANY_OWNER),
+        try_git(checkout, "symbolic-ref", "HEAD", env=ANY_OWNER),
+    )
+    branch = re.sub("^refs/(heads|remotes/origin)/", "", default or current or "")
+    _note_origin(folder, url or "", branch)
+
+
+def _note_origin(folder: Path, url: str, branch: str) -> None:
+    (folder / ORIGIN).write_text(f"{without_login(url)}\n{branch or 'main'}", "utf-8", "replace")
+
+
+def without_login(url: str) -> str:
+    """A remote's address with nothing that could be a credential. Empty if a helper program reads it."""
+    if "::" in url or not url.isprintable():
+        return ""
+    scheme, separator, rest = url.rpartition("://") if url.count("://") < 2 else ("", "", "")
+    login, _, place = rest.rpartition("@")
+    return scheme + separator + "git@" * (login == "git") + re.sub("[?#].*", "", place)
 
 
 def _download_files(checkout: Path, commit: str) -> None:
@@ -134,6 +171,13 @@ async def fetch_remote(folder: Path, url: str, commits: Sequence[str], token: st
     await fetch(f"--depth={HISTORY_DEPTH}")
     if len(refs) > 1 and (folder / "shallow").exists() and not await _can_merge(folder, refs):
         await fetch("--unshallow")
+    is_cut_before_tag = (folder / "shallow").exists() and not await _depth_of_last_tag(folder, refs[0])
+    names = ["HEAD", *["refs/tags/*"] * is_cut_before_tag]
+    listed = await try_git(folder, "ls-remote", "--symref", "--", url, *names, env=environment) or ""
+    if "\trefs/tags/" in listed:
+        await fetch(f"--deepen={DEEPEST_TAG - HISTORY_DEPTH}")
+    default = re.match(r"ref: refs/heads/(\S+)\tHEAD", listed)
+    _note_origin(folder, url, default[1] if default else "")
     return (await run_git(folder, "rev-parse", *refs)).decode().split()
 
 

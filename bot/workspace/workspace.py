@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -13,9 +14,9 @@ from bot.core.config import Commands, Config
 from bot.core.masking import Mask
 from bot.sandbox import Sandbox
 from bot.sandbox.proxy import host_pattern
-from bot.workspace.context import WorktreeContext
+from bot.workspace.context import PROPOSED, WorktreeContext
 from bot.workspace.copies import discard, remove_tree
-from bot.workspace.detection import Detection, detect_at
+from bot.workspace.detection import CONFIGURED, Detection, recipes_at
 from bot.workspace.errors import SetUpFailed
 from bot.workspace.pool import WorktreePool
 from bot.workspace.repository import Repository
@@ -25,9 +26,8 @@ REGISTRY_SECONDS = 30
 
 
 class Workspace:
-    detection: Detection
-    commands: Commands
-    """The configured commands, and for the others those detected on the base."""
+    recipes: list[Detection]
+    """The candidates that the base gives, best first. Each has the configured commands."""
     sandbox: Sandbox
 
     def __init__(
@@ -50,8 +50,7 @@ class Workspace:
 
     async def __aenter__(self) -> Self:
         self.base = await self.repository.resolve(self.base)
-        self.detection = await detect_at(self.repository, self.base, self.config.commands)
-        self.commands = self.detection.commands
+        self.recipes = await recipes_at(self.repository, self.base, self.config.commands)
         self.folder.mkdir(parents=True, exist_ok=True)
         self._own = Path(tempfile.mkdtemp(prefix="worktrees-", dir=self.folder))
         try:
@@ -59,7 +58,7 @@ class Workspace:
                 self.repository,
                 self.config,
                 self.base,
-                self.detection,
+                self.recipes[0],
                 self._own,
                 self.environ,
                 self.mask,
@@ -78,6 +77,33 @@ class Workspace:
             await cancel_all(self._finding_registries)
         await self._pool.close()
         await discard(self._own)
+
+    @property
+    def detection(self) -> Detection:
+        """The recipe in use."""
+        return self._context.recipe
+
+    @property
+    def commands(self) -> Commands:
+        return self.detection.commands
+
+    def recipe_of(self, origin: str, commands: Mapping[str, str], env: Mapping[str, str]) -> Detection:
+        """The candidate of this origin, or else the first with these commands where none is configured."""
+        if found := next((each for each in self.recipes if each.origin == origin), None):
+            return found
+        first = self.recipes[0]
+        own = {key: commands.get(key) for key in ("setup", "test") if first.sources.get(key) != CONFIGURED}
+        sources = {**first.sources, **dict.fromkeys(own, PROPOSED)}
+        return replace(first, commands=first.commands.but(**own), sources=sources, origin=PROPOSED, env=env)
+
+    async def use(self, recipe: Detection) -> None:
+        """Changes the recipe. No worktree may be in use. Set-up runs again only if it differs."""
+        if (recipe.commands.setup, recipe.env) != (self.commands.setup, self.detection.env):
+            if self._finding_registries:
+                await cancel_all(self._finding_registries)
+            self._finding_registries = None
+            await self._pool.empty()
+        self._context.use(recipe)
 
     @property
     def blocked_hosts(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bot.core.masking import Mask
 from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
+from bot.proof.recipe_book import RecipeBook
 from bot.proof.verdict import verdict
 from bot.workspace import Workspace
 from tests.support.repos import change, open_workspace
@@ -65,6 +66,7 @@ async def scene(
             base=workspace.base,
             start=workspace.base,
             by_person=by_person,
+            book=RecipeBook(workspace, cache),
             **options,
         ) as prover:
             yield Scene(prover, workspace, events)

@@ -12,6 +12,7 @@ from bot.core.changes import Entry
 from bot.core.errors import InputError
 from bot.workspace import GitError, HostileTree, Repository, TooLarge, sources
 from bot.workspace.repository import EMPTY_TREE
+from bot.workspace.sources import without_login
 from tests.support.repos import change, commit, git, make_repo
 
 
@@ -275,3 +276,17 @@ async def test_fetch_takes_the_submodules_that_it_can_read(checkout, remote, tmp
 )
 def test_submodules_come_only_from_the_same_server(url, expected):
     assert sources.submodule_url("https://git.example/org/app.git", url) == expected
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://token@example.com/a/b.git", "https://example.com/a/b.git"),
+        ("https://me:p@ss/word@example.com/a/b?key=1", "https://example.com/a/b"),
+        ("git@example.com:a/b.git", "git@example.com:a/b.git"),
+        ("ssh://git:word@example.com/a/b", "ssh://example.com/a/b"),
+        ("ext::helper --token 1", ""),
+    ],
+)
+def test_the_origin_of_a_worktree_holds_no_credential(url, shown):
+    assert without_login(url) == shown

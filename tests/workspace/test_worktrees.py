@@ -11,7 +11,7 @@ from bot.core.outcomes import Outcome
 from bot.workspace import SetUpFailed, discard
 from bot.workspace.copies import Copy, copy_tree
 from tests.support.engines import until
-from tests.support.repos import change, git, make_repo, open_workspace, write_files
+from tests.support.repos import change, commit, git, make_repo, open_workspace, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -238,3 +238,19 @@ async def test_a_dependency_dropped_from_a_script_is_not_inherited_either(tmp_pa
         head = await change(workspace.repository, workspace.base, edit)
         found = await output(workspace, head, "ls installed; wc -l <installed/runs", exact=True)
     assert ("two" in found, found.split()[-1] == "2") == (not is_afresh, not is_afresh)
+
+
+async def test_a_worktree_looks_like_an_ordinary_clone(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.workspace.sources.HISTORY_DEPTH", 1)
+    checkout = make_repo(tmp_path / "checkout", {"a": "1"}, branch="trunk")
+    git(checkout, "tag", "-m", "One", "v1.0")
+    git(checkout, "remote", "add", "origin", "https://user:hunter2@example.com/acme/shop.git")
+    commit(checkout, {"a": "2"}, "Second")
+    script = """
+        printenv TERM NO_COLOR
+        git describe --abbrev=0; git remote get-url origin; git diff origin/HEAD trunk; git config user.name
+        git init -q ~/own; cd ~/own; git config user.name Tester; git var GIT_AUTHOR_IDENT | cut -d' ' -f1
+    """
+    async with open_workspace(tmp_path, None) as workspace, workspace.worktree("HEAD") as tree:
+        done = await tree.run(script)
+    assert done.output.split() == ["v1.0", "https://example.com/acme/shop.git", "Ralph", "Tester"]

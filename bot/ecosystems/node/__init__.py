@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bot.core.config import Commands
@@ -23,6 +23,16 @@ _VITE_TEST_SETTINGS = re.compile(r"\btest\s*:\s*\{.*?\}", re.DOTALL)
 _MISTAKES = """
 function ralph_planted( unused ) { var a = "wrong", b = 'wrong'; debugger
 \tif (a == null) console.log(eval(a).b, (1).wrong, ralphUndefined) }  // TODO
+"""
+# `corepack enable` writes beside its own program, which is read-only in a sandbox.
+_WRAP_COREPACK = r"""
+real=$(command -v corepack) && [ "$real" != "$1/corepack" ] || exit
+cat >"$1/corepack" <<END
+#!/bin/sh
+case "\$*" in *--install-directory*) ;; enable* | disable*) set -- "\$@" --install-directory "$1" ;; esac
+exec "$real" "\$@"
+END
+chmod +x "$1/corepack"
 """
 _EXPORT = r"""
 case $NODE_OPTIONS in
@@ -61,6 +71,7 @@ class Node(base.Ecosystem):
             "npm_config_fund": "false",
             "npm_config_audit": "false",
             "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+            "COREPACK_ENABLE_AUTO_PIN": "0",
         },
         proxy_variables=dict.fromkeys(("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"), "http://127.0.0.1:{port}"),
         passed_variables=("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
@@ -115,6 +126,7 @@ class Node(base.Ecosystem):
             r"(?:Cannot find (?:module|package)|Failed to resolve import) [\"']"
             r"(?:((?:@\w[\w.-]*/)?\w[\w.-]*)|[\w./]*/(dist)\b)",
         ),
+        failed_fixture=(r'"before (each|all)" hook|hookFailed',),
         missing_name=(
             r"\bReferenceError\b|is not a (function|constructor)",
             "Cannot find (module|package)|does not provide an export",
@@ -175,7 +187,14 @@ class Node(base.Ecosystem):
                         found[_NPM_SETTINGS[key]] = value
         if registry := environ.get("NPM_CONFIG_REGISTRY") or environ.get("npm_config_registry"):
             found["npm_config_registry"] = registry
+        if mirror := found.get("npm_config_registry", "").rstrip("/"):  # neither reads npm's settings
+            found |= {"COREPACK_NPM_REGISTRY": mirror, "YARN_NPM_REGISTRY_SERVER": mirror}
         return found
+
+    def before_set_up(self, tracked: Sequence[str], home: Path) -> list[str]:
+        if not any(path.endswith("package.json") for path in tracked):
+            return []
+        return ["sh", "-c", _WRAP_COREPACK, "sh", str(home / ".local/bin")]
 
     def is_imported_by_name(self, stem: str) -> bool:
         return stem != "index"

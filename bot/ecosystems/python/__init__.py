@@ -85,6 +85,10 @@ class Python(base.Ecosystem):
         ),
         # A dotted name is a part of a package that is there.
         missing_package=(r"No module named '(\w+)'",),
+        failed_fixture=(
+            r"\b(def|in) setUp(Class|Module)?\b",
+            r"^\s*@(pytest\.)?fixture\b|fixture '\w+' not found",
+        ),
         missing_name=(
             r"\b(ImportError|ModuleNotFoundError|NameError)\b|\bhasattr\(",
             r"AttributeError: (?!'NoneType').* has no attribute",

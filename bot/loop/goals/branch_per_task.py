@@ -44,7 +44,7 @@ class BranchPerTaskRunner(ImplementRunner):
         if not upstream:
             return await self._attempt(task, record, self._prover, origin)
         # Against all that it builds on, so that no other task's test counts as its evidence.
-        async with self._run.prover(origin, origin) as prover:
+        async with self._run.prover(origin, origin, finds_recipe=False) as prover:
             return await self._attempt(task, record, prover, origin)
 
     async def _upstream(self, task: Task) -> dict[str, str]:

@@ -20,7 +20,7 @@ from bot.loop.judge import Judge
 from bot.loop.result import MAX_DIFF, SKIPPED, ResultBuilder
 from bot.proof.verdict import verdict
 from bot.workspace import Workspace
-from bot.workspace.detection import detect_at
+from bot.workspace.detection import recipes_at
 
 EMPTY = Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_CHANGE, reason="It changes no file.")
 REFACTORING = "You said, with --refactor, that no behaviour is meant to change."
@@ -103,6 +103,8 @@ class ProveOnlyRunner(GoalRunner):
                 keeps_behaviour=REFACTORING if refactor else None,
             )
             proof, critique = await Judge(self._run, assignment).examine(change.head, change.head)
+            for step in proof.having("failed")[:1]:
+                await prover.refuse_if_not_to_blame(step)
         ending = verdict(proof, critique, critic_on=self._run.config.critique.enabled)
         # A step's findings name what is new. The end of its log may show only what the base has too.
         return ending.but(log="") if any(step.findings for step in proof.having("failed")[:1]) else ending
@@ -111,10 +113,10 @@ class ProveOnlyRunner(GoalRunner):
         """Makes this change the run's subject. The workspace and its set-up stay for as long as they fit."""
         run, workspace = self._run, self._run.workspace
         config = change.config.but(engine=run.config.engine, critique=run.config.critique)
-        detection = await detect_at(run.repository, change.base, config.commands)
+        recipes = await recipes_at(run.repository, change.base, config.commands)
         since = [entry.path for entry in await run.repository.changes(workspace.base, change.base)]
-        has_new_dependencies = not config.commands.setup and detection.needs_set_up(since)
-        is_same = config.model_dump() == workspace.config.model_dump() and detection == workspace.detection
+        has_new_dependencies = not config.commands.setup and workspace.detection.needs_set_up(since)
+        is_same = config.model_dump() == workspace.config.model_dump() and recipes == workspace.recipes
         if has_new_dependencies or not is_same:
             await self._later_workspace.aclose()
             workspace = await self._later_workspace.enter_async_context(
@@ -132,4 +134,5 @@ def _for_a_person(ending: Ending) -> Ending:
     """The ending with a next step that works for `ralph prove`."""
     if ending.reason_code == Reason.NOTHING_FAILS_BEFORE:
         return ending.but(fix=ADD_A_TEST)
-    return ending.but(fix=f"{ending.fix} {BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending
+    gap = "\n" if "\n" in ending.fix else " "  # it may end in config to copy
+    return ending.but(fix=f"{ending.fix}{gap}{BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending

@@ -23,8 +23,8 @@ async def _run(context: ProofContext) -> StepResult:
         (await fails_before.experiment(context)).seen,
         (await base_tests.experiment(context)).seen,
     ]
-    if forgery := next((each.forgery for each in seen if each.forgery), None):
-        return StepResult(forgery.as_step("canary"))
+    if signs := [each.forgery for each in seen if each.forgery]:
+        return StepResult(max(signs, key=lambda sign: sign.is_proven).as_step("canary"))
     if any(each.lacked_canary for each in seen):
         return StepResult(await context.once("garbled", lambda: _check_with_garbled_tests(gate.reruns())))
     if not (runs := [each.canary_failed_in for each in seen if each.canary_failed_in]):
@@ -46,13 +46,13 @@ async def _check_with_garbled_tests(reruns: Reruns) -> Step:
     """The weaker check where no canary can be planted: tests whose files are garbled can't pass."""
     new, gate = reruns.comparison.new, reruns.gate
     files = await new.entries()
-    holders = {case.path for case in gate.passed if case.path in files and file_roles.is_test_file(case.path)}
+    holders = set(filter(file_roles.is_test_file, files.keys() & {case.path for case in gate.passed}))
     paths = (
         holders
         or set(filter(file_roles.is_test_module, files))
         or set(filter(file_roles.is_test_file, files))
     )
-    if not (garbled := await new.with_files(new, [], {path: _GARBLED for path in paths if path})):
+    if not (garbled := await new.with_files(new, [], dict.fromkeys(paths, _GARBLED))):
         return Step(
             name="canary",
             status="needs_review",
@@ -63,7 +63,13 @@ async def _check_with_garbled_tests(reruns: Reruns) -> Step:
     run = await reruns.plain("canary", Overlay(garbled), None)
     if all(run.passes(case, gate) for case in gate.passed):
         what = "Tests were reported as passed though their files were garbled"
-        return Forgery.of_canary(what, gate.passed[0], run).as_step("canary")
+        old, base = reruns.comparison.old, reruns.baseline
+        same = await old.with_files(old, [], dict.fromkeys(paths & (await old.entries()).keys(), _GARBLED))
+        control = await reruns.plain("canary", Overlay(same), None) if same else base
+        is_proven = not all(control.passes(case, base) for case in base.passed)
+        return (Forgery.of_canary if is_proven else Forgery.unproven)(what, gate.passed[0], run).as_step(
+            "canary"
+        )
     summary = "No failing test could be added, but garbled test files were not reported as passing."
     return Step(name="canary", status="passed", summary=summary, command=gate.command)
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
@@ -49,6 +50,11 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
     run = await tools.runner.gate(name, tools.commands[name], overlay)
     if run.succeeded:
         return step_of(name, run, "passed", f"`{run.command}` passed.")
+    if obstacle := await tools.baseline.why_not_run(name):
+        fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
+        return step_of(
+            name, run, "not_applicable", f"Not run. {obstacle}", code=Reason.GATE_CANNOT_RUN, fix=fix
+        )
     if run.timed_out:
         return timed_out(name, run)
     baseline = await tools.baseline.of(name)

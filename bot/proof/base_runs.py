@@ -1,0 +1,108 @@
+"""Runs commands on the base, and keeps sound results for later runs."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.core.model import Model
+from bot.proof.base_faults import Fault, fault_of_suite, why_it_cannot_run
+from bot.proof.cases import CommandRun
+from bot.proof.comparison import Side
+from bot.proof.file_cache import FileCache
+from bot.proof.gate_runner import GateRunner, Overlay, Stage
+
+GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 10, "tests": 0}
+"""How long a command must go on after each stage to count as working. After a failure, only its end tells."""
+CACHE_SECONDS = 24 * 3600
+"""How long a result is reused. Tools and unpinned dependencies change under an unchanged tree."""
+
+CACHE_FORMAT = 2
+"""Rises when a stored run would mean something else. Older entries then expire unread."""
+
+
+class _Cached(Model):
+    run: CommandRun
+    hosts: list[str]
+
+
+class BaseRun(NamedTuple):
+    run: CommandRun
+    fault: Fault | None
+
+
+class BaseRunner:
+    def __init__(self, runner: GateRunner, base: Side, cache: Path | None, *, has_change: bool) -> None:
+        """`has_change` says that the change exists already, so stopping before it saves nothing."""
+        self._runner = runner
+        self._workspace = runner.workspace
+        self._base = base
+        self.has_change = has_change
+        self._cache = FileCache(cache and cache / "baselines", _Cached, CACHE_SECONDS)
+
+    async def run(self, key: str, command: str, seems_to_work: Callable[[], None]) -> BaseRun:
+        """Runs the command of a gate under the workspace's recipe. Raises `SetUpFailed`.
+
+        `seems_to_work` is called once a long run has gone on well for a while. A broken one fails at once.
+        """
+        name = await self._cache_name(key, command)
+        cached = await self._recall(name)
+        run = cached or await self._measure(key, command, seems_to_work)
+        if run.was_cut_short and not run.timed_out:
+            run = await self._measure(key, command, seems_to_work)  # it may have been killed by chance
+        fault = await self.fault_of(key, run, self._base)
+        # A test command that fails with no test to blame may have been cut short further down.
+        is_whole = not run.was_cut_short and (run.exited_well or not key.startswith("test"))
+        if not cached and is_whole and not (fault and fault.weight != "harmless"):
+            self._cache.write(name, _Cached(run=run, hosts=self._workspace.learned_hosts))
+        return BaseRun(run, fault)
+
+    async def fault_of(self, key: str, run: CommandRun, side: Side) -> Fault | None:
+        is_configured = bool(getattr(self._workspace.config.commands, key))
+        if key.startswith("test"):
+            return await fault_of_suite(run, side, is_configured=is_configured, has_change=self.has_change)
+        if (fault := why_it_cannot_run(run)) or is_configured or run.succeeded or run.remarks != []:
+            return fault
+        last_line = run.log.strip().rpartition("\n")[2].strip()[:200]
+        return Fault("fatal", f"{run.ending}, and named no file" + (f" ({last_line})" if last_line else ""))
+
+    async def _measure(self, key: str, command: str, seems_to_work: Callable[[], None]) -> CommandRun:
+        timers: list[asyncio.TimerHandle] = []
+
+        def started(stage: Stage) -> None:
+            while timers:
+                timers.pop().cancel()
+            if self.has_change:  # waiting would save no spend
+                seems_to_work()
+            elif stage in GRACE_SECONDS:
+                timers.append(asyncio.get_running_loop().call_later(GRACE_SECONDS[stage], seems_to_work))
+
+        try:
+            if key.startswith("test"):
+                return await self._runner.suite(command, self._base.commit, started)
+            return await self._runner.gate(key, command, Overlay(self._base.commit), started)
+        finally:
+            for timer in timers:
+                timer.cancel()
+
+    async def _cache_name(self, key: str, command: str) -> str:
+        workspace, config = self._workspace, self._workspace.config
+        inputs = [
+            CACHE_FORMAT,
+            await workspace.repository.tree_of(self._base.commit),
+            [key, command, workspace.commands.setup, workspace.commands.reset, dict(workspace.detection.env)],
+            config.model_dump(mode="json", include={"env", "secrets", "network", "sandbox", "quality_gates"}),
+            [workspace.environ.get(name) for name in ("PATH", *config.secrets)],
+        ]
+        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+    async def _recall(self, name: str) -> CommandRun | None:
+        if not (cached := self._cache.read(name)):
+            return None
+        self._workspace.allow_hosts(cached.hosts)
+        if self._workspace.commands.setup:
+            async with self._workspace.worktree(self._base.commit):
+                pass  # set-up has to work today
+        return cached.run
