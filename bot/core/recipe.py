@@ -14,11 +14,6 @@ class Recipe(Model):
     env: dict[str, str] = {}
 
     def as_config(self) -> str:
-        """The YAML that makes these commands the configured ones."""
+        """The lines of YAML that make these commands the configured ones, as part of a sentence."""
         sections = {"commands": self.commands, "env": self.env}
-        return "\n".join(
-            line
-            for name, values in sections.items()
-            if values
-            for line in (f"{name}:", *(f"  {key}: {json.dumps(value)}" for key, value in values.items()))
-        )
+        return " and ".join(f"`{name}: {json.dumps(values)}`" for name, values in sections.items() if values)

@@ -132,7 +132,7 @@ async def _baseline(checkout: Path, config: Config) -> AsyncIterator[Diagnosis]:
                         yield _failed(subject, halt)
                 if not config.commands.test and (recipe := await book.kept()):
                     text = f"The commands work. To pin them, put this in {CONFIG_PATH}:"
-                    yield Diagnosis("Recipe", "ok", f"{text}\n{(await book.written(recipe)).as_config()}")
+                    yield Diagnosis("Recipe", "ok", f"{text} {(await book.written(recipe)).as_config()}")
         except InputError as error:
             yield Diagnosis("Set-up", "fault", str(error))
         except Halt as halt:

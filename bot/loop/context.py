@@ -62,5 +62,5 @@ class RunContext:
     def _note_recipe(self, recipe: Recipe, is_new: bool) -> None:
         self.state.recipe = recipe
         if is_new and not self.config.commands.test:
-            text = f"These commands work. To pin them, add to {CONFIG_PATH}:\n{recipe.as_config()}"
+            text = f"These commands work. To pin them, add to {CONFIG_PATH}: {recipe.as_config()}"
             self.journal.emit(Event(kind="status", text=text))

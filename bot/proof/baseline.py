@@ -205,7 +205,7 @@ class Baseline:
         reasons = dict.fromkeys(each.reason for each in (first, *others))
         fix, configured = first.fix, self._workspace.config.commands
         if self._book and not (configured.setup and configured.test):
-            fix += f" Start from this:\n{(await self._book.written(recipe)).as_config()}"
+            fix += f" Start from {(await self._book.written(recipe)).as_config()}."
         logs = [
             f"{each.reason}\n{each.log[-SHOWN_LOG // len(failed) :]}" for each in (*reversed(others), first)
         ]

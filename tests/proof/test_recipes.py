@@ -68,7 +68,7 @@ async def test_when_none_works_each_error_is_named(tmp_path, offer):
     assert "passes no test (KeyError: 'SETTINGS')" in ending.reason
     assert "ended with exit code 3" in ending.reason
     assert "no network" in ending.log
-    assert f'commands:\n  test: "{PYTEST}"' in ending.fix
+    assert f'`commands: {{"test": "{PYTEST}"}}`' in ending.fix
 
 
 async def test_work_that_starts_from_failing_tests_goes_back_to_the_recipe_that_ran_them(tmp_path, offer):

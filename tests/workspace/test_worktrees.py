@@ -11,7 +11,7 @@ from bot.core.outcomes import Outcome
 from bot.workspace import SetUpFailed, discard
 from bot.workspace.copies import Copy, copy_tree
 from tests.support.engines import until
-from tests.support.repos import change, commit, git, make_repo, open_workspace, write_files
+from tests.support.repos import change, git, make_repo, open_workspace, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -245,7 +245,7 @@ async def test_a_worktree_looks_like_an_ordinary_clone(tmp_path, monkeypatch):
     checkout = make_repo(tmp_path / "checkout", {"a": "1"}, branch="trunk")
     git(checkout, "tag", "-m", "One", "v1.0")
     git(checkout, "remote", "add", "origin", "https://user:hunter2@example.com/acme/shop.git")
-    commit(checkout, {"a": "2"}, "Second")
+    git(checkout, "commit", "--allow-empty", "-m", "Second")
     script = """
         printenv TERM NO_COLOR
         git describe --abbrev=0; git remote get-url origin; git diff origin/HEAD trunk; git config user.name

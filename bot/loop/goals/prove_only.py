@@ -134,5 +134,4 @@ def _for_a_person(ending: Ending) -> Ending:
     """The ending with a next step that works for `ralph prove`."""
     if ending.reason_code == Reason.NOTHING_FAILS_BEFORE:
         return ending.but(fix=ADD_A_TEST)
-    gap = "\n" if "\n" in ending.fix else " "  # it may end in config to copy
-    return ending.but(fix=f"{ending.fix}{gap}{BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending
+    return ending.but(fix=f"{ending.fix} {BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending
