@@ -51,6 +51,8 @@ class ShellCall:
     @property
     def is_resolved(self) -> bool:
         """Whether it can run away from the script that it stands in."""
+        if len(self.words) == 1 and len(self.text.split()) > 1:
+            return False
         return UNKNOWN not in self.text and not _UNRESOLVED.search(re.sub(r"'[^']*'", "", self.text))
 
     def with_words(self, *words: str) -> "ShellCall":
@@ -184,6 +186,17 @@ class Hook(NamedTuple):
     default_args: str = ""
 
 
+class Needs(NamedTuple):
+    """What a set-up must install."""
+
+    installs: Sequence[ShellCall] = ()
+    """The project's own calls for its tests."""
+    tools: Sequence[ShellCall] = ()
+    """Those for the other gates. They may fail without failing set-up."""
+    commands: str = ""
+    """The text of the gates, and of all that they start."""
+
+
 class CallReader:
     """What an ecosystem knows about commands. Every member is optional."""
 
@@ -193,6 +206,8 @@ class CallReader:
     """By their id."""
     ci_variables = "(?!)"
     """A regular expression for the names of variables that suit only the CI's own machine and reports."""
+    comes_first = False
+    """Whether its task runners have more authority than make and just."""
 
     def is_usual_version(self, value: str) -> bool:
         """Whether a value in a matrix names the version of the language that is likely to be installed."""
@@ -210,17 +225,9 @@ class CallReader:
         """What the call stands for, if it calls a task runner, wraps another program or rewrites files."""
         return None
 
-    def set_up(
-        self, project: ProjectFiles, installs: Sequence[ShellCall], tests: Sequence[ShellCall]
-    ) -> Found | None:
-        """One command for what these calls install, and what the tests need. None leaves the guess."""
+    def set_up(self, project: ProjectFiles, needs: Needs) -> Found | None:
+        """One command that installs all that is needed. None leaves the guess."""
         return None
-
-    def install_tools(
-        self, project: ProjectFiles, installs: Sequence[ShellCall], checks: Sequence[ShellCall]
-    ) -> list[str]:
-        """Commands that add what the other gates need, after set-up."""
-        return [call.text for call in installs]
 
     def command(self, call: ShellCall, project: ProjectFiles) -> str:
         """The call as it runs after that set-up."""

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO
 
 from pydantic import BaseModel, ValidationError
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems.base import CanaryPlan, Ecosystem, FileNames, GateSettings, Probe, Signs, Syntax, Tooling
+from bot.ecosystems.calls import CallReader, NamedTask, ShellCall
 from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
 from bot.ecosystems.packages import Package, folders_with
 from bot.ecosystems.project import Findings, ProjectFiles, found_in
@@ -119,7 +120,27 @@ def _packages(project: ProjectFiles) -> Iterator[Package]:
         yield Package(folder, name, frozenset(needs), module in workspace, has_tests, (name,))
 
 
+class _GoCalls(CallReader):
+    roles = {"test": "go test", "lint": "go vet", "build": r"go build( -\S+)* \./\.\.\."}
+
+    def action(self, name: str, inputs: Mapping[str, str]) -> str:
+        return "golangci-lint run" if name == "golangci/golangci-lint-action" else ""
+
+    def tasks(self, call: ShellCall, files: ProjectFiles) -> list[NamedTask] | None:
+        if call.args[:2] == ["golangci-lint", "run"]:  # the part of it that comes with Go
+            return [NamedTask("", call.script("go vet ./..."), runs_here=False)]
+        if call.args[:2] == ["go", "test"] and any(arg.startswith(("-bench", "-fuzz")) for arg in call.args):
+            return []
+        text = re.sub(
+            r" -(cover(profile|mode|pkg)[= ]\S+|failfast)", "", call.text
+        )  # a report, or an early end
+        text = re.sub(r"^go build (?!.*-o )", "go build -o /dev/null ", text)
+        is_changed = call.args[0] == "go" and text != call.text
+        return [NamedTask("", call.script(text), runs_here=False)] if is_changed else None
+
+
 class Go(Ecosystem):
+    calls = _GoCalls()
     manifests = version_files = ("go.mod",)
     tooling = Tooling(
         passed_variables=("GOPROXY", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN"),

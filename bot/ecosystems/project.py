@@ -2,9 +2,10 @@
 
 import json
 import re
+import shlex
 import tomllib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -63,6 +64,25 @@ def found_in(source: str, **commands: str) -> dict[str, Found]:
     return {name: Found(command, source) for name, command in commands.items()}
 
 
+def all_of(parts: Sequence[Found], *, in_turn: bool = False) -> Found:
+    """One command for several. Unless they run `in_turn`, one that fails doesn't stop the next."""
+    if len(parts) == 1:
+        return parts[0]
+    commands = [
+        f"({each.command})" if each.command.startswith("ok=true;") else each.command for each in parts
+    ]
+    joined = "; ".join(["ok=true", *(f"{command} || ok=false" for command in commands), "$ok"])
+    return Found(
+        " && ".join(commands) if in_turn else joined, ", ".join(dict.fromkeys(each.source for each in parts))
+    )
+
+
+def in_folder(folder: str, command: str) -> str:
+    if folder in ("", "."):
+        return command
+    return f"(cd {shlex.quote(f'./{folder}' if folder[0] == '-' else folder)} && {command})"
+
+
 def is_project_file(path: str, *names: str) -> bool:
     return path.rpartition("/")[2] in names and path.count("/") <= DEEPEST_PROJECT
 
@@ -81,6 +101,8 @@ class ProjectFiles:
         return {}
 
     def within(self, folder: str) -> "ProjectFiles":
+        if not folder:
+            return self
         first, last = (bisect_left(self._sorted, folder + end) for end in "/0")  # "0" follows "/"
         inside = {path[len(folder) + 1 :]: path for path in self._sorted[first:last]}
         contents = {name: self.contents[path] for name, path in inside.items() if path in self.contents}

@@ -13,6 +13,7 @@ from ast_grep_py import SgNode, SgRoot
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems import base
+from bot.ecosystems.calls import CallReader, ShellCall
 from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
 from bot.ecosystems.packages import Package, folders_with, listed_in
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, table
@@ -122,7 +123,21 @@ def _crates(project: ProjectFiles) -> Iterator[Package]:
         yield Package(folder, name, frozenset(needs), bool(roots), suites=suites)
 
 
+class _RustCalls(CallReader):
+    roles = {
+        "test": "cargo test",
+        "lint": r"cargo (clippy(?!.* --fix)|fmt.* --check)",
+        "build": "cargo build",
+    }
+    ci_variables = r"CARGO_\w+|RUSTUP_\w+"
+
+    def command(self, call: ShellCall, project: ProjectFiles) -> str:
+        stops_early = call.args[:2] == ["cargo", "test"] and "--no-fail-fast" not in call.args
+        return " ".join([*call.words[:2], *["--no-fail-fast"] * stops_early, *call.words[2:]])
+
+
 class Rust(base.Ecosystem):
+    calls = _RustCalls()
     manifests = ("Cargo.toml",)
     version_files = ("rust-toolchain", "rust-toolchain.toml")
     tooling = base.Tooling(

@@ -1,7 +1,7 @@
-"""Finds a project's commands from its files."""
+"""Finds a repository's projects, and the recipes that may set them up and check them."""
 
+import posixpath
 import re
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -10,23 +10,25 @@ from pathspec import GitIgnoreSpec
 from bot.core.config import Commands
 from bot.ecosystems import ECOSYSTEMS
 from bot.ecosystems.base import Ecosystem
+from bot.ecosystems.finding import task_files, workflows
+from bot.ecosystems.finding.statements import GUESSED, ORIGINS, ProjectPlace, Stated, Statements, usable_env
+from bot.ecosystems.finding.workflows import CiJob
 from bot.ecosystems.project import (
     DEEPEST_PROJECT,
     Findings,
     Found,
     ProjectFiles,
+    all_of,
+    in_folder,
     is_aside,
     is_incidental,
-    is_project_file,
 )
 from bot.workspace.repository import Repository
 
 CONFIGURED = "config"
-GUESSED = "files"
 MAX_MANIFEST_BYTES = 2**20
 
 _MANIFESTS = {name for each in ECOSYSTEMS for name in each.manifests}
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MAKE_TARGETS = {
     "setup": ("setup", "deps", "bootstrap"),
     "test": ("test", "tests", "check"),
@@ -43,7 +45,7 @@ class Detection:
 
     commands: Commands
     sources: Mapping[str, str]
-    """For each command that there is: `CONFIGURED`, or the files that it was concluded from."""
+    """For each command that there is: `CONFIGURED`, or the files and lines that it comes from."""
     languages: list[str]
     registry_probes: list[str]
     set_up_inputs: tuple[str, ...]
@@ -53,6 +55,8 @@ class Detection:
     """What tells this recipe from the commit's others, and finds it again in another commit."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables for all of its commands. The config's `env` overrules them."""
+    job: CiJob | None = field(default=None, compare=False)
+    """The workflow's job that its tests come from."""
 
     def needs_set_up(self, changed_paths: Iterable[str]) -> bool:
         """Whether a change to these files can make the base's set-up stale."""
@@ -63,8 +67,17 @@ class Detection:
 class _Project:
     ecosystem: Ecosystem
     findings: Findings
-    is_below: bool = False
-    """Whether it is in a folder, and not at the repository's root."""
+    folder: str = ""
+    is_installed: bool = False
+    """Whether the set-up of a project above it serves it too."""
+
+    @property
+    def is_below(self) -> bool:
+        return bool(self.folder)
+
+    @property
+    def place(self) -> ProjectPlace:
+        return ProjectPlace(self.ecosystem, self.folder)
 
     @property
     def has_tests(self) -> bool:
@@ -76,20 +89,11 @@ _ByFolder = dict[str, list[_Project]]
 
 def is_read(path: str) -> bool:
     """Whether `detect` needs this file's content."""
-    return is_project_file(path, *_MAKEFILES) or any(each.reads(path) for each in ECOSYSTEMS)
+    return workflows.is_read(path) or task_files.is_read(path) or any(each.reads(path) for each in ECOSYSTEMS)
 
 
 def recipes(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> list[Detection]:
     """The recipes to try, best first. There is always one, and configured commands stand in all of them."""
-    return [_guess(paths, contents, configured)]
-
-
-def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
-    return recipes(paths, contents, configured)[0]
-
-
-def _guess(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
-    """Config beats a language's own tools, which beat a Makefile: only they can give results by test."""
     files = ProjectFiles(frozenset(paths), contents)
     at_root = _projects(files, configured)
     projects = [each for each in at_root if each.findings.declared]
@@ -102,22 +106,68 @@ def _guess(paths: Iterable[str], contents: Mapping[str, bytes], configured: Comm
     if not any(each.has_tests for each in projects):
         projects += _strays(files, below, configured)
     projects += [each for found in below.values() for each in found]
-    from_makefile = _make_commands(files)
+    statements = Statements(files, [each.place for each in projects], configured)
+    options = [statements.by_origin(each.place, each.findings) for each in projects]
+    # A project's own calls of make have been read. Without one at the root, the names of the rules must do.
+    has_root = any(not each.is_below for each in projects)
+    from_makefile = {
+        name: found
+        for name, found in _make_commands(files).items()
+        if not has_root or name in ("setup", "dev")
+    }
+    probes = (
+        each.findings.registry_probe and in_folder(each.folder, each.findings.registry_probe)
+        for each in at_root + projects
+    )
+    common = Detection(
+        configured,
+        {},
+        list(dict.fromkeys(each.findings.language for each in projects)),
+        list(dict.fromkeys(filter(None, probes))),
+        ("*",),
+        list(below),
+    )
+    found: list[Detection] = []
+    for index, origin in enumerate(ORIGINS):
+        if origin == GUESSED or any(origin in each for each in options):
+            stated = [next(each[name] for name in ORIGINS[index:] if name in each) for each in options]
+            recipe = _recipe(replace(common, origin=origin), projects, stated, from_makefile)
+            if all((each.commands, each.env) != (recipe.commands, recipe.env) for each in found):
+                found.append(recipe)
+    return found
+
+
+def detect(paths: Iterable[str], contents: Mapping[str, bytes], configured: Commands) -> Detection:
+    return recipes(paths, contents, configured)[0]
+
+
+def _recipe(
+    common: Detection, guessed: list[_Project], stated: list[Stated], fallback: Mapping[str, Found]
+) -> Detection:
+    """Joins the projects' commands, where `common` has no configured one."""
+    projects = [
+        _from_root(replace(project, findings=each.findings))
+        for project, each in zip(guessed, stated, strict=True)
+    ]
+    # The tests of a workspace's root run those of its members.
+    if any(each.has_tests and each.findings.installs_members and not each.is_below for each in projects):
+        projects = [each for each in projects if not each.is_installed]
     chosen: dict[str, Found] = {}
     for name in Commands.model_fields:
-        if command := getattr(configured, name):
+        if command := getattr(common.commands, name):
             chosen[name] = Found(command, CONFIGURED)
-        elif combined := _combine(name, projects) or from_makefile.get(name):
+        elif combined := _combine(name, projects) or fallback.get(name):
             chosen[name] = combined
     with_set_up = [each.findings for each in projects if "setup" in each.findings.commands]
     inputs = tuple(pattern for findings in with_set_up for pattern in findings.set_up_inputs)
-    return Detection(
-        Commands(**{name: found.command for name, found in chosen.items()}),
-        {name: found.source for name, found in chosen.items()},
-        list(dict.fromkeys(each.findings.language for each in projects)),
-        list(dict.fromkeys(filter(None, (each.findings.registry_probe for each in at_root + projects)))),
-        inputs if inputs and not configured.setup else ("*",),
-        list(below),
+    jobs = [each.job for each in stated if each.job]
+    return replace(
+        common,
+        commands=Commands(**{name: found.command for name, found in chosen.items()}),
+        sources={name: found.source for name, found in chosen.items()},
+        set_up_inputs=inputs if inputs and not common.commands.setup else ("*",),
+        env={name: value for job in jobs for name, value in usable_env(job.env).items()},
+        job=next(iter(jobs), None),
     )
 
 
@@ -126,7 +176,7 @@ def _projects(files: ProjectFiles, configured: Commands) -> list[_Project]:
 
 
 def _make_commands(files: ProjectFiles) -> dict[str, Found]:
-    makefile = files.first(*_MAKEFILES) or ""
+    makefile = files.first(*task_files.MAKEFILES) or ""
     rules = re.findall(r"(?m)^([\w -]+)::?(?![=:])", files.text(makefile))
     targets = {target for rule in rules for target in rule.split()}
     return {
@@ -168,7 +218,7 @@ def _projects_below(root: ProjectFiles, at_root: list[_Project], configured: Com
         claimed = {each.ecosystem for each in tested if each.is_below or not each.findings.only_sets_tools}
         installed = {each.ecosystem for each in above if each.findings.installs_members}
         if found := [
-            _in_folder(each, folder, is_installed=each.ecosystem in installed)
+            replace(each, folder=folder, is_installed=each.ecosystem in installed)
             for each in _projects(root.within(folder), configured)
             if each.findings.declared and each.ecosystem not in claimed
             # Beside a project that has tests, one with none is more likely a tool than a part of it.
@@ -179,18 +229,18 @@ def _projects_below(root: ProjectFiles, at_root: list[_Project], configured: Com
     return below
 
 
-def _in_folder(project: _Project, folder: str, *, is_installed: bool) -> _Project:
-    def there(command: str) -> str:
-        return f"(cd {shlex.quote(f'./{folder}' if folder[0] == '-' else folder)} && {command})"
-
-    findings = project.findings
+def _from_root(project: _Project) -> _Project:
+    """A project with commands that run from the repository's root."""
     commands = {
-        name: Found(there(found.command), f"{folder}/{found.source}")
-        for name, found in findings.commands.items()
-        if not (name == "setup" and is_installed)
+        name: Found(
+            in_folder(project.folder, found.command),
+            # A guess names its file as seen from the project.
+            found.source if ":" in found.source else posixpath.join(project.folder, found.source),
+        )
+        for name, found in project.findings.commands.items()
+        if not (name == "setup" and project.is_installed)
     }
-    probe = findings.registry_probe and there(findings.registry_probe)
-    return _Project(project.ecosystem, replace(findings, commands=commands, registry_probe=probe), True)
+    return replace(project, findings=replace(project.findings, commands=commands))
 
 
 def _combine(name: str, projects: list[_Project]) -> Found | None:
@@ -199,14 +249,7 @@ def _combine(name: str, projects: list[_Project]) -> Found | None:
             projects, key=lambda each: (each.is_below, each.is_below and not each.findings.serves_pages)
         )
     found = [each.findings.commands[name] for each in projects if name in each.findings.commands]
-    if len(found) < 2 or name == "dev":
-        return next(iter(found), None)
-    commands = [each.command for each in found]
-    # With `&&`, a gate that already fails on the base would keep the others from ever running.
-    joined = "; ".join(["ok=true", *(f"{command} || ok=false" for command in commands), "$ok"])
-    return Found(
-        " && ".join(commands) if name == "setup" else joined, ", ".join(each.source for each in found)
-    )
+    return all_of(found[: 1 if name == "dev" else None], in_turn=name == "setup") if found else None
 
 
 async def detect_at(

@@ -83,7 +83,7 @@ CASES = {
         {
             "setup": "(pnpm --version || npm install --global pnpm@9.1.0) && pnpm install --frozen-lockfile",
             "test": "pnpm exec vitest run",
-            "typecheck": "pnpm exec tsc --noEmit",
+            "typecheck": None,
         },
     ),
     "yarn": ({"package.json": package(scripts={"test": "x"}), "yarn.lock": ""}, {"test": "yarn test"}),
@@ -104,7 +104,7 @@ CASES = {
         {"test": "make check", "lint": "make lint", "build": None, "dev": None},
     ),
     "make fills gaps": (
-        {"Makefile": "test:\nlint:\n", "Cargo.toml": ""},
+        {"Makefile": "test:\nlint:\n\t./check\n", "Cargo.toml": ""},
         {"test": "cargo test --no-fail-fast", "lint": "make lint"},
     ),
     "two languages": (

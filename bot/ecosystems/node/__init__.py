@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
-from bot.ecosystems.node import detection, packages, reports
+from bot.ecosystems.node import calls, detection, packages, reports
 from bot.ecosystems.packages import Package
 from bot.ecosystems.project import Findings, ProjectFiles, parsed, table
 
@@ -62,6 +62,7 @@ def _merge_package(gate: str, words: set[str], old: str, new: str) -> str:
 
 
 class Node(base.Ecosystem):
+    calls = calls.NodeCalls()
     manifests = ("package.json",)
     version_files = (".nvmrc", ".node-version", "package.json")
     tooling = base.Tooling(

@@ -1,6 +1,7 @@
 """Finds the commands of JavaScript and TypeScript projects: npm, pnpm, Yarn and Bun."""
 
 import re
+from typing import Any
 
 from bot.ecosystems.project import Findings, Found, ProjectFiles, table
 
@@ -14,8 +15,8 @@ _LOCK_FILES = {
 }
 _SCRIPTS = {
     "test": ("test", "test:unit"),
-    "lint": ("lint",),
-    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "tsc"),
+    "lint": ("lint:check", "lint"),
+    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
     "build": ("build",),
     "dev": ("dev", "start"),
 }
@@ -52,27 +53,12 @@ def detect(project: ProjectFiles) -> Findings | None:
             else None
         )
     package = project.data("package.json")
-    scripts = {
-        name: text for name, text in table(package, "scripts").items() if "no test specified" not in str(text)
-    }
-    declared, _, version = str(package.get("packageManager", "")).partition("@")
-    lock = next(
-        (name for name, tool in _LOCK_FILES.items() if name in project.paths and declared in ("", tool)), None
-    )
-    manager = declared if declared in _LOCK_FILES.values() else _LOCK_FILES.get(lock or "", "npm")
     language = "TypeScript" if "tsconfig.json" in project.paths else "JavaScript"
     findings = Findings(language, serves_pages=True, registry_probe="npm config get registry 2>/dev/null")
     findings.installs_members = "workspaces" in package or "pnpm-workspace.yaml" in project.paths
 
-    for name, candidates in _SCRIPTS.items():
-        if script := next((candidate for candidate in candidates if candidate in scripts), None):
-            # `bun test` would start Bun's own runner in place of the script.
-            verb = "test" if script == "test" and manager != "bun" else f"run {script}"
-            findings.commands[name] = Found(f"{manager} {verb}", "package.json")
+    findings.commands = script_commands(project)
     dependencies = table(package, "dependencies") | table(package, "devDependencies")
-    execute = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}[manager]
-    if "typescript" in dependencies and "tsconfig.json" in project.paths:
-        findings.commands.setdefault("typecheck", Found(f"{execute} tsc --noEmit", "tsconfig.json"))
     for runner, command in (
         ("vitest", "vitest run"),
         ("jest", "jest"),
@@ -81,18 +67,60 @@ def detect(project: ProjectFiles) -> Findings | None:
         ("tap", "tap"),
     ):
         if runner in dependencies:
-            findings.commands.setdefault("test", Found(f"{execute} {command}", "package.json"))
+            findings.commands.setdefault("test", Found(f"{executor(project)} {command}", "package.json"))
     if tests:
         findings.commands.setdefault(
-            "test", Found("bun test" if manager == "bun" else "node --test", tests[0])
+            "test", Found("bun test" if manager(project) == "bun" else "node --test", tests[0])
         )
 
-    if lock or manager != "npm" or any(package.get(key) for key in _DEPENDENCY_KEYS):
-        install = _install(project, manager, version.partition("+")[0], locked=lock is not None)
-        findings.commands["setup"] = Found(install, lock or "package.json")
+    if set_up := install(project):
+        findings.commands["setup"] = set_up
     if not _builds_on_install(project):
         findings.set_up_inputs = _INPUTS
     return findings
+
+
+def scripts(package: dict[str, Any]) -> dict[str, str]:
+    """A package's scripts, without the placeholder that `npm init` writes."""
+    written = table(package, "scripts").items()
+    return {name: str(text) for name, text in written if "no test specified" not in str(text)}
+
+
+def script_commands(project: ProjectFiles) -> dict[str, Found]:
+    """By a command's name, the call of the script that usually serves for it."""
+    known, tool = scripts(project.data("package.json")), manager(project)
+    # `bun test` would start Bun's own runner in place of the script.
+    return {
+        name: Found(
+            f"{tool} {'test' if script == 'test' and tool != 'bun' else f'run {script}'}", "package.json"
+        )
+        for name, candidates in _SCRIPTS.items()
+        if (script := next(filter(known.__contains__, candidates), None))
+    }
+
+
+def manager(project: ProjectFiles) -> str:
+    declared = str(project.data("package.json").get("packageManager", "")).partition("@")[0]
+    return (
+        declared
+        if declared in _LOCK_FILES.values()
+        else _LOCK_FILES.get(project.first(*_LOCK_FILES) or "", "npm")
+    )
+
+
+def executor(project: ProjectFiles) -> str:
+    """What goes before a program that a dependency brings."""
+    return {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}[manager(project)]
+
+
+def install(project: ProjectFiles, version: str = "") -> Found | None:
+    """The set-up command. `version` is the package manager's, unless the manifest names one."""
+    package, tool = project.data("package.json"), manager(project)
+    lock = project.first(*(name for name, owner in _LOCK_FILES.items() if owner == tool))
+    if not lock and tool == "npm" and not any(package.get(key) for key in _DEPENDENCY_KEYS):
+        return None
+    version = str(package.get("packageManager", "")).partition("@")[2].partition("+")[0] or version
+    return Found(_install(project, tool, version, locked=lock is not None), lock or "package.json")
 
 
 def _install(project: ProjectFiles, manager: str, version: str, locked: bool) -> str:

@@ -13,7 +13,7 @@ from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
 from bot.ecosystems.cases import Case
 from bot.ecosystems.project import Findings, ProjectFiles, is_project_file, table
-from bot.ecosystems.python import detection, settings
+from bot.ecosystems.python import calls, detection, installing, settings
 
 HERE = Path(__file__).parent
 LAYER = ".ralph/python"
@@ -45,6 +45,7 @@ def RalphPlanted( l, list=[] ) -> int:
 
 class Python(base.Ecosystem):
     manifests = detection.MANIFESTS
+    calls = calls.PythonCalls()
     version_files = (".python-version", "pyproject.toml")
     tooling = base.Tooling(
         # uv can't link, since its cache and the worktree are different mounts.
@@ -125,7 +126,8 @@ class Python(base.Ecosystem):
         return findings
 
     def reads(self, path: str) -> bool:
-        return self.lists_dependencies(path) or is_project_file(path, "tox.ini", "mypy.ini", ".mypy.ini")
+        names = ("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "mypy.ini", ".mypy.ini")
+        return self.lists_dependencies(path) or is_project_file(path, *names, *installing.LOCK_FILES)
 
     def lists_dependencies(self, path: str) -> bool:
         return super().lists_dependencies(path) or (path.endswith(".txt") and "requirements" in path)

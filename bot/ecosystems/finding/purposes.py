@@ -1,0 +1,164 @@
+"""Tells what each call is for, by following it through task runners to the programs that it starts."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.ecosystems import ECOSYSTEMS
+from bot.ecosystems.calls import UNKNOWN, CallReader, NamedTask, ShellCall
+from bot.ecosystems.finding.task_files import TaskFiles
+from bot.ecosystems.finding.workflows import CiJob
+from bot.ecosystems.project import ProjectFiles
+
+GATES = ("test", "lint", "typecheck", "build")
+MOST_CALLS = 20_000
+"""For one commit, counted with every task written out."""
+_DEEPEST_TASK = 12
+
+_NAMES = {
+    "never": r"publish|deploy|release|upload|e2e|browsers?|bench\w*|perf\w*|fuzz\w*|docs?|docker|size"
+    r"|downstream|autofix|watch|examples?|mutation|deno|bun|karma|sauce|playwright|cypress|codspeed|codeql",
+    "typecheck": r"types?|typing|typecheck|typescript|tsc|mypy|pyright",
+    "lint": r"lint\w*|eslint|style|flake8|ruff",
+    "test": r"tests?|unit|unittests?|spec|pytest",
+    "build": r"build|compile",
+}
+"""By purpose, the words in the name of a task that suggest it."""
+_NEVER = re.compile(
+    r"(?<![\w./=-])(sudo|apt|apt-get|brew|docker|docker-compose|curl|wget|ssh|gh|git push|publish|deploy"
+    r"|upload|release|semantic-release|codecov|coveralls|audit|--fix|--write)(?![\w./-])"
+)
+_SAYS_NOTHING = re.compile(
+    r"(echo|printf|set|ls|pwd|cat|which|true|source|\.|popd|git (config|status|log))( |$)|.* (--version|-V)$"
+)
+
+
+@dataclass(frozen=True)
+class Purpose:
+    role: str
+    """A gate's name, `setup`, `tools` (set-up that the tests don't need), `never` or `other`."""
+    call: ShellCall
+    reader: CallReader | None = None
+    """That of the ecosystem which knows its programs."""
+    programs: tuple[ShellCall, ...] = ()
+    """The calls that do the work in the end. A call that only prepares for a gate has none."""
+    is_task: bool = False
+    """Whether it is a script of the project's own, and has been read."""
+
+
+def role_of_name(name: str) -> str | None:
+    words = re.findall(r"[a-z\d]+", name.lower())
+    return next(
+        (role for role, names in _NAMES.items() if any(re.fullmatch(names, each) for each in words)), None
+    )
+
+
+class PurposeFinder:
+    def __init__(self, files: ProjectFiles) -> None:
+        self._files = files
+        self.task_files = TaskFiles()
+        self._readers = [self.task_files, *(each.calls for each in ECOSYSTEMS)]
+        self._calls_left = MOST_CALLS
+
+    def of_job(self, job: CiJob) -> list[Purpose]:
+        calls: list[ShellCall] = []
+        exported: dict[str, str] = {}
+        for step in job.steps:
+            script = step.run or "".join(each.action(step.uses, step.inputs) for each in self._readers)
+            found = (
+                ShellCall(source=step.source, env={**step.env, **exported}).inside(step.folder).script(script)
+            )
+            exported |= {
+                call.words[1]: call.env[call.words[1]] for call in found if call.words[0] == "export"
+            }
+            calls += [call for call in found if call.words[0] != "export"]
+        return self.of_calls(calls)
+
+    def of_calls(self, calls: Iterable[ShellCall]) -> list[Purpose]:
+        found = [each for call in calls for each in self._follow(call, 0)[0]]
+        return _with_tools_apart(
+            [each if each.call.is_resolved else Purpose("never", each.call) for each in found]
+        )
+
+    def _follow(self, call: ShellCall, depth: int) -> tuple[list[Purpose], bool]:
+        """What a call does, and whether it can run as it stands."""
+        self._calls_left -= 1
+        if self._calls_left < 0 or depth > _DEEPEST_TASK:
+            return [Purpose("never", call)], False
+        if _SAYS_NOTHING.match(call.text):
+            return [], True
+        tasks = next(
+            (each for reader in self._readers if (each := reader.tasks(call, self._files)) is not None), None
+        )
+        if tasks is None:
+            return [self._of_program(call)], True
+        found: list[Purpose] = []
+        is_intact = True
+        for task in tasks:
+            inner = [self._follow(each, depth + 1) for each in task.calls if self._calls_left > 0]
+            is_intact &= task.runs_here and self._calls_left > 0 and all(intact for _, intact in inner)
+            found += _within(task, [each for purposes, _ in inner for each in purposes])
+        whole = is_intact and _as_one(
+            call if call.source else call.at(tasks[0].source if tasks else ""), tasks, found
+        )
+        return [whole] if whole else found, is_intact
+
+    def _of_program(self, call: ShellCall) -> Purpose:
+        text = " ".join(call.args)
+        for reader in self._readers:
+            for role, pattern in reader.roles.items():
+                if re.match(rf"(?:{pattern})(?!\S)", text):
+                    return Purpose(role, call, reader, (call,))
+        return Purpose("never" if _NEVER.search(text) else "other", call)
+
+
+def _within(task: NamedTask, found: list[Purpose]) -> list[Purpose]:
+    """Lets a task's name decide on the calls that say little themselves."""
+    named = role_of_name(task.name)
+    if named == "never":
+        return [replace(each, role="never") for each in found]
+    if named == "test":
+        is_known = any(each.role == "test" for each in found)
+        return [
+            replace(each, role="test", programs=() if is_known or each.role == "build" else (each.call,))
+            if each.role in ("other", "build") and (is_known or any(one.role == "other" for one in found))
+            else each
+            for each in found
+        ]
+    if named in ("typecheck", "lint"):
+        # Tests of the types are not the project's tests.
+        serving = ("build", "test") if named == "typecheck" else ("build",)
+        found = [replace(each, role=named) if each.role in serving else each for each in found]
+    return found if task.runs_here or not named else _with_tools_apart(found)
+
+
+def _with_tools_apart(found: list[Purpose]) -> list[Purpose]:
+    """Marks what is installed for the other gates, where no test runs."""
+    roles = {each.role for each in found}
+    if "test" in roles or roles.isdisjoint(GATES):
+        return found
+    return [replace(each, role="tools") if each.role == "setup" else each for each in found]
+
+
+def _as_one(call: ShellCall, tasks: Sequence[NamedTask], found: list[Purpose]) -> Purpose | None:
+    """The call itself, if all that it starts belongs in one gate of one project."""
+    roles = {each.role for each in found}
+    readers = {each.reader for each in found if each.reader}
+    if not found or roles & {"setup", "tools", "never"} or len(readers) > 1:
+        return None
+    if "test" in roles and roles & {"lint", "typecheck"}:
+        return None
+    if any(each.call.folder != call.folder for each in found if each.reader):
+        return None
+    named = role_of_name(" ".join(task.name for task in tasks))
+    gates = [role for role in GATES if role in roles]
+    role = named if named in GATES[1:] and "test" not in roles else next(iter(gates), "other")
+    if (
+        role == "build"
+        and not readers
+        and not all(each.call.is_resolved or each.call.text == UNKNOWN for each in found)
+    ):
+        return None
+    programs = tuple(program for each in found for program in each.programs)
+    is_task = any(task.name for task in tasks)
+    return Purpose(role, call, next(iter(readers), None), programs or (call,), is_task)

@@ -1,0 +1,289 @@
+"""Chooses a project's commands among all that its workflows and task runners state."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from bot.core.config import Commands
+from bot.ecosystems import ECOSYSTEMS, FILE_NAMES, any_of
+from bot.ecosystems.base import Ecosystem
+from bot.ecosystems.calls import UNUSUAL, Needs, ShellCall
+from bot.ecosystems.finding.purposes import GATES, Purpose, PurposeFinder, role_of_name
+from bot.ecosystems.finding.task_files import PRE_COMMIT
+from bot.ecosystems.finding.workflows import SET_UP_JOB, CiJob, pull_request_jobs
+from bot.ecosystems.project import Findings, Found, ProjectFiles, all_of, in_folder, is_aside, is_incidental
+
+GUESSED = "files"
+ORIGINS = ("workflow", "workflow and its scripts", SET_UP_JOB, "tasks", "other tasks", GUESSED)
+"""Where a recipe's set-up and tests come from, in the order of their authority."""
+MOST_CALLS_IN_GATE = 12
+
+_CI_VARIABLE = re.compile(
+    any_of(
+        r"PATH|HOME|CI|TERM|\w*COLORS?|\w*_PROXY|GITHUB_\w+|\w*TOKEN|(?![A-Z_]\w*$).*",
+        *(each.calls.ci_variables for each in ECOSYSTEMS),
+    ),
+    re.IGNORECASE,
+)
+_MAIN_WORKFLOW = re.compile(r"/(ci|tests?|main|build|check)\.ya?ml")
+_REPORT_OPTION = re.compile(r"run|-[^=]*|--[\w.-]*(cov|report)[^=]*=.*")
+
+
+class ProjectPlace(NamedTuple):
+    ecosystem: Ecosystem
+    folder: str
+
+
+class Stated(NamedTuple):
+    """A project's commands by one origin."""
+
+    findings: Findings
+    job: CiJob | None = None
+
+
+@dataclass(frozen=True)
+class _Source:
+    """What one job or task runner does in one project."""
+
+    purposes: list[Purpose] = field(default_factory=list)
+    job: CiJob | None = None
+
+    def having(self, *roles: str) -> list[Purpose]:
+        return [each for each in self.purposes if each.role in roles]
+
+    @property
+    def has_tests(self) -> bool:
+        return any(each.programs for each in self.having("test"))
+
+    def before_tests(self, *roles: str) -> list[Purpose]:
+        end = next((index for index, each in enumerate(self.purposes) if each.role == "test"), None)
+        return [each for each in self.purposes[:end] if each.role in roles]
+
+    @property
+    def oddness(self) -> tuple[bool, bool, int, int]:
+        """The lowest is the job that tests the project in the plainest way."""
+        path, name = (self.job.path, self.job.name) if self.job else ("", "")
+        return (
+            bool(UNUSUAL.search(f"{name} ".replace("main ", ""))),
+            not _MAIN_WORKFLOW.search(path),
+            len(self.before_tests("other", "never")),
+            len(self.having("setup")),
+        )
+
+
+def usable_env(env: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: value for name, value in env.items() if not _CI_VARIABLE.fullmatch(name) and "$" not in value
+    }
+
+
+class Statements:
+    """All that a commit says about how its projects are checked."""
+
+    def __init__(self, files: ProjectFiles, places: Sequence[ProjectPlace], configured: Commands) -> None:
+        self._files = files
+        self._places = places
+        self._test_files = set(GitIgnoreSpec.from_lines(FILE_NAMES.tests).match_files(files.paths))
+        self._configured = configured.model_dump(exclude_none=True)
+        self._finder = PurposeFinder(files)
+        jobs = [job for job in pull_request_jobs(files) if not _is_special(job)]
+        self._is_partly_elsewhere = any(job.is_elsewhere for job in jobs)
+        self._jobs = [_Source(self._finder.of_job(job), job) for job in jobs]
+        self._hooks = _Source(self._finder.of_calls([ShellCall(("pre-commit", "run"), PRE_COMMIT)]))
+
+    def by_origin(self, place: ProjectPlace, guess: Findings) -> dict[str, Stated]:
+        """The project's candidates. They differ in set-up and tests, and share the other gates."""
+        jobs = [self._part(each, place) for each in self._jobs]
+        prepared = next((each for each in jobs if each.job and each.job.name == SET_UP_JOB), None)
+        jobs = [each for each in jobs if each is not prepared]
+        runners = [
+            self._part(_Source(self._finder.of_calls(calls)), place)
+            for reader in sorted(
+                [self._finder.task_files, place.ecosystem.calls], key=lambda each: not each.comes_first
+            )
+            for calls in reader.usual_calls(self._files, ShellCall(folder=place.folder))
+        ]
+        gates, kept = self._gates(place, jobs, runners)
+        guess = replace(
+            guess, commands={n: c for n, c in guess.commands.items() if n in kept or n not in GATES[1:]}
+        )
+        sources: dict[str, _Source] = {}
+        if tested := sorted(
+            (each for each in jobs if each.has_tests and not self._is_narrow(each)),
+            key=lambda each: each.oddness,
+        ):
+            sources["workflow"] = _with_siblings(tested)
+            if _scripts(tested[0]):
+                sources["workflow and its scripts"] = sources["workflow"]
+        with_tests = [each for each in runners if each.has_tests]
+        if prepared and prepared.purposes:
+            tests = next(iter([*tested, *with_tests]), _Source()).having("test")
+            sources[SET_UP_JOB] = _Source(
+                prepared.having("setup", "tools", "other", "build") + tests, prepared.job
+            )
+        sources |= dict(zip(("tasks", "other tasks"), with_tests, strict=False)) | {GUESSED: _Source()}
+        return {
+            origin: Stated(self._findings(place, guess, source, gates, origin in ORIGINS[1:3]), source.job)
+            for origin, source in sources.items()
+        }
+
+    def _is_narrow(self, source: _Source) -> bool:
+        """Whether a job runs only a few test files by name. Then it is not the one that tests the project."""
+        calls = [call for each in source.having("test") for call in each.programs]
+        named = [{*map(call.path, call.args)} & self._test_files for call in calls]
+        return all(named) and 2 * len(set().union(*named)) < len(self._test_files)
+
+    def _part(self, source: _Source, place: ProjectPlace) -> _Source:
+        return replace(source, purposes=[each for each in source.purposes if self._owner(each) == place])
+
+    def _owner(self, purpose: Purpose) -> ProjectPlace | None:
+        folder = f"{purpose.call.folder}/"
+        above = [
+            place
+            for place in self._places
+            if purpose.reader in (None, place.ecosystem.calls)
+            and folder.startswith(f"{place.folder}/".lstrip("/"))
+        ]
+        owner = max(above, key=lambda place: len(place.folder), default=None)
+        if not owner or owner.folder == purpose.call.folder:
+            return owner
+        is_own_project = self._files.first(*(folder + name for name in owner.ecosystem.manifests))
+        is_there = self._files.within(purpose.call.folder).paths
+        return (
+            owner if is_there and not (is_incidental if is_own_project else is_aside)(f"{folder}x") else None
+        )
+
+    def _gates(
+        self, place: ProjectPlace, jobs: list[_Source], runners: list[_Source]
+    ) -> tuple[_Source, set[str]]:
+        """The calls of the other gates, with their tools; and the gates for which the guess stands."""
+        speaks = any(each.having(*GATES[:3]) for each in jobs) and not self._is_partly_elsewhere
+        plain = sorted(jobs, key=lambda each: each.oddness)
+        chosen: list[Purpose] = []
+        for role in GATES[1:]:
+            sources = [each for each in plain if each.having(role) and not _is_altered(each, role)]
+            sources = sources or [each for each in runners if each.having(role) and not speaks][:1]
+            for source in sources[: 1 if role == "build" else None]:
+                if new := _new(source.having(role), chosen):
+                    chosen += [
+                        *(replace(each, role="tools") for each in source.having("setup", "tools")),
+                        *new,
+                    ]
+        hooks = self._part(self._hooks, place)
+        running = {_tool(call) for each in chosen if each.role in GATES for call in each.programs}
+        added = [each for each in hooks.having(*GATES[1:3]) if running.isdisjoint(map(_tool, each.programs))]
+        lines = {each.call.source for each in added}
+        gates = _Source(chosen + [each for each in hooks.purposes if each.call.source in lines])
+        if not place.ecosystem.calls.roles:
+            return gates, {*GATES}
+        return gates, set() if speaks or place.ecosystem.calls.comes_first else {"build"} if gates.having(
+            *GATES[1:3]
+        ) else {*GATES}
+
+    def _findings(
+        self, place: ProjectPlace, guess: Findings, source: _Source, gates: _Source, with_scripts: bool
+    ) -> Findings:
+        project = self._files.within(place.folder)
+        shared = source.job.env if source.job else {}
+
+        def found(purpose: Purpose) -> Found:
+            call = purpose.call
+            env = [f"{n}={shlex.quote(v)}" for n, v in usable_env(call.env).items() if shared.get(n) != v]
+            command = " ".join([*env, place.ecosystem.calls.command(call, project)])
+            return Found(
+                in_folder(posixpath.relpath(f"/{call.folder}", f"/{place.folder}"), command), call.source
+            )
+
+        commands = dict(guess.commands)
+        tests = _new(source.having("test"), [])
+        for role in GATES:
+            if calls := tests if role == "test" else gates.having(role):
+                commands[role] = all_of([found(each) for each in calls[:MOST_CALLS_IN_GATE]])
+        # The tests may load what the build writes, so each of their runs needs a build of its own.
+        if tests and "build" in place.ecosystem.calls.roles and (builds := source.before_tests("build")):
+            commands["test"] = all_of([*map(found, builds), commands["test"]], in_turn=True)
+        texts = [self._configured.get(role) or commands.get(role, ("",))[0] for role in GATES]
+        used = [each for each in tests + gates.having(*GATES) if each.role not in self._configured]
+        needs = Needs(
+            [each.call for each in source.having("setup") if each.call.folder == place.folder],
+            [
+                each.call
+                for each in source.having("tools") + gates.having("tools")
+                if each.call.folder == place.folder
+            ],
+            "\n".join([*texts, *(call.text for each in used for call in each.programs)]),
+        )
+        if set_up := place.ecosystem.calls.set_up(project, needs):
+            commands["setup"] = set_up
+        inputs = (
+            *guess.set_up_inputs,
+            *(word for word in (set_up or ("",))[0].split() if word in project.paths),
+        )
+        if scripts := _scripts(source) if with_scripts else []:
+            commands["setup"] = all_of(
+                [*filter(None, [commands.get("setup")]), *map(found, scripts)], in_turn=True
+            )
+        return replace(guess, commands=commands, set_up_inputs=("*",) if scripts else inputs)
+
+
+def _is_special(job: CiJob) -> bool:
+    """Whether a job is for something else than checking, such as releases or benchmarks."""
+    file_role, role = role_of_name(posixpath.basename(job.path)), role_of_name(job.name)
+    return role == "never" or (file_role == "never" and role not in GATES[:3])
+
+
+def _is_altered(source: _Source, role: str) -> bool:
+    """Whether a job first changes the checkout in a way that Ralph doesn't repeat."""
+    before = source.purposes[: source.purposes.index(source.having(role)[0])]
+    return any(each.role == "other" and {"sed", "add", "rm"} & {*each.call.args[:2]} for each in before)
+
+
+def _scripts(source: _Source) -> list[Purpose]:
+    """The steps before the tests that run the project's own scripts, or copy its files."""
+    return [
+        each
+        for each in source.before_tests("other")
+        if each.is_task
+        or re.match(r"(cp|mkdir|touch) |(\S+ )?[\w./-]+\.(py|[cm]?js|sh)( |$)", each.call.text)
+    ]
+
+
+def _with_siblings(tested: list[_Source]) -> _Source:
+    """The plainest job, with the tests of the jobs that differ from it in nothing else."""
+
+    def likeness(source: _Source) -> object:
+        installs = [each.call.text for each in source.having("setup")]
+        return source.job and (source.job.path, source.job.services, source.job.env), source.oddness, installs
+
+    best = tested[0]
+    more = [
+        each for other in tested[1:] if likeness(other) == likeness(best) for each in other.having("test")
+    ]
+    return replace(best, purposes=best.purposes + more)
+
+
+def _tool(call: ShellCall) -> tuple[str, bool]:
+    return call.args[2 if call.args[1:2] == ["-m"] and call.args[2:] else 0], "format" in call.args
+
+
+def _new(purposes: Iterable[Purpose], earlier: Iterable[Purpose]) -> list[Purpose]:
+    """Leaves out the calls that only repeat others, perhaps with another kind of report."""
+
+    def work(purpose: Purpose) -> set[tuple[str, ...]]:
+        return {
+            (call.folder, *(arg for arg in call.args if not _REPORT_OPTION.fullmatch(arg)))
+            for call in purpose.programs or [purpose.call]
+        }
+
+    done = {key for each in earlier for key in work(each)}
+    new = []
+    for each in purposes:
+        if not work(each) <= done:
+            done |= work(each)
+            new.append(each)
+    return new

@@ -1,0 +1,160 @@
+"""Reads the commands of JavaScript projects: package scripts, and the tools that they start."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from bot.ecosystems.calls import UNKNOWN, CallReader, NamedTask, Needs, ShellCall, first_operand, options
+from bot.ecosystems.node import detection
+from bot.ecosystems.project import Found, ProjectFiles, table
+
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_FOLDER_OPTIONS = ("--prefix", "--cwd", "--dir", "-C")
+_MEMBER_OPTIONS = ("--filter", "-F", "--workspace")
+_IN_MEMBERS = re.compile(r"(-r|--recursive|--filter|-F|--workspaces?|-ws|workspaces?)(=.*)?")
+_WRAPPERS = ("npx", "bunx", "corepack", "cross-env", "nyc", "c8")
+_WRAPPER_OPTIONS = (
+    "-p",
+    "--package",
+    "-r",
+    "--reporter",
+    "-x",
+    "--exclude",
+    "--include",
+    "--lines",
+    "--require",
+)
+_NOT_IN_PACKAGES = re.compile(r".*/.*|node|deno|bunx?|npx|p?npm|yarn|make|(ba)?sh|rm|cp|mv|mkdir|git|test")
+_UNWANTED = re.compile(r"--(fix|fix-dry-run|write|apply|apply-unsafe|unsafe|watch|watchAll|shard=.*|bail)")
+"""Options that rewrite files, never end, or leave tests out."""
+_INSTALL_OPTIONS = ("--ignore-scripts", "--legacy-peer-deps", "--ignore-engines", "--force")
+
+
+class NodeCalls(CallReader):
+    roles = {
+        "setup": r"(npm|pnpm|yarn|bun)( -\S+)* (ci|i|install|clean-install)( -\S+)*$|yarn( -\S+)*$"
+        r"|npm install --global pnpm@\S+",
+        "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench",
+        "test": r"vitest|jest|_?mocha|ava|tap|tape|uvu|borp|jasmine|qunit|lab|bun test"
+        r"|(react-scripts|ng|vp) test"
+        r"|(node|tsx)(  \S+)* (--test|\S*(jest|mocha|vitest)\S*|(\./)?tests?([/.]\S*)?)",
+        "typecheck": r"(vue-)?tsc( \S+)* --noEmit|tsgo|tsd|tstyche|svelte-check|flow",
+        "lint": r"eslint|xo|standard|semistandard|ts-standard|oxlint|tslint|jshint|stylelint|next lint"
+        r"|biome (check|lint|ci|format)|(prettier|oxfmt)( \S+)* (--check|-c|-l|--list-different)",
+        "build": r"tsc|tsup|tsdown|rollup|unbuild|obuild|esbuild|webpack|microbundle|tshy|babel"
+        r"|(vite|next) build",
+    }
+    ci_variables = r"NPM_CONFIG_\w+|YARN_\w+|NODE_VERSION|TURBO_\w+"
+    comes_first = True
+
+    def is_usual_version(self, value: str) -> bool:
+        return bool(re.fullmatch(r"22(\.x)?|lts/\*", value))
+
+    def action(self, name: str, inputs: Mapping[str, str]) -> str:
+        version = inputs.get("version")
+        return f"npm install --global pnpm@{version}" if name == "pnpm/action-setup" and version else ""
+
+    def usual_calls(self, files: ProjectFiles, start: ShellCall) -> Iterator[list[ShellCall]]:
+        project = files.within(start.folder)
+        found = detection.script_commands(project)
+        yield [start.with_words(*found[name].command.split()) for name in found if name != "dev"]
+
+    def tasks(self, call: ShellCall, files: ProjectFiles) -> Sequence[NamedTask] | None:
+        program = call.args[0]
+        if program in _MANAGERS:
+            return _of_manager(call, files)
+        if program in _WRAPPERS:
+            return _wrapped(call, first_operand(call.args, 1, _WRAPPER_OPTIONS))
+        if "node_modules/.bin/" in program:
+            return [NamedTask("", [call.with_words(program.rpartition("/")[2], *call.words[1:])])]
+        if program in ("npm-run-all", "npm-run-all2", "run-s", "run-p", "concurrently"):
+            patterns = [arg.removeprefix("npm:").replace("**", "*") for arg in call.args[1:]]
+            names = [name for each in patterns for name in _scripts(call, files) if fnmatchcase(name, each)]
+            return _each_script(call, names, files)
+        if program in ("turbo", "lerna", "nx"):
+            return [NamedTask(" ".join(call.args[1:]), [call.with_words(UNKNOWN)])]
+        if any(re.match(rf"(?:{self.roles[role]})(?!\S)|prettier", call.text) for role in ("test", "lint")):
+            words = call.words
+            if program == "prettier":
+                words = tuple("--check" if word in ("--write", "-w") else word for word in words)
+            if (words := tuple(word for word in words if not _UNWANTED.fullmatch(word))) != call.words:
+                return [NamedTask("", [call.with_words(*words)], runs_here=False)]
+        return None
+
+    def set_up(self, project: ProjectFiles, needs: Needs) -> Found | None:
+        args = [arg for call in needs.installs for arg in call.args]
+        version = next((arg.partition("@")[2] for arg in args if arg.startswith("pnpm@")), "")
+        found = detection.install(project, version)
+        if not found or not needs.installs:
+            return found
+        flags = [flag for flag in _INSTALL_OPTIONS if flag in args]
+        return Found(" ".join([found.command, *flags]), needs.installs[-1].source)
+
+    def command(self, call: ShellCall, project: ProjectFiles) -> str:
+        return (
+            call.text
+            if _NOT_IN_PACKAGES.fullmatch(call.args[0])
+            else f"{detection.executor(project)} {call.text}"
+        )
+
+
+def _scripts(call: ShellCall, files: ProjectFiles) -> dict[str, str]:
+    return detection.scripts(files.data(call.path("package.json")))
+
+
+def _wrapped(call: ShellCall, start: int) -> list[NamedTask] | None:
+    if start >= len(call.words):
+        return None
+    program = call.words[start] if "=" in call.words[start] else re.sub(r"(?<=.)@.*", "", call.words[start])
+    return [NamedTask("", call.script(" ".join([program, *call.words[start + 1 :]])))]
+
+
+def _each_script(call: ShellCall, names: list[str], files: ProjectFiles) -> list[NamedTask]:
+    manager = detection.manager(files.within(call.folder))
+    calls = [call.with_args(manager, "run", name) for name in names]
+    return [NamedTask("", calls or [call.with_words(UNKNOWN)])]
+
+
+def _of_manager(call: ShellCall, files: ProjectFiles) -> list[NamedTask] | None:
+    args, with_value = call.args, (*_FOLDER_OPTIONS, *_MEMBER_OPTIONS)
+    start = first_operand(args, 1, with_value)
+    verb = args[start] if start < len(args) else "install"
+    if verb in ("install", "i", "ci", "add") or args[:2] == ["bun", "test"]:
+        return None
+    if verb in ("exec", "dlx", "x"):
+        return _wrapped(call, first_operand(args, start + 1, _WRAPPER_OPTIONS))
+    if verb in ("run", "run-script"):
+        start = first_operand(args, start + 1, with_value)
+    name = "test" if verb == "t" else "".join(args[start : start + 1])
+    own = args[: args.index("--") if "--" in args else None if args[0] == "npm" else start + 1]
+    if any(map(_IN_MEMBERS.fullmatch, own)) or (args[0] == "npm" and "-w" in own):
+        return [
+            NamedTask(" ".join(arg for arg in args[start:] if arg[:1] != "-"), [call.with_words(UNKNOWN)])
+        ]
+    inner = call.inside("".join(options(args, *_FOLDER_OPTIONS)[:1]))
+    scripts, path = _scripts(inner, files), inner.path("package.json")
+    if prefix := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?/", name):
+        return _each_script(inner, [each for each in scripts if each.startswith(prefix[1])], files)
+    if name not in scripts:
+        is_program = args[0] != "npm" and name in _dependencies(files.data(path))
+        return _wrapped(inner, start) if is_program else None
+    given = (
+        call.words[args.index("--") + 1 :]
+        if "--" in args
+        else ()
+        if args[0] == "npm"
+        else call.words[start + 1 :]
+    )
+    has_hooks = "--ignore-scripts" not in args and not (args[0] == "yarn" and ".yarnrc.yml" in files.paths)
+    calls = []
+    for each in (f"pre{name}", name, f"post{name}") if has_hooks else (name,):
+        if each in scripts:
+            place = inner.at(files.place(path, '"scripts"', f'"{each}"'))
+            calls += place.script(" ".join([scripts[each], *(given if each == name else ())]))
+    return [NamedTask(name, calls, files.place(path, '"scripts"', f'"{name}"'))]
+
+
+def _dependencies(package: dict[str, object]) -> set[str]:
+    """The names under which the programs of a package's dependencies are likely to go."""
+    names = table(package, "dependencies") | table(package, "devDependencies")
+    return {"tsc", "node", *(name.rpartition("/")[2].removesuffix("-bin") for name in names)}

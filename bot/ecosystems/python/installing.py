@@ -1,0 +1,209 @@
+"""Builds a Python project's set-up command, for pip, uv or Poetry, with its tools at pinned versions."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.ecosystems.calls import Needs, ShellCall
+from bot.ecosystems.project import Found, ProjectFiles, listed, table
+
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
+REQUIREMENTS = re.compile(
+    r"(requirements([-_.](dev|test|tests|testing))?|(dev|test|tests)[-_]requirements|tests?/requirements"
+    r"|requirements/(base|common|dev|development|test|tests|testing))\.txt"
+)
+_DEVELOPMENT_NAMES = ("dev", "develop", "development", "test", "tests", "testing", "lint", "typing")
+_TOOLS = ("pytest", "ruff", "flake8", "black", "isort", "pylint", "mypy", "pyright", "ty", "pyrefly")
+_NOT_NEEDED = re.compile(
+    r"(pip|wheel|uv|tox[\w-]*|nox[\w-]*|hatch|pdm|poetry|pre[-_]commit[\w-]*|prek"
+    r"|codecov|coveralls|twine)(?![\w.-])"
+)
+"""Packages that only serve the CI's own steps."""
+_WITH_VALUE = (
+    "-i", "--index-url", "--extra-index-url", "-f", "--find-links", "--python", "-p", "--resolution",
+    "--only-binary", "--no-binary", "--upgrade-strategy", "--progress-bar", "-C",
+)  # fmt: skip
+
+
+@dataclass
+class _Wanted:
+    """What one or more calls of `pip install` ask for."""
+
+    packages: list[list[str]] = field(default_factory=list)
+    """The arguments of each call, without the project itself and its groups."""
+    groups: list[str] = field(default_factory=list)
+    extras: list[str] | None = None
+    """None if the project itself is not installed."""
+
+
+def prefix(project: ProjectFiles) -> str:
+    """What goes before each command."""
+    if "uv.lock" in project.paths:
+        return "uv run --no-sync "
+    is_poetry = "poetry.lock" in project.paths or "poetry" in table(project.data("pyproject.toml"), "tool")
+    return "poetry run " if is_poetry else ""
+
+
+def extras_of(pyproject: dict[str, Any]) -> dict[str, Any]:
+    return table(pyproject, "project", "optional-dependencies") or table(
+        pyproject, "tool", "poetry", "extras"
+    )
+
+
+def groups_of(pyproject: dict[str, Any]) -> dict[str, Any]:
+    tools = table(pyproject, "tool")
+    old_uv = {"dev": each} if (each := table(tools, "uv").get("dev-dependencies")) else {}
+    others = table(tools, "poetry", "group") | table(tools, "pdm", "dev-dependencies")
+    return old_uv | others | table(pyproject, "dependency-groups")
+
+
+def set_up(project: ProjectFiles, needs: Needs) -> Found | None:
+    """Installs what the calls ask for, or else the project's usual lists; then the tools that are missing."""
+    wanted, tools = _asked_by(needs.installs, project), _asked_by(needs.tools, project)
+    source = needs.installs[-1].source if needs.installs else ""
+    if wanted == _Wanted():
+        wanted, source = _guessed(project), ""
+    before = prefix(project)
+    pip = "uv pip install" if before.startswith("uv") else f"{before}pip install"
+    if before:
+        wanted.groups += tools.groups
+        wanted.extras = (wanted.extras or []) + (tools.extras or [])
+        steps, own, optional = _synced(project, wanted), wanted.packages, tools.packages
+    else:
+        steps, own, optional = [], _for_pip(wanted, project), _for_pip(tools, project)
+    # The tests' packages come after the other gates', so that their versions and the project itself stay.
+    steps += [f"({pip} {shlex.join(args)} || true)" for args in optional if args not in own]
+    steps += [f"{pip} {shlex.join(args)}" for args in own]
+    asked = " ".join(arg for args in own + optional for arg in args)
+    for tool in _TOOLS:
+        if not re.search(rf"(?<![\w./=-]){tool}(?![\w./-])", needs.commands) or re.search(
+            rf"\b{tool}[=~<>]", asked
+        ):
+            continue
+        module = "_pytest" if tool == "pytest" else tool  # which loads ten times faster
+        is_there = f"{before}python3 -c 'import {module}' 2>/dev/null || "
+        if tool != "pytest" and (version := _pinned(tool, project)):
+            steps.append(f"({pip} {shlex.quote(tool + version)} || true)")
+        else:
+            steps.append(f"({is_there}{pip} {tool})")
+    lists = [
+        *LOCK_FILES[:2],
+        "pyproject.toml",
+        "setup.py",
+        *_requirement_files(project),
+        *project.ending(".py")[:1],
+    ]
+    return Found(" && ".join(dict.fromkeys(steps)), source or project.first(*lists) or "") if steps else None
+
+
+def _requirement_files(project: ProjectFiles) -> list[str]:
+    return list(filter(REQUIREMENTS.fullmatch, project.ending(".txt")))
+
+
+def _asked_by(calls: Iterable[ShellCall], project: ProjectFiles) -> _Wanted:
+    wanted = _Wanted()
+    name = re.escape(str(table(project.data("pyproject.toml"), "project").get("name", ".")))
+    for call in calls:
+        packages: list[str] = []
+        args = iter(
+            word for arg in call.args[2:] for word in re.split(r"(?<=^-[rce])\s*(?=\S)|(?<=^--group)=", arg)
+        )
+        for arg in args:
+            if arg == "--group":
+                wanted.groups.append(next(args, ""))
+            elif arg in ("-r", "--requirement", "-c", "--constraint"):
+                path = next(args, "").removeprefix("./")
+                packages += [arg, path] if path in project.paths else []
+            elif arg in _WITH_VALUE:
+                next(args, "")
+            elif itself := re.fullmatch(rf"(?:\./?|{name}|[^:]*\.(?:whl|tar\.gz))(?:\[(.*)\])?", arg):
+                wanted.extras = (wanted.extras or []) + re.findall(r"[\w.-]+", itself[1] or "")
+            elif arg.removeprefix("./").partition("[")[0].rstrip("/") + "/pyproject.toml" in project.paths:
+                packages += ["-e", f"./{arg.removeprefix('./')}"]
+            elif arg[:1] not in "-" and not _NOT_NEEDED.match(arg) and "://" not in arg:
+                packages.append(arg)
+        if packages and packages not in wanted.packages and packages != ["setuptools"]:
+            wanted.packages.append(packages)
+    return wanted
+
+
+def _guessed(project: ProjectFiles) -> _Wanted:
+    pyproject = project.data("pyproject.toml")
+    extras = [name for name in extras_of(pyproject) if name in _DEVELOPMENT_NAMES]
+    legacy = project.text("setup.py") + project.text("setup.cfg")
+    if "extras_require" in legacy:
+        extras += [
+            name
+            for name in _DEVELOPMENT_NAMES
+            if re.search(rf"(?m)[\"']{name}[\"']\s*:|^\s*{name}\s*=", legacy)
+        ]
+    files = [] if prefix(project) else [word for path in _requirement_files(project) for word in ("-r", path)]
+    groups = [name for name in groups_of(pyproject) if name in _DEVELOPMENT_NAMES]
+    return _Wanted([files] if files else [], groups, extras)
+
+
+def is_package(project: ProjectFiles) -> bool:
+    """False for an application, which a build backend might refuse to package."""
+    pyproject = project.data("pyproject.toml")
+    has_src = any(path.startswith("src/") for path in project.ending(".py"))
+    return "setup.py" in project.paths or "build-system" in pyproject or (has_src and "project" in pyproject)
+
+
+def _for_pip(wanted: _Wanted, project: ProjectFiles) -> list[list[str]]:
+    """The arguments of each call. The project comes last and apart, since a list may pin a release of it."""
+    pyproject = project.data("pyproject.toml")
+    last = []
+    if wanted.extras is not None and is_package(project):
+        last = ["-e", f".[{','.join(dict.fromkeys(wanted.extras))}]".removesuffix("[]")]
+    elif wanted.extras is not None:
+        lists = [
+            table(pyproject, "project").get("dependencies"),
+            *map(extras_of(pyproject).get, wanted.extras),
+        ]
+        last = [item for each in lists for item in listed(each)]
+    last += _grouped(groups_of(pyproject), wanted.groups)
+    return [*wanted.packages, *filter(None, [last])]
+
+
+def _grouped(groups: dict[str, Any], names: Sequence[str]) -> list[str]:
+    """The requirements in these groups, spelled out because `pip install --group` needs pip 25.1."""
+    names = list(names)
+    for name in names:
+        members = groups.get(name)
+        included = [table(item).get("include-group") for item in members] if isinstance(members, list) else []
+        names += [other for other in dict.fromkeys(listed(included)) if other not in names]
+    members = (item for name in names for item in listed(groups.get(name)))
+    return list(dict.fromkeys(item for item in members if not _NOT_NEEDED.match(item)))
+
+
+def _synced(project: ProjectFiles, wanted: _Wanted) -> list[str]:
+    """The steps that install from uv's or Poetry's lock file."""
+    pyproject, program = project.data("pyproject.toml"), prefix(project).split()[0]
+    extras = [name for name in extras_of(pyproject) if name in (wanted.extras or [])]
+    groups = [name for name in groups_of(pyproject) if name in wanted.groups and name != "dev"]
+    words = ["uv", "sync", "--locked"] if program == "uv" else ["poetry", "install", "--no-interaction"]
+    words += ["--all-packages"] if table(pyproject, "tool", "uv", "workspace") and program == "uv" else []
+    words += [word for name in extras for word in ("--extra" if program == "uv" else "--extras", name)]
+    words += [word for name in groups for word in ("--group" if program == "uv" else "--with", name)]
+    install = shlex.join(words)
+    if program == "uv" and ".python-version" in project.paths:  # which may be absent, and out of reach
+        install = f"({install} || {install} --python python3)"
+    return [f"({program} --version || pip install {program})", install]
+
+
+def _pinned(tool: str, project: ProjectFiles) -> str:
+    """A tool's version specifier, from a lock file, a list of requirements or pre-commit."""
+    lists = [path for path in project.ending(".txt") if "requirements" in path and not path.startswith("doc")]
+    places = [
+        *((name, rf'^name = "{tool}"\nversion = "([\w.]+)"') for name in LOCK_FILES),
+        *(
+            (name, rf"(?:^|[\"' ]){tool} ?== ?([\w.*]+)")
+            for name in (*lists, "pyproject.toml", "setup.cfg", "tox.ini")
+        ),
+        (".pre-commit-config.yaml", rf"repo:.*[/-]{tool}\b.*\n(?:[ \t]*#.*\n)*\s*rev:.*?\bv?(\d+\.[\w.]+)"),
+    ]
+    return next(
+        (f"=={version}" for path, pattern in places if (version := project.search(path, pattern))), ""
+    )

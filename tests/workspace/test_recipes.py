@@ -1,0 +1,436 @@
+"""Small projects, one for each way in which maintainers write down how they check theirs."""
+
+import json
+import sys
+from textwrap import dedent
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.core.config import Commands
+from bot.ecosystems.calls import UNKNOWN
+from bot.ecosystems.finding.expressions import filled, holds
+from bot.workspace.detection import is_read, recipes
+
+CI = ".github/workflows/ci.yml"
+HOOKS = ".pre-commit-config.yaml"
+MINOR = sys.version_info.minor
+PYTHON = {"pyproject.toml": "[build-system]\n[project]\nname = 'shop'", "tests/test_a.py": ""}
+SOURCES = "$(git ls-files -co --exclude-standard '*.py' '*.pyi'"
+
+
+def found(files, **configured):
+    contents = {path: dedent(text).encode() for path, text in files.items() if is_read(path)}
+    return recipes(files, contents, Commands(**configured))
+
+
+def job(*steps, **keys):
+    steps = [{"run": step} if isinstance(step, str) else step for step in steps]
+    return {"runs-on": "ubuntu-latest", "steps": steps, **keys}
+
+
+def workflow(on="pull_request", **jobs):
+    return json.dumps({"on": on, "jobs": jobs}, indent=1)
+
+
+def ci(*steps, **keys):
+    return {CI: workflow(test=job(*steps, **keys))}
+
+
+def node(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts}, indent=1), "package-lock.json": ""}
+
+
+def both(*commands):
+    return "; ".join(["ok=true", *(f"{each} || ok=false" for each in commands), "$ok"])
+
+
+class Holding:
+    """Equal to a text that holds these parts in this order."""
+
+    def __init__(self, *parts):
+        self.parts = parts
+
+    def __eq__(self, text):
+        places = [(text or "").find(part) for part in self.parts]
+        return -1 not in places and places == sorted(places)
+
+    def __repr__(self):
+        return " ... ".join(self.parts)
+
+
+CASES = {
+    "a workflow's steps": (
+        PYTHON
+        | ci("pip install -U pip\npip install '.[tests]'", "ruff check src", "mypy -p shop", "pytest -q"),
+        {
+            "setup": Holding("pip install -e '.[tests]'"),
+            "test": "pytest -q",
+            "lint": "ruff check --no-fix src",
+            "typecheck": "mypy -p shop",
+        },
+    ),
+    "settings for a tool that the workflow doesn't run": (
+        PYTHON | {"mypy.ini": "", "ruff.toml": ""} | ci("pytest"),
+        {"lint": None, "typecheck": None},
+    ),
+    "scripts that the workflow doesn't run": (
+        node(test="jest", lint="eslint .", build="tsc") | ci("npm ci --legacy-peer-deps", "npm test"),
+        {"setup": "npm ci --legacy-peer-deps", "test": "npm test", "lint": None, "build": None},
+    ),
+    "a step's variables and folder": (
+        PYTHON
+        | ci({"run": "pytest", "env": {"MODE": "a b", "FORCE_COLOR": "1"}, "working-directory": "tests"}),
+        {"test": "(cd tests && MODE='a b' pytest)"},
+    ),
+    "a variable that an earlier step exports": (
+        PYTHON | ci('echo "MODE=fast" >> "$GITHUB_ENV"', "pytest"),
+        {"test": "MODE=fast pytest"},
+    ),
+    "the matrix's entry for this Python on Linux": (
+        PYTHON
+        | ci(
+            {"run": "pytest --windows", "if": "runner.os == 'Windows'"},
+            "pytest --on=${{ matrix.os }}-${{ matrix.python }}${{ matrix.more }}",
+            strategy={
+                "matrix": {
+                    "os": ["windows-latest", "ubuntu-22.04"],
+                    "python": ["3.6", f"3.{MINOR}", f"pypy3.{MINOR}", "3.99"],
+                    "include": [{"python": f"3.{MINOR}", "more": "+1"}],
+                }
+            },
+            **{"runs-on": "${{ matrix.os }}"},
+        ),
+        {"test": f"pytest --on=ubuntu-22.04-3.{MINOR}+1"},
+    ),
+    "a matrix of tasks": (
+        node(unit="jest a", api="jest b", lint="eslint .")
+        | ci("npm run ${{ matrix.task }}", strategy={"matrix": {"task": ["lint", "api", "unit"]}}),
+        {"test": both("npm run unit", "npm run api"), "lint": "npm run lint"},
+    ),
+    "shards": (
+        node(test="jest") | ci("npm test -- --shard=${{ matrix.n }}/2", strategy={"matrix": {"n": [1, 2]}}),
+        {"test": "npx jest"},
+    ),
+    "a composite action in a reusable workflow": (
+        PYTHON
+        | {
+            CI: workflow(test={"uses": "./.github/workflows/inner.yml", "with": {"part": "tests"}}),
+            ".github/workflows/inner.yml": workflow(
+                "workflow_call",
+                test=job({"uses": "./.github/actions/check", "with": {"at": "${{ inputs.part }}"}}),
+            ),
+            ".github/actions/check/action.yml": """
+                inputs: {flags: {default: -q}}
+                runs:
+                  steps:
+                    - run: pytest ${{ inputs.flags }} ${{ inputs.at }}
+                      shell: bash
+                """,
+        },
+        {"test": "pytest -q tests"},
+    ),
+    "anchors": (
+        PYTHON
+        | {
+            CI: """
+                on: [push]
+                jobs:
+                  docs: {runs-on: ubuntu-latest, steps: [&tests {run: pytest -q}]}
+                  test:
+                    <<: {runs-on: ubuntu-latest}
+                    steps: [*tests]
+                """
+        },
+        {"test": "pytest -q"},
+    ),
+    "steps that publish, or need sudo or secrets": (
+        node(test="jest", build="tsup && npm publish", lint="eslint .")
+        | ci(
+            "sudo npm ci --force",
+            "npm run build",
+            {"run": "npm run lint", "env": {"K": "${{ secrets.K }}"}},
+            "npm test",
+        ),
+        {"setup": "npm ci", "test": "npx tsup && npm test", "lint": None, "build": "npx tsup"},
+    ),
+    "steps that may fail": (
+        PYTHON | ci("flake8 || true", {"run": "mypy .", "continue-on-error": True}, "pytest | tee log"),
+        {"test": "pytest", "lint": None, "typecheck": None},
+    ),
+    "workflows that don't run on pull requests": (
+        PYTHON | {CI: workflow({"push": {"tags": ["v*"]}, "schedule": []}, test=job("pytest --nightly"))},
+        {"test": "python3 -m pytest"},
+    ),
+    "a job that runs one test file of many": (
+        PYTHON | {"tests/test_b.py": "", "tests/test_c.py": ""} | ci("pytest tests/test_a.py"),
+        {"test": "python3 -m pytest"},
+    ),
+    "the plainest job": (
+        node(test="jest") | {CI: workflow(old=job("npm i a@1", "npm test -- old"), new=job("npm test"))},
+        {"test": "npm test"},
+    ),
+    "a job for each project": (
+        {"api/setup.py": "", "api/test_a.py": ""}
+        | {f"web/{name}": text for name, text in node(test="jest", unit="jest unit").items()}
+        | {CI: workflow(web=job("npm run unit", defaults={"run": {"working-directory": "web"}}))},
+        {"test": both("(cd api && python3 -m pytest)", "(cd web && npm run unit)")},
+    ),
+    "a workflow in another repository": (
+        node(test="jest", lint="eslint .") | {CI: workflow(all={"uses": "a/b/.github/workflows/c.yml@v1"})},
+        {"test": "npm test", "lint": "npm run lint"},
+    ),
+    "well-known actions": (
+        PYTHON | ci({"uses": "astral-sh/ruff-action@v3", "with": {"version": "0.9.1"}}, "pytest"),
+        {"setup": Holding("ruff==0.9.1"), "lint": "ruff check --no-fix ."},
+    ),
+    "uv": (
+        {"pyproject.toml": "[dependency-groups]\ncheck = []", "test_a.py": ""}
+        | {"uv.lock": '[[package]]\nname = "mypy"\nversion = "1.2"\n'}
+        | ci(
+            "uv run --python 3.6 --group check coverage run -m pytest --cov=a --cov-report xml", "uvx mypy a"
+        ),
+        {
+            "setup": Holding("uv sync --locked --group check", "uv pip install mypy==1.2"),
+            "test": "uv run --no-sync python -m pytest",
+        },
+    ),
+    "a list that pins a release of the project": (
+        PYTHON | {"requirements/dev.txt": "shop==1"},
+        {"setup": Holding("pip install -r requirements/dev.txt && pip install -e .")},
+    ),
+    "a pin in a list of its own": (
+        PYTHON | {"mypy.ini": "", "requirements-mypy.txt": "mypy==1.8.0\n"},
+        {"setup": Holding("pip install mypy==1.8.0"), "typecheck": "mypy ."},
+    ),
+    "pre-commit": (
+        PYTHON
+        | {
+            HOOKS: """
+                repos:
+                  - repo: https://example.com/ruff-pre-commit
+                    rev: 0123abc  # frozen: v0.15.14
+                    hooks: [{id: ruff, args: [--fix]}, {id: ruff-format, stages: [manual]}]
+                  - repo: https://example.com/mirrors-mypy
+                    rev: v1.11.2
+                    hooks: [{id: mypy, args: [], files: ^src/, additional_dependencies: [types-a]}]
+                """
+        },
+        {
+            "setup": Holding("ruff==0.15.14", "mypy==1.11.2 types-a", "-e ."),
+            "lint": f"ruff check --no-fix --force-exclude {SOURCES})",
+            "typecheck": f"mypy {SOURCES} | grep -P '^src/')",
+        },
+    ),
+    "make": (
+        PYTHON | {"Makefile": "PY ?= python3\ntest:\n\t@SETTINGS=x $(PY) -m unittest\nlint:\n\tblack .\n"},
+        {"test": "make test", "lint": "black --check ."},
+    ),
+    "a rule that does several things": (
+        PYTHON | {"Makefile": "test: lint\n\tpytest \\\n\t  -q\n\tcodecov\nlint:\n\tflake8 shop\n"},
+        {"test": "pytest -q", "lint": "make lint"},
+    ),
+    "just": (
+        PYTHON | {"justfile": "where := 'tests'\ntest *args:\n  pytest {{where}} {{args}}\n"},
+        {"test": "pytest tests"},
+    ),
+    "a shell script": (
+        PYTHON
+        | {"scripts/check": '#!/bin/sh\nset -e\nWHAT=shop\nflake8 $WHAT\npytest "$@"\n'}
+        | ci("scripts/check -q"),
+        {"test": "pytest -q", "lint": "flake8 shop"},
+    ),
+    "tox": (
+        PYTHON
+        | {
+            "tox.ini": f"""
+                [tox]
+                envlist = py3{{6,{MINOR}}}-dj{{4,5}}, lint, docs
+                [testenv]
+                extras = tests
+                setenv = MODE={{env:MODE:quick}}
+                deps =
+                    dj4: Django<5
+                    dj5: Django>=5
+                    py36: old
+                commands = pytest {{posargs:tests}}
+                [testenv:lint]
+                skip_install = true
+                setenv =
+                deps = flake8==6.0
+                commands = flake8 shop
+                """
+        },
+        {
+            "setup": Holding(
+                "(pip install flake8==6.0 || true) && pip install 'Django>=5' && pip install -e '.[tests]'"
+            ),
+            "test": "MODE=quick pytest tests",
+            "lint": "flake8 shop",
+        },
+    ),
+    "tox in TOML": (
+        PYTHON
+        | {"tox.toml": "[env_run_base]\ncommands = [['pytest', {replace = 'posargs', default = ['-q']}]]"},
+        {"test": "pytest -q"},
+    ),
+    "nox": (
+        PYTHON
+        | {
+            "noxfile.py": """
+                @nox.session(name="tests")
+                def run(session):
+                    wanted = ["a", "b"]
+                    session.install(".", *wanted)
+                    session.run("pytest", "-q", *session.posargs, env={"MODE": "x"})
+                """
+        },
+        {"setup": Holding("pip install a b && pip install -e ."), "test": "MODE=x pytest -q"},
+    ),
+    "hatch": (
+        PYTHON | {"hatch.toml": "[envs.default]\ndependencies = ['a']\nscripts.test = 'pytest {args:tests}'"},
+        {"setup": Holding("pip install a"), "test": "pytest tests"},
+    ),
+    "pdm": (
+        {"pyproject.toml": "[tool.pdm.scripts]\nunit = {cmd = 'pytest -q'}\ntest = {composite = ['unit']}"},
+        {"test": "pytest -q"},
+    ),
+    "a test script that also lints": (
+        node(
+            pretest="npm run style",
+            test="tsc --noEmit && c8 ava && other-tests",
+            style="xo",
+            posttest="npm audit",
+        ),
+        {
+            "test": both("npx c8 ava", "npx other-tests"),
+            "lint": "npm run style",
+            "typecheck": "npx tsc --noEmit",
+        },
+    ),
+    "scripts that rewrite files": (
+        node(test="jest", lint="biome lint --write --unsafe && prettier -w .", typecheck="other --fix"),
+        {"lint": both("npx biome lint", "npx prettier --check ."), "typecheck": None},
+    ),
+    "a workspace that its root tests": (
+        {"package.json": json.dumps({"workspaces": ["*"]})}
+        | {f"web/{name}": text for name, text in node(test="jest").items()}
+        | ci("npm test --workspaces"),
+        {"test": "npm test --workspaces"},
+    ),
+    "go": (
+        {"go.mod": ""} | ci("go test -tags a -coverprofile=c.out ./...", "go test -bench=. ./..."),
+        {"test": "go test -tags a ./...", "lint": None},
+    ),
+    "rust": (
+        {"Cargo.toml": ""} | ci("cargo clippy -- -D warnings", "cargo test --all-features"),
+        {"test": "cargo test --no-fail-fast --all-features", "lint": "cargo clippy -- -D warnings"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "expected"), CASES.values(), ids=CASES)
+def test_the_first_recipe(files, expected):
+    commands = found(files)[0].commands
+    assert {name: getattr(commands, name) for name in expected} == expected
+    saved_on_windows = {path: "\ufeff" + dedent(text).replace("\n", "\r\n") for path, text in files.items()}
+    assert found(saved_on_windows)[0].commands == commands
+
+
+ALL_KINDS = PYTHON | {
+    CI: """\
+        on: pull_request
+        env: {MODE: ci, KEY: "${{ secrets.KEY }}", PIP_NO_INDEX: 1}
+        jobs:
+          test:
+            services: {db: {image: "postgres:${{ matrix.db }}"}}
+            strategy: {matrix: {db: [16]}}
+            steps:
+              - run: |
+                  python generate.py
+                  pytest -q
+        """,
+    ".github/workflows/copilot-setup-steps.yml": workflow(
+        "workflow_dispatch", **{"copilot-setup-steps": job("pip install a")}
+    ),
+    "Makefile": "all:\n\ntest:\n\tpytest\n",
+}
+
+
+def test_recipes_come_in_the_order_of_authority_with_their_lines():
+    assert [(each.origin, each.sources["test"]) for each in found(ALL_KINDS)] == [
+        ("workflow", f"{CI}:10"),
+        ("workflow and its scripts", f"{CI}:10"),
+        ("copilot-setup-steps", f"{CI}:10"),
+        ("tasks", "Makefile:3"),
+        ("files", "tests/test_a.py"),
+    ]
+
+
+def test_a_recipe_has_its_jobs_variables_and_services():
+    first, second, *_ = found(ALL_KINDS)
+    assert (first.env, first.job.services) == ({"MODE": "ci"}, {"db": {"image": "postgres:16"}})
+    assert second.commands.setup == f"{first.commands.setup} && python generate.py"
+    assert second.needs_set_up(["shop/a.py"])
+
+
+def test_a_configured_command_stands_in_every_recipe():
+    assert {each.commands.test for each in found(ALL_KINDS, test="./check")} == {"./check"}
+
+
+CONTEXT = {"matrix": {"py": "3.10", "flag": "false"}, "github": {"event_name": "pull_request"}}
+
+
+@pytest.mark.parametrize(
+    ("expression", "value", "may_hold"),
+    [
+        ("matrix.tox || format('py{0}', matrix.py)", "py3.10", True),
+        ("github.event_name == 'Push'", "false", False),
+        ("!matrix.flag && startsWith(matrix['py'], '3.')", "true", True),
+        ("contains(fromJSON('[\"3.9\"]'), matrix.py)", "false", False),
+        ("steps.cache.outputs.hit != 'true'", UNKNOWN, True),
+        ("steps.a.outputs.b && failure()", "false", False),
+        ("((( !", UNKNOWN, True),
+    ],
+)
+def test_expressions(expression, value, may_hold):
+    assert (filled("${{ " + expression + " }}", CONTEXT), holds(expression, CONTEXT)) == (value, may_hold)
+
+
+LEVELS = range(30)
+BOMBS = {
+    "aliases": {CI: "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in LEVELS)},
+    "matrix": ci("true", strategy={"matrix": {f"k{n}": ["a", "b", "c"] for n in LEVELS}}),
+    "a workflow that uses itself": {CI: workflow(**{f"j{n}": {"uses": f"./{CI}"} for n in LEVELS})},
+    "rules": {"Makefile": "test:" + " test" * 30 + "\n"},
+    "variables": {"Makefile": "A = " + "$(A)" * 100 + "\nlint:\n\tsudo $(A)\n"},
+    "environments": {"tox.ini": "[tox]\nenvlist = " + "{a,b}" * 50 + "\n[testenv]\n"},
+    "nesting": ci("(" * 3000 + "true" + ")" * 3000),
+}
+
+
+@pytest.mark.parametrize("files", BOMBS.values(), ids=BOMBS)
+def test_files_that_expand_without_end_leave_the_guess(files):
+    assert found(PYTHON | files)[0].commands.test == "python3 -m pytest"
+
+
+KEYS = st.from_regex(
+    "steps|run|uses|with|env|if|strategy|matrix|include|services|hooks|id|rev|entry|repo", fullmatch=True
+)
+PROGRAMS = "npm pnpm npx uv uvx pip tox nox hatch pdm poe make bash env coverage python cd export pytest"
+WORDS = st.sampled_from(
+    f"{PROGRAMS} run install -m -e -- test local ${{{{ }}}} ' && | ( ) $A = \n".split(" ")
+)
+SCRIPTS = st.lists(WORDS, max_size=5).map(" ".join)
+VALUES = st.recursive(
+    st.none() | SCRIPTS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=8
+)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(VALUES, st.lists(SCRIPTS, min_size=8, max_size=8))
+def test_broken_files_still_give_an_answer(value, scripts):
+    files = PYTHON | node(test=scripts[0]) | {CI: workflow(a=value, b=job(value, *scripts))}
+    files |= {HOOKS: json.dumps({"repos": [value]}), "tox.ini": f"[testenv]\ncommands = {scripts[1]}"}
+    assert found(files)[-1].commands.test
