@@ -51,7 +51,7 @@ class Step(Model):
     status: Status
     summary: str
     code: str = ""
-    """Why it did not pass, as a `Reason`."""
+    """Why it did not pass, or only weakly, as a `Reason`."""
     fix: str = ""
     """What would let it pass or run."""
     command: str | None = None

@@ -1,4 +1,4 @@
-"""The reason codes: why a run ended, a step did not pass, or an attempt was sent back."""
+"""The reason codes: why a run ended, a step did not pass in full, or an attempt was sent back."""
 
 from enum import StrEnum, auto
 
@@ -52,6 +52,7 @@ class Reason(StrEnum):
 
     # Experiments on the tests
     NOTHING_FAILS_BEFORE = auto()
+    WEAKER_EVIDENCE = auto()
     TESTS_NOT_RUN = auto()
     OLD_TEST_FAILS = auto()
     OLD_TEST_UNTRIED = auto()

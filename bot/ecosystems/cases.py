@@ -14,10 +14,12 @@ CaseStatus = Literal["unlisted", "unfinished", "skipped", "passed", "failed", "u
 MERGED_MESSAGE_LENGTH = 8000
 
 # A UUID, hash, address or time stamp.
-_RANDOM_WORD = re.compile(r"\b(?:0x)?(?=[a-f.:-]*\d)[0-9a-f][0-9a-fT.:-]{4,}[0-9a-f]\b")
+_RANDOM_WORD = re.compile(r"\b(?:0x)?(?=[a-f.:-]*\d)[0-9a-f][0-9a-fT.:-]{4,}[0-9a-f]Z?\b")
+_SUBTEST = re.compile(r"^((?:Test|Fuzz)\w*/).*")
 _STACK_FRAME = re.compile(r'^(?:[ \t]*at .*|  File ".*(?:\n    .*)*)$', re.MULTILINE)
 _VARIES = re.compile(
-    r"(?<=\w)(?::\d+)+|0x[0-9a-f]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\(\d+\.\d+s\)"
+    r"(?<=\w)(?::\d+)+|0x[0-9a-f]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    r"|\(\d+\.\d+s\)|\t\d+\.\d+s\b"
 )
 _HEADLINE = re.compile(
     r"^(?:E |\s*(?=[\w.]*(?:Error|Exception)\b|assertion |\w+\.go:\d+: ))(.{1,300})", re.MULTILINE
@@ -41,9 +43,9 @@ class Case(Model):
 
     @property
     def pattern(self) -> str:
-        """Its family, less any random-looking word in its title. Equal for one test in any two runs."""
+        """Its family, less a subtest's name and any random-looking word. Equal for one test in two runs."""
         head, separator, name = self.family.partition("::")
-        return head + separator + _RANDOM_WORD.sub("*", name)
+        return head + separator + _RANDOM_WORD.sub("*", _SUBTEST.sub(r"\1*", name))
 
     @property
     def title(self) -> str:
@@ -63,6 +65,13 @@ class Case(Model):
         is_pytest = any(line.startswith("E") for line in marked)
         text = "\n".join(marked) if is_pytest else _STACK_FRAME.sub("", self.message)
         return _VARIES.sub("", text).split()
+
+    @property
+    def failing_lines(self) -> list[int]:
+        """The lines of its own file that its message names."""
+        name = re.escape((self.path or "").rpartition("/")[2])
+        found = re.findall(rf'(?<![\w.-]){name}(?::|", line )(\d{{1,9}})\b', self.message) if name else []
+        return list(dict.fromkeys(map(int, found)))
 
     @property
     def headline(self) -> str:
@@ -106,7 +115,7 @@ def by_id(cases: Iterable[Case]) -> dict[str, Case]:
             found[case.id] = case
         elif known.status == case.status == "failed":
             message = f"{known.message}\n{case.message}"[:MERGED_MESSAGE_LENGTH]
-            found[case.id] = known.but(message=message, failures=known.failures + 1)
+            found[case.id] = known.but(message=message, failures=known.failures + case.failures)
     return found
 
 

@@ -33,7 +33,7 @@ _SHIM = r"""
 if [ "$1" = test ]; then
   shift
   case " $* " in
-  *" -json "*) recorded test -count=1 "$@" ${only:+"-run=$only"} ;;
+  *" -json "*) recorded test -count=1 "$@" -failfast=false ${only:+"-run=$only"} ;;
   *) recorded test -json -count=1 "$@" -failfast=false ${only:+"-run=$only"} |
     sed -e '/^{.*"Action":/!b' -e '/"Output":"/!d' \
       -e 's/.*"Output":"//; s/\\n"[,}].*$//; s/\\t/	/g; s/\\"/"/g' ;;

@@ -54,6 +54,8 @@ exit "$(cat "$report.exit")"
 _CARGO_TARGET = re.compile(r"\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\)|Doc-tests (\S+))$")
 _CARGO_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)?")
 _CARGO_OUTPUT = re.compile(r"---- (.+) stdout ----$")
+# A thread's number, and a hint that only the first test to fail gets.
+_OF_THIS_RUN = re.compile(r" \(\d+\)(?= panicked at)|note: run with `RUST_BACKTRACE=1`.*\n")
 
 
 def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
@@ -90,7 +92,8 @@ def read_cargo(file: IO[bytes], root: str) -> Iterator[Case]:
         name = f"{key[0]}::" + re.sub(r" \(line \d+\)", "", key[1])
         seen[name] += 1
         suffix = f" #{seen[name]}" if seen[name] > 1 else ""
-        yield Case(id=name + suffix, status=results[key], message=messages[key].partition("\nfailures:")[0])
+        message = _OF_THIS_RUN.sub("", messages[key].partition("\nfailures:")[0])
+        yield Case(id=name + suffix, status=results[key], message=message)
 
 
 def _crates(project: ProjectFiles) -> Iterator[Package]:

@@ -97,20 +97,39 @@ class CommandRun(Model):
         return patterns
 
     @cached_property
-    def _pairs(self) -> dict[tuple[int, str], tuple["CommandRun", dict[str, Case]]]:
-        """The results of `_pair`, by the other run and a pattern.
+    def _tables(self) -> dict[tuple[str | None, int | None], list[Case]]:
+        """The tests that one line declares in a loop, whose titles may be anything, by file and line."""
+        tables: dict[tuple[str | None, int | None], list[Case]] = {}
+        for case in self.tests:
+            tables.setdefault((case.path, case.line), []).append(case)
+        return {place: rows for place, rows in tables.items() if all(place) and len(rows) > 1}
 
-        Each holds that run, so its id stays its own.
-        """
+    @cached_property
+    def _pairs(self) -> dict[int, tuple["CommandRun", dict[str, Case]]]:
+        """The results of `_pair_all`, by the other run's `id`. Each holds that run, to keep its id."""
         return {}
 
-    def _pair(self, pattern: str, source: "CommandRun") -> dict[str, Case]:
-        """Matches the rows of one test whose ids differ between two runs, as ids with the time in them do.
+    def _pair_all(self, source: "CommandRun") -> dict[str, Case]:
+        """The counterpart here of each of `source`'s rows whose id is not, as with the time in an id.
 
         Each row has one counterpart at most, so one old failure can't excuse several new ones.
         """
-        ours = [case for case in self.patterns[pattern] if case.id not in source.cases]
-        theirs = [case for case in source.patterns.get(pattern, []) if case.id not in self.cases]
+        pairs: dict[str, Case] = {}
+        for pattern, rows in source.patterns.items():
+            pairs |= self._pair(
+                [case for case in self.patterns.get(pattern, []) if case.id not in source.cases],
+                [case for case in rows if case.id not in self.cases],
+            )
+        for place, rows in source._tables.items():
+            ours = [case for case in self._tables.get(place, []) if case.pattern not in source.patterns]
+            theirs = [case for case in rows if case.pattern not in self.patterns]
+            # If some rows have kept their titles, the others were replaced.
+            if len(ours) == len(theirs) == len(rows):
+                pairs |= self._pair(ours, theirs)
+        return pairs
+
+    @staticmethod
+    def _pair(ours: list[Case], theirs: list[Case]) -> dict[str, Case]:
         pairs = {}
         if len(ours) != len(theirs):  # rows were added or removed, so their places tell nothing
             red = list(
@@ -126,10 +145,10 @@ class CommandRun(Model):
         """How a test that `source` reported did here, or the file or package that kept it from loading."""
         if case.id in self.cases:
             return self.cases[case.id]
-        if (pattern := case.pattern) in self.patterns:
-            if (key := (id(source), pattern)) not in self._pairs:
-                self._pairs[key] = source, self._pair(pattern, source)
-            return self._pairs[key][1].get(case.id)
+        if id(source) not in self._pairs:
+            self._pairs[id(source)] = source, self._pair_all(source)
+        if (row := self._pairs[id(source)][1].get(case.id)) or case.pattern in self.patterns:
+            return row
         for group in (case.id.partition("::")[0], case.path, WHOLE_SUITE):
             if (found := self.cases.get(group or "")) and found.status == "unloaded":
                 return found

@@ -41,8 +41,18 @@ class Side:
         entry = (await self.entries()).get(path or "")
         if entry is None or not entry.has_blob or entry.size > LARGEST_SOURCE:
             return None
-        content = await self._shared.once(entry.sha, lambda: self._repository.read(self.commit, entry.path))
-        return (content or b"").decode(errors="surrogateescape")
+
+        async def text() -> str:
+            content = await self._repository.read(self.commit, entry.path)
+            return (content or b"").decode(errors="surrogateescape")
+
+        return await self._shared.once(entry.sha, text)
+
+    async def lines(self, path: str | None) -> list[str]:
+        async def split() -> list[str]:
+            return text.split("\n") if (text := await self.read(path)) else []
+
+        return await self._shared.once(("lines", path), split)
 
     async def definition(self, case: Case) -> CaseSource | None:
         if case.family not in self._definitions:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
+from bot.proof.comparison import Comparison, Side
 from bot.proof.reruns import Reruns
 
 
@@ -65,15 +66,18 @@ async def _weigh(claims: list[tuple[Case, Case | None]], reruns: Reruns, failure
     for case, before in claims:
         on_base = _failures_like(case, [(before, baseline), (repeated[case.id], again)])
         is_edited = await reruns.comparison.is_edited(case)
+        is_alike = fails_alike(case, on_base) and (case.complaint or not is_edited)
         if case.id in passed_again and not before:
             failures.new.append(case)
         elif case.id in passed_again and not any(run.passes(case, gate) for run in alone):
             failures.doubtful.append(
                 (case, "On the base it passed when it was repeated. Here it never does.")
             )
-        elif fails_alike(case, on_base) and (case.complaint or not is_edited):
+        elif is_alike and await _fails_in_the_same_place(case, on_base, reruns.comparison):
             failures.old.append(case)
-        elif is_edited and on_base:
+        elif is_alike:
+            failures.doubtful.append((case, "It fails at another line than on the base."))
+        elif on_base and (is_edited or _fails_more_often(case, on_base)):
             failures.new.append(case)
         elif on_base:
             why = f"It fails in another way than on the base, where it says: {on_base[0].headline}"
@@ -88,6 +92,25 @@ def _failures_like(case: Case, results: list[tuple[Case | None, CommandRun]]) ->
     return [
         found for found, run in results if found and found.status == case.status and not run.was_cut_short
     ]
+
+
+def _fails_more_often(case: Case, on_base: Sequence[Case]) -> bool:
+    """Whether further subtests, or tests of the same name, fail than in both runs on the base."""
+    return len(on_base) > 1 and on_base[0].failures == on_base[1].failures < case.failures
+
+
+async def _fails_in_the_same_place(case: Case, on_base: Sequence[Case], comparison: Comparison) -> bool:
+    """Whether the same line of the test fails. Two checks can say the same, as in "False is not true"."""
+
+    async def place(failure: Case, side: Side) -> list[object]:
+        lines = await side.lines(failure.path)
+        numbers = [number for number in failure.failing_lines if number <= len(lines)]
+        if comparison.changed.isdisjoint(each.path for each in (case, *on_base)):
+            return list(numbers)
+        return [lines[number - 1].strip() for number in numbers]
+
+    places = [await place(each, comparison.old) for each in on_base]
+    return places[0] != places[-1] or places[0] == await place(case, comparison.new)
 
 
 def fails_alike(case: Case, on_base: Sequence[Case]) -> bool:

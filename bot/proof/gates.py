@@ -38,9 +38,11 @@ def timed_out(name: str, run: CommandRun) -> Step:
 
 def fails_on_base(name: str, run: CommandRun) -> Step:
     summary = f"`{run.command}` fails on the base too, and Ralph can't tell whether the change adds to that."
-    return step_of(
-        name, run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix="Make it pass on the base."
+    fix = (
+        "Read its output, and check that the change adds nothing to it. For Ralph to tell, mend the old "
+        f"failure first, or set `commands.{name}` in {CONFIG_PATH} to a command that passes today."
     )
+    return step_of(name, run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix=fix)
 
 
 def as_findings(remarks: list[Diagnostic]) -> list[Finding]:

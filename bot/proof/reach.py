@@ -5,17 +5,17 @@ No run can tell this of a test that is skipped, or that fails in its set-up befo
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
 from bot.ecosystems import of_file
 from bot.ecosystems.cases import Case
-from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.proof.sources import inline_tests, syntax_tree
-from bot.workspace import GitError, Repository
 
 MOST_HOPS = 3
 """How many callers may stand between a test and the changed code."""
@@ -27,60 +27,76 @@ _CALLED = re.compile(r"\b(\w+)\(")
 _CALLED_BY_CLASS = re.compile(r"__\w+__|constructor")
 
 
-async def reach_of_tests(
-    repository: Repository, comparison: Comparison, code: Collection[str], run: CommandRun
-) -> dict[str, dict[str, int]]:
-    """For each changed function or constant, the ids of the tests that use it, with the callers between."""
-    side, by_file = comparison.new, defaultdict(list)
-    for case in run.cases.values():
+class Definition(NamedTuple):
+    """A function or constant that is not local to a function."""
+
+    name: str
+    text: str
+    uses: frozenset[str]
+    """The words in it, apart from its own label."""
+    is_function: bool
+
+
+class ChangedNames(NamedTuple):
+    """The names by which other code would use what has changed."""
+
+    of_definitions: set[str]
+    of_files: set[str]
+    """A file's own name stands for what no definition holds."""
+    of_edited_functions: set[str]
+    """Those of the first kind whose function is on both sides."""
+
+
+async def changed_names(comparison: Comparison, code: Iterable[str]) -> ChangedNames:
+    found = ChangedNames(set(), set(), set())
+    for path in code:
+        old, new = [
+            set(_definitions(path, await side.read(path) or "")) for side in (comparison.old, comparison.new)
+        ]
+        found.of_definitions.update(each.name for each in old ^ new)
+        found.of_edited_functions.update(
+            {each.name for each in old - new} & {each.name for each in new - old if each.is_function}
+        )
+        # A module with one definition may export it under any name.
+        if old == new or len(new) <= 1:
+            stem = PurePosixPath(path).stem
+            camel_case = "".join(map(str.capitalize, re.split(r"[\W_]", stem)))
+            found.of_files.update(_WORD.findall(stem)[-1:], {camel_case} - {""})
+    return found
+
+
+async def reach_of_tests(side: Side, changed: set[str], cases: Iterable[Case]) -> dict[str, dict[str, int]]:
+    """For each changed name, the ids of the tests that use it, with the number of callers between."""
+    by_file = defaultdict(list)
+    for case in cases:
         by_file[case.path or ""].append(case)
-    changed = {name for path in code for name in await _changed_names(comparison, path)}
     reach: dict[str, dict[str, int]] = {name: {} for name in changed}
     # Each name to look for, with the changed names that it leads to.
     wanted = {name: {name} for name in changed}
     seen = {(name, name) for name in changed}
     for distance in range(MOST_HOPS + 1):
         callers: dict[str, set[str]] = defaultdict(set)
-        paths = sorted(
-            await _files_naming(repository, side.commit, wanted), key=lambda path: path not in by_file
-        )
+        paths = sorted(await side.references.mentioning(wanted), key=lambda path: path not in by_file)
         for path in paths[:MOST_FILES]:
             source = await side.read(path) or ""
-            for case, words in await _words_by_test(side, path, source, by_file.get(path, [])):
-                for origin in _origins(words, wanted):
+            definitions = list(_definitions(path, source))
+            for words, tests in await _tests_by_words(side, path, definitions, by_file.get(path, [])):
+                for origin, case in product(_origins(words, wanted), tests):
                     reach[origin].setdefault(case.id, distance)
-            for name, text in _definitions(path, source):
-                for origin in _origins(set(_WORD.findall(text)), wanted):
-                    if (name, origin) not in seen:
-                        seen.add((name, origin))
-                        callers[name].add(origin)
+            for definition in definitions:
+                for origin in _origins(definition.uses, wanted):
+                    if (definition.name, origin) not in seen:
+                        seen.add((definition.name, origin))
+                        callers[definition.name].add(origin)
         wanted = callers
     return reach
 
 
-def _origins(words: set[str], wanted: dict[str, set[str]]) -> set[str]:
+def _origins(words: Iterable[str], wanted: dict[str, set[str]]) -> set[str]:
     return {origin for word in words if word in wanted for origin in wanted[word]}
 
 
-async def _changed_names(comparison: Comparison, path: str) -> set[str]:
-    """The names whose definitions differ. The file's own name stands for what no definition holds."""
-    old, new = [
-        set(_definitions(path, await side.read(path) or "")) for side in (comparison.old, comparison.new)
-    ]
-    names = {name for name, _ in old ^ new}
-    # A module with one definition may export it under any name.
-    if names and len(new) > 1:
-        return names
-    stem = PurePosixPath(path).stem
-    return (
-        names
-        | set(_WORD.findall(stem)[-1:])
-        | {"".join(map(str.capitalize, re.split(r"[\W_]", stem)))} - {""}
-    )
-
-
-def _definitions(path: str, source: str) -> Iterator[tuple[str, str]]:
-    """The name and text of each function and constant that is not local to a function."""
+def _definitions(path: str, source: str) -> Iterator[Definition]:
     syntax = of_file(path).syntax
     if not (kinds := (*syntax.functions, *syntax.bindings)):
         return
@@ -93,10 +109,12 @@ def _definitions(path: str, source: str) -> Iterator[tuple[str, str]]:
         name = words[-1]
         if _CALLED_BY_CLASS.fullmatch(name):
             name = next((each.text() for above in node.ancestors() if (each := above.field("name"))), name)
-        text, before = node.text().replace(label.text(), "", 1), node.prev()
+        decorators, before = "", node.prev()
         while before and before.kind() in syntax.decorators:
-            text, before = f"{before.text()}\n{text}", before.prev()
-        yield name, text
+            decorators, before = f"{before.text()}\n{decorators}", before.prev()
+        uses = frozenset(_WORD.findall(decorators + node.text().replace(label.text(), "", 1)))
+        is_function = any(each.kind() in syntax.functions for each in (node, *node.children()))
+        yield Definition(name, decorators + node.text(), uses, is_function)
 
 
 def _label(node: SgNode) -> SgNode | None:
@@ -109,29 +127,25 @@ def _is_named(function: SgNode, kinds: tuple[str, ...]) -> bool:
     return bool(_label(function) or (parent and parent.kind() in kinds and _label(parent)))
 
 
-async def _words_by_test(
-    side: Side, path: str, source: str, cases: list[Case]
-) -> list[tuple[Case, set[str]]]:
-    """The words in each test, and the calls that the file makes outside any test, as its set-up code does."""
+async def _tests_by_words(
+    side: Side, path: str, definitions: list[Definition], cases: list[Case]
+) -> list[tuple[set[str], list[Case]]]:
+    """Sets of words, each with the tests that use them.
+
+    A test uses its own words, and the calls of the file's set-up code, which is all that is neither a test
+    nor a helper that tests name. One whose text can't be found uses every word of its file.
+    """
     if not cases:
         return []
+    source = await side.read(path) or ""
     source = inline_tests(path, source) or source
-    texts = {case.id: found.text for case in cases if (found := await side.definition(case))}
-    words = {text: set(_WORD.findall(text)) for text in set(texts.values())}
-    in_tests = {line.strip() for text in words for line in text.splitlines()}
-    outside = "\n".join(line for line in source.splitlines() if line.strip() not in in_tests)
-    for_all, every_word = set(_CALLED.findall(outside)), set(_WORD.findall(source))
-    words = {text: own | for_all for text, own in words.items()}
-    return [(case, words[texts[case.id]] if case.id in texts else every_word) for case in cases]
-
-
-async def _files_naming(repository: Repository, commit: str, names: Collection[str]) -> list[str]:
-    if not names:
-        return []
-    try:
-        found = await repository.git(
-            "grep", "-Ilwz", "-F", "-f", "-", commit, stdin="\n".join(names).encode()
-        )
-    except GitError:  # nothing matches
-        return []
-    return [path.removeprefix(f"{commit}:") for path in found.split("\0") if path]
+    by_text: dict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        by_text[found.text if (found := await side.definition(case)) else source].append(case)
+    texts = by_text.keys() - {source}
+    in_tests = {word for text in texts for word in _WORD.findall(text)}
+    helpers = [each.text for each in definitions if each.is_function and each.name in in_tests]
+    apart = {line.strip() for text in (*texts, *helpers) for line in text.splitlines()}
+    set_up = "\n".join(line for line in source.splitlines() if line.strip() not in apart)
+    own = [(set(_WORD.findall(text)), tests) for text, tests in by_text.items()]
+    return [*own, (set(_CALLED.findall(set_up)), cases)]

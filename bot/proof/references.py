@@ -46,7 +46,7 @@ class References:
     async def _users(self, paths: Collection[str]) -> dict[str, Users]:
         files = {file.path: file for file in await self._repository.files(self._commit)}
         paths = [path for path in paths if path in files]
-        mentioning = await self._mentioning({word for path in paths for word in _words_for(path)})
+        mentioning = await self.mentioning({word for path in paths for word in _words_for(path)})
         if not mentioning:
             return {}
         sources = [path for path in mentioning if path in files and of_file(path).syntax.grammars]
@@ -71,7 +71,8 @@ class References:
             for path in paths
         }
 
-    async def _mentioning(self, words: set[str]) -> list[str]:
+    async def mentioning(self, words: Collection[str]) -> list[str]:
+        """The files that hold one of these words."""
         if not words:
             return []
         search = ("grep", "-I", "-l", "-z", "-w", "-F", "-f", "-", self._commit)

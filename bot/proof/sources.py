@@ -107,6 +107,8 @@ def _unquoted(name: SgNode) -> str:
 
 
 def _by_text(source: str, lines: list[str], groups: list[str], title: str) -> _Span | None:
+    if _written_titles(source).isdisjoint((title, function_name(title))):
+        return None  # spares a search of the whole file for each row of a table
     after = 0
     for group in map(re.escape, groups):
         if found := re.compile(rf"\b(class|mod) +{group}\b|[\"'`]{group}[\"'`]\s*,").search(source, after):
@@ -124,6 +126,14 @@ def _by_text(source: str, lines: list[str], groups: list[str], title: str) -> _S
     while first and lines[first - 1].lstrip().startswith(("@", "#[")):
         first -= 1
     return _Span(first, named, end)
+
+
+@lru_cache(maxsize=16)
+def _written_titles(source: str) -> frozenset[str]:
+    """The names of a file's functions, and the strings that its calls take first."""
+    function = rf"\b{any_of(*SIGNS.function_keyword)} +([^(<\n]{{1,500}}?) *[(<]"
+    first_string = r"""\(\s*["'`](?=(.{0,500}?)["'`]\s*,)"""
+    return frozenset(re.findall(function, source) + re.findall(first_string, source))
 
 
 def _indent(line: str) -> int:
@@ -145,6 +155,7 @@ def examples(path: str, source: str) -> set[str]:
     return {" ".join(example.split()) for example in found}
 
 
+@lru_cache(maxsize=16)
 def inline_tests(path: str, source: str) -> str:
     return of_file(path).split_inline_tests(source)[1]
 

@@ -37,7 +37,7 @@ async def judge_suite(reruns: Reruns, failures: Failures) -> Step:
         + [about(case, f"It fails in the same way on the base: {case.headline}", "notice") for case in old]
     )
     if new:
-        summary = f"Failing: {tests_named(new)}."
+        summary = f"{tests_named(new)} {'fails' if len(new) == 1 else 'fail'}."
         return step_of("test", run, "failed", summary, code=Reason.TESTS_FAILED, findings=findings)
     if run.was_cut_short and run.exited_well and not run.tests and not baseline.was_cut_short:
         return _no_passes(run, baseline)
@@ -129,7 +129,7 @@ async def _behind_old_failures(reruns: Reruns) -> Step | None:
         else "may hide another failure or a later test run"
     )
     summary = f"`{run.command}` {run.ending}. The old failure of {tests_named(run.red)} {what}."
-    fix = "Make that pass on the base, or skip it there."
+    fix = "Mend or skip the old failure in a change of its own, or run the rest of the command by hand."
     return step_of("test", run, "needs_review", summary, code=Reason.FAILS_ON_BASE, fix=fix)
 
 

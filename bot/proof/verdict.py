@@ -42,4 +42,6 @@ def _why_verified(proof: Proof) -> str:
         return "Ralph's own checks pass."
     noun = "check" if any(page.is_evidence for page in proof.pages) else "test"
     verb = "passes" if witnesses == 1 else "pass"
-    return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} only with this change."
+    is_weak = any(step.code == Reason.WEAKER_EVIDENCE for step in proof.steps)
+    how = "that could not load on the base" if is_weak else "only with this change"
+    return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} {how}."

@@ -6,7 +6,8 @@ from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.proof.excuses import fails_alike
-from bot.proof.reach import reach_of_tests
+from bot.proof.reach import changed_names, reach_of_tests
+from bot.proof.silent_files import silent_files
 from bot.workspace import Repository
 from tests.support.repos import change, make_repo
 
@@ -28,12 +29,29 @@ def run_of(name, rows):
         ("t.py::test[{}]", "aF b.", "aF b. cF", "F.-"),
         ("t.js::row 5f3c9{0[0]}e1-77aa", "1F 2.", "3F 4F", "F."),
         ("t.js::row {0[0]}", "1F 2.", "3F 4F", "--"),
+        ("t.js::at 2027-01-02T10:00:00.12{0[0]}Z", "1F 2.", "3F 4F", "F."),
+        ("shop::TestRows/order_{0[0]}", "aF b.", "xF yF", "F."),
     ],
 )
 def test_each_row_has_at_most_one_counterpart_on_the_base(name, base, new, wanted):
     before, after = run_of(name, base), run_of(name, new)
     found = [before.find(case, after) for case in after.tests]
     assert "".join("-" if not each else "F" if each.is_red else "." for each in found) == wanted
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "wanted"),
+    [("ab", "xy", "ab"), ("ab", "ay", "a-"), ("ab", "xyz", "---"), ("a", "x", "-")],
+)
+def test_rows_of_one_line_are_paired_if_every_title_differs(base, new, wanted):
+    before, after = [
+        CommandRun(command="", exit_code=0).with_cases(
+            Case(id=f"t.js::{title}", status="passed", path="t.js", line=3) for title in titles
+        )
+        for titles in (base, new)
+    ]
+    found = [before.find(case, after) for case in after.tests]
+    assert "".join(each.title if each else "-" for each in found) == wanted
 
 
 PYTEST = "def test_a():\n>       assert f() == 3\nE       assert {} == 3\n\ntests/t.py:{}: AssertionError"
@@ -56,6 +74,29 @@ def test_a_failure_is_the_same_if_only_places_and_unsteady_words_differ(message,
     assert fails_alike(failure(now, 20), [failure(value, 10) for value in on_base]) == is_alike
 
 
+@pytest.mark.parametrize(
+    ("message", "path"), [(PYTEST, "tests/t.py"), (JEST, "a.js"), (UNITTEST, "t.py"), (GO, "x/a_test.go")]
+)
+def test_the_line_at_which_a_test_fails(message, path):
+    failure = Case(id="a", status="failed", path=path, message=message.format(4, 20))
+    assert (failure.failing_lines, failure.but(path="test.go").failing_lines) == ([20], [])
+
+
+@pytest.mark.parametrize(
+    ("reported", "wanted"),
+    [
+        ([], {"db/test_a.py": "skipped", "store/a_test.go": "skipped"}),
+        ([("db", "db")], {"db/test_a.py": "unloaded", "store/a_test.go": "skipped"}),
+        ([("db/test_a.py", "db/test_a.py"), ("shop/store", None)], {"store/a_test.go": "unloaded"}),
+    ],
+)
+def test_the_test_files_of_which_a_run_said_nothing(reported, wanted):
+    cases = [Case(id=name, path=path, status="unloaded") for name, path in reported]
+    run = CommandRun(command="", exit_code=0).with_cases(cases)
+    files = {"db/test_a.py", "db/helper.py", "store/a_test.go", "api.spec.yaml"}
+    assert {case.path: case.status for case in silent_files(files, run)} == wanted
+
+
 PYTHON = """RATE = 1
 
 def tax(a):
@@ -69,8 +110,14 @@ class Cart:
 """
 PYTHON_TESTS = """from shop import Cart, tax
 
+def is_empty():
+    return not Cart()
+
 def test_tax():
     assert tax(1)
+
+def test_empty():
+    assert is_empty()
 
 def test_total(cart):
     assert cart.total()
@@ -87,7 +134,10 @@ describe('tax', () => {
 })
 """
 FILES = {"shop.py": PYTHON, "test_shop.py": PYTHON_TESTS, "shop.js": SCRIPT, "shop.test.js": SCRIPT_TESTS}
-TESTS = {"test_shop.py": ["test_tax", "test_total", "test_new"], "shop.test.js": ["tax::one", "tax::two"]}
+TESTS = {
+    "test_shop.py": ["test_tax", "test_empty", "test_total", "test_new"],
+    "shop.test.js": ["tax::one", "tax::two"],
+}
 
 
 @pytest.mark.parametrize(
@@ -95,7 +145,7 @@ TESTS = {"test_shop.py": ["test_tax", "test_total", "test_new"], "shop.test.js":
     [
         ("shop.py", "a * RATE", "a + RATE", {"tax": {"test_tax": 0, "test_total": 1}}),
         ("shop.py", "RATE = 1", "RATE = 2", {"RATE": {"test_tax": 1, "test_total": 2}}),
-        ("shop.py", "[]", "()", {"Cart": {"test_new": 0}}),
+        ("shop.py", "[]", "()", {"Cart": {"test_new": 0, "test_empty": 1}}),
         ("shop.js", "a * 1", "a * 2", {"tax": {"one": 0}}),
         ("shop.js", "'a'", "'b'", {"name": {"one": 0, "two": 0}}),
     ],
@@ -106,9 +156,9 @@ async def test_which_tests_use_the_changed_code(tmp_path, path, old, new, wanted
     base = await repository.resolve("HEAD")
     commit = await change(repository, base, {path: FILES[path].replace(old, new)})
     cases = [Case(id=f"{file}::{name}", status="passed", path=file) for file in TESTS for name in TESTS[file]]
-    run = CommandRun(command="", exit_code=0).with_cases(cases)
     comparison = Comparison(Side(repository, base), Side(repository, commit), [path])
-    reach = await reach_of_tests(repository, comparison, [path], run)
+    names = await changed_names(comparison, [path])
+    reach = await reach_of_tests(comparison.new, names.of_definitions | names.of_files, cases)
     titles = {
         name: {test.rpartition("::")[2]: hops for test, hops in tests.items()}
         for name, tests in reach.items()

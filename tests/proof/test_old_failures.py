@@ -73,7 +73,28 @@ async def test_a_failing_subtest_does_not_excuse_its_neighbours(tmp_path):
     async with scene(
         tmp_path, {"calc.py": CALC, "test_sums.py": test}, commands={"test": "python -m unittest"}
     ) as opened:
+        expect(await opened.check({"calc.py": BROKEN}), "failed: tests_failed")
+
+
+async def test_an_old_failure_does_not_excuse_an_earlier_check_that_says_the_same(tmp_path):
+    test = (
+        "import unittest, calc\n\nclass Sums(unittest.TestCase):\n    def test_fine(self): ...\n"
+        "    def test_all(self):\n        self.assertTrue(calc.add(1, 2) == 3)\n"
+        "        self.assertTrue(False)\n"
+    )
+    async with scene(
+        tmp_path, {"calc.py": CALC, "test_sums.py": test}, commands={"test": "python -m unittest"}
+    ) as opened:
         expect(await opened.check({"calc.py": BROKEN}), "needs_review: fails_differently")
+        expect(await opened.check({"calc.py": FIXED, "test_sums.py": f"# Sums.\n{test}"}), "verified")
+
+
+async def test_a_module_that_ends_unittest_as_it_loads(tmp_path):
+    fine = "import unittest\n\nclass Fine(unittest.TestCase):\n    def test_fine(self): ...\n"
+    files = {"calc.py": CALC, "a/test_a.py": fine, "b/test_b.py": "import os\n\nos._exit(0)\n"}
+    command = "python -m unittest discover a && python -m unittest discover b"
+    async with scene(tmp_path, files, commands={"test": command}) as opened:
+        expect(await opened.check({"calc.py": BROKEN}), "needs_review: tests_unfinished")
 
 
 async def test_changed_code_whose_only_tests_lack_a_service(tmp_path):
@@ -121,7 +142,7 @@ async def test_a_workspace_tool_goes_on_to_the_package_behind_an_old_failure(tmp
     async with scene(tmp_path, files, **options) as opened:
         check = await opened.check({"b/index.js": "throw new Error('no')\n"})
     expect(check, "failed: tests_failed")
-    assert step(check, "test").summary == "Failing: `b/own.test.js::value`."
+    assert step(check, "test").summary == "`b/own.test.js::value` fails."
 
 
 async def test_a_later_command_that_names_no_test_cannot_fail_behind_an_old_failure(tmp_path):

@@ -35,6 +35,16 @@ def test_an_entity_bomb_is_no_report():
     assert list(reports.read_junit(io.BytesIO(bomb.encode()), "/tree")) == []
 
 
+def test_a_failure_under_cargo_reads_the_same_in_any_thread_and_order():
+    def message(thread, hint):
+        output = "test a ... FAILED\n---- a stdout ----\n"
+        output += f"thread 'a' ({thread}) panicked at src/lib.rs:1:1:\nno\n{hint}"
+        return next(read_cargo(io.BytesIO(output.encode()), "")).message
+
+    hint = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n"
+    assert message(7, hint) == message(8, "") == "thread 'a' panicked at src/lib.rs:1:1:\nno\n"
+
+
 def test_cargo_doc_tests_keep_their_names_when_lines_move():
     output = (
         "   Doc-tests calc\ntest src/lib.rs - add (line {}) ... FAILED\n"

@@ -51,6 +51,14 @@ def test_the_outcome(results, critique, critic_on, wanted):
     assert f"{ending.outcome} {ending.reason_code}" == wanted
 
 
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [("passed", "only with this change"), ("passed weaker_evidence", "that could not load on the base")],
+)
+def test_the_reason_says_how_strong_the_evidence_is(result, said):
+    assert verdict(proof_of(result).but(fail_to_pass=["a", "b"])).reason.endswith(f"2 tests pass {said}.")
+
+
 def test_nothing_is_verified_unless_each_step_passed_or_does_not_apply():
     for results, critique in product(product(get_args(Status), repeat=3), (None, APPROVES, REFUSES)):
         is_verified = verdict(proof_of(*results), critique, critic_on=True).outcome == "verified"

@@ -1,6 +1,7 @@
 """The base's own tests, put back over the new code: does all that passed still pass, and still run?"""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -122,6 +123,7 @@ class _PutBack:
         self._changed = changed
         self._baseline = reruns.baseline
         self._gate = reruns.gate
+        self._holders = {case.path for case in reruns.baseline.tests}
 
     async def head_start(self) -> CanaryRun | None:
         if not await self._may_differ():
@@ -222,7 +224,7 @@ class _PutBack:
             path for path in await self._edited() if file_roles.is_test_module(path) and path not in reported
         ]
         # Where set-up generates the files that run, no source is reported.
-        is_placed = {case.path for case in baseline.tests} <= (await comparison.old.entries()).keys()
+        is_placed = self._holders <= (await comparison.old.entries()).keys()
         if not (paths and is_placed and self._changed.code):
             return []
         files = [Case(id=path, status="unloaded", path=path) for path in paths]
@@ -263,8 +265,7 @@ class _PutBack:
             await self._comparison.wiring("test", self._gate.command) if old or self._baseline.red else {}
         )
         # `node test.js` names a test, not a way to run tests.
-        holders = {case.path for case in old}
-        return {path: text for path, text in settings.items() if path not in holders}
+        return {path: text for path, text in settings.items() if path not in self._holders}
 
     async def _overlay(self, settings: dict[str, str | None]) -> Overlay:
         comparison = self._comparison
@@ -301,6 +302,10 @@ class _PutBack:
             by_name.setdefault(case.id.rpartition("::")[2], []).append(case)
         found = {case.id: same.pop() for case in gone if (same := by_name.get(case.id.rpartition("::")[2]))}
         free = [case for cases in by_name.values() for case in cases if case.pattern not in baseline.patterns]
+        by_line: dict[str, dict[str, Case]] = defaultdict(dict)
+        for case in free:
+            for line in new.body if (new := await self._comparison.new.definition(case)) else ():
+                by_line[line][case.id] = case
         for case in gone:
             if (
                 case.id in found
@@ -308,12 +313,12 @@ class _PutBack:
                 or not (old := await self._comparison.old.definition(case))
             ):
                 continue
-            for candidate in free:
-                new = await self._comparison.new.definition(candidate)
-                if new and set(old.body) <= set(new.body):
-                    found[case.id] = candidate
-                    free.remove(candidate)
-                    break
+            holders = sorted((by_line[line] for line in old.body), key=len)
+            if heir := next((name for name in holders[0] if all(name in each for each in holders)), None):
+                found[case.id] = holders[0][heir]
+                new = await self._comparison.new.definition(found[case.id])
+                for line in new.body if new else ():
+                    by_line[line].pop(heir, None)
         return found
 
     async def _fate(self, case: Case, now: Case | None, back: CommandRun, rewired: bool) -> _Fate | None:
@@ -387,10 +392,8 @@ class _PutBack:
         return sorted(path for path in self._changed.tests | self._changed.inline_tests if path in old)
 
     async def _edited_support(self) -> list[str]:
-        holders = {case.path for case in self._baseline.tests}
-        return [
-            path for path in await self._edited() if path not in holders and not file_roles.is_document(path)
-        ]
+        edited = await self._edited()
+        return [path for path in edited if path not in self._holders and not file_roles.is_document(path)]
 
     async def _step(self, fates: list[_Fate], settings: list[str], back: CommandRun) -> Step:
         order = [*_KINDS, None]

@@ -254,6 +254,7 @@ class _WitnessSearch:
         step = Step(
             name="fails_before",
             status="passed",
+            code="" if strong else Reason.WEAKER_EVIDENCE,
             summary=summary,
             command=self._gate.command,
             findings=gravest(findings),

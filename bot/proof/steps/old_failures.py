@@ -1,4 +1,4 @@
-"""Tests of the changed code: are any of them among those that fail on both sides, or are skipped?
+"""Tests of the changed code: are any of them among those that fail on both sides, or don't run?
 
 Such a test can't notice what the change breaks, so it has shown nothing about the code that it is meant to
 check.
@@ -12,7 +12,9 @@ from bot.core.reasons import Reason
 from bot.core.text import named
 from bot.ecosystems.cases import Case
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
-from bot.proof.reach import reach_of_tests
+from bot.proof.reach import ChangedNames, changed_names, reach_of_tests
+from bot.proof.silent_files import silent_files
+from bot.proof.sources import declares_tests
 from bot.proof.steps import setup, tests
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
@@ -23,6 +25,7 @@ _NO_SERVICE = re.compile(
     r"|ENOTFOUND|EAI_AGAIN",
     re.IGNORECASE,
 )
+_FIX = "Make such tests pass, or check that code by hand."
 _SERVICE_FIX = (
     "If a test needs a service, such as a database, start it and list its port under `network.ports` "
     f"in {CONFIG_PATH}."
@@ -38,50 +41,93 @@ async def _run(context: ProofContext) -> StepResult | None:
 
 async def _judge(context: ProofContext) -> Step | None:
     gate = await tests.gate_result(context)
-    failing = {case.id: case for case in gate.old_failures}
-    skipped = {case.id: case for case in gate.run.tests if case.status == "skipped"}
-    if not (failing or skipped):
+    side, run = gate.comparison.new, gate.run
+    silent = {case.id: case for case in silent_files(await side.entries(), run)}
+    skipped = [case for case in run.tests if case.status == "skipped"]
+    idle = {case.id: case for case in (*gate.old_failures, *skipped)} | silent
+    if not idle:
         return None
-    lacking = {name: case for name, case in failing.items() if _NO_SERVICE.search(case.message)}
-    passed = {case.id for case in gate.run.passed}
-    changed = await gate.comparison.parts(gate.baseline, gate.run)
-    reach = await reach_of_tests(context.tools.workspace.repository, gate.comparison, changed.code, gate.run)
-    unable: dict[str, list[str]] = {}
+    code = (await gate.comparison.parts(gate.baseline, run)).code
+    names = await changed_names(gate.comparison, code)
+    cases = [*run.cases.values(), *silent.values()]
+    reach = await reach_of_tests(side, names.of_definitions | names.of_files, cases)
+    passed = {case.id for case in run.passed}
+    nearest = {
+        name: min(near)
+        for name, distances in reach.items()
+        if (near := [distance for test, distance in distances.items() if test in passed])
+    }
+    uses: dict[str, list[str]] = {}
     for name, distances in reach.items():
-        nearest = min((distance for test, distance in distances.items() if test in passed), default=None)
         for test, distance in distances.items():
-            # Nearly every test reaches a common helper. A far one counts only if no test that passes is as
-            # near.
-            is_own_test = distance == 0 or nearest is None or distance < nearest or test in lacking
-            if (test in failing and is_own_test) or (test in skipped and nearest is None):
-                unable.setdefault(test, []).append(name)
-    red = [failing[test] for test in unable if test in failing]
-    if unable:
-        cases = red or [skipped[test] for test in unable]
-        return _needs_review(cases, unable, needs_service=not red or any(case.id in lacking for case in red))
-    if not lacking:
-        return None
-    names = tests_named([*lacking.values()])
-    summary = f"Ralph found none among the old failures. For want of a service, this can't run: {names}."
-    findings = [
-        about(case, f"It fails on both sides: {case.headline}", "notice") for case in lacking.values()
-    ]
+            # Every word of a silent file counts, and a file's name is too often just a word.
+            counts = test in idle and (test not in silent or name in names.of_definitions)
+            if counts and _is_missed(idle[test], distance, nearest.get(name)):
+                uses.setdefault(test, []).append(name)
+    for path in uses.keys() & silent.keys():
+        if path in code or not declares_tests(path, await side.read(path) or ""):
+            del uses[path]
+    if missed := [idle[test] for test in uses]:
+        return _needs_review([case for case in missed if case.is_red] or missed, uses)
+    if lacking := list(filter(_lacks_a_service, gate.old_failures)):
+        return _without_a_service(lacking, _untested(names, reached=set(nearest)))
+    return None
+
+
+def _lacks_a_service(case: Case) -> bool:
+    return bool(_NO_SERVICE.search(case.message))
+
+
+def _is_missed(case: Case, distance: int, nearest: int | None) -> bool:
+    """Whether the changed code goes short of this test. `nearest` is the distance of a test that passes.
+
+    Nearly every test reaches a common helper, so a far one counts only if no test that passes is as near.
+    """
+    if nearest is None:
+        return True
+    return case.is_red and (distance == 0 or distance < nearest or _lacks_a_service(case))
+
+
+def _untested(names: ChangedNames, reached: set[str]) -> list[str]:
+    """The edited functions that no passing test is known to use."""
+    if len(names.of_edited_functions) == 1 and reached.isdisjoint(names.of_definitions):
+        return []  # there is nothing else that a test which fails before could be using
+    return sorted(names.of_edited_functions - reached)
+
+
+def _without_a_service(lacking: list[Case], untested: list[str]) -> Step:
+    """A test can get to code through a route or a command, and so without its name."""
+    findings = [about(case, f"It fails on both sides: {case.headline}", "notice") for case in lacking]
+    if untested:
+        summary = (
+            f"No passing test is known to use the changed {named(untested)}. Its tests may be those that "
+            f"can't reach a service: {tests_named(lacking)}. The first says: {lacking[0].headline}"
+        )
+        return Step(
+            name="old_failures",
+            status="needs_review",
+            code=Reason.COVERING_TESTS_FAIL,
+            summary=summary,
+            fix=f"{_FIX} {_SERVICE_FIX}",
+            findings=gravest(findings),
+        )
+    names = tests_named(lacking)
     return Step(
         name="old_failures",
         status="passed",
-        summary=summary,
+        summary=f"Ralph found none among the old failures. For want of a service, this can't run: {names}.",
         findings=gravest([Finding(message=_SERVICE_FIX), *findings]),
     )
 
 
-def _needs_review(cases: list[Case], uses: dict[str, list[str]], *, needs_service: bool) -> Step:
+def _needs_review(cases: list[Case], uses: dict[str, list[str]]) -> Step:
     code = named(sorted({name for case in cases for name in uses[case.id]}))
     if is_red := cases[0].is_red:
         summary = f"A test of the changed {code} fails with or without the change: {tests_named(cases)}."
         summary += f" It says: {cases[0].headline}"
     else:
-        summary = f"No test of the changed {code} ran, since this is skipped: {tests_named(cases)}."
-    fix = "Make such tests pass, or check that code by hand." + f" {_SERVICE_FIX}" * needs_service
+        summary = f"No test of the changed {code} ran. The test command skips {tests_named(cases)}."
+    fix = f"{_FIX} {_SERVICE_FIX}" if not is_red or any(map(_lacks_a_service, cases)) else _FIX
     findings = [
         about(
             case,

@@ -6,6 +6,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1]
@@ -39,19 +40,26 @@ def is_wanted(case: str) -> bool:
     return not ONLY or case.split("[")[0] in ONLY_IDS or case.split("::")[0] in ONLY_IDS
 
 
+def expect_tests(runner: str) -> Callable[[], None]:
+    """Notes that tests are yet to be listed, and gives the function that takes the note back."""
+    note = FOLDER / "out" / f"{os.getpid()}.started"
+    record = {"id": f"the rest of the run of {runner} in {relative(Path.cwd())}/", "status": "unlisted"}
+    note.write_text(json.dumps(record), encoding="utf-8")
+    unlink = os.unlink
+
+    def take_back() -> None:
+        with suppress(FileNotFoundError):
+            unlink(note)
+
+    return take_back
+
+
 class ResultFile:
     """Opened before any test runs, since tests replace `open`, `json` and the file system."""
 
     def __init__(self) -> None:
         self._file = (FOLDER / "out" / f"{os.getpid()}.cases").open("a", encoding="utf-8")
         self._dumps = json.dumps
-
-    def expect_tests(self, where: str) -> Callable[[], None]:
-        """Notes that tests are yet to be listed, and gives the function that takes the note back."""
-        note = FOLDER / "out" / f"{os.getpid()}.started"
-        note.write_text(self._dumps({"id": f"the rest of {where}", "status": "unlisted"}), encoding="utf-8")
-        truncate = os.truncate
-        return lambda: truncate(note, 0)
 
     def write(
         self, case: str, status: str, path: str | None, line: int | None = None, message: str = ""

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import ONLY, ResultFile, claim, is_wanted, relative, release
+from . import ONLY, ResultFile, claim, expect_tests, is_wanted, relative, release
+
+WORKER = re.compile(r"\A\[gw\d+\] .*\n|'gw\d+' ")
+"""Where xdist names the process that a test happened to get."""
 
 
 def attach(config_module: Any) -> None:
@@ -65,10 +69,10 @@ class Reporter:
 
     def _write(self, nodeid: str, status: str, line: int | None = None, message: str = "") -> None:
         case, path = self._names.identify(nodeid)
-        self._report.write(case, status, path, line, message)
+        self._report.write(case, status, path, line, WORKER.sub("", message))
 
     def pytest_sessionstart(self, session: Any) -> None:
-        self._listed = self._report.expect_tests(f"the run of pytest in {relative(Path.cwd())}/")
+        self._listed = expect_tests("pytest")
 
     def pytest_collection_modifyitems(self) -> None:
         self._listed()
@@ -95,7 +99,7 @@ class Reporter:
             self._write(report.nodeid, "unloaded", message=report.longreprtext)
 
     def pytest_collection_finish(self, session: Any) -> None:
-        for item in session.items:
+        for item in () if session.config.option.collectonly else session.items:
             self._write(item.nodeid, "unfinished")
 
     def pytest_runtest_logreport(self, report: Any) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import ONLY, REQUEST, ResultFile, claim, is_wanted, relative, release
+from . import ONLY, OWNER, REQUEST, ResultFile, claim, expect_tests, is_wanted, relative, release
 
 OUTCOMES = {
     "addSuccess": "passed",
@@ -54,6 +55,29 @@ def attach(runner_module: Any) -> None:
             release()
 
     runner_module.TextTestRunner.run = run_and_report
+    watch_loading(sys.modules["unittest.loader"].TestLoader)
+
+
+def watch_loading(loader: Any) -> None:
+    """Leaves a note while tests load, since a module can end the process as it is imported."""
+    loading: list[bool] = []
+
+    def noting(load: Any) -> Any:
+        def method(*arguments: Any, **options: Any) -> Any:
+            if loading or OWNER in os.environ:
+                return load(*arguments, **options)
+            listed = expect_tests("unittest")
+            loading.append(True)
+            try:
+                return load(*arguments, **options)
+            finally:
+                loading.pop()
+                if not isinstance(sys.exc_info()[1], SystemExit):
+                    listed()
+
+        return method
+
+    loader.discover, loader.loadTestsFromName = noting(loader.discover), noting(loader.loadTestsFromName)
 
 
 def identify(test: Any) -> tuple[str, str | None]:
