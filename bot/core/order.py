@@ -10,6 +10,7 @@ from bot.core.config import Config
 from bot.core.goals import FollowUp, Goal, Implement, PlanOnly, coding_goal
 from bot.core.model import Model, Sha
 from bot.core.plan import Plan
+from bot.core.recipe import Recipe
 from bot.core.spend import Spend
 from bot.core.tasks import Task
 
@@ -105,6 +106,8 @@ class Order(Model):
     """Working notes inherited from earlier runs."""
     browser_checks: list[RequestedCheck] = []
     """The browser checks of the pull request's last proof, which must still pass."""
+    recipe: Recipe | None = None
+    """The commands that last worked for this repository, for a runner that has no cache."""
     spend: Spend = Spend()
     """What earlier launches of this run have spent."""
     checkpoint: Checkpoint | None = None

@@ -11,6 +11,7 @@ from bot.core.model import Model
 from bot.core.order import Part
 from bot.core.plan import Plan
 from bot.core.proof import Proof
+from bot.core.recipe import Recipe
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
 
@@ -36,6 +37,8 @@ class RunResult(Ending):
     replies: dict[int, str] = {}
     """The agent's answer to each review thread, by its id."""
     notes: str = ""
+    recipe: Recipe | None = None
+    """The commands that were found to work on the base."""
     messages_read: list[str] | None = None
     """The messages that a worker has read. Any others are for the next run. None if that is not known."""
 

@@ -24,6 +24,11 @@ class WorkerAnswer(Model):
     flow: BrowserCheck | None = Field(None, description="For Ralph's browser, only if the prompt offers it")
 
 
+class SetUpAnswer(Model):
+    setup: str = Field("", max_length=4000, description="Installs what the tests need")
+    test: str = Field(max_length=4000, description="Runs all tests. Empty if that can't be done here.")
+
+
 class PlannedTask(Model, coerce_numbers_to_str=True):
     id: str
     title: str = Field(min_length=1)

@@ -54,6 +54,10 @@ class AgentCalls:
         self._journal = journal
         self._listeners: list[asyncio.Queue[str]] = []
 
+    @property
+    def spend(self) -> Spend:
+        return self._budget.spend
+
     def tell(self, message: str) -> None:
         self._state.messages.append(message)
         self._journal.save_soon()
@@ -90,7 +94,10 @@ class AgentCalls:
                 if event.spend.usd or event.spend.unpriced_tokens:
                     self._journal.progress()  # the caps must count it even if this machine is lost
 
-        reply = await engine.call(replace(call, emit=emit, over_budget=self._budget.is_spent))
+        def is_over_budget() -> bool:
+            return self._budget.is_spent() or call.over_budget()
+
+        reply = await engine.call(replace(call, emit=emit, over_budget=is_over_budget))
         # A user's own engine may report its spend only at the end.
         self._budget.spend += reply.spend.beyond(counted)
         if reply.failure:

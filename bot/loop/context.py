@@ -12,6 +12,7 @@ from bot.loop.code_map import WorkerCodeMap
 from bot.loop.environment import RunEnvironment
 from bot.loop.guidance import Guidance
 from bot.loop.journal import Journal
+from bot.loop.set_up_agent import SetUpAgent
 from bot.loop.state import LoopState
 from bot.proof.prover import Prover
 from bot.proof.recipe_book import RecipeBook
@@ -46,7 +47,11 @@ class RunContext:
 
     def prover(self, base: str, start: str, *, by_person: bool = False, finds_recipe: bool = True) -> Prover:
         """`finds_recipe` is for the first prover of a workspace, which tries the recipes on the base."""
-        book = RecipeBook(self.workspace, self.environment.cache, self.state.recipe, self._note_recipe)
+        known = self.state.recipe or self.order.recipe
+        book = RecipeBook(self.workspace, self.environment.cache, known, self._note_recipe)
+        agent = SetUpAgent(
+            self.workspace, self.engines, self.calls, self.journal, read_only=self.order.read_only
+        )
         return Prover(
             self.workspace,
             base=base,
@@ -57,10 +62,13 @@ class RunContext:
             cache=self.environment.cache,
             logs=self.environment.folder / "gates",
             book=book if finds_recipe else None,
+            propose=None if by_person else agent.propose,
         )
 
     def _note_recipe(self, recipe: Recipe, is_new: bool) -> None:
+        if self.config.commands.test:
+            return
         self.state.recipe = recipe
-        if is_new and not self.config.commands.test:
+        if is_new:
             text = f"These commands work. To pin them, add to {CONFIG_PATH}: {recipe.as_config()}"
             self.journal.emit(Event(kind="status", text=text))

@@ -97,7 +97,8 @@ class _Launch:
         except Exception as error:
             result = RunResult.of(as_halt(error).ending)
         read = self._state.messages[: self._state.messages_heard]
-        return self._journal.mask.model(result.but(spend=self._budget.spend, messages_read=read))
+        result = result.but(spend=self._budget.spend, messages_read=read, recipe=self._state.recipe)
+        return self._journal.mask.model(result)
 
     async def _work_until_ended(self, saving: asyncio.Future[NoReturn]) -> Ending | Suspension | None:
         """Waits for the first of a signal, the end of the work, and a checkpoint that can't be saved."""

@@ -14,6 +14,7 @@ from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.core.text import count
 from bot.proof import file_roles
 from bot.proof.base_faults import Fault
 from bot.proof.base_runs import BaseRun, BaseRunner
@@ -21,6 +22,7 @@ from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.recipe_book import RecipeBook
 from bot.workspace import SetUpFailed, Workspace
+from bot.workspace.context import PROPOSED
 from bot.workspace.detection import Detection
 
 SHOWN_LOG = 8000
@@ -116,11 +118,15 @@ class Baseline:
     async def _choose(self) -> None:
         """Keeps the first recipe under which most tests pass, or else the best that a change may yet mend."""
         tolerable: list[tuple[Detection, asyncio.Task[BaseRun]]] = []
+        most_counted = 0
         has_tests = any(map(file_roles.is_test_file, await self._base.entries()))
         async for recipe, may_start_early in self._recipes(lambda: not tolerable):
             await self._start(recipe, may_start_early)
             try:
                 run, fault = await self._tests()
+                if run and recipe.origin == PROPOSED and not (fault and fault.weight == "fatal"):
+                    fault = _left_out_tests(run, most_counted) or fault
+                most_counted = max(most_counted, len(run.tests) if run else 0)
             except SetUpFailed as failure:
                 self._failed.append(FailedRecipe(recipe, failure.ending))
             else:
@@ -134,13 +140,15 @@ class Baseline:
                     tolerable.append((recipe, self._runs["test"]))
             if self._is_final.is_set() or (tolerable and not has_tests):
                 break
-        if self._book:
-            await self._book.forget()
         if not tolerable:
+            if self._book:
+                await self._book.forget()
             raise await self._blocked(self._failed)
         recipe, tests = max(tolerable, key=lambda each: _promise(each[1].result()))
         if tests is not self._runs.get("test"):
             await self._start(recipe, False, tests)
+        if self._book and recipe.origin == PROPOSED:  # no later run need pay for it again
+            await self._book.keep(recipe)
 
     async def _recipes(self, is_stuck: Callable[[], bool]) -> AsyncIterator[tuple[Detection, bool]]:
         """Each recipe to try, and whether work may begin during its tests, which makes it the last."""
@@ -220,6 +228,13 @@ class Baseline:
 
 def _set(event: asyncio.Event, _: object) -> None:
     event.set()
+
+
+def _left_out_tests(run: CommandRun, counted: int) -> Fault | None:
+    """For an agent's commands: whether they dodge the tests that other recipes have `counted`."""
+    if not run.tests or 2 * len(run.tests) < counted:
+        return Fault("fatal", f"runs only {count(len(run.tests), 'test')}")
+    return None
 
 
 def _promise(result: BaseRun) -> tuple[bool, bool, int]:

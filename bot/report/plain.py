@@ -35,7 +35,7 @@ _LOOKS: dict[Status, tuple[str, str]] = {
 _ROUTINE_STEPS = ("guards", "setup", "base_tests", "canary")
 """Steps whose passing is only shown in the summary at the end."""
 _VERBOSE_LABELS = {"thinking": "Thinking", "tool_result": "Tool result"}
-_NAMED_ROLES = ("critic", "planner", "resolver")
+_NAMED_ROLES = ("critic", "planner", "resolver", "setup")
 
 
 class TerminalLine(NamedTuple):

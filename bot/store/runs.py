@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -10,11 +10,13 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
 from bot.core.host import Signal
+from bot.core.recipe import Recipe
 from bot.core.result import RunResult
 from bot.store import blobs, budget
 from bot.store.records import Run, SentSignal
 from bot.store.tables import events, runs, signals
 
+RECENT_RUNS = 5
 MAX_KEYWORDS = 500
 """The length of a run's searchable text. PostgreSQL limits the size of an index's entry."""
 
@@ -112,6 +114,15 @@ def signals_after(db: Connection, run_id: str, after: int = 0) -> list[SentSigna
 
 def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
     return [sent for sent in signals_after(db, run_id, after) if sent.signal.kind == "message"]
+
+
+def last_recipe(db: Connection, repository: str) -> Recipe | None:
+    """The newest commands that one of the repository's last runs found to work."""
+    ended = select(runs.c.result).where(runs.c.repository == repository, runs.c.result.is_not(None))
+    results: Iterable[RunResult] = db.scalars(
+        ended.order_by(runs.c.created_at.desc()).limit(RECENT_RUNS)
+    ).all()
+    return next((result.recipe for result in results if result.recipe), None)
 
 
 def last_ordered(db: Connection, job_id: int) -> str | None:

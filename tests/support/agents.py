@@ -61,7 +61,7 @@ def hang():
 """
 
 
-def agent(folder, worker, critic="", planner="", resolver=""):
+def agent(folder, worker, critic="", planner="", resolver="", setup=""):
     """The config of an engine that runs these scripts by role. One that ends in silence says done."""
 
     def block(script, last):
@@ -73,6 +73,7 @@ def agent(folder, worker, critic="", planner="", resolver=""):
         f"{PRELUDE}\nif role == 'critic':\n{block(critic, 'reply(done=True, reason=str(1))')}"
         f"elif role == 'planner':\n{block(planner, 'pass')}"
         f"elif role == 'resolver':\n{block(resolver, 'answer()')}"
+        f"elif role == 'setup':\n{block(setup, 'answer()')}"
         f"else:\n{block(worker, 'answer()')}"
     )
     return {"name": "command", "command": ["python3", str(path)]}

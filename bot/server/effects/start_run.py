@@ -121,7 +121,8 @@ async def _ordered(
     if (tip := await context.repo.git.branch_head(base_branch)) is None:
         raise halts.missing_base(base_branch)
     brief = await _brief(context, facts, run.id, triggers, earlier, told)
-    order = Order(run_id=run.id, brief=brief, config=config, base=tip, start=tip)
+    recipe = await context.services.database.read(runs.last_recipe, run.repository)
+    order = Order(run_id=run.id, brief=brief, config=config, base=tip, start=tip, recipe=recipe)
     run = run.but(order=order, title=brief.title).with_handling(base_branch=base_branch)
     causes = [trigger.cause for trigger in triggers]
     run = await with_first_commits(context, run, causes)
