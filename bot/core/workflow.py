@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from bot.core.config import Config
+from bot.core.config import CONFIG_PATH, Config
 from bot.core.errors import InputError
+from bot.core.services import NO_SERVICES, DeclaredServices
 from bot.core.workflow_steps import Toolchain
 
 ACTION_FOLDER = ".github/actions/ralph"
@@ -64,7 +65,11 @@ def server_value(server_url: str) -> str:
 
 
 def render_workflow(
-    action: str, server_url: str, secrets: Iterable[str] = (), toolchains: Iterable[Toolchain] = ()
+    action: str,
+    server_url: str,
+    secrets: Iterable[str] = (),
+    toolchains: Iterable[Toolchain] = (),
+    services: DeclaredServices = NO_SERVICES,
 ) -> str:
     """The workflow file's text. `secrets` are the `secret_names` of the repository's config."""
     names = dict.fromkeys([*MODEL_KEYS, *secrets])
@@ -72,8 +77,17 @@ def render_workflow(
         "run_name": run_title("${{ inputs.launch }}"),
         "action": action_reference(action),
         "server": server_value(server_url),
+        "services": "".join(f"\n    {line}" for line in _service_lines(services)),
         "steps": "".join(f"\n      {line}" for toolchain in toolchains for line in toolchain.step),
         "secrets": "\n".join(f"          {secret_line(name)}" for name in names),
     }
     template = files("bot.core").joinpath("workflow.yml").read_text(encoding="utf-8")
     return re.sub(r"@(\w+)@", lambda slot: values[slot[1]], template)
+
+
+def _service_lines(declared: DeclaredServices) -> Iterator[str]:
+    if declared.services:
+        yield f"# These are from your CI. Tests reach them if {CONFIG_PATH} has:"
+        yield from (f"#   {key}: {json.dumps(value)}" for key, value in declared.config.items())
+        yield "services:"
+        yield from (f"  {line}" for service in declared.services for line in service.as_yaml())

@@ -23,7 +23,7 @@ jobs:
     timeout-minutes: 360
     permissions:
       contents: read # to fetch the code; the server does all the writing
-      id-token: write # to prove to the server which job this is
+      id-token: write # to prove to the server which job this is@services@
     steps:
       # Put steps that set up a toolchain here. Ralph fetches the code itself.@steps@
       - uses: @action@

@@ -1,5 +1,6 @@
 """Gives a checkout Ralph's workflow and config. It uses no network and replaces nothing of a person's."""
 
+import json
 import math
 import os
 import re
@@ -10,8 +11,11 @@ from typing import Any
 import yaml
 
 from bot.core.config import CONFIG_PATH, ENGINES, WORKFLOW_PATH, Commands, Config, Limits
+from bot.core.services import DeclaredServices, listing
 from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
 from bot.ecosystems import toolchains, version_files
+from bot.ecosystems.finding import workflows
+from bot.ecosystems.project import ProjectFiles
 from bot.local.earlier_tools import convert
 from bot.local.files import is_left_out, read_file, read_in_checkout, writable_path, write_whole
 from bot.local.request import earlier_files, load_config
@@ -36,8 +40,12 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     detection = detect(paths, contents, config.commands)
     detected = detection.commands
     needed = toolchains(_read_all(checkout, version_files(detection.folders)), detection.folders)
+    ci = _read_all(checkout, filter(workflows.is_read, paths))
+    declared = workflows.declared_services(ProjectFiles(frozenset(ci), ci))
+    if not has_config:
+        config = Config.model_validate(declared.config).overlaid(config)
     workflow = render_workflow(
-        action or UNKNOWN_ACTION, server or UNKNOWN_SERVER, secret_names(config), needed
+        action or UNKNOWN_ACTION, server or UNKNOWN_SERVER, secret_names(config), needed, declared
     )
 
     if has_workflow:
@@ -46,6 +54,12 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
         write_whole(checkout / WORKFLOW_PATH, workflow.encode())
         lines = [f"Wrote {WORKFLOW_PATH}."]
         lines += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
+        lines += [f"  It starts {each}, as {declared.source} does." for each in declared.services]
+        lines += [
+            f"  Left out of {each.name}, as secret or unknown: {', '.join(each.left_out)}."
+            for each in declared.services
+            if each.left_out
+        ]
     earlier = " and ".join(earlier_files(checkout))
     if has_config:
         lines.append(f"Kept {CONFIG_PATH} as it is.")
@@ -54,7 +68,7 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
         write_whole(checkout / CONFIG_PATH, _starter_config(config, detected).encode())
         lines.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
         lines += [f"  Left out of {line}" for line in left_out]
-    steps = _next_steps(workflow, action, config, detected)
+    steps = _next_steps(workflow, action, config, detected, declared)
     return [*lines, "", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
 
 
@@ -69,7 +83,9 @@ def unknowns(workflow: str) -> Iterator[str]:
         )
 
 
-def _next_steps(workflow: str, action: str | None, config: Config, commands: Commands) -> Iterator[str]:
+def _next_steps(
+    workflow: str, action: str | None, config: Config, commands: Commands, declared: DeclaredServices
+) -> Iterator[str]:
     yield from unknowns(workflow)
     if action and action_reference(action) in workflow and not re.search(r"@[0-9a-f]{40}$", action.strip()):
         yield f"`{action}` can move. Pin the workflow's `uses:` to a full commit id, since it gets your keys."
@@ -77,9 +93,24 @@ def _next_steps(workflow: str, action: str | None, config: Config, commands: Com
         yield f"No test command was detected. Set `commands.test` in {CONFIG_PATH}."
     if not all(value for _, value in config.quality_gates.chosen()):
         yield "A gate is switched off under `quality_gates`. Switch it on, or no run can end `verified`."
+    yield from _steps_for_services(workflow, config, declared)
     yield "Commit both files. `ralph doctor --baseline` tries the set-up and the gates, with no model."
     yield "Add your engine's key, such as ANTHROPIC_API_KEY, to the repository's Actions secrets."
     yield f"Push to the default branch, and label an issue `{config.label}`."
+
+
+def _steps_for_services(workflow: str, config: Config, declared: DeclaredServices) -> Iterator[str]:
+    """Ralph agrees to no port on the user's behalf: a clone's CI is a stranger's word, as its config is."""
+    if not (services := declared.services):
+        return
+    if not re.search(r"(?m)^ +services:", workflow):
+        yield f"{declared.source} starts {listing(services)}. A fresh workflow would do that for Ralph too."
+    if declared.unopened(config):
+        settings = " and ".join(f"`{key}: {json.dumps(value)}`" for key, value in declared.config.items())
+        yield f"To let tests reach {listing(services)}, add to {CONFIG_PATH} {settings}."
+    for each in services:
+        yield f"For runs on this machine, start {each}, for example with `{each.docker_command}`."
+    yield "Run `ralph trust` once, to let the sandbox reach that. Tests and agents can then change its data."
 
 
 async def _working_files(checkout: Path) -> tuple[list[str], dict[str, bytes]]:

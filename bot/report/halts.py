@@ -1,18 +1,27 @@
 """The endings that the server and the publisher give a run, in plain text."""
 
+from collections.abc import Sequence
+
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.core.services import CiService, listing
 
 
-def missing_workflow(branch: str, workflow: str = "") -> Halt:
-    """The ending for a repository without the workflow. `workflow` is the text to offer, if any."""
+def missing_workflow(branch: str, workflow: str = "", unopened: Sequence[CiService] = ()) -> Halt:
+    """The ending for a repository without the workflow. `workflow` is the text to offer, if any.
+
+    `unopened` are the services in that text whose ports the config lacks.
+    """
     how = (
         "Commit the file below under that name."
         if workflow
         else "Run `ralph init` and commit what it writes."
     )
+    if unopened:
+        how += f" It starts {listing(unopened)}, as your CI does."
+        how += f" Copy the settings from its comment above `services` to `{CONFIG_PATH}`."
     reason = f"Ralph works in a GitHub Actions workflow, and `{branch}` has no `{WORKFLOW_PATH}`."
     return Halt(Outcome.BLOCKED, Reason.WORKFLOW_MISSING, reason, how, workflow)
 

@@ -11,6 +11,7 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import InputError
 from bot.core.workflow import render_workflow
 from bot.core.yaml_file import parse_config
+from bot.local.consent import NotAgreed, require_agreement
 from bot.local.init import initialise
 from bot.local.request import SUPER_RALPHY, TYPESCRIPT, load_config
 from bot.local.settings import add_rule
@@ -19,6 +20,24 @@ from tests.support.tools import tool
 
 ACTION, SERVER = "acme/ralph@" + "1a" * 20, "https://ralph.example"
 NODE = {"package.json": '{"scripts": {"test": "vitest run", "lint": "eslint ."}}', ".nvmrc": "20\n"}
+SERVICES = {
+    ".github/workflows/ci.yml": """\
+on: pull_request
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    services:
+      db:
+        image: postgres:16
+        ports: ["5433:5432"]
+        env: {POSTGRES_PASSWORD: a b}
+        options: --health-cmd pg_isready --health-interval 10s
+      cache: {image: redis}
+    steps:
+      - run: npm test
+        env: {PGPORT: "${{ job.services.db.ports['5432'] }}"}
+"""
+}
 OLD_YAML = """\
 project: {name: shop, language: Unknown}
 commands:
@@ -211,9 +230,32 @@ async def test_what_only_running_the_typescript_could_tell_is_left_out(checkout,
     assert load_config(checkout) == Config()
 
 
+async def test_the_services_of_ci_go_into_both_files_and_are_not_agreed_to(checkout):
+    said = await init(checkout, SERVICES)
+    config = load_config(checkout)
+    assert (config.network.ports, config.env) == ([5433, 6379], {"PGPORT": "5433"})
+    assert list(yaml.safe_load((checkout / WORKFLOW_PATH).read_text())["jobs"]["ralph"]["services"]) == [
+        "db",
+        "cache",
+    ]
+    assert "docker run --rm -d -p 127.0.0.1:5433:5432 -e 'POSTGRES_PASSWORD=a b' postgres:16`" in said
+    assert said.index("ralph trust") < said.index("ralph doctor")
+    with pytest.raises(NotAgreed):
+        require_agreement(checkout, config, Config())
+
+
+async def test_files_that_are_kept_get_advice_on_services(checkout):
+    await init(checkout)
+    said = await init(checkout, SERVICES)
+    assert "starts PostgreSQL on port 5433 and Redis on port 6379. A fresh workflow" in said
+    assert '`network: {"ports": [5433, 6379]}` and `env: {"PGPORT": "5433"}`' in said
+    assert load_config(checkout) == Config()
+
+
 @pytest.mark.slow
-async def test_a_workflow_with_every_toolchain_passes_the_linters(checkout):
+async def test_a_workflow_with_every_toolchain_and_with_services_passes_the_linters(checkout):
     files = {
+        **SERVICES,
         **NODE,
         ".python-version": "3.10",
         "go.mod": "go 1.24",

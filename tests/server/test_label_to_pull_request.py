@@ -169,6 +169,16 @@ async def test_a_server_that_knows_its_address_offers_the_missing_workflow(ralph
     assert FILES[WORKFLOW_PATH].strip() in said(issue)[0]
 
 
+async def test_the_offered_workflow_has_the_services_of_ci(ralph, repo, issue):
+    await ralph.start({"ralph_url": "https://ralph.example", "ralph_action": "acme/ralph@" + "a" * 40})
+    ci = "on: push\njobs: {test: {services: {cache: {image: 'redis:7'}}, env: {REDIS_DB: 2}}}"
+    repo.push("main", {WORKFLOW_PATH: None, ".github/workflows/ci.yml": ci})
+    issue.label("ralph")
+    await ralph.settled()
+    for part in ("It starts Redis on port 6379", 'image: "redis:7"', 'env: {"REDIS_DB": "2"}'):
+        assert part in said(issue)[0]
+
+
 async def test_a_broken_config_is_reported_to_its_own_label_only(ralph, repo, issue):
     repo.push("main", {CONFIG_PATH: "label: 'agent' # ours\nrules: [\n"})
     issue.label("bug")

@@ -3,15 +3,17 @@
 import itertools
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.core.config import WORKFLOW_PATH
+from bot.core.services import NO_SERVICES, CiService, DeclaredServices
 from bot.core.yaml_file import line_of
 from bot.ecosystems import ECOSYSTEMS
 from bot.ecosystems.calls import UNKNOWN, UNUSUAL
 from bot.ecosystems.finding.expressions import Context, filled, holds, resolved
+from bot.ecosystems.finding.services import on_loopback, ports_context, read_services, variables_for
 from bot.ecosystems.project import ProjectFiles, listed, table
 
 MOST_JOBS = 200
@@ -70,8 +72,8 @@ class CiJob:
     name: str
     env: Mapping[str, str]
     """With the workflow's, and without what is unknown or secret."""
-    services: Mapping[str, Any]
-    """As the workflow has them: by name, `image`, `env`, `ports` and `options`. Numbers are text."""
+    services: Sequence[CiService]
+    """Its databases. The variables of the job and its steps lead to these on loopback."""
     steps: tuple[CiStep, ...]
     is_elsewhere: bool = False
     """Whether its steps are in another repository's workflow."""
@@ -93,6 +95,16 @@ def pull_request_jobs(files: ProjectFiles) -> list[CiJob]:
         for job in reader.jobs(path, {}, 0)
     )
     return list(itertools.islice(jobs, MOST_JOBS))
+
+
+def declared_services(files: ProjectFiles, tested_in: CiJob | None = None) -> DeclaredServices:
+    """The databases of the job whose tests Ralph runs. If that has none, of the first job with the most."""
+    jobs = [tested_in] if tested_in and tested_in.services else pull_request_jobs(files)
+    job = max(jobs, key=lambda each: len(each.services), default=None)
+    if not (job and job.services):
+        return NO_SERVICES
+    env = {**job.env, **{name: value for step in job.steps for name, value in step.env.items()}}
+    return DeclaredServices(job.services, variables_for(job.services, env), job.path)
 
 
 def _runs_on_pull_requests(events: object) -> bool:
@@ -127,9 +139,17 @@ class _WorkflowReader:
                     yield from self.jobs(uses[2:], passed, depth + 1)
                     continue
                 defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
-                steps = tuple(self._steps(path, job, defaults, context, 0))
-                services = _filled_deep(table(job, "services"), context)
-                yield CiJob(path, str(name), _known(context["env"]), services, steps, bool(uses))
+                in_container = bool(_filled_deep(job.get("container"), context))
+                declared = _filled_deep(table(job, "services"), context)
+                services = read_services(declared, in_container=in_container)
+                context = {**context, "job": ports_context(services)}
+                by_name = services if in_container else []
+                steps = tuple(
+                    replace(step, env=on_loopback(step.env, by_name))
+                    for step in self._steps(path, job, defaults, context, 0)
+                )
+                env = on_loopback(_known(context["env"]), by_name)
+                yield CiJob(path, str(name), env, services, steps, bool(uses))
 
     def _steps(
         self, path: str, holder: dict[str, Any], defaults: dict[str, Any], outer: Context, depth: int

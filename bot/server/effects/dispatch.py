@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import posixpath
 import secrets
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from sqlalchemy import Connection
 
@@ -13,6 +15,8 @@ from bot.core.config import WORKFLOW_PATH, Config
 from bot.core.errors import Halt
 from bot.core.workflow import render_workflow, secret_names
 from bot.ecosystems import VERSION_FILES, toolchains
+from bot.ecosystems.finding import workflows
+from bot.ecosystems.project import ProjectFiles
 from bot.github.errors import NotFound, Refused
 from bot.github.issue_briefs import without_closed
 from bot.github.remotes import own_action
@@ -30,6 +34,9 @@ from bot.store.database import take_turns
 from bot.store.records import Launch, Run
 
 log = logging.getLogger(__name__)
+
+MOST_WORKFLOWS = 30
+"""How many are searched for services. Each costs a request."""
 
 
 async def admit(context: JobContext, facts: Facts, run: Run) -> None:
@@ -101,18 +108,23 @@ async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
     if not isinstance(error, NotFound):
         return halts.dispatch_refused(error.message)
     branch = run.terms.workflow_branch
-    workflow = await _offered_workflow(context.services.settings, context.repo, branch, run.ordered.config)
-    return halts.missing_workflow(branch, workflow)
+    return await _missing_workflow(context.services.settings, context.repo, branch, run.ordered.config)
 
 
-async def _offered_workflow(settings: Settings, repo: GitHubRepository, branch: str, config: Config) -> str:
-    """The workflow as `ralph init` writes it. Empty if the server doesn't know its address or action."""
+async def _missing_workflow(settings: Settings, repo: GitHubRepository, branch: str, config: Config) -> Halt:
+    """Offers the workflow as `ralph init` writes it, if the server knows its own address and action."""
     if not settings.ralph_url:
-        return ""
+        return halts.missing_workflow(branch)
     if not (action := settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)):
-        return ""
+        return halts.missing_workflow(branch)
+    paths = set(VERSION_FILES).intersection(item.name for item in await repo.folder("", branch))
+    folder = posixpath.dirname(WORKFLOW_PATH)
+    listed = (f"{folder}/{item.name}" for item in await repo.folder(folder, branch))
+    paths.update(islice(filter(workflows.is_read, listed), MOST_WORKFLOWS))
     contents = {}
-    for name in set(VERSION_FILES).intersection(item.name for item in await repo.folder("", branch)):
-        with suppress(Refused):  # too large to be about a version
-            contents[name] = await repo.file(name, branch) or b""
-    return render_workflow(action, settings.ralph_url, secret_names(config), toolchains(contents))
+    for path in paths:
+        with suppress(Refused):  # too large to be about a version or a job
+            contents[path] = await repo.file(path, branch) or b""
+    declared = await asyncio.to_thread(workflows.declared_services, ProjectFiles(frozenset(paths), contents))
+    text = render_workflow(action, settings.ralph_url, secret_names(config), toolchains(contents), declared)
+    return halts.missing_workflow(branch, text, declared.unopened(config))
