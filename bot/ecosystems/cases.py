@@ -119,6 +119,14 @@ def by_id(cases: Iterable[Case]) -> dict[str, Case]:
     return found
 
 
+def of_processes(results: Iterable[Iterable[Case]]) -> list[Case]:
+    """Joins the final results of several processes. A pass in one doesn't finish the same test in another."""
+    cases = [case for own in results for case in own]
+    found = by_id(cases)
+    unfinished = (case for case in cases if case.status == "unfinished" and not found[case.id].is_red)
+    return list((found | {case.id: case for case in unfinished}).values())
+
+
 def unlisted(where: str, path: str | None = None) -> Case:
     """The stand-in for the tests that a runner had not named when it was cut short."""
     return Case(id=f"the rest of {where}", status="unlisted", path=path)

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
 from bot.ecosystems import PROBE, SIGNS, reports
-from bot.ecosystems.cases import Case, by_id
+from bot.ecosystems.cases import Case, by_id, of_processes
 from bot.proof import file_roles
 from bot.proof.sources import function_name
 from bot.workspace import File, Folder, GitError, Repository, Worktree
@@ -65,16 +65,17 @@ def gather(tree: Worktree, probe_files: list[str], xml_files: list[str]) -> list
 
 
 def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) -> list[Case]:
-    def records() -> Iterator[Case]:
+    def records() -> Iterator[tuple[str, Case]]:
         messages = 0
         for name, reader in readers.items():
             if reader and (file := folder.open(name)):
                 with file:
                     for case in reader(file, root):
                         messages += bool(case.message)
-                        yield case if messages <= MOST_MESSAGES else case.but(message="")
+                        yield name, case if messages <= MOST_MESSAGES else case.but(message="")
 
-    return list(by_id(islice(records(), MOST_RECORDS)).values())
+    by_report = groupby(islice(records(), MOST_RECORDS), key=lambda record: record[0])
+    return of_processes(by_id(case for _, case in own).values() for _, own in by_report)
 
 
 async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> Iterable[Case]:

@@ -70,9 +70,18 @@ def declares_tests(path: str, source: str) -> bool:
         return True
     if not of_file(path).syntax.grammars:
         return bool(ASSERTS.search(source) and re.search(r"(?m)^\s*(it|test|def test\w*)\b[ (]", source))
+    return bool(declared_tests(path, source))
+
+
+def declared_tests(path: str, source: str) -> list[Case]:
+    """What looks like a test in a file's syntax tree, each as a case that has not run."""
     lines, declared = _outline(path, source)
-    spans = (span for scopes in declared.values() for span in scopes.values())
-    return any(DECLARES_A_TEST.search("\n".join(lines[span.first : span.named + 1])) for span in spans)
+    return [
+        Case(id="::".join([path, *reversed(scope), name]), status="skipped", path=path, line=span.named + 1)
+        for name, scopes in declared.items()
+        for scope, span in scopes.items()
+        if DECLARES_A_TEST.search("\n".join(lines[span.first : span.named + 1]))
+    ]
 
 
 @lru_cache(maxsize=16)

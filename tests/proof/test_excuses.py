@@ -2,12 +2,12 @@
 
 import pytest
 
-from bot.ecosystems.cases import Case
+from bot.ecosystems.cases import Case, of_processes
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.proof.excuses import fails_alike
 from bot.proof.reach import changed_names, reach_of_tests
-from bot.proof.silent_files import silent_files
+from bot.proof.unreported import left_out_tests, silent_files
 from bot.workspace import Repository
 from tests.support.repos import change, make_repo
 
@@ -97,6 +97,20 @@ def test_the_test_files_of_which_a_run_said_nothing(reported, wanted):
     assert {case.path: case.status for case in silent_files(files, run)} == wanted
 
 
+@pytest.mark.parametrize(
+    ("statuses", "wanted"),
+    [
+        (["passed", "unfinished"], "unfinished"),
+        (["unfinished", "skipped"], "unfinished"),
+        (["unfinished", "failed"], "failed"),
+        (["skipped", "passed"], "passed"),
+    ],
+)
+def test_a_test_that_two_processes_run(statuses, wanted):
+    [case] = of_processes([Case(id="a", status=status)] for status in statuses)
+    assert case.status == wanted
+
+
 PYTHON = """RATE = 1
 
 def tax(a):
@@ -164,3 +178,30 @@ async def test_which_tests_use_the_changed_code(tmp_path, path, old, new, wanted
         for name, tests in reach.items()
     }
     assert titles == wanted
+
+
+GO_SUITE = """package shop
+func TestMain(m *testing.M) { tax(1) }
+func TestAll(t *testing.T) { suite.Run(t, new(S)) }
+func (s *S) TestTax() { assert.True(tax(1)) }
+"""
+INHERITED = "class Base:\n    def test_tax(self):\n        assert tax(1)\n\nclass TestA(Base): ...\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "ran", "wanted"),
+    [
+        ("test_a.py", PYTHON_TESTS, ["test_tax[1]", "test_empty", "test_new"], ["test_a.py::test_total"]),
+        ("test_a.py", INHERITED, ["TestA::test_tax"], []),
+        ("a.test.js", SCRIPT_TESTS, ["tax::two"], ["a.test.js::tax::one"]),
+        ("a.test.js", SCRIPT_TESTS, ["tax::two", "a computed title"], []),
+        ("a_test.go", GO_SUITE, ["TestAll", "TestAll/TestTax"], []),
+    ],
+)
+async def test_the_tests_that_a_run_left_out_of_a_file(tmp_path, path, source, ran, wanted):
+    checkout = make_repo(tmp_path / "checkout", {path: source})
+    repository = await Repository.from_checkout(checkout, tmp_path / "store")
+    cases = [Case(id=f"{path}::{name}", status="passed", path=path) for name in ran]
+    run = CommandRun(command="", exit_code=0).with_cases(cases)
+    left_out = await left_out_tests(Side(repository, await repository.resolve("HEAD")), run, ["tax"])
+    assert [case.id for case in left_out] == wanted

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.slow
 STORE = "def total(db):\n    return db.run('select 1')\n\n\ndef name():\n    return 'a'\n"
 CONNECT = "socket.create_connection(('127.0.0.1', 5432))"
 TEST_TOTAL = "import store\n\ndef test_total():\n    assert store.total(None)\n"
+MARKED = "import pytest\n" + TEST_TOTAL.replace("def ", "def test_fine(): ...\n\n@pytest.mark.db\ndef ")
 BY_ROUTE = f"""import socket, store
 
 def test_page():
@@ -26,8 +27,9 @@ def test_page():
             "fail",
         ),
         ({"tests/test_store.py": BY_ROUTE}, "fail"),
+        ({"tests/test_store.py": MARKED, "pytest.ini": "[pytest]\naddopts = -m 'not db'\n"}, "skipped"),
     ],
-    ids=["a skipped file", "a folder that can't load", "a call by a computed name"],
+    ids=["a skipped file", "a folder that can't load", "a call by a computed name", "a marker"],
 )
 async def test_in_python(tmp_path, tests, code):
     async with scene(tmp_path, {**PROJECT, "store.py": STORE, **tests}) as opened:

@@ -13,9 +13,9 @@ from bot.core.text import named
 from bot.ecosystems.cases import Case
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reach import ChangedNames, changed_names, reach_of_tests
-from bot.proof.silent_files import silent_files
 from bot.proof.sources import declares_tests
 from bot.proof.steps import setup, tests
+from bot.proof.unreported import left_out_tests, silent_files
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
 # How the system words a connection that nothing answers. A match adds advice and doubt, and never excuses.
@@ -42,14 +42,15 @@ async def _run(context: ProofContext) -> StepResult | None:
 async def _judge(context: ProofContext) -> Step | None:
     gate = await tests.gate_result(context)
     side, run = gate.comparison.new, gate.run
-    silent = {case.id: case for case in silent_files(await side.entries(), run)}
-    skipped = [case for case in run.tests if case.status == "skipped"]
-    idle = {case.id: case for case in (*gate.old_failures, *skipped)} | silent
-    if not idle:
-        return None
     code = (await gate.comparison.parts(gate.baseline, run)).code
     names = await changed_names(gate.comparison, code)
-    cases = [*run.cases.values(), *silent.values()]
+    silent = {case.id: case for case in silent_files(await side.entries(), run)}
+    left_out = await left_out_tests(side, run, names.of_definitions)
+    skipped = [case for case in run.tests if case.status == "skipped"]
+    idle = {case.id: case for case in (*gate.old_failures, *skipped, *left_out)} | silent
+    if not idle:
+        return None
+    cases = [*run.cases.values(), *left_out, *silent.values()]
     reach = await reach_of_tests(side, names.of_definitions | names.of_files, cases)
     passed = {case.id for case in run.passed}
     nearest = {
