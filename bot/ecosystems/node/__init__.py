@@ -188,8 +188,8 @@ class Node(base.Ecosystem):
                         found[_NPM_SETTINGS[key]] = value
         if registry := environ.get("NPM_CONFIG_REGISTRY") or environ.get("npm_config_registry"):
             found["npm_config_registry"] = registry
-        if mirror := found.get("npm_config_registry", "").rstrip("/"):  # neither reads npm's settings
-            found |= {"COREPACK_NPM_REGISTRY": mirror, "YARN_NPM_REGISTRY_SERVER": mirror}
+        if "COREPACK_INTEGRITY_KEYS" in environ:  # empty, it says that the mirror serves no signatures
+            found["COREPACK_INTEGRITY_KEYS"] = environ["COREPACK_INTEGRITY_KEYS"]
         return found
 
     def before_set_up(self, tracked: Sequence[str], home: Path) -> list[str]:
