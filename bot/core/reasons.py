@@ -31,6 +31,7 @@ class Reason(StrEnum):
     SETUP_FAILED = auto()
     GATE_CANNOT_RUN = auto()
     GATE_ALWAYS_FAILS = auto()
+    SERVICE_MISSING = auto()
     GATE_OFF = auto()
     GATE_TIMEOUT = auto()
     GATE_CONFIG_CHANGED = auto()

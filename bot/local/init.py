@@ -40,8 +40,7 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     detection = detect(paths, contents, config.commands)
     detected = detection.commands
     needed = toolchains(_read_all(checkout, version_files(detection.folders)), detection.folders)
-    ci = _read_all(checkout, filter(workflows.is_read, paths))
-    declared = workflows.declared_services(ProjectFiles(frozenset(ci), ci))
+    declared = workflows.declared_services(ProjectFiles(frozenset(paths), contents), detection.job)
     if not has_config:
         config = Config.model_validate(declared.config).overlaid(config)
     workflow = render_workflow(

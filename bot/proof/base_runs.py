@@ -13,6 +13,8 @@ from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.file_cache import FileCache
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
+from bot.proof.services import absent_services, refuse_set_up_without, warning_without
+from bot.workspace import SetUpFailed
 
 GRACE_SECONDS: dict[Stage, float] = {"command": 10, "runner": 10, "tests": 0}
 """How long a command must go on after each stage to count as working. After a failure, only its end tells."""
@@ -34,24 +36,42 @@ class BaseRun(NamedTuple):
 
 
 class BaseRunner:
-    def __init__(self, runner: GateRunner, base: Side, cache: Path | None, *, has_change: bool) -> None:
+    def __init__(
+        self,
+        runner: GateRunner,
+        base: Side,
+        cache: Path | None,
+        warn: Callable[[str], object],
+        *,
+        has_change: bool,
+    ) -> None:
         """`has_change` says that the change exists already, so stopping before it saves nothing."""
         self._runner = runner
         self._workspace = runner.workspace
         self._base = base
+        self._warn = warn
         self.has_change = has_change
         self._cache = FileCache(cache and cache / "baselines", _Cached, CACHE_SECONDS)
 
     async def run(self, key: str, command: str, seems_to_work: Callable[[], None]) -> BaseRun:
-        """Runs the command of a gate under the workspace's recipe. Raises `SetUpFailed`.
+        """Runs the command of a gate under the workspace's recipe. Raises `SetUpFailed` or `ServiceMissing`.
 
         `seems_to_work` is called once a long run has gone on well for a while. A broken one fails at once.
         """
-        name = await self._cache_name(key, command)
-        cached = await self._recall(name)
-        run = cached or await self._measure(key, command, seems_to_work)
+        absent = await absent_services(self._workspace, self._base) if key == "test" else []
+        # The test that needs an absent service may be the last, so then only the run's end tells.
+        seems_to_work = (lambda: None) if absent else seems_to_work
+        name = await self._cache_name(key, command, [each.port for each in absent])
+        try:
+            cached = await self._recall(name)
+            run = cached or await self._measure(key, command, seems_to_work)
+        except SetUpFailed as failure:
+            refuse_set_up_without(absent, self._workspace.commands.setup or "", failure.ending.log)
+            raise
         if run.was_cut_short and not run.timed_out:
             run = await self._measure(key, command, seems_to_work)  # it may have been killed by chance
+        if warning := warning_without(absent, run):
+            self._warn(warning)
         fault = await self.fault_of(key, run, self._base)
         # A test command that fails with no test to blame may have been cut short further down.
         is_whole = not run.was_cut_short and (run.exited_well or not key.startswith("test"))
@@ -87,10 +107,11 @@ class BaseRunner:
             for timer in timers:
                 timer.cancel()
 
-    async def _cache_name(self, key: str, command: str) -> str:
+    async def _cache_name(self, key: str, command: str, absent_ports: list[int]) -> str:
         workspace, config = self._workspace, self._workspace.config
         inputs = [
             CACHE_FORMAT,
+            absent_ports,
             await workspace.repository.tree_of(self._base.commit),
             [key, command, workspace.commands.setup, workspace.commands.reset, dict(workspace.detection.env)],
             config.model_dump(mode="json", include={"env", "secrets", "network", "sandbox", "quality_gates"}),

@@ -21,6 +21,7 @@ from bot.proof.base_runs import BaseRun, BaseRunner
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.recipe_book import RecipeBook
+from bot.proof.services import NO_ANSWER, ServiceMissing, advice
 from bot.workspace import SetUpFailed, Workspace
 from bot.workspace.context import PROPOSED
 from bot.workspace.detection import Detection
@@ -118,15 +119,20 @@ class Baseline:
     async def _choose(self) -> None:
         """Keeps the first recipe under which most tests pass, or else the best that a change may yet mend."""
         tolerable: list[tuple[Detection, asyncio.Task[BaseRun]]] = []
+        lacking: list[ServiceMissing] = []
         most_counted = 0
         has_tests = any(map(file_roles.is_test_file, await self._base.entries()))
-        async for recipe, may_start_early in self._recipes(lambda: not tolerable):
+        async for recipe, may_start_early in self._recipes(lambda: not (tolerable or lacking)):
             await self._start(recipe, may_start_early)
             try:
                 run, fault = await self._tests()
                 if run and recipe.origin == PROPOSED and not (fault and fault.weight == "fatal"):
                     fault = _left_out_tests(run, most_counted) or fault
                 most_counted = max(most_counted, len(run.tests) if run else 0)
+            except ServiceMissing as failure:
+                if failure.is_listed:
+                    raise
+                lacking.append(failure)  # another recipe may do without it, but no agent can start it
             except SetUpFailed as failure:
                 self._failed.append(FailedRecipe(recipe, failure.ending))
             else:
@@ -140,6 +146,8 @@ class Baseline:
                     tolerable.append((recipe, self._runs["test"]))
             if self._is_final.is_set() or (tolerable and not has_tests):
                 break
+        if lacking:
+            raise lacking[0]
         if not tolerable:
             if self._book:
                 await self._book.forget()
@@ -203,6 +211,8 @@ class Baseline:
         ]
         if hosts := self._workspace.blocked_hosts:
             fixes.append(f"These hosts were blocked: {', '.join(hosts)}.")
+        if NO_ANSWER.search(fault.cause):
+            fixes.append(advice([]))
         reason = f"The {key} command `{run.command}` can't run on the base: it {fault.cause}."
         fix = " ".join(filter(None, [*fixes, fault.fix]))
         return Halt(Outcome.BLOCKED, Reason.GATE_CANNOT_RUN, reason, fix, run.log)

@@ -71,7 +71,7 @@ class Prover:
         self.browser = BrowserChecker(workspace, base, mask, logs)
         closing.push_async_callback(self.browser.close)
         scanner = await closing.enter_async_context(Scanner())
-        on_base = BaseRunner(runner, base, self._cache, has_change=self._by_person)
+        on_base = BaseRunner(runner, base, self._cache, self._warn, has_change=self._by_person)
         gates = [gate for gate in GATES if gate not in off]
         baseline = Baseline(workspace, on_base, base, gates, self._book, self._propose)
         self._tools = ProofTools(
@@ -152,6 +152,9 @@ class Prover:
             pictures_in=next((each.pictures_in for each in results if each.pictures_in), None),
         )
         return self._mask.model(proof)
+
+    def _warn(self, text: str) -> None:
+        self._emit(Event(kind="status", text=text))
 
     def _tell(self, tree: str, step: Step) -> None:
         step = self._mask.model(step)

@@ -20,7 +20,7 @@ on_postgres = pytest.mark.parametrize("database_url", ["postgresql"], indirect=T
 
 
 class Postgres:
-    """It listens only on a socket in a private folder."""
+    """It is reached through a socket in a private folder."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -50,7 +50,8 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres(durable=False):
+def running_postgres(durable=False, port=None):
+    """With `port`, it listens there on loopback too."""
     # Pytest's own folders are too deep for a socket's name, and closed to other users.
     with TemporaryDirectory(prefix="ralph-pg-", dir="/tmp") as name:
         folder, account = Path(name), {}
@@ -69,11 +70,14 @@ def running_postgres(durable=False):
             "UTF8",
         ]
         subprocess.run([*create, data], check=True, stdout=subprocess.DEVNULL, cwd=folder, **account)
-        command = [tool("postgres"), "-D", data, "-k", folder, "-h", "", f"--fsync={durable}"]
+        command = [tool("postgres"), "-D", data, "-k", folder, f"--fsync={durable}"]
+        address = ["-p", str(port)] if port else []
+        command += ["-h", "127.0.0.1" if port else "", *address]
+        is_ready = [tool("pg_isready"), "--quiet", "--host", folder, "-U", "ralph", *address]
         with log.open("w") as output:
             server = subprocess.Popen(command, stderr=output, cwd=folder, **account)
         try:
-            while subprocess.run([tool("pg_isready"), "--quiet", "--host", folder, "-U", "ralph"]).returncode:
+            while subprocess.run(is_ready).returncode:
                 assert server.poll() is None, log.read_text()
                 time.sleep(0.05)
             yield Postgres(folder)

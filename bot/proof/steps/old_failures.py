@@ -4,32 +4,19 @@ Such a test can't notice what the change breaks, so it has shown nothing about t
 check.
 """
 
-import re
-
-from bot.core.config import CONFIG_PATH
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import named
 from bot.ecosystems.cases import Case
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reach import ChangedNames, changed_names, reach_of_tests
+from bot.proof.services import NO_ANSWER, absent_services, advice
 from bot.proof.sources import declares_tests
 from bot.proof.steps import setup, tests
 from bot.proof.unreported import left_out_tests, silent_files
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
 
-# How the system words a connection that nothing answers. A match adds advice and doubt, and never excuses.
-_NO_SERVICE = re.compile(
-    r"connection refused|ECONNREFUSED|(could not|can't|cannot|failed to) connect|connection to server"
-    r"|network is unreachable|ENETUNREACH|name or service not known|failure in name resolution"
-    r"|ENOTFOUND|EAI_AGAIN",
-    re.IGNORECASE,
-)
 _FIX = "Make such tests pass, or check that code by hand."
-_SERVICE_FIX = (
-    "If a test needs a service, such as a database, start it and list its port under `network.ports` "
-    f"in {CONFIG_PATH}."
-)
 
 
 async def _run(context: ProofContext) -> StepResult | None:
@@ -68,15 +55,16 @@ async def _judge(context: ProofContext) -> Step | None:
     for path in uses.keys() & silent.keys():
         if path in code or not declares_tests(path, await side.read(path) or ""):
             del uses[path]
+    service_fix = advice(await absent_services(context.tools.workspace, context.tools.base))
     if missed := [idle[test] for test in uses]:
-        return _needs_review([case for case in missed if case.is_red] or missed, uses)
+        return _needs_review([case for case in missed if case.is_red] or missed, uses, service_fix)
     if lacking := list(filter(_lacks_a_service, gate.old_failures)):
-        return _without_a_service(lacking, _untested(names, reached=set(nearest)))
+        return _without_a_service(lacking, _untested(names, reached=set(nearest)), service_fix)
     return None
 
 
 def _lacks_a_service(case: Case) -> bool:
-    return bool(_NO_SERVICE.search(case.message))
+    return bool(NO_ANSWER.search(case.message))
 
 
 def _is_missed(case: Case, distance: int, nearest: int | None) -> bool:
@@ -96,7 +84,7 @@ def _untested(names: ChangedNames, reached: set[str]) -> list[str]:
     return sorted(names.of_edited_functions - reached)
 
 
-def _without_a_service(lacking: list[Case], untested: list[str]) -> Step:
+def _without_a_service(lacking: list[Case], untested: list[str], service_fix: str) -> Step:
     """A test can get to code through a route or a command, and so without its name."""
     findings = [about(case, f"It fails on both sides: {case.headline}", "notice") for case in lacking]
     if untested:
@@ -109,7 +97,7 @@ def _without_a_service(lacking: list[Case], untested: list[str]) -> Step:
             status="needs_review",
             code=Reason.COVERING_TESTS_FAIL,
             summary=summary,
-            fix=f"{_FIX} {_SERVICE_FIX}",
+            fix=f"{_FIX} {service_fix}",
             findings=gravest(findings),
         )
     names = tests_named(lacking)
@@ -117,18 +105,18 @@ def _without_a_service(lacking: list[Case], untested: list[str]) -> Step:
         name="old_failures",
         status="passed",
         summary=f"Ralph found none among the old failures. For want of a service, this can't run: {names}.",
-        findings=gravest([Finding(message=_SERVICE_FIX), *findings]),
+        findings=gravest([Finding(message=service_fix), *findings]),
     )
 
 
-def _needs_review(cases: list[Case], uses: dict[str, list[str]]) -> Step:
+def _needs_review(cases: list[Case], uses: dict[str, list[str]], service_fix: str) -> Step:
     code = named(sorted({name for case in cases for name in uses[case.id]}))
     if is_red := cases[0].is_red:
         summary = f"A test of the changed {code} fails with or without the change: {tests_named(cases)}."
         summary += f" It says: {cases[0].headline}"
     else:
         summary = f"No test of the changed {code} ran. The test command skips {tests_named(cases)}."
-    fix = f"{_FIX} {_SERVICE_FIX}" if not is_red or any(map(_lacks_a_service, cases)) else _FIX
+    fix = f"{_FIX} {service_fix}" if not is_red or any(map(_lacks_a_service, cases)) else _FIX
     findings = [
         about(
             case,
