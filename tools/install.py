@@ -24,6 +24,9 @@ CONDA = {
     "act": "act=0.2.87",
     "actionlint": "actionlint=1.7.12",
     "go": "go-nocgo=1.26.3",
+    "bun": "bun=1.3.11",
+    "deno": "deno=2.8.0",
+    "gradle": "--no-deps gradle=9.3.1",  # it runs on the JDK that Maven has
 }
 MAVEN = Path("/usr/share/maven-repo")
 # Each Debian package, with a program or folder that shows that it is there.
@@ -34,10 +37,17 @@ DEBIAN: dict[str, str | Path] = {
     "cargo": "cargo",
     "maven": "mvn",
     "default-jdk-headless": "javac",
-    "junit4": MAVEN / "junit/junit",
+    "junit5": MAVEN / "org/junit/jupiter",
     "libsurefire-java": MAVEN / "org/apache/maven/plugins/maven-surefire-plugin",
     "libmaven-compiler-plugin-java": MAVEN / "org/apache/maven/plugins/maven-compiler-plugin",
     "libmaven-resources-plugin-java": MAVEN / "org/apache/maven/plugins/maven-resources-plugin",
+    "ruby-rspec": "rspec",
+    "rake": "rake",
+    "ruby-bundler": "bundle",
+    "phpunit": "phpunit",
+    "cmake": "cmake",
+    "g++": "g++",
+    "libgtest-dev": Path("/usr/include/gtest"),
 }
 # The agent programs come from the same locks that `ralph install` uses.
 NPM = {
@@ -89,7 +99,7 @@ def from_conda(name: str) -> None:
             "--override-channels",
             "-c",
             "conda-forge",
-            CONDA[name],
+            *CONDA[name].split(),
         )
 
     install_once(name, CONDA[name].encode(), fill)

@@ -26,14 +26,14 @@ class Toolchain:
 
 
 def setup_action(
-    name: str, pin: str, versions: Iterable[tuple[str, str]], *inputs: str
+    name: str, pin: str, versions: Iterable[tuple[str, str]], *inputs: str, publisher: str = "actions"
 ) -> Iterator[Toolchain]:
-    """A use of actions/setup-NAME for each plausible version, which comes after the file that names it.
+    """A use of PUBLISHER/setup-NAME for each plausible version, which comes after the file that names it.
 
     `inputs` must switch off the action's cache, or every branch would restore what this job had saved.
     """
     for source, version in versions:
         if _VERSION.fullmatch(version):
             given = [f"    {line}" for line in (*inputs, f"{name}-version: {json.dumps(version)}")]
-            lines = [f"- uses: actions/setup-{name}@{pin}", "  with:", *given]
+            lines = [f"- uses: {publisher}/setup-{name}@{pin}", "  with:", *given]
             yield Toolchain(name.title(), version, source, lines)

@@ -6,16 +6,22 @@ from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from bot.core.workflow_steps import Toolchain
-from bot.ecosystems import go, maven, node, others, python, rust
+from bot.ecosystems import bun, cmake, deno, go, gradle, maven, node, others, php, python, ruby, rust
 from bot.ecosystems.base import Ecosystem
 from bot.ecosystems.project import ProjectFiles
 
 ECOSYSTEMS = (
     python.Python(),
     node.Node(),
+    bun.Bun(),
+    deno.Deno(),
     go.Go(),
     rust.Rust(),
     maven.Maven(),
+    gradle.Gradle(),
+    ruby.Ruby(),
+    php.Php(),
+    cmake.CMake(),
     others.Others(),
 )
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from ast_grep_py import SgNode
+
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain
 from bot.ecosystems.calls import CallReader
@@ -114,12 +116,16 @@ class Probe:
     """Shell code that switches those files on. It runs before the command, and again in each shim."""
     shims: Mapping[str, str] = field(default_factory=dict)
     """By a program's name, shell code that runs before it or in its place. See proof/shim.sh."""
+    wrappers: Mapping[str, str] = field(default_factory=dict)
+    """By the name of a script that projects keep in place of a program, the program whose shim it gets."""
     readers: Mapping[str, Reader] = field(default_factory=dict)
     """By the suffix of a report."""
     junit_reports: Mapping[str, str] = field(default_factory=dict)
     """By a manifest's name, a gitignore pattern for the JUnit XML that its runner writes into the tree."""
     unplaced_tests: Names = ()
     """Git pathspecs of the files to search for a test whose report names no file."""
+    declarations: Names = ()
+    """For tests that aren't functions, what to search for: POSIX expressions that end with the title."""
 
 
 @dataclass(frozen=True)
@@ -258,6 +264,10 @@ class Ecosystem:
     def split_inline_tests(self, source: str) -> tuple[str, str]:
         """A file's code, and the part that only test builds hold."""
         return source, ""
+
+    def test_title(self, node: SgNode) -> SgNode | None:
+        """The name of a test or group, if it is written in a way that `Syntax` can't describe."""
+        return None
 
     def doc_test_file(self, case: Case) -> str | None:
         """The source file that holds this test, if it is a doc test."""

@@ -34,6 +34,8 @@ class Case(Model):
     message: str = ""
     failures: int = 1
     """How many failures were reported under this id, as by subtests or by tests of the same name."""
+    saw_end: bool = True
+    """False for a program that is known to have passed only by its exit code."""
 
     @property
     def family(self) -> str:

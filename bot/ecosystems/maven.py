@@ -1,7 +1,7 @@
 """Java with Maven, whose Surefire plugin writes JUnit XML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
@@ -21,9 +21,18 @@ _TEST_SETTINGS = re.compile(r"maven-surefire-plugin.*?</plugin>|<(?:skipTests|ma
 _SHIM = r"""
 recorded -Dmaven.test.failure.ignore=true \
   ${only:+"-Dtest=$only" -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false} "$@"
-grep -Eq 'SurefireBooterForkException|error in the fork|There was a timeout' "$report" && exit 1
+if grep -Eq 'SurefireBooterForkException|error in the fork|There was a timeout' "$report"; then
+  echo '{"id": "the rest of Surefire", "status": "unlisted"}' >"$report.started"
+  exit 1
+fi
 exit "$(cat "$report.exit")"
 """
+
+
+def set_up_java(asked: Iterable[tuple[str, str]]) -> Iterator[Toolchain]:
+    """A workflow step for each file and the version of Java that it names, if any."""
+    majors = [(source, found[1]) for source, text in asked if (found := _MAJOR_VERSION.search(text))]
+    return setup_action("java", _ACTION, majors, "distribution: temurin")
 
 
 class Maven(base.Ecosystem):
@@ -42,13 +51,14 @@ class Maven(base.Ecosystem):
         shared_files={"pom.xml": base.whole_file_if_changed(_TEST_SETTINGS.findall)},
     )
     signs = base.Signs(
-        test_declaration=(r"@Test\b",),
+        test_declaration=(r"@(Parameterized|Repeated)?Test\b",),
         function_keyword=("void",),
         cannot_run=("(?:could not|cannot) be resolved", "Could not resolve dependencies"),
     )
     probe = base.Probe(
         runners=("Maven",),
         shims={"mvn": _SHIM},
+        wrappers={"mvnw": "mvn"},
         junit_reports={"pom.xml": "**/surefire-reports/TEST-*.xml"},
         unplaced_tests=("*test/*.java",),
     )
@@ -78,8 +88,7 @@ class Maven(base.Ecosystem):
             *project.pinned_versions("java", ".java-version"),
             ("pom.xml", project.search("pom.xml", _RELEASE)),
         ]
-        majors = [(source, found[1]) for source, text in asked if (found := _MAJOR_VERSION.search(text))]
-        return setup_action("java", _ACTION, majors, "distribution: temurin")
+        return set_up_java(asked)
 
     def test_filter(self, only: Selection) -> str:
         methods = {f"{case.id.partition('::')[0].rpartition('.')[2]}#{case.first_word}*" for case in only}
@@ -90,12 +99,15 @@ class Maven(base.Ecosystem):
         return folder[1] == "test" if folder else None
 
     def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
-        if "@Test" not in source:
+        if not re.search(r"@(Parameterized|Repeated)?Test\b", source):
             return None
+        mark = "@Test" if re.search(r"@Test\b", source) else "@org.junit.jupiter.api.Test"
         name = f"test{plan.camel_case}"
         body, _, rest = source.rpartition("}")
         throw = f'throw new AssertionError("expected {plan.wanted} but was {plan.got}");'
-        return f"{body}\n    @Test\n    public void {name}() {{\n        {throw}\n    }}\n}}{rest}", [name]
+        return f"{body}\n    {mark}\n    public void {name}() {{\n        {throw}\n    }}\n}}{rest}", [name]
 
     def process_of(self, path: str) -> str:
-        return "java " + path.rpartition("/")[0].partition("/")[0]
+        return "java " + (
+            path.partition("/src/")[0] if "/src/" in path else path.rpartition("/")[0].partition("/")[0]
+        )

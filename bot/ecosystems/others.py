@@ -1,15 +1,7 @@
-"""File names and variables of tools that have no module of their own: Ruby, PHP, Gradle and .NET."""
+"""What tools that have no module of their own need in a sandbox: .NET, Perl and R."""
 
-from bot.ecosystems.base import Ecosystem, FileNames, GateSettings, Tooling
-from bot.ecosystems.maven import JVM_PROXY
+from bot.ecosystems.base import Ecosystem, Tooling
 
 
 class Others(Ecosystem):
-    tooling = Tooling(
-        proxy_variables={"GRADLE_OPTS": JVM_PROXY},
-        folder_variables=("DOTNET_ROOT",),
-        shared_from_etc=("perl", "php", "R"),
-        leftover_folders=(".gradle",),
-    )
-    file_names = FileNames(tests=("*_spec.rb", "*_test.rb"))
-    gate_settings = GateSettings(files={"test": ("phpunit*.xml*", ".rspec")})
+    tooling = Tooling(folder_variables=("DOTNET_ROOT",), shared_from_etc=("perl", "R"))

@@ -87,9 +87,7 @@ class GateRunner:
         if all(case.path for case in run.tests):
             return run
         cases = await results.locate(run.cases.values(), self.repository, commit)
-        if not run.can_pick:
-            cases = results.locate_by_file_name(cases, await self.repository.files(commit))
-        return run.with_cases(cases)
+        return run.with_cases(results.locate_by_file_name(cases, await self.repository.files(commit)))
 
     async def tests(
         self,

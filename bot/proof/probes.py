@@ -4,6 +4,7 @@ Each ecosystem's probe runs in the repository's own interpreter. It reads `reque
 """
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -13,6 +14,7 @@ from bot.ecosystems.cases import WHOLE_SUITE, Selection
 
 MOST_NAMES = 300
 """The most tests to pick by name. More would not fit on a command line, so whole files or all tests run."""
+_COMMAND_START = r"""(?:^|[;&|(\n])[ \t]*(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"';&|])*[ \t]+)*"""
 
 
 def install(folder: Path, root: str, only: Selection | None) -> None:
@@ -44,6 +46,10 @@ def wrap(command: str, folder: str) -> str:
     """The command with the probes in `folder` switched on."""
     for ecosystem in ECOSYSTEMS:
         command = ecosystem.with_probe(command, folder)
+    for script, name in PROBE.wrappers.items():
+        through_shim = shlex.quote(f"{folder}/bin/{name}/{name}").replace("\\", "\\\\")
+        called = rf"({_COMMAND_START})([\w./-]*/{script})(?![^\s;&|)])"
+        command = re.sub(called, rf"\1RALPH_WRAPPER=\2 {through_shim}", command)
     shim = "command -v $ralph_name >/dev/null && PATH=$ralph_probe/bin/$ralph_name:$PATH"
     return (
         f'ralph_probe={shlex.quote(folder)}; . "$ralph_probe/exports.sh"; '

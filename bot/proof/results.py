@@ -80,14 +80,16 @@ def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) 
 
 async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> Iterable[Case]:
     """Adds a file and line to the cases whose runner gave none, by searching for a function of that name."""
-    declaration = f"({'|'.join(SIGNS.function_keyword)}) +[A-Za-z0-9_]+"
+    declaration = "|".join((f"({'|'.join(SIGNS.function_keyword)}) +[A-Za-z0-9_]+", *PROBE.declarations))
     search = ("grep", "-I", "-n", "-z", "-o", "-E", declaration, commit, "--")
     try:
         found = await repository.git(*search, *PROBE.unplaced_tests, env={"GIT_LITERAL_PATHSPECS": "0"})
     except GitError:  # nothing matches
         return cases
     places = defaultdict(list)
-    for path, line, name in re.findall(rf"^{commit}:([^\0]*)\0(\d+)\0\w+ +(\w+)$", found, re.MULTILINE):
+    for path, line, name in re.findall(
+        rf'^{commit}:([^\0]*)\0(\d+)\0(?:.*"|.*[ ,])(.+)$', found, re.MULTILINE
+    ):
         places[name].append((path, int(line)))
 
     def located(case: Case) -> Case:

@@ -1,15 +1,17 @@
 #!/bin/sh
 # Stands first on PATH under a program's name, makes that program report each test, and hands over to it.
-# An ecosystem's code for the program can use $real, $only, $report and `recorded`.
+# An ecosystem's code for the program can use $real, $only, $report and the functions below.
 name=${0##*/}
 ralph_probe=${0%/bin/*}
 
-real=
+# A project's own script, such as one that downloads the program, may take the program's place.
+real=$RALPH_WRAPPER
+unset RALPH_WRAPPER
 IFS=:
 for folder in $PATH; do
+  [ -n "$real" ] && break
   if [ "$folder" != "${0%/*}" ] && [ -x "$folder/$name" ] && [ ! -d "$folder/$name" ]; then
     real=$folder/$name
-    break
   fi
 done
 unset IFS
@@ -32,6 +34,13 @@ report=$ralph_probe/out/$$.$name
 # Runs the program, and keeps its output in $report and its exit code in $report.exit.
 recorded() {
   { RALPH_REPORTING=1 "$real" "$@" 2>&1; echo $? >"$report.exit"; } | tee "$report"
+}
+
+# After `recorded`: adds $report.xml to the report, for ecosystems/junit.py, and sets $status.
+with_junit() {
+  status=$(cat "$report.exit")
+  printf '\nralph: JUnit XML from %s\n' "$(pwd -P)" >>"$report"
+  cat "$report.xml" >>"$report" 2>/dev/null
 }
 
 . "$ralph_probe/$name.sh"

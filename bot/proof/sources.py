@@ -87,9 +87,13 @@ def declared_tests(path: str, source: str) -> list[Case]:
 @lru_cache(maxsize=16)
 def _outline(path: str, source: str) -> tuple[list[str], dict[str, dict[tuple[str, ...], _Span]]]:
     """A file's lines, and what may be tests in it: by name, and then by the names of what encloses each."""
-    syntax = of_file(path).syntax
+    ecosystem = of_file(path)
+    syntax = ecosystem.syntax
     declared: dict[str, dict[tuple[str, ...], _Span]] = defaultdict(dict)
-    name_of = _title_of if syntax.titled_calls else lambda node: node.field("name")
+
+    def name_of(node: SgNode) -> SgNode | None:
+        return ecosystem.test_title(node) or (_title_of(node) if syntax.titled_calls else node.field("name"))
+
     kinds = syntax.titled_calls or syntax.functions
     rules = [Rule(kind=kind) for kind in kinds]
     for node in syntax_tree(path, without_long_comments(source)).find_all(any=rules) if rules else []:

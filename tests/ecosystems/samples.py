@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.ecosystems import of_file
@@ -15,7 +15,13 @@ CRASHES = {
     ".js": ("a + b", {"killed": "process.kill(process.pid, 9)", "exit 0": "process.exit(0)"}),
     ".go": ("return a + b", {"killed": 'panic("no")'}),
     ".rs": ("a / 2.0", {"killed": "std::process::abort()", "exit 0": "std::process::exit(0)"}),
-    ".java": ("return a / 2.0", {"killed": "Runtime.getRuntime().halt(9); return 0"}),
+    ".java": (
+        "return a / 2.0",
+        {"killed": "Runtime.getRuntime().halt(9); return 0", "exit 0": "System.exit(0); return 0"},
+    ),
+    ".rb": ("a + b", {"killed": "Process.kill(9, $$)", "exit 0": "exit(0)", "interrupt": "raise Interrupt"}),
+    ".php": ("return $a + $b", {"killed": "posix_kill(getmypid(), 9)", "exit 0": "exit(0)"}),
+    ".cc": ("return a + b", {"killed": "abort()", "exit 0": "exit(0)"}),
 }
 """By suffix: the body of a function in the samples, and ways to end the process in its place."""
 
@@ -77,7 +83,7 @@ def unittest_without_the_sandbox():
 CALC_JS = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
 
 
-def javascript(program, script, imports, check):
+def javascript(program, script, imports, check, suffix="js"):
     """`check` is the body of a test, with a place for two values that must be equal."""
     has_groups = not check.startswith("t.")
     declare = "describe('calc', () => {{\n  it('{}', () => {{\n    {}\n  }})\n}})\n"
@@ -85,7 +91,7 @@ def javascript(program, script, imports, check):
 
     def suite(name, *values):
         test = declare.format(name, check.format(*values))
-        return {f"test/{name}.test.js": f"{imports}\nimport * as calc from '../calc.js'\n\n{test}"}
+        return {f"test/{name}.test.{suffix}": f"{imports}\nimport * as calc from '../calc.js'\n\n{test}"}
 
     def options():
         link = f"mkdir -p node_modules && ln -sfn {tool(program).parents[1]}/{program} node_modules"
@@ -95,8 +101,8 @@ def javascript(program, script, imports, check):
     return Sample(
         {"package.json": json.dumps(package), "calc.js": CALC_JS, **suite("adds", "calc.add(1, 2)", 3)},
         {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3)", 1.5)},
-        f"test/halves.test.js::{'calc::' if has_groups else ''}halves",
-        "test/halves.test.js",
+        f"test/halves.test.{suffix}::{'calc::' if has_groups else ''}halves",
+        f"test/halves.test.{suffix}",
         "npm test",
         options if program else lambda: {"environ": {"PATH": path_with()}},
     )
@@ -141,11 +147,126 @@ def cargo_with_inline_tests():
     )
 
 
+def needs(*programs, **options):
+    return lambda: {"environ": {"PATH": path_with(*programs)}, **options}
+
+
+def ruby(suite, test, witness, command, files):
+    code = (
+        "module Calc\n  def self.add(a, b)\n    a + b\n  end\n\n  def self.half(a)\n    a / 2\n  end\nend\n"
+    )
+    path = witness.partition("::")[0]
+    tests = f"require 'calc'\n{suite}\n" + test.format("adds", "Calc.add(1, 2)", 3)
+    return Sample(
+        {"lib/calc.rb": code, path: tests + "end\n", **files},
+        {
+            "lib/calc.rb": code.replace("/ 2", "/ 2.0"),
+            path: tests + test.format("halves", "Calc.half(3)", 1.5) + "end\n",
+        },
+        witness,
+        path,
+        command,
+        needs("rspec", "bundle", "rake"),
+    )
+
+
+def phpunit():
+    code = "<?php\nfunction add($a, $b) { return $a + $b; }\nfunction half($a) { return floor($a / 2); }\n"
+    test = "    public function test{}(): void\n    {{\n        $this->assertEquals({}, {});\n    }}\n"
+    tests = "<?php\nnamespace Shop;\n\nfinal class CalcTest extends \\PHPUnit\\Framework\\TestCase\n{\n"
+    adds = test.format("Adds", 3, "add(1, 2)") + "}\n"
+    settings = (
+        '<phpunit bootstrap="src/calc.php" stopOnFailure="true"><testsuites><testsuite name="all">'
+        "<directory>tests</directory></testsuite></testsuites></phpunit>"
+    )
+    return Sample(
+        {
+            "composer.json": "{}",
+            "phpunit.xml.dist": settings,
+            "src/calc.php": code,
+            "tests/CalcTest.php": tests + adds,
+        },
+        {
+            "src/calc.php": code.replace("floor", ""),
+            "tests/CalcTest.php": tests + test.format("Halves", 1.5, "half(3)") + adds,
+        },
+        "Shop\\CalcTest::testHalves",
+        "tests/CalcTest.php",
+        "phpunit --log-junit reports/junit.xml",
+        needs("phpunit"),
+    )
+
+
+def bun():
+    sample = javascript(None, "", "import {describe, expect, it} from 'bun:test'", EXPECT, suffix="ts")
+    files = {**sample.files, "bun.lock": "", "package.json": "{}"}
+    return replace(sample, files=files, command="bun test --bail", options=needs("bun"))
+
+
+def deno():
+    def suite(name, *values):
+        test = "Deno.test('{}', () => {{\n  assert.equal({}, {})\n}})\n".format(name, *values)
+        return {f"{name}_test.js": f"{ASSERT}\nimport * as calc from './calc.js'\n\n{test}"}
+
+    manifest = '{\n  // how tests run\n  "tasks": {"test": "deno test -A --fail-fast",},\n}\n'
+    return Sample(
+        {"deno.jsonc": manifest, "calc.js": CALC_JS, **suite("adds", "calc.add(1, 2)", 3)},
+        {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3)", 1.5)},
+        "halves_test.js::halves",
+        "halves_test.js",
+        "deno task test",
+        needs("deno"),
+    )
+
+
+def ctest():
+    """GoogleTest's header is compiled once, at set-up, since that is most of the work."""
+    lists = (
+        "cmake_minimum_required(VERSION 3.21)\nproject(calc CXX)\nenable_testing()\n"
+        "find_package(GTest REQUIRED)\n"
+        "add_library(header OBJECT header.cc)\ntarget_precompile_headers(header PRIVATE <gtest/gtest.h>)\n"
+        "target_link_libraries(header GTest::gtest_main)\n"
+        "add_executable(checks calc.cc calc_test.cc)\ntarget_precompile_headers(checks REUSE_FROM header)\n"
+        "target_link_libraries(checks GTest::gtest_main)\ngtest_discover_tests(checks)\n"
+    )
+    code = (
+        "#include <cstdlib>\nint add(int a, int b) { return a + b; }\ndouble half(int a) { return a / 2; }\n"
+    )
+    test = "\nTEST(Calc, {}) {{\n  EXPECT_EQ({}, {});\n}}\n"
+    tests = "int add(int, int);\ndouble half(int);\n" + test.format("Adds", "add(1, 2)", 3)
+    return Sample(
+        {"CMakeLists.txt": lists, "header.cc": "", "calc.cc": code, "calc_test.cc": tests},
+        {
+            "calc.cc": code.replace("/ 2", "/ 2.0"),
+            "calc_test.cc": tests + test.format("Halves", "half(3)", 1.5),
+        },
+        "Calc::Halves",
+        "calc_test.cc",
+        "make -C build checks/fast && ctest --test-dir build --stop-on-failure",
+        needs("ctest", "g++", commands={"setup": "cmake -B build && make -C build header"}),
+    )
+
+
+def java(folder, build_files, command, options):
+    source, test = f"{folder}src/main/java/shop/Calc.java", f"{folder}src/test/java/shop/CalcTest.java"
+    code = "package shop;\n\nclass Calc {\n    static double half(int a) { return a / 2; }\n}\n"
+    method = "    @Test\n    void {}() {{\n        Assertions.assertEquals({}, Calc.half({}));\n    }}\n"
+    tests = "package shop;\n\nimport org.junit.jupiter.api.*;\n\nclass CalcTest {\n"
+    tests += method.format("even", 2, 4)
+    return Sample(
+        {**build_files, source: code, test: tests + "}\n"},
+        {source: code.replace("/ 2", "/ 2.0"), test: tests + method.format("odd", 1.5, 3) + "}\n"},
+        "shop.CalcTest::odd",
+        test,
+        command,
+        options,
+    )
+
+
 def maven():
-    """Uses the plugins and the JUnit that Debian packages, so that nothing is downloaded."""
-    packaged = Path("/usr/share/maven-repo")
+    """JUnit 5 in a module, behind a wrapper. It uses what Debian packages, so that nothing is downloaded."""
     plugins = {
-        name: min(packaged.glob(f"org/apache/maven/plugins/{name}/*/*.jar"), default=None)
+        name: min(PACKAGED.glob(f"org/apache/maven/plugins/{name}/*/*.jar"), default=None)
         for name in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin")
     }
     listed = "".join(
@@ -153,34 +274,49 @@ def maven():
         for name, jar in plugins.items()
     )
     pom = (
-        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>calc</artifactId>"
-        "<version>1</version><properties><maven.compiler.source>11</maven.compiler.source>"
-        "<maven.compiler.target>11</maven.compiler.target></properties><dependencies><dependency>"
-        "<groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>"
-        f"<build><plugins>{listed}</plugins></build></project>"
+        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>{}</artifactId>"
+        "<version>1</version>{}</project>"
     )
+    module = (
+        "<properties><maven.compiler.source>11</maven.compiler.source>"
+        f"<maven.compiler.target>11</maven.compiler.target><argLine>{QUICK_JVM}</argLine></properties>"
+        "<dependencies><dependency><groupId>org.junit.jupiter</groupId>"
+        "<artifactId>junit-jupiter-engine</artifactId><version>debian</version></dependency></dependencies>"
+        f"<build><plugins>{listed}</plugins></build>"
+    )
+    files = {
+        "pom.xml": pom.format("shop", "<packaging>pom</packaging><modules><module>calc</module></modules>"),
+        "calc/pom.xml": pom.format("calc", module),
+        "mvnw": '#!/bin/sh\nexec /usr/bin/mvn "$@"\n',
+    }
 
     def options():
         if not (tool("mvn") and all(plugins.values())):
             unavailable(f"Debian's packages of {', '.join(plugins)} are not all installed")
-        return {"env": {"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"}}
+        return {"env": {"MAVEN_OPTS": QUICK_JVM}}
 
-    source, test = "src/main/java/shop/Calc.java", "src/test/java/shop/CalcTest.java"
-    code = "package shop;\n\nclass Calc {\n    static double half(int a) { return a / 2; }\n}\n"
-    method = (
-        "    @Test\n    public void {}() {{\n        Assert.assertEquals({}, Calc.half({}), 0);\n    }}\n"
+    return java("calc/", files, f"./mvnw -B -q -o -Dmaven.repo.local={PACKAGED} test", options)
+
+
+def gradle():
+    jars = ("junit-jupiter-api", "junit-jupiter-engine", "opentest4j", "apiguardian-api")
+    jars += tuple(f"junit-platform-{name}" for name in ("commons", "engine", "launcher"))
+    build = (
+        "plugins { id 'java' }\n"
+        f"dependencies {{ testImplementation files({[f'/usr/share/java/{name}.jar' for name in jars]}) }}\n"
+        f"test {{\n    useJUnitPlatform()\n    failFast = true\n    jvmArgs = {QUICK_JVM.split()}\n}}\n"
     )
-    tests = f"package shop;\n\nimport org.junit.*;\n\npublic class CalcTest {{\n{method.format('even', 2, 4)}"
-    return Sample(
-        {"pom.xml": pom, source: code, test: tests + "}\n"},
-        {source: code.replace("/ 2", "/ 2.0"), test: tests + method.format("odd", 1.5, 3) + "}\n"},
-        "shop.CalcTest::odd",
-        test,
-        f"mvn -B -q -o -Dmaven.repo.local={packaged} test",
-        options,
-    )
+    files = {
+        "settings.gradle": "",
+        "build.gradle": build,
+        "gradle.properties": f"org.gradle.jvmargs={QUICK_JVM}\n",
+        "gradlew": '#!/bin/sh\nexec gradle "$@"\n',
+    }
+    return java("", files, "./gradlew --offline test", needs("gradle", env={"JAVA_OPTS": QUICK_JVM}))
 
 
+PACKAGED = Path("/usr/share/maven-repo")
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 ASSERT, EXPECT = "import assert from 'node:assert'", "expect({}).toBe({})"
 SAMPLES = {
     "pytest": pytest_behind_make(),
@@ -206,6 +342,28 @@ SAMPLES = {
     ),
     "go test": go(),
     "cargo test": cargo_with_inline_tests(),
+    "Bun": bun(),
+    "Deno": deno(),
     "Maven": maven(),
+    "Gradle": gradle(),
+    "RSpec": ruby(
+        "RSpec.describe Calc do",
+        "  it '{}' do\n    expect({}).to eq({})\n  end\n",
+        "spec/calc_spec.rb::Calc::halves",
+        "rspec",
+        {"Gemfile": "", ".rspec": "--fail-fast\n"},
+    ),
+    "minitest": ruby(
+        "require 'minitest/autorun'\nclass CalcTest < Minitest::Test",
+        "  def test_{0}\n    assert_equal {2}, {1}\n  end\n",
+        "test/calc_test.rb::CalcTest::test_halves",
+        "bundle exec rake test",
+        {
+            "Gemfile": "gem 'rake'\ngem 'minitest'\n",
+            "Rakefile": "require 'rake/testtask'\nRake::TestTask.new { |t| t.pattern = 'test/*_test.rb' }\n",
+        },
+    ),
+    "PHPUnit": phpunit(),
+    "CTest": ctest(),
 }
 """By the names in `Probe.runners`."""

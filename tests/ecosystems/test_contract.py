@@ -9,8 +9,12 @@ import bot
 from bot.core.config import Commands
 from bot.core.masking import Mask
 from bot.ecosystems import ECOSYSTEMS, PROBE, of_file
+from bot.ecosystems.cases import Case
 from bot.ecosystems.project import ProjectFiles
-from bot.proof.gate_runner import GateRunner
+from bot.proof.canary import plant_first
+from bot.proof.comparison import Side
+from bot.proof.gate_runner import GateRunner, Overlay
+from bot.proof.results import locate
 from bot.proof.sources import syntax_tree
 from bot.proof.stubs import stubbed
 from tests.ecosystems.samples import CRASHES, SAMPLES
@@ -18,7 +22,7 @@ from tests.proof.support import expect, scene, step
 from tests.support.repos import change, open_workspace
 
 every_runner = pytest.mark.parametrize("runner", PROBE.runners)
-SURVIVES = {("Vitest", "exit 0"), ("tap", "exit 0"), ("Maven", "killed")}
+SURVIVES = {("Vitest", "exit 0"), ("tap", "exit 0"), ("Deno", "exit 0"), ("CTest", "killed")}
 """The runners that outlive such a crash, and fail the test, its file or the whole command."""
 
 
@@ -37,13 +41,13 @@ def test_the_project_is_detected(runner):
 def test_a_new_function_can_be_stubbed(runner):
     path, source = next(iter(SAMPLES[runner].fix.items()))
     stub = stubbed(path, "", source)
-    assert of_file(path) is ecosystem_of(runner)
+    assert of_file(path) is ecosystem_of(runner) or not ecosystem_of(runner).syntax.grammars
     assert stub != source
     assert not syntax_tree(path, stub).find(kind="ERROR")
 
 
 @pytest.mark.slow
-@every_runner
+@pytest.mark.parametrize("runner", [name for name in PROBE.runners if name != "Gradle"])
 async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner):
     """That takes reading passes and failures, picking tests, finding their source and planting a canary."""
     sample = SAMPLES[runner]
@@ -80,7 +84,29 @@ async def test_a_failure_lets_the_command_go_on_and_an_early_end_is_noticed(tmp_
             if (runner, crash) in SURVIVES:
                 assert len(run.red) == 1 or not run.exited_well, (crash, run)
             else:
-                assert run.never_ran, (crash, run)
+                assert run.never_ran or not all(case.saw_end for case in run.passed), (crash, run)
+
+
+@pytest.mark.slow
+async def test_gradle_runs_only_the_picked_test_and_its_canary(tmp_path):
+    """One start stands for a whole proof, which would take ten."""
+    sample = SAMPLES["Gradle"]
+    config = sample.options() | {"commands": {"setup": "true"}}
+    environ, path = config.pop("environ"), sample.witness_file
+    host = Case(id=sample.witness, status="passed", path=path)
+    async with open_workspace(tmp_path, sample.files | sample.fix, config, environ) as workspace:
+        canary = await plant_first(Side(workspace.repository, workspace.base), [host])
+        run = await GateRunner(workspace, Mask(), tmp_path / "logs").tests(
+            "test",
+            sample.command,
+            Overlay(workspace.base),
+            [host, *canary.cases],
+            edits={path: canary.source},
+        )
+        [found] = await locate(run.passed, workspace.repository, workspace.base)
+    assert (found.id, found.path) == (sample.witness, path), run
+    assert run.red == canary.reported_in(run) != []
+    assert (run.exited_well, run.was_cut_short) == (True, False)
 
 
 def test_no_other_package_knows_a_language_by_name():
@@ -90,6 +116,10 @@ def test_no_other_package_knows_a_language_by_name():
         for path in root.rglob("*")
         if path.is_file()
         and {"ecosystems", "codemap", "__pycache__"}.isdisjoint(path.relative_to(root).parts)
-        if re.search(rb"""maven|mvn|cargo|vitest|["']\.(rs|go|java)["']""", path.read_bytes(), re.IGNORECASE)
+        if re.search(
+            rb"""maven|mvn|gradle|cargo|vitest|rspec|phpunit|cmake|["']\.(rs|go|java|rb|php)["']""",
+            path.read_bytes(),
+            re.IGNORECASE,
+        )
     ]
     assert naming == []

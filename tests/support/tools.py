@@ -19,7 +19,7 @@ JAVASCRIPT = ("vitest", "jest", "vite", "pnpm", "yarn")
 OWN = {
     **{name: f"{name}/node_modules/.bin/{name}" for name in (*ENGINES, "mocha")},
     **{name: f"javascript/node_modules/.bin/{name}" for name in JAVASCRIPT},
-    **{name: f"{name}/bin/{name}" for name in ("node", "act", "actionlint", "go")},
+    **{name: f"{name}/bin/{name}" for name in ("node", "act", "actionlint", "go", "bun", "deno", "gradle")},
     **{name: f"tap/node_modules/.bin/{name}" for name in ("tap", "tape", "ava")},
     "npm": "node/bin/npm",
     "emulate": "github/node_modules/emulate/dist/index.js",

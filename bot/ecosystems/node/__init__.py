@@ -207,7 +207,7 @@ class Node(base.Ecosystem):
 
 
 def _failing_test(source: str, name: str, got: int, wanted: int) -> str | None:
-    declare = re.search(r"(?<![\w.])(test|it)(\.\w+)?\s*\(", source)
+    declare = re.search(r"(?<![\w.])(Deno\.test|test|it)(\.\w+)?\s*\(", source)
     # These runners hand each test an object to assert with.
     if runner := re.search(r"""(\w+)?\s*(?:from |=\s*require\()["'](ava|tape|tap)["'](\)\.test)?""", source):
         check = "t.is({}, {})" if runner[2] == "ava" else "t.equal({}, {}); t.end()"

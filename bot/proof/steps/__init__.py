@@ -4,6 +4,7 @@ from bot.proof.steps import (
     base_tests,
     browser,
     canary,
+    early_exit,
     fails_before,
     flakes,
     guards,
@@ -27,5 +28,6 @@ STEPS = (
     packages.STEP,
     flakes.STEP,
     canary.STEP,
+    early_exit.STEP,
     browser.STEP,
 )

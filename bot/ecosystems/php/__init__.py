@@ -1,0 +1,153 @@
+"""PHP with Composer and PHPUnit, which `probe.php` hooks."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from bot.core.config import Commands
+from bot.core.workflow_steps import Toolchain, setup_action
+from bot.ecosystems import base
+from bot.ecosystems.calls import CallReader
+from bot.ecosystems.cases import Case, unlisted
+from bot.ecosystems.junit import case_of, from_root, log_and_junit
+from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, parsed, table
+
+_ACTION = "44454db4f0199b8b9685a5d763dc37cbf79108e1 # v2.36.0"
+# An empty entry in the list stands for PHP's own folder of settings.
+_EXPORT = r"""
+export RALPH_PHP_PROBE="$ralph_probe/php/probe.php"
+case $PHP_INI_SCAN_DIR in
+*"$ralph_probe/php"*) ;;
+*) export PHP_INI_SCAN_DIR="$PHP_INI_SCAN_DIR:$ralph_probe/php" ;;
+esac
+"""
+_SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
+_RISKY = r"error[@type='PHPUnit\Framework\RiskyTestError']"
+"""PHPUnit 9 reports a test that asserts nothing so, and passes it."""
+_TEST_CLASS = re.compile(r"^(?:final |readonly )*class \w+\s+extends\s[^{]*\{", re.MULTILINE)
+
+
+def read_phpunit(file: IO[bytes], root: str) -> Iterator[Case]:
+    """The report is empty until PHPUnit has come to its end."""
+    *_, document = log_and_junit(file)
+    if document is None:
+        yield unlisted("PHPUnit")
+        return
+    for test in document.iter("testcase"):
+        name = re.sub(r" with data set (.*)", r"[\1]", test.get("name", ""), flags=re.DOTALL)
+        path = from_root(test.get("file", ""), "", root)
+        case = case_of(test, f"{test.get('class', path)}::{name}", path)
+        if test.find(_RISKY) is not None:
+            yield case.but(status="passed", message="")
+        else:  # the first line repeats the test's name
+            yield case.but(message=case.message.partition("\n")[2] or case.message)
+
+
+def _scripts(manifest: str) -> dict[str, str]:
+    scripts = table(parsed(manifest, json.loads), "scripts")
+    return {
+        name: "\n".join(map(str, steps)) if isinstance(steps, list) else str(steps)
+        for name, steps in scripts.items()
+    }
+
+
+def _merge_manifest(gate: str, words: set[str], old: str, new: str) -> str:
+    before, after = (table(parsed(text, json.loads), "scripts") for text in (old, new))
+    used = {name: steps for name, steps in before.items() if {name, f"@{name}"} & words}
+    if after | used == after:
+        return new
+    return json.dumps((parsed(new, json.loads) or {}) | {"scripts": after | used}, indent=4)
+
+
+class _PhpCalls(CallReader):
+    """CI's call of PHPUnit is not taken: it often asks for coverage, which needs an extension."""
+
+    roles = {
+        "lint": r"(php )?(\./)?vendor/bin/(phpcs|php-cs-fixer( \S+)* (check|--dry-run)|pint( \S+)* --test)",
+        "typecheck": r"(php )?(\./)?vendor/bin/(phpstan|psalm)",
+    }
+
+
+class Php(base.Ecosystem):
+    calls = _PhpCalls()
+    manifests = ("composer.json",)
+    version_files = (".php-version",)
+    tooling = base.Tooling(
+        variables={"COMPOSER_NO_INTERACTION": "1"},
+        last_programs_in_tree=("vendor/bin",),
+        shared_from_etc=("php",),
+        leftover_folders=(".phpunit.cache",),
+        leftovers=(".phpunit.result.cache", ".php-cs-fixer.cache"),
+        build_folders={"composer.json": "vendor"},
+    )
+    file_names = base.FileNames(tests=("*Test.php", "*.phpt"))
+    gate_settings = base.GateSettings(
+        files={
+            "test": ("phpunit*.xml*",),
+            "lint": ("phpcs.xml*", ".phpcs.xml*", ".php-cs-fixer*.php", "pint.json"),
+            "typecheck": ("phpstan*.neon*", "psalm*.xml*"),
+        },
+        shared_files={"composer.json": _merge_manifest},
+        script_lists={"composer.json": _scripts},
+        script_runners=("composer",),
+    )
+    signs = base.Signs(
+        interpreter=("php",),
+        test_declaration=(r"#\[Test\]",),
+        cannot_run=("Could not open input file",),
+        missing_name=(r"Call to undefined (function|method)|(Class|Interface|Trait) \S+ not found",),
+        crash=("^(PHP )?Fatal error: ",),
+    )
+    probe = base.Probe(
+        runners=("PHPUnit",),
+        files={f"php/{name}": Path(__file__).with_name(name) for name in ("probe.ini", "probe.php")},
+        exports=(_EXPORT,),
+        readers={".phpunit": read_phpunit},
+    )
+    syntax = base.Syntax(
+        grammars={".php": "php"},
+        functions=("function_definition", "method_declaration"),
+        empty_body="{}",
+        mistakes=("function Ralph_planted( $unused ): int {\n\treturn 'wrong'.$ralphUndefined ;}\n",),
+    )
+
+    def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
+        """A composer.json beside no tests in PHP often only publishes another language's files."""
+        if "composer.json" not in project.paths or not project.ending("Test.php", ".phpt"):
+            return None
+        manifest = project.data("composer.json")
+        commands = found_in("composer.json", setup="composer install --no-progress")
+        settings = project.first(*_SETTINGS)
+        folder = str(table(manifest, "config").get("bin-dir", ""))
+        program = f"{folder if re.fullmatch(r'[a-z/]+', folder) else 'vendor/bin'}/phpunit"
+        if "test" in table(manifest, "scripts") and (not settings or "pestphp/" in str(manifest)):
+            commands |= found_in("composer.json", test="composer test")
+        elif settings:
+            commands |= found_in(settings, test=program)
+        elif "phpunit/phpunit" in table(manifest, "require-dev") and project.within("tests").paths:
+            commands |= found_in("composer.json", test=f"{program} tests")
+        # A class map is made at set-up, from the sources.
+        inputs = (
+            ("*",) if re.search("classmap|optimize", str(manifest)) else ("composer.json", "composer.lock")
+        )
+        return Findings("PHP", commands, inputs)
+
+    def reads(self, path: str) -> bool:
+        return is_project_file(path, "composer.json")
+
+    def toolchains(self, project: ProjectFiles) -> Iterator[Toolchain]:
+        versions = project.pinned_versions("php", ".php-version")
+        return setup_action("php", _ACTION, versions, publisher="shivammathur")
+
+    def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
+        if not (classes := list(_TEST_CLASS.finditer(source))):
+            return None
+        end = next((each for each in classes if re.search(r"Test\b", each[0])), classes[0]).end()
+        name, check = f"test{plan.camel_case}", f"$this->assertSame({plan.wanted}, {plan.got});"
+        method = f"\n    public function {name}(): void\n    {{\n        {check}\n    }}\n"
+        return source[:end] + method + source[end:], [name]
+
+    def process_of(self, path: str) -> str:
+        return "php " + re.split(r"(?i)(?:^|/)tests?/", path)[0]
