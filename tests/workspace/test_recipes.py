@@ -231,6 +231,11 @@ CASES = {
         PYTHON | {"Makefile": "test: lint\n\tpytest \\\n\t  -q\n\tcodecov\nlint:\n\tflake8 shop\n"},
         {"test": "pytest -q", "lint": "make lint"},
     ),
+    "a variable that an included file may set": (
+        PYTHON
+        | {"Makefile": "include a.mk\ntest:\n\tmv $(A)/* b\n\trm /a\n\tflake8\n\tpy.test --basetemp=/a\n"},
+        {"test": "py.test"},
+    ),
     "just": (
         PYTHON | {"justfile": "where := 'tests'\ntest *args:\n  pytest {{where}} {{args}}\n"},
         {"test": "pytest tests"},
@@ -370,7 +375,7 @@ def test_recipes_come_in_the_order_of_authority_with_their_lines():
 
 def test_a_recipe_has_its_jobs_variables_and_services():
     first, second, *_ = found(ALL_KINDS)
-    assert (first.env, first.job.services) == ({"MODE": "ci"}, {"db": {"image": "postgres:16"}})
+    assert (first.env, first.job.services[0].image) == ({"MODE": "ci"}, "postgres:16")
     assert second.commands.setup == f"{first.commands.setup} && python generate.py"
     assert second.needs_set_up(["shop/a.py"])
 

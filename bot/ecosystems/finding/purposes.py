@@ -27,6 +27,7 @@ _NAMES = {
 _NEVER = re.compile(
     r"(?<![\w./=-])(sudo|apt|apt-get|brew|docker|docker-compose|curl|wget|ssh|gh|git push|publish|deploy"
     r"|upload|release|semantic-release|codecov|coveralls|audit|--fix|--write)(?![\w./-])"
+    r"|^rm .*(?<= )(/|~|\.\.)"
 )
 _SAYS_NOTHING = re.compile(
     r"(echo|printf|set|ls|pwd|cat|which|true|source|\.|popd|git (config|status|log))( |$)|.* (--version|-V)$"

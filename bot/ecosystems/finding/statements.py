@@ -31,7 +31,7 @@ _CI_VARIABLE = re.compile(
     re.IGNORECASE,
 )
 _MAIN_WORKFLOW = re.compile(r"/(ci|tests?|main|build|check)\.ya?ml")
-_REPORT_OPTION = re.compile(r"run|-[^=]*|--[\w.-]*(cov|report)[^=]*=.*")
+_REPORT_OPTION = re.compile(r"run|-[^=]*|--[\w.-]*(cov|report|version)[^=]*=.*")
 
 
 class ProjectPlace(NamedTuple):
@@ -272,7 +272,7 @@ def _tool(call: ShellCall) -> tuple[str, bool]:
 
 
 def _new(purposes: Iterable[Purpose], earlier: Iterable[Purpose]) -> list[Purpose]:
-    """Leaves out the calls that only repeat others, perhaps with another kind of report."""
+    """Leaves out the calls that only repeat others, perhaps with another report or for another version."""
 
     def work(purpose: Purpose) -> set[tuple[str, ...]]:
         return {

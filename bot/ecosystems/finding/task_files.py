@@ -44,6 +44,7 @@ class _RuleFile:
         self.rules: dict[str, _Rule] = {}
         self.variables = {"MAKE": "make", "CURDIR": ".", "PWD": "."}
         self.exported: list[str] = []
+        self._undefined = UNKNOWN if re.search(r"(?m)^-?(include|import|define)\b", text) else ""
         current: list[_Rule] = []
         number = 1
         for written in re.split(r"(?<!\\)\n", text):
@@ -66,7 +67,8 @@ class _RuleFile:
             name = found[1] or found[2]
             if not name or " " in name or depth > _DEEPEST_REFERENCE:
                 return UNKNOWN if name else "$"
-            return self.filled(given.get(name, self.variables.get(name, "")), given, depth + 1)
+            known = given.get(name, self.variables.get(name))
+            return self._undefined if known is None else self.filled(known, given, depth + 1)
 
         return _REFERENCE.sub(value, text, count=8)[:_LONGEST_LINE]
 

@@ -42,7 +42,7 @@ _PULL_REQUEST = {
             "pull_request": {"labels": [], "draft": False, "merged": False, "user": {"login": "contributor"}},
         },
     },
-    "runner": {"os": "Linux", "arch": "X64", "temp": "/tmp"},
+    "runner": {"os": "Linux", "arch": "X64"},
     "matrix": {},
     "inputs": {},
     "env": {},

@@ -178,12 +178,12 @@ def _project_parts(call: ShellCall, args: list[str], files: ProjectFiles) -> lis
 
 def _only_checking(call: ShellCall) -> ShellCall:
     """A tool's call in the form that rewrites no file and writes no report."""
-    found = re.match(rf"{_MODULE}(pytest|black|isort|ruff format|ruff check|ruff)(?!\S)", call.text)
+    found = re.match(rf"{_MODULE}(py\.?test|black|isort|ruff format|ruff check|ruff)(?!\S)", call.text)
     if not found:
         return call
     count = len(found[0].split())
     head, rest = list(call.words[:count]), list(call.words[count:])
-    if found[1] == "pytest":
+    if found[1].endswith("test"):
         rest = [
             word
             for before, word in zip(["", *call.args[count:]], rest, strict=False)

@@ -21,8 +21,8 @@ _PYTHON = re.compile(r"(^|-)(py\d*|py3\.\d+|3\.\d+|tests?)(-|$)")
 _CONDITION = re.compile(r"([\w{},.! -]+):\s+(.*)")
 _SUBSTITUTION = re.compile(r"(?<!\$)\{([^{}]*)\}")
 _CONSTANTS = {
-    "toxinidir": ".", "toxroot": ".", "envpython": "python", "envtmpdir": "/tmp", "tempdir": "/tmp",
-    "envlogdir": "/tmp", "/": "/", ":": ":",
+    "toxinidir": ".", "toxroot": ".", "envpython": "python", "envtmpdir": ".tox/tmp", "envlogdir": ".tox/log",
+    "/": "/", ":": ":",
 }  # fmt: skip
 
 
@@ -113,7 +113,7 @@ class _Settings:
             wanted += ["-e", f".[{','.join(lines('extras'))}]".removesuffix("[]")]
         header = self._files.place(self.path, *(headers or ["testenv", "env_run_base"])[:2])
         calls = [self._call.at(header).with_args("pip", "install", *wanted)]
-        start = self._call.inside("".join(lines("changedir")).replace("/tmp", "."))
+        start = self._call.inside("".join(lines("changedir")).replace(".tox/tmp", "."))
         for line in lines("commandspre") + lines("commands"):
             if line[0] != "-":  # whose failure is ignored
                 place = self._files.place(
