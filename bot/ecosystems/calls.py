@@ -77,6 +77,8 @@ class ShellCall:
         if len(text) > LONGEST_SCRIPT:
             return [self.with_words(UNKNOWN)]
         root = SgRoot(text.encode(errors="replace").decode(), "bash").root()
+        if root.find(kind="ERROR"):
+            return [self.with_words(UNKNOWN)]
         return list(_ScriptReader(self).calls(root, 0))
 
 

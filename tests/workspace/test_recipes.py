@@ -314,6 +314,10 @@ CASES = {
             "typecheck": "npx tsc --noEmit",
         },
     ),
+    "a build that only the type tests need": (
+        node(test="node --test && tsc && tsd", posttest="npx npm@'>=10' audit"),
+        {"test": "node --test", "typecheck": both("npx tsc", "npx tsd")},
+    ),
     "scripts that rewrite files": (
         node(test="jest", lint="biome lint --write --unsafe && prettier -w .", typecheck="other --fix"),
         {"lint": both("npx biome lint", "npx prettier --check ."), "typecheck": None},

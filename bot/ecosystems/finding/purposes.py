@@ -119,18 +119,31 @@ def _within(task: NamedTask, found: list[Purpose]) -> list[Purpose]:
     if named == "never":
         return [replace(each, role="never") for each in found]
     if named == "test":
-        is_known = any(each.role == "test" for each in found)
-        return [
-            replace(each, role="test", programs=() if is_known or each.role == "build" else (each.call,))
-            if each.role in ("other", "build") and (is_known or any(one.role == "other" for one in found))
-            else each
-            for each in found
-        ]
+        return _in_test_task(found)
     if named in ("typecheck", "lint"):
         # Tests of the types are not the project's tests.
         serving = ("build", "test") if named == "typecheck" else ("build",)
         found = [replace(each, role=named) if each.role in serving else each for each in found]
     return found if task.runs_here or not named else _with_tools_apart(found)
+
+
+def _in_test_task(found: list[Purpose]) -> list[Purpose]:
+    """Gives each build and each unknown call of a test task to the gate that it prepares for."""
+    roles = [each.role for each in found]
+    if "test" not in roles:  # then the unknown ones are the tests
+        roles = [{"other": "test"}.get(role, role) for role in roles]
+        found = [
+            replace(each, role="test", programs=(each.call,)) if each.role == "other" else each
+            for each in found
+        ]
+    if "test" not in roles:
+        return found
+    last_test = len(roles) - 1 - roles[::-1].index("test")
+    gate, given = "test", []
+    for index, each in reversed(list(enumerate(found))):
+        gate = "test" if index <= last_test else each.role if each.role in GATES[1:3] else gate
+        given.append(replace(each, role=gate, programs=()) if each.role in ("other", "build") else each)
+    return given[::-1]
 
 
 def _with_tools_apart(found: list[Purpose]) -> list[Purpose]:

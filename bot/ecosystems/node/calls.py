@@ -37,7 +37,7 @@ class NodeCalls(CallReader):
         "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench",
         "test": r"vitest|jest|_?mocha|ava|tap|tape|uvu|borp|jasmine|qunit|lab|bun test"
         r"|(react-scripts|ng|vp) test"
-        r"|(node|tsx)(  \S+)* (--test|\S*(jest|mocha|vitest)\S*|(\./)?tests?([/.]\S*)?)",
+        r"|(node|tsx)( \S+)* (--test|\S*(jest|mocha|vitest)\S*|(\./)?tests?([/.]\S*)?)",
         "typecheck": r"(vue-)?tsc( \S+)* --noEmit|tsgo|tsd|tstyche|svelte-check|flow",
         "lint": r"eslint|xo|standard|semistandard|ts-standard|oxlint|tslint|jshint|stylelint|next lint"
         r"|biome (check|lint|ci|format)|(prettier|oxfmt)( \S+)* (--check|-c|-l|--list-different)",
@@ -105,7 +105,7 @@ def _scripts(call: ShellCall, files: ProjectFiles) -> dict[str, str]:
 def _wrapped(call: ShellCall, start: int) -> list[NamedTask] | None:
     if start >= len(call.words):
         return None
-    program = call.words[start] if "=" in call.words[start] else re.sub(r"(?<=.)@.*", "", call.words[start])
+    program = re.sub(r"^(@?[\w./-]+)@.*", r"\1", call.words[start])  # without its version
     return [NamedTask("", call.script(" ".join([program, *call.words[start + 1 :]])))]
 
 
