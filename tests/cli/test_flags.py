@@ -98,11 +98,12 @@ def test_a_dry_run_of_a_list_calls_no_model(tmp_path):
 
 
 def test_config_shows_each_value_with_its_source(tmp_path):
-    files = {".github/ralph.yml": "commands: {lint: make lint}", "pytest.ini": "", "tests/test_a.py": ""}
+    files = {".github/ralph.yml": "commands: {lint: make lint}", "tests/test_a.py": ""}
+    files["tox.ini"] = "[testenv]\ncommands = pytest"
 
     settings = json_of(make_repo(tmp_path / "checkout", files), "config")
 
     assert settings["commands.lint"] == {"value": "make lint", "source": ".github/ralph.yml"}
     assert settings["limits.max_retries"] == {"value": 3, "source": "default"}
     assert "pytest" in settings["commands.test"]["value"]
-    assert settings["commands.test"]["source"].startswith("detected from")
+    assert settings["commands.test"]["source"] == "detected from tox.ini:2"

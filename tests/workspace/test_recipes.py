@@ -301,6 +301,14 @@ CASES = {
         {"pyproject.toml": "[tool.pdm.scripts]\nunit = {cmd = 'pytest -q'}\ntest = {composite = ['unit']}"},
         {"test": "pytest -q"},
     ),
+    "poe": (
+        {"pyproject.toml": "[tool.poe.tasks]\nlint.sequence = [{cmd = 'flake8 a'}]"},
+        {"lint": "flake8 a"},
+    ),
+    "a rule in front of a runner that Ralph can't read there": (
+        {"pom.xml": "", "Makefile": "test:\n\t./demo\n"},
+        {"test": Holding("mvn")},
+    ),
     "a test script that also lints": (
         node(
             pretest="npm run style",

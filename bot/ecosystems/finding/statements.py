@@ -23,6 +23,7 @@ ORIGINS = ("workflow", "workflow and its scripts", SET_UP_JOB, "tasks", "other t
 """Where a recipe's set-up and tests come from, in the order of their authority."""
 MOST_CALLS_IN_GATE = 12
 
+_WITH_SCRIPTS = ORIGINS[1:3]
 _CI_VARIABLE = re.compile(
     any_of(
         r"PATH|HOME|CI|TERM|\w*COLORS?|\w*_PROXY|GITHUB_\w+|\w*TOKEN|(?![A-Z_]\w*$).*",
@@ -31,7 +32,7 @@ _CI_VARIABLE = re.compile(
     re.IGNORECASE,
 )
 _MAIN_WORKFLOW = re.compile(r"/(ci|tests?|main|build|check)\.ya?ml")
-_REPORT_OPTION = re.compile(r"run|-[^=]*|--[\w.-]*(cov|report|version)[^=]*=.*")
+_REPORT_OPTION = re.compile(r"(--)?run|-\w+|--[\w.-]*(cov|report|version|verbose|color|\bci\b).*")
 
 
 class ProjectPlace(NamedTuple):
@@ -109,28 +110,36 @@ class Statements:
             for calls in reader.usual_calls(self._files, ShellCall(folder=place.folder))
         ]
         gates, kept = self._gates(place, jobs, runners)
-        guess = replace(
-            guess, commands={n: c for n, c in guess.commands.items() if n in kept or n not in GATES[1:]}
-        )
-        sources: dict[str, _Source] = {}
-        if tested := sorted(
-            (each for each in jobs if each.has_tests and not self._is_narrow(each)),
-            key=lambda each: each.oddness,
-        ):
+        commands = {
+            name: found for name, found in guess.commands.items() if name in kept or name not in GATES[1:]
+        }
+        guess = replace(guess, commands=commands)
+        # Behind a rule that Ralph can't read, the usual test runner would give no results by test.
+        is_readable = place.ecosystem.calls.roles or "test" not in commands
+        sources = (self._with_tests(jobs, prepared, runners) if is_readable else {}) | {GUESSED: _Source()}
+        return {
+            origin: Stated(self._findings(place, guess, source, gates, origin in _WITH_SCRIPTS), source.job)
+            for origin, source in sources.items()
+        }
+
+    def _with_tests(
+        self, jobs: list[_Source], prepared: _Source | None, runners: list[_Source]
+    ) -> dict[str, _Source]:
+        """By origin, the calls that set the project up and test it."""
+        tested = [each for each in jobs if each.has_tests and not self._is_narrow(each)]
+        tested.sort(key=lambda each: each.oddness)
+        tasks = [each for each in runners if each.has_tests]
+        sources = dict(zip(("tasks", "other tasks"), tasks, strict=False))
+        if tested:
             sources["workflow"] = _with_siblings(tested)
-            if _scripts(tested[0]):
-                sources["workflow and its scripts"] = sources["workflow"]
-        with_tests = [each for each in runners if each.has_tests]
+        if tested and _scripts(tested[0]):
+            sources["workflow and its scripts"] = sources["workflow"]
         if prepared and prepared.purposes:
-            tests = next(iter([*tested, *with_tests]), _Source()).having("test")
+            tests = next(iter([*tested, *tasks]), _Source()).having("test")
             sources[SET_UP_JOB] = _Source(
                 prepared.having("setup", "tools", "other", "build") + tests, prepared.job
             )
-        sources |= dict(zip(("tasks", "other tasks"), with_tests, strict=False)) | {GUESSED: _Source()}
-        return {
-            origin: Stated(self._findings(place, guess, source, gates, origin in ORIGINS[1:3]), source.job)
-            for origin, source in sources.items()
-        }
+        return sources
 
     def _is_narrow(self, source: _Source) -> bool:
         """Whether a job runs only a few test files by name. Then it is not the one that tests the project."""

@@ -147,15 +147,13 @@ def script_task(program: str, call: ShellCall, index: int, files: ProjectFiles) 
     task = table(known, name)
     env = {key: str(value) for key, value in table(task, "env").items()}
     start = call.at(files.place(call.path("pyproject.toml"), f"tool.{program}", name), env)
-    command = task.get("cmd") or task.get("shell")
-    lines = listed(task.get("composite") or task.get("sequence") or known[name]) or [
-        " ".join(listed(command))
-    ]
-    runner = "poe" if program == "poe" else "pdm run"
-    calls = [
-        each
-        for line in lines
-        for is_task in [line.partition(" ")[0] in known.keys() - {name}]
-        for each in start.script(f"{runner} {line}" if is_task else _with_given(line, ""))
-    ]
+    parts = task.get("composite") or task.get("sequence") or known[name]
+    calls = []
+    for part in parts if isinstance(parts, list) else [parts]:
+        line = " ".join(
+            listed(table(part).get("cmd") or table(part).get("shell") or table(part).get("ref") or part)
+        )
+        if line.partition(" ")[0] in known.keys() - {name}:
+            line = f"poe {line}" if program == "poe" else f"pdm run {line}"
+        calls += start.script(_with_given(line, ""))
     return NamedTask(name, calls, runs_here=False)
