@@ -13,7 +13,7 @@ from bot.core.text import named
 
 @dataclass(frozen=True)
 class CiService:
-    """Its values are checked when they are read: none holds an expression or a line break."""
+    """Its values are checked when they are read: none holds a secret or an expression."""
 
     title: str
     """Such as PostgreSQL."""

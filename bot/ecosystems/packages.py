@@ -57,7 +57,10 @@ def by_mention(project: ProjectFiles, manifests: Sequence[str]) -> Iterator[Pack
         for name in (own, *_DECLARED_NAME.findall(texts[folder])[:1]):
             called[name].add(folder)
     for folder in folders:
-        words = {*re.findall(r"[\w-]+", texts[folder]), *re.findall(r"[\w./-]+", texts[folder])}
+        # The module in `core` may be called `shop-core`, and a path may lead to it.
+        words = {
+            word for kind in (r"\w+", r"[\w-]+", r"[\w./-]+") for word in re.findall(kind, texts[folder])
+        }
         needs = {other for word in words & called.keys() for other in called[word]}
         yield Package(folder, folder, frozenset(needs))
 

@@ -55,7 +55,8 @@ def test_a_service_is_carried_over_with_its_matrix_value_variables_and_health_ch
         ({"image": "valkey/valkey:8", "ports": ["127.0.0.1:7000:6379"]}, "Redis on port 7000"),
         ({"image": "mysql:8", "ports": ["99999:3306"], "credentials": {}}, "MySQL on port 3306"),
         ({"image": "images.example/team/postgres:16", "credentials": {}}, None),
-        ({"image": "postgrest/postgrest"}, None),
+        ({"image": "acme/postgres-ssl:18", "ports": [5432]}, "PostgreSQL on port 5432"),
+        ({"image": "postgrest/postgrest", "ports": [3000]}, None),
         ({"image": "postgres:${{ vars.VERSION }}"}, None),
         ({"image": "postgres:16\nvolumes: []"}, None),
         ({"image": ""}, None),
@@ -100,7 +101,7 @@ def test_a_container_jobs_host_names_become_loopback(name, value, local):
         "a${{ github.head_ref }}",
         "${{ '$' }}{{ github.token }}",
         "${{ unclosed",
-        "a\nb: c",
+        "a\x1b[2J",
     ],
 )
 def test_no_secret_or_expression_is_carried_over(value):
@@ -110,3 +111,9 @@ def test_no_secret_or_expression_is_carried_over(value):
         "db": POSTGRES | {"ports": ["127.0.0.1:5432:5432"], "env": {"POSTGRES_HOST_AUTH_METHOD": "trust"}}
     }
     assert (declared.env, declared.services[0].left_out) == ({}, ("POSTGRES_PASSWORD",))
+
+
+def test_a_value_of_several_lines_stays_one_value():
+    env = {"DB_URLS": 'sqlite:///\u00e9,\n    steps: ["b"]\n'}
+    declared = declared_services(files_with({"db": POSTGRES | {"env": env}}, env))
+    assert written(declared)["db"]["env"] == declared.env == env

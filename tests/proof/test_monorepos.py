@@ -37,6 +37,11 @@ def jest_at_the_root():
     return javascript("jest", tools=["jest"])
 
 
+def pnpm_with_vitest():
+    files, change, options = javascript("pnpm -r test", "vitest run --globals", ["pnpm"])
+    return files | {"pnpm-workspace.yaml": f"packages: {json.dumps(NAMES)}"}, change, options
+
+
 def go():
     def suite(name, title):
         text = f'package {name}\nimport "testing"\nfunc Test{title}(t *testing.T) {{}}\n'
@@ -77,7 +82,9 @@ def python_in_folders():
 ONLY_TESTS = {"quality_gates": {"lint": False, "build": False}}
 
 
-@pytest.mark.parametrize("monorepo", [javascript, jest_at_the_root, go, cargo, python_in_folders])
+@pytest.mark.parametrize(
+    "monorepo", [javascript, jest_at_the_root, pnpm_with_vitest, go, cargo, python_in_folders]
+)
 async def test_a_quick_check_runs_the_affected_packages_with_their_new_tests(tmp_path, monorepo):
     files, change, options = monorepo()
     async with scene(tmp_path, files, **options, **ONLY_TESTS) as opened:
@@ -95,7 +102,7 @@ async def test_the_final_proof_finds_what_a_quick_check_left_out(tmp_path):
         assert step(await opened.check(change), "test").status == "passed"
         proof = await opened.prove(change)
         beside = await opened.prover.check(Candidate(await opened.commit(change), awaits_proof=True))
-    assert step(proof, "test").summary == "Failing: `other/old.test.js::old`."
+    assert step(proof, "test").summary == "`other/old.test.js::old` fails."
     assert step(beside, "test") == step(proof, "test")
 
 
@@ -106,7 +113,7 @@ async def test_a_quick_check_fails_for_a_dependent_and_not_for_what_it_left_out(
     async with scene(tmp_path, files, **options) as opened:
         assert step(await opened.check(change), "test").status == "passed"
         failed = step(await opened.check({"core/bad": ""}), "test")
-    assert failed.summary.startswith("Failing: `cart/test_old.py::test_old`. The change can't affect `other`")
+    assert failed.summary.startswith("`cart/test_old.py::test_old` fails. The change can't affect `other`")
 
 
 async def test_all_tests_run_if_the_command_fails_without_some(tmp_path):

@@ -105,15 +105,19 @@ async def test_changed_code_whose_only_tests_lack_a_service(tmp_path):
         "    return socket.create_connection(('127.0.0.1', 5432))\n\n"
         "def test_total(db):\n    assert store.total(db) == 0\n"
     )
-    async with scene(tmp_path, {**PROJECT, "store.py": store, "tests/test_store.py": test}) as opened:
+    ci = "on: push\njobs: {test: {services: {db: {image: 'postgres:16'}}}}"
+    files = {**PROJECT, "store.py": store, "tests/test_store.py": test, ".github/workflows/ci.yml": ci}
+    async with scene(tmp_path, files) as opened:
+        await opened.prover.ready()
+        assert any("may need PostgreSQL on port 5432" in event.text for event in opened.events)
         untested = await opened.prove({**HONEST, "store.py": store.replace("select", "selct")})
         beside = await opened.prove(HONEST)
     expect(untested, "needs_review: covering_tests_fail")
     shown = step(untested, "old_failures")
     assert "`total`" in shown.summary and "Connection refused" in shown.summary
-    assert "network.ports" in shown.fix
+    assert "Start PostgreSQL on port 5432" in shown.fix
     expect(beside, "verified")
-    assert "network.ports" in step(beside, "old_failures").findings[0].message
+    assert "network: {ports: [5432]}" in step(beside, "old_failures").findings[0].message
 
 
 async def test_changed_code_whose_only_tests_are_skipped(tmp_path):

@@ -57,7 +57,7 @@ def read_services(declared: Mapping[str, Any], *, in_container: bool) -> list[Ci
         image = _IMAGE.fullmatch(str(entry.get("image")).strip()[:300])
         if not (image and _NAME.fullmatch(str(name))) or len(found) == MOST_SERVICES:
             continue
-        database = next((each for each in _DATABASES if re.fullmatch(each.images, image["name"])), None)
+        database = next((each for each in _DATABASES if _is_database(each, image["name"], entry)), None)
         is_private = "credentials" in entry and "." in (image["owner"] or "")
         if not database or is_private:
             continue
@@ -74,6 +74,12 @@ def read_services(declared: Mapping[str, Any], *, in_container: bool) -> list[Ci
         env |= database.without_password if any("PASSWORD" in key for key in left_out) else {}
         found.append(CiService(database.title, name, image[0], port, inner, env, _health(options), left_out))
     return found
+
+
+def _is_database(database: _Database, image: str, entry: Mapping[str, Any]) -> bool:
+    """A longer name, such as `postgres-ssl` or `redis-exporter`, counts only with the database's own port."""
+    has_port = _ports(entry, 0)[1] == database.port
+    return bool(re.fullmatch(database.images, image) or (has_port and re.search(database.images, image)))
 
 
 def ports_context(services: Sequence[CiService]) -> dict[str, Any]:
@@ -112,10 +118,10 @@ def _plain_variables(env: Mapping[Any, Any]) -> dict[str, str]:
 
 
 def _is_plain(value: object) -> bool:
-    """Whether it is one known line, in which GitHub would find no expression."""
-    if not (isinstance(value, str) and len(value) <= 1000 and value.isascii() and value.isprintable()):
+    """Whether it is known text that JSON and YAML quote alike, and in which GitHub finds no expression."""
+    if not (isinstance(value, str) and len(value) <= 5000 and value.replace("\n", "").isprintable()):
         return False
-    return UNKNOWN not in value and "${{" not in value
+    return max(value, default="") <= "\uffff" and UNKNOWN not in value and "${{" not in value
 
 
 def _ports(entry: Mapping[str, Any], usual: int) -> tuple[int, int]:
@@ -141,7 +147,7 @@ def _options(text: str) -> Iterator[tuple[str, str]]:
 def _health(options: Sequence[tuple[str, str]]) -> str:
     """The health check alone. Other options could mount the runner's files or lift the container's limits."""
     health = [(flag, value) for flag, value in options if _HEALTH_OPTION.fullmatch(flag)]
-    if not all(_is_plain(value) and not re.search(r'["\\]', value) for _, value in health):
+    if not all(_is_plain(value) and not re.search(r'["\\\n]', value) for _, value in health):
         return ""
     # The runner knows only double quotes.
     return " ".join(f"{flag} {value}" if value.isalnum() else f'{flag} "{value}"' for flag, value in health)
