@@ -16,6 +16,8 @@ from bot.cli.main import commands
 from bot.core.config import Config
 from bot.core.yaml_file import parse_config
 from bot.core.yaml_plan import read_yaml_plan
+from bot.ecosystems.finding.workflows import pull_request_jobs
+from bot.ecosystems.project import ProjectFiles
 from bot.local.earlier_tools import SUPER_RALPHY
 from bot.server.commands import Command, parse_command
 from tests.support.agents import PROJECT, PYTEST, agent, environment
@@ -73,12 +75,15 @@ def options(command):
     return {name for parameter in command.params for name in parameter.opts if name.startswith("-")}
 
 
-def test_every_yaml_example_is_a_valid_config_or_plan():
+def test_every_yaml_example_is_a_valid_config_plan_or_workflow():
     examples = everywhere("yaml")
     assert len(examples) > 5
     for example in examples:
         if example.startswith("tasks:"):
             assert read_yaml_plan(example, "the example").tasks
+        elif example.startswith("on:"):
+            files = {".github/workflows/ci.yml": example.encode()}
+            assert pull_request_jobs(ProjectFiles(frozenset(files), files))
         else:
             assert parse_config(example, "the example") != Config()
 

@@ -57,7 +57,7 @@ class ServiceMissing(Halt):
     def __init__(self, absent: Sequence[AbsentService], command: str, log: str) -> None:
         self.is_listed = any(each.is_listed for each in absent)
         """Whether the config opens its port, so that tests are not meant to run without it."""
-        why = "nothing listens there" if self.is_listed else "the config doesn't open that to it"
+        why = "nothing listens there" if self.is_listed else "can't reach that"
         reason = f"`{command}` needs {listing(absent)}, and {why}."
         super().__init__(Outcome.BLOCKED, Reason.SERVICE_MISSING, reason, advice(absent), log)
 

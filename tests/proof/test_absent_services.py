@@ -20,7 +20,7 @@ def run_with(error, passing):
 @pytest.mark.parametrize(
     ("absent", "error", "passing", "reason"),
     [
-        ([POSTGRES, REDIS], REFUSED, 1, "needs PostgreSQL on port 5433, and the config doesn't open"),
+        ([POSTGRES, REDIS], REFUSED, 1, "needs PostgreSQL on port 5433, and can't reach that"),
         ([POSTGRES, REDIS], "Connection refused", 0, "port 5433 and Redis on port 6379"),
         ([LISTED], "read ECONNRESET", 9, "needs the service on port 9000, and nothing listens there"),
     ],

@@ -46,9 +46,10 @@ async def counter():
     runs = Counter()
 
     async def answer(reader, writer):
-        name = (await reader.readline()).decode().strip()
-        runs[name] += 1
-        writer.write(b"%d" % runs[name])
+        # Ralph's own look at the port sends no name.
+        if name := (await reader.readline()).decode().strip():
+            runs[name] += 1
+            writer.write(b"%d" % runs[name])
         writer.close()
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
