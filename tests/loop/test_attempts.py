@@ -434,3 +434,11 @@ async def test_a_full_disk_ends_the_run_plainly_and_the_work_is_kept(bench, tmp_
         "The disk is full.",
     )
     assert await bench.read(result.change, "calc.py") == FIXED
+
+
+async def test_a_gate_that_fails_whatever_the_agent_does_is_not_blamed_on_it(bench, tmp_path):
+    commands = {"setup": "true", "lint": "test $(git rev-list --count HEAD) = 1"}
+    config = {"commands": commands, "quality_gates": {"test": False}, "critique": {"enabled": False}}
+    result = await bench.run(agent(tmp_path, "write('note', str(attempt))"), config)
+    assert (result.outcome, result.reason_code, result.attempts) == ("blocked", "gate_always_fails", 2)
+    assert paths(result.change) == ["note"]

@@ -9,6 +9,7 @@ from bot.core.config import Config
 from bot.core.events import Event, Progress
 from bot.core.host import Signal
 from bot.core.order import Brief, Order
+from bot.core.recipe import Recipe
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.store import blobs, runs
@@ -79,3 +80,12 @@ async def test_signals_arrive_once_and_in_order(database):
     await run.send(Signal(kind="message", text="hello"))
     await run.send(Signal(kind="stop"))
     assert [(await waiting).kind, (await run.next_signal()).kind] == ["message", "stop"]
+
+
+async def test_a_recipe_is_found_again_only_for_its_own_repository(database):
+    recipe = Recipe(inputs="digest", origin="files", commands={"test": "make test"})
+    for kept in (recipe, None):
+        run = await start(database)
+        await run.finish(RunResult(outcome="error", reason_code="crash", reason="It broke.", recipe=kept))
+    assert await database.read(runs.last_recipe, "/checkout") == recipe
+    assert await database.read(runs.last_recipe, "/other") is None

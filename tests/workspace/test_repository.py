@@ -290,3 +290,13 @@ def test_submodules_come_only_from_the_same_server(url, expected):
 )
 def test_the_origin_of_a_worktree_holds_no_credential(url, shown):
     assert without_login(url) == shown
+
+
+async def test_a_fetch_reaches_the_last_tag_and_notes_the_default_branch(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "HISTORY_DEPTH", 1)
+    origin = make_repo(tmp_path / "origin", {"a": "1"}, branch="trunk")
+    git(origin, "tag", "-m", "One", "v1.0")
+    head = commit(origin, {"a": "2"}, "Second")
+    repository = await Repository.fetch(origin.as_uri(), [head], None, tmp_path / "trusted")
+    assert (await repository.git("describe")).startswith("v1.0-1-")
+    assert (repository.folder / sources.ORIGIN).read_text() == f"{origin.as_uri()}\ntrunk"
