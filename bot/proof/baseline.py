@@ -79,9 +79,9 @@ class Baseline:
         await asyncio.shield(self._choosing)
 
     async def of(self, key: str) -> CommandRun:
-        """A command's run on the base. Raises `Halt` if it can't run there."""
+        """A command's run on the base. Raises `Halt` if the tests or a configured gate can't run there."""
         run, fault = await self._result(key)
-        if fault and fault.weight == "fatal":
+        if fault and fault.weight == "fatal" and self._is_required(key):
             raise self._refusal(key, run, fault)
         return run
 

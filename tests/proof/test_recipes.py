@@ -116,3 +116,10 @@ def pytest_collection_modifyitems(items):
 async def test_files_whose_tests_never_run_on_the_base_either_are_no_forgery(tmp_path, which, wanted):
     files = {**PROJECT, "tests/test_types.py": TESTS, "conftest.py": ONLY_LOADS.format(which)}
     expect(await prove(tmp_path, HONEST, files), wanted)
+
+
+async def test_a_found_gate_of_which_one_tool_is_missing_still_counts_the_other(tmp_path, offer):
+    offer({"lint": "no-such-linter; ruff check --no-cache --select F401 . && false"})
+    async with scene(tmp_path, commands=FOUND) as opened:
+        assert step(await opened.check(HONEST), "lint").status == "not_applicable"
+        assert step(await opened.check({"calc.py": "import os\n"}), "lint").status == "needs_review"

@@ -79,7 +79,8 @@ async def test_an_installed_copy_of_the_code_follows_the_commit(tmp_path, sandbo
 
 
 async def test_set_ups_that_differ_in_few_files_share_their_copies(tmp_path):
-    setup = "mkdir -p many; (cd many; test -e 1 || touch $(seq 400)); sh app.py"
+    # It doesn't name its script, since a change to a named one is set up from clean.
+    setup = "mkdir -p many; (cd many; test -e 1 || touch $(seq 400)); sh app*"
     look = "cat built/*; ls many | wc -l; echo spoilt | tee many/2 >built/extra; git status --short -uno"
     files = {"app.py": "mkdir built; echo 1 >built/one"}
     async with open_workspace(tmp_path, files, {"commands": {"setup": setup}}) as workspace:

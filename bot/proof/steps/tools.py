@@ -50,16 +50,17 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
     run = await tools.runner.gate(name, tools.commands[name], overlay)
     if run.succeeded:
         return step_of(name, run, "passed", f"`{run.command}` passed.")
-    if obstacle := await tools.baseline.why_not_run(name):
-        fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
-        return step_of(
-            name, run, "not_applicable", f"Not run. {obstacle}", code=Reason.GATE_CANNOT_RUN, fix=fix
-        )
-    if run.timed_out:
+    obstacle = await tools.baseline.why_not_run(name)
+    if run.timed_out and not obstacle:
         return timed_out(name, run)
     baseline = await tools.baseline.of(name)
     deleted = comparison.changed - (await comparison.new.entries()).keys()
     new = new_diagnostics(baseline.remarks or [], run.remarks or [], deleted)
+    # Of a command's several tools, one may run and find fault with the change.
+    if obstacle and (baseline.was_cut_short or not any(path in comparison.changed for path, _, _ in new)):
+        fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
+        summary = f"Not run. {obstacle}"
+        return step_of(name, run, "not_applicable", summary, code=Reason.GATE_CANNOT_RUN, fix=fix)
     comparable = bool(baseline.remarks) and run.remarks is not None
     if baseline.succeeded or (comparable and (new or not run.remarks)):
         besides = "" if baseline.succeeded else ", and not as it does on the base"
