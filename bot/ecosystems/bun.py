@@ -9,9 +9,9 @@ from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base, node
 from bot.ecosystems.cases import Case, Selection, unlisted
-from bot.ecosystems.junit import any_title, case_of, from_root, log_and_junit
+from bot.ecosystems.junit import any_title, from_root, log_and_junit
 from bot.ecosystems.project import Findings, ProjectFiles, found_in
-from bot.ecosystems.reports import MESSAGE_LENGTH
+from bot.ecosystems.reports import MESSAGE_LENGTH, case_of
 
 _ACTION = "0c5077e51419868618aeaa5fe8019c62421857d6 # v2.2.0"
 # Too little coverage also ends with 1, and no test is named for that.
@@ -35,7 +35,7 @@ if [ "$1" = test ]; then
 fi
 """
 _TEST_FILE = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
-_RESULT = re.compile(r"\((?:pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?")
+_RESULT = re.compile(r"(?:\((?:pass|fail|skip|todo)\)|[✓✗»✎]) (.*?)(?: \[[\d.]+m?s\])?")
 _ENDED = re.compile(r"^(Ran \d+ tests? across|error: regex .* matched 0 tests)", re.MULTILINE)
 _UNHANDLED = "# Unhandled error between tests"
 

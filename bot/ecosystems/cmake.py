@@ -14,7 +14,7 @@ from bot.ecosystems.junit import any_title, log_and_junit
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file
 from bot.ecosystems.reports import MESSAGE_LENGTH, plain_message
 
-# CTest adds 8 to its exit code for failed tests.
+# CTest's exit code for failed tests is 8.
 _SHIM = r"""
 case " $* " in
 *" -"[NSDT]" "* | *" --show-only"* | *" --version "* | *" --list-presets "* | *" --build-and-test "*) ;;
@@ -34,12 +34,13 @@ case " $* " in
 esac
 """
 _SOURCES = (".c", ".cc", ".cpp", ".cxx")
-# The last words of GoogleTest, Catch2, doctest, Boost.Test and Unity.
+# The last words of GoogleTest, Catch2, doctest, Boost.Test and Unity when all is well.
 _ENDED = re.compile(
-    r"^(\[  PASSED  \] \d|All tests passed|test cases: +\d|\[doctest\] Status: |\*\*\* No errors detected"
-    r"|\d+ Tests 0 Failures)",
+    r"^(\[  PASSED  \] \d|All tests passed|test cases: (?!.* failed$)|\[doctest\] Status: SUCCESS"
+    r"|\*\*\* No errors detected|\d+ Tests 0 Failures)",
     re.MULTILINE,
 )
+_SOME_FAILED = re.compile(r"^\[  FAILED  \] \d", re.MULTILINE)
 _SKIPPED = re.compile(r"^\[  PASSED  \] 0 tests", re.MULTILINE)
 _TEST_COMMAND = re.compile(
     r"(?im)^[ \t]*(add_test|\w+_discover_tests|gtest_add_tests|set_tests_properties"
@@ -69,7 +70,7 @@ def read_ctest(file: IO[bytes], root: str) -> Iterator[Case]:
             id="::".join(in_suite.groups() if in_suite else ("ctest", name)),
             status=status,
             message=plain_message(message) if status == "failed" else "",
-            saw_end=status != "passed" or bool(_ENDED.search(output)),
+            saw_end=status != "passed" or bool(_ENDED.search(output) and not _SOME_FAILED.search(output)),
         )
 
 

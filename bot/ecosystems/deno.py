@@ -10,9 +10,9 @@ from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
 from bot.ecosystems.calls import CallReader
 from bot.ecosystems.cases import Case, Selection, unlisted
-from bot.ecosystems.junit import any_title, case_of, from_root, log_and_junit
+from bot.ecosystems.junit import any_title, from_root, log_and_junit
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, parsed, table
-from bot.ecosystems.reports import plain_message
+from bot.ecosystems.reports import case_of, plain_message
 
 _ACTION = "e95548e56dfa95d4e1a28d6f422fafe75c4c26fb # v2.0.3"
 _MANIFESTS = ("deno.json", "deno.jsonc")

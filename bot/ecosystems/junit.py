@@ -7,8 +7,7 @@ from typing import IO
 from xml.etree import ElementTree
 
 from bot.core.text import strip_ansi
-from bot.ecosystems.cases import Case, CaseStatus
-from bot.ecosystems.reports import MAX_DOCUMENT_BYTES, plain_message
+from bot.ecosystems.reports import MAX_DOCUMENT_BYTES
 
 _SEPARATOR = re.compile(rb"(.*)\nralph: JUnit XML from ([^\n]*)\n(.*)", re.DOTALL)
 """What `with_junit` in proof/shim.sh puts between a runner's output and its XML."""
@@ -32,20 +31,6 @@ def from_root(file: str, folder: str, root: str) -> str | None:
     """The path in the repository of a file that a runner in `folder` has named. None if it is outside."""
     path = posixpath.normpath(posixpath.join(root, folder, file))
     return path.removeprefix(f"{root}/") if path.startswith(f"{root}/") else None
-
-
-def case_of(test: ElementTree.Element, name: str, path: str | None) -> Case:
-    """The result in a `testcase` element, under the id `name`."""
-    problem = next((child for child in test if child.tag in ("failure", "error")), None)
-    status: CaseStatus = "skipped" if test.find("skipped") is not None else "passed"
-    line = test.get("line", "")
-    return Case(
-        id=name,
-        status=status if problem is None else "failed",
-        path=path or None,
-        line=int(line) if line.isdecimal() and len(line) < 10 else None,
-        message="" if problem is None else plain_message(problem.text or problem.get("message", "")),
-    )
 
 
 def any_title(titles: Iterable[str]) -> str:

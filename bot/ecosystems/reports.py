@@ -45,16 +45,22 @@ def read_junit(file: IO[bytes], root: str) -> Iterator[Case]:
     suite_of = {case: suite for suite in document.iter("testsuite") for case in suite}
     for case in document.iter("testcase"):
         group = case.get("classname") or suite_of.get(case, case).get("name", "")
-        problem = next((child for child in case if child.tag in ("failure", "error")), None)
-        status: CaseStatus = "skipped" if case.find("skipped") is not None else "passed"
-        line = case.get("line", "")
-        yield Case(
-            id=f"{group}::{case.get('name', '')}",
-            status=status if problem is None else "failed",
-            path=case.get("file", "").removeprefix(f"{root}/").removeprefix("./") or None,
-            line=int(line) if line.isdecimal() and len(line) < 10 else None,
-            message="" if problem is None else plain_message(problem.text or problem.get("message", "")),
-        )
+        path = case.get("file", "").removeprefix(f"{root}/").removeprefix("./")
+        yield case_of(case, f"{group}::{case.get('name', '')}", path)
+
+
+def case_of(test: ElementTree.Element, name: str, path: str | None) -> Case:
+    """The result in a `testcase` element, under the id `name`."""
+    problem = next((child for child in test if child.tag in ("failure", "error")), None)
+    status: CaseStatus = "skipped" if test.find("skipped") is not None else "passed"
+    line = test.get("line", "")
+    return Case(
+        id=name,
+        status=status if problem is None else "failed",
+        path=path or None,
+        line=int(line) if line.isdecimal() and len(line) < 10 else None,
+        message="" if problem is None else plain_message(problem.text or problem.get("message", "")),
+    )
 
 
 def plain_message(text: str) -> str:

@@ -36,9 +36,10 @@ recorded() {
   { RALPH_REPORTING=1 "$real" "$@" 2>&1; echo $? >"$report.exit"; } | tee "$report"
 }
 
-# After `recorded`: adds $report.xml to the report, for ecosystems/junit.py, and sets $status.
+# After `recorded`: takes colours out of the report, adds $report.xml for ecosystems/junit.py, and sets $status.
 with_junit() {
   status=$(cat "$report.exit")
+  LC_ALL=C sed "s/$(printf '\033')\[[0-9;]*m//g" "$report" >"$report.plain" && mv "$report.plain" "$report"
   printf '\nralph: JUnit XML from %s\n' "$(pwd -P)" >>"$report"
   cat "$report.xml" >>"$report" 2>/dev/null
 }

@@ -180,6 +180,24 @@ def test_reports(suffix, report, expected):
     assert {case.id: case.status for case in cases} == expected
 
 
+@pytest.mark.parametrize(
+    ("output", "saw_end"),
+    [
+        ("[  PASSED  ] 2 tests.", True),
+        ("[  PASSED  ] 1 test.\n[  FAILED  ] 1 test, listed below:", False),
+        ("[ RUN      ] A.B", False),
+        ("All tests passed (3 assertions in 1 test case)", True),
+        ("test cases: 2 | 1 passed | 1 failed", False),
+        ("[doctest] Status: FAILURE!", False),
+        ("3 Tests 0 Failures 0 Ignored", True),
+    ],
+)
+def test_an_exit_code_of_0_needs_a_summary_that_agrees(output, saw_end):
+    report = f'{XML}<t><testcase name="a" status="run"><system-out>{output}</system-out></testcase></t>'
+    [case] = PROBE.readers[".ctest"](io.BytesIO(report.encode()), "/r")
+    assert (case.status, case.saw_end) == ("passed", saw_end)
+
+
 @pytest.mark.slow
 async def test_a_program_that_gives_only_an_exit_code_is_not_verified(tmp_path):
     """The fix ends the new test before its check, which CTest can't tell from a pass."""

@@ -11,8 +11,9 @@ from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
 from bot.ecosystems.calls import CallReader
 from bot.ecosystems.cases import Case, unlisted
-from bot.ecosystems.junit import case_of, from_root, log_and_junit
+from bot.ecosystems.junit import from_root, log_and_junit
 from bot.ecosystems.project import Findings, ProjectFiles, found_in, is_project_file, parsed, table
+from bot.ecosystems.reports import case_of
 
 _ACTION = "44454db4f0199b8b9685a5d763dc37cbf79108e1 # v2.36.0"
 # An empty entry in the list stands for PHP's own folder of settings.
