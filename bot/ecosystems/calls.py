@@ -208,6 +208,8 @@ class CallReader:
     """By their id."""
     ci_variables = "(?!)"
     """A regular expression for the names of variables that suit only the CI's own machine and reports."""
+    plain_install = ""
+    """A call that installs without running the packages' own scripts, which may want to download programs."""
     comes_first = False
     """Whether its task runners have more authority than make and just."""
 

@@ -130,7 +130,9 @@ def recipes(paths: Iterable[str], contents: Mapping[str, bytes], configured: Com
     found: list[Detection] = []
     for index, origin in enumerate(ORIGINS):
         if origin == GUESSED or any(origin in each for each in options):
-            stated = [next(each[name] for name in ORIGINS[index:] if name in each) for each in options]
+            stated = [
+                next(each[name] for name in ORIGINS[index:] + ORIGINS if name in each) for each in options
+            ]
             recipe = _recipe(replace(common, origin=origin), projects, stated, from_makefile)
             if all((each.commands, each.env) != (recipe.commands, recipe.env) for each in found):
                 found.append(recipe)

@@ -25,6 +25,7 @@ CASES = {
     "bare src": ({"src/a/b.py": "", "tests/test_a.py": ""}, {"test": "PYTHONPATH=src python3 -m pytest"}),
     "src as a package": ({"src/__init__.py": "", "tests/test_a.py": ""}, {"test": "python3 -m pytest"}),
     "tests.py": ({"tests.py": ""}, {"test": "python3 -m pytest tests.py"}),
+    "test.py": ({"setup.py": "", "test.py": ""}, {"test": "python3 -m pytest test.py"}),
     "requirements": (
         {"requirements.txt": "", "requirements-dev.txt": "", "docs/requirements.txt": "", "test_a.py": ""},
         {"setup": f"pip install -r requirements-dev.txt -r requirements.txt && {PYTEST}"},

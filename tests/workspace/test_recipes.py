@@ -275,6 +275,14 @@ CASES = {
             "lint": "flake8 shop",
         },
     ),
+    "tox's types by version, and a name with no commands of its own": (
+        PYTHON
+        | {
+            "tox.ini": "[tox]\nenvlist = typing, py3{6,7}-mypy\n[testenv:py3{6,7}-mypy]\ncommands = mypy\n"
+            "[testenv]\ncommands = pytest"
+        },
+        {"typecheck": "mypy"},
+    ),
     "tox in TOML": (
         PYTHON
         | {"tox.toml": "[env_run_base]\ncommands = [['pytest', {replace = 'posargs', default = ['-q']}]]"},
@@ -390,6 +398,10 @@ def test_a_recipe_has_its_jobs_variables_and_services():
     assert (first.env, first.job.services[0].image) == ({"MODE": "ci"}, "postgres:16")
     assert second.commands.setup == f"{first.commands.setup} && python generate.py"
     assert second.needs_set_up(["shop/a.py"])
+
+
+def test_the_last_recipe_of_a_javascript_project_runs_no_install_scripts():
+    assert [each.commands.setup for each in found(node(test="jest"))] == ["npm ci", "npm ci --ignore-scripts"]
 
 
 def test_a_configured_command_stands_in_every_recipe():

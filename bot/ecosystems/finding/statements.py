@@ -19,7 +19,15 @@ from bot.ecosystems.finding.workflows import SET_UP_JOB, CiJob, pull_request_job
 from bot.ecosystems.project import Findings, Found, ProjectFiles, all_of, in_folder, is_aside, is_incidental
 
 GUESSED = "files"
-ORIGINS = ("workflow", "workflow and its scripts", SET_UP_JOB, "tasks", "other tasks", GUESSED)
+ORIGINS = (
+    "workflow",
+    "workflow and its scripts",
+    SET_UP_JOB,
+    "tasks",
+    "other tasks",
+    GUESSED,
+    "plain install",
+)
 """Where a recipe's set-up and tests come from, in the order of their authority."""
 MOST_CALLS_IN_GATE = 12
 
@@ -117,6 +125,11 @@ class Statements:
         # Behind a rule that Ralph can't read, the usual test runner would give no results by test.
         is_readable = place.ecosystem.calls.roles or "test" not in commands
         sources = (self._with_tests(jobs, prepared, runners) if is_readable else {}) | {GUESSED: _Source()}
+        if install := ShellCall(folder=place.folder).script(place.ecosystem.calls.plain_install):
+            first = sources[min(sources, key=ORIGINS.index)]
+            sources["plain install"] = replace(
+                first, purposes=[*first.purposes, Purpose("setup", install[0])]
+            )
         return {
             origin: Stated(self._findings(place, guess, source, gates, origin in _WITH_SCRIPTS), source.job)
             for origin, source in sources.items()

@@ -45,6 +45,7 @@ class NodeCalls(CallReader):
         r"|(vite|next) build",
     }
     ci_variables = r"NPM_CONFIG_\w+|YARN_\w+|NODE_VERSION|TURBO_\w+"
+    plain_install = "npm install --ignore-scripts"
     comes_first = True
 
     def is_usual_version(self, value: str) -> bool:
@@ -88,7 +89,7 @@ class NodeCalls(CallReader):
         if not found or not needs.installs:
             return found
         flags = [flag for flag in _INSTALL_OPTIONS if flag in args]
-        return Found(" ".join([found.command, *flags]), needs.installs[-1].source)
+        return Found(" ".join([found.command, *flags]), needs.installs[-1].source or found.source)
 
     def command(self, call: ShellCall, project: ProjectFiles) -> str:
         return (

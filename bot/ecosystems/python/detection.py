@@ -20,6 +20,8 @@ _INPUTS = ("*.toml", "*.cfg", "*.lock", "setup.py", "*requirements*", "*constrai
 def detect(project: ProjectFiles, configured: Commands) -> Findings | None:
     manifest = project.first(*MANIFESTS)
     tests = [path for path in project.ending(".py") if _TEST_FILE.search(path)]
+    if manifest and not tests and "test.py" in project.paths:
+        tests = ["test.py"]
     if not manifest and not tests:
         return None
     pyproject = project.data("pyproject.toml")
@@ -76,8 +78,12 @@ def _tools(project: ProjectFiles, configured: dict[str, Any], tests: list[str]) 
     if "manage.py" in project.paths and not pytest:
         tools["test"] = Found("python3 manage.py test", "manage.py")
     elif pytest or tests:
-        # pytest doesn't look into a file called tests.py by itself.
-        unusual = tests if not pytest and all(path.rpartition("/")[2] == "tests.py" for path in tests) else []
+        # pytest doesn't look into a file called tests.py or test.py by itself.
+        unusual = (
+            tests
+            if not pytest and all(path.rpartition("/")[2] in ("tests.py", "test.py") for path in tests)
+            else []
+        )
         tools["test"] = Found(shlex.join(["python3", "-m", "pytest", *unusual]), pytest or tests[0])
     if found := source("ruff", "ruff.toml", ".ruff.toml"):
         # With `fix = true` in its settings, it would pass on files that it has mended itself.

@@ -41,7 +41,9 @@ def tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
         known = [name for name in settings.names() if factors <= {*name.split("-")}] or settings.names()
         tests = [name for name in known if _PYTHON.search(name) and not CHECK_NAME.search(name)]
         best = min(reversed(tests), key=_misfit, default="py")
-        checks = [name for name in known if CHECK_NAME.search(name) and not _PYTHON.search(name)]
+        checks = [name for name in known if CHECK_NAME.search(name) and settings.has_own_commands(name)]
+        by_version = sorted(filter(_PYTHON.search, checks), key=_misfit)
+        checks = [name for name in checks if name not in by_version[1:]]
         names = checks if factors and not tests else [best, *([] if asked or factors else checks)]
     return [settings.task(name, given) for name in names[:20]]
 
@@ -94,10 +96,16 @@ class _Settings:
         own = [name.removeprefix("testenv:") for name in self._sections if name.startswith("testenv:")]
         return _names(core.get("envlist", "")) or _names(",".join(own))
 
+    def has_own_commands(self, name: str) -> bool:
+        """False for a name in the list that would only run the tests again."""
+        shared = self._sections.get("testenv", {}).get("commands", "")
+        return bool(self._headers(name)) or any(f"{factor}:" in shared for factor in name.split("-"))
+
+    def _headers(self, name: str) -> list[str]:
+        return [each for each in self._sections if each.startswith("testenv:") and name in _names(each[8:])]
+
     def task(self, name: str, given: list[str]) -> NamedTask:
-        headers = [
-            each for each in self._sections if each.startswith("testenv:") and name in _names(each[8:])
-        ]
+        headers = self._headers(name)
         values = self._sections.get("testenv", {}) | (self._sections[headers[0]] if headers else {})
         env: dict[str, str] = {}
 
