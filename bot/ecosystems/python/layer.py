@@ -31,7 +31,8 @@ def main(folder: Path) -> None:
     base = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     (folder / "pyvenv.cfg").write_text(f"home = {base.parent}\ninclude-system-site-packages = false\n")
     # Plain lines don't run those folders' .pth files, so an editable install of the checkout stays out.
-    (packages / "inherited.pth").write_text("".join(f"{path}\n" for path in site.getsitepackages()))
+    # Such files are read in the order of their names. This one is last, so the tree beats an installed copy.
+    (packages / "~inherited.pth").write_text("".join(f"{path}\n" for path in site.getsitepackages()))
     for name in ("python", "python3", version):
         (programs / name).symlink_to(base)
     python = programs / "python"
