@@ -68,6 +68,45 @@ class Step(Model):
         return data
 
 
+Evidence = Literal["needed", "inert", "run", "not_run", "unchecked"]
+"""What an experiment showed about a block.
+
+`needed`: a test fails when it is undone. `inert`: it can't change behaviour, as a comment can't.
+`run`: tests execute it, but none notices when it is undone. `not_run`: no test executes it.
+`unchecked`: no experiment could tell.
+"""
+
+
+class Mutant(Model):
+    """A small fault that was put into a needed line, to see whether a test notices."""
+
+    line: int
+    text: str
+    """The line with the fault in it."""
+    survived: bool
+
+
+class Block(Model):
+    """A piece of the change, cut along its syntax, with the evidence for it."""
+
+    path: str
+    start: int
+    end: int
+    """Lines of the new file. A deletion has the line that now stands in its place."""
+    evidence: Evidence
+    tests: list[str] = []
+    """The tests that fail without it if it is `needed`, and otherwise those that execute it."""
+    added: int = 0
+    removed: int = 0
+    """How many lines it adds and removes."""
+    needs_review: bool = False
+    note: str = ""
+    """Why it has this label, where the label alone doesn't say."""
+    output: str = ""
+    """What the first of `tests` said when the block was undone."""
+    mutants: list[Mutant] = []
+
+
 class Proof(Model):
     """The results of all steps on one tree, against one base."""
 
@@ -77,6 +116,7 @@ class Proof(Model):
     fail_to_pass: list[str] = []
     failing_on_base: list[str] = []
     flaky: list[str] = []
+    blocks: list[Block] = []
     sandboxed: bool = True
     blocked_hosts: list[str] = []
     pages: list[Page] = []

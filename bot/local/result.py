@@ -54,7 +54,7 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         details = self.details
-        no_proof: dict[str, Any] = {"tree": None, "fail_to_pass": []}
+        no_proof: dict[str, Any] = {"tree": None, "fail_to_pass": [], "blocks": []}
         return {
             "schema": SCHEMA,
             "run_id": self.run_id,
@@ -78,7 +78,7 @@ class Result:
                 }
                 for task in details.tasks
             ],
-            "proof": {"blocks": []} | (self.proof.model_dump(mode="json") if self.proof else no_proof),
+            "proof": self.proof.model_dump(mode="json") if self.proof else no_proof,
             "critique": details.critique.model_dump(mode="json") if details.critique else None,
             "screenshots": [str(path) for path in self.screenshots],
             "pull_requests": self.pull_requests,
