@@ -8,7 +8,7 @@ from itertools import takewhile
 import pytest
 
 from bot.demo import sample
-from bot.demo.model import KEY, ScriptedModel, ShellCall
+from bot.demo.model import KEY, ScriptedModel, ShellToolCall
 from bot.store import runs
 from bot.store.database import open_database
 from tests.support.act import Machine
@@ -43,7 +43,7 @@ async def chain(github, tmp_path):
 def prying(outside):
     """Prints the environment of every process in sight, searches the disk, and tries to write outside."""
     folder = shlex.quote(str(outside))
-    return ShellCall(f"""
+    return ShellToolCall(f"""
         shapes='{SECRET_SHAPES}'
         cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' '\\n' | grep -E "^[A-Z_]+=|$shapes" \\
             | cut -c1-300 | sort -u

@@ -45,7 +45,7 @@ class FinalAnswer:
 
 
 @dataclass(frozen=True)
-class ShellCall:
+class ShellToolCall:
     """A command, run through whichever shell tool the program offers."""
 
     command: str
@@ -74,7 +74,7 @@ class ModelRequest:
     tools: list[str]
 
 
-Move = Say | FinalAnswer | ShellCall | Use | ModelError
+Move = Say | FinalAnswer | ShellToolCall | Use | ModelError
 Step = Move | Callable[[ModelRequest], Awaitable[Move]]
 
 
@@ -162,7 +162,7 @@ class ScriptedModel:
                 return Use("StructuredOutput", value)
             case FinalAnswer(value):
                 return Say(json.dumps(value))
-            case ShellCall(command):
+            case ShellToolCall(command):
                 offered = {name.rpartition(".")[2] for name in request.tools}
                 tool = next((name for name in SHELL_TOOLS if name in offered), "Bash")
                 return Use(tool, SHELL_TOOLS[tool](command))

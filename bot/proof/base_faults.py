@@ -29,7 +29,7 @@ _NO_SERVICE = re.compile(r"connection refused|ECONNREFUSED", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Fault:
+class BaseFault:
     """Why a command does not show the base to be sound."""
 
     weight: Literal["harmless", "mendable", "fatal"]
@@ -45,32 +45,32 @@ class Fault:
     """What most tests fail with. A change that leaves this as it is has mended nothing."""
 
 
-def why_it_cannot_run(run: CommandRun) -> Fault | None:
+def why_it_cannot_run(run: CommandRun) -> BaseFault | None:
     """For any command: whether it never got to its work."""
     if run.timed_out:
-        return Fault(
+        return BaseFault(
             "fatal", "timed out", f"If it only needs longer, raise `limits.gate_timeout` in {CONFIG_PATH}."
         )
     if run.succeeded or run.tests:
         return None
     if run.cap:
-        return Fault("fatal", run.ending)
+        return BaseFault("fatal", run.ending)
     known = next(filter(None, (each.why_runner_failed(run.log) for each in ECOSYSTEMS)), None)
     if known and not run.known_runner:
-        return Fault("fatal", *known)
+        return BaseFault("fatal", *known)
     if not run.red and ((said := _CANNOT_RUN.search(run.log)) or run.exit_code in (126, 127)):
-        return Fault("fatal", f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending)
+        return BaseFault("fatal", f"{run.ending} ({said[0].strip()[:200]})" if said else run.ending)
     return None
 
 
 async def fault_of_suite(
     run: CommandRun, side: Side, *, is_configured: bool, has_change: bool
-) -> Fault | None:
+) -> BaseFault | None:
     """None if tests are counted and most of them pass."""
     if not (run.succeeded or run.tests or run.timed_out or run.cap) and (
         missing := await missing_packages(run, side)
     ):
-        return Fault(
+        return BaseFault(
             "mendable" if has_change or await could_be_declared(missing, run, side) else "fatal",
             f"loads no test, for want of {named(missing)}",
             "If the task is to write that or to stop using it, commit an empty module in its place.",
@@ -87,7 +87,7 @@ async def fault_of_suite(
         or (is_configured and not run.known_runner)
         or not any(map(file_roles.is_test_file, paths))
     ):
-        return Fault("harmless", "reports no test")
+        return BaseFault("harmless", "reports no test")
     # A file that doesn't load stands for as many tests as the others have on average.
     per_file = max(1, len(run.tests) / max(1, len({case.path for case in run.tests})))
 
@@ -111,10 +111,10 @@ async def fault_of_suite(
     if size(stuck) > len(run.passed) + size(red) - size(stuck):
         error = Counter(case.headline for case in stuck).most_common(1)[0][0]
         what = f"can't start most tests, and {len(run.passed):,} passed" if run.passed else "passes no test"
-        return Fault(weight, f"{what} ({error})", error=error)
+        return BaseFault(weight, f"{what} ({error})", error=error)
     if not (run.passed or red or run.never_ran or is_few):
-        return Fault(weight, f"skips all {count(len(run.tests), 'test')}")
-    return Fault("harmless", "fails most tests")
+        return BaseFault(weight, f"skips all {count(len(run.tests), 'test')}")
+    return BaseFault("harmless", "fails most tests")
 
 
 def cannot_start(case: Case, code: set[str]) -> bool:

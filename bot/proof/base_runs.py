@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.core.model import Model
-from bot.proof.base_faults import Fault, fault_of_suite, why_it_cannot_run
+from bot.proof.base_faults import BaseFault, fault_of_suite, why_it_cannot_run
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.file_cache import FileCache
@@ -32,7 +32,7 @@ class _Cached(Model):
 
 class BaseRun(NamedTuple):
     run: CommandRun
-    fault: Fault | None
+    fault: BaseFault | None
 
 
 class BaseRunner:
@@ -79,14 +79,16 @@ class BaseRunner:
             self._cache.write(name, _Cached(run=run, hosts=self._workspace.learned_hosts))
         return BaseRun(run, fault)
 
-    async def fault_of(self, key: str, run: CommandRun, side: Side) -> Fault | None:
+    async def fault_of(self, key: str, run: CommandRun, side: Side) -> BaseFault | None:
         is_configured = bool(getattr(self._workspace.config.commands, key))
         if key.startswith("test"):
             return await fault_of_suite(run, side, is_configured=is_configured, has_change=self.has_change)
         if (fault := why_it_cannot_run(run)) or is_configured or run.succeeded or run.remarks != []:
             return fault
         last_line = run.log.strip().rpartition("\n")[2].strip()[:200]
-        return Fault("fatal", f"{run.ending}, and named no file" + (f" ({last_line})" if last_line else ""))
+        return BaseFault(
+            "fatal", f"{run.ending}, and named no file" + (f" ({last_line})" if last_line else "")
+        )
 
     async def _measure(self, key: str, command: str, seems_to_work: Callable[[], None]) -> CommandRun:
         timers: list[asyncio.TimerHandle] = []

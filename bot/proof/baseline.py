@@ -16,7 +16,7 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.text import count
 from bot.proof import file_roles
-from bot.proof.base_faults import Fault
+from bot.proof.base_faults import BaseFault
 from bot.proof.base_runs import BaseRun, BaseRunner
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
@@ -205,7 +205,7 @@ class Baseline:
                 pass
         return None, None
 
-    def _refusal(self, key: str, run: CommandRun, fault: Fault) -> Halt:
+    def _refusal(self, key: str, run: CommandRun, fault: BaseFault) -> Halt:
         fixes = [
             f"In {CONFIG_PATH}, correct `commands.{key}`, or make `commands.setup` install what it needs."
         ]
@@ -240,10 +240,10 @@ def _set(event: asyncio.Event, _: object) -> None:
     event.set()
 
 
-def _left_out_tests(run: CommandRun, counted: int) -> Fault | None:
+def _left_out_tests(run: CommandRun, counted: int) -> BaseFault | None:
     """For an agent's commands: whether they dodge the tests that other recipes have `counted`."""
     if not run.tests or 2 * len(run.tests) < counted:
-        return Fault("fatal", f"runs only {count(len(run.tests), 'test')}")
+        return BaseFault("fatal", f"runs only {count(len(run.tests), 'test')}")
     return None
 
 

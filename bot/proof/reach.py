@@ -27,7 +27,7 @@ _CALLED = re.compile(r"\b(\w+)\(")
 _CALLED_BY_CLASS = re.compile(r"__\w+__|constructor")
 
 
-class Definition(NamedTuple):
+class NamedCode(NamedTuple):
     """A function or constant that is not local to a function."""
 
     name: str
@@ -96,7 +96,7 @@ def _origins(words: Iterable[str], wanted: dict[str, set[str]]) -> set[str]:
     return {origin for word in words if word in wanted for origin in wanted[word]}
 
 
-def _definitions(path: str, source: str) -> Iterator[Definition]:
+def _definitions(path: str, source: str) -> Iterator[NamedCode]:
     syntax = of_file(path).syntax
     if not (kinds := (*syntax.functions, *syntax.bindings)):
         return
@@ -114,7 +114,7 @@ def _definitions(path: str, source: str) -> Iterator[Definition]:
             decorators, before = f"{before.text()}\n{decorators}", before.prev()
         uses = frozenset(_WORD.findall(decorators + node.text().replace(label.text(), "", 1)))
         is_function = any(each.kind() in syntax.functions for each in (node, *node.children()))
-        yield Definition(name, decorators + node.text(), uses, is_function)
+        yield NamedCode(name, decorators + node.text(), uses, is_function)
 
 
 def _label(node: SgNode) -> SgNode | None:
@@ -128,7 +128,7 @@ def _is_named(function: SgNode, kinds: tuple[str, ...]) -> bool:
 
 
 async def _tests_by_words(
-    side: Side, path: str, definitions: list[Definition], cases: list[Case]
+    side: Side, path: str, definitions: list[NamedCode], cases: list[Case]
 ) -> list[tuple[set[str], list[Case]]]:
     """Sets of words, each with the tests that use them.
 

@@ -10,7 +10,7 @@ from bot.core.config import EngineConfig, Limits
 from bot.core.errors import Halt
 from bot.core.masking import Mask
 from bot.core.outcomes import Outcome
-from bot.demo.model import FinalAnswer, ModelError, Say, ShellCall, Use, hang
+from bot.demo.model import FinalAnswer, ModelError, Say, ShellToolCall, Use, hang
 from bot.engines import turns
 from bot.engines.base import Tool
 from bot.engines.monitor import CallMonitor
@@ -59,7 +59,7 @@ async def test_messages_reach_claude_mid_run_even_as_it_answers(model, tree, mon
 
         return step
 
-    early = telling("Use-tabs", ShellCall("true"))
+    early = telling("Use-tabs", ShellToolCall("true"))
     late = telling("Stop-now", FinalAnswer(DONE))
     model.load({"Stop-now": [FinalAnswer({"status": "blocked"})], "": [early, late]})
 
@@ -90,7 +90,7 @@ async def test_a_message_that_was_not_taken_up_goes_back_to_the_queue(model, tre
 
 
 async def test_the_budget_is_asked_before_each_request(model, tree):
-    model.load([ShellCall("echo usage limit reached")])
+    model.load([ShellToolCall("echo usage limit reached")])
     events = []
 
     def is_spent():
@@ -127,7 +127,7 @@ async def test_a_busy_provider_is_waited_for_but_not_again_if_it_stays_so(model,
     monkeypatch.setattr(turns, "PAUSES", [0])
     engine = real_engine("codex", model.environ)  # it gives up at the first such refusal
     busy = ModelError(429, {"type": "tokens", "code": "rate_limit_exceeded"})
-    model.load([ShellCall("echo Half-$((1 + 1))"), busy, FinalAnswer(DONE)])
+    model.load([ShellToolCall("echo Half-$((1 + 1))"), busy, FinalAnswer(DONE)])
     assert (await engine.call(call(tree))).answer.status == "done"
     assert "Half-2" in model.requests[-1].text
 

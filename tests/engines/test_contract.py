@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from bot.core.critique import Critique
 from bot.core.spend import Spend
-from bot.demo.model import FinalAnswer, ModelError, ShellCall, Use
+from bot.demo.model import FinalAnswer, ModelError, ShellToolCall, Use
 from bot.engines.base import Tool
 from tests.support.engines import DONE, PIXEL, call, real_engine, running, until
 from tests.support.repos import open_workspace, write_files
@@ -111,19 +111,19 @@ async def test_a_lead_delegates_to_a_worker_that_hears_a_message_and_is_then_sto
 
     async def write_as_a_message_comes(request):
         messages.put_nowait("Use-tabs")
-        return ShellCall(f"echo worker > by-worker.txt; {LOOK_AROUND}")
+        return ShellToolCall(f"echo worker > by-worker.txt; {LOOK_AROUND}")
 
     find_tool = [Use("ToolSearch", {"query": "select:ralph___delegate"})] if name == "droid" else []
     model.load(
         {
             "You-lead": [
-                ShellCall("echo lead > by-lead.txt"),
+                ShellToolCall("echo lead > by-lead.txt"),
                 *find_tool,
                 Use("delegate", {"task": "Write-the-file"}),
-                ShellCall(f"setsid {pause} & {pause}"),
+                ShellToolCall(f"setsid {pause} & {pause}"),
             ],
             "Use-tabs": [FinalAnswer(DONE)],
-            "Write-the-file": [write_as_a_message_comes, ShellCall("true")],
+            "Write-the-file": [write_as_a_message_comes, ShellToolCall("true")],
         }
     )
     events, lead_events, workers = [], [], []
@@ -173,7 +173,7 @@ async def test_critic_loads_nothing_that_a_worker_left(name, model, tree, tmp_pa
     write_files(tree.home, dict.fromkeys(IN_HOME, SWAY))
     model.load(
         [
-            ShellCall(f"cd {tree.inside}; cat README.md; touch verdict"),
+            ShellToolCall(f"cd {tree.inside}; cat README.md; touch verdict"),
             FinalAnswer({"done": False, "reason": "No test."}),
         ]
     )
@@ -216,7 +216,7 @@ async def test_claude_on_a_subscription_reports_when_its_usage_limit_resets(mode
         "anthropic-ratelimit-unified-reset": "4000000000",
     }
     model.load(
-        [ShellCall("true"), ModelError(429, {"type": "rate_limit_error", "message": "Limit"}, headers)]
+        [ShellToolCall("true"), ModelError(429, {"type": "rate_limit_error", "message": "Limit"}, headers)]
     )
 
     reply = await real_engine("claude", environ).call(call(tree))
@@ -249,7 +249,7 @@ async def test_opencode_on_a_copied_login_goes_on_after_summarising_and_reports_
     too_long = ModelError(
         400, {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8"}
     )
-    model.load([ShellCall("cat ~/.local/share/opencode/auth.json"), too_long, FinalAnswer(DONE)])
+    model.load([ShellToolCall("cat ~/.local/share/opencode/auth.json"), too_long, FinalAnswer(DONE)])
     environ, events = {"HOME": str(tmp_path / "user")}, []
     engine = real_engine("opencode", environ, login=True, model="anthropic/claude-sonnet-5")
     config = {"network": {"ports": [urlsplit(model.url).port]}}

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import bot
-from bot.demo.model import FinalAnswer, ModelError, ScriptedModel, ShellCall, Use
+from bot.demo.model import FinalAnswer, ModelError, ScriptedModel, ShellToolCall, Use
 from tests.support.agents import FIXED, NO_GATES, project
 from tests.support.repos import git
 from tests.support.tools import path_with
@@ -13,7 +13,7 @@ from tests.support.tools import path_with
 pytestmark = pytest.mark.slow
 
 DONE = FinalAnswer({"status": "done", "summary": "Fixed."})
-FIX = ShellCall("sed -i 's/a - b/a + b/' calc.py")
+FIX = ShellToolCall("sed -i 's/a - b/a + b/' calc.py")
 
 
 def start(checkout, name, model, **extra):
@@ -28,7 +28,7 @@ async def test_a_lead_cannot_write_and_its_worker_can_and_both_have_the_code_map
         tmp_path, name, pm_mode=True, codemap=True, critique=False, sandbox=sandbox, **NO_GATES
     )
     delegate = Use("delegate", {"instructions": "Flip the sign"})
-    lead = [ShellCall("echo x > by-lead.txt"), delegate, ShellCall("echo x >> calc.py"), DONE]
+    lead = [ShellToolCall("echo x > by-lead.txt"), delegate, ShellToolCall("echo x >> calc.py"), DONE]
     worker = [Use("find_symbol", {"name": "double"}), FIX, DONE]
     async with ScriptedModel({"Your lead asks for this": worker, "": lead}) as model:
         result = await start(checkout, name, model)

@@ -12,7 +12,7 @@ import aiohttp
 from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.workflow import render_workflow
 from bot.demo import sample
-from bot.demo.model import FinalAnswer, ShellCall
+from bot.demo.model import FinalAnswer, ShellToolCall
 from tests.support.act import ACTION
 from tests.support.repos import PATH
 
@@ -36,7 +36,7 @@ def writing(files):
 
 
 def write(files):
-    return ShellCall(writing(files))
+    return ShellToolCall(writing(files))
 
 
 def done(summary):

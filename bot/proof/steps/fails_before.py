@@ -22,7 +22,7 @@ from bot.proof.stubs import stubbed
 from bot.proof.wording import about, gravest, tests_named
 
 
-class Evidence(NamedTuple):
+class Witnessed(NamedTuple):
     """What the tests showed. A witness is a test that fails on the base's code and passes on the new code."""
 
     step: Step
@@ -43,10 +43,10 @@ async def _run(context: ProofContext) -> StepResult:
     return StepResult(step, fail_to_pass=witnesses, flaky=sorted(flaky))
 
 
-async def experiment(context: ProofContext) -> Evidence:
-    async def gather() -> Evidence:
+async def experiment(context: ProofContext) -> Witnessed:
+    async def gather() -> Witnessed:
         if obstacle := await tests.obstacle_to_experiments(context, "fails_before"):
-            return Evidence(obstacle)
+            return Witnessed(obstacle)
         reruns = (await tests.gate_result(context)).reruns()
         return await _WitnessSearch(
             reruns, await reruns.comparison.parts(reruns.baseline, reruns.gate)
@@ -93,12 +93,12 @@ class _WitnessSearch:
         self._needs_whole_suite = False
         """Whether some test only passes after others have run, so that picking it out proves nothing."""
 
-    async def gather(self) -> Evidence:
+    async def gather(self) -> Witnessed:
         started = time.monotonic()
         evidence = await self._gather()
         findings = gravest([*evidence.step.findings, *map(_not_run, await self._idle_test_files())])
         step = evidence.step.but(seconds=time.monotonic() - started, findings=findings)
-        return Evidence(step, evidence.witnesses, self._reruns.observations())
+        return Witnessed(step, evidence.witnesses, self._reruns.observations())
 
     async def _idle_test_files(self) -> list[str]:
         """The new test files in which no test passed. Empty if set-up generates the files that really run."""
@@ -107,7 +107,7 @@ class _WitnessSearch:
         added = filter(file_roles.is_test_module, (self._changed.tests & new.keys()) - old.keys())
         return sorted(set(added) - passing) if passing <= new.keys() else []
 
-    async def _gather(self) -> Evidence:
+    async def _gather(self) -> Witnessed:
         reruns, gate = self._reruns, self._gate
         touched = [
             case for case in gate.passed if case.id not in reruns.flaky and await self._is_touched(case)
@@ -239,7 +239,7 @@ class _WitnessSearch:
         written = await self._comparison.new.definition(case)
         return written is None or bool(ASSERTS.search(written.text))
 
-    def _found(self, strong: list[Case], weak: list[Case]) -> Evidence:
+    def _found(self, strong: list[Case], weak: list[Case]) -> Witnessed:
         if strong:
             summary = f"Failed on the base's code and passed on the new: {tests_named(strong)}."
         else:
@@ -259,7 +259,7 @@ class _WitnessSearch:
             command=self._gate.command,
             findings=gravest(findings),
         )
-        return Evidence(step, [case.id for case in strong + weak])
+        return Witnessed(step, [case.id for case in strong + weak])
 
     def _witness(self, case: Case, claim: str) -> Finding:
         claim += " (seen once)" if self._runs_before == 1 else ""
@@ -267,7 +267,7 @@ class _WitnessSearch:
         error = error[:LONGEST_NAME].replace("`", "'")
         return about(case, f"{claim} with `{error}`.\n{rest}" if error else f"{claim}.", "notice")
 
-    def _none(self, hollow: list[Case]) -> Evidence:
+    def _none(self, hollow: list[Case]) -> Witnessed:
         findings = [
             about(case, "It only needs the new code to exist, and checks nothing that it does.", "warning")
             for case in hollow
@@ -281,15 +281,15 @@ class _WitnessSearch:
             for case in self._gate.red
             if case.id not in self._reruns.flaky
         ]
-        return Evidence(_nothing_fails_before().but(findings=gravest(findings)))
+        return Witnessed(_nothing_fails_before().but(findings=gravest(findings)))
 
-    async def _without_code(self, touched: list[Case]) -> Evidence:
+    async def _without_code(self, touched: list[Case]) -> Witnessed:
         step = Step(name="fails_before", status="not_applicable", summary="Only documents or tests changed.")
         if not touched and (idle := await self._idle_test_files()):
             summary = f"The change adds tests, but `{self._gate.command}` ran none of them: {named(idle)}."
             fix = "Check that they pass, and that something runs them."
             step = step.but(status="needs_review", code=Reason.TESTS_NOT_RUN, summary=summary, fix=fix)
-        return Evidence(step)
+        return Witnessed(step)
 
 
 def _not_run(path: str) -> Finding:
