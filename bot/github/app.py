@@ -3,9 +3,12 @@
 import asyncio
 import time
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
 import aiohttp
 from cachetools import LRUCache, TTLCache
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from gidgethub.apps import get_jwt
 
 from bot.github.errors import NoAccess, Refused
@@ -22,6 +25,12 @@ LOOSE_OBJECT_SECONDS = 6 * 3600
 """How long a tree that no commit holds is counted on. It outlasts any rate limit."""
 
 
+@cache
+def _loaded(pem: str) -> Any:
+    """The key as an object. Given the text, PyJWT would spend 0.1 s on checking it for each token."""
+    return load_pem_private_key(pem.encode(), None)
+
+
 @dataclass
 class _AppJwt:
     app_id: str
@@ -31,7 +40,7 @@ class _AppJwt:
 
     async def authorization(self) -> str:
         if time.time() >= self.good_until:
-            self.value = f"Bearer {get_jwt(app_id=self.app_id, private_key=self.private_key)}"
+            self.value = f"Bearer {get_jwt(app_id=self.app_id, private_key=_loaded(self.private_key))}"
             self.good_until = time.time() + JWT_REUSE_SECONDS
         return self.value
 

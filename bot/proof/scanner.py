@@ -1,6 +1,7 @@
 """Runs Kingfisher, the secret scanner, on a folder of blobs. It never tries a secret out."""
 
 import asyncio
+import hashlib
 import json
 import os
 import tempfile
@@ -11,11 +12,14 @@ import kingfisher  # type: ignore[import-untyped]
 
 from bot.core.concurrency import cancel_all
 from bot.core.errors import Halt
+from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.proof.file_cache import FileCache
 
 FOUND_SOMETHING = 200
 """Kingfisher's exit code when it has findings."""
+CLEAN_SECONDS = 24 * 3600
 _FLAGS = (
     "--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--git-history=none",
     "--format=jsonl", "--jobs=1", "--quiet",
@@ -41,8 +45,20 @@ class Scanner:
         await cancel_all(self._compiling)
 
     async def scan(self, folder: Path) -> list[Secret]:
+        """The secrets in a folder whose files are named by the hash of their content.
+
+        The scanner takes half a second to start, so files that were clean are not scanned again.
+        """
+        clean = FileCache(_rule_cache() / "clean", Model, CLEAN_SECONDS)
+        key = hashlib.sha256(
+            " ".join([*_FLAGS, *sorted(file.name for file in folder.iterdir())]).encode()
+        ).hexdigest()
+        if clean.read(key):
+            return []
         await asyncio.shield(self._compiling)
-        return await _scan(folder)
+        if not (secrets := await _scan(folder)):
+            clean.write(key, Model())
+        return secrets
 
 
 def _rule_cache() -> Path:

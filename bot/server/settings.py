@@ -4,6 +4,7 @@ import base64
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -26,6 +27,7 @@ def _address(value: str) -> str:
     return value.rstrip("/")
 
 
+@cache  # the settings are read more than once, and checking a key's primes takes 0.1 s
 def _private_key(value: SecretStr) -> SecretStr:
     """Normalises a PEM key, whose line breaks a host's form may turn into spaces or into \\n."""
     found = _PEM.search(value.get_secret_value().replace("\\r", "").replace("\\n", "\n"))

@@ -91,6 +91,13 @@ async def test_only_new_secrets_and_markers_count(tmp_path):
     assert places(await inspect(tmp_path, changes, files)) == {("more.py", 7)}
 
 
+async def test_an_earlier_scan_vouches_only_for_the_same_clean_content(tmp_path):
+    clean, leaky = {"a.py": "key = None\n"}, {"a.py": f"key = '{token(1)}'\n"}
+    changes = [clean, leaky, leaky, clean]
+    steps = [await inspect(tmp_path / str(number), each) for number, each in enumerate(changes)]
+    assert [step.status for step in steps] == ["passed", "failed", "failed", "passed"]
+
+
 async def test_conflict_markers(tmp_path):
     step = await inspect(
         tmp_path, {"a.py": CONFLICT.replace("\n", "\r\n"), "b.py": "a\n" + ">" * 7 + " theirs"}

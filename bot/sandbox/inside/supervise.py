@@ -3,29 +3,33 @@
 Runs the command, and ends all that it started: when it exits, or when Ralph's end of the lifeline closes.
 """
 
+# The C modules, since importing `signal`, `threading` and `contextlib` would double the start-up time.
+import _signal  # type: ignore[import-not-found]
+import _thread
 import ctypes
 import os
-import signal
 import sys
-import threading
-from contextlib import suppress
 
 PR_SET_CHILD_SUBREAPER = 36
 
 
 def end_group(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
+    try:
+        os.killpg(leader, _signal.SIGKILL)
+    except (ProcessLookupError, PermissionError):
+        return
 
 
 def end_orphans() -> None:
     """Kills the processes that left the group. On Linux they have become this process's children."""
-    with suppress(OSError):
+    try:
         while True:
             with open(f"/proc/self/task/{os.getpid()}/children") as children:  # noqa: PTH123
                 for child in children.read().split():
-                    os.kill(int(child), signal.SIGKILL)
+                    os.kill(int(child), _signal.SIGKILL)
             os.wait()
+    except OSError:  # none is left
+        return
 
 
 def main(lifeline: str, *command: str) -> None:
@@ -34,14 +38,14 @@ def main(lifeline: str, *command: str) -> None:
     os.set_inheritable(int(lifeline), False)
     argv = ["sh", "-c", 'exec "$@"', "sh", *command]
     leader = os.posix_spawn(
-        "/bin/sh", argv, os.environ, setpgroup=0, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ)
+        "/bin/sh", argv, os.environ, setpgroup=0, setsigdef=(_signal.SIGPIPE, _signal.SIGXFSZ)
     )
 
     def watch() -> None:
         os.read(int(lifeline), 1)
         end_group(leader)
 
-    threading.Thread(target=watch, daemon=True).start()
+    _thread.start_new_thread(watch, ())
     while (ended := os.wait())[0] != leader:
         pass
     end_group(leader)
