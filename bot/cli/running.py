@@ -13,7 +13,7 @@ from bot.core.tasks import Task, request_as_task
 from bot.core.yaml_plan import write_yaml_plan
 from bot.local.request import LocalRequest
 from bot.local.result import halt_as_json, plan_as_json
-from bot.local.terminal import show_ending, watch
+from bot.local.terminal import show_ending, show_marked_diff, watch
 from bot.report.escape import one_line
 
 
@@ -53,6 +53,8 @@ def carry_out(request: LocalRequest, *, as_json: bool, verbose: bool, save_plan:
     result = asyncio.run(watch(request, verbose=verbose))
     if result.details.plan and request.dry_run:
         return _show_plan(result.details.plan, as_json, save_plan)
+    if request.goal and not as_json:
+        show_marked_diff(result, sys.stdout)
     show_ending(result, sys.stderr if as_json else sys.stdout, is_proof=bool(request.goal))
     if as_json:
         print(json.dumps(result.as_json(), indent=2), flush=True)

@@ -84,6 +84,8 @@ class Mutant(Model):
     text: str
     """The line with the fault in it."""
     survived: bool
+    whole_suite: bool = True
+    """False if it faced only some of the tests."""
 
 
 class Block(Model):
@@ -105,6 +107,15 @@ class Block(Model):
     output: str = ""
     """What the first of `tests` said when the block was undone."""
     mutants: list[Mutant] = []
+
+    @property
+    def size(self) -> int:
+        """How many changed lines it counts as. A line that was rewritten is one."""
+        return self.added or self.removed
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end > self.start else "")
 
 
 class Proof(Model):

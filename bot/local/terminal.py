@@ -23,9 +23,10 @@ from bot.local.consent import NotAgreed, agree, require_agreement
 from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.local.session import Session
-from bot.report.coloured import coloured
+from bot.report.coloured import coloured, verbatim
 from bot.report.escape import one_line
 from bot.report.layout import dotted
+from bot.report.marked_diff import marked_diff
 from bot.report.plain import EventLines, TerminalLine, as_text, commit_table, quoted, result_lines
 from bot.report.words import activity, cost, duration, task_state
 
@@ -79,6 +80,17 @@ async def _watch(request: LocalRequest, verbose: bool, patient: bool) -> Result:
         async for event in session.events():
             view.take(event)
     return await session
+
+
+def show_marked_diff(result: Result, stream: TextIO) -> None:
+    """Prints the change with the evidence for each line, if there is any."""
+    if result.proof and result.proof.blocks and result.details.diff:
+        lines = marked_diff(result.details.diff, result.proof.blocks)
+        print(file=stream)
+        if stream.isatty():
+            Console(file=stream).print(*map(verbatim, lines), sep="\n", soft_wrap=True)
+        else:
+            print(as_text(lines), file=stream)
 
 
 def show_ending(result: Result, stream: TextIO, *, is_proof: bool = False) -> None:

@@ -9,8 +9,19 @@ from bot.core.proof import Proof
 from bot.core.text import count
 from bot.report.ending import final_comment
 from bot.report.escape import one_line, plain
-from bot.report.evidence import findings, logs, not_checked, notes_fold, point_table, step_table, verdict
+from bot.report.evidence import (
+    concerns,
+    findings,
+    logs,
+    not_checked,
+    notes_fold,
+    point_table,
+    step_table,
+    verdict,
+)
 from bot.report.layout import document, dotted, link, quote, section
+from bot.report.line_links import line_notes, lines_to_read
+from bot.report.lines import STEP, LineTally, survival, survivors, why, without_repeats
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.pull_request import ran_on, reproduce_fold, stale_notice
@@ -93,18 +104,23 @@ def _progress(report: Report, sha: str) -> CheckReport:
 def _proof(report: Report, proof: Proof) -> CheckReport:
     result = report.ending
     failed, to_review = proof.having("failed"), proof.having("needs_review")
-    if failed or to_review:
+    tally = LineTally.of(proof.blocks)
+    if tally.request and not failed and [step.name for step in to_review] == [STEP]:
+        title = f"{tally.score}. {tally.request}."
+    elif failed or to_review:
         steps = ", ".join(dict.fromkeys(step.title for step in failed or to_review))
         title = f"{'Failed' if failed else 'Needs review'}: {steps}"
     else:
-        title = f"{count(len(proof.having('passed')), 'step')} passed"
+        title = tally.score or f"{count(len(proof.having('passed')), 'step')} passed"
         if result.outcome is not Outcome.VERIFIED:
             title += ", on part of the plan" if report.is_partial else ", but the change is not verified"
     summary = document(
         [
+            lines_to_read(report, 50),
+            *line_notes(report, proof),
             ran_on(report, proof),
             step_table(proof.steps),
-            section("Findings", findings([*failed, *to_review])),
+            section("Findings", findings(without_repeats(proof, [*failed, *to_review]))),
             browser_section(report, proof),
             section("Not checked", not_checked(result, proof, with_steps=False)),
             *logs(failed),
@@ -112,9 +128,9 @@ def _proof(report: Report, proof: Proof) -> CheckReport:
             reproduce_fold(report, proof),
         ]
     )
-    annotations = [
+    annotations = _on_lines(proof) + [
         _annotation(finding.path, finding.line, finding.level, step.title, finding.message)
-        for step in proof.steps
+        for step in without_repeats(proof, proof.steps)
         for finding in step.findings
         if finding.path
     ]
@@ -123,12 +139,38 @@ def _proof(report: Report, proof: Proof) -> CheckReport:
     return CheckReport(name=PROOF, conclusion=conclusion, output=output)
 
 
+def _on_lines(proof: Proof) -> list[Annotation]:
+    """A warning on each block that needs review, and a notice on each line whose mutant survived."""
+    to_read = [
+        _annotation(
+            block.path,
+            block.start,
+            "warning",
+            "Read this: no test is shown to need it",
+            why(block),
+            block.end,
+        )
+        for block in LineTally.of(proof.blocks).to_read
+    ]
+    faults = [
+        _annotation(
+            block.path,
+            mutant.line,
+            "notice",
+            "A fault that the tests miss",
+            f"{survival(mutant)}: {mutant.text}",
+        )
+        for block, mutant in survivors(proof.blocks)
+    ]
+    return to_read + faults
+
+
 def _critique(critique: Critique | None) -> CheckReport:
     if critique is None:
         output = CheckText(title="Not run", summary="No critic read this commit.")
         return CheckReport(name=CRITIQUE, conclusion="skipped", output=output)
     source = (
-        "A fresh, read-only agent compared the change with the request. It can veto, but it proves nothing."
+        "A fresh agent compared the change with the request. It can veto, but its approval proves nothing."
     )
     annotations = [
         _annotation(point.path, point.line, "failure", f"Not met: {point.point}", point.note or point.point)
@@ -137,19 +179,23 @@ def _critique(critique: Critique | None) -> CheckReport:
     ]
     output = CheckText(
         title=verdict(critique),
-        summary=document([quote(critique.reason), point_table(critique), f"<sub>{source}</sub>"]),
+        summary=document(
+            [quote(critique.reason), point_table(critique), concerns(critique), f"<sub>{source}</sub>"]
+        ),
         annotations=_most_serious(annotations),
     )
     return CheckReport(name=CRITIQUE, conclusion="success" if critique.approves else "failure", output=output)
 
 
-def _annotation(path: str, line: int | None, level: Level, title: str, message: str) -> Annotation:
+def _annotation(
+    path: str, line: int | None, level: Level, title: str, message: str, end: int = 0
+) -> Annotation:
     # GitHub shows annotations as plain text, and refuses the whole check for a line that can't be.
     line = line if line and 0 < line < 2**31 else 1
     return Annotation(
         path=one_line(path, 1000).removeprefix("./") or ".",
         start_line=line,
-        end_line=line,
+        end_line=end if line < end < 2**31 else line,
         annotation_level=level,
         title=one_line(title, 60),
         message=one_line(message, 2000) or one_line(title),

@@ -17,3 +17,8 @@ def coloured(line: TerminalLine) -> RenderableType:
     row = Table.grid(padding=(0, 1))
     row.add_row(*([Text(line.mark, line.style)] if line.mark else []), text)
     return Padding.indent(row, line.indent)
+
+
+def verbatim(line: TerminalLine) -> Text:
+    """Renders a line of code, whose backticks and spaces are its own."""
+    return Text(str(line), line.style)

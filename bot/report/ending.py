@@ -11,6 +11,7 @@ from bot.report.escape import prose
 from bot.report.evidence import (
     account_fold,
     blocked_hosts,
+    concerns,
     critique_fold,
     findings,
     logs,
@@ -20,6 +21,7 @@ from bot.report.evidence import (
 )
 from bot.report.facts import commit_link, figures, why_it_ran, work_link
 from bot.report.layout import bullets, document, excerpt, fold, link, log_tail, quote, section
+from bot.report.line_links import SHOWN_IN_COMMENT, lines_to_read
 from bot.report.model import Report
 from bot.report.pictures import browser_glimpse
 from bot.report.plan import task_line
@@ -51,6 +53,7 @@ def final_comment(report: Report) -> str:
     return document(
         [
             _outcome_lines(result),
+            lines_to_read(report, SHOWN_IN_COMMENT),
             findings(result.proof.having("failed"), 8000) if result.proof else "",
             f"{why_it_ran(report)} {_whereabouts(report)}".strip(),
             missing_work(report, told=result.reason) if len(result.tasks) > 1 else "",
@@ -115,7 +118,13 @@ def _details(report: Report) -> list[str]:
     # For these two outcomes the log only repeats the output of the step that failed.
     if not (any(outputs) and result.outcome in (Outcome.FAILED, Outcome.STALLED)):
         outputs.append(fold("End of the log", log_tail(result.log)))
-    return [*blocks, *outputs, critique_fold(result.critique), account_fold(result)]
+    return [
+        *blocks,
+        *outputs,
+        concerns(result.critique),
+        critique_fold(result.critique),
+        account_fold(result),
+    ]
 
 
 def _footer(report: Report) -> str:
@@ -148,6 +157,8 @@ def _approval_request(report: Report) -> str:
         [
             f"**Waiting for approval.** The change is ready to read: {where}.",
             _outcome_lines(result),
+            lines_to_read(report),
+            concerns(result.critique),
             "The change is on no branch yet, because a push would run this repository's CI with its "
             "secrets. Ralph asks first when the agent has read text by someone without write access, or "
             "when the config says `approval: always`.",

@@ -7,7 +7,8 @@ from bot.core.proof import Finding, Proof, Status, Step
 from bot.core.result import RunResult
 from bot.core.text import named
 from bot.report.escape import code, prose
-from bot.report.layout import bullets, document, excerpt, fold, log_tail, quote, table
+from bot.report.layout import bullets, bullets_of, document, excerpt, fold, log_tail, quote, table
+from bot.report.lines import without_repeats
 from bot.report.words import STATUSES, finding_text, has_run, place
 
 MARKS: dict[Status, str] = {
@@ -47,14 +48,15 @@ def findings(steps: Sequence[Step], budget: int = 16_000) -> str:
     """What the steps found, with both versions of each edited test."""
     found = [finding for step in steps for finding in step.findings]
     diffs = list(dict.fromkeys(finding.diff for finding in found if finding.diff))
-    blocks = [bullets([prose(finding_text(finding), 700) for finding in found], budget // 3)]
+    blocks = [bullets_of(found, lambda finding: prose(finding_text(finding), 700), budget // 3)]
     blocks += [excerpt(diff, "diff", budget // 8) for diff in diffs[:SHOWN_DIFFS]]
     return document(blocks, budget)
 
 
 def notes_fold(proof: Proof) -> str:
     """What the steps that passed found, beyond what their rows say."""
-    steps = [step.but(findings=_beyond_its_row(step)) for step in proof.having("passed")]
+    passed = without_repeats(proof, proof.having("passed"))
+    steps = [step.but(findings=_beyond_its_row(step)) for step in passed]
     return fold("Notes from the proof", findings(steps, 8000))
 
 
@@ -103,6 +105,11 @@ def point_table(critique: Critique) -> str:
         for point in critique.points
     ]
     return table(["Point", "Finding"], rows)
+
+
+def concerns(critique: Critique | None) -> str:
+    listed = bullets_of([*filter(str.strip, critique.concerns)], prose) if critique else ""
+    return f"The critic notes this, though it is no ground for refusal:\n\n{listed}" if listed else ""
 
 
 def critique_fold(critique: Critique | None, summary: str = "The critic's findings") -> str:

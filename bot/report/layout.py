@@ -1,8 +1,8 @@
 """Blocks of Markdown that fit a size. What doesn't fit is left out whole, so no fence or fold is cut."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Literal
+from typing import Literal, TypeVar
 
 from bot.report.escape import ELLIPSIS, fence, printable, prose
 
@@ -10,6 +10,8 @@ MAX_BYTES = 60_000
 """The size of a description or a check. GitHub takes 65,535 bytes; the rest is room for markers."""
 LEFT_OUT = "_Some details were left out to fit GitHub's size limit._"
 _NOTE_BYTES = 80
+
+T = TypeVar("T")
 
 
 def size(markdown: str) -> int:
@@ -46,7 +48,12 @@ def alert(kind: Literal["NOTE", "IMPORTANT", "WARNING"], *paragraphs: str) -> st
 
 
 def bullets(items: Sequence[str], budget: int = 6000, most: int = 20) -> str:
-    shown = _first(islice(items, most), budget)
+    return bullets_of(items, str, budget, most)
+
+
+def bullets_of(items: Sequence[T], word: Callable[[T], str], budget: int = 6000, most: int = 20) -> str:
+    """A list for which only the items that fit are put into words."""
+    shown = _first(map(word, islice(items, most)), budget)
     if left := len(items) - len(shown):
         shown.append(f"and {left:,} more")
     return "\n".join(f"- {item}" for item in shown)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from bot.core.critique import Critique
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
-from bot.core.proof import Status, Step
+from bot.core.proof import Proof, Status, Step
 from bot.core.result import RunResult
 from bot.core.tasks import WHOLE_REQUEST
 from bot.core.text import count
 from bot.report.answers import read_answer
 from bot.report.escape import one_line, printable
+from bot.report.lines import LineTally, survival, survivors, why, without_repeats
 from bot.report.words import (
     OUTCOMES,
     STATUSES,
@@ -23,6 +24,7 @@ from bot.report.words import (
 )
 
 SHOWN_FINDINGS = 5
+SHOWN_BLOCKS = 10
 SHOWN_REASON_LINES = 50
 LONGEST_LINE = 300
 _LOOKS: dict[Status, tuple[str, str]] = {
@@ -85,7 +87,7 @@ class EventLines:
         if event.critique:
             if not event.critique.approves and event.critique.reason:
                 self._failures.add(event.critique.reason)
-            return [_critique(event.critique)]
+            return _critique(event.critique)
         if event.kind == "tool_use":
             return [TerminalLine(_labelled(event.tool or "Tool", event.text), "dim")]
         if not event.text.strip():
@@ -132,9 +134,10 @@ def result_lines(result: RunResult) -> list[TerminalLine]:
             TerminalLine(f"Task {one_line(task.title, 100)}: {task_state(task)}") for task in result.tasks
         ]
     if proof := result.proof:
-        details += [line for step in proof.steps for line in _step(step)]
+        details[:0] = _lines_to_read(proof)
+        details += [line for step in without_repeats(proof, proof.steps) for line in _step(step)]
     if result.critique:
-        details.append(_critique(result.critique))
+        details += _critique(result.critique)
     if proof and not proof.sandboxed:
         details.append(TerminalLine("All of this ran without a sandbox.", "yellow", mark="!"))
     if proof and proof.blocked_hosts:
@@ -193,12 +196,34 @@ def _step(step: Step) -> list[TerminalLine]:
     lines = [TerminalLine(f"{step.title}{status}: {step.summary or STATUSES[step.status]}", style, mark=mark)]
     if step.status in ("failed", "needs_review"):
         findings = [text for text in map(finding_text, step.findings) if text != step.summary]
-        lines += [TerminalLine(text, indent=4) for text in findings[:SHOWN_FINDINGS]]
-        if left := len(findings[SHOWN_FINDINGS:]):
-            lines.append(TerminalLine(f"and {left:,} more", indent=4))
+        lines += _listed(findings, SHOWN_FINDINGS)
     return lines
 
 
-def _critique(critique: Critique) -> TerminalLine:
+def _listed(texts: list[str], most: int) -> list[TerminalLine]:
+    more = [f"and {len(texts) - most:,} more"] if texts[most:] else []
+    return [TerminalLine(text, indent=4) for text in [*texts[:most], *more]]
+
+
+def _lines_to_read(proof: Proof) -> list[TerminalLine]:
+    if not (tally := LineTally.of(proof.blocks)).headline:
+        return []
+    to_read = [f"`{block.place}`: {why(block)}" for block in tally.to_read]
+    faults = [
+        f"Note on `{block.path}:{mutant.line}`: {survival(mutant)} `{mutant.text.strip()}`."
+        for block, mutant in survivors(proof.blocks)
+    ]
+    return [
+        TerminalLine(tally.headline, "bold"),
+        *_listed(to_read, SHOWN_BLOCKS),
+        *_listed(faults, SHOWN_BLOCKS),
+    ]
+
+
+def _critique(critique: Critique) -> list[TerminalLine]:
     mark, style = _LOOKS["passed" if critique.approves else "failed"]
-    return TerminalLine(_labelled("Critic", critique.reason), style, mark=mark)
+    concerns = [f"Concern: {each}" for each in critique.concerns if each.strip()]
+    return [
+        TerminalLine(_labelled("Critic", critique.reason), style, mark=mark),
+        *_listed(concerns, SHOWN_FINDINGS),
+    ]

@@ -8,6 +8,7 @@ from bot.report.ending import missing_work
 from bot.report.escape import code, plain, prose, text
 from bot.report.evidence import (
     account_fold,
+    concerns,
     critique_fold,
     findings,
     names,
@@ -18,6 +19,8 @@ from bot.report.evidence import (
 )
 from bot.report.facts import commit_link
 from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, quote, section, table
+from bot.report.line_links import line_notes, lines_to_read
+from bot.report.lines import without_repeats
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.words import OUTCOMES, cost, dollars, duration
@@ -34,6 +37,7 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
     proof = result.proof
     blocks = [
         _lead(report),
+        lines_to_read(report),
         _issue_line(report, incomplete),
         " ".join(f"Closes #{number}." for number in report.closes),
         f"Merge it after {listed([f'#{n}' for n in report.builds_on])}." if report.builds_on else "",
@@ -43,6 +47,7 @@ def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool 
         ran = step_table(steps_that_ran(proof), result.critique)
         blocks += [
             section("What needs a look", _points_to_review(report, proof)),
+            section("Worth knowing", *line_notes(report, proof), concerns(result.critique)),
             section("What Ralph ran", ran_on(report, proof), ran),
             browser_section(report, proof),
             section("Not checked", not_checked(result, proof)),
@@ -122,7 +127,7 @@ def _issue_line(report: Report, incomplete: bool) -> str:
 def _points_to_review(report: Report, proof: Proof) -> str:
     steps = proof.having("needs_review")
     fixes = [prose(fix) for fix in dict.fromkeys([*(step.fix for step in steps), report.ending.fix]) if fix]
-    return document([findings(steps), *([] if report.is_partial else fixes)], 20_000)
+    return document([findings(without_repeats(proof, steps)), *([] if report.is_partial else fixes)], 20_000)
 
 
 def _cost_fold(report: Report) -> str:

@@ -6,6 +6,7 @@ from bot.report.escape import prose
 from bot.report.evidence import critique_fold, verdict
 from bot.report.facts import figures, why_it_ran
 from bot.report.layout import document, dotted
+from bot.report.line_links import SHOWN_IN_COMMENT, lines_to_read
 from bot.report.model import Report
 from bot.report.plan import checklist, graph
 from bot.report.words import OUTCOMES, PHASES, moment
@@ -51,6 +52,7 @@ def status_comment(report: Report) -> str:
     return document(
         [
             f"**{heading}.** {sentence} {why_it_ran(report) if report.result is None else ''}".rstrip(),
+            lines_to_read(report, SHOWN_IN_COMMENT) if report.result and not report.stale_head else "",
             dotted(figures(report), _as_of(report)),
             f"The last attempt was sent back: {prose(live.last_feedback)}"
             if live and live.last_feedback

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 
 from bot.core.critique import Critique, Point
 from bot.core.outcomes import Outcome
-from bot.core.proof import Finding, Step
+from bot.core.proof import Block, Finding, Mutant, Step
 from bot.core.tasks import TaskResult
 from bot.report.checks import checks_for
 from bot.report.commit import commit_message
@@ -38,7 +38,21 @@ def filled_with(text, many=2, outcome=Outcome.NEEDS_REVIEW, **fields):
     names = [text] * many
     critique = Critique(
         done=False, reason=text, points=[Point(point=text, met=False, note=text, path=text)] * many
-    )
+    ).but(concerns=names)
+    mutants = [Mutant(line=1, text=text, survived=True)]
+    blocks = [
+        Block(
+            path=text,
+            start=n,
+            end=n,
+            added=n,
+            evidence="run",
+            needs_review=n % 3 < 2,
+            note=text,
+            mutants=mutants,
+        )
+        for n in range(many + 1)
+    ]
     tasks = [
         TaskResult(
             id=str(n), title=text, reason=text, depends_on=["0"], status="ended", outcome=Outcome.FAILED
@@ -46,6 +60,7 @@ def filled_with(text, many=2, outcome=Outcome.NEEDS_REVIEW, **fields):
         for n in range(many)
     ]
     proof = reports.proof(steps, fail_to_pass=names, flaky=names, failing_on_base=names, blocked_hosts=names)
+    proof = proof.but(blocks=blocks)
     texts = dict.fromkeys(["reason", "fix", "log", "summary"], text)
     result = reports.result(
         outcome, proof=proof, critique=critique, tasks=tasks, replies={1: text}, **texts | fields
