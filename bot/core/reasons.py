@@ -65,6 +65,8 @@ class Reason(StrEnum):
     FORGED_RESULTS = auto()
     UNREPEATABLE = auto()
     NO_CANARY = auto()
+    UNTESTED_LINES = auto()
+    LINES_UNCHECKED = auto()
 
     # The browser
     BROWSER_FAILED = auto()
@@ -85,6 +87,7 @@ class Reason(StrEnum):
     QUESTION = auto()
     CRITIC = auto()
     CRITIC_UNREADABLE = auto()
+    COUNTEREXAMPLE = auto()
     CONFLICT = auto()
     MERGE_FAILED = auto()
     BAD_PLAN = auto()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from bot.core.critique import Counterexample
 from bot.core.events import Phase
 from bot.core.tasks import Task
 from bot.loop.state import LoopState, WorkRecord
@@ -51,8 +52,13 @@ class Assignment:
         return self.record.commit or self.origin
 
     def covered(self, state: LoopState) -> tuple[list[Task], list[WorkRecord]]:
-        """The tasks whose browser checks it must pass, and the records whose flows it must pass."""
+        """The tasks whose browser checks it must pass, and the records whose flows and tests it must."""
         return [self.task], [self.record]
+
+    def counterexamples(self, state: LoopState) -> list[Counterexample]:
+        """The critics' tests that it must pass."""
+        held = (each for record in self.covered(state)[1] for each in record.counterexamples)
+        return list({(each.path, each.source): each for each in held}.values())
 
 
 class MergeAssignment(Assignment):

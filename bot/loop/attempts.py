@@ -1,21 +1,21 @@
 """The loop itself: attempt, judgement, feedback, until there is an ending."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import suppress
 
 from bot.core.ending import Ending
 from bot.core.errors import Halt
 from bot.core.events import Event
+from bot.core.outcomes import Outcome
 from bot.engines.base import Reply
-from bot.loop import feedback, stop_rules
+from bot.loop import fallback, feedback, stop_rules
 from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
 from bot.loop.judge import Judge
 from bot.loop.state import Feedback, WorkerClaim
 from bot.loop.worker import Worker
-from bot.workspace import HostileTree, SetUpFailed, Worktree
+from bot.workspace import HostileTree, Worktree
 
 
 class Attempts:
@@ -32,12 +32,16 @@ class Attempts:
     async def until_ended(self) -> Ending:
         run, record = self._run, self._record
         with run.journal.about(self._assignment.task):
-            await self._judge_work_in_place()
-            if not record.ending:
-                async with self._worktree() as worktree:
-                    worker = Worker(run, self._assignment, worktree)
-                    while not record.ending:
-                        await self._settle(await self._attempt(worker, worktree))
+            try:
+                await self._judge_work_in_place()
+                if not record.ending:
+                    await self._work_until_ended()
+            except Halt as halt:
+                # Money or a key that gives out in a round for better evidence must not cost the proven work.
+                is_lack = halt.ending.outcome in (Outcome.OUT_OF_BUDGET, Outcome.BLOCKED)
+                if not (is_lack and fallback.earlier_work(run.state, record)):
+                    raise
+                await self._settle(halt.ending)
             await self._judge.prove_kept_work()
         assert record.ending
         return record.ending
@@ -56,17 +60,13 @@ class Attempts:
         elif assignment.has_work_in_place and not record.feedback:
             await self._settle(feedback.conflict(conflicts) if conflicts else await self._judge.done(newest))
 
-    @asynccontextmanager
-    async def _worktree(self) -> AsyncIterator[Worktree]:
-        workspace, newest = self._run.workspace, self._assignment.newest
-        self._assignment.prover.browser.begin(self._judge.checks)
-        async with AsyncExitStack() as stack:
-            try:
-                worktree = await stack.enter_async_context(workspace.worktree(newest, exact=True))
-            except SetUpFailed:
-                # Earlier work or a conflict broke the set-up. The agent mends that with the base's.
-                worktree = await stack.enter_async_context(workspace.worktree(newest))
-            yield worktree
+    async def _work_until_ended(self) -> None:
+        run, record, assignment = self._run, self._record, self._assignment
+        assignment.prover.browser.begin(self._judge.checks)
+        async with run.worktree_for_agent(assignment.newest) as worktree:
+            worker = Worker(run, assignment, worktree)
+            while not record.ending:
+                await self._settle(await self._attempt(worker, worktree))
 
     async def _attempt(self, worker: Worker, worktree: Worktree) -> Ending | Feedback:
         run, record = self._run, self._record
@@ -133,11 +133,12 @@ class Attempts:
             run.state.note(f"Ralph sent that back: {judgement.headline}")
             text = f"{judgement.headline}\n{judgement.details}".strip()
             run.journal.emit(Event(kind="feedback", text=text))
-            record.ending = stop_rules.reason_to_stop(record, run.config.limits)
-            if record.ending or record.attempts_with_same_error == 2:
-                record.ending = await self._fault_of_set_up(judgement) or record.ending
+            ending = stop_rules.reason_to_stop(record, run.config.limits)
+            if ending or record.attempts_with_same_error == 2:
+                ending = await self._fault_of_set_up(judgement) or ending
         else:
-            record.feedback, record.ending = None, judgement
+            record.feedback, ending = None, judgement
+        record.ending = ending and await self._judge.best_of(ending)
         if record.ending:
             self._make_room_for_message()
         if record.ending:

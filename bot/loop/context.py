@@ -1,5 +1,7 @@
 """The parts of a run that its stages share."""
 
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +18,7 @@ from bot.loop.set_up_agent import SetUpAgent
 from bot.loop.state import LoopState
 from bot.proof.prover import Prover
 from bot.proof.recipe_book import RecipeBook
-from bot.workspace.repository import Repository
-from bot.workspace.workspace import Workspace
+from bot.workspace import Repository, SetUpFailed, Workspace, Worktree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,19 @@ class RunContext:
     def images(self) -> list[Path]:
         folder = self.environment.images
         return [folder / name for name in self.order.brief.images] if folder else []
+
+    @asynccontextmanager
+    async def worktree_for_agent(self, commit: str, files: str | None = None) -> AsyncIterator[Worktree]:
+        """A worktree with the commit's set-up, and then the `files` of another commit if one is given."""
+        async with AsyncExitStack() as stack:
+            try:
+                tree = await stack.enter_async_context(
+                    self.workspace.worktree(commit, exact=True, files=files)
+                )
+            except SetUpFailed:
+                # The work or a conflict broke the set-up. The agent makes do with the base's.
+                tree = await stack.enter_async_context(self.workspace.worktree(files or commit))
+            yield tree
 
     def prover(self, base: str, start: str, *, by_person: bool = False, finds_recipe: bool = True) -> Prover:
         """`finds_recipe` is for the first prover of a workspace, which tries the recipes on the base."""

@@ -5,14 +5,28 @@ from collections.abc import Sequence
 from bot.core.critique import Critique
 from bot.core.ending import Ending
 from bot.core.outcomes import Outcome
-from bot.core.proof import Finding, Proof, Step
+from bot.core.proof import Block, Finding, Proof, Step
 from bot.core.reasons import Reason
+from bot.core.text import count, named
 from bot.engines.base import Failure
 from bot.loop.state import Feedback
 from bot.proof.steps.guards import BY_HAND, ignored_left_out, submodules_left_out
 from bot.proof.verdict import NO_CRITIQUE, objection, verdict
 
 SHOWN_FINDINGS = 30
+SHOWN_BLOCKS = 200
+LINE_CODES = (Reason.UNTESTED_LINES, Reason.LINES_UNCHECKED)
+TEST_OR_DROP = (
+    "`run` means that tests execute a block but pass without it, and `not_run` that none executes it. For "
+    "each block listed, add a test that fails without it, or drop it if the request doesn't need it. Don't "
+    "drop what the request needs: if that can't be tested, leave it and say why, and a person will read it."
+)
+MEND_OR_DISPUTE = (
+    "Mend the code, so that the critic's test passes. Ralph keeps that file and runs it again, whatever your "
+    "folder holds. To keep the test in the project, put it at the same path. If it expects what the request "
+    "rules out, change nothing and say why, and a person will decide."
+)
+WHOLE_SUMMARY = "Your summary should still describe the whole change."
 ASK_FOR_TEST = Feedback(
     code=Reason.NO_TEST,
     headline="No test fails without the change.",
@@ -38,22 +52,43 @@ NEW_MESSAGE = Feedback(
 
 
 def judge(
-    proof: Proof, critique: Critique | None, *, critic_on: bool, may_ask_for_test: bool
+    proof: Proof,
+    critique: Critique | None,
+    *,
+    critic_on: bool,
+    may_ask_for_test: bool,
+    may_ask_about_lines: bool = False,
+    may_send_critics_tests: bool = False,
 ) -> Ending | Feedback:
     """What the agent can mend goes back to it. Any other verdict is the ending."""
     ending = verdict(proof, critique, critic_on=critic_on)
     if failed := proof.having("failed"):
         return step_feedback(failed)
+    steps = {step.code: step for step in proof.having("needs_review")}
+    of_tests = counterexample_feedback(steps.get(Reason.COUNTEREXAMPLE))
     if critique and ending.reason_code == Reason.CRITIC:
-        return critic_feedback(critique)
+        return critic_feedback(critique, of_tests)
+    if of_tests and may_send_critics_tests:
+        return of_tests
     # With no test gate, only a browser check's proof says that nothing fails before.
-    doubts = {step.code for step in proof.having("needs_review")} - {Reason.NO_GATE}
-    return ASK_FOR_TEST if may_ask_for_test and doubts == {Reason.NOTHING_FAILS_BEFORE} else ending
+    doubts = steps.keys() - {Reason.NO_GATE, *LINE_CODES}
+    if doubts == {Reason.NOTHING_FAILS_BEFORE}:
+        return ASK_FOR_TEST if may_ask_for_test else ending
+    if may_ask_about_lines and (step := steps.get(Reason.UNTESTED_LINES)):
+        details = labels([block for block in proof.blocks if block.needs_review])
+        advice = f"{TEST_OR_DROP} {WHOLE_SUMMARY}"
+        return Feedback(code=step.code, headline=step.summary, details=details, advice=advice)
+    return ending
 
 
-def judge_no_change(summary: str, critique: Critique | None, *, critic_on: bool) -> Ending | Feedback:
+def judge_no_change(
+    summary: str, critique: Critique | None, critics_tests: Step | None, *, critic_on: bool
+) -> Ending | Feedback:
+    of_tests = counterexample_feedback(critics_tests)
     if critique and not critique.approves:
-        return critic_feedback(critique)
+        return critic_feedback(critique, of_tests)
+    if of_tests:
+        return of_tests.but(advice="Make that test pass. If it expects the wrong thing, answer `blocked`.")
     if critic_on and critique is None:
         return Feedback(
             code=NO_CRITIQUE.reason_code, headline=NO_CRITIQUE.reason, advice="Check again, and answer again."
@@ -113,13 +148,50 @@ def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
     return feedback.but(advice=f"No gate fails on your work so far. {feedback.advice}")
 
 
-def critic_feedback(critique: Critique) -> Feedback:
+def critic_feedback(critique: Critique, of_tests: Feedback | None) -> Feedback:
     unmet = [
         f"- {_place(point.path, point.line)}{point.point} {point.note}".rstrip()
         for point in critique.points
         if not point.met
     ]
-    return Feedback(code=Reason.CRITIC, headline=objection(critique), details="\n".join(unmet))
+    details = "\n\n".join(filter(None, ["\n".join(unmet), of_tests.details if of_tests else ""]))
+    advice = of_tests.advice if of_tests else ""
+    return Feedback(code=Reason.CRITIC, headline=objection(critique), details=details, advice=advice)
+
+
+def counterexample_feedback(step: Step | None) -> Feedback | None:
+    """The critic's failing tests with their output and their source, less those that were asked for."""
+    failures = [each for each in step.findings if each.level == "failure"][:SHOWN_FINDINGS] if step else []
+    if not (step and failures):
+        return None
+    details = "\n\n".join([*map(_finding, failures), *dict.fromkeys(each.diff for each in failures)])
+    advice = f"{MEND_OR_DISPUTE} {WHOLE_SUMMARY}"
+    return Feedback(code=Reason.COUNTEREXAMPLE, headline=step.summary, details=details, advice=advice)
+
+
+def labels(blocks: Sequence[Block]) -> str:
+    """A line on each block that can change behaviour. Those that need review come first."""
+    shown = sorted((each for each in blocks if each.evidence != "inert"), key=lambda b: not b.needs_review)
+    more = [f"and {len(shown) - SHOWN_BLOCKS:,} more"] if shown[SHOWN_BLOCKS:] else []
+    return "\n".join([*map(_label, shown[:SHOWN_BLOCKS]), *more])
+
+
+def _label(block: Block) -> str:
+    removal = "" if block.added else f"The change removes {count(block.removed, 'line')} here."
+    tests = f"Tests: {named(block.tests)}." if block.tests else ""
+    return " ".join(filter(None, [f"- {block.place} is `{block.evidence}`.", removal, block.note, tests]))
+
+
+def on_request(labelled: Proof) -> str:
+    """The answer to a worker that asks for the evidence."""
+    if failed := labelled.having("failed"):
+        return "\n\n".join(_describe(step, is_headline=False) for step in failed)
+    if to_review := [block for block in labelled.blocks if block.needs_review]:
+        return f"{labels(to_review)}\n\n{TEST_OR_DROP}"
+    if found := labels(labelled.blocks):
+        return f"No line needs review.\n\n{found}"
+    doubts = (step.summary for step in labelled.having("needs_review"))
+    return " ".join(["No line was checked.", *doubts])
 
 
 def _describe(step: Step, *, is_headline: bool) -> str:

@@ -3,19 +3,26 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.core.browser import RequestedCheck
-from bot.core.concurrency import cancel_all
+from bot.core.concurrency import cancel_all, together
 from bot.core.critique import Critique
 from bot.core.ending import Ending
 from bot.core.errors import Halt
-from bot.core.proof import Proof
-from bot.loop import browsing, critic, feedback, stop_rules
+from bot.core.events import Event
+from bot.core.outcomes import Outcome
+from bot.core.proof import Block, Proof, Step
+from bot.core.reasons import Reason
+from bot.loop import browsing, critic, fallback, feedback, stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
+from bot.loop.critic import CriticCase, Opinion
 from bot.loop.state import Feedback, WorkerClaim
+from bot.proof import counterexamples
 from bot.proof.guards import Unpublishable
 from bot.proof.pipeline import Candidate
+from bot.proof.verdict import verdict
 
 GATES_HEAD_START = 4
 """Seconds before the critic starts beside the gates. A quick failure then costs no critic."""
@@ -30,7 +37,7 @@ class Judge:
         self._record = assignment.record
         self._prover = assignment.prover
         self._critic_on = critic.is_on(run, assignment)
-        self._approvals: dict[tuple[str, int, str], Critique] = {}
+        self._approvals: dict[tuple[str, int, str], Opinion] = {}
 
     @property
     def checks(self) -> list[RequestedCheck]:
@@ -61,30 +68,58 @@ class Judge:
         checking = self._start_check(finished)
         criticising = asyncio.ensure_future(self._criticise(commit, finished, checking))
         candidate = replace(
-            self._candidate(finished), keeps_behaviour=lambda: self._keeps_behaviour(criticising)
+            self._candidate(finished),
+            keeps_behaviour=partial(self._keeps_behaviour, criticising),
+            block_keeps_behaviour=partial(_block_keeps_behaviour, criticising),
         )
         proving = asyncio.ensure_future(self._prove(candidate, checking))
         try:
             await self.keep(commit)
             proof = await proving
             self._note_evidence(proof, None)  # in case the run ends while the critic is at work
-            critique = None if proof.having("failed") else await criticising
+            opinion = Opinion() if proof.having("failed") else await criticising
         finally:
             await cancel_all(checking, proving, criticising)
-        self._note_evidence(proof, critique)
-        return proof, critique
+        proof = await self._with_critics_tests(proof, finished, opinion)
+        self._note_evidence(proof, opinion.critique)
+        return proof, opinion.critique
 
     async def done(self, commit: str) -> Ending | Feedback:
         """Judges work that is said to be complete."""
         run, assignment, record = self._run, self._assignment, self._record
         finished = await assignment.finish(commit) if assignment.finish else commit
         proof, critique = await self.examine(commit, finished)
-        may_ask = not record.asked_for_test and stop_rules.may_go_on(record, run.config.limits)
-        judgement = feedback.judge(proof, critique, critic_on=self._critic_on, may_ask_for_test=may_ask)
-        record.asked_for_test |= judgement is feedback.ASK_FOR_TEST
+        may_go_on = stop_rules.may_go_on(record, run.config.limits)
+        stands_by_its_work = bool(record.fallback and record.attempts_without_new_tree)
+        judgement = feedback.judge(
+            proof,
+            critique,
+            critic_on=self._critic_on,
+            may_ask_for_test=may_go_on and not record.asked_for_test,
+            may_ask_about_lines=may_go_on and not record.asked_about_lines,
+            may_send_critics_tests=may_go_on and not stands_by_its_work,
+        )
         if isinstance(judgement, Ending):
             record.commit = finished
+            return judgement
+        record.asked_for_test |= judgement.code == Reason.NO_TEST
+        record.asked_about_lines |= judgement.code == Reason.UNTESTED_LINES
+        if verdict(proof, critique, critic_on=self._critic_on).outcome.is_proven:
+            fallback.remember(run.state, record, finished)
         return judgement
+
+    async def best_of(self, ending: Ending) -> Ending:
+        """This ending, or that of earlier work which was better, and which the record then holds again."""
+        state, record = self._run.state, self._record
+        if ending.outcome is Outcome.VERIFIED or not (earlier := fallback.earlier_work(state, record)):
+            return ending
+        # The critic may have written tests since, which the earlier work fails too.
+        proof = await self._with_critics_tests(earlier.proof, earlier.commit, tell=False)
+        if ending.outcome.is_proven and record.proof and not fallback.is_worse(record.proof, proof):
+            return ending
+        as_it_was = verdict(proof, earlier.critique, critic_on=self._critic_on)
+        self._run.journal.emit(Event(kind="status", text="Going back to the earlier work, which was better."))
+        return fallback.restore(state, record, earlier.but(proof=proof), as_it_was, ending)
 
     async def keep(self, commit: str) -> None:
         """Keeps the commit if it passes the guards, less any files that GitHub can't take."""
@@ -112,7 +147,8 @@ class Judge:
         if record.proof.tree != await self._run.repository.tree_of(record.commit):
             checking = self._start_check(record.commit)
             try:
-                record.proof = await self._prove(self._candidate(record.commit), checking)
+                proof = await self._prove(self._candidate(record.commit), checking)
+                record.proof = await self._with_critics_tests(proof, record.commit)
             finally:
                 await cancel_all(checking)
 
@@ -127,9 +163,31 @@ class Judge:
             case "done":
                 return feedback.changed_nothing(record.submodules)
             case "no_change":
-                if self._critic_on:
-                    record.critique = await critic.ask(self._run, self._assignment, commit, claim.summary)
-                return feedback.judge_no_change(claim.summary, record.critique, critic_on=self._critic_on)
+                case = CriticCase(commit, commit, claim.summary)
+                opinion = (
+                    await critic.ask(self._run, self._assignment, case) if self._critic_on else Opinion()
+                )
+                record.critique, tests = opinion.critique, await self._critics_tests(commit, opinion)
+                return feedback.judge_no_change(
+                    claim.summary, record.critique, tests, critic_on=self._critic_on
+                )
+
+    async def _critics_tests(self, commit: str, opinion: Opinion | None, *, tell: bool = True) -> Step | None:
+        """What the critic's newest tests show, and all that have failed on any attempt."""
+        held = self._assignment.counterexamples(self._run.state)
+        again = await together(*(self._prover.try_counterexample(commit, example) for example in held))
+        trials = [*(opinion.trials if opinion else ()), *again]
+        step = counterexamples.step_of(list({(t.example.path, t.example.source): t for t in trials}.values()))
+        if step and tell:
+            self._run.journal.emit(Event(kind="step", text=step.summary, step=step))
+        return step
+
+    async def _with_critics_tests(
+        self, proof: Proof, commit: str, opinion: Opinion | None = None, *, tell: bool = True
+    ) -> Proof:
+        if proof.having("failed") or not (step := await self._critics_tests(commit, opinion, tell=tell)):
+            return proof
+        return proof.but(steps=[*(each for each in proof.steps if each.name != step.name), step])
 
     def _note_evidence(self, proof: Proof, critique: Critique | None) -> None:
         """Notes the evidence, unless it is for a tree that the guards refused and other work was kept."""
@@ -148,35 +206,49 @@ class Judge:
             return await checking
         return await self._prover.prove(candidate)
 
-    async def _criticise(
-        self, commit: str, finished: str, checking: asyncio.Future[Proof]
-    ) -> Critique | None:
-        """The critique, or None if there is no critic or a failed step makes its opinion moot."""
-        run = self._run
+    async def _criticise(self, commit: str, finished: str, checking: asyncio.Future[Proof]) -> Opinion:
+        """The opinion is empty if there is no critic, or a failed step makes it moot."""
+        run, candidate = self._run, self._candidate(finished)
         if not self._critic_on:
-            return None
+            return Opinion()
         subject = (await run.repository.tree_of(commit), len(run.state.messages), repr(self.checks))
         if subject in self._approvals:
             return self._approvals[subject]
         if (await self._prover.guard(self._candidate(commit))).having("failed"):
-            return None
+            return Opinion()
         await asyncio.wait([checking], timeout=None if run.config.commands.test_fast else GATES_HEAD_START)
-        if checking.done() and checking.result().having("failed"):
-            return None
-        seen = await self._prover.browse(self._candidate(finished)) if self.checks else None
+        if _has_failed(checking):
+            return Opinion()
+        seen = await self._prover.browse(candidate) if self.checks else None
         if seen and seen.having("failed"):
-            return None
-        critique = await critic.ask(run, self._assignment, commit, pages=seen.pages if seen else [])
-        if critique and critique.approves:
-            self._approvals[subject] = critique
-        return critique
+            return Opinion()
+        case = CriticCase(commit, finished, pages=seen.pages if seen else [])
+        opinion = await critic.ask(run, self._assignment, case)
+        if opinion.critique and opinion.critique.approves:
+            self._approvals[subject] = opinion
+        return opinion
 
-    async def _keeps_behaviour(self, criticising: asyncio.Future[Critique | None]) -> str | None:
+    async def _keeps_behaviour(self, criticising: asyncio.Future[Opinion]) -> str | None:
         """A sentence on who says that no behaviour is meant to change: a person, or else the critic."""
         if self._assignment.keeps_behaviour:
             return self._assignment.keeps_behaviour
-        await asyncio.wait([criticising])  # its errors are raised in `examine`
-        critique = None if criticising.cancelled() or criticising.exception() else criticising.result()
-        if critique and not critique.changes_behaviour:
+        if (critique := await _critique_of(criticising)) and not critique.changes_behaviour:
             return "The critic found that the request asks for no change of behaviour."
         return None
+
+
+async def _block_keeps_behaviour(criticising: asyncio.Future[Opinion], block: Block) -> str | None:
+    critique = await _critique_of(criticising)
+    for kept in critique.keeps_behaviour if critique else ():
+        if kept.is_about(block):
+            return f"The critic found that it keeps behaviour. {kept.reason}".strip()
+    return None
+
+
+async def _critique_of(criticising: asyncio.Future[Opinion]) -> Critique | None:
+    await asyncio.wait([criticising])  # its errors are raised in `examine`
+    return None if criticising.cancelled() or criticising.exception() else criticising.result().critique
+
+
+def _has_failed(checking: asyncio.Future[Proof]) -> bool:
+    return checking.done() and bool(checking.result().having("failed"))

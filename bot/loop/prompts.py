@@ -4,6 +4,8 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bot.loop.feedback import labels
+
 
 def render(template: str, **values: object) -> str:
     return _templates.get_template(f"{template}.md").render(values).strip() + "\n"
@@ -18,4 +20,4 @@ def _quoted(text: str) -> str:
 _templates = Environment(
     loader=PackageLoader("bot.loop"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters["quoted"] = _quoted
+_templates.filters |= {"quoted": _quoted, "labels": labels}

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from bot.core.browser import BrowserCheck
-from bot.core.critique import Critique
+from bot.core.critique import Counterexample, Critique
 from bot.core.ending import Ending
 from bot.core.model import Model
 from bot.core.outcomes import Outcome
@@ -43,6 +43,20 @@ class WorkerClaim(Model):
     """The worker's files, once Ralph has taken them."""
 
 
+class OfferableWork(Model):
+    """Work that needs review and no more, with all that the record said of it."""
+
+    origin: str
+    messages: int
+    """How many messages people had sent. The work answers no later one."""
+    commit: str
+    proof: Proof
+    critique: Critique | None = None
+    summary: str = ""
+    flows: list[BrowserCheck] = []
+    replies: dict[int, str] = {}
+
+
 class WorkRecord(BaseModel):
     """The attempts at one piece of work: a task, a merge, or the repair of the final tree."""
 
@@ -65,6 +79,11 @@ class WorkRecord(BaseModel):
     extra_attempts: int = 0
     """Attempts that a person's message caused, which don't count against the limit."""
     asked_for_test: bool = False
+    asked_about_lines: bool = False
+    fallback: OfferableWork | None = None
+    """The work as it was when it was sent back for better evidence."""
+    counterexamples: list[Counterexample] = []
+    """The critic's tests that have failed on an attempt. Every later attempt faces them too."""
     flows: list[BrowserCheck] = []
     """The browser checks that the worker has proposed."""
     submodules: list[str] = []
@@ -81,12 +100,17 @@ class WorkRecord(BaseModel):
     def has_succeeded(self) -> bool:
         return self.ending is not None and self.ending.outcome.is_success
 
+    def hold(self, new: Counterexample) -> None:
+        """Adds a test file. It takes the place only of the very same file, so no critic can weaken one."""
+        others = (old for old in self.counterexamples if (old.path, old.source) != (new.path, new.source))
+        self.counterexamples = [*others, new]
+
     def afresh(self) -> Self:
         """A record of the same work with no attempt used.
 
         After a stall the breaker's counts stay, so it opens again unless the first attempt makes progress.
         """
-        reset = {"attempts", "extra_attempts", "asked_for_test", "session"}
+        reset = {"attempts", "extra_attempts", "asked_for_test", "asked_about_lines", "session"}
         reset |= {"proof", "critique", "ending", "status", "merged"}
         if not (self.ending and self.ending.outcome is Outcome.STALLED):
             reset |= {"attempts_without_new_tree", "attempts_with_same_error"}
@@ -132,8 +156,10 @@ class LoopState(BaseModel):
     @property
     def commits(self) -> set[str]:
         kept = (commit for each in self.records for commit in (each.origin, each.commit, each.left_behind_at))
-        pictures = (record.proof.pictures_in for record in self.records if record.proof)
-        return {self.head, *filter(None, kept), *filter(None, pictures)}
+        earlier = [record.fallback for record in self.records if record.fallback]
+        proofs = [*(record.proof for record in self.records), *(each.proof for each in earlier)]
+        pictures = (proof.pictures_in for proof in proofs if proof)
+        return {self.head, *filter(None, kept), *(each.commit for each in earlier), *filter(None, pictures)}
 
     @property
     def has_unread_message(self) -> bool:

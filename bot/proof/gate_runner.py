@@ -84,6 +84,10 @@ class GateRunner:
         """Runs the tests on the exact tree, less the files `without`, and finds the file of each."""
         edits = dict.fromkeys(without)
         run = await self.tests("test", command, Overlay(commit), only, edits=edits, started=started)
+        return await self.located(run, commit)
+
+    async def located(self, run: CommandRun, commit: str) -> CommandRun:
+        """The run, with the file of each test whose runner named none."""
         if all(case.path for case in run.tests):
             return run
         cases = await results.locate(run.cases.values(), self.repository, commit)

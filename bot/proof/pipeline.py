@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from bot.core.browser import Page, RequestedCheck
 from bot.core.concurrency import cancel_all, together
-from bot.core.proof import Step
+from bot.core.proof import Block, Step
 from bot.proof.baseline import Baseline
 from bot.proof.browser.checker import BrowserChecker
 from bot.proof.comparison import Comparison, Side
@@ -32,6 +32,8 @@ class Candidate:
     """What the agent made but the commit can't hold: changes to submodules, and ignored files."""
     keeps_behaviour: Callable[[], Awaitable[str | None]] | None = None
     """Gives a sentence on who says that no behaviour is meant to change, if anyone does."""
+    block_keeps_behaviour: Callable[[Block], Awaitable[str | None]] | None = None
+    """The same for one block that tests execute and don't need."""
     awaits_proof: bool = False
     """Whether its whole proof is under way too. A quick check then shares that run of all tests."""
 

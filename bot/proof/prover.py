@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
+from bot.core.critique import Counterexample
 from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.proof import Proof, Step
@@ -16,6 +17,7 @@ from bot.proof.baseline import Baseline, Proposer
 from bot.proof.browser.checker import BrowserChecker
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
+from bot.proof.counterexamples import Trial, try_counterexample
 from bot.proof.gate_runner import GATES, GateRunner
 from bot.proof.guards import Guards
 from bot.proof.pipeline import Candidate, ProofContext, ProofStep, ProofTools, run_steps
@@ -132,6 +134,11 @@ class Prover:
     async def prove(self, candidate: Candidate) -> Proof:
         """The whole proof. What an earlier call has run on the same tree is not run again."""
         return await self._proof(candidate, STEPS, is_final=True)
+
+    async def try_counterexample(self, commit: str, example: Counterexample) -> Trial:
+        """Runs a critic's test file on the commit and, if it fails there, on the base."""
+        tree = await self._workspace.repository.tree_of(commit)
+        return await try_counterexample(self._tools, self._first_commits.setdefault(tree, commit), example)
 
     async def _proof(self, candidate: Candidate, steps: Sequence[ProofStep], *, is_final: bool) -> Proof:
         tree = await self._workspace.repository.tree_of(candidate.commit)

@@ -12,6 +12,13 @@ NO_CRITIQUE = Ending(
     reason_code=Reason.CRITIC_UNREADABLE,
     reason="The critic gave no answer that could be read, so nothing has checked that the request is met.",
 )
+_RANKS: dict[str, int] = {
+    Reason.COUNTEREXAMPLE: -1,
+    Reason.NOTHING_FAILS_BEFORE: 1,
+    Reason.UNTESTED_LINES: 2,
+    Reason.LINES_UNCHECKED: 2,
+}
+"""Which doubt names the ending: a test that fails, then any other, and last a mere lack of evidence."""
 
 
 def verdict(proof: Proof, critique: Critique | None = None, *, critic_on: bool = False) -> Ending:
@@ -21,8 +28,7 @@ def verdict(proof: Proof, critique: Critique | None = None, *, critic_on: bool =
     if critique and not critique.approves:
         return Ending(outcome=Outcome.FAILED, reason_code=Reason.CRITIC, reason=objection(critique))
     if doubts := proof.having("needs_review") or proof.having("not_run"):
-        # A lack of evidence matters less than a test that was removed or edited.
-        gravest = min(doubts, key=lambda step: step.code == Reason.NOTHING_FAILS_BEFORE)
+        gravest = min(doubts, key=lambda step: _RANKS.get(step.code, 0))
         return _ended_by(gravest, Outcome.NEEDS_REVIEW)
     if critic_on and critique is None:
         return NO_CRITIQUE

@@ -48,7 +48,7 @@ class Shell:
             self.sandbox.path_inside(folder / name, name) for name in ("tree", "home", "scratch", "tmp")
         )
         self.runs_project = False
-        """Whether commands get `secrets` and the tree's own programs. A critic doesn't."""
+        """Whether commands get `secrets` and the tree's own programs. A planner doesn't."""
         self.files, self.home_files, self.scratch_files = map(Folder, (self.path, self.home, self.scratch))
         self._turn_users = 0
         self._turn_changing = asyncio.Lock()

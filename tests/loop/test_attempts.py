@@ -139,13 +139,14 @@ async def test_a_large_file_does_not_hide_the_rest_of_the_change_from_the_critic
     assert (result.attempts, result.critique.done) == (1, True)
 
 
-async def test_the_critic_cannot_write_and_may_be_another_engine(bench, tmp_path):
+async def test_the_critic_writes_only_to_its_own_copy_and_may_be_another_engine(bench, tmp_path):
     (tmp_path / "second").mkdir()
-    critic = "reply(done=not os.access('calc.py', os.W_OK), reason='from the second engine')"
+    critic = "write('calc.py', ''); reply(done=True, reason='from the second engine')"
     config = NO_GATES | {"critique": {"engine": agent(tmp_path / "second", "sys.exit(1)", critic)}}
     result = await bench.run(agent(tmp_path, "fix()", "sys.exit(1)"), config)
 
     assert (result.critique.done, result.critique.reason) == (True, "from the second engine")
+    assert await bench.read(result.change, "calc.py") == FIXED
 
 
 async def test_a_worker_cannot_rewrite_a_critic_that_lives_in_the_repository(tmp_path):

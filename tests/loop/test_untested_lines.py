@@ -1,0 +1,77 @@
+"""The round of feedback on lines that no test needs, and the work that is kept if it goes wrong."""
+
+import pytest
+
+from bot.core.critique import Critique
+from bot.core.proof import Block, Finding, Proof, Step
+from bot.loop.fallback import earlier_work, is_worse, remember
+from bot.loop.feedback import judge
+from bot.loop.state import LoopState, WorkRecord
+
+SHA = "a" * 40
+LINES, NO_WITNESS, CRITICS = "untested_lines", "nothing_fails_before", "counterexample"
+
+
+def proof_of(*codes, lines=1, level="failure"):
+    findings = [Finding(message="It fails.", level=level)]
+    steps = [
+        Step(name=code, code=code, status="needs_review", summary="", findings=findings) for code in codes
+    ]
+    block = Block(path="a.py", start=1, end=lines, added=lines, evidence="run", needs_review=LINES in codes)
+    return Proof(tree=SHA, base=SHA, steps=steps, blocks=[block])
+
+
+@pytest.mark.parametrize(
+    ("proof", "may", "wanted"),
+    [
+        (proof_of(LINES), "test lines tests", "feedback untested_lines"),
+        (proof_of(LINES), "test tests", "needs_review untested_lines"),
+        (proof_of("lines_unchecked"), "test lines tests", "needs_review lines_unchecked"),
+        (proof_of("test_edited", LINES), "test lines tests", "feedback untested_lines"),
+        (proof_of(NO_WITNESS, LINES), "test lines tests", "feedback no_test"),
+        (proof_of(NO_WITNESS, LINES), "lines tests", "needs_review nothing_fails_before"),
+        (proof_of(LINES, CRITICS), "test lines tests", "feedback counterexample"),
+        (proof_of(LINES, CRITICS), "", "needs_review counterexample"),
+        (proof_of(CRITICS, level="warning"), "test lines tests", "needs_review counterexample"),
+    ],
+)
+def test_what_goes_back_to_the_worker(proof, may, wanted):
+    judged = judge(
+        proof,
+        Critique(done=True),
+        critic_on=True,
+        may_ask_for_test="test" in may.split(),
+        may_ask_about_lines="lines" in may,
+        may_send_critics_tests="tests" in may,
+    )
+    is_feedback = hasattr(judged, "headline")
+    assert (f"feedback {judged.code}" if is_feedback else f"{judged.outcome} {judged.reason_code}") == wanted
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "worse"),
+    [
+        (proof_of(LINES), proof_of(LINES), False),
+        (proof_of(LINES), proof_of(LINES, lines=2), True),
+        (proof_of(LINES), proof_of(NO_WITNESS), True),
+        (proof_of(LINES), proof_of("test_removed"), True),
+        (proof_of(LINES), proof_of(CRITICS), True),
+        (proof_of(NO_WITNESS, LINES), proof_of("test_edited", LINES, lines=9), False),
+        (proof_of(CRITICS), proof_of(LINES, lines=9), False),
+    ],
+)
+def test_which_work_is_worse(earlier, later, worse):
+    assert is_worse(later, earlier) == worse
+
+
+def test_earlier_work_is_in_the_checkpoint_and_answers_no_later_message_or_move():
+    record = WorkRecord(origin=SHA, proof=proof_of(LINES))
+    state = LoopState(start=SHA, head=SHA, repairs={SHA: record})
+    remember(state, record, "b" * 40)
+    record.proof = proof_of(NO_WITNESS)
+    remember(state, record, "c" * 40)
+
+    assert earlier_work(state, record).commit == "b" * 40
+    assert "b" * 40 in state.commits
+    assert not earlier_work(state.model_copy(update={"messages": ["In euros"]}), record)
+    assert not earlier_work(state, record.model_copy(update={"origin": "d" * 40}))
