@@ -12,6 +12,7 @@ from PIL import Image
 from bot.core.order import Brief
 from bot.core.plan import Plan
 from bot.core.tasks import Task
+from bot.core.text import strip_ansi
 from bot.demo.terminal import as_shown
 from bot.engines.install import BROWSER, install
 from bot.loop.state import LoopState
@@ -195,7 +196,7 @@ async def test_two_tasks_on_one_port_are_proven_behind_the_login_of_a_vite_app(t
     progress = [event.progress for event in bench.host.events if event.progress]
     assert any([task.status for task in each.tasks] == ["running"] * 2 for each in progress)
     # One start of the base for each task's check, one for each task, and one for the final tree.
-    logs = [path.read_text() for path in bench.artifacts.glob("gates/dev-server-*")]
+    logs = [strip_ansi(path.read_text()) for path in bench.artifacts.glob("gates/dev-server-*")]
     assert len(logs) >= 5 and all("http://localhost:3000" in log for log in logs)
 
     # Another runner can go on from the checkpoint, and has the pictures.

@@ -105,6 +105,6 @@ async def test_detected_projects_in_folders_are_all_tested_though_the_first_alre
     async with scene(
         tmp_path, files, commands=commands, environ={"PATH": f"{PATH.split(':')[0]}:{path_with()}"}
     ) as opened:
-        check = await opened.check({"frontend/add.js": "module.exports = () => 0\n"})
-    assert failures(check) == [("frontend/add.test.js::adds", "frontend/add.test.js")]
-    assert check.failing_on_base == ["backend/tests/test_odd.py::test_odd"]
+        proof = await opened.prove({"frontend/add.js": "module.exports = () => 0\n"})
+    assert failures(proof) == [("frontend/add.test.js::adds", "frontend/add.test.js")]
+    assert proof.failing_on_base == ["backend/tests/test_odd.py::test_odd"]

@@ -1,9 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from bot.ecosystems.python import layer
 
 
+@pytest.mark.slow
 def test_an_editable_install_beats_the_copy_that_the_machine_has(tmp_path):
     (tmp_path / "yaml.py").write_text("print('from the tree')")
     subprocess.run([sys.executable, layer.__file__, tmp_path / "layer"], check=True)

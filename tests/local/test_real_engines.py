@@ -6,7 +6,7 @@ import pytest
 
 import bot
 from bot.demo.model import FinalAnswer, ModelError, ScriptedModel, ShellToolCall, Use
-from tests.support.agents import FIXED, NO_GATES, project
+from tests.support.agents import FIXED, NO_GATES, project, trusted
 from tests.support.repos import git
 from tests.support.tools import path_with
 
@@ -17,9 +17,8 @@ FIX = ShellToolCall("sed -i 's/a - b/a + b/' calc.py")
 
 
 def start(checkout, name, model, **extra):
-    return bot.start_task(
-        "Make add add", cwd=checkout, environ={"PATH": path_with(name), **model.environ, **extra}
-    )
+    environ = {"PATH": path_with(name), **model.environ, **extra}
+    return bot.start_task("Make add add", cwd=trusted(checkout), environ=environ)
 
 
 @pytest.mark.parametrize(("name", "sandbox"), [("claude", True), ("codex", True), ("codex", False)])

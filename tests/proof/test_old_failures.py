@@ -144,9 +144,9 @@ async def test_a_workspace_tool_goes_on_to_the_package_behind_an_old_failure(tmp
         "environ": {"PATH": path_with("pnpm")},
     }
     async with scene(tmp_path, files, **options) as opened:
-        check = await opened.check({"b/index.js": "throw new Error('no')\n"})
-    expect(check, "failed: tests_failed")
-    assert step(check, "test").summary == "`b/own.test.js::value` fails."
+        proof = await opened.prove({"b/index.js": "throw new Error('no')\n"})
+    expect(proof, "failed: tests_failed")
+    assert step(proof, "test").summary == "`b/own.test.js::value` fails."
 
 
 async def test_a_later_command_that_names_no_test_cannot_fail_behind_an_old_failure(tmp_path):

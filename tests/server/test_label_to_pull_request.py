@@ -1,3 +1,4 @@
+import hashlib
 import time
 
 import pytest
@@ -251,7 +252,8 @@ async def test_a_base_that_is_deleted_during_the_run_is_named(ralph, repo, issue
 
 async def test_a_file_that_github_refuses_is_named(github, ralph, repo, issue, runner):
     # This runner works out its tree in the stand-in's own git, which so has the file already.
-    github.faults.fail(r"GET .*/git/blobs", 404, "Not Found", times=None)
+    blob = hashlib.sha1(b"blob 1\0\0").hexdigest()
+    github.faults.fail(rf"GET .*/git/blobs/{blob}", 404, "Not Found", times=None)
     github.faults.fail(r"POST .*/git/blobs", 422, "content is too large", times=None)
     await runner.save(bundle=b"the work")
     await runner.succeed({"model.bin": "\0"})
