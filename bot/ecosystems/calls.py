@@ -25,6 +25,8 @@ UNUSUAL = re.compile(
 
 _VARIABLE = re.compile(r"'[^']*'|\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
 _UNRESOLVED = re.compile(r"\$(?!\(|\{?(HOME|PWD)\b)[{\w]")
+_IF_FILE_EXISTS = re.compile(r"if \[+ -[ef] (\S+) \]+;?\s+then\s+[^;\n]* install [^;\n]*\1;?\s+fi")
+"""A call that installs a list if there is one. Set-up leaves out the lists that are absent anyway."""
 _DEEPEST_STATEMENT = 50
 
 
@@ -108,6 +110,8 @@ class _ScriptReader:
                 ("cat", "echo", "find", "git")
             ):
                 yield from self.calls(parts[0], depth + 1)
+        elif kind == "if_statement" and _IF_FILE_EXISTS.fullmatch(node.text()):
+            yield from self.calls(parts[-1], depth + 1)
         elif kind == "variable_assignment":
             self._variables |= self._assigned([node])
         elif kind == "declaration_command":
@@ -116,7 +120,10 @@ class _ScriptReader:
             words = [self._filled(part.text()) for part in parts if part.kind() != "variable_assignment"]
             call = self._placed(node).with_words(*(each for word in words for each in split_words(word)))
             if call.args[:1] in (["cd"], ["pushd"]):
-                self._state = self._state.inside(call.args[-1])
+                # A computed folder is nearly always the project's own, found from the script's path.
+                self._state = self._state.inside(
+                    "." if re.search(r"\$\(|`|\$\{?0", call.text) else call.args[-1]
+                )
             elif call.words:
                 yield call.at(call.source, self._assigned(parts))
         else:
@@ -208,8 +215,8 @@ class CallReader:
     """By their id."""
     ci_variables = "(?!)"
     """A regular expression for the names of variables that suit only the CI's own machine and reports."""
-    plain_install = ""
-    """A call that installs without running the packages' own scripts, which may want to download programs."""
+    other_install = ""
+    """A call that is added to the first recipe's set-up as a last resort."""
     comes_first = False
     """Whether its task runners have more authority than make and just."""
 

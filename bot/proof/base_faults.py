@@ -7,8 +7,9 @@ from typing import Literal
 
 from bot.core.config import CONFIG_PATH
 from bot.core.text import count, named
-from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of
+from bot.ecosystems import ECOSYSTEMS, SIGNS, any_of, of_file
 from bot.ecosystems.cases import WHOLE_SUITE, Case
+from bot.ecosystems.project import is_aside
 from bot.proof import file_roles
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
@@ -115,6 +116,18 @@ async def fault_of_suite(
     if not (run.passed or red or run.never_ran or is_few):
         return BaseFault(weight, f"skips all {count(len(run.tests), 'test')}")
     return BaseFault("harmless", "fails most tests")
+
+
+async def runs_few_files(run: CommandRun, side: Side) -> bool:
+    """Whether a run reports on less than a third of the test files in its languages."""
+    reported = {case.path for case in run.cases.values() if case.path}
+    ecosystems = set(map(of_file, reported))
+    written = [
+        path
+        for path in await side.entries()
+        if file_roles.is_test_module(path) and of_file(path) in ecosystems and not is_aside(path)
+    ]
+    return 3 * len(reported) < len(written)
 
 
 def cannot_start(case: Case, code: set[str]) -> bool:

@@ -16,10 +16,11 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.text import count
 from bot.proof import file_roles
-from bot.proof.base_faults import BaseFault
+from bot.proof.base_faults import BaseFault, runs_few_files
 from bot.proof.base_runs import BaseRun, BaseRunner
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
+from bot.proof.missing_dependencies import lacks_package
 from bot.proof.recipe_book import RecipeBook
 from bot.proof.services import NO_ANSWER, ServiceMissing, advice
 from bot.workspace import SetUpFailed, Workspace
@@ -117,12 +118,18 @@ class Baseline:
         return key.startswith("test") or bool(getattr(self._workspace.config.commands, key))
 
     async def _choose(self) -> None:
-        """Keeps the first recipe under which most tests pass, or else the best that a change may yet mend."""
+        """Keeps the first recipe under which the whole suite runs and mostly passes.
+
+        Failing that, it keeps the best one that runs a part of the suite, or that a change may yet mend.
+        """
         tolerable: list[tuple[Detection, asyncio.Task[BaseRun]]] = []
         lacking: list[ServiceMissing] = []
         most_counted = 0
+        too_narrow: set[str | None] = set()
         has_tests = any(map(file_roles.is_test_file, await self._base.entries()))
         async for recipe, may_start_early in self._recipes(lambda: not (tolerable or lacking)):
+            if recipe.commands.test in too_narrow:
+                continue
             await self._start(recipe, may_start_early)
             try:
                 run, fault = await self._tests()
@@ -136,17 +143,17 @@ class Baseline:
             except SetUpFailed as failure:
                 self._failed.append(FailedRecipe(recipe, failure.ending))
             else:
-                if not (run and fault):
-                    if run and self._book:
-                        await self._book.keep(recipe)
+                if not run:
                     return
-                if fault.weight != "harmless":
+                if fault and fault.weight != "harmless":
                     self._failed.append(FailedRecipe(recipe, self._refusal("test", run, fault).ending))
-                if fault.weight != "fatal":
+                if not fault or fault.weight != "fatal":
                     tolerable.append((recipe, self._runs["test"]))
+                if not fault and not await self._may_do_better(recipe, run, too_narrow):
+                    break
             if self._is_final.is_set() or (tolerable and not has_tests):
                 break
-        if lacking:
+        if lacking and all(tests.result().fault for _, tests in tolerable):
             raise lacking[0]
         if not tolerable:
             if self._book:
@@ -155,8 +162,22 @@ class Baseline:
         recipe, tests = max(tolerable, key=lambda each: _promise(each[1].result()))
         if tests is not self._runs.get("test"):
             await self._start(recipe, False, tests)
-        if self._book and recipe.origin == PROPOSED:  # no later run need pay for it again
+        # An agent's recipe is kept even if it falls short, so that no later run need pay for it again.
+        if self._book and (recipe.origin == PROPOSED or not tests.result().fault):
             await self._book.keep(recipe)
+
+    async def _may_do_better(self, recipe: Detection, run: CommandRun, too_narrow: set[str | None]) -> bool:
+        """Whether a run that mostly passes has left tests out, or lacked a package for some.
+
+        Adds its command to `too_narrow` if that is the cause, since no other set-up would help.
+        """
+        if recipe.origin == PROPOSED or not self._book or recipe == await self._book.kept():
+            return False
+        if any([await lacks_package(case, self._base) for case in run.red]):
+            return True
+        if is_narrow := await runs_few_files(run, self._base):
+            too_narrow.add(recipe.commands.test)
+        return is_narrow
 
     async def _recipes(self, is_stuck: Callable[[], bool]) -> AsyncIterator[tuple[Detection, bool]]:
         """Each recipe to try, and whether work may begin during its tests, which makes it the last."""
@@ -247,8 +268,9 @@ def _left_out_tests(run: CommandRun, counted: int) -> BaseFault | None:
     return None
 
 
-def _promise(result: BaseRun) -> tuple[bool, bool, int]:
-    """Ranks the runs that fall short: by whether tests start, whether any is counted, and by passes."""
+def _promise(result: BaseRun) -> tuple[bool, bool, bool, bool, int]:
+    """Ranks runs: by whether they are sound, whether tests start, whether any is counted, and by passes."""
     run, fault = result
     is_harmless = not fault or fault.weight == "harmless"
-    return is_harmless and bool(run.tests or run.red), bool(run.tests or run.red), len(run.passed)
+    is_counted = bool(run.tests or run.red)
+    return not fault, is_harmless and is_counted, is_counted, not fault and run.exited_well, len(run.passed)

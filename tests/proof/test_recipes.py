@@ -59,6 +59,16 @@ async def test_the_first_recipe_that_works_is_the_baseline_and_is_kept(tmp_path,
     assert base_runs(tmp_path / "first") == 1
 
 
+async def test_a_recipe_that_runs_a_part_of_the_suite_gives_way_to_a_better_one(tmp_path, offer):
+    files = PROJECT | {f"tests/test_{name}.py": "def test_it():\n    pass\n" for name in "abc"}
+    files["tests/test_yaml.py"] = "import extra\n\ndef test_it():\n    pass\n"
+    narrow, whole = f"{PYTEST} tests/test_a.py", f"touch extra.py; {PYTEST}"
+    offer({"test": narrow}, {"setup": "true", "test": narrow}, {"test": PYTEST}, {"test": whole})
+    async with scene(tmp_path, files, commands=FOUND) as opened:
+        assert (await opened.prover.on_base("test")).command == whole
+    assert base_runs(tmp_path) == 3
+
+
 async def test_when_none_works_each_error_is_named(tmp_path, offer):
     offer({"test": PYTEST}, {"setup": "echo no network; exit 3", "test": "true"})
     with pytest.raises(Halt) as halt:

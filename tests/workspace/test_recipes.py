@@ -18,6 +18,8 @@ HOOKS = ".pre-commit-config.yaml"
 MINOR = sys.version_info.minor
 PYTHON = {"pyproject.toml": "[build-system]\n[project]\nname = 'shop'", "tests/test_a.py": ""}
 SOURCES = "$(git ls-files -co --exclude-standard '*.py' '*.pyi'"
+IF_THERE = "if [ -f {0} ]; then pip install -r {0}; fi"
+PYTEST_THERE = "(python3 -c 'import _pytest' 2>/dev/null || pip install pytest)"
 
 
 def found(files, **configured):
@@ -47,13 +49,13 @@ def both(*commands):
 
 
 class Holding:
-    """Equal to a text that holds these parts in this order."""
+    """Equal to a text that holds these parts in this order. `^` is its start."""
 
     def __init__(self, *parts):
         self.parts = parts
 
     def __eq__(self, text):
-        places = [(text or "").find(part) for part in self.parts]
+        places = [f"^{text}".find(part) for part in self.parts]
         return -1 not in places and places == sorted(places)
 
     def __repr__(self):
@@ -171,6 +173,53 @@ CASES = {
         node(test="jest") | {CI: workflow(old=job("npm i a@1", "npm test -- old"), new=job("npm test"))},
         {"test": "npm test"},
     ),
+    "the job that is named for the tests": (
+        PYTHON | {CI: workflow(smoke=job("pytest -m smoke"), test=job("pip install a", "make x", "pytest"))},
+        {"test": "pytest"},
+    ),
+    "a step for one version only": (
+        node(test="jest", lint="eslint .")
+        | ci(
+            {"run": "npm run lint", "if": "matrix.v == 18"}, "npm test", strategy={"matrix": {"v": [18, 22]}}
+        ),
+        {"test": "npm test", "lint": "npm run lint"},
+    ),
+    "a tool in a matrix whose name has a digit": (
+        PYTHON | ci("${{ matrix.tool }}", strategy={"matrix": {"tool": ["flake8", "pep517", "pytest"]}}),
+        {"lint": "flake8"},
+    ),
+    "a list that is installed if it exists": (
+        PYTHON
+        | {"requirements-a.txt": ""}
+        | ci(IF_THERE.format("requirements-a.txt"), IF_THERE.format("b"), "pytest"),
+        {"setup": Holding("pip install -r requirements-a.txt && (")},
+    ),
+    "an install that doesn't check the lock file": (
+        node(test="jest") | ci("npm install", "npm test"),
+        {"setup": "npm install --no-save"},
+    ),
+    "a package in src that is installed in an unknown way": (
+        PYTHON | {"src/shop.py": ""} | ci("pip install pytest $WHEEL", "pytest"),
+        {"setup": "pip install pytest && pip install -e . && " + PYTEST_THERE},
+    ),
+    "a tool that is the project itself": (
+        {"pyproject.toml": "[build-system]\n[project]\nname = 'isort'", "test_a.py": ""}
+        | {HOOKS: "repos: [{repo: a/isort, rev: '5.1', hooks: [{id: isort}]}]"},
+        {"setup": Holding("^pip install -e . && ")},
+    ),
+    "coverage reports in a test task": (
+        PYTHON | {"tox.ini": "[testenv]\ncommands =\n coverage erase\n pytest {posargs: a}\n coverage xml"},
+        {"test": "pytest a"},
+    ),
+    "tests beside a type checker": (
+        PYTHON | {"tox.ini": "[testenv:typing]\ncommands =\n mypy\n pytest tests/types"},
+        {"typecheck": "mypy"},
+    ),
+    "a build script that finds its own folder": (
+        node(pretest="./build.sh", test="jest")
+        | {"build.sh": 'cd "$(dirname "$0")"\ntsc\nfor f in a b; do rm $f; done\n'},
+        {"test": "npm test"},
+    ),
     "a job for each project": (
         {"api/setup.py": "", "api/test_a.py": ""}
         | {f"web/{name}": text for name, text in node(test="jest", unit="jest unit").items()}
@@ -192,9 +241,14 @@ CASES = {
             "uv run --python 3.6 --group check coverage run -m pytest --cov=a --cov-report xml", "uvx mypy a"
         ),
         {
-            "setup": Holding("uv sync --locked --group check", "uv pip install mypy==1.2"),
+            "setup": Holding("uv sync --frozen --group check", "uv pip install mypy==1.2"),
             "test": "uv run --no-sync python -m pytest",
         },
+    ),
+    "a group that only a tool needs": (
+        {"pyproject.toml": "[dependency-groups]\ntypes = []", "test_a.py": "", "uv.lock": ""}
+        | {CI: workflow(test=job("uv run --locked pytest"), types=job("uv run --group types mypy"))},
+        {"setup": Holding("(uv sync --locked --group types || uv sync --locked)")},
     ),
     "a list that pins a release of the project": (
         PYTHON | {"requirements/dev.txt": "shop==1"},
@@ -218,9 +272,11 @@ CASES = {
                 """
         },
         {
-            "setup": Holding("ruff==0.15.14", "mypy==1.11.2 types-a", "-e ."),
+            "setup": Holding(
+                "ruff==0.15.14", "-e .", "--python $HOME/.ralph/hook install mypy==1.11.2 types-a"
+            ),
             "lint": f"ruff check --no-fix --force-exclude {SOURCES})",
-            "typecheck": f"mypy {SOURCES} | grep -P '^src/')",
+            "typecheck": f"$HOME/.ralph/hook/bin/mypy {SOURCES} | grep -P '^src/')",
         },
     ),
     "make": (
@@ -283,6 +339,21 @@ CASES = {
         },
         {"typecheck": "mypy"},
     ),
+    "tox with and without an extra": (
+        PYTHON
+        | {"tox.ini": "[tox]\nenvlist = py3-{full,bare}\n[testenv]\nextras = full: a\ncommands = pytest"},
+        {"setup": Holding("-e '.[a]'")},
+    ),
+    "the same tests in two spellings": (PYTHON | ci("pytest", "python -m pytest -v"), {"test": "pytest"}),
+    "tox in another folder": (
+        PYTHON
+        | {"tox.ini": "[testenv]\nchangedir = tests\ncommands = pytest {toxinidir}/a {envsitepackagesdir}/b"},
+        {"test": "(cd tests && pytest ../a ../b)"},
+    ),
+    "tox in a folder that it makes": (
+        PYTHON | {"tox.ini": "[testenv]\nchangedir = .tox\ncommands = pytest {toxinidir}/a"},
+        {"test": "pytest ./a"},
+    ),
     "tox in TOML": (
         PYTHON
         | {"tox.toml": "[env_run_base]\ncommands = [['pytest', {replace = 'posargs', default = ['-q']}]]"},
@@ -296,7 +367,7 @@ CASES = {
                 def run(session):
                     wanted = ["a", "b"]
                     session.install(".", *wanted)
-                    session.run("pytest", "-q", *session.posargs, env={"MODE": "x"})
+                    session.run("pytest", "-q", f"--cov={a}", *session.posargs, env={"MODE": "x"})
                 """
         },
         {"setup": Holding("pip install a b && pip install -e ."), "test": "MODE=x pytest -q"},
@@ -401,7 +472,15 @@ def test_a_recipe_has_its_jobs_variables_and_services():
 
 
 def test_the_last_recipe_of_a_javascript_project_runs_no_install_scripts():
-    assert [each.commands.setup for each in found(node(test="jest"))] == ["npm ci", "npm ci --ignore-scripts"]
+    assert [each.commands.setup for each in found(node(test="jest"))] == [
+        "npm ci",
+        "npm install --no-save --ignore-scripts",
+    ]
+
+
+def test_the_last_recipe_of_a_python_project_installs_its_extras():
+    manifest = "[build-system]\n[project.optional-dependencies]\nyaml = []\ndocs = []"
+    assert found(PYTHON | {"pyproject.toml": manifest})[-1].commands.setup == Holding("-e '.[yaml]'")
 
 
 def test_a_configured_command_stands_in_every_recipe():

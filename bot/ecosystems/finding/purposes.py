@@ -122,8 +122,10 @@ def _within(task: NamedTask, found: list[Purpose]) -> list[Purpose]:
         return _in_test_task(found)
     if named in ("typecheck", "lint"):
         # Tests of the types are not the project's tests.
-        serving = ("build", "test") if named == "typecheck" else ("build",)
-        found = [replace(each, role=named) if each.role in serving else each for each in found]
+        roles = {"build": named}
+        if named == "typecheck":  # beside a real checker, their failures could not be told from its findings
+            roles["test"] = "other" if any(each.role == named for each in found) else named
+        found = [replace(each, role=roles.get(each.role, each.role)) for each in found]
     return found if task.runs_here or not named else _with_tools_apart(found)
 
 

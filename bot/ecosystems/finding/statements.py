@@ -26,7 +26,7 @@ ORIGINS = (
     "tasks",
     "other tasks",
     GUESSED,
-    "plain install",
+    "other install",
 )
 """Where a recipe's set-up and tests come from, in the order of their authority."""
 MOST_CALLS_IN_GATE = 12
@@ -39,8 +39,13 @@ _CI_VARIABLE = re.compile(
     ),
     re.IGNORECASE,
 )
-_MAIN_WORKFLOW = re.compile(r"/(ci|tests?|main|build|check)\.ya?ml")
-_REPORT_OPTION = re.compile(r"(--)?run|-\w+|--[\w.-]*(cov|report|version|verbose|color|\bci\b).*")
+_PLAIN_NAME = re.compile(
+    r"(?:(?:ci|tests?|testing|unit|main|build|check|run|and|tox|nox|py|python|node|js|go|linux|ubuntu"
+    r"|continuous|(?<=continuous.)integration)[^a-z]*)++(ya?ml)?",
+    re.IGNORECASE,
+)
+"""The name of a job or workflow that says no more than that it tests the project."""
+_REPORT_OPTION = re.compile(r"(--)?run|python3?|-\w+|--[\w.-]*(cov|report|version|verbose|color|\bci\b).*")
 
 
 class ProjectPlace(NamedTuple):
@@ -74,12 +79,18 @@ class _Source:
         return [each for each in self.purposes[:end] if each.role in roles]
 
     @property
-    def oddness(self) -> tuple[bool, bool, int, int]:
+    def is_unusual(self) -> bool:
+        job = self.job
+        return bool(job and (job.is_other_version or UNUSUAL.search(f"{job.name} ".replace("main ", ""))))
+
+    @property
+    def oddness(self) -> tuple[bool, bool, bool, int, int]:
         """The lowest is the job that tests the project in the plainest way."""
         path, name = (self.job.path, self.job.name) if self.job else ("", "")
         return (
-            bool(UNUSUAL.search(f"{name} ".replace("main ", ""))),
-            not _MAIN_WORKFLOW.search(path),
+            self.is_unusual,
+            not _PLAIN_NAME.fullmatch(posixpath.basename(path)),
+            not _PLAIN_NAME.fullmatch(name),
             len(self.before_tests("other", "never")),
             len(self.having("setup")),
         )
@@ -125,9 +136,9 @@ class Statements:
         # Behind a rule that Ralph can't read, the usual test runner would give no results by test.
         is_readable = place.ecosystem.calls.roles or "test" not in commands
         sources = (self._with_tests(jobs, prepared, runners) if is_readable else {}) | {GUESSED: _Source()}
-        if install := ShellCall(folder=place.folder).script(place.ecosystem.calls.plain_install):
+        if install := ShellCall(folder=place.folder).script(place.ecosystem.calls.other_install):
             first = sources[min(sources, key=ORIGINS.index)]
-            sources["plain install"] = replace(
+            sources["other install"] = replace(
                 first, purposes=[*first.purposes, Purpose("setup", install[0])]
             )
         return {
@@ -280,7 +291,8 @@ def _with_siblings(tested: list[_Source]) -> _Source:
 
     def likeness(source: _Source) -> object:
         installs = [each.call.text for each in source.having("setup")]
-        return source.job and (source.job.path, source.job.services, source.job.env), source.oddness, installs
+        place = source.job and (source.job.path, source.job.services, source.job.env)
+        return place, source.is_unusual, len(source.before_tests("other", "never")), installs
 
     best = tested[0]
     more = [
@@ -290,7 +302,8 @@ def _with_siblings(tested: list[_Source]) -> _Source:
 
 
 def _tool(call: ShellCall) -> tuple[str, bool]:
-    return call.args[2 if call.args[1:2] == ["-m"] and call.args[2:] else 0], "format" in call.args
+    program = call.args[2 if call.args[1:2] == ["-m"] and call.args[2:] else 0]
+    return posixpath.basename(program), "format" in call.args
 
 
 def _new(purposes: Iterable[Purpose], earlier: Iterable[Purpose]) -> list[Purpose]:

@@ -70,7 +70,8 @@ class _RuleFile:
             known = given.get(name, self.variables.get(name))
             return self._undefined if known is None else self.filled(known, given, depth + 1)
 
-        return _REFERENCE.sub(value, text, count=8)[:_LONGEST_LINE]
+        text = _REFERENCE.sub(value, text, count=8)[:_LONGEST_LINE]
+        return re.sub(r"\{\{ *if .*\}\}", lambda _: UNKNOWN, text)
 
 
 class TaskFiles(CallReader):

@@ -26,7 +26,10 @@ SET_UP_JOB = "copilot-setup-steps"
 _DEEPEST_USE = 4
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _OTHER_SYSTEM = re.compile(r"windows|macos", re.IGNORECASE)
-_PLATFORM = re.compile(r"\d|ubuntu|linux|^(latest|lts|current|node|(old)?stable)\b", re.IGNORECASE)
+_PLATFORM = re.compile(
+    r"(?!.*(lint|flake8|typ))(.*(\d|ubuntu|linux)|(latest|lts|current|node|(old)?stable)\b)", re.IGNORECASE
+)
+"""A value in a matrix that only names a version or a system."""
 _SECRET = re.compile(r"\bsecrets\.(?!GITHUB_TOKEN)")
 _PULL_REQUEST = {
     "github": {
@@ -77,6 +80,8 @@ class CiJob:
     steps: tuple[CiStep, ...]
     is_elsewhere: bool = False
     """Whether its steps are in another repository's workflow."""
+    is_other_version: bool = False
+    """Whether it differs from an earlier job only in versions, and in the steps that run for those."""
 
 
 def is_read(path: str) -> bool:
@@ -128,7 +133,7 @@ class _WorkflowReader:
         for name, job in table(workflow, "jobs").items():
             if not isinstance(job, dict) or "environment" in job or not holds(job.get("if"), outer):
                 continue
-            for entry in _fitting_entries(job, outer):
+            for entry, is_other_version in _fitting_entries(job, outer):
                 self._steps_left -= 1
                 if self._steps_left < 0:
                     return
@@ -149,7 +154,7 @@ class _WorkflowReader:
                     for step in self._steps(path, job, defaults, context, 0)
                 )
                 env = on_loopback(_known(context["env"]), by_name)
-                yield CiJob(path, str(name), env, services, steps, bool(uses))
+                yield CiJob(path, str(name), env, services, steps, bool(uses), is_other_version)
 
     def _steps(
         self, path: str, holder: dict[str, Any], defaults: dict[str, Any], outer: Context, depth: int
@@ -208,8 +213,11 @@ def _filled_deep(value: object, context: Context) -> Any:
     )
 
 
-def _fitting_entries(job: dict[str, Any], context: Context) -> list[Any]:
-    """The matrix's entries for Linux, best first. Of those that differ only in versions, one is kept."""
+def _fitting_entries(job: dict[str, Any], context: Context) -> Iterator[tuple[Any, bool]]:
+    """The matrix's entries for Linux, best first. Of those that differ only in versions, one is kept.
+
+    Another version counts too, and is marked so, if a step runs only there, as a linter often does.
+    """
     matrix = resolved(table(job, "strategy").get("matrix"), context)
     usable = [
         entry
@@ -219,10 +227,16 @@ def _fitting_entries(job: dict[str, Any], context: Context) -> list[Any]:
         and not _may_fail(job, inner)
     ]
     usual = [entry for entry in usable if not any(map(UNUSUAL.search, _values(entry)))]
-    best: dict[frozenset[str], object] = {}
+    steps = job.get("steps")
+    conditions = [table(step).get("if") for step in steps[:MOST_ENTRIES]] if isinstance(steps, list) else []
+    steps_run: dict[frozenset[str], set[int]] = {}
     for entry in sorted(usual[::-1] or usable[:1], key=_misfit):
-        best.setdefault(frozenset(each for each in _values(entry) if not _PLATFORM.search(each)), entry)
-    return list(best.values())
+        kind = _kind(entry)
+        inner = _with_env({**context, "matrix": entry}, job)
+        running = {index for index, condition in enumerate(conditions) if holds(condition, inner)}
+        if kind not in steps_run or running - steps_run[kind]:
+            yield entry, kind in steps_run
+        steps_run[kind] = steps_run.get(kind, set()) | running
 
 
 def _values(entry: object) -> list[str]:
@@ -233,10 +247,14 @@ def _values(entry: object) -> list[str]:
     )
 
 
-def _misfit(entry: object) -> tuple[bool, int]:
+def _kind(entry: object) -> frozenset[str]:
+    return frozenset(each for each in _values(entry) if not _PLATFORM.match(each))
+
+
+def _misfit(entry: object) -> tuple[bool, int, int]:
     values = _values(entry)
     fits = any(each.calls.is_usual_version(value) for each in ECOSYSTEMS for value in values)
-    return not fits, len(values)
+    return not fits, len(_kind(entry)), len(values)
 
 
 def _entries(matrix: dict[str, Any], context: Context) -> list[dict[str, Any]]:

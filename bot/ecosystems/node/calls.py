@@ -25,7 +25,9 @@ _WRAPPER_OPTIONS = (
     "--require",
 )
 _NOT_IN_PACKAGES = re.compile(r".*/.*|node|deno|bunx?|npx|p?npm|yarn|make|(ba)?sh|rm|cp|mv|mkdir|git|test")
-_UNWANTED = re.compile(r"--(fix|fix-dry-run|write|apply|apply-unsafe|unsafe|watch|watchAll|shard=.*|bail)")
+_UNWANTED = re.compile(
+    r"--(fix|fix-dry-run|write|apply|apply-unsafe|unsafe|watch|watchAll|shard=.*|bail|onlyChanged)"
+)
 """Options that rewrite files, never end, or leave tests out."""
 _INSTALL_OPTIONS = ("--ignore-scripts", "--legacy-peer-deps", "--ignore-engines", "--force")
 
@@ -34,7 +36,7 @@ class NodeCalls(CallReader):
     roles = {
         "setup": r"(npm|pnpm|yarn|bun)( -\S+)* (ci|i|install|clean-install)( -\S+)*$|yarn( -\S+)*$"
         r"|npm install --global pnpm@\S+",
-        "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench",
+        "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench|attw|publint",
         "test": r"vitest|jest|_?mocha|ava|tap|tape|uvu|borp|jasmine|qunit|lab|bun test"
         r"|(react-scripts|ng|vp) test"
         r"|(node|tsx)( \S+)* (--test|\S*(jest|mocha|vitest)\S*|(\./)?tests?([/.]\S*)?)",
@@ -45,7 +47,7 @@ class NodeCalls(CallReader):
         r"|(vite|next) build",
     }
     ci_variables = r"NPM_CONFIG_\w+|YARN_\w+|NODE_VERSION|TURBO_\w+"
-    plain_install = "npm install --ignore-scripts"
+    other_install = "npm install --ignore-scripts"  # a package's script may want to download a program
     comes_first = True
 
     def is_usual_version(self, value: str) -> bool:
@@ -64,6 +66,8 @@ class NodeCalls(CallReader):
         program = call.args[0]
         if program in _MANAGERS:
             return _of_manager(call, files)
+        if program in ("nyc", "c8") and call.args[1:2] in (["report"], ["check-coverage"], ["merge"]):
+            return [NamedTask("", [], runs_here=False)]
         if program in _WRAPPERS:
             return _wrapped(call, first_operand(call.args, 1, _WRAPPER_OPTIONS))
         if "node_modules/.bin/" in program:
@@ -89,7 +93,13 @@ class NodeCalls(CallReader):
         if not found or not needs.installs:
             return found
         flags = [flag for flag in _INSTALL_OPTIONS if flag in args]
-        return Found(" ".join([found.command, *flags]), needs.installs[-1].source or found.source)
+        # Where the project installs in this way, nothing keeps its lock file in step with its manifest.
+        is_loose = found.command == "npm ci" and needs.installs[-1].args[:2] in (
+            ["npm", "install"],
+            ["npm", "i"],
+        )
+        command = "npm install --no-save" if is_loose else found.command
+        return Found(" ".join([command, *flags]), needs.installs[-1].source or found.source)
 
     def command(self, call: ShellCall, project: ProjectFiles) -> str:
         return (

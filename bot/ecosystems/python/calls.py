@@ -12,7 +12,7 @@ from bot.ecosystems.calls import (
     first_operand,
     options,
 )
-from bot.ecosystems.project import Found, ProjectFiles, table
+from bot.ecosystems.project import Found, ProjectFiles, listed, table
 from bot.ecosystems.python import installing, task_runners, tox
 
 _PYTHON = r"python[\d.]*(?: -[WX] ?\S+| -[bBIuOs]+)*"
@@ -27,18 +27,22 @@ _WITH_VALUE = (
 _UNWANTED_WITH_VALUE = r"--(cov-(report|config|fail-under|context)|junit-?xml|basetemp|splits|group|maxfail)"
 _UNWANTED = rf"({_UNWANTED_WITH_VALUE})(=.*)?|--cov([=-].*)?|--no-cov-on-fail|-x|--exitfirst"
 """Options of pytest that only write reports, or that leave tests out."""
-_REWRITES = ("--fix", "--unsafe-fixes", "--exit-non-zero-on-fix", "--show-fixes", "--fix-only")
+_REWRITES = (
+    "--fix", "--unsafe-fixes", "--exit-non-zero-on-fix", "--exit-non-zero-on-format", "--show-fixes",
+    "--fix-only",
+)  # fmt: skip
 _CHECKS_ONLY = ("--check", "--check-only", "--diff", "-c", "--no-fix")
 
 
 class PythonCalls(CallReader):
     roles = {
         "setup": "pip install",
-        "never": rf"{_MODULE}(build|twine|mkdocs|sphinx-build)|(uv|poetry|flit|pdm) build",
+        "never": rf"{_MODULE}(build|twine|mkdocs|sphinx-build)|(uv|poetry|flit|pdm) build"
+        r"|coverage|diff-cover|genbadge",
         "test": rf"{_MODULE}(py\.?test|unittest|nose2|stestr|twisted\.trial|django(-admin)? test)"
         rf"|(?:{_PYTHON} )?(\S*manage\.py test|(\S*/)?(run_?tests?|tests?(_\w+)?)\.py)",
         "lint": rf"{_MODULE}(ruff|flake8|pylint|black|isort|pycodestyle|pyflakes|pydocstyle)",
-        "typecheck": rf"{_MODULE}(mypy|pyright|basedpyright|ty check|pyrefly check)",
+        "typecheck": rf"{_MODULE}((\S+/bin/)?mypy|pyright|basedpyright|ty check|pyrefly check)",
     }
     hooks = {
         **dict.fromkeys(
@@ -48,10 +52,15 @@ class PythonCalls(CallReader):
         "black": Hook("black", _SOURCES, "pip install black=={}"),
         "isort": Hook("isort --filter-files", _SOURCES, "pip install isort=={}"),
         "flake8": Hook("flake8", "'*.py'", "pip install flake8=={}"),
+        # In the tests' environment it would see more packages than the hook does, and so find more.
         "mypy": Hook(
-            "mypy", _SOURCES, "pip install mypy=={}", "--ignore-missing-imports --scripts-are-modules"
+            f"{installing.APART}/bin/mypy",
+            _SOURCES,
+            f"pip install --python {installing.APART} mypy=={{}}",
+            "--ignore-missing-imports --scripts-are-modules",
         ),
     }
+    other_install = f"pip install {installing.EVERYTHING}"
     ci_variables = r"(PIP|UV|TOX|NOX|POETRY|PDM|HATCH|COVERAGE)\w*|PYTEST_ADDOPTS"
     ci_variables += "|PYTHON(_VERSION|UNBUFFERED|DONTWRITEBYTECODE)?"
 
@@ -169,10 +178,12 @@ def _project_parts(call: ShellCall, args: list[str], files: ProjectFiles) -> lis
     names = re.findall(r"[\w.:-]+", " ".join(options(args, *named)))
     extras = [name for name in all_extras if name in names or {"--all-extras", ":all"} & {*args, *names}]
     with_all = "--all-groups" in args or args[0] == "pdm"
-    groups = [name for name in all_groups if name in names or with_all or name == "dev"]
+    usual = listed(table(pyproject, "tool", "uv").get("default-groups")) or ["dev"]
+    groups = [name for name in all_groups if name in (*names, *usual) or with_all or usual == ["all"]]
     added = options(args, "--with") if args[0] == "uv" else []
     parts = [*added, *(word for name in groups for word in ("--group", name))]
     parts += [word for path in options(args, "--with-requirements") for word in ("-r", path)]
+    parts += ["--locked"] if "--locked" in args or call.env.get("UV_LOCKED") else []
     return [*parts, "-e", f".[{','.join(extras)}]".removesuffix("[]")]
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.ecosystems.calls import Needs, ShellCall
@@ -14,6 +14,10 @@ REQUIREMENTS = re.compile(
     r"(requirements([-_.](dev|test|tests|testing))?|(dev|test|tests)[-_]requirements|tests?/requirements"
     r"|requirements/(base|common|dev|development|test|tests|testing))\.txt"
 )
+APART = "$HOME/.ralph/hook"
+"""A virtual environment for a tool that must not see the tests' packages."""
+EVERYTHING = "--everything"
+"""In a call of pip, this stands for all of the project's extras, and for no lock file's check."""
 _DEVELOPMENT_NAMES = ("dev", "develop", "development", "test", "tests", "testing", "lint", "typing")
 _TOOLS = ("pytest", "ruff", "flake8", "black", "isort", "pylint", "mypy", "pyright", "ty", "pyrefly")
 _NOT_NEEDED = re.compile(
@@ -36,6 +40,8 @@ class _Wanted:
     groups: list[str] = field(default_factory=list)
     extras: list[str] | None = None
     """None if the project itself is not installed."""
+    is_locked: bool = False
+    """Whether a lock file that is out of date is an error."""
 
 
 def prefix(project: ProjectFiles) -> str:
@@ -61,33 +67,45 @@ def groups_of(pyproject: dict[str, Any]) -> dict[str, Any]:
 
 def set_up(project: ProjectFiles, needs: Needs) -> Found | None:
     """Installs what the calls ask for, or else the project's usual lists; then the tools that are missing."""
-    wanted, tools = _asked_by(needs.installs, project), _asked_by(needs.tools, project)
+    apart = [call for call in (*needs.installs, *needs.tools) if APART in call.args]
+    wanted, tools = (
+        _asked_by([call for call in calls if call not in apart], project)
+        for calls in (needs.installs, needs.tools)
+    )
     source = needs.installs[-1].source if needs.installs else ""
     if wanted == _Wanted():
         wanted, source = _guessed(project), ""
+    if any(EVERYTHING in call.args for call in needs.installs):
+        wanted = _with_everything(wanted, project)
+    elif wanted.extras is None and is_package(project) and project.within("src").ending(".py"):
+        wanted.extras = []  # the workflow installs it in some way that could not be read
     before = prefix(project)
     pip = "uv pip install" if before.startswith("uv") else f"{before}pip install"
     if before:
-        wanted.groups += tools.groups
-        wanted.extras = (wanted.extras or []) + (tools.extras or [])
-        steps, own, optional = _synced(project, wanted), wanted.packages, tools.packages
+        steps, own, optional = _synced(project, wanted, tools), wanted.packages, tools.packages
     else:
         steps, own, optional = [], _for_pip(wanted, project), _for_pip(tools, project)
-    # The tests' packages come after the other gates', so that their versions and the project itself stay.
-    steps += [f"({pip} {shlex.join(args)} || true)" for args in optional if args not in own]
-    steps += [f"{pip} {shlex.join(args)}" for args in own]
     asked = " ".join(arg for args in own + optional for arg in args)
-    for tool in _TOOLS:
-        if not re.search(rf"(?<![\w./=-]){tool}(?![\w./-])", needs.commands) or re.search(
-            rf"\b{tool}[=~<>]", asked
-        ):
-            continue
+    used = [
+        tool
+        for tool in _TOOLS
+        if re.search(rf"(?<![\w./=-]){tool}(?![\w./-])", needs.commands)
+        and not re.search(rf"\b{tool}[=~<>]", asked)
+    ]
+    # A release must never take the place of the project that is under test.
+    pins = {tool: _pinned(tool, project) for tool in used if tool not in ("pytest", _name_of(project))}
+    optional = [*optional, *([tool + version] for tool, version in pins.items() if version)]
+    optional = [[arg for arg in args if _package_in(arg) != _name_of(project)] for args in optional]
+    # The tests' packages come after the other gates', so that their versions and the project itself stay.
+    steps += [f"({pip} {shlex.join(args)} || true)" for args in optional if args and args not in own]
+    steps += [f"{pip} {shlex.join(args)}" for args in own]
+    for tool in used:
         module = "_pytest" if tool == "pytest" else tool  # which loads ten times faster
-        is_there = f"{before}python3 -c 'import {module}' 2>/dev/null || "
-        if tool != "pytest" and (version := _pinned(tool, project)):
-            steps.append(f"({pip} {shlex.quote(tool + version)} || true)")
-        else:
-            steps.append(f"({is_there}{pip} {tool})")
+        if not pins.get(tool):
+            steps.append(f"({before}python3 -c 'import {module}' 2>/dev/null || {pip} {tool})")
+    if packages := [arg for args in _asked_by(apart, project).packages for arg in args]:
+        install = f"pip --python {APART} install {shlex.join(packages)}"
+        steps.append(f"(python3 -m venv --without-pip {APART} && {install} || true)")
     lists = [
         *LOCK_FILES[:2],
         "pyproject.toml",
@@ -96,6 +114,24 @@ def set_up(project: ProjectFiles, needs: Needs) -> Found | None:
         *project.ending(".py")[:1],
     ]
     return Found(" && ".join(dict.fromkeys(steps)), source or project.first(*lists) or "") if steps else None
+
+
+def _name_of(project: ProjectFiles) -> str:
+    pyproject = project.data("pyproject.toml")
+    name = (table(pyproject, "project") or table(pyproject, "tool", "poetry")).get("name")
+    return _package_in(str(name or project.search("setup.cfg", r"^name\s*=\s*(\S+)"))) or "?"
+
+
+def _package_in(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0].lower().replace("_", "-")
+
+
+def _with_everything(wanted: _Wanted, project: ProjectFiles) -> _Wanted:
+    """Adds the usual lists and every extra, for tests that import what no step was seen to install."""
+    guessed = _guessed(project)
+    extras = [name for name in extras_of(project.data("pyproject.toml")) if not name.startswith("doc")]
+    packages = [*wanted.packages, *(args for args in guessed.packages if args not in wanted.packages)]
+    return _Wanted(packages, wanted.groups + guessed.groups, [*(guessed.extras or []), *extras])
 
 
 def _requirement_files(project: ProjectFiles) -> list[str]:
@@ -113,6 +149,8 @@ def _asked_by(calls: Iterable[ShellCall], project: ProjectFiles) -> _Wanted:
         for arg in args:
             if arg == "--group":
                 wanted.groups.append(next(args, ""))
+            elif arg == "--locked":
+                wanted.is_locked = True
             elif arg in ("-r", "--requirement", "-c", "--constraint"):
                 path = next(args, "").removeprefix("./")
                 packages += [arg, path] if path in project.paths else []
@@ -141,7 +179,7 @@ def _guessed(project: ProjectFiles) -> _Wanted:
         ]
     files = [] if prefix(project) else [word for path in _requirement_files(project) for word in ("-r", path)]
     groups = [name for name in groups_of(pyproject) if name in _DEVELOPMENT_NAMES]
-    return _Wanted([files] if files else [], groups, extras)
+    return _Wanted([files] if files else [], groups, extras, is_locked=True)
 
 
 def is_package(project: ProjectFiles) -> bool:
@@ -178,19 +216,28 @@ def _grouped(groups: dict[str, Any], names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(item for item in members if not _NOT_NEEDED.match(item)))
 
 
-def _synced(project: ProjectFiles, wanted: _Wanted) -> list[str]:
-    """The steps that install from uv's or Poetry's lock file."""
+def _synced(project: ProjectFiles, wanted: _Wanted, tools: _Wanted) -> list[str]:
+    """The steps that install from uv's or Poetry's lock file. What only the tools need may be left out."""
+    program = prefix(project).split()[0]
+    extras = (wanted.extras or []) + (tools.extras or [])
+    both = replace(wanted, groups=wanted.groups + tools.groups, extras=extras)
+    tries = [_sync_call(project, both), _sync_call(project, wanted)]
+    if program == "uv" and ".python-version" in project.paths:  # which may be absent, and out of reach
+        tries = [call for each in tries for call in (each, f"{each} --python python3")]
+    install = " || ".join(dict.fromkeys(tries))
+    return [f"({program} --version || pip install {program})", f"({install})" if "||" in install else install]
+
+
+def _sync_call(project: ProjectFiles, wanted: _Wanted) -> str:
     pyproject, program = project.data("pyproject.toml"), prefix(project).split()[0]
     extras = [name for name in extras_of(pyproject) if name in (wanted.extras or [])]
     groups = [name for name in groups_of(pyproject) if name in wanted.groups and name != "dev"]
-    words = ["uv", "sync", "--locked"] if program == "uv" else ["poetry", "install", "--no-interaction"]
+    lock = "--locked" if wanted.is_locked else "--frozen"
+    words = ["uv", "sync", lock] if program == "uv" else ["poetry", "install", "--no-interaction"]
     words += ["--all-packages"] if table(pyproject, "tool", "uv", "workspace") and program == "uv" else []
     words += [word for name in extras for word in ("--extra" if program == "uv" else "--extras", name)]
     words += [word for name in groups for word in ("--group" if program == "uv" else "--with", name)]
-    install = shlex.join(words)
-    if program == "uv" and ".python-version" in project.paths:  # which may be absent, and out of reach
-        install = f"({install} || {install} --python python3)"
-    return [f"({program} --version || pip install {program})", install]
+    return shlex.join(words)
 
 
 def _pinned(tool: str, project: ProjectFiles) -> str:

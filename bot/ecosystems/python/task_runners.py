@@ -81,6 +81,10 @@ class _Session:
         match node:
             case ast.Constant(value=str(text)):
                 return [text]
+            case ast.JoinedStr(values=parts):
+                return ["".join(word for part in parts for word in self._args(part))]
+            case ast.FormattedValue(value=value):
+                return self._args(value)
             case ast.Name(id=name):
                 return self._values.get(name, [UNKNOWN])
             case ast.List(elts=items) | ast.Tuple(elts=items):
@@ -104,7 +108,9 @@ def hatch_tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
     verb = first_operand(args, 1, ("-e", "--env"))
     name = "".join(options(args[:verb], "-e", "--env")) or "default"
     if args[verb : verb + 1] == ["test"]:
-        name, script, given = "hatch-test", "pytest", []
+        own = table(environments, "hatch-test")
+        name, script = "hatch-test", "pytest"
+        given = listed(own.get("extra-args")) + listed(own.get("default-args"))
     elif args[verb : verb + 1] == ["run"] and args[verb + 1 :]:
         prefix, _, script = args[verb + 1].rpartition(":")
         name, given = prefix.partition(".")[0] or name, args[verb + 2 :]
@@ -114,6 +120,8 @@ def hatch_tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
     parent = {} if name == "hatch-test" or own.get("detached") else table(environments, "default")
     settings, scripts = parent | own, table(parent, "scripts") | table(own, "scripts")
     wanted = listed(settings.get("dependencies")) + listed(settings.get("extra-dependencies"))
+    if name == "hatch-test" and "dependencies" not in settings:  # Hatch's own list, less what shuffles tests
+        wanted += ["pytest", "pytest-mock", "pytest-rerunfailures", "pytest-xdist"]
     wanted += [word for each in listed(settings.get("dependency-groups")) for word in ("--group", each)]
     if not settings.get("detached") and not settings.get("skip-install"):
         wanted += ["-e", f".[{','.join(listed(settings.get('features')))}]".removesuffix("[]")]

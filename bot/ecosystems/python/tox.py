@@ -2,6 +2,7 @@
 
 import configparser
 import itertools
+import posixpath
 import re
 import shlex
 import sys
@@ -18,10 +19,11 @@ CHECK_NAME = re.compile(r"lint|style|typ(e|ing)|mypy|pyright|flake8|ruff")
 _MOST_ENVIRONMENTS = 200
 _LONGEST_VALUE = 10_000
 _PYTHON = re.compile(r"(^|-)(py\d*|py3\.\d+|3\.\d+|tests?)(-|$)")
-_CONDITION = re.compile(r"([\w{},.! -]+):\s+(.*)")
+_CONDITION = re.compile(r"((?:[\w{}.!-]|, *)+) ?:\s+(.*)")
 _SUBSTITUTION = re.compile(r"(?<!\$)\{([^{}]*)\}")
 _CONSTANTS = {
-    "toxinidir": ".", "toxroot": ".", "envpython": "python", "envtmpdir": ".tox/tmp", "envlogdir": ".tox/log",
+    "envpython": "python", "envtmpdir": ".tox/tmp", "envlogdir": ".tox/log",
+    "toxworkdir": ".tox", "workdir": ".tox", "tempdir": ".tox/tmp", "envbindir": ".venv/bin",
     "/": "/", ":": ":",
 }  # fmt: skip
 
@@ -40,7 +42,7 @@ def tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
         factors = {*options(own, "-f"), *re.findall(r"-([a-z]+)$", "".join(asked))}
         known = [name for name in settings.names() if factors <= {*name.split("-")}] or settings.names()
         tests = [name for name in known if _PYTHON.search(name) and not CHECK_NAME.search(name)]
-        best = min(reversed(tests), key=_misfit, default="py")
+        best = _fullest(sorted(reversed(tests), key=_misfit)[:20], settings) if tests else "py"
         checks = [name for name in known if CHECK_NAME.search(name) and settings.has_own_commands(name)]
         by_version = sorted(filter(_PYTHON.search, checks), key=_misfit)
         checks = [name for name in checks if name not in by_version[1:]]
@@ -49,7 +51,22 @@ def tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
 
 
 def _misfit(name: str) -> tuple[bool, bool, int]:
-    return bool(UNUSUAL.search(name) or "latest" in name), not OWN_VERSION.search(name), name.count("-")
+    return (
+        bool(UNUSUAL.search(name) or re.search("latest|doc", name)),
+        not OWN_VERSION.search(name),
+        name.count("-"),
+    )
+
+
+def _fullest(names: list[str], settings: "_Settings") -> str:
+    """Of the environments that run the first one's commands, the one that installs most, and so skips least."""
+    calls = {name: [each.text for each in settings.task(name, []).calls] for name in names}
+    alike = [
+        name
+        for name in names
+        if calls[name][1:] == calls[names[0]][1:] and _misfit(name)[:2] == _misfit(names[0])[:2]
+    ]
+    return max(alike, key=lambda name: len(re.findall(r" |\[|,(?=[a-z])", calls[name][0])))
 
 
 def _names(text: str) -> list[str]:
@@ -73,6 +90,7 @@ class _Settings:
     def __init__(self, call: ShellCall, files: ProjectFiles) -> None:
         self._call, self._files = call, files
         self.path = ""
+        self._folders: dict[str, str] = {}
         self._sections: dict[str, dict[str, str]] = {}
         for name in ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml"):
             path = call.path(name)
@@ -112,6 +130,13 @@ class _Settings:
         def lines(key: str) -> list[str]:
             return list(self._lines(values.get(key, ""), name, given, env, 0))
 
+        self._see_from("")
+        start = self._call.inside("".join(lines("changedir")))
+        if not self._files.within(
+            start.folder
+        ).paths:  # an empty one, which only keeps the sources off the path
+            start = self._call
+        self._see_from(posixpath.relpath(f"/{self._call.folder}", f"/{start.folder}"))
         env |= {
             key.strip(): value.strip() for line in lines("setenv") for key, _, value in [line.partition("=")]
         }
@@ -121,7 +146,6 @@ class _Settings:
             wanted += ["-e", f".[{','.join(lines('extras'))}]".removesuffix("[]")]
         header = self._files.place(self.path, *(headers or ["testenv", "env_run_base"])[:2])
         calls = [self._call.at(header).with_args("pip", "install", *wanted)]
-        start = self._call.inside("".join(lines("changedir")).replace(".tox/tmp", "."))
         for line in lines("commandspre") + lines("commands"):
             if line[0] != "-":  # whose failure is ignored
                 place = self._files.place(
@@ -129,6 +153,16 @@ class _Settings:
                 )
                 calls.append(start.at(place, env).with_args(*_args(line)))
         return NamedTask(name, calls, runs_here=False)
+
+    def _see_from(self, way_back: str) -> None:
+        """Names tox's folders as seen from that of the commands. An editable install leaves the code in place."""
+        root = way_back or "."
+        has_src = self._files.within(self._call.path("src")).paths
+        self._folders = {
+            "toxinidir": root,
+            "toxroot": root,
+            "envsitepackagesdir": f"{root}/src" if has_src else root,
+        }
 
     def _lines(
         self, value: str, name: str, given: list[str], env: dict[str, str], depth: int
@@ -143,7 +177,7 @@ class _Settings:
             if (other := re.fullmatch(r"\[(.*)\](.*)", found[1])) and depth < 2:
                 text = self._sections.get(other[1], {}).get(other[2].replace("_", ""), "")
                 return "\n".join(itertools.islice(self._lines(text, name, given, env, depth + 1), 50))
-            return (_CONSTANTS | {"envname": name}).get(found[1].replace("_", ""), UNKNOWN)
+            return (_CONSTANTS | self._folders | {"envname": name}).get(found[1].replace("_", ""), UNKNOWN)
 
         for line in value.replace("\\\n", " ").split("\n")[:100]:
             line = re.sub(r"(^|\s)#.*", "", line[:2000]).strip()
