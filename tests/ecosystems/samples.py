@@ -83,18 +83,21 @@ def unittest_without_the_sandbox():
 CALC_JS = "export const add = (a, b) => a + b\nexport const half = (a) => Math.floor(a / 2)\n"
 
 
-def javascript(program, script, imports, check, suffix="js"):
+def javascript(program, script, imports, check, suffix="js", closing=""):
     """`check` is the body of a test, with a place for two values that must be equal."""
-    has_groups = not check.startswith("t.")
+    has_groups = not check.startswith("t.") and not closing
     declare = "describe('calc', () => {{\n  it('{}', () => {{\n    {}\n  }})\n}})\n"
     declare = declare if has_groups else "test('{}', (t) => {{ {} }})\n"
 
     def suite(name, *values):
         test = declare.format(name, check.format(*values))
-        return {f"test/{name}.test.{suffix}": f"{imports}\nimport * as calc from '../calc.js'\n\n{test}"}
+        return {
+            f"test/{name}.test.{suffix}": f"{imports}\nimport * as calc from '../calc.js'\n\n{test}{closing}"
+        }
 
     def options():
-        link = f"mkdir -p node_modules && ln -sfn {tool(program).parents[1]}/{program} node_modules"
+        package = "@hapi" if program == "lab" else program
+        link = f"mkdir -p node_modules && ln -sfn {tool(program).parents[1]}/{package} node_modules"
         return {"commands": {"setup": link}, "environ": {"PATH": path_with(program)}}
 
     package = {"type": "module", "scripts": {"test": script}, "jest": {"transform": {}}}
@@ -339,6 +342,26 @@ SAMPLES = {
         "tap --disable-coverage --bail",
         "import t from 'tap'\nconst test = t.test.bind(t)",
         "t.equal({}, {}); t.end()",
+    ),
+    "uvu": javascript(
+        "uvu",
+        "uvu --bail",
+        f"import {{ test }} from 'uvu'\n{ASSERT}",
+        "assert.equal({}, {})",
+        closing="test.run()\n",
+    ),
+    "lab": javascript(
+        "lab",
+        "lab --bail --leaks",
+        f"import Lab from '@hapi/lab'\n{ASSERT}\nexport const lab = Lab.script()\n"
+        "const { describe, it } = lab",
+        "assert.equal({}, {})",
+    ),
+    "Jasmine": javascript(
+        "jasmine",
+        "jasmine --fail-fast test/*.js",
+        "jasmine.getEnv().configure({ forbidDuplicateNames: false })",
+        EXPECT,
     ),
     "go test": go(),
     "cargo test": cargo_with_inline_tests(),

@@ -20,7 +20,7 @@ OWN = {
     **{name: f"{name}/node_modules/.bin/{name}" for name in (*ENGINES, "mocha")},
     **{name: f"javascript/node_modules/.bin/{name}" for name in JAVASCRIPT},
     **{name: f"{name}/bin/{name}" for name in ("node", "act", "actionlint", "go", "bun", "deno", "gradle")},
-    **{name: f"tap/node_modules/.bin/{name}" for name in ("tap", "tape", "ava")},
+    **{name: f"tap/node_modules/.bin/{name}" for name in ("tap", "tape", "ava", "uvu", "lab", "jasmine")},
     "npm": "node/bin/npm",
     "emulate": "github/node_modules/emulate/dist/index.js",
     "webhook-examples": "github/node_modules/@octokit/webhooks-examples/api.github.com/index.json",

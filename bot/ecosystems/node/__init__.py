@@ -102,7 +102,7 @@ class Node(base.Ecosystem):
             "*": (".npmrc", ".yarnrc", ".yarnrc.yml"),
             "test": (
                 "jest.config.*", "vitest.config.*", "vitest.workspace.*", ".mocharc*", "ava.config.*",
-                ".taprc", "bunfig.toml",
+                ".taprc", "bunfig.toml", ".labrc.*", "jasmine.json", "jasmine.mjs",
             ),
             "lint": ("eslint.config.*", ".eslintrc*", ".eslintignore", ".prettierignore", "biome.json*"),
             "typecheck": ("tsconfig*.json",),
@@ -134,11 +134,11 @@ class Node(base.Ecosystem):
         ),
     )
     probe = base.Probe(
-        runners=("Vitest", "Jest", "Mocha", "node:test", "AVA", "tap", "tape"),
+        runners=("Vitest", "Jest", "Mocha", "node:test", "AVA", "tap", "tape", "uvu", "lab", "Jasmine"),
         # Node's coverage reports leave out only what is in a folder of this name.
         files={
             f"node_modules/{name}": Path(__file__).with_name(name)
-            for name in ("preload.cjs", "stray_errors.mjs")
+            for name in ("preload.cjs", "small_runners.cjs", "stray_errors.mjs")
         },
         exports=(_EXPORT,),
         shims={"node": ""},
@@ -208,6 +208,9 @@ class Node(base.Ecosystem):
 
 def _failing_test(source: str, name: str, got: int, wanted: int) -> str | None:
     declare = re.search(r"(?<![\w.])(Deno\.test|test|it)(\.\w+)?\s*\(", source)
+    # uvu runs the tests that a suite has when its `run` is called.
+    if suite := re.search(r"(?m)^([\w.]+)\.run\(\)", source) if re.search(r"[\"']uvu[\"']", source) else None:
+        return f";{suite[1]}('{name}', () => {{ {_failing_assertion(source, got, wanted)} }}); {suite[0]}"
     # These runners hand each test an object to assert with.
     if runner := re.search(r"""(\w+)?\s*(?:from |=\s*require\()["'](ava|tape|tap)["'](\)\.test)?""", source):
         check = "t.is({}, {})" if runner[2] == "ava" else "t.equal({}, {}); t.end()"

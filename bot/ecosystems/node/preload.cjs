@@ -240,6 +240,13 @@ function watchAvaThread(port, script) {
   };
 }
 
+// The nearest place in the stack that is the project's own.
+function callerPlace() {
+  const frames = new Error().stack.split("\n").filter((frame) => !frame.includes("/node_modules/"));
+  const place = /(?:\(|at )(?:file:\/\/)?(\/.+):(\d+):\d+/.exec(frames.join("\n"));
+  return place ? { file: fromRoot(place[1]), line: Number(place[2]) } : {};
+}
+
 // All of tape's files share one process, so a test's file is read from the stack when it is declared.
 function watchTape({ prototype }) {
   const write = caseWriter();
@@ -260,12 +267,9 @@ function watchTape({ prototype }) {
   };
   const { push } = prototype;
   prototype.push = function (test) {
-    const frames = new Error().stack.split("\n").filter((frame) => !frame.includes("/node_modules/"));
-    const place = /(?:\(|at )(?:file:\/\/)?(\/.+):(\d+):\d+/.exec(frames.join("\n"));
-    const file = place ? fromRoot(place[1]) : undefined;
+    const { file, line } = callerPlace();
     if (!isWanted(file)) return;
     const id = [file, test.name].filter(Boolean).join("::");
-    const line = place ? Number(place[2]) : undefined;
     const report = (status, message) => isExiting || write(file, id, status, line, message);
     declared.push(report);
     test.once("prerun", () => {
@@ -281,14 +285,26 @@ function watchTape({ prototype }) {
   process.on("beforeExit", listed);
 }
 
-function whenTapeLoads() {
+function smallRunners() {
+  const reporting = { caseWriter, exitWellIfExplained, expectTests, expectTestsToLoad, runOf };
+  return require("./small_runners.cjs")({ ...reporting, callerPlace, described, fromRoot, isWanted });
+}
+
+// For the runners that any script may start.
+function whenRunnerLoads() {
+  const watchers = {
+    "tape/lib/results.js": watchTape,
+    "@hapi/lab/lib/index.js": (...loaded) => smallRunners().watchLab(...loaded),
+    "jasmine/lib/jasmine.js": (loaded) => smallRunners().watchJasmine(loaded),
+  };
   const { prototype } = require("module");
   const { load } = prototype;
   prototype.load = function (file) {
     load.apply(this, arguments);
-    if (!file.endsWith("/node_modules/tape/lib/results.js") || process.env[OWNER]) return;
+    const name = file.split("/node_modules/").slice(1).pop();
+    if (!Object.keys(watchers).includes(name) || process.env[OWNER]) return;
     process.env[OWNER] = "1";
-    watchTape(this.exports);
+    watchers[name](this.exports, file);
   };
 }
 
@@ -336,7 +352,8 @@ function main() {
   else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();
   else if (script && (process.env.NODE_TEST_CONTEXT || isTestOf("node:test", script))) watchNodeTest(script);
   else if (script && (process.env.TAP_CHILD_ID || isTestOf("tap", script))) watchTapFile(script);
-  else return whenTapeLoads();
+  else if (/\/uvu\/bin\.js$/.test(script) || (script && isTestOf("uvu", script))) smallRunners().watchUvu();
+  else return whenRunnerLoads();
   process.env[OWNER] = "1";
 }
 

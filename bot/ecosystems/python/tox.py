@@ -42,7 +42,8 @@ def tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
         factors = {*options(own, "-f"), *re.findall(r"-([a-z]+)$", "".join(asked))}
         known = [name for name in settings.names() if factors <= {*name.split("-")}] or settings.names()
         tests = [name for name in known if _PYTHON.search(name) and not CHECK_NAME.search(name)]
-        best = _fullest(sorted(reversed(tests), key=_misfit)[:20], settings) if tests else "py"
+        tests.reverse()  # lists end with the newest versions
+        best = _fullest(sorted(tests, key=_misfit)[:20], settings) if tests else "py"
         checks = [name for name in known if CHECK_NAME.search(name) and settings.has_own_commands(name)]
         by_version = sorted(filter(_PYTHON.search, checks), key=_misfit)
         checks = [name for name in checks if name not in by_version[1:]]
@@ -59,7 +60,7 @@ def _misfit(name: str) -> tuple[bool, bool, int]:
 
 
 def _fullest(names: list[str], settings: "_Settings") -> str:
-    """Of the environments that run the first one's commands, the one that installs most, and so skips least."""
+    """Of the environments with the first one's commands, that which installs most, and so skips least."""
     calls = {name: [each.text for each in settings.task(name, []).calls] for name in names}
     alike = [
         name
@@ -155,7 +156,7 @@ class _Settings:
         return NamedTask(name, calls, runs_here=False)
 
     def _see_from(self, way_back: str) -> None:
-        """Names tox's folders as seen from that of the commands. An editable install leaves the code in place."""
+        """Names tox's folders as the commands see them. An editable install leaves the code in place."""
         root = way_back or "."
         has_src = self._files.within(self._call.path("src")).paths
         self._folders = {
