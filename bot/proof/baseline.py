@@ -268,9 +268,9 @@ def _left_out_tests(run: CommandRun, counted: int) -> BaseFault | None:
     return None
 
 
-def _promise(result: BaseRun) -> tuple[bool, bool, bool, bool, int]:
+def _promise(result: BaseRun) -> tuple[bool, bool, bool, int]:
     """Ranks runs: by whether they are sound, whether tests start, whether any is counted, and by passes."""
     run, fault = result
     is_harmless = not fault or fault.weight == "harmless"
     is_counted = bool(run.tests or run.red)
-    return not fault, is_harmless and is_counted, is_counted, not fault and run.exited_well, len(run.passed)
+    return not fault, is_harmless and is_counted, is_counted, len(run.passed)

@@ -1,9 +1,14 @@
 """What can go wrong in a workspace, each with its cause and its fix."""
 
+import re
+
 from bot.core.errors import Halt
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
+from bot.core.text import strip_ansi
 from bot.workspace.output import Completed
+
+_ERROR = re.compile(r"error\b|\bERR[_!]|fatal:|not found", re.IGNORECASE)
 
 
 class GitError(Halt):
@@ -29,13 +34,20 @@ class TooLarge(Halt):
         super().__init__(Outcome.BLOCKED, Reason.TOO_LARGE, f"{what} is larger than {limit:,} bytes.")
 
 
+def _first_errors(output: str) -> str:
+    """The first errors near the end of a log, in brackets. Later ones usually only say where to look."""
+    lines = [" ".join(line.split()) for line in strip_ansi(output).splitlines()[-40:]]
+    errors = list(dict.fromkeys(line[:200] for line in lines if _ERROR.search(line)))[:3]
+    return f" ({'; '.join(errors)})" if errors else ""
+
+
 class SetUpFailed(Halt):
     def __init__(self, command: str, result: Completed, blocked_hosts: list[str]) -> None:
         ending = "timed out" if result.timed_out else f"ended with exit code {result.exit_code}"
         fix = "Set `commands.setup` in .github/ralph.yml to a command that works on a fresh clone."
         if blocked_hosts:
             fix += f" These hosts were blocked: {', '.join(blocked_hosts)}; see `network` in that file."
-        reason = f"The set-up command `{command}` {ending}."
+        reason = f"The set-up command `{command}` {ending}{_first_errors(result.output)}."
         if result.cap:
             reason = f"The set-up command `{command}` was cut short. {result.cap}"
             fix = "Raise that cap in .github/ralph.yml, or use a machine with more room."

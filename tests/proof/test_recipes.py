@@ -70,13 +70,13 @@ async def test_a_recipe_that_runs_a_part_of_the_suite_gives_way_to_a_better_one(
 
 
 async def test_when_none_works_each_error_is_named(tmp_path, offer):
-    offer({"test": PYTEST}, {"setup": "echo no network; exit 3", "test": "true"})
+    offer({"test": PYTEST}, {"setup": "echo error: no network; exit 3", "test": "true"})
     with pytest.raises(Halt) as halt:
         async with scene(tmp_path, NEEDS_SETTINGS, commands=FOUND) as opened:
             await opened.prover.ready()
     ending = halt.value.ending
     assert "passes no test (KeyError: 'SETTINGS')" in ending.reason
-    assert "ended with exit code 3" in ending.reason
+    assert "ended with exit code 3 (error: no network)" in ending.reason
     assert "no network" in ending.log
     assert f'`commands: {{"test": "{PYTEST}"}}`' in ending.fix
 

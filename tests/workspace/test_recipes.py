@@ -220,6 +220,14 @@ CASES = {
         | {"build.sh": 'cd "$(dirname "$0")"\ntsc\nfor f in a b; do rm $f; done\n'},
         {"test": "npm test"},
     ),
+    "node's own way to run a script": (
+        node(test="eslint . && jest") | ci("node --run test"),
+        {"test": "npx jest", "lint": "npx eslint ."},
+    ),
+    "coverage with options from the shell": (
+        PYTHON | ci("coverage run $(./flags) -m pytest"),
+        {"test": "python -m pytest"},
+    ),
     "a job for each project": (
         {"api/setup.py": "", "api/test_a.py": ""}
         | {f"web/{name}": text for name, text in node(test="jest", unit="jest unit").items()}
@@ -476,6 +484,11 @@ def test_the_last_recipe_of_a_javascript_project_runs_no_install_scripts():
         "npm ci",
         "npm install --no-save --ignore-scripts",
     ]
+
+
+def test_a_later_recipe_builds_before_the_tests():
+    tests = [each.commands.test for each in found(node(test="jest", build="tsc") | ci("npm test"))]
+    assert "npm run build && npm test" in tests[1:]
 
 
 def test_the_last_recipe_of_a_python_project_installs_its_extras():

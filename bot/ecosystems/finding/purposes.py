@@ -17,7 +17,8 @@ _DEEPEST_TASK = 12
 
 _NAMES = {
     "never": r"publish|deploy|release|upload|e2e|browsers?|bench\w*|perf\w*|fuzz\w*|docs?|docker|size"
-    r"|downstream|autofix|watch|examples?|mutation|deno|bun|karma|sauce|playwright|cypress|codspeed|codeql",
+    r"|downstream|autofix|watch|examples?|mutation|deno|bun|karma|sauce|playwright|cypress|codspeed|codeql"
+    r"|headless|chrom(e|ium)|firefox|safari|webkit",
     "typecheck": r"types?|typing|typecheck|typescript|tsc|mypy|pyright",
     "lint": r"lint\w*|eslint|style|flake8|ruff",
     "test": r"tests?|unit|unittests?|spec|pytest",
@@ -30,7 +31,8 @@ _NEVER = re.compile(
     r"|^rm .*(?<= )(/|~|\.\.)"
 )
 _SAYS_NOTHING = re.compile(
-    r"(echo|printf|set|ls|pwd|cat|which|true|source|\.|popd|git (config|status|log))( |$)|.* (--version|-V)$"
+    r"(echo|printf|set|ls|pwd|cat|which|true|source|\.|popd|trap|git (config|status|log))( |$)"
+    r"|.* (--version|-V)$"
 )
 
 

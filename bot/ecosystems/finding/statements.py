@@ -26,6 +26,7 @@ ORIGINS = (
     "tasks",
     "other tasks",
     GUESSED,
+    "after a build",
     "other install",
 )
 """Where a recipe's set-up and tests come from, in the order of their authority."""
@@ -136,8 +137,12 @@ class Statements:
         # Behind a rule that Ralph can't read, the usual test runner would give no results by test.
         is_readable = place.ecosystem.calls.roles or "test" not in commands
         sources = (self._with_tests(jobs, prepared, runners) if is_readable else {}) | {GUESSED: _Source()}
+        first = sources[min(sources, key=ORIGINS.index)]
+        # The tests may load what another job builds.
+        builds = next(filter(None, (each.having("build") for each in (gates, *runners))), [])
+        if builds and not first.before_tests("build"):
+            sources["after a build"] = replace(first, purposes=[*builds, *first.purposes])
         if install := ShellCall(folder=place.folder).script(place.ecosystem.calls.other_install):
-            first = sources[min(sources, key=ORIGINS.index)]
             sources["other install"] = replace(
                 first, purposes=[*first.purposes, Purpose("setup", install[0])]
             )

@@ -36,7 +36,8 @@ class NodeCalls(CallReader):
     roles = {
         "setup": r"(npm|pnpm|yarn|bun)( -\S+)* (ci|i|install|clean-install)( -\S+)*$|yarn( -\S+)*$"
         r"|npm install --global pnpm@\S+",
-        "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench|attw|publint",
+        "never": r"karma|playwright|cypress|wdio|airtap|size-limit|vitest bench|attw|publint"
+        r"|bundlewatch|bundlesize|cost-of-modules|mochify|web-test-runner|wtr",
         "test": r"vitest|jest|_?mocha|ava|tap|tape|uvu|borp|jasmine|qunit|lab|bun test"
         r"|(react-scripts|ng|vp) test"
         r"|(node|tsx)( \S+)* (--test|\S*(jest|mocha|vitest)\S*|(\./)?tests?([/.]\S*)?)",
@@ -66,6 +67,8 @@ class NodeCalls(CallReader):
         program = call.args[0]
         if program in _MANAGERS:
             return _of_manager(call, files)
+        if call.args[:2] == ["node", "--run"]:
+            return _of_manager(call.with_words("npm", "run", "--ignore-scripts", *call.words[2:]), files)
         if program in ("nyc", "c8") and call.args[1:2] in (["report"], ["check-coverage"], ["merge"]):
             return [NamedTask("", [], runs_here=False)]
         if program in _WRAPPERS:

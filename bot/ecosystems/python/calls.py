@@ -151,6 +151,8 @@ def _unwrapped(call: ShellCall, files: ProjectFiles) -> list[ShellCall] | None:
             return [install, call.with_words(re.split(r"[@=\[]", args[start])[0], *words[start + 1 :])]
         case ["coverage", "run", *_]:
             start = first_operand(args, 2, _WITH_VALUE)
+            if "-m" in args[start:] and "$" in args[start]:  # options that the shell works out
+                start = args.index("-m") + 1
             is_module = any(re.fullmatch(r"-\w?m|--module", arg) for arg in args[:start])
             return (
                 [call.with_words("python", *(["-m"] if is_module else []), *words[start:])]
