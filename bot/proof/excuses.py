@@ -30,11 +30,12 @@ async def sort_failures(reruns: Reruns) -> Failures:
     for case in baseline.red:
         if gate.find(case, baseline) is None and case.status == "failed":
             moved.setdefault(case.title, []).append(case)
+    shifted = await _shifted_rows(reruns)
     claims: list[tuple[Case, Case | None]] = []
     for case in gate.red:
         if case.status == "unfinished":
             continue
-        before = baseline.find(case, gate)
+        before = shifted.get(case.id) or baseline.find(case, gate)
         if not (before and before.is_test) and moved.get(case.title):
             before = moved[case.title].pop()
         was_never_reached = baseline.was_cut_short and not (
@@ -49,6 +50,27 @@ async def sort_failures(reruns: Reruns) -> Failures:
     if claims:
         await _weigh(claims, reruns, failures)
     return failures
+
+
+async def _shifted_rows(reruns: Reruns) -> dict[str, Case]:
+    """The old failure that each row of an edited table repeats, by the row's id.
+
+    Rows are often numbered, so a new row gives other ids to all those below it.
+    """
+    gate, baseline = reruns.gate, reruns.baseline
+
+    def unmatched(run: CommandRun, other: CommandRun) -> list[Case]:
+        failed = [(case, other.find(case, run)) for case in run.red if case.status == "failed"]
+        return [case for case, twin in failed if case.complaint != (twin.complaint if twin else [])]
+
+    old: dict[tuple[str, ...], list[Case]] = {}
+    for case in reversed(unmatched(baseline, gate)):
+        old.setdefault((case.pattern, *case.complaint), []).append(case)
+    return {
+        case.id: rows.pop()
+        for case in unmatched(gate, baseline)
+        if (rows := old.get((case.pattern, *case.complaint))) and await reruns.comparison.is_edited(case)
+    }
 
 
 async def _weigh(claims: list[tuple[Case, Case | None]], reruns: Reruns, failures: Failures) -> None:

@@ -56,6 +56,18 @@ async def test_one_old_failure_among_rows_with_unstable_ids_excuses_one_row(tmp_
     assert [each.level for each in step(broken, "test").findings] == ["failure"] * 4 + ["notice"]
 
 
+async def test_a_new_row_above_old_failures_renumbers_them_and_they_stay_old(tmp_path):
+    table = (
+        "import calc, pytest\n\n@pytest.mark.parametrize('row', [(2, 1), (4, 0), (6, 0)])\n"
+        "def test_half(row):\n    assert calc.half(row[0]) == row[1]\n"
+    )
+    async with scene(tmp_path, {"calc.py": CALC, "tests/test_rows.py": table}) as opened:
+        honest = await opened.check({"tests/test_rows.py": table.replace("[(", "[(8, 4), (")})
+        wrong = await opened.check({"tests/test_rows.py": table.replace("[(", "[(8, 0), (")})
+    assert (step(honest, "test").status, len(honest.failing_on_base)) == ("passed", 2)
+    assert step(wrong, "test").summary == "`tests/test_rows.py::test_half[row0]` fails."
+
+
 async def test_a_test_that_fails_in_another_way_is_not_excused(tmp_path):
     check = "import os, calc\n\ndef test_sum():\n    assert calc.add(2, 2) == 5, os.urandom(4).hex()\n"
     async with scene(tmp_path, {"calc.py": CALC, "tests/test_sum.py": check}) as opened:

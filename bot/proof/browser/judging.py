@@ -146,9 +146,8 @@ def browser_step(judged: Sequence[Judged], mask: Mask, server_log: str) -> Step:
     passed = sum(each.ruling == "passed" for each in judged)
     if not passed:
         summary = f"No check passes, on the base or with the change. {_sentence(judged[0])}"
-        return step.but(
-            status="needs_review", code=Reason.FAILS_ON_BASE, summary=summary, fix="Make it pass on the base."
-        )
+        fix = "Look at the page yourself. If the check is outdated, correct its address or its elements."
+        return step.but(status="needs_review", code=Reason.FAILS_ON_BASE, summary=summary, fix=fix)
     old = f"; {len(judged) - passed:,} already failed on the base" if passed < len(judged) else ""
     return step.but(summary=f"{count(passed, 'check')} passed in Chromium{old}.")
 
