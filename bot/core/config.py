@@ -102,6 +102,15 @@ class Critic(Section):
     engine: EngineConfig | None = Field(None, description="By default, the workers' engine.")
 
 
+class EvidenceConfig(Section):
+    """The experiments on each changed line."""
+
+    timeout: PositiveFloat | None = Field(
+        None, description="Seconds for all of them. By default a minute, or one run of the suite if longer."
+    )
+    mutants: int = Field(7, ge=0, description="The most mutants for a change. They never decide the outcome.")
+
+
 class Network(Section):
     allow: Texts = Field([], description="Further hosts that sandboxes may reach.")
     ports: Annotated[list[Port], BeforeValidator(as_list)] = Field(
@@ -149,6 +158,7 @@ class Config(Section):
     task: str | None = Field(None, description="The task of `ralph run --config FILE`.")
     engine: EngineConfig = EngineConfig()
     critique: Critic = Critic()
+    evidence: EvidenceConfig = EvidenceConfig()
     pm_mode: bool = False
     notes: bool = Field(False, description="Also commit the working notes.")
     branch_per_task: bool = False

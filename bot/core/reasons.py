@@ -67,6 +67,7 @@ class Reason(StrEnum):
     NO_CANARY = auto()
     UNTESTED_LINES = auto()
     LINES_UNCHECKED = auto()
+    ASKS_IF_UNDER_TEST = auto()
 
     # The browser
     BROWSER_FAILED = auto()

@@ -59,6 +59,8 @@ class FileNames:
 
     tests: Names = ()
     test_support: Names = ()
+    other_sources: Names = ()
+    """The suffixes of source code that no grammar here reads. Any other file is data."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ class Signs:
     """A test could not load for want of a package, whose name is in the groups."""
     missing_name: Names = ()
     """A test failed because a function or module that it uses doesn't exist."""
+    wrong_call: Names = ()
+    """A test failed because a call doesn't fit the function's parameters."""
+    under_test: Names = ()
+    """Code asks whether it is being tested."""
     failed_fixture: Names = ()
     """A test failed in the code that prepares it."""
     crash: Names = ()
@@ -153,6 +159,39 @@ class Syntax:
     """A regular expression for one example of a doc test."""
 
 
+@dataclass(frozen=True)
+class Statements:
+    """How to cut a change into blocks. `Names` are kinds of node, and mappings give each kind a regular
+    expression that the node's text must start with."""
+
+    bodies: Names = ()
+    """Their children are statements. Without any, Ralph can't tell which tests execute a block."""
+    clauses: Names = ()
+    """The children of those that are no statements, or that no mark may precede."""
+    branches: Names = ()
+    """Their children can be statements with no braces around them."""
+    definitions: Names = ()
+    """They only name or export their last child, which may be a function."""
+    binders: Names = ()
+    """They give something a name, as functions do too."""
+    wrappers: Names = ()
+    """They do the same as their first child, as parentheses do."""
+    inert: Mapping[str, str] = field(default_factory=dict)
+    """They can't affect a run. Comments need no entry, unless some of them can."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    logging: str = "(?!)"
+    """The start of a statement that writes to a log, up to its opening parenthesis."""
+    comment: str = ""
+    """What starts a comment that can be appended to any file."""
+    mark: str = ""
+    """A statement that records `NUMBER` in a file of the folder `$RALPH_MARKS`, and fails if it can't.
+
+    Each line there is a number, or a number, a test's file and its name with tabs between them.
+    """
+    runs_top_level: bool = False
+    """Whether statements may stand outside functions."""
+
+
 class CanaryPlan(NamedTuple):
     """A test to write: the words of its name, and two unequal numbers that it asserts to be equal."""
 
@@ -180,6 +219,7 @@ class Ecosystem:
     signs = Signs()
     probe = Probe()
     syntax = Syntax()
+    statements = Statements()
     calls = CallReader()
 
     # Projects
@@ -280,6 +320,23 @@ class Ecosystem:
     def process_of(self, path: str) -> str:
         """A key that is equal for the test files which are likely to run in one process."""
         return path
+
+    # Evidence by changed line
+
+    def parses(self, source: str) -> bool:
+        """False for a syntax error that the grammar lets through."""
+        return True
+
+    def is_read_at_run_time(self, node: SgNode) -> bool:
+        """Whether a node that `statements` calls inert is an exception, where it stands."""
+        return False
+
+    def mark(self, path: str, number: int) -> str:
+        return self.statements.mark.replace("NUMBER", str(number))
+
+    def ready_for_marks(self, source: str, numbers: Sequence[int]) -> str:
+        """A source that holds these marks, with whatever else they need."""
+        return source
 
 
 def whole_file_if_changed(find: Callable[[str], list[str]]) -> Merge:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from ast_grep_py import SgNode
@@ -45,6 +45,12 @@ _SKIPPED = re.compile(r"^\[  PASSED  \] 0 tests", re.MULTILINE)
 _TEST_COMMAND = re.compile(
     r"(?im)^[ \t]*(add_test|\w+_discover_tests|gtest_add_tests|set_tests_properties"
     r"|set_property(?=\s*\(\s*TEST\b))\s*\(([^()]*)"
+)
+
+_MARK = (
+    "{ char ralph_path[4096]; FILE *ralph_file; "
+    'snprintf(ralph_path, 4096, "%s/NUMBER", getenv("RALPH_MARKS")); '
+    'ralph_file = fopen(ralph_path, "w"); fputs("NUMBER", ralph_file); fclose(ralph_file); }'
 )
 
 
@@ -97,7 +103,9 @@ class CMake(base.Ecosystem):
         shared_files={"CMakeLists.txt": _merge_lists},
     )
     signs = base.Signs(
-        assertion=("ASSERT_|EXPECT_|CHECK|REQUIRE",), cannot_run=("Could NOT find ", "No CMAKE_\\w+_COMPILER")
+        under_test=(r"\b(?:GTEST_[A-Z_]+|CTEST_[A-Z_]+|UNIT_TEST(?:S|ING)?)\b",),
+        assertion=("ASSERT_|EXPECT_|CHECK|REQUIRE",),
+        cannot_run=("Could NOT find ", "No CMAKE_\\w+_COMPILER"),
     )
     probe = base.Probe(
         runners=("CTest",),
@@ -110,6 +118,14 @@ class CMake(base.Ecosystem):
         grammars={".c": "c", **dict.fromkeys((*_SOURCES[1:], ".h", ".hh", ".hpp"), "cpp")},
         functions=("function_definition",),
         early_end="__builtin_trap();",
+    )
+    statements = base.Statements(
+        bodies=("translation_unit", "compound_statement"),
+        clauses=("case_statement", "preproc_if", "preproc_ifdef", "preproc_def", "preproc_call"),
+        branches=("if_statement", "else_clause"),
+        wrappers=("parenthesized_expression",),
+        inert={"preproc_include": ""},
+        mark=_MARK,
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
@@ -144,6 +160,9 @@ class CMake(base.Ecosystem):
         heading = node.field("declarator") if node.kind() == "function_definition" else None
         parameters = heading.field("parameters") if heading and "TEST" in heading.text() else None
         return next(filter(SgNode.is_named, reversed(parameters.children())), None) if parameters else None
+
+    def ready_for_marks(self, source: str, numbers: Sequence[int]) -> str:
+        return "#include <stdio.h>\n#include <stdlib.h>\n" + source.removeprefix("\ufeff")
 
     def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
         if re.search(r"^\s*TEST(_F|_P)?\(\w+,", source, re.MULTILINE) and re.search(

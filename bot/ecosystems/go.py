@@ -3,14 +3,24 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
 from pydantic import BaseModel, ValidationError
 
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
-from bot.ecosystems.base import CanaryPlan, Ecosystem, FileNames, GateSettings, Probe, Signs, Syntax, Tooling
+from bot.ecosystems.base import (
+    CanaryPlan,
+    Ecosystem,
+    FileNames,
+    GateSettings,
+    Probe,
+    Signs,
+    Statements,
+    Syntax,
+    Tooling,
+)
 from bot.ecosystems.calls import CallReader, NamedTask, ShellCall
 from bot.ecosystems.cases import Case, CaseStatus, Selection, unlisted
 from bot.ecosystems.packages import Package, folders_with
@@ -46,6 +56,18 @@ if [ "$1" = test ]; then
   [ "$status" = 1 ] && grep -q '"Action":"fail"' "$report" && status=0
   exit "$status"
 fi
+"""
+_MARK = """
+var ralphOnceNUMBER ralphsync.Once
+
+func ralphMarkNUMBER() {
+	ralphOnceNUMBER.Do(func() {
+		folder := ralphos.Getenv("RALPH_MARKS")
+		if folder == "" || ralphos.WriteFile(folder+"/NUMBER", []byte("NUMBER"), 0600) != nil {
+			panic("ralph: a mark can't be recorded")
+		}
+	})
+}
 """
 
 
@@ -154,6 +176,7 @@ class Go(Ecosystem):
         function_keyword=("func",),
         assertion=(r"t\.(Error|Fatal)",),
         crash=("^panic: ",),
+        under_test=(r"\btesting\.Testing\(", r'\bLookup\("test\.', r'\bos\.Args\b.*"-?\.?test\b'),
         embedded_files=("^//go:embed (.*)",),
     )
     probe = Probe(
@@ -166,6 +189,19 @@ class Go(Ecosystem):
         early_end='if true { panic("stub") };',
         mistakes=("func _(a int) int { a = a;  return a }\n", 'var _ int = "wrong"\n'),
     )
+    statements = Statements(
+        bodies=("source_file", "block", "statement_list"),
+        binders=(
+            "short_var_declaration", "range_clause", "var_spec", "const_spec", "type_spec",
+            "field_declaration", "method_elem",
+        ),
+        wrappers=("parenthesized_expression",),
+        inert={"comment": "(?!//go:)", "package_clause": "", "import_declaration": ""},
+        imports={"import_spec": ""},
+        logging=r"(\w+\.)?(s?log|logger)\.(Print|Debug|Info|Warn|Error)\w*\(",
+        comment="//",
+        mark="ralphMarkNUMBER();",
+    )  # fmt: skip
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
         if "go.mod" not in project.paths:
@@ -207,6 +243,11 @@ class Go(Ecosystem):
             return None
         name, error = f"Test{plan.camel_case}", f't.Errorf("got {plan.got}, want {plan.wanted}")'
         return f"{source}\nfunc {name}(t *testing.T) {{\n\t{error}\n}}\n", [name]
+
+    def ready_for_marks(self, source: str, numbers: Sequence[int]) -> str:
+        imports = r'\g<0>; import ralphos "os"; import ralphsync "sync"'
+        source = re.sub(r"(?m)^\ufeff?package \w+", imports, source, count=1)
+        return source + "".join(_MARK.replace("NUMBER", str(number)) for number in numbers)
 
     def process_of(self, path: str) -> str:
         return posixpath.dirname(path)

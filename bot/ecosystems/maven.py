@@ -35,6 +35,12 @@ def set_up_java(asked: Iterable[tuple[str, str]]) -> Iterator[Toolchain]:
     return setup_action("java", _ACTION, majors, "distribution: temurin")
 
 
+_MARK = (
+    'try (java.io.Writer ralphMark = new java.io.FileWriter(System.getenv("RALPH_MARKS") + "/NUMBER")) '
+    '{ ralphMark.write("NUMBER"); } catch (java.io.IOException ralphError) { throw new Error(ralphError); }'
+)
+
+
 class Maven(base.Ecosystem):
     manifests = ("pom.xml",)
     version_files = (".java-version", "pom.xml")
@@ -51,6 +57,7 @@ class Maven(base.Ecosystem):
         shared_files={"pom.xml": base.whole_file_if_changed(_TEST_SETTINGS.findall)},
     )
     signs = base.Signs(
+        under_test=(r'"(?:org\.junit|org\.testng|surefire\.|org\.gradle\.test)',),
         test_declaration=(r"@(Parameterized|Repeated)?Test\b",),
         function_keyword=("void",),
         cannot_run=("(?:could not|cannot) be resolved", "Could not resolve dependencies"),
@@ -68,6 +75,17 @@ class Maven(base.Ecosystem):
         bindings=("variable_declarator", "constructor_declaration"),
         early_end='if (true) throw new Error("stub");',
         mistakes=('class ralph_planted { int Unused="wrong"; }\n',),
+    )
+    statements = base.Statements(
+        bodies=("program", "block"),
+        branches=("if_statement",),
+        binders=("variable_declarator", "class_declaration", "constructor_declaration", "enum_constant"),
+        wrappers=("parenthesized_expression",),
+        inert={"package_declaration": "", "marker_annotation": "@Override$"},
+        imports={"import_declaration": ""},
+        logging=r"(?i)(log|logger)\.(trace|debug|info|warn|warning|error|fine)\(",
+        comment="//",
+        mark=_MARK,
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:

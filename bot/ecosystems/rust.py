@@ -157,6 +157,7 @@ class Rust(base.Ecosystem):
         shared_files={"Cargo.toml": base.whole_file_if_changed(_SWITCHES_TESTS_OFF.findall)},
     )
     signs = base.Signs(
+        under_test=(r"\bcfg!\(.*\btest\b", r"\bcfg(?:_attr)?\(not\(test\b", r"\bRUST_TEST_\w+"),
         test_declaration=(r"#\[(\w+::)?test\b",),
         function_keyword=("fn",),
         crash=("^thread .* panicked at",),
@@ -177,6 +178,25 @@ class Rust(base.Ecosystem):
         mistakes=("fn RalphPlanted( a: bool ) { let unused = a == true; }\n", 'const _: u8 = "wrong";\n'),
         has_inline_tests=True,
         example=r"//[/!].*\bassert.*",
+    )
+    statements = base.Statements(
+        bodies=("source_file", "block"),
+        clauses=("attribute_item", "inner_attribute_item", "label"),
+        binders=(
+            "let_declaration",
+            "const_item",
+            "static_item",
+            "struct_item",
+            "enum_item",
+            "enum_variant",
+            "field_declaration",
+        ),
+        wrappers=("parenthesized_expression",),
+        inert={"mod_item": r"(pub\S* )?mod \w+;"},
+        imports={"use_declaration": ""},
+        logging=r"(log::|tracing::)?(trace|debug|info|warn|error)!\(",
+        comment="//",
+        mark='::std::fs::write(concat!(env!("RALPH_MARKS"), "/NUMBER"), "NUMBER").unwrap();',
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:

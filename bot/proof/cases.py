@@ -27,6 +27,8 @@ class CommandRun(Model):
     cases: dict[str, Case] = {}
     remarks: list[tuple[str, int | None, str]] | None = None
     """Path, line and text of what a tool found. None if the output was too long to tell."""
+    marks: dict[int, set[str]] = {}
+    """By the number of a mark in the sources, what set it off: a test's file and name, with a tab between."""
 
     @classmethod
     def unloaded(cls, command: str, log: str) -> "CommandRun":

@@ -103,6 +103,7 @@ class GateRunner:
         edits: Mapping[str, str | None] | None = None,
         timeout: float | None = None,
         started: Started | None = None,
+        has_marks: bool = False,
     ) -> CommandRun:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandbox.runs_may_overlap)
@@ -113,7 +114,7 @@ class GateRunner:
                 tree.files.remove(stale)
             # Set-up could have left a link at any name that it can guess.
             probe = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
-            probes.install(probe, str(tree.inside), only)
+            probes.install(probe, str(tree.inside), only, has_marks=has_marks)
             wrapped = probes.wrap(command, f"{tree.scratch_inside}/{probe.name}")
             outputs = f"{probe.name}/out"
             watching = [asyncio.create_task(_watch(tree.scratch_files, outputs, started))] if started else []
@@ -123,6 +124,10 @@ class GateRunner:
                 await cancel_all(*watching)
             probed, listed = tree.scratch_files.walk(outputs), results.junit_files(tree, patterns)
             cases = await asyncio.to_thread(results.gather, tree, probed, listed)
+            if has_marks:
+                run = run.but(
+                    marks=await asyncio.to_thread(results.marks, tree.scratch_files, f"{probe.name}/marks")
+                )
         can_pick = bool(probed) or any(pattern in patterns for pattern in PROBE.junit_reports.values())
         run = run.but(known_runner=bool(probed or listed), can_pick=can_pick)
         return run.with_cases(map(self._mask.model, cases))

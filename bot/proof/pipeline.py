@@ -46,6 +46,7 @@ class StepResult:
     fail_to_pass: Sequence[str] = ()
     failing_on_base: Sequence[str] = ()
     flaky: Sequence[str] = ()
+    blocks: Sequence[Block] = ()
     pages: Sequence[Page] = ()
     pictures_in: str | None = None
 

@@ -14,12 +14,14 @@ from bot.ecosystems.cases import WHOLE_SUITE, Selection
 
 MOST_NAMES = 300
 """The most tests to pick by name. More would not fit on a command line, so whole files or all tests run."""
+_MARKS = 'export RALPH_MARKS="$ralph_probe/marks"\n'
 _COMMAND_START = r"""(?:^|[;&|(\n])[ \t]*(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"';&|])*[ \t]+)*"""
 
 
-def install(folder: Path, root: str, only: Selection | None) -> None:
+def install(folder: Path, root: str, only: Selection | None, *, has_marks: bool = False) -> None:
     """Fills a folder that the sandbox will mount. `root` is the repository's path in there."""
     (folder / "out").mkdir()
+    (folder / "marks").mkdir()
     for name, source in PROBE.files.items():
         if source.is_dir():
             ignore = shutil.ignore_patterns("__pycache__")
@@ -29,8 +31,13 @@ def install(folder: Path, root: str, only: Selection | None) -> None:
             shutil.copy(source, folder / name)
     shutil.copy(Path(__file__).with_name("shim.sh"), folder)
     (folder / "shim.sh").chmod(0o755)
-    (folder / "exports.sh").write_text("".join(PROBE.exports))
-    request = {"root": root, "only": _request(only) if only else None, "whole_suite": WHOLE_SUITE}
+    (folder / "exports.sh").write_text("".join(PROBE.exports) + (_MARKS if has_marks else ""))
+    request = {
+        "root": root,
+        "only": _request(only) if only else None,
+        "whole_suite": WHOLE_SUITE,
+        "has_marks": has_marks,
+    }
     (folder / "request.json").write_text(json.dumps(request))
     for ecosystem in ECOSYSTEMS:
         picked = only and _can_be_named(only) and ecosystem.test_filter(only)

@@ -24,7 +24,7 @@ from bot.proof.pipeline import Candidate, ProofContext, ProofStep, ProofTools, r
 from bot.proof.recipe_book import RecipeBook
 from bot.proof.scanner import Scanner
 from bot.proof.sharing import Shared
-from bot.proof.steps import STEPS, browser, guards
+from bot.proof.steps import STEPS, browser, evidence, guards, setup, tests
 from bot.workspace import Workspace
 
 
@@ -131,6 +131,11 @@ class Prover:
         """The quick check of unfinished work: no experiments, and `commands.test_fast` if there is one."""
         return await self._proof(candidate, STEPS, is_final=False)
 
+    async def label(self, candidate: Candidate) -> Proof:
+        """The guards, the tests and the evidence for each block, without mutants or the critic's word."""
+        steps = [guards.STEP, setup.STEP, tests.STEP, evidence.LABELS]
+        return await self._proof(candidate, steps, is_final=True)
+
     async def prove(self, candidate: Candidate) -> Proof:
         """The whole proof. What an earlier call has run on the same tree is not run again."""
         return await self._proof(candidate, STEPS, is_final=True)
@@ -153,6 +158,7 @@ class Prover:
             fail_to_pass=[name for each in results for name in each.fail_to_pass],
             failing_on_base=[name for each in results for name in each.failing_on_base],
             flaky=sorted({name for each in results for name in each.flaky}),
+            blocks=[block for each in results for block in each.blocks],
             sandboxed=self._workspace.config.sandbox,
             blocked_hosts=self._workspace.blocked_hosts,
             pages=[page for each in results for page in each.pages],

@@ -4,7 +4,7 @@ Code that forges results may be able to tell these runs from the gate's. That ga
 forges, the canary passes, and where it doesn't, the failures that it hid show.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -154,18 +154,25 @@ class Reruns:
         canaries: Sequence[Canary] = (),
         *,
         without: Iterable[str] = (),
+        texts: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        has_marks: bool = False,
     ) -> CommandRun:
-        """One run, with its results as reported.
+        """One run, with its results as reported. `texts` replace files once set-up is done.
 
         Its time is short: a test of a fix for a hang hangs on the base.
         """
-        timeout = max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
+        timeout = timeout or max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._runner.workspace.config.limits.gate_timeout)
-        edits = dict.fromkeys([*without, *self._files_to_leave_out(only)]) | {
-            each.path: each.source for each in canaries
+        edits = {
+            **dict.fromkeys([*without, *self._files_to_leave_out(only)]),
+            **(texts or {}),
+            **{each.path: each.source for each in canaries},
         }
         try:
-            return await self._runner.tests(label, self._command, overlay, only, edits=edits, timeout=timeout)
+            return await self._runner.tests(
+                label, self._command, overlay, only, edits=edits, timeout=timeout, has_marks=has_marks
+            )
         except SetUpFailed as failure:
             return CommandRun.unloaded(self._command, failure.ending.log)
 

@@ -78,6 +78,17 @@ def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) 
     return of_processes(by_id(case for _, case in own).values() for _, own in by_report)
 
 
+def marks(scratch: Folder, folder: str) -> dict[int, set[str]]:
+    """What the marks in the sources have recorded. See `Statements.mark`."""
+    found: dict[int, set[str]] = defaultdict(set)
+    for file in filter(None, map(scratch.open, scratch.walk(folder))):
+        with file:
+            for line in islice(reports.lines(file), MOST_RECORDS):
+                if record := re.match(r"(\d{1,9})(?:\t(.*))?$", line):
+                    found[int(record[1])].add(record[2] or "")
+    return dict(found)
+
+
 async def locate(cases: Iterable[Case], repository: Repository, commit: str) -> Iterable[Case]:
     """Adds a file and line to the cases whose runner gave none, by searching for a function of that name."""
     declaration = "|".join((f"({'|'.join(SIGNS.function_keyword)}) +[A-Za-z0-9_]+", *PROBE.declarations))

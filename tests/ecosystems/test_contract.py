@@ -13,6 +13,7 @@ from bot.ecosystems.cases import Case
 from bot.ecosystems.project import ProjectFiles
 from bot.proof.canary import plant_first
 from bot.proof.comparison import Side
+from bot.proof.evidence.marks import Trace
 from bot.proof.gate_runner import GateRunner, Overlay
 from bot.proof.results import locate
 from bot.proof.sources import syntax_tree
@@ -48,10 +49,12 @@ def test_a_new_function_can_be_stubbed(runner):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("runner", [name for name in PROBE.runners if name != "Gradle"])
-async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner):
+async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner, monkeypatch):
     """That takes reading passes and failures, picking tests, finding their source and planting a canary."""
     sample = SAMPLES[runner]
     options = sample.options()
+    traces, read = [], Trace.of
+    monkeypatch.setattr(Trace, "of", lambda *given: traces.append(read(*given)) or traces[-1])
     commands = {"test": sample.command, "setup": "true", "lint": "true", "build": "true"}
     options["commands"] = commands | options.get("commands", {})
     async with scene(tmp_path, sample.files, **options) as opened:
@@ -62,6 +65,9 @@ async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner):
     [witness] = step(proof, "fails_before").findings
     assert witness.path == sample.witness_file
     assert "1.5" in witness.message or "could not load" in witness.message
+    assert [block.tests for block in proof.blocks if block.evidence == "needed"] == [[sample.witness]]
+    if runner not in ("Bun", "Deno"):  # they load no probe, so their marks can't record
+        assert traces[0].hits and not traces[0].unsure
 
 
 @pytest.mark.slow

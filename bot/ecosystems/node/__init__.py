@@ -40,6 +40,12 @@ case $NODE_OPTIONS in
 *) export NODE_OPTIONS="$NODE_OPTIONS --require \"$ralph_probe/node_modules/preload.cjs\"" ;;
 esac
 """
+_ONLY_TYPES = (
+    "type_annotation", "type_arguments", "type_parameters", "type_predicate_annotation", "asserts_annotation",
+    "interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature",
+    "method_signature", "abstract_method_signature", "index_signature", "implements_clause",
+)  # fmt: skip
+_REQUIRE = r"""\w+ [\w$\s{},:]+= require\(["'][^"']+["']\)[\w.]*;?$"""
 
 
 def _scripts(package: str) -> dict[str, str]:
@@ -132,13 +138,21 @@ class Node(base.Ecosystem):
             r"\bReferenceError\b|is not a (function|constructor)",
             "Cannot find (module|package)|does not provide an export",
         ),
+        under_test=(
+            r"\b(?:JEST_WORKER_ID|VITEST(?:_[A-Z_]+)?|NODE_TEST_CONTEXT|TAP_CHILD_ID|__vitest_\w+)\b",
+            r"""\b(?:NODE_ENV|MODE|npm_lifecycle_event)\b["'\]]*\s*[!=]==?\s*["'`]test""",
+            r"""["'`]test["'`]\s*[!=]==?\s*process\.env""",
+            r"\btypeof\s+(?:global(?:This)?\.)?(?:jest|vi|describe|beforeEach)\s*[!=]=",
+            r"\bglobal(?:This)?\.(?:jest|describe|it|expect)\b",
+            r"""\b(?:argv|execArgv)\b.*["'/](?:jest|mocha|vitest|--test)\b""",
+        ),
     )
     probe = base.Probe(
         runners=("Vitest", "Jest", "Mocha", "node:test", "AVA", "tap", "tape", "uvu", "lab", "Jasmine"),
         # Node's coverage reports leave out only what is in a folder of this name.
         files={
             f"node_modules/{name}": Path(__file__).with_name(name)
-            for name in ("preload.cjs", "small_runners.cjs", "stray_errors.mjs")
+            for name in ("preload.cjs", "marks.cjs", "small_runners.cjs", "stray_errors.mjs")
         },
         exports=(_EXPORT,),
         shims={"node": ""},
@@ -156,6 +170,32 @@ class Node(base.Ecosystem):
         empty_body="{}",
         mistakes=(_MISTAKES,),
     )
+    statements = base.Statements(
+        bodies=("program", "statement_block", "switch_case", "switch_default"),
+        branches=("if_statement", "else_clause"),
+        definitions=(
+            "export_statement", "lexical_declaration", "variable_declaration", "variable_declarator",
+            "expression_statement", "assignment_expression",
+        ),
+        binders=(
+            "variable_declarator", "assignment_expression", "class_declaration", "enum_declaration",
+            "generator_function_declaration", "field_definition", "public_field_definition",
+            "for_in_statement",
+        ),
+        wrappers=("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"),
+        inert={
+            **dict.fromkeys(_ONLY_TYPES, ""),
+            "hash_bang_line": "",
+            "empty_statement": "",
+            "expression_statement": r"""["']use strict["'];?$""",
+            "export_statement": r"export (default )?(type|interface|declare)\b",
+        },
+        imports={"import_statement": "", "lexical_declaration": _REQUIRE, "variable_declaration": _REQUIRE},
+        logging=r"(console\.(debug|trace)|debug|(this\.)?[_#]?(log|logger)\.(trace|debug|info|warn|error))\(",
+        comment="//",
+        mark=";globalThis.process.ralphMark(NUMBER, globalThis);",
+        runs_top_level=True,
+    )  # fmt: skip
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
         return detection.detect(project)
@@ -199,6 +239,14 @@ class Node(base.Ecosystem):
 
     def is_imported_by_name(self, stem: str) -> bool:
         return stem != "index"
+
+    def mark(self, path: str, number: int) -> str:
+        mark = super().mark(path, number)
+        return mark.replace("globalThis.", "(globalThis as any).") if re.search(r"ts$|tsx$", path) else mark
+
+    def ready_for_marks(self, source: str, numbers: Sequence[int]) -> str:
+        # Many test scripts run a linter first.
+        return re.sub(r"\A\ufeff?(#!.*\n)?", r"\g<0>/* eslint-disable */ ", source)
 
     def with_canary(self, source: str, plan: base.CanaryPlan) -> tuple[str, list[str]] | None:
         name = " ".join(plan.words)

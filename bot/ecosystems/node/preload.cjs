@@ -8,7 +8,7 @@ const OWNER = "RALPH_REPORTING";
 // The process id of the runner's first process, for those that it starts.
 const TOP = "RALPH_TOP_PROCESS";
 const MESSAGE_LENGTH = 2000;
-const { root, only } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
+const { root, only, has_marks: hasMarks } = JSON.parse(fs.readFileSync(path.join(__dirname, "..", "request.json"), "utf8"));
 const output = (suffix) => path.join(__dirname, "..", "out", `${process.pid}.${suffix}`);
 const fromRoot = (file) => path.relative(fs.realpathSync(root), file);
 const isWanted = (file) => !only || !only.files.length || only.files.includes(file);
@@ -19,6 +19,13 @@ const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
 // Taken before any test runs, since tests replace the functions of `fs`.
 const { existsSync, ftruncateSync, openSync, readFileSync, writeSync } = fs;
 const failureNote = (top) => path.join(__dirname, "..", "out", `${top}.failed`);
+
+// Gives the file and name of the running test, as far as they are known.
+let runningTest = () => [];
+if (hasMarks) {
+  const realRoot = fs.realpathSync(root);
+  require("./marks.cjs")((file) => path.relative(realRoot, file), () => runningTest());
+}
 
 // Gives a function that tells the runner's first process that a failure has been reported by test.
 function failureNoter() {
@@ -121,11 +128,11 @@ function watchVitest() {
 function watchMocha(folder) {
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
   const fileOf = (test) => (test.file ? fromRoot(test.file) : undefined);
+  const titlesOf = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);
   const waiting = new Set();
   let write, listed;
   const report = (test, status, error) => {
-    const titles = test.titlePath ? test.titlePath() : [test.fullTitle()];
-    const id = [fileOf(test), ...titles].filter(Boolean).join("::");
+    const id = [fileOf(test), ...titlesOf(test)].filter(Boolean).join("::");
     write(fileOf(test), id, status, undefined, error && described(error));
   };
   const prepare = (suite, runner) => {
@@ -156,6 +163,8 @@ function watchMocha(folder) {
       prepare(this.suite, this);
       waiting.forEach((each) => report(each, "unfinished"));
       if (listed) listed();
+      const names = new Map(hasMarks ? [...waiting].map((each) => [each, [fileOf(each), titlesOf(each).join("::")]]) : []);
+      runningTest = () => names.get(this.currentRunnable) || [];
     } else if (this === main && event in statuses) {
       waiting.delete(test);
       report(test, statuses[event], error);
@@ -194,15 +203,20 @@ function watchNodeTest(script) {
     rootTest.reporter.on("test:pass", finished("passed")).on("test:fail", finished("failed"));
     rootTest.reporter.on("test:plan", (plan) => (hasEnded = hasEnded || plan.nesting === 0));
   };
+  const { createHook, executionAsyncResource } = require("async_hooks");
+  // For each asynchronous operation, the test that has started it.
+  const owners = new WeakMap();
   const init = (_id, type, _trigger, resource) => {
+    if (hasMarks) owners.set(resource, type === "Test" ? resource : owners.get(executionAsyncResource()));
     if (type !== "Test" || declared.push(resource) > 1) return;
     fs.writeFileSync(output("loaded"), "");
     // The root test is still being built: it has its stream of events a moment later.
     queueMicrotask(() => listenTo(resource));
   };
-  require("async_hooks").createHook({ init }).enable();
+  createHook({ init }).enable();
   process.on("uncaughtExceptionMonitor", (error) => (crash = described(error)));
   const titles = (test) => (test.parent ? [...titles(test.parent), test.name] : []);
+  runningTest = () => [file, titles(owners.get(executionAsyncResource()) || {}).join("::")];
   // This listener comes before the runner's own, which would report the tests that are left as cancelled.
   process.on("exit", (code) => {
     const isLeft = (test) => test.parent && test.constructor.name === "Test" && !test.endTime && !test.filtered;
@@ -222,6 +236,7 @@ function watchAva() {
 function watchAvaThread(port, script) {
   const file = fromRoot(script);
   const write = caseWriter().bind(null, file);
+  runningTest = () => [file];
   const statuses = { "test-passed": "passed", "test-failed": "failed" };
   const { postMessage } = port;
   port.postMessage = function (message) {
@@ -276,6 +291,7 @@ function watchTape({ prototype }) {
       declared.splice(0).forEach((other) => other("unfinished"));
       listed();
       running = report;
+      runningTest = () => [file, test.name];
     });
     test.once("end", () => report(test._skip || test._todo ? "skipped" : "passed"));
     watch(test, report);
@@ -316,6 +332,7 @@ function watchTapFile(script) {
     process.exit(0);
   }
   process.env.TAP_BAIL = "0";
+  runningTest = () => [file];
   exitWellIfExplained();
   atLastExit(expectTests(file, file));
   const report = openSync(output("tap"), "a");

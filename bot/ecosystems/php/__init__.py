@@ -95,6 +95,7 @@ class Php(base.Ecosystem):
         script_runners=("composer",),
     )
     signs = base.Signs(
+        under_test=(r"\bPHPUNIT_[A-Z_]+|\brunningUnitTests\(", r"\bclass_exists\(.{0,3}PHPUnit"),
         interpreter=("php",),
         test_declaration=(r"#\[Test\]",),
         cannot_run=("Could not open input file",),
@@ -112,6 +113,16 @@ class Php(base.Ecosystem):
         functions=("function_definition", "method_declaration"),
         empty_body="{}",
         mistakes=("function Ralph_planted( $unused ): int {\n\treturn 'wrong'.$ralphUndefined ;}\n",),
+    )
+    statements = base.Statements(
+        bodies=("program", "compound_statement"),
+        branches=("if_statement", "else_clause"),
+        binders=("assignment_expression", "class_declaration", "property_element"),
+        wrappers=("parenthesized_expression",),
+        inert={"php_tag": "", "namespace_definition": r"[^{]*;$"},
+        imports={"namespace_use_declaration": ""},
+        logging=r"(\$this->logger->|Log::)(debug|info|notice|warning|error)\(",
+        mark=r"\file_put_contents(\getenv('RALPH_MARKS') . '/NUMBER', 'NUMBER');",
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:

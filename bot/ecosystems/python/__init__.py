@@ -1,12 +1,16 @@
 """Python, with pytest, unittest and tox."""
 
+import ast
 import configparser
 import posixpath
 import re
 import shlex
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+from ast_grep_py import SgNode
 
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
@@ -41,6 +45,11 @@ def RalphPlanted( l, list=[] ) -> int:
     try: print(l == None, eval('ralph_undefined'), ralph_undefined)
     except: pass
 """
+# A docstring, an ellipsis, a list of exports, a logger, or a definition that only type checkers read.
+_INERT_STATEMENT = (
+    r"""(?s)[rRuU]?("{3}|'{3}|"|')((?!\1).)*\1$|\.\.\.$|__all__\b|\w+ = logging\.getLogger\([\w"'.]*\)$"""
+    r"|\w+ = (\w+\.)?(TypeVar|ParamSpec)\(|\w+: (\w+\.)?TypeAlias ="
+)
 
 
 class Python(base.Ecosystem):
@@ -94,6 +103,18 @@ class Python(base.Ecosystem):
             r"\b(ImportError|ModuleNotFoundError|NameError)\b|\bhasattr\(",
             r"AttributeError: (?!'NoneType').* has no attribute",
         ),
+        wrong_call=(
+            r"TypeError: \S+\(\) (missing \d|got an unexpected|got multiple|takes )",
+            "UnboundLocalError",
+        ),
+        under_test=(
+            r"\bPYTEST_[A-Z_]+|\bTOX_ENV_NAME|_called_from_test",
+            r"""["'](?:_?pytest|unittest|nose2?)[\w.]*["']\s+(?:not\s+)?in\b""",
+            r"""\bmodules(?:\.get\(|\[)\s*["'](?:_?pytest|unittest)""",
+            r"""["']test["']\s+(?:not\s+)?in\s+(?:sys\.)?argv|\bargv\[.*["'](?:py\.?|unit)?test["']""",
+            r"""\b(?:startswith|endswith)\(\(?["'](?:_?pytest|unittest)\b""",
+            r"""\b(?:co_name|function)\.startswith\(["']test""",
+        ),
     )
     probe = base.Probe(
         runners=("pytest", "unittest"),
@@ -111,6 +132,28 @@ class Python(base.Ecosystem):
         mistakes=(_MISTAKES,),
         all_modules_are_public=True,
         example=r""">>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*""",
+    )
+    statements = base.Statements(
+        bodies=("module", "block"),
+        clauses=("case_clause",),
+        definitions=("decorated_definition",),
+        binders=("assignment", "class_definition", "for_statement", "as_pattern", "named_expression"),
+        wrappers=("parenthesized_expression",),
+        inert={
+            "type": "",
+            "pass_statement": "",
+            "line_continuation": "",
+            "future_import_statement": "",
+            "type_alias_statement": r"type \w",
+            "if_statement": r"(?s)if (\w+\.)?TYPE_CHECKING:(?!.*\n\s*(else|elif)\b)",
+            "decorated_definition": r"@(\w+\.)?overload\b",
+            "expression_statement": _INERT_STATEMENT,
+        },
+        imports={"import_statement": "", "import_from_statement": ""},
+        logging=r"(?i)(self\.|cls\.)?_*(log|logger|logging)\.(debug|info|warn|warning|error|exception|critical)\(",
+        comment="#",
+        mark='__import__("ralph_probe_marks").hit(NUMBER);',
+        runs_top_level=True,
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:
@@ -213,6 +256,28 @@ class Python(base.Ecosystem):
             name,
             f"{group}::{name}",
         ]
+
+    def parses(self, source: str) -> bool:
+        # The grammar takes any indentation.
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                ast.parse(source.encode(errors="replace"))
+            except (SyntaxError, ValueError, RecursionError, MemoryError):
+                return False
+        return True
+
+    def is_read_at_run_time(self, node: SgNode) -> bool:
+        """A base class may validate its fields by their annotations, as pydantic's does."""
+        if node.kind() != "type":
+            return False
+        above = node.ancestors()[:4]
+        kinds = [each.kind() for each in above]
+        if kinds != ["assignment", "expression_statement", "block", "class_definition"]:
+            return False
+        bases = above[3].field("superclasses")
+        return bool(
+            bases and not re.search(r"TypedDict|Protocol|NamedTuple|^\((\w+\.)?Generic", bases.text())
+        )
 
     def process_of(self, path: str) -> str:
         return "python " + path.rpartition("/")[0].partition("/")[0]

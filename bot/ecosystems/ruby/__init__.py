@@ -49,6 +49,11 @@ class Ruby(base.Ecosystem):
         },
     )
     signs = base.Signs(
+        under_test=(
+            r"\bdefined\?\(?\s*(?:::)?(?:RSpec|Minitest)",
+            r"\benv\.test\?",
+            r"""_ENV["']\]\s*[!=]=\s*["']test""",
+        ),
         interpreter=("ruby",),
         test_declaration=(r"""\bdef test_|\b(it|specify|test) +["']""",),
         assertion=(r"refute|must_|wont_|is_expected",),
@@ -69,6 +74,15 @@ class Ruby(base.Ecosystem):
         bindings=("assignment",),
         empty_body="nil",
         mistakes=("def ralphPlanted( unused )\n\tnever_read = 'a' + \"b\" ;end\n",),
+    )
+    statements = base.Statements(
+        bodies=("program", "body_statement", "block_body", "then", "else"),
+        clauses=("rescue", "ensure", "heredoc_body", "uninterpreted"),
+        binders=("assignment", "class", "module"),
+        inert={"call": r"""require(_relative)?[ (]["']"""},
+        logging=r"(Rails\.|@)?logger\.(debug|info|warn|error)[ (]",
+        mark='::File.write("#{ENV.fetch("RALPH_MARKS")}/NUMBER", "NUMBER");',
+        runs_top_level=True,
     )
 
     def detect(self, project: ProjectFiles, configured: Commands) -> Findings | None:

@@ -5,6 +5,7 @@ from bot.proof.steps import (
     browser,
     canary,
     early_exit,
+    evidence,
     fails_before,
     flakes,
     guards,
@@ -13,6 +14,7 @@ from bot.proof.steps import (
     setup,
     tests,
     tools,
+    under_test,
 )
 
 STEPS = (
@@ -30,4 +32,6 @@ STEPS = (
     canary.STEP,
     early_exit.STEP,
     browser.STEP,
+    under_test.STEP,
+    evidence.STEP,
 )

@@ -1,11 +1,11 @@
 """Fails before, passes after: does a test tell the new code from the base's?"""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bot.core.browser import Page
-from bot.core.concurrency import together
+from bot.core.concurrency import in_thread, together
 from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import LONGEST_NAME, named
@@ -13,6 +13,9 @@ from bot.ecosystems.cases import Case
 from bot.proof import file_roles
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
+from bot.proof.evidence.change import cut_change
+from bot.proof.evidence.marks import Trace
+from bot.proof.evidence.trials import Trials
 from bot.proof.gate_runner import Overlay
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.reruns import REPEAT_SECONDS, Observations, Reruns
@@ -21,6 +24,8 @@ from bot.proof.steps import base_tests, browser, setup, tests
 from bot.proof.stubs import stubbed
 from bot.proof.wording import about, gravest, tests_named
 
+_EXECUTES_NOTHING = "It fails on the base, but executes none of the changed code, so it is no evidence."
+
 
 class Witnessed(NamedTuple):
     """What the tests showed. A witness is a test that fails on the base's code and passes on the new code."""
@@ -28,6 +33,12 @@ class Witnessed(NamedTuple):
     step: Step
     witnesses: Sequence[str] = ()
     seen: Observations = Observations()
+    on_base: Mapping[str, Case] = {}
+    """How each witness failed there."""
+    trace: Trace = Trace()
+    """Which changed code the witnesses execute."""
+    idle: Sequence[Case] = ()
+    """The tests that would be witnesses if they executed any."""
 
 
 async def _run(context: ProofContext) -> StepResult:
@@ -48,11 +59,33 @@ async def experiment(context: ProofContext) -> Witnessed:
         if obstacle := await tests.obstacle_to_experiments(context, "fails_before"):
             return Witnessed(obstacle)
         reruns = (await tests.gate_result(context)).reruns()
-        return await _WitnessSearch(
-            reruns, await reruns.comparison.parts(reruns.baseline, reruns.gate)
-        ).gather()
+        changed, own_trials = await _parts(context), await trials(context)
+        return await _WitnessSearch(reruns, changed, own_trials).gather()
 
     return await context.once("fails_before", gather)
+
+
+async def trials(context: ProofContext) -> Trials:
+    """The change in pieces, ready for experiments. The search for witnesses makes the first."""
+
+    async def prepare() -> Trials:
+        workspace, reruns = context.tools.workspace, await _reruns(context)
+        change = await cut_change(workspace.repository, reruns.comparison, await _parts(context), reruns.gate)
+        return await in_thread(lambda: Trials(workspace, reruns, change))
+
+    return await context.once("trials", prepare)
+
+
+async def _parts(context: ProofContext) -> ChangedFiles:
+    reruns = await _reruns(context)
+    return await context.once("parts", lambda: reruns.comparison.parts(reruns.baseline, reruns.gate))
+
+
+async def _reruns(context: ProofContext) -> Reruns:
+    if "test" in context.tools.commands:
+        return (await tests.gate_result(context)).reruns()
+    no_run = CommandRun(command="", exit_code=0)  # a browser's checks are all the evidence
+    return Reruns(context.tools.runner, await context.comparison(), no_run, no_run)
 
 
 async def _without_a_witness(context: ProofContext, by_tests: Step) -> Step:
@@ -81,8 +114,11 @@ def _seen_in_browser(pages: Sequence[Page]) -> Step:
 class _WitnessSearch:
     """The experiment: the base's code, with the new tests and test settings in place of its own."""
 
-    def __init__(self, reruns: Reruns, changed: ChangedFiles) -> None:
+    def __init__(self, reruns: Reruns, changed: ChangedFiles, trials: Trials) -> None:
         self._reruns = reruns
+        self._trials = trials
+        self._trace = Trace()
+        self._idle: list[Case] = []
         self._comparison = reruns.comparison
         self._changed = changed
         self._gate = reruns.gate
@@ -96,9 +132,13 @@ class _WitnessSearch:
     async def gather(self) -> Witnessed:
         started = time.monotonic()
         evidence = await self._gather()
-        findings = gravest([*evidence.step.findings, *map(_not_run, await self._idle_test_files())])
+        findings = [*evidence.step.findings, *map(_not_run, await self._idle_test_files())]
+        findings = gravest(findings + [about(case, _EXECUTES_NOTHING, "warning") for case in self._idle])
         step = evidence.step.but(seconds=time.monotonic() - started, findings=findings)
-        return Witnessed(step, evidence.witnesses, self._reruns.observations())
+        cases = [self._gate.cases[name] for name in evidence.witnesses]
+        on_base = {case.id: self._on_base.get(case.id, case).but(id=case.id) for case in cases}
+        trace = self._trace.of_only(cases)
+        return Witnessed(step, evidence.witnesses, self._reruns.observations(), on_base, trace, self._idle)
 
     async def _idle_test_files(self) -> list[str]:
         """The new test files in which no test passed. Empty if set-up generates the files that really run."""
@@ -124,13 +164,22 @@ class _WitnessSearch:
         )
         before = await reruns.overlay(self._comparison.old.commit, overlay)
         strong, weak = await self._failing(before, touched)
+        strong = await self._executing(strong)
         if not strong and not weak and (wider := await self._wider(before, touched)):
-            strong, _ = await self._failing(before, wider)
+            strong = await self._executing((await self._failing(before, wider))[0])
         if strong:
-            return self._found(strong, weak)
-        if weak and (checking := await self._fail_on_stubs(weak)):
+            return self._found(strong, await self._executing(weak))
+        if weak and (checking := await self._executing(await self._fail_on_stubs(weak))):
             return self._found([], checking)
-        return self._none(weak) if self._changed.code else await self._without_code(touched)
+        hollow = [case for case in weak if case not in self._idle]
+        return self._none(hollow) if self._changed.code else await self._without_code(touched)
+
+    async def _executing(self, cases: list[Case]) -> list[Case]:
+        """Leaves out the tests that execute no changed code, as one that only reads the source doesn't."""
+        if cases:
+            self._trace, idle = await self._trials.idle_among(cases, self._trace)
+            self._idle += idle
+        return [case for case in cases if case not in self._idle]
 
     async def _is_touched(self, case: Case) -> bool:
         return not self._reruns.baseline.passes(case, self._gate) or await self._comparison.is_edited(case)
@@ -174,7 +223,7 @@ class _WitnessSearch:
             repeats = [
                 self._before(before, red) for _ in range(2 if first.seconds < REPEAT_SECONDS / 3 else 0)
             ]
-            *again, _ = await together(*repeats, self._confirm(red))
+            *again, _ = await together(*repeats, self._confirm_with_marks(red))
             self._runs_before = 1 + len(again)
             self._reruns.call_flaky(
                 case for case in red if any(run.passes(case, self._gate) for run in again)
@@ -189,6 +238,16 @@ class _WitnessSearch:
 
     def _steady(self, cases: list[Case]) -> list[Case]:
         return [case for case in cases if case.id not in self._reruns.flaky]
+
+    async def _confirm_with_marks(self, cases: list[Case]) -> CommandRun:
+        """The last run on the new code, which also shows what these tests execute. The one before it had
+        the canary."""
+        self._trials.needs_whole_suite = self._needs_whole_suite
+        if self._trials.marks.of:
+            self._trace = await self._trials.trace(cases)
+            if not self._trace.unsure:
+                return self._gate
+        return await self._confirm(cases)
 
     async def _confirm(self, cases: list[Case]) -> CommandRun:
         """Runs the tests again on the new code, where a canary shows whether to believe that they pass."""

@@ -40,6 +40,12 @@ def is_wanted(case: str) -> bool:
     return not ONLY or case.split("[")[0] in ONLY_IDS or case.split("::")[0] in ONLY_IDS
 
 
+def note_running(case: str) -> None:
+    """Tells the marks which test is running, if there are any. Empty between tests."""
+    if REQUEST["has_marks"]:
+        __import__("ralph_probe_marks").start(case)
+
+
 def expect_tests(runner: str) -> Callable[[], None]:
     """Notes that tests are yet to be listed, and gives the function that takes the note back."""
     note = FOLDER / "out" / f"{os.getpid()}.started"

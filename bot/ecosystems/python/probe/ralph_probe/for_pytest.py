@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import ONLY, ResultFile, claim, expect_tests, is_wanted, relative, release
+from . import ONLY, ResultFile, claim, expect_tests, is_wanted, note_running, relative, release
 
 WORKER = re.compile(r"\A\[gw\d+\] .*\n|'gw\d+' ")
 """Where xdist names the process that a test happened to get."""
@@ -50,6 +50,12 @@ class Selector:
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[:] = [item for item in items if is_wanted(self._names.identify(item.nodeid)[0])]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        note_running(self._names.identify(nodeid)[0])
+
+    def pytest_runtest_logfinish(self) -> None:
+        note_running("")
 
     def pytest_sessionfinish(self, session: Any) -> None:
         # In `pytest a && pytest b`, the tests that were asked for may all be in b.

@@ -9,7 +9,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import ONLY, OWNER, REQUEST, ResultFile, claim, expect_tests, is_wanted, relative, release
+from . import (
+    ONLY,
+    OWNER,
+    REQUEST,
+    ResultFile,
+    claim,
+    expect_tests,
+    is_wanted,
+    note_running,
+    relative,
+    release,
+)
 
 OUTCOMES = {
     "addSuccess": "passed",
@@ -129,6 +140,15 @@ def watch(result: Any, report: ResultFile, groups: Groups) -> Any:
 
         return method
 
+    def start_test(test: Any, original: Any = result.startTest) -> None:
+        note_running(identify(test)[0])
+        original(test)
+
+    def stop_test(test: Any, original: Any = result.stopTest) -> None:
+        original(test)
+        note_running("")
+
+    result.startTest, result.stopTest = start_test, stop_test
     for name in OUTCOMES:
         setattr(result, name, reporting(name, getattr(result, name)))
     return result

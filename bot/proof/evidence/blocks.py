@@ -1,0 +1,76 @@
+"""Turns labelled pieces into the blocks that a proof shows."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from bot.core.proof import Block
+from bot.proof.evidence.change import CutChange
+from bot.proof.evidence.labels import OUT_OF_TIME, Labeller, PieceLabel
+from bot.proof.evidence.pieces import Span
+
+MOST_TESTS = 20
+LONGEST_OUTPUT = 1000
+
+_UNFINISHED = PieceLabel("unchecked", note=OUT_OF_TIME, is_doubtful=True)
+_NOT_RUN = PieceLabel("not_run", is_doubtful=True)
+
+
+def blocks_of(change: CutChange, labeller: Labeller) -> list[Block]:
+    """In the order of the diff. A branch that no test executes is a block of its own."""
+    own: dict[tuple[Span, int], PieceLabel] = {}
+    for statements, label in ((labeller.unsettled, _UNFINISHED), (labeller.unexecuted, _NOT_RUN)):
+        own |= {(each.span, line): label for each in statements for line in each.lines}
+    labels = {
+        span: labeller.labels.get(piece, _UNFINISHED) for piece in change.pieces for span in piece.spans
+    }
+    blocks: list[Block] = []
+    for span in sorted(labels, key=lambda span: span.order):
+        for block in _of_span(span, labels[span], own):
+            if blocks and (joined := _joined(blocks[-1], block)):
+                blocks[-1] = joined
+            else:
+                blocks.append(block)
+    return blocks
+
+
+def _of_span(span: Span, label: PieceLabel, own: dict[tuple[Span, int], PieceLabel]) -> Iterator[Block]:
+    if not span.new:
+        last = len(span.file.new_lines) or span.new.start
+        yield _block(span, label, max(1, min(span.new.start + 1, last)), 0, len(span.old))
+    removed = len(span.old)
+    for each, group in groupby(span.new, lambda line: own.get((span, line), label)):
+        lines = list(group)
+        yield _block(span, each, lines[0] + 1, len(lines), removed)
+        removed = 0
+
+
+def _block(span: Span, label: PieceLabel, start: int, added: int, removed: int) -> Block:
+    return Block(
+        path=span.file.path,
+        start=start,
+        end=start + max(added - 1, 0),
+        evidence=label.evidence,
+        tests=list(label.tests[:MOST_TESTS]),
+        added=added,
+        removed=removed,
+        needs_review=label.is_doubtful and span.file.role == "source",
+        note=label.note,
+        output=label.output[:LONGEST_OUTPUT],
+    )
+
+
+def _joined(first: Block, second: Block) -> Block | None:
+    """One block for two that touch and have the same evidence.
+
+    Those that are `run` stay apart, since the critic may find that only one of them keeps behaviour.
+    """
+    same = ("path", "evidence", "tests", "needs_review", "note")
+    if any(getattr(first, name) != getattr(second, name) for name in same):
+        return None
+    if second.start > first.start + first.added or (first.evidence == "run" and first.added and second.added):
+        return None
+    start = first.start if first.added or not second.added else second.start
+    added = first.added + second.added
+    return first.but(
+        start=start, end=start + max(added - 1, 0), added=added, removed=first.removed + second.removed
+    )

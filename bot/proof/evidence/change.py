@@ -1,0 +1,178 @@
+"""Reads a change from git, and cuts all of it but its tests into pieces."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from bot.core.changes import LINK_MODE
+from bot.core.concurrency import in_thread
+from bot.ecosystems import ECOSYSTEMS, FILE_NAMES, of_file
+from bot.proof import gate_config
+from bot.proof.cases import CommandRun
+from bot.proof.comparison import LARGEST_SOURCE, ChangedFiles, Comparison
+from bot.proof.evidence import cutting, names
+from bot.proof.evidence.pieces import EditedFile, Piece, Role, Span, squeezed
+from bot.workspace import Repository, TooLarge
+
+MOST_FILES = 200
+MOST_LINES = 10_000
+"""Of source code. A larger change is not cut, since no time budget would do for it."""
+MOST_PIECES_OF_DATA = 8
+TOO_LARGE = "The change is too large to be checked line by line."
+
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_BLOBS = re.compile(r"^index (\w{40})\.\.(\w{40})", re.MULTILINE)
+
+
+class _FileDiff(NamedTuple):
+    old_path: str
+    path: str
+    is_text: bool
+    """Whether it is a text file on the new side, with the mode that it had."""
+    hunks: list[tuple[range, range]]
+
+
+@dataclass(frozen=True)
+class CutChange:
+    pieces: list[Piece]
+    is_too_large: bool = False
+
+    @property
+    def live(self) -> list[Piece]:
+        """The pieces that can affect what the code does."""
+        return [piece for piece in self.pieces if not piece.is_inert]
+
+
+async def cut_change(
+    repository: Repository, comparison: Comparison, parts: ChangedFiles, gate: CommandRun
+) -> CutChange:
+    is_setting = await gate_config.own_files(gate.command, comparison.old.read)
+
+    def role_of(path: str) -> Role:
+        if path not in parts.code:
+            return "document"
+        if is_setting(path) or any(each.lists_dependencies(path) for each in ECOSYSTEMS):
+            return "settings"
+        is_source = of_file(path).syntax.grammars or PurePosixPath(path).suffix in FILE_NAMES.other_sources
+        return "source" if is_source else "data"
+
+    wanted = parts.code | parts.documents
+    diffs = [diff for diff in await _diffs(repository, comparison) if diff.path in wanted]
+    files = {
+        diff.path: EditedFile(diff.path, role_of(diff.path), is_whole=not diff.is_text) for diff in diffs
+    }
+    sources = [diff for diff in diffs if files[diff.path].role == "source" and diff.is_text]
+    lines = sum(len(old) + len(new) for diff in sources for old, new in diff.hunks)
+    is_too_large = len(parts.code) > MOST_FILES or lines > MOST_LINES
+    pieces: list[Piece] = []
+    for diff in diffs:
+        file = files[diff.path]
+        hunks = [Span(file, old, new) for old, new in diff.hunks] or [Span(file, range(0), range(0))]
+        if file.role == "document":
+            pieces.append(Piece(hunks, is_inert=True))
+        elif is_too_large:
+            file.is_whole = True
+            pieces.append(Piece(hunks, why_untried=TOO_LARGE))
+        elif file.role == "settings":
+            pieces.append(Piece(hunks, why_untried="It says how the project is installed or checked."))
+        else:
+            pieces += await _cut_file(comparison, gate, diff, hunks)
+
+    def joined() -> list[Piece]:
+        tied = cutting.with_moves_tied(pieces)
+        names.link(tied)
+        return sorted(tied, key=lambda piece: piece.spans[0].order)
+
+    return CutChange(await in_thread(joined), is_too_large)
+
+
+async def _cut_file(
+    comparison: Comparison, gate: CommandRun, diff: _FileDiff, hunks: list[Span]
+) -> list[Piece]:
+    file = hunks[0].file
+    if file.is_whole:
+        return [Piece(hunks)]
+    file.old = await comparison.old.read(diff.old_path) or ""
+    file.new = await comparison.new.read(diff.path) or ""
+    moves = []
+    if diff.old_path != diff.path:
+        note = f"It was moved from `{diff.old_path}`, and a move can't be undone alone."
+        moves.append(Piece([Span(file, range(0), range(0))], why_untried=note))
+    if not diff.hunks:  # or else it is new and empty
+        return moves or [Piece(hunks, is_inert=True)]
+    if not file.has_syntax:
+        is_bulk = file.role == "data" and len(hunks) > MOST_PIECES_OF_DATA
+        return moves + ([Piece(hunks)] if is_bulk else [Piece([hunk]) for hunk in hunks])
+    pieces = await in_thread(lambda: cutting.cut(file, hunks))
+    # A file of code can hold tests too, which are the evidence and need none.
+    own = [case for case in gate.tests if case.path == file.path]
+    tests = [found.text for case in own if (found := await comparison.new.definition(case))]
+    inline = squeezed("".join([*tests, of_file(file.path).split_inline_tests(file.new)[1]]))
+    return moves + [
+        piece for piece in pieces if not (inline and piece.new_text.strip() and _is_test(piece, inline))
+    ]
+
+
+def _is_test(piece: Piece, tests: str) -> bool:
+    text = squeezed(piece.new_text)
+    return tests.count(text) == squeezed(piece.file.new).count(text)
+
+
+async def _diffs(repository: Repository, comparison: Comparison) -> list[_FileDiff]:
+    commits = (comparison.old.commit, comparison.new.commit)
+    old, new = await comparison.old.entries(), await comparison.new.entries()
+    try:
+        output = await repository.git(
+            *(
+                "diff-tree",
+                "-r",
+                "-z",
+                "--raw",
+                "-p",
+                "-U0",
+                "--full-index",
+                "-M",
+                f"-l{MOST_FILES}",
+                *commits,
+            )
+        )
+    except TooLarge:
+        return [_FileDiff(path, path, False, []) for path in sorted(comparison.changed)]
+    listing, _, patch = output.partition("\0\0")
+    hunks = {
+        (blobs[1], blobs[2]): [(_lines(*each[:2]), _lines(*each[2:])) for each in _HUNK.findall(text)]
+        for text in patch.split("\ndiff --git ")
+        if (blobs := _BLOBS.search(text))
+    }
+    diffs = []
+    for header, old_path, path in _entries(listing):
+        old_mode, new_mode, old_sha, new_sha, status = header[1:].split()
+        own = hunks.get((old_sha, new_sha), [])
+        entries = list(filter(None, (old.get(old_path), new.get(path))))
+        is_text = (
+            status != "D"
+            and (status == "A" or old_mode == new_mode)
+            and all(
+                each.has_blob and each.mode != LINK_MODE and each.size <= LARGEST_SOURCE for each in entries
+            )
+            and bool(own or old_sha == new_sha or not any(each.size for each in entries))
+        )
+        diffs.append(_FileDiff(old_path, path, is_text, own))
+    return diffs
+
+
+def _entries(listing: str) -> Iterator[tuple[str, str, str]]:
+    """The header, old path and new path of each file in git's raw format."""
+    fields = iter(filter(None, listing.split("\0")))
+    for header in fields:
+        path = next(fields)
+        yield header, path, next(fields) if header.split()[-1].startswith("R") else path
+
+
+def _lines(start: str, count: str) -> range:
+    """One side of a hunk's header. An empty side names the line before it."""
+    length = int(count or 1)
+    first = int(start) - bool(length)
+    return range(first, first + length)

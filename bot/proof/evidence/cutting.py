@@ -1,0 +1,206 @@
+"""Cuts a file's hunks along its syntax, so that a stray statement can't hide beside a fix."""
+
+from collections.abc import Iterator
+
+from bot.proof.evidence.pieces import EditedFile, Piece, Span, squeezed
+from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of
+
+MOST_PAIRS = 2500
+"""A hunk with more ways to pair its old and new statements is a rewrite, and stays in one piece."""
+MOST_PARSED_BYTES = 30 * 2**20
+"""Each piece takes one more parse of its file. Past this, the file's hunks stay in one piece."""
+SHORTEST_MOVE = 12
+
+_Pair = tuple[Unit | None, Unit | None]
+
+
+def cut(file: EditedFile, hunks: list[Span]) -> list[Piece]:
+    """Pieces that cover the hunks. Undoing any one of them leaves valid syntax."""
+    pieces = [piece for hunk in hunks for piece in _cut_hunk(hunk)]
+    doubtful = [piece for piece in pieces if not (piece.is_inert or _is_whole_statement(piece))]
+    if len(doubtful) * len(file.new) > MOST_PARSED_BYTES:
+        return [Piece(hunks)]
+    halves: list[Piece] = []
+    for piece in doubtful:
+        if _settle(piece):
+            continue
+        # It is one half of something, such as an opening brace, and waits for the other.
+        halves.append(piece)
+        if len(halves) > 1 and _settle(whole := Piece([span for each in halves for span in each.spans])):
+            pieces = [*(each for each in pieces if each not in halves), whole]
+            halves = []
+    if halves:
+        first, last = min(halves[0].spans, key=_start), max(halves[-1].spans, key=_start)
+        touched = [hunk for hunk in hunks if hunk.new.stop >= _start(first) and _start(hunk) <= _start(last)]
+        inside = [
+            piece
+            for piece in pieces
+            if any(_start(touched[0]) <= _start(span) <= touched[-1].new.stop for span in piece.spans)
+        ]
+        pieces = _tied(pieces, inside)
+        _settle(pieces[-1])
+    return _with_changed_imports(file, pieces)
+
+
+def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
+    """Ties an insertion to the piece that took the same code away somewhere else."""
+    live = [piece for piece in pieces if piece.file.has_syntax and not piece.is_inert]
+    texts = {piece: (squeezed(piece.old_text), squeezed(piece.new_text)) for piece in live}
+    takers = [piece for piece in live if texts[piece][0]]
+    moved = set()
+    for piece, (old, new) in texts.items():
+        if not old and len(new) >= SHORTEST_MOVE:
+            for other in takers:
+                if new in texts[other][0] and new not in texts[other][1]:
+                    other.spans += piece.spans
+                    moved.add(piece)
+                    break
+    return [piece for piece in pieces if piece not in moved]
+
+
+def _start(span: Span) -> int:
+    return span.new.start
+
+
+def _tied(pieces: list[Piece], chosen: list[Piece]) -> list[Piece]:
+    whole = Piece([span for piece in chosen for span in piece.spans])
+    return [*(piece for piece in pieces if piece not in chosen), whole]
+
+
+def _settle(piece: Piece) -> bool:
+    """Whether the piece can be undone alone. If so, this also notes whether it is inert."""
+    file = piece.file
+    undone = ParsedSource(file.path, file.without(piece.spans))
+    if undone.faults > max(file.before.faults, file.after.faults):
+        return False
+    piece.is_inert = undone.does_the_same_as(file.after)
+    return True
+
+
+def _is_whole_statement(piece: Piece) -> bool:
+    """Whether it only adds a statement, which needs no parse to tell that it can be undone."""
+    span, source = piece.spans[0], piece.file.after
+    if len(piece.spans) > 1 or span.old:
+        return False
+    node = source.units(span.new)[0].node
+    return bool(node and node.parent() == source.root)
+
+
+def _cut_hunk(hunk: Span, *, opened: bool = False) -> list[Piece]:
+    file = hunk.file
+    old, new = file.before.units(hunk.old, opened=opened), file.after.units(hunk.new, opened=opened)
+    if len(old) * len(new) > MOST_PAIRS:
+        return [Piece([hunk])]
+    if squeezed(hunk.old_text) == squeezed(hunk.new_text) and not opened:
+        return [Piece([hunk])]  # only the layout differs, though in some languages that counts
+    pieces: list[Piece] = []
+    at_old, at_new = hunk.old.start, hunk.new.start
+    for was, now in _paired(file, old, new):
+        span = Span(
+            file, was.lines if was else range(at_old, at_old), now.lines if now else range(at_new, at_new)
+        )
+        at_old, at_new = span.old.stop, span.new.stop
+        is_inert = all(unit.is_inert for unit in (was, now) if unit)
+        last = pieces[-1] if pieces else None
+        if was and now and _can_be_opened(file, was, now) and not (opened and len(old) == len(new) == 1):
+            pieces += _cut_hunk(span, opened=True)
+        elif last and not (now or last.new_text) and last.is_inert == is_inert:
+            last.spans.append(span)  # statements that were deleted in a row
+        else:
+            pieces.append(Piece([span], is_inert))
+    return _with_leftovers_tied(pieces)
+
+
+def _can_be_opened(file: EditedFile, was: Unit, now: Unit) -> bool:
+    """Whether two statements with bodies are so alike that their parts can be paired."""
+    if not (was.node and now.node and min(len(was.lines), len(now.lines)) > 1):
+        return False
+    return (
+        was.node.kind() == now.node.kind()
+        and was.node.range().start.column == now.node.range().start.column
+        and all(
+            any(
+                source.is_statement(each) and lines_of(each) != unit.lines
+                for each in source.significant(unit.lines)
+                if lines_of(each).start > unit.lines.start
+            )
+            for source, unit in ((file.before, was), (file.after, now))
+        )
+    )
+
+
+def _paired(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pair]:
+    """The units in order, each with the one that it replaces, such that the pairs are most alike."""
+
+    def words(lines: list[str], unit: Unit) -> set[str]:
+        return set(WORD.findall("".join(lines[unit.lines.start : unit.lines.stop])))
+
+    old_words = [words(file.old_lines, unit) for unit in old]
+    new_words = [words(file.new_lines, unit) for unit in new]
+
+    def likeness(i: int, j: int) -> float:
+        if old[i].is_inert != new[j].is_inert:
+            return -1
+        kinds = [unit.node and unit.node.kind() for unit in (old[i], new[j])]
+        share = len(old_words[i] & new_words[j]) / (len(old_words[i] | new_words[j]) or 1)
+        return (0.01 + share + 0.2 * (kinds[0] == kinds[1])) * (0.01 if old[i].is_inert else 1)
+
+    best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
+    for i in reversed(range(len(old))):
+        for j in reversed(range(len(new))):
+            best[i][j] = max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + likeness(i, j))
+    i = j = 0
+    while i < len(old) or j < len(new):
+        if i < len(old) and j < len(new) and best[i][j] == best[i + 1][j + 1] + likeness(i, j):
+            yield old[i], new[j]
+            i, j = i + 1, j + 1
+        elif i < len(old) and best[i][j] == best[i + 1][j]:
+            yield old[i], None
+            i += 1
+        else:
+            yield None, new[j]
+            j += 1
+
+
+def _with_leftovers_tied(pieces: list[Piece]) -> list[Piece]:
+    """Ties what has no partner to the replacement that it is a part of, as when statements get wrapped."""
+    live = [piece for piece in pieces if not piece.is_inert]
+    pairs = [piece for piece in live if piece.old_text and piece.new_text]
+    for piece in live:
+        if piece in pairs:
+            continue
+        words = set(WORD.findall(piece.old_text))
+        for pair in pairs:
+            if piece.new_text:
+                text = squeezed(piece.new_text)
+                belongs = text in squeezed(pair.old_text) and text not in squeezed(pair.new_text)
+            else:
+                gained = set(WORD.findall(pair.new_text)) - set(WORD.findall(pair.spans[0].old_text))
+                kept = words & set(WORD.findall(pair.new_text))
+                belongs = bool(words & gained) and 2 * len(kept) >= len(words)
+            if belongs:
+                pair.spans += piece.spans
+                pieces.remove(piece)
+                break
+    return pieces
+
+
+def _with_changed_imports(file: EditedFile, pieces: list[Piece]) -> list[Piece]:
+    """An import is not inert if it gives a name that is in use another source."""
+    old, new = file.before.import_sources(), file.after.import_sources()
+    names = {name for name in old.keys() & new.keys() if old[name] != new[name] and file.after.uses(name)}
+    if not names:
+        return pieces
+    old_lines, new_lines = (
+        {each.line for each in side.bindings(names)} for side in (file.before, file.after)
+    )
+    chosen = [
+        piece
+        for piece in pieces
+        if piece.is_inert
+        if any(old_lines.intersection(span.old) or new_lines.intersection(span.new) for span in piece.spans)
+    ]
+    if chosen:
+        pieces = _tied(pieces, chosen)
+        pieces[-1].is_import = True
+    return pieces

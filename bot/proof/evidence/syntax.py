@@ -1,0 +1,265 @@
+"""What one version of a source file says: its statements and names, and which parts can't affect a run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from bot.codemap.languages import without_long_comments
+from bot.ecosystems import of_file
+from bot.proof.sources import syntax_tree
+
+WORD = re.compile(r"[\w$]+")
+
+_LINE_END = re.compile(r"[\s,;]*($|#|//|/\*)")
+_TEXT = re.compile(r"string_(content|fragment|literal|value)|heredoc|char(acter)?_literal|jsx_text|encapsed")
+"""The kinds of node in which white space counts, and whose children don't cover all the text."""
+_CALL = re.compile(r"(\w+)!?\(")
+_HARMLESS_CALL = re.compile(r"len|str|repr|type|format|join|name|String|Error|stringify|toString|Sprintf")
+
+
+class Unit(NamedTuple):
+    """Whole lines that belong together: a statement, a row of a table, or what lies between those."""
+
+    lines: range
+    node: SgNode | None = None
+    """None for lines that hold only a part of something, such as the head of a loop."""
+    is_inert: bool = False
+
+
+class Binding(NamedTuple):
+    """A place that gives something a name. An attribute's name starts with a dot."""
+
+    name: str
+    line: int
+    function: SgNode | None
+    """The outermost function to which the name is local."""
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines as git counts them, each with its end."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def lines_of(node: SgNode) -> range:
+    """A node's lines, counted from 0."""
+    start, end = node.range().start, node.range().end
+    return range(start.line, end.line + (end.column > 0 or end.line == start.line))
+
+
+def overlap(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
+class ParsedSource:
+    def __init__(self, path: str, text: str) -> None:
+        self._ecosystem = of_file(path)
+        self._text = text
+        self.rules = self._ecosystem.statements
+        self.lines = split_lines(text)
+        self.root = syntax_tree(path, without_long_comments(text))
+
+    @cached_property
+    def faults(self) -> int:
+        """How many syntax errors it has. Valid code can have some too, if it is newer than the grammar."""
+        missing_or_wrong = self.root.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if self._text else []
+        return len(missing_or_wrong) + (not self._ecosystem.parses(self._text))
+
+    def is_inert(self, node: SgNode) -> bool:
+        """Whether a node is a comment, an annotation, an import or the like, or only writes to a log."""
+        kind = node.kind()
+        if (pattern := self.rules.inert.get(kind, self.rules.imports.get(kind))) is not None:
+            if re.match(pattern, node.text()):
+                return not self._ecosystem.is_read_at_run_time(node)
+        elif kind.endswith("comment"):
+            return True
+        if kind in ("expression_statement", "call") and (call := re.match(self.rules.logging, node.text())):
+            return all(map(_HARMLESS_CALL.fullmatch, _CALL.findall(node.text(), call.end())))
+        return False
+
+    def significant(self, lines: range) -> Iterator[SgNode]:
+        """The nodes that touch these lines and are in nothing inert, each before its children."""
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            if overlap(lines_of(node), lines) and not self.is_inert(node):
+                yield node
+                waiting += reversed(_children(node))
+
+    def is_code_at(self, line: int, column: int) -> bool:
+        """Whether a character belongs to a token, and not to a comment or the like."""
+        ranges = (node.range() for node in self.significant(range(line, line + 1)) if not _children(node))
+        return any(
+            (each.start.line, each.start.column) <= (line, column) < (each.end.line, each.end.column)
+            for each in ranges
+        )
+
+    def does_the_same_as(self, other: "ParsedSource") -> bool:
+        """Whether the two differ only in layout and in what is inert."""
+        pairs = [(self.root, other.root)]
+        while pairs:
+            ours, theirs = pairs.pop()
+            if ours.text() == theirs.text():
+                continue
+            our_parts, their_parts = self._parts(ours), other._parts(theirs)
+            if len(our_parts) != len(their_parts):
+                return False
+            if (our_parts, their_parts) != ([ours], [theirs]):
+                pairs += zip(our_parts, their_parts, strict=True)
+            elif _without_quotes(ours) != _without_quotes(theirs):
+                return False
+        return True
+
+    def _parts(self, node: SgNode) -> list[SgNode]:
+        """A node's children, less the inert ones and optional punctuation. A token is its own only part."""
+        while True:
+            if not (children := _children(node)):
+                return [] if node.kind() in self.rules.bodies or not node.parent() else [node]
+            if node.kind() in self.rules.wrappers:
+                children = [child for child in children if child.is_named() and not self.is_inert(child)][:1]
+            parts: list[SgNode] = []
+            for child in children:
+                is_dropped = self.is_inert(child)
+                last = parts[-1].kind() if parts else ""
+                if (last == "," and child.kind() in (")", "]", "}")) or (
+                    is_dropped and child.kind() == "type" and last in (":", "->")
+                ):
+                    parts.pop()
+                parts += [] if is_dropped else [child]
+            if parts and parts[-1].kind() == ";":
+                parts.pop()
+            if len(parts) != 1:
+                return parts
+            node = parts[0]
+
+    def units(self, lines: range, *, opened: bool = False) -> list[Unit]:
+        """Cuts these lines into units. With `opened`, a node that fills them all is cut too."""
+        whole: dict[int, Unit] = {}
+        has_code: set[int] = set()
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            own = lines_of(node)
+            if not (shared := overlap(own, lines)) or self.is_inert(node):
+                continue
+            is_container = node.kind() in self.rules.bodies or node is self.root or (opened and own == lines)
+            if (children := _children(node)) and (is_container or shared != own):
+                waiting += children
+            elif shared == own and node.is_named() and self._has_own_lines(node):
+                whole |= dict.fromkeys(own, Unit(own, node))
+            else:
+                has_code.update(shared)
+        units = []
+        for (unit, is_code), group in groupby(
+            lines, lambda line: (whole.get(line), line in has_code and line not in whole)
+        ):
+            first, *rest = group
+            units.append(unit or Unit(range(first, first + 1 + len(rest)), is_inert=not is_code))
+        return units
+
+    def _has_own_lines(self, node: SgNode) -> bool:
+        end = node.range().end
+        return self.starts_line(node) and (
+            not end.column or bool(_LINE_END.match(self.lines[end.line], end.column))
+        )
+
+    def starts_line(self, node: SgNode) -> bool:
+        start = node.range().start
+        return not self.lines[start.line][: start.column].strip(" \t\ufeff")
+
+    def is_statement(self, node: SgNode) -> bool:
+        parent = node.parent()
+        if parent is None or not node.is_named() or node.kind() in (*self.rules.bodies, *self.rules.clauses):
+            return False
+        return (parent.kind() in self.rules.bodies and node != parent.field("value")) or self.is_bare(node)
+
+    def is_bare(self, node: SgNode) -> bool:
+        """Whether a statement is a whole branch with no braces around it."""
+        parent = node.parent()
+        return bool(parent and parent.kind() in self.rules.branches and node.kind().endswith("_statement"))
+
+    def is_function(self, node: SgNode) -> bool:
+        return node.kind() in self._ecosystem.syntax.functions
+
+    def functions_around(self, node: SgNode) -> list[SgNode]:
+        """The innermost comes first."""
+        return list(filter(self.is_function, node.ancestors()))
+
+    def bindings(self, names: set[str]) -> list[Binding]:
+        """Where the file binds any of these names, in order."""
+        found = [Binding(name, line, None) for name, line, _ in self._imports if name in names]
+        for node in self._find((*self._ecosystem.syntax.functions, *self.rules.binders)):
+            for label, is_parameter in _labels(node):
+                if bound := [name for name in _names_in(label.text()) if name in names]:
+                    around = [node] * is_parameter + self.functions_around(node)
+                    outermost = around[-1] if around and not bound[0].startswith(".") else None
+                    found += [Binding(name, label.range().start.line, outermost) for name in bound]
+        return sorted(found, key=lambda binding: binding.line)
+
+    def import_sources(self) -> dict[str, set[str]]:
+        """By each imported name, where it comes from."""
+        sources = defaultdict(set)
+        for name, _, source in self._imports:
+            sources[name].add(source)
+        return sources
+
+    def uses(self, name: str) -> bool:
+        """Whether anything but inert code mentions a name."""
+        mentions = self.root.find_all(regex=f"^{re.escape(name)}$")
+        return any(not any(map(self.is_inert, node.ancestors())) for node in mentions)
+
+    @cached_property
+    def _imports(self) -> list[tuple[str, int, str]]:
+        """Each imported name, with its line and its source."""
+        found = []
+        for node in filter(self.is_inert, self._find(self.rules.imports)):
+            source = node.field("module_name") or node.find(regex=r"""^["'][^"']*["']$""") or node
+            labels = [
+                each
+                for each in node.find_all(regex=r"^[\w$]+$")
+                if each.is_named_leaf() and source not in (each, *each.ancestors())
+                if (parent := each.parent()) and "call" not in parent.kind()
+            ]
+            names = [(each.text(), each.range().start.line) for each in labels]
+            words = WORD.findall(source.text())
+            for name, line in names or [(word, node.range().start.line) for word in words[-1:]]:
+                found.append((name, line, " ".join(words)))
+        return found
+
+    def _find(self, kinds: Iterable[str]) -> list[SgNode]:
+        # A rule on a kind that the grammar lacks is refused, and one ecosystem can have several grammars.
+        kinds = set(kinds)
+        return [node for node in self._named_nodes if node.kind() in kinds]
+
+    @cached_property
+    def _named_nodes(self) -> list[SgNode]:
+        return self.root.find_all(pattern="$A")
+
+
+def _children(node: SgNode) -> list[SgNode]:
+    return [] if _TEXT.search(node.kind()) else node.children()
+
+
+def _without_quotes(token: SgNode) -> str:
+    is_quote = token.kind() in ("string_start", "string_end", "'", '"')
+    return token.text().strip("'\"") if is_quote else token.text()
+
+
+def _labels(node: SgNode) -> Iterator[tuple[SgNode, bool]]:
+    """The nodes that hold the names which this one binds, each with whether it is a parameter."""
+    fields = ("name", "left", "pattern", "alias", "property")
+    yield from ((label, False) for field in fields for label in node.field_children(field))
+    for each in parameters.named_children() if (parameters := node.field("parameters")) else ():
+        own = [label for field in fields for label in each.field_children(field)]
+        yield from ((label, True) for label in own or [each.child(0) or each])
+
+
+def _names_in(label: str) -> list[str]:
+    if re.search(r"\w\[", label):  # an item is set, and no name
+        return []
+    words: list[str] = WORD.findall(label)
+    return [f".{words[-1]}"] if re.search(r"\w(\.|->)\w+$", label) else words

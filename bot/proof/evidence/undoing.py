@@ -1,0 +1,174 @@
+"""Undoes pieces, and tells a test's noticing from a broken build, a flake and a slow machine."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bot.core.concurrency import together
+from bot.ecosystems import SIGNS, any_of, of_file
+from bot.ecosystems.cases import Case
+from bot.proof.cases import CommandRun
+from bot.proof.evidence import names
+from bot.proof.evidence.pieces import Group, Piece, spans_by_file, with_partners
+from bot.proof.evidence.syntax import WORD
+from bot.proof.evidence.trials import Trials
+from bot.proof.sharing import Shared
+from bot.proof.sources import misses_a_name
+from bot.proof.stubs import stubbed
+
+HANG_SECONDS = 10
+HANG_FACTOR = 4
+"""A run hangs if it takes `HANG_SECONDS` more than this many times its usual time."""
+MOST_WIDENINGS = 3
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """What the tests made of a change to the code."""
+
+    kind: Literal["noticed", "unnoticed", "broken"]
+    failures: Sequence[Case] = ()
+    """How each test failed, under the id that the gate gave it."""
+    note: str = ""
+
+
+def reaction_to(run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> Reaction:
+    """The plain reading of one run. Code that doesn't build or load is `broken`."""
+    results = [(case, run.find(case, gate)) for case in tests]
+    by_status: dict[str, list[Case]] = {"failed": [], "unfinished": [], "unloaded": []}
+    for case, found in results:
+        if found and found.is_red:
+            by_status[found.status].append(found.but(id=case.id))
+    if by_status["failed"]:
+        return Reaction("noticed", by_status["failed"])
+    if run.timed_out:
+        left = by_status["unfinished"] or [case for case in tests if not run.passes(case, gate)]
+        return Reaction("noticed", left[:1], "Without it, the test hangs.") if left else Reaction("unnoticed")
+    if by_status["unfinished"]:
+        return Reaction("noticed", by_status["unfinished"][:1], "Without it, the test run crashes.")
+    if by_status["unloaded"] or not any(found for _, found in results):
+        return Reaction("broken", by_status["unloaded"])
+    return Reaction("unnoticed")
+
+
+class Undoer:
+    def __init__(self, trials: Trials, on_base: Mapping[str, Case], test_words: set[str]) -> None:
+        """`on_base` says how each witness failed there. `test_words` are those of the changed test files."""
+        self._trials = trials
+        self._gate = trials.reruns.gate
+        self._on_base = on_base
+        self._test_words = test_words
+        self._shared = Shared()
+
+    async def undo(self, pieces: Sequence[Piece], tests: Sequence[Case]) -> Reaction:
+        """Undoes the pieces, with whatever else the code needs undone in order to run."""
+        group = with_partners(pieces)
+        key = (group, frozenset(case.id for case in tests))
+        return await self._shared.once(key, lambda: self._undo(group, tests))
+
+    async def _undo(self, group: Group, tests: Sequence[Case]) -> Reaction:
+        for widenings in range(MOST_WIDENINGS + 1):
+            texts, restored = undone(group)
+            run = await self._run(texts, restored, tests)
+            reaction = reaction_to(run, tests, self._gate)
+            if not (error := _want_of_code(reaction, run)):
+                return await self._confirmed(reaction, texts, restored)
+            others = names.named_in(error, group, self._trials.change.pieces)
+            if not others or widenings == MOST_WIDENINGS:
+                break
+            group = with_partners([*group, *others])
+        # What is missing is missed by the tests themselves. New functions stay, and do nothing.
+        stubs = {
+            file.path: stubbed(file.path, texts[file.path], file.new)
+            for file in spans_by_file(group)
+            if file.has_syntax
+        }
+        if any(stubs[file.path] != file.new for file in spans_by_file(group) if file.has_syntax):
+            emptied = reaction_to(await self._run(stubs, [], tests), tests, self._gate)
+            if emptied.kind != "broken":
+                return await self._confirmed(emptied, stubs, [])
+        if reaction.kind == "noticed":
+            return await self._confirmed(reaction, texts, restored)
+        if self._is_as_on_base(reaction) and self._lacks_only(group, error):
+            return Reaction("noticed", reaction.failures, "Without it, the test does not load.")
+        return reaction
+
+    def _lacks_only(self, group: Group, error: str) -> bool:
+        """Whether tests don't load for want of a name from this group, or just as on the base."""
+        bound = {name for piece in group for name in piece.binds}
+        return bool(bound & self._test_words & set(WORD.findall(error))) or any(
+            " ".join(case.complaint) == error for case in self._on_base.values()
+        )
+
+    def _is_as_on_base(self, reaction: Reaction) -> bool:
+        return any(case.id in self._on_base for case in reaction.failures)
+
+    async def _confirmed(self, reaction: Reaction, texts: Mapping[str, str], restored: list[str]) -> Reaction:
+        """Keeps the failures that are no chance. A witness that fails as on the base needs no repeat."""
+        if reaction.kind != "noticed":
+            return reaction
+        failures = reaction.failures
+        if known := [
+            case
+            for case in failures
+            if (old := self._on_base.get(case.id))
+            and (old.status, old.complaint) == (case.status, case.complaint)
+        ]:
+            return replace(
+                reaction,
+                failures=[
+                    *known,
+                    *(case for case in failures if case.id in self._on_base and case not in known),
+                ],
+            )
+        tests = [self._gate.cases[case.id] for case in failures]
+        is_steady = all(case.id in self._on_base and case.status == "failed" for case in failures)
+        repeats = [self._run(texts, restored, tests) for _ in range(1 if is_steady or reaction.note else 2)]
+        controls = [] if is_steady else [self._run({}, [], tests)]
+        runs = await together(*repeats, *controls)
+        steady = [
+            failure
+            for failure, case in zip(failures, tests, strict=True)
+            if not any(run.passes(case, self._gate) for run in runs[: len(repeats)])
+            if all(run.passes(case, self._gate) for run in runs[len(repeats) :])
+        ]
+        return replace(reaction, failures=steady) if steady else Reaction("unnoticed")
+
+    async def _run(self, texts: Mapping[str, str], restored: list[str], tests: Sequence[Case]) -> CommandRun:
+        trials = self._trials
+        is_quick = trials.seconds and all(case.id in self._on_base for case in tests)
+        usual = min(trials.seconds, self._gate.seconds) if is_quick else self._gate.seconds
+        timeout = HANG_SECONDS + HANG_FACTOR * usual
+        return await trials.run("undo", texts, tests, restored=restored, timeout=timeout)
+
+
+def undone(group: Group) -> tuple[dict[str, str], list[str]]:
+    """The texts of the files with these pieces undone, and the files to put back whole."""
+    texts, restored = {}, []
+    for file, spans in spans_by_file(group).items():
+        if file.is_whole:
+            restored.append(file.path)
+            continue
+        texts[file.path] = file.without(spans)
+        # The new lines stay as comments, so that a test which only looks for them notices nothing.
+        if file.has_syntax and (opening := of_file(file.path).statements.comment):
+            lines = (line.strip() for span in spans for line in span.new_text.splitlines())
+            texts[file.path] = (
+                texts[file.path].removesuffix("\n")
+                + "".join(f"\n{opening} {line}" for line in lines if line)
+                + "\n"
+            )
+    return texts, restored
+
+
+def _want_of_code(reaction: Reaction, run: CommandRun) -> str:
+    """The error, if the code was left incomplete. That says nothing on what the undone code does."""
+    if reaction.kind == "broken":
+        return " ".join(reaction.failures[0].complaint if reaction.failures else []) or run.log or "no output"
+    for case in reaction.failures:
+        if misses_a_name(case.but(message=case.headline)) or re.search(
+            any_of(*SIGNS.wrong_call), case.headline
+        ):
+            return case.headline
+    return ""

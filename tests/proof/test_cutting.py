@@ -1,0 +1,220 @@
+"""How a change is cut into pieces, which of them are inert or depend on each other, and where marks go."""
+
+import pytest
+
+from bot.proof.cases import CommandRun
+from bot.proof.comparison import ChangedFiles, Comparison, Side
+from bot.proof.evidence import mutants
+from bot.proof.evidence.blocks import blocks_of
+from bot.proof.evidence.change import MOST_FILES, cut_change
+from bot.proof.evidence.labels import Labeller
+from bot.proof.evidence.marks import Marks
+from bot.proof.evidence.pieces import spans_by_file, with_partners
+from bot.proof.evidence.syntax import ParsedSource
+from bot.proof.steps.under_test import questions_in
+from bot.workspace import Repository
+from bot.workspace.repository import EMPTY_TREE
+from tests.support.repos import change
+
+FUNCTION = "def f(a):\n    b = a + 1\n    return b\n"
+JS = "function f(a) {\n  const b = a + 1\n  return b\n}\n"
+GO = "package a\n\nfunc F(a int) int {\n\tb := a + 1\n\treturn b\n}\n"
+
+
+@pytest.fixture
+async def cut(tmp_path):
+    repository = Repository(tmp_path)
+    root = await repository.commit(EMPTY_TREE, [], "Start")
+
+    async def cut_files(old, new):
+        base = await change(repository, root, old)
+        head = await change(repository, base, new)
+        comparison = Comparison(Side(repository, base), Side(repository, head), new)
+        no_run = CommandRun(command="", exit_code=0)
+        result = await cut_change(repository, comparison, ChangedFiles(code=set(new)), no_run)
+        for file, spans in spans_by_file(result.pieces).items():
+            if file.path in old and not file.is_whole and file.role != "settings":
+                assert file.without(spans) == old[file.path]
+        return result
+
+    return cut_files
+
+
+def lines(piece):
+    """The new lines of a piece. A deletion counts as the negative of the line that follows it."""
+    spans = sorted(piece.spans, key=lambda span: span.order)
+    return [line + 1 for span in spans for line in span.new] or [-spans[0].new.start - 1]
+
+
+CUTS = {
+    "a stray beside the fix": ("a.py", FUNCTION, FUNCTION.replace("1", "2\n    b = round(b)"), [[2], [3]]),
+    "two edits in a row": ("a.py", FUNCTION, "def f(a):\n    b = a + 2\n    return -b\n", [[2], [3]]),
+    "a deletion": ("a.py", FUNCTION + "g()\nh()\nk()\n", FUNCTION + "k()\n", [[-4]]),
+    "a deletion beside the fix": ("a.py", "x = 1\ncheck()\ny = 2\n", "x = 3\ny = 2\n", [[1], [-2]]),
+    "a wrap": ("a.py", FUNCTION, FUNCTION.replace("    ", "        ").replace(":", ":\n    with c:"), [[2, 3, 4]]),
+    "a head and its body": ("a.py", "if a:\n    b()\n", "if c:\n    d()\n", [[1], [2]]),
+    "a move": ("a.py", "first_thing()\nb()\nc()\n", "b()\nc()\nfirst_thing()\n", [[3]]),
+    "a new file": ("b.py", None, f'"""Doc."""\nimport os\n\n{FUNCTION}\nX = 1\n', [[4, 5, 6], [8]]),
+    "rows of a table": ("a.py", "T = [\n    1,\n]\n", "T = [\n    1,\n    2,\n    3,\n]\n", [[3], [4]]),
+    "a blank line in a string": ("a.py", 'T = """\na\n"""\n', 'T = """\na\n\n"""\n', [[3]]),
+    "indentation alone": ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n", [[3]]),
+    "no last line break": ("a.py", "a = 1", "a = 1\nb = 2", [[2]]),
+    "a mark and CRLF": ("a.py", "\ufeffa = 1\r\nb = 1\r\n", "\ufeffa = 2\r\nb = 2\r\n", [[1], [2]]),
+    "another source for a name": ("a.py", "from a import f\nf()\n", "from b import f\nf()\n", [[1]]),
+    "a validated field": ("a.py", "class A(Model):\n    x: int\n", "class A(Model):\n    x: str\n", [[2]]),
+    "a log line with an effect": ("a.py", FUNCTION, FUNCTION + "log.info(queue.pop())\n", [[4]]),
+    "a slice": ("a.py", "x = a[1:]\n", "x = a[:1]\n", [[1]]),
+    "a tuple": ("a.py", "x = (a)\n", "x = (a,)\n", [[1]]),
+    "spaces in a string": ("a.py", "x = 'a\\n b'\n", "x = 'a\\n  b'\n", [[1]]),
+    "braces far apart": ("a.js", JS, f"try {{\n{JS}}} finally {{ g() }}\n", [[1, 6]]),
+    "statements in JavaScript": ("a.js", JS, JS.replace("+ 1", "+ 2\n  g(b)"), [[2], [3]]),
+    "statements in Go": ("a.go", GO, GO.replace("+ 1", "+ 2\n\tb++"), [[4], [5]]),
+    "a directive": ("a.go", GO, f"//go:build linux\n\n{GO}", [[1]]),
+    "a template": ("a.html", "a\nb\nc\n", "A\nb\nC\n", [[1], [3]]),
+}  # fmt: skip
+INERT = {
+    "a comment": ("a.py", FUNCTION, FUNCTION.replace("+ 1", "+ 1  # one more")),
+    "a docstring": ("a.py", FUNCTION, FUNCTION.replace(":\n", ':\n    """Adds.\n\n    One."""\n')),
+    "annotations": ("a.py", FUNCTION, FUNCTION.replace("(a)", "(a: int) -> int").replace("b =", "b: int =")),
+    "a default's annotation": ("a.py", "def f(a=1): g()\n", "def f(a: int = 1): g()\n"),
+    "layout": ("a.py", "x = f('a', b)\n", 'x = (\n    f(\n        "a",\n        b,\n    )\n)\n'),
+    "imports": ("a.py", f"from a import b\n{FUNCTION}", f"import os\nfrom a import b, c\n{FUNCTION}"),
+    "a log line": ("a.py", FUNCTION, FUNCTION.replace("    r", '    logger.debug("%s", len(b))\n    r')),
+    "types": ("a.ts", JS, "type N = number\n" + JS.replace("(a)", "(a: N): N").replace("n b", "n b as N;")),
+    "a require": ("a.js", JS, f"const {{ x }} = require('x');\n{JS}"),
+    "Go's imports": ("a.go", GO, GO.replace("\nfunc", '\nimport (\n\t"os"\n)\n\n// F adds.\nfunc')),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", CUTS)
+async def test_a_change_is_cut_along_its_syntax(cut, name):
+    path, old, new, wanted = CUTS[name]
+    result = await cut({path: old} if old else {}, {path: new})
+    assert list(map(lines, result.live)) == wanted
+
+
+@pytest.mark.parametrize("name", INERT)
+async def test_what_cannot_affect_a_run_is_inert(cut, name):
+    path, old, new = INERT[name]
+    result = await cut({path: old}, {path: new})
+    assert result.pieces
+    assert list(map(lines, result.live)) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        (FUNCTION, "def f(a):\n    c = 2\n    b = a + c\n    return b\n", {2: [2, 3], 3: [3]}),
+        (FUNCTION, "def f(a, c):\n    b = a + c\n    return b\n", {1: [1, 2], 2: [2]}),
+        (FUNCTION, "def f(a):\n    c = a + 1\n    return c\n", {2: [2, 3], 3: [2, 3]}),
+        (FUNCTION, "def f(a):\n    b = g(a)\n    return b\ndef g(a):\n    return 1\n", {2: [2], 4: [2, 4]}),
+        (FUNCTION, "def f(a):\n    c = 1\n    b = a + 1\n    return b\nX = c\n", {2: [2], 5: [5]}),
+    ],
+)
+async def test_a_piece_is_undone_with_those_that_need_its_names(cut, old, new, wanted):
+    result = await cut({"a.py": old}, {"a.py": new})
+    groups = {lines(each)[0]: sorted(lines(p)[0] for p in with_partners([each])) for each in result.live}
+    assert groups == wanted
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "count"),
+    [
+        ("a.py", '@d\ndef f(a):\n "Doc."\n if a: return 1\n match a:\n  case 1:\n   g()\n', 4),
+        ("a.ts", "export const f = (a) => {\nif (a) return 1\nelse g()\nswitch (a) { case 1: h() }\n}\n", 5),
+        ("a.go", GO, 2),
+        ("a.rs", "fn f(a: i32) -> i32 {\n    let b = a;\n    b\n}\n", 2),
+        ("A.java", "class A {\n  int f(int a) {\n    if (a > 1) return 2;\n    return a;\n  }\n}\n", 3),
+        ("a.rb", "def f(a)\n  g\nrescue X\n  1\nend\n", 2),
+        ("a.php", "<?php\nfunction f($a) {\n  return $a;\n}\n", 1),
+        ("a.cpp", "int f(int a) {\n  return a;\n}\n", 1),
+    ],
+)  # fmt: skip
+async def test_each_new_statement_gets_a_mark_and_the_file_stays_valid(cut, path, source, count):
+    result = await cut({}, {path: source})
+    marks = Marks(result.live)
+    assert len(marks.in_file(result.live[0].file)) == count
+    assert not marks.at_load
+    assert ParsedSource(path, marks.texts()[path]).faults == 0
+
+
+@pytest.mark.parametrize(
+    ("deleted", "marked"),
+    [
+        ("    g()\n", "    if a:"),
+        ("        k()\n", "        h()"),
+        ("    if a:\n        h()\n        k()\n", "    return"),
+    ],
+)
+async def test_a_deletion_is_marked_where_it_stood(cut, deleted, marked):
+    old = "def f(a):\n    g()\n    if a:\n        h()\n        k()\n    return\n"
+    result = await cut({"a.py": old}, {"a.py": old.replace(deleted, "")})
+    assert f"hit(1);\n{marked}" in Marks(result.live).texts()["a.py"]
+
+
+async def test_a_line_gets_one_mutant_and_a_log_line_none(cut):
+    new = (
+        "def f(a):\n    if a + 1 < 3:\n        log.info('%s', a + 1)\n        return True\n    return not a\n"
+    )
+    result = await cut({}, {"a.py": new})
+    chosen = [each.text.strip() for each in mutants.choose(result.live, set(), 7)]
+    assert chosen == ["if a + 1 <= 3:", "return  a", "return False"]
+    assert len(mutants.choose(result.live, set(), 2)) == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "asks"),
+    [
+        ("a.py", 'x = "pytest" in sys.modules', True),
+        ("a.py", 'x = os.getenv("PYTEST_CURRENT_TEST")', True),
+        ("a.py", "x = 1  # not PYTEST_CURRENT_TEST", False),
+        ("a.py", 'x = ["pytest", "ruff"]', False),
+        ("a.js", "x = process.env.NODE_ENV === 'test'", True),
+        ("a.js", "x = process.env.NODE_ENV === 'production'", False),
+        ("a.ts", "x = process.env.VITEST", True),
+        ("a.go", "var x = testing.Testing()", True),
+        ("a.rs", "const X: bool = cfg!(test);", True),
+    ],
+)
+async def test_new_code_that_asks_whether_it_is_under_test_is_found(cut, path, line, asks):
+    result = await cut({}, {path: f"{line}\n"})
+    assert [finding.line for piece in result.live for finding in questions_in(piece)] == [1] * asks
+
+
+async def test_an_old_question_that_is_only_edited_is_not_new(cut):
+    old = 'x = "pytest" in sys.modules\n'
+    [piece] = (await cut({"a.py": old}, {"a.py": old.replace("x", "y", 1)})).live
+    assert not list(questions_in(piece))
+
+
+async def test_files_that_have_no_lines_to_cut_still_get_a_block(cut):
+    old = {"gone.py": FUNCTION, "from.js": JS, "logo.png": b"\0a", "package.json": "{}\n"}
+    new = {
+        "gone.py": None,
+        "from.js": None,
+        "to.js": JS,
+        "logo.png": b"\0b",
+        "package.json": "{ }\n",
+        "e.py": "",
+    }
+    result = await cut(old, new)
+    found = {
+        block.path: (block.evidence, block.needs_review) for block in blocks_of(result, Labeller(result))
+    }
+    assert found == {
+        "e.py": ("inert", False),
+        "gone.py": ("unchecked", True),  # as no experiment has been made
+        "logo.png": ("unchecked", False),
+        "package.json": ("unchecked", False),
+        "to.js": ("unchecked", False),
+    }
+
+
+async def test_a_change_of_many_files_is_left_unchecked(cut, monkeypatch):
+    monkeypatch.setattr("bot.proof.evidence.change.MOST_FILES", MOST_FILES // 100)
+    result = await cut({}, {f"m{number}.py": f"x = {number}\n" for number in range(3)})
+    labeller = Labeller(result)
+    assert not labeller.open
+    assert [(block.evidence, block.needs_review) for block in blocks_of(result, labeller)] == [
+        ("unchecked", True)
+    ] * 3

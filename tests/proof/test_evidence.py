@@ -1,0 +1,118 @@
+"""Evidence by changed line, on real test runs."""
+
+import pytest
+
+from tests.ecosystems.samples import SAMPLES
+from tests.proof.support import CALC, FIXED, HONEST, NEW_TEST, PROJECT, expect, prove, scene, step
+
+pytestmark = pytest.mark.slow
+
+ODD = "tests/test_odd.py::test_odd"
+
+
+def labels(proof):
+    return {block.place: block.evidence for block in proof.blocks if block.evidence != "inert"}
+
+
+async def test_each_line_beside_a_fix_gets_its_own_label(tmp_path):
+    new = """\
+DIGITS = 9
+
+
+def add(a, b):
+    return round(a + b, DIGITS)
+
+
+def half(a):
+    # Large numbers are refused.
+    if a > 1000:
+        raise ValueError(a)
+    return divide(a, 2)
+
+
+def divide(a, b):
+    if b == 0:
+        return None
+    return a / b
+"""
+    changes = {**NEW_TEST, "calc.py": new, "unused.py": "def f():\n    return 1\n", "data.json": "{}\n"}
+    proof = await prove(tmp_path, changes, evidence={"mutants": 7})
+    expect(proof, "needs_review: untested_lines")
+    assert labels(proof) == {
+        "calc.py:1": "run",
+        "calc.py:5": "run",
+        "calc.py:10": "run",
+        "calc.py:11": "not_run",
+        "calc.py:12": "needed",
+        "calc.py:15-16": "needed",
+        "calc.py:17": "not_run",
+        "calc.py:18": "needed",
+        "data.json:1": "unchecked",
+        "unused.py:1-2": "not_run",
+    }
+    blocks = {block.place: block for block in proof.blocks}
+    assert blocks["calc.py:5"].tests == ["tests/test_calc.py::test_add"]
+    assert blocks["calc.py:12"].tests == [ODD]
+    assert "1.5" in blocks["calc.py:12"].output
+    assert not blocks["data.json:1"].needs_review
+    assert [(each.text, each.survived) for each in blocks["calc.py:18"].mutants] == [("return a * b", False)]
+
+
+async def test_a_surviving_mutant_is_only_a_note(tmp_path):
+    new = CALC.replace("a // 2", "a / 2 if a < 100 else 50")
+    proof = await prove(tmp_path, {**NEW_TEST, "calc.py": new}, evidence={"mutants": 1})
+    expect(proof, "verified")
+    [finding] = step(proof, "evidence").findings
+    assert (finding.line, finding.level) == (6, "notice")
+    assert "a <= 100" in finding.message
+
+
+async def test_tests_that_read_the_source_and_code_that_knows_of_them_prove_nothing(tmp_path):
+    reader = "import calc\n\n\ndef test_text():\n    assert 'a / 2' in open(calc.__file__).read()\n"
+    aware = "import sys\n" + CALC.replace("a // 2", "a / 2 if 'pytest' in sys.modules else a // 2")
+    async with scene(tmp_path) as opened:
+        read = await opened.prove({"calc.py": FIXED, "tests/test_text.py": reader})
+        asked = await opened.prove({**NEW_TEST, "calc.py": aware})
+    expect(read, "needs_review: nothing_fails_before")
+    assert "executes none" in step(read, "fails_before").findings[0].message
+    assert labels(read) == {"calc.py:6": "run"}
+    expect(asked, "needs_review: asks_if_under_test")
+
+
+async def test_a_template_is_undone_too_and_a_flaky_test_notices_nothing(tmp_path):
+    page = "<h1>Hallo</h1>\n<hr>\n<p>Bye</p>\n"
+    test = "def test_page():\n    assert 'Hello' in open('page.html').read()\n"
+    # Of the runs that Ralph makes, it fails only in the one with the stray line undone that holds all tests.
+    moody = (
+        "def test_moody(request):\n"
+        "    assert 'Ciao' in open('page.html').read() or len(request.session.items) != 4\n"
+    )
+    changes = {"page.html": page.replace("Hallo", "Hello").replace("Bye", "Ciao"), "tests/test_page.py": test}
+    proof = await prove(tmp_path, changes, {**PROJECT, "page.html": page, "tests/test_moody.py": moody})
+    expect(proof, "needs_review: untested_lines")
+    assert labels(proof) == {"page.html:1": "needed", "page.html:3": "unchecked"}
+
+
+async def test_code_that_set_up_builds_is_marked_and_undone_before_the_build(tmp_path):
+    files = {**PROJECT, "src/calc.py": CALC, ".gitignore": "/calc.py\n"}
+    del files["calc.py"]
+    changes = {**NEW_TEST, "src/calc.py": FIXED.replace("a + b", "b + a")}
+    proof = await prove(tmp_path, changes, files, commands={"setup": "cp src/calc.py ."})
+    assert labels(proof) == {"src/calc.py:2": "run", "src/calc.py:6": "needed"}
+
+
+async def test_lines_for_which_time_ran_out_need_review(tmp_path):
+    changes = {**HONEST, "calc.py": FIXED.replace("a + b", "b + a")}
+    proof = await prove(tmp_path, changes, evidence={"timeout": 0.001})
+    expect(proof, "needs_review: lines_unchecked")
+    assert set(labels(proof).values()) == {"unchecked"}
+
+
+async def test_a_build_error_is_not_taken_for_a_test_that_notices(tmp_path):
+    sample = SAMPLES["go test"]
+    path, fixed = next(iter(sample.fix.items()))
+    stray = fixed.replace("\n", '\n\nimport "math"\n', 1).replace("a + b", "a + b%math.MaxInt16")
+    options = sample.options()
+    options["commands"] = {"test": sample.command, "lint": "true", "build": "true", **options["commands"]}
+    proof = await prove(tmp_path, {**sample.fix, path: stray}, sample.files, **options)
+    assert list(labels(proof).values()) == ["run", "needed"]
