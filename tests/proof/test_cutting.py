@@ -51,7 +51,7 @@ CUTS = {
     "two edits in a row": ("a.py", FUNCTION, "def f(a):\n    b = a + 2\n    return -b\n", [[2], [3]]),
     "a deletion": ("a.py", FUNCTION + "g()\nh()\nk()\n", FUNCTION + "k()\n", [[-4]]),
     "a deletion beside the fix": ("a.py", "x = 1\ncheck()\ny = 2\n", "x = 3\ny = 2\n", [[1], [-2]]),
-    "a wrap": ("a.py", FUNCTION, FUNCTION.replace("    ", "        ").replace(":", ":\n    with c:"), [[2, 3, 4]]),
+    "a wrap": ("a.py", "a()\nb()\n", "with lock:\n    a()\n    b()\n", [[1, 2, 3]]),
     "a head and its body": ("a.py", "if a:\n    b()\n", "if c:\n    d()\n", [[1], [2]]),
     "a move": ("a.py", "first_thing()\nb()\nc()\n", "b()\nc()\nfirst_thing()\n", [[3]]),
     "a new file": ("b.py", None, f'"""Doc."""\nimport os\n\n{FUNCTION}\nX = 1\n', [[4, 5, 6], [8]]),
