@@ -160,7 +160,7 @@ class Syntax:
 
 
 @dataclass(frozen=True)
-class Statements:
+class StatementRules:
     """How to cut a change into blocks. `Names` are kinds of node, and mappings give each kind a regular
     expression that the node's text must start with."""
 
@@ -219,7 +219,7 @@ class Ecosystem:
     signs = Signs()
     probe = Probe()
     syntax = Syntax()
-    statements = Statements()
+    statements = StatementRules()
     calls = CallReader()
 
     # Projects

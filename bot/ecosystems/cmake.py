@@ -119,7 +119,7 @@ class CMake(base.Ecosystem):
         functions=("function_definition",),
         early_end="__builtin_trap();",
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("translation_unit", "compound_statement"),
         clauses=("case_statement", "preproc_if", "preproc_ifdef", "preproc_def", "preproc_call"),
         branches=("if_statement", "else_clause"),

@@ -17,7 +17,7 @@ from bot.ecosystems.base import (
     GateSettings,
     Probe,
     Signs,
-    Statements,
+    StatementRules,
     Syntax,
     Tooling,
 )
@@ -189,7 +189,7 @@ class Go(Ecosystem):
         early_end='if true { panic("stub") };',
         mistakes=("func _(a int) int { a = a;  return a }\n", 'var _ int = "wrong"\n'),
     )
-    statements = Statements(
+    statements = StatementRules(
         bodies=("source_file", "block", "statement_list"),
         binders=(
             "short_var_declaration", "range_clause", "var_spec", "const_spec", "type_spec",

@@ -76,7 +76,7 @@ class Maven(base.Ecosystem):
         early_end='if (true) throw new Error("stub");',
         mistakes=('class ralph_planted { int Unused="wrong"; }\n',),
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("program", "block"),
         branches=("if_statement",),
         binders=("variable_declarator", "class_declaration", "constructor_declaration", "enum_constant"),

@@ -179,7 +179,7 @@ class Rust(base.Ecosystem):
         has_inline_tests=True,
         example=r"//[/!].*\bassert.*",
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("source_file", "block"),
         clauses=("attribute_item", "inner_attribute_item", "label"),
         binders=(

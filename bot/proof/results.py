@@ -79,7 +79,7 @@ def _read(folder: Folder, readers: dict[str, reports.Reader | None], root: str) 
 
 
 def marks(scratch: Folder, folder: str) -> dict[int, set[str]]:
-    """What the marks in the sources have recorded. See `Statements.mark`."""
+    """What the marks in the sources have recorded. See `StatementRules.mark`."""
     found: dict[int, set[str]] = defaultdict(set)
     for file in filter(None, map(scratch.open, scratch.walk(folder))):
         with file:

@@ -170,7 +170,7 @@ class Node(base.Ecosystem):
         empty_body="{}",
         mistakes=(_MISTAKES,),
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("program", "statement_block", "switch_case", "switch_default"),
         branches=("if_statement", "else_clause"),
         definitions=(

@@ -114,7 +114,7 @@ class Php(base.Ecosystem):
         empty_body="{}",
         mistakes=("function Ralph_planted( $unused ): int {\n\treturn 'wrong'.$ralphUndefined ;}\n",),
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("program", "compound_statement"),
         branches=("if_statement", "else_clause"),
         binders=("assignment_expression", "class_declaration", "property_element"),

@@ -133,7 +133,7 @@ class Python(base.Ecosystem):
         all_modules_are_public=True,
         example=r""">>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*""",
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("module", "block"),
         clauses=("case_clause",),
         definitions=("decorated_definition",),

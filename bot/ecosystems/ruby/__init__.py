@@ -75,7 +75,7 @@ class Ruby(base.Ecosystem):
         empty_body="nil",
         mistakes=("def ralphPlanted( unused )\n\tnever_read = 'a' + \"b\" ;end\n",),
     )
-    statements = base.Statements(
+    statements = base.StatementRules(
         bodies=("program", "body_statement", "block_body", "then", "else"),
         clauses=("rescue", "ensure", "heredoc_body", "uninterpreted"),
         binders=("assignment", "class", "module"),

@@ -6,7 +6,7 @@ from itertools import groupby
 from bot.core.proof import Block
 from bot.proof.evidence.change import CutChange
 from bot.proof.evidence.labels import OUT_OF_TIME, Labeller, PieceLabel
-from bot.proof.evidence.pieces import Span
+from bot.proof.evidence.pieces import LineSpan
 
 MOST_TESTS = 20
 LONGEST_OUTPUT = 1000
@@ -17,7 +17,7 @@ _NOT_RUN = PieceLabel("not_run", is_doubtful=True)
 
 def blocks_of(change: CutChange, labeller: Labeller) -> list[Block]:
     """In the order of the diff. A branch that no test executes is a block of its own."""
-    own: dict[tuple[Span, int], PieceLabel] = {}
+    own: dict[tuple[LineSpan, int], PieceLabel] = {}
     for statements, label in ((labeller.unsettled, _UNFINISHED), (labeller.unexecuted, _NOT_RUN)):
         own |= {(each.span, line): label for each in statements for line in each.lines}
     labels = {
@@ -33,7 +33,9 @@ def blocks_of(change: CutChange, labeller: Labeller) -> list[Block]:
     return blocks
 
 
-def _of_span(span: Span, label: PieceLabel, own: dict[tuple[Span, int], PieceLabel]) -> Iterator[Block]:
+def _of_span(
+    span: LineSpan, label: PieceLabel, own: dict[tuple[LineSpan, int], PieceLabel]
+) -> Iterator[Block]:
     if not span.new:
         last = len(span.file.new_lines) or span.new.start
         yield _block(span, label, max(1, min(span.new.start + 1, last)), 0, len(span.old))
@@ -44,7 +46,7 @@ def _of_span(span: Span, label: PieceLabel, own: dict[tuple[Span, int], PieceLab
         removed = 0
 
 
-def _block(span: Span, label: PieceLabel, start: int, added: int, removed: int) -> Block:
+def _block(span: LineSpan, label: PieceLabel, start: int, added: int, removed: int) -> Block:
     return Block(
         path=span.file.path,
         start=start,

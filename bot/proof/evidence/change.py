@@ -13,7 +13,7 @@ from bot.proof import gate_config
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import LARGEST_SOURCE, ChangedFiles, Comparison
 from bot.proof.evidence import cutting, names
-from bot.proof.evidence.pieces import EditedFile, Piece, Role, Span, squeezed
+from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, Role, squeezed
 from bot.workspace import Repository, TooLarge
 
 MOST_FILES = 200
@@ -69,7 +69,7 @@ async def cut_change(
     pieces: list[Piece] = []
     for diff in diffs:
         file = files[diff.path]
-        hunks = [Span(file, old, new) for old, new in diff.hunks] or [Span(file, range(0), range(0))]
+        hunks = [LineSpan(file, old, new) for old, new in diff.hunks] or [LineSpan(file, range(0), range(0))]
         if file.role == "document":
             pieces.append(Piece(hunks, is_inert=True))
         elif is_too_large:
@@ -89,7 +89,7 @@ async def cut_change(
 
 
 async def _cut_file(
-    comparison: Comparison, gate: CommandRun, diff: _FileDiff, hunks: list[Span]
+    comparison: Comparison, gate: CommandRun, diff: _FileDiff, hunks: list[LineSpan]
 ) -> list[Piece]:
     file = hunks[0].file
     if file.is_whole:
@@ -99,7 +99,7 @@ async def _cut_file(
     moves = []
     if diff.old_path != diff.path:
         note = f"It was moved from `{diff.old_path}`, and a move can't be undone alone."
-        moves.append(Piece([Span(file, range(0), range(0))], why_untried=note))
+        moves.append(Piece([LineSpan(file, range(0), range(0))], why_untried=note))
     if not diff.hunks:  # or else it is new and empty
         return moves or [Piece(hunks, is_inert=True)]
     if not file.has_syntax:

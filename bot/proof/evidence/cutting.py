@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.proof.evidence.pieces import EditedFile, Piece, Span, squeezed
+from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, squeezed
 from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of
 
 MOST_PAIRS = 2500
@@ -14,7 +14,7 @@ SHORTEST_MOVE = 12
 _Pair = tuple[Unit | None, Unit | None]
 
 
-def cut(file: EditedFile, hunks: list[Span]) -> list[Piece]:
+def cut(file: EditedFile, hunks: list[LineSpan]) -> list[Piece]:
     """Pieces that cover the hunks. Undoing any one of them leaves valid syntax."""
     pieces = [piece for hunk in hunks for piece in _cut_hunk(hunk)]
     doubtful = [piece for piece in pieces if not (piece.is_inert or _is_whole_statement(piece))]
@@ -58,7 +58,7 @@ def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
     return [piece for piece in pieces if piece not in moved]
 
 
-def _start(span: Span) -> int:
+def _start(span: LineSpan) -> int:
     return span.new.start
 
 
@@ -86,7 +86,7 @@ def _is_whole_statement(piece: Piece) -> bool:
     return bool(node and node.parent() == source.root)
 
 
-def _cut_hunk(hunk: Span, *, opened: bool = False) -> list[Piece]:
+def _cut_hunk(hunk: LineSpan, *, opened: bool = False) -> list[Piece]:
     file = hunk.file
     old, new = file.before.units(hunk.old, opened=opened), file.after.units(hunk.new, opened=opened)
     if len(old) * len(new) > MOST_PAIRS:
@@ -96,7 +96,7 @@ def _cut_hunk(hunk: Span, *, opened: bool = False) -> list[Piece]:
     pieces: list[Piece] = []
     at_old, at_new = hunk.old.start, hunk.new.start
     for was, now in _paired(file, old, new):
-        span = Span(
+        span = LineSpan(
             file, was.lines if was else range(at_old, at_old), now.lines if now else range(at_new, at_new)
         )
         at_old, at_new = span.old.stop, span.new.stop

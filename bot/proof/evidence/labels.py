@@ -14,9 +14,9 @@ from bot.proof.evidence.change import CutChange
 from bot.proof.evidence.marks import MarkedStatement, Trace
 from bot.proof.evidence.pieces import Piece, with_partners
 from bot.proof.evidence.trials import Trials
-from bot.proof.evidence.undoing import Reaction, Undoer
+from bot.proof.evidence.undoing import SuiteReaction, Undoer
 
-Experiment = Callable[[Piece], Awaitable[Reaction]]
+Experiment = Callable[[Piece], Awaitable[SuiteReaction]]
 
 OUT_OF_TIME = "The time for experiments ran out."
 UNNOTICED = "No test notices when it is undone, and Ralph can't tell whether any executes it."
@@ -60,12 +60,12 @@ class Labeller:
         """Undoes each piece that a witness executes. `on_base` are their failures there."""
         marks = trials.marks
 
-        async def undo(piece: Piece) -> Reaction:
+        async def undo(piece: Piece) -> SuiteReaction:
             own, tests = marks.of.get(piece), trace.may_execute(marks.of.get(piece))
             is_called = own is None or bool((own - marks.at_load) & trace.hits.keys())
             if is_called and with_partners([piece]).issuperset(self._change.live):
                 ids = {case.id for case in tests}  # fails-before has made this very experiment
-                return Reaction("noticed", [case for case in on_base if case.id in ids])
+                return SuiteReaction("noticed", [case for case in on_base if case.id in ids])
             return await undoer.undo([piece], tests)
 
         pieces = [piece for piece in self.open if trace.may_execute(marks.of.get(piece))]
@@ -75,12 +75,12 @@ class Labeller:
             pieces = [piece for piece in pieces if piece not in data]
         await self.one_by_one(pieces, undo)
 
-    async def one_by_one(self, pieces: list[Piece], undo: Experiment) -> dict[Piece, Reaction]:
+    async def one_by_one(self, pieces: list[Piece], undo: Experiment) -> dict[Piece, SuiteReaction]:
         """Labels the needed ones, and gives the reactions to the others.
 
         A helper waits for the pieces that it serves. If one of them is needed, so is the helper.
         """
-        reactions: dict[Piece, Reaction] = {}
+        reactions: dict[Piece, SuiteReaction] = {}
 
         async def settle(piece: Piece) -> None:
             if user := next(
@@ -146,8 +146,8 @@ class Labeller:
 
     async def _undo_the_rest(
         self, undoer: Undoer, can_notice: Callable[[Sequence[Piece]], list[Case]]
-    ) -> dict[Piece, Reaction]:
-        async def undo(*pieces: Piece) -> Reaction:
+    ) -> dict[Piece, SuiteReaction]:
+        async def undo(*pieces: Piece) -> SuiteReaction:
             return await undoer.undo(pieces, can_notice(pieces))
 
         helpers = [piece for piece in self.open if any(map(self._is_needed, piece.serves))]
@@ -178,6 +178,6 @@ class Labeller:
         ]
 
 
-def _needed(reaction: Reaction) -> PieceLabel:
+def _needed(reaction: SuiteReaction) -> PieceLabel:
     output = reaction.failures[0].account if reaction.failures else ""
     return PieceLabel("needed", [case.id for case in reaction.failures], reaction.note, output)

@@ -14,12 +14,12 @@ from ast_grep_py import SgNode
 from bot.ecosystems import of_file
 from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
-from bot.proof.evidence.pieces import EditedFile, Piece, Span, squeezed
+from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, squeezed
 from bot.proof.evidence.syntax import ParsedSource, lines_of, overlap
 
 
 class MarkedStatement(NamedTuple):
-    span: Span
+    span: LineSpan
     lines: range
     mark: int
 
@@ -58,7 +58,7 @@ class Marks:
         if marks:
             self.of[piece] = marks
 
-    def _number(self, span: Span, place: SgNode) -> int:
+    def _number(self, span: LineSpan, place: SgNode) -> int:
         numbers = self._numbers[span.file]
         if place not in numbers:
             numbers[place] = self._count = self._count + 1
@@ -125,7 +125,7 @@ def _first_statement(source: ParsedSource, function: SgNode) -> SgNode | None:
     return None
 
 
-def _in_place_of_deletion(span: Span) -> SgNode | None:
+def _in_place_of_deletion(span: LineSpan) -> SgNode | None:
     """A statement that runs whenever the deleted lines would have: the next one, or else one before."""
     source, line = span.file.after, span.new.start
     indent = min(

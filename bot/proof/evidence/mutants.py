@@ -12,7 +12,7 @@ from bot.core.proof import Mutant
 from bot.ecosystems.cases import Case
 from bot.proof.evidence.pieces import EditedFile, Piece, squeezed
 from bot.proof.evidence.trials import Trials
-from bot.proof.evidence.undoing import HANG_FACTOR, Reaction, reaction_to
+from bot.proof.evidence.undoing import HANG_FACTOR, SuiteReaction, reaction_to
 
 QUICK_SUITE_SECONDS = 5
 """A survivor is tried against the whole suite if that takes no longer, and else against its tests' files."""
@@ -129,11 +129,11 @@ class MutantHunt:
         fates = await together(*map(survives, tests))
         return [mutation for mutation, is_alive in zip(tests, fates, strict=True) if is_alive]
 
-    def _note(self, mutation: Mutation, reaction: Reaction) -> None:
+    def _note(self, mutation: Mutation, reaction: SuiteReaction) -> None:
         if reaction.kind == "noticed":  # one that doesn't build has shown nothing
             self.results[mutation] = _mutant(mutation, survived=False)
 
-    async def _try(self, mutations: Sequence[Mutation], tests: Sequence[Case], usual: float) -> Reaction:
+    async def _try(self, mutations: Sequence[Mutation], tests: Sequence[Case], usual: float) -> SuiteReaction:
         faults: dict[EditedFile, dict[int, str]] = defaultdict(dict)
         for each in mutations:
             faults[each.file][each.line] = each.text

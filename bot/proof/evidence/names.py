@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bot.proof.evidence.pieces import EditedFile, Group, Piece, Span, spans_by_file
+from bot.proof.evidence.pieces import EditedFile, Group, LineSpan, Piece, spans_by_file
 from bot.proof.evidence.syntax import WORD, Binding, lines_of, overlap
 
 _MENTION = re.compile(r"((?<!\.)\.|->)?([\w$]+)")
@@ -13,8 +13,8 @@ _MENTION = re.compile(r"((?<!\.)\.|->)?([\w$]+)")
 def link(pieces: list[Piece]) -> None:
     """Fills in what each piece binds, serves and goes with."""
     owners = {span: piece for piece in pieces for span in piece.spans if span.file.has_syntax}
-    in_old: dict[str, list[Span]] = defaultdict(list)
-    in_new: dict[str, list[Span]] = defaultdict(list)
+    in_old: dict[str, list[LineSpan]] = defaultdict(list)
+    in_new: dict[str, list[LineSpan]] = defaultdict(list)
     for span in owners:
         for index, text in ((in_old, span.old_text), (in_new, span.new_text)):
             for name in _mentions(text):
@@ -59,7 +59,7 @@ def _mentions(text: str) -> set[str]:
     return {f".{name}" if dot else name for dot, name in _MENTION.findall(text)}
 
 
-def _side(span: Span, is_new: bool) -> range:
+def _side(span: LineSpan, is_new: bool) -> range:
     return span.new if is_new else span.old
 
 
@@ -72,8 +72,8 @@ def _key(binding: Binding) -> tuple[str, str | None]:
 
 
 def _users(
-    binding: Binding, file: EditedFile, index: dict[str, list[Span]], is_new: bool, *, is_import: bool
-) -> Iterator[Span]:
+    binding: Binding, file: EditedFile, index: dict[str, list[LineSpan]], is_new: bool, *, is_import: bool
+) -> Iterator[LineSpan]:
     if binding.function is None and not is_import:
         yield from (span for name in {binding.name, f".{binding.name}"} for span in index.get(name, ()))
         return

@@ -42,7 +42,7 @@ class EditedFile:
     def after(self) -> ParsedSource:
         return ParsedSource(self.path, self.new)
 
-    def without(self, spans: Iterable["Span"]) -> str:
+    def without(self, spans: Iterable["LineSpan"]) -> str:
         """The new text with these spans undone."""
         lines = list(self.new_lines)
         for span in sorted(spans, key=lambda span: span.order, reverse=True):
@@ -51,7 +51,7 @@ class EditedFile:
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class LineSpan:
     """Lines of the old file, and the lines that stand in their place. Both are counted from 0."""
 
     file: EditedFile
@@ -75,7 +75,7 @@ class Span:
 class Piece:
     """What one experiment undoes. It has several spans if those only make sense together, as in a move."""
 
-    spans: list[Span]
+    spans: list[LineSpan]
     is_inert: bool = False
     is_import: bool = False
     """Whether it takes a name from another place than before."""
@@ -112,7 +112,7 @@ def with_partners(pieces: Iterable[Piece]) -> Group:
     return frozenset(group)
 
 
-def spans_by_file(pieces: Iterable[Piece]) -> dict[EditedFile, list[Span]]:
+def spans_by_file(pieces: Iterable[Piece]) -> dict[EditedFile, list[LineSpan]]:
     found = defaultdict(list)
     for span in sorted((span for piece in pieces for span in piece.spans), key=lambda span: span.order):
         found[span.file].append(span)

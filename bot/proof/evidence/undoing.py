@@ -24,7 +24,7 @@ MOST_WIDENINGS = 3
 
 
 @dataclass(frozen=True)
-class Reaction:
+class SuiteReaction:
     """What the tests made of a change to the code."""
 
     kind: Literal["noticed", "unnoticed", "broken"]
@@ -33,7 +33,7 @@ class Reaction:
     note: str = ""
 
 
-def reaction_to(run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> Reaction:
+def reaction_to(run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> SuiteReaction:
     """The plain reading of one run. Code that doesn't build or load is `broken`."""
     results = [(case, run.find(case, gate)) for case in tests]
     by_status: dict[str, list[Case]] = {"failed": [], "unfinished": [], "unloaded": []}
@@ -41,15 +41,19 @@ def reaction_to(run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> Rea
         if found and found.is_red:
             by_status[found.status].append(found.but(id=case.id))
     if by_status["failed"]:
-        return Reaction("noticed", by_status["failed"])
+        return SuiteReaction("noticed", by_status["failed"])
     if run.timed_out:
         left = by_status["unfinished"] or [case for case in tests if not run.passes(case, gate)]
-        return Reaction("noticed", left[:1], "Without it, the test hangs.") if left else Reaction("unnoticed")
+        return (
+            SuiteReaction("noticed", left[:1], "Without it, the test hangs.")
+            if left
+            else SuiteReaction("unnoticed")
+        )
     if by_status["unfinished"]:
-        return Reaction("noticed", by_status["unfinished"][:1], "Without it, the test run crashes.")
+        return SuiteReaction("noticed", by_status["unfinished"][:1], "Without it, the test run crashes.")
     if by_status["unloaded"] or not any(found for _, found in results):
-        return Reaction("broken", by_status["unloaded"])
-    return Reaction("unnoticed")
+        return SuiteReaction("broken", by_status["unloaded"])
+    return SuiteReaction("unnoticed")
 
 
 class Undoer:
@@ -61,13 +65,13 @@ class Undoer:
         self._test_words = test_words
         self._shared = Shared()
 
-    async def undo(self, pieces: Sequence[Piece], tests: Sequence[Case]) -> Reaction:
+    async def undo(self, pieces: Sequence[Piece], tests: Sequence[Case]) -> SuiteReaction:
         """Undoes the pieces, with whatever else the code needs undone in order to run."""
         group = with_partners(pieces)
         key = (group, frozenset(case.id for case in tests))
         return await self._shared.once(key, lambda: self._undo(group, tests))
 
-    async def _undo(self, group: Group, tests: Sequence[Case]) -> Reaction:
+    async def _undo(self, group: Group, tests: Sequence[Case]) -> SuiteReaction:
         for widenings in range(MOST_WIDENINGS + 1):
             texts, restored = undone(group)
             run = await self._run(texts, restored, tests)
@@ -91,7 +95,7 @@ class Undoer:
         if reaction.kind == "noticed":
             return await self._confirmed(reaction, texts, restored)
         if self._is_as_on_base(reaction) and self._lacks_only(group, error):
-            return Reaction("noticed", reaction.failures, "Without it, the test does not load.")
+            return SuiteReaction("noticed", reaction.failures, "Without it, the test does not load.")
         return reaction
 
     def _lacks_only(self, group: Group, error: str) -> bool:
@@ -101,10 +105,12 @@ class Undoer:
             " ".join(case.complaint) == error for case in self._on_base.values()
         )
 
-    def _is_as_on_base(self, reaction: Reaction) -> bool:
+    def _is_as_on_base(self, reaction: SuiteReaction) -> bool:
         return any(case.id in self._on_base for case in reaction.failures)
 
-    async def _confirmed(self, reaction: Reaction, texts: Mapping[str, str], restored: list[str]) -> Reaction:
+    async def _confirmed(
+        self, reaction: SuiteReaction, texts: Mapping[str, str], restored: list[str]
+    ) -> SuiteReaction:
         """Keeps the failures that are no chance. A witness that fails as on the base needs no repeat."""
         if reaction.kind != "noticed":
             return reaction
@@ -133,7 +139,7 @@ class Undoer:
             if not any(run.passes(case, self._gate) for run in runs[: len(repeats)])
             if all(run.passes(case, self._gate) for run in runs[len(repeats) :])
         ]
-        return replace(reaction, failures=steady) if steady else Reaction("unnoticed")
+        return replace(reaction, failures=steady) if steady else SuiteReaction("unnoticed")
 
     async def _run(self, texts: Mapping[str, str], restored: list[str], tests: Sequence[Case]) -> CommandRun:
         trials = self._trials
@@ -162,7 +168,7 @@ def undone(group: Group) -> tuple[dict[str, str], list[str]]:
     return texts, restored
 
 
-def _want_of_code(reaction: Reaction, run: CommandRun) -> str:
+def _want_of_code(reaction: SuiteReaction, run: CommandRun) -> str:
     """The error, if the code was left incomplete. That says nothing on what the undone code does."""
     if reaction.kind == "broken":
         return " ".join(reaction.failures[0].complaint if reaction.failures else []) or run.log or "no output"

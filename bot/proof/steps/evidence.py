@@ -19,7 +19,7 @@ from bot.proof.evidence.labels import OUT_OF_TIME, UNNOTICED, Labeller
 from bot.proof.evidence.pieces import Piece, with_partners
 from bot.proof.evidence.syntax import WORD
 from bot.proof.evidence.trials import Trials
-from bot.proof.evidence.undoing import Reaction, Undoer, undone
+from bot.proof.evidence.undoing import SuiteReaction, Undoer, undone
 from bot.proof.pipeline import ProofContext, ProofStep, StepResult
 from bot.proof.steps import browser, fails_before, setup, tests
 from bot.proof.wording import gravest
@@ -108,7 +108,7 @@ async def _words_of_changed_tests(context: ProofContext, suite: list[Case]) -> s
 
 async def _undo_in_browser(
     context: ProofContext, trials: Trials, pages: Sequence[Page], piece: Piece
-) -> Reaction:
+) -> SuiteReaction:
     group = with_partners([piece])
     failing = [(page, page.before_note) for page in pages]
     if not group.issuperset(trials.change.live):  # or else the base has shown it
@@ -121,7 +121,7 @@ async def _undo_in_browser(
     cases = [
         Case(id=f"browser: {page.asked.check.title}", status="failed", message=note) for page, note in failing
     ]
-    return Reaction("noticed" if cases else "unnoticed", cases)
+    return SuiteReaction("noticed" if cases else "unnoticed", cases)
 
 
 async def _with_mutants(context: ProofContext, labelled: _Labelled) -> tuple[list[Block], float]:
