@@ -152,6 +152,15 @@ async def test_a_deletion_is_marked_where_it_stood(cut, deleted, marked):
     assert f"hit(1);\n{marked}" in Marks(result.live).texts()["a.py"]
 
 
+async def test_statements_in_a_new_branch_are_tried_apart_and_those_in_a_new_function_are_not(cut):
+    branch = (
+        "    if a:\n        c = a\n        b = round(b)\n        if c:\n            g()\n        return c\n"
+    )
+    new = FUNCTION.replace("    return", f"{branch}    return") + "def g():\n    h()\n    k()\n"
+    result = await cut({"a.py": FUNCTION}, {"a.py": new})
+    assert sorted(map(lines, result.inner)) == [[5], [6, 7]]
+
+
 async def test_a_line_gets_one_mutant_and_a_log_line_none(cut):
     new = (
         "def f(a):\n    if a + 1 < 3:\n        log.info('%s', a + 1)\n        return True\n    return not a\n"

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.ecosystems.samples import SAMPLES
 from tests.proof.support import CALC, FIXED, HONEST, NEW_TEST, PROJECT, expect, prove, scene, step
 
 pytestmark = pytest.mark.slow
@@ -27,7 +26,10 @@ def half(a):
     # Large numbers are refused.
     if a > 1000:
         raise ValueError(a)
-    return divide(a, 2)
+    if a % 2:
+        a = abs(a)
+        return divide(a, 2)
+    return a // 2
 
 
 def divide(a, b):
@@ -44,9 +46,11 @@ def divide(a, b):
         "calc.py:10": "run",
         "calc.py:11": "not_run",
         "calc.py:12": "needed",
-        "calc.py:15-16": "needed",
-        "calc.py:17": "not_run",
-        "calc.py:18": "needed",
+        "calc.py:13": "run",
+        "calc.py:14": "needed",
+        "calc.py:18-19": "needed",
+        "calc.py:20": "not_run",
+        "calc.py:21": "needed",
         "data.json:1": "unchecked",
         "unused.py:1-2": "not_run",
     }
@@ -55,7 +59,7 @@ def divide(a, b):
     assert blocks["calc.py:12"].tests == [ODD]
     assert "1.5" in blocks["calc.py:12"].output
     assert not blocks["data.json:1"].needs_review
-    assert [(each.text, each.survived) for each in blocks["calc.py:18"].mutants] == [("return a * b", False)]
+    assert [(each.text, each.survived) for each in blocks["calc.py:21"].mutants] == [("return a * b", False)]
 
 
 async def test_a_surviving_mutant_is_only_a_note(tmp_path):
@@ -108,11 +112,8 @@ async def test_lines_for_which_time_ran_out_need_review(tmp_path):
     assert set(labels(proof).values()) == {"unchecked"}
 
 
-async def test_a_build_error_is_not_taken_for_a_test_that_notices(tmp_path):
-    sample = SAMPLES["go test"]
-    path, fixed = next(iter(sample.fix.items()))
-    stray = fixed.replace("\n", '\n\nimport "math"\n', 1).replace("a + b", "a + b%math.MaxInt16")
-    options = sample.options()
-    options["commands"] = {"test": sample.command, "lint": "true", "build": "true", **options["commands"]}
-    proof = await prove(tmp_path, {**sample.fix, path: stray}, sample.files, **options)
-    assert list(labels(proof).values()) == ["run", "needed"]
+async def test_a_broken_call_is_not_taken_for_a_test_that_notices(tmp_path):
+    old = "def two():\n    return 2\n\n\n" + CALC.replace("return a // 2", "b = two()\n    return a // b")
+    new = old.replace("two():", "two(unused):").replace("= two()", "= two(0)").replace("//", "/")
+    proof = await prove(tmp_path, {**NEW_TEST, "calc.py": new}, {**PROJECT, "calc.py": old})
+    assert labels(proof) == {"calc.py:1": "run", "calc.py:10": "run", "calc.py:11": "needed"}

@@ -18,6 +18,16 @@ _NOT_RUN = PieceLabel("not_run", is_doubtful=True)
 def blocks_of(change: CutChange, labeller: Labeller) -> list[Block]:
     """In the order of the diff. A branch that no test executes is a block of its own."""
     own: dict[tuple[LineSpan, int], PieceLabel] = {}
+    left_open = set(labeller.open)
+    for piece in change.inner:
+        label = labeller.labels.get(piece, _UNFINISHED if piece in left_open else None)
+        if piece.within and label and label.evidence != "needed":
+            own |= {
+                (span, line): label
+                for span in piece.within.spans
+                if span.file is piece.file
+                for line in piece.spans[0].new
+            }
     for statements, label in ((labeller.unsettled, _UNFINISHED), (labeller.unexecuted, _NOT_RUN)):
         own |= {(each.span, line): label for each in statements for line in each.lines}
     labels = {

@@ -37,6 +37,8 @@ class _FileDiff(NamedTuple):
 @dataclass(frozen=True)
 class CutChange:
     pieces: list[Piece]
+    inner: list[Piece]
+    """Single statements within those."""
     is_too_large: bool = False
 
     @property
@@ -80,12 +82,13 @@ async def cut_change(
         else:
             pieces += await _cut_file(comparison, gate, diff, hunks)
 
-    def joined() -> list[Piece]:
+    def joined() -> CutChange:
         tied = cutting.with_moves_tied(pieces)
         names.link(tied)
-        return sorted(tied, key=lambda piece: piece.spans[0].order)
+        inner = [each for piece in tied if not piece.is_inert for each in cutting.inner_statements(piece)]
+        return CutChange(sorted(tied, key=lambda piece: piece.spans[0].order), inner, is_too_large)
 
-    return CutChange(await in_thread(joined), is_too_large)
+    return await in_thread(joined)
 
 
 async def _cut_file(

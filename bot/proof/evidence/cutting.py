@@ -1,9 +1,10 @@
 """Cuts a file's hunks along its syntax, so that a stray statement can't hide beside a fix."""
 
+import re
 from collections.abc import Iterator
 
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, squeezed
-from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of
+from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of, overlap
 
 MOST_PAIRS = 2500
 """A hunk with more ways to pair its old and new statements is a rewrite, and stays in one piece."""
@@ -11,6 +12,7 @@ MOST_PARSED_BYTES = 30 * 2**20
 """Each piece takes one more parse of its file. Past this, the file's hunks stay in one piece."""
 SHORTEST_MOVE = 12
 
+_CANNOT_GO = re.compile("return|raise|throw|break|continue|definition|declaration")
 _Pair = tuple[Unit | None, Unit | None]
 
 
@@ -56,6 +58,44 @@ def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
                     moved.add(piece)
                     break
     return [piece for piece in pieces if piece not in moved]
+
+
+def inner_statements(piece: Piece) -> Iterator[Piece]:
+    """The statements in a new branch or loop that could be left out, each as a piece within this one.
+
+    A new function counts as a whole. So does a statement that ends its branch or that names something new.
+    """
+    old = squeezed(piece.old_text)
+    for span in piece.spans:
+        if not span.file.has_syntax:
+            continue
+        source, taken = span.file.after, range(0)
+        for node in reversed(list(filter(source.is_statement, source.significant(span.new)))):
+            lines, around = lines_of(node), source.functions_around(node)
+            inner = LineSpan(span.file, range(0), lines)
+            siblings = [each for each in (*node.prev_all(), *node.next_all()) if source.is_statement(each)]
+            if (
+                inner.is_inside(span)
+                and not overlap(lines, taken)
+                and not (around and lines_of(around[-1]).start in span.new)
+                and not (source.is_bare(node) or all(map(source.is_inert, siblings)))
+                and source.has_own_lines(node)
+                and not _CANNOT_GO.search(node.kind())
+                and squeezed(node.text()) not in old
+                and not _names_something(source, lines)
+            ):
+                taken = lines
+                yield Piece([inner], within=piece)
+
+
+def _names_something(source: ParsedSource, lines: range) -> bool:
+    """Whether the first of these lines is the first to bind some name in its function."""
+    seen = set()
+    for binding in source.bindings(set(WORD.findall(source.lines[lines.start]))):
+        if binding.line == lines.start and (binding.name, binding.function) not in seen:
+            return True
+        seen.add((binding.name, binding.function))
+    return False
 
 
 def _start(span: LineSpan) -> int:

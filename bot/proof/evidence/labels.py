@@ -52,7 +52,8 @@ class Labeller:
 
     @property
     def open(self) -> list[Piece]:
-        return [piece for piece in self._change.pieces if piece not in self.labels]
+        inner = [piece for piece in self._change.inner if piece.within and self._is_needed(piece.within)]
+        return [piece for piece in (*self._change.pieces, *inner) if piece not in self.labels]
 
     async def by_witnesses(
         self, trials: Trials, undoer: Undoer, trace: Trace, on_base: Sequence[Case]
@@ -74,6 +75,8 @@ class Labeller:
         if len(data) > 1 and (await undoer.undo(data, trace.tests)).kind == "unnoticed":
             pieces = [piece for piece in pieces if piece not in data]
         await self.one_by_one(pieces, undo)
+        inner = [piece for piece in self.open if piece.within and trace.may_execute(marks.of.get(piece))]
+        await self.one_by_one(inner, undo)
 
     async def one_by_one(self, pieces: list[Piece], undo: Experiment) -> dict[Piece, SuiteReaction]:
         """Labels the needed ones, and gives the reactions to the others.
@@ -138,6 +141,8 @@ class Labeller:
         for piece in self.open:
             if piece not in reactions or reactions[piece].kind != "broken":
                 self.labels[piece] = unnoticed(piece)
+            elif piece.within:
+                self.labels[piece] = self.labels[piece.within]
             elif piece.is_import:  # the old source is gone
                 self.labels[piece] = PieceLabel("inert")
             else:
@@ -156,8 +161,10 @@ class Labeller:
         if not self.open or (await undo(*self.open)).kind == "unnoticed":
             return {}
         reactions = await self.one_by_one(self.open, undo)
+        inner = [piece for piece in self.open if piece not in reactions and can_notice([piece])]
+        reactions |= await self.one_by_one(inner, undo)
         # Two pieces can each do the whole job, so that a test fails only without both.
-        group = [piece for piece in self.open if reactions[piece].kind == "unnoticed"]
+        group = [piece for piece in self.open if piece in reactions and reactions[piece].kind == "unnoticed"]
         if len(group) > 1 and (reaction := await undo(*group)).kind == "noticed":
             for piece in list(group):
                 rest = [each for each in group if each is not piece]
@@ -165,6 +172,8 @@ class Labeller:
                     group, reaction = rest, smaller
             note = "The test fails only when another block is undone with it."
             self.labels |= dict.fromkeys(group, _needed(replace(reaction, note=note)))
+            inner = [piece for piece in self.open if piece.within in group]
+            self.labels |= dict.fromkeys(inner, self.labels[group[0]])
         return reactions
 
     @staticmethod

@@ -51,7 +51,7 @@ class Marks:
             for node in nodes:
                 if source.is_statement(node) and lines_of(node).start in span.new:
                     places.append(place := _place_of(source, node, span.new))
-                    if place and squeezed(node.text()) not in old:
+                    if place and not piece.within and squeezed(node.text()) not in old:
                         lines = overlap(lines_of(node), span.new)
                         self.statements[piece].append(MarkedStatement(span, lines, self._number(span, place)))
             marks |= {self._number(span, place) for place in places if place}

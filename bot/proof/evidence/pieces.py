@@ -44,9 +44,10 @@ class EditedFile:
 
     def without(self, spans: Iterable["LineSpan"]) -> str:
         """The new text with these spans undone."""
-        lines = list(self.new_lines)
+        lines, spans = list(self.new_lines), list(spans)
         for span in sorted(spans, key=lambda span: span.order, reverse=True):
-            lines[span.new.start : span.new.stop] = self.old_lines[span.old.start : span.old.stop]
+            if not any(span.is_inside(other) for other in spans):
+                lines[span.new.start : span.new.stop] = self.old_lines[span.old.start : span.old.stop]
         return "".join(line.removesuffix("\n") + "\n" for line in lines[:-1]) + "".join(lines[-1:])
 
 
@@ -61,6 +62,9 @@ class LineSpan:
     @property
     def order(self) -> tuple[str, int, int, int]:
         return self.file.path, self.new.start, self.new.stop, self.old.start
+
+    def is_inside(self, other: "LineSpan") -> bool:
+        return other.new.start < self.new.start < self.new.stop <= other.new.stop
 
     @property
     def old_text(self) -> str:
@@ -80,6 +84,8 @@ class Piece:
     is_import: bool = False
     """Whether it takes a name from another place than before."""
     why_untried: str = ""
+    within: "Piece | None" = None
+    """For one statement of a new branch or loop, the piece that holds it. It counts once that is needed."""
     serves: set["Piece"] = field(default_factory=set)
     """The pieces that use a name which this one brings in, or that used one which it takes away."""
     goes_with: set["Piece"] = field(default_factory=set)

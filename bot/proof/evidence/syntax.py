@@ -149,7 +149,7 @@ class ParsedSource:
             is_container = node.kind() in self.rules.bodies or node is self.root or (opened and own == lines)
             if (children := _children(node)) and (is_container or shared != own):
                 waiting += children
-            elif shared == own and node.is_named() and self._has_own_lines(node):
+            elif shared == own and node.is_named() and self.has_own_lines(node):
                 whole |= dict.fromkeys(own, Unit(own, node))
             else:
                 has_code.update(shared)
@@ -161,7 +161,7 @@ class ParsedSource:
             units.append(unit or Unit(range(first, first + 1 + len(rest)), is_inert=not is_code))
         return units
 
-    def _has_own_lines(self, node: SgNode) -> bool:
+    def has_own_lines(self, node: SgNode) -> bool:
         end = node.range().end
         return self.starts_line(node) and (
             not end.column or bool(_LINE_END.match(self.lines[end.line], end.column))

@@ -15,7 +15,7 @@ class Trials:
     def __init__(self, workspace: Workspace, reruns: Reruns, change: CutChange) -> None:
         self.reruns = reruns
         self.change = change
-        self.marks = Marks(change.live)
+        self.marks = Marks([*change.live, *change.inner])
         self.needs_whole_suite = False
         """Whether some test only passes after others have run, so that none can be picked out."""
         self.seconds = 0.0
