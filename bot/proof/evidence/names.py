@@ -45,9 +45,9 @@ def named_in(error: str, group: Group, pieces: list[Piece]) -> list[Piece]:
     """The other pieces that an error points to, after undoing `group` left the code unable to run."""
     words = set(WORD.findall(error))
     others = [piece for piece in pieces if piece not in group and piece.file.has_syntax]
-    at_fault = words & {word for piece in group for word in _differing_words(piece)}
+    at_fault = words & {word for piece in group for word in (*_differing_words(piece), *piece.binds)}
     return [piece for piece in others if piece.binds & words] or [
-        piece for piece in others if _differing_words(piece) & at_fault
+        piece for piece in others if at_fault.intersection(WORD.findall(piece.old_text + piece.new_text))
     ]
 
 
