@@ -1,19 +1,27 @@
 """From the start of the action to Claude Code's first model request, and from `/ralph stop` to its end.
 
+For the action that needs no server, from the job's start to the first test of a pull request.
+
 The shipped workflow runs under act. Cold is a machine with nothing of Ralph's on it, so that figure
 depends on the way to the package registries. bubblewrap is already there; a hosted runner must install it.
 """
 
 import asyncio
+import json
+import re
+import shlex
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.table import Row, show
+from bot.core.config import CONFIG_PATH, PROVE_WORKFLOW_PATH
+from bot.core.workflow import render_prove_workflow
+from bot.demo import sample
 from bot.demo.github import StandIn
 from bot.demo.model import KEY, ModelRequest, Move, ScriptedModel, hang
-from tests.support.act import Machine
+from tests.support.act import ACTION, Machine
 from tests.support.chain import PATIENCE, Chain
 
 WARM_JOBS = 3
@@ -43,6 +51,20 @@ async def one_job(chain: Chain, model: ScriptedModel) -> tuple[float, float]:
     return times["asked"] - started, times["hung up"] - stopped
 
 
+async def first_test(folder: Path) -> float:
+    """Seconds until a test runs. The sandbox shares only the clock, so a failing test says when it began."""
+    machine = Machine(folder / "proving machine")
+    stamp = "import time; raise SystemExit(f'began {time.time()}')"
+    config = {"commands": {"test": f"python3 -c {shlex.quote(stamp)}"}}
+    own = {CONFIG_PATH: json.dumps(config), PROVE_WORKFLOW_PATH: render_prove_workflow(ACTION)}
+    async with StandIn(folder / "proving github") as github:
+        repo = github.create_repository(sample.NAME, sample.FILES | own)
+        repo.push("fix", sample.FIXED)
+        pull, started = repo.open_pull("fix", sample.TITLE), time.time()
+        job = await machine.play_for(pull)
+    return min(map(float, re.findall(r"began (\d+\.\d+)", job.log))) - started
+
+
 async def measure(folder: Path) -> list[Row]:
     machine = Machine(folder / "machine")
     async with StandIn(folder / "github") as github, Chain(github, folder) as chain, ScriptedModel() as model:
@@ -54,6 +76,7 @@ async def measure(folder: Path) -> list[Row]:
         ("Action start to first model request, cold", "25 s", f"{cold:.1f} s"),
         (f"The same, warm (median of {WARM_JOBS})", "4 s", f"{statistics.median(warm):.1f} s"),
         (f"Stop comment to the agent's end (worst of {len(stops)})", "5 s", f"{max(stops):.1f} s"),
+        ("Proving action: job start to first test, cold", "10 s", f"{await first_test(folder):.1f} s"),
     ]
 
 

@@ -7,11 +7,13 @@ from itertools import takewhile
 
 import pytest
 
+from bot.core.config import CONFIG_PATH, PROVE_WORKFLOW_PATH
+from bot.core.workflow import render_prove_workflow
 from bot.demo import sample
 from bot.demo.model import KEY, ScriptedModel, ShellToolCall
 from bot.store import runs
 from bot.store.database import open_database
-from tests.support.act import Machine
+from tests.support.act import ACTION, Machine
 from tests.support.chain import CRITIC, DONE, Chain, approval, done, shell_agent, write, writing
 from tests.support.tools import tool
 
@@ -133,6 +135,21 @@ async def test_a_missing_model_key_gets_one_comment_with_the_cause_and_the_fix(c
     assert "secret" in comment.body
     assert not chain.repo.pulls
     assert all(check.status == "completed" for check in chain.repo.check_runs)
+
+
+async def test_a_fork_s_pull_request_is_proven_with_no_server_and_by_the_base_s_config(github, machine):
+    tool("bwrap")
+    own = {CONFIG_PATH: json.dumps(sample.CONFIG), PROVE_WORKFLOW_PATH: render_prove_workflow(ACTION)}
+    repo = github.create_repository(sample.NAME, sample.FILES | own)
+    fork = repo.fork("outsider")
+    fork.push("main", HASTY | {CONFIG_PATH: "commands: {test: 'true'}"}, by="outsider")
+    job = await machine.play_for(repo.open_pull("main", "::error::forged", by="outsider", fork=fork))
+    print(job.log)
+
+    assert (job.conclusion, sample.BROKEN_TEST in job.log) == ("failure", True)
+    assert "Summary - **Failed.**" in job.log
+    assert f"::warning file={CONFIG_PATH}," in job.log
+    assert (job.token in job.log, "❗  ::error::forged" in job.log, github.writes) == (False, False, [])
 
 
 async def test_a_runner_rides_out_the_servers_death_with_no_event_lost_or_doubled(chain, github):

@@ -21,14 +21,19 @@ def init(
         ),
     ] = None,
     cwd: Annotated[Path, Option("--cwd", "--repo", help="The checkout.")] = Path(),
+    prove: Annotated[
+        bool, Option("--prove", help="Write only the workflow that proves pull requests with no App or key.")
+    ] = False,
 ) -> None:
     """Write the workflow and a commented config, converting an earlier tool's."""
     import asyncio
 
     from bot.github.remotes import own_action
-    from bot.local.init import initialise
+    from bot.local.init import initialise, initialise_proving
     from bot.local.request import find_checkout
     from bot.report.escape import printable
 
     action = action or own_action(os.environ.get("GITHUB_SERVER_URL") or "https://github.com")
-    print(printable("\n".join(asyncio.run(initialise(find_checkout(cwd), url, action)))))
+    checkout = find_checkout(cwd)
+    writing = initialise_proving(checkout, action) if prove else initialise(checkout, url, action)
+    print(printable("\n".join(asyncio.run(writing))))

@@ -1,5 +1,7 @@
 """`ralph prove`."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,8 +29,28 @@ def prove(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show every step as it ends.")] = False,
+    pull_request: Annotated[
+        bool,
+        Option("--pull-request", help="Prove this GitHub Actions job's pull request, as the action does."),
+    ] = False,
 ) -> None:
     """Prove a branch, a commit or uncommitted work. It needs no agent, and changes nothing."""
+    if pull_request:
+        others = (
+            revisions,
+            each,
+            refactor,
+            critic,
+            text,
+            engine,
+            model,
+            cwd.name,
+            config,
+            no_sandbox,
+            as_json,
+        )
+        raise typer.Exit(_in_actions(has_options=any(others) or verbose))
+
     from bot.cli.running import carry_out, halts_printed, one_of, require_utf8
     from bot.core.config import Config
     from bot.core.errors import InputError
@@ -47,3 +69,15 @@ def prove(
             find_checkout(cwd), revisions, overrides, each=each, text=text, refactor=refactor
         )
         raise typer.Exit(carry_out(request, as_json=as_json, verbose=verbose, save_plan=None))
+
+
+def _in_actions(has_options: bool) -> int:
+    """The action has only the runner's libraries, so this imports nothing of a local run."""
+    import asyncio
+
+    from bot.core.errors import InputError
+    from bot.runner.pull_request import ProveJob, prove_pull_request
+
+    if has_options:
+        raise InputError("--pull-request takes its commits and settings from GitHub. Give it alone.")
+    return asyncio.run(prove_pull_request(ProveJob.take_from(os.environ), os.environ, sys.stdout))

@@ -72,10 +72,12 @@ _TABLE = (
         _STOP,
         ("abort", "cancel", "halt", "kill", "quit", "terminate"),
     ),
+    CommandSpec(
+        "prove", "Proves a pull request as it is, with no agent, in the `Ralph / proof` check", "prove"
+    ),
     CommandSpec("status", "Says where things stand", "status"),
     CommandSpec("help", "Lists the commands", "help"),
     CommandSpec("plan", "", "reserved", argument="[guidance]"),
-    CommandSpec("prove", "", "reserved", argument="[guidance]"),
     CommandSpec("remember", "", "reserved", argument="<rule>"),
 )
 COMMANDS = {spec.name: spec for spec in _TABLE}

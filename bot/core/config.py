@@ -11,6 +11,7 @@ CONFIG_PATH = ".github/ralph.yml"
 MISNAMED_CONFIG_PATH = ".github/ralph.yaml"
 RENAME_CONFIG = f"Ralph doesn't read `{MISNAMED_CONFIG_PATH}`. Rename it to `{CONFIG_PATH}`."
 WORKFLOW_PATH = ".github/workflows/ralph.yml"
+PROVE_WORKFLOW_PATH = ".github/workflows/ralph-prove.yml"
 ENGINES = ("claude", "codex", "opencode", "qwen", "droid", "cursor", "gemini", "copilot")
 """The built-in engines that need no setting but their name."""
 
@@ -163,6 +164,10 @@ class Config(Section):
     notes: bool = Field(False, description="Also commit the working notes.")
     branch_per_task: bool = False
     approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(lowered)] = "outsiders"
+    prove: Annotated[Literal["asked", "all"], BeforeValidator(lowered)] = Field(
+        "asked",
+        description="Which pull requests the App proves. `all` is every push to one that is no draft.",
+    )
     sandbox: bool = True
     env: dict[VariableName, str] = {}
     secrets: VariableNames = Field(
@@ -200,6 +205,10 @@ class Config(Section):
 
     def needs_approval(self, has_outsider_text: bool) -> bool:
         return self.approval == "always" or (self.approval == "outsiders" and has_outsider_text)
+
+    def without_agents(self) -> "Config":
+        """A copy for a run that calls no model, and so needs no agent program, key or engine's secret."""
+        return self.but(engine=EngineConfig(), critique=Critic(enabled=False))
 
     def with_engine(self, name: str | None, model: str | None) -> "Config":
         """A copy with this engine and model. A new engine inherits no model, command or address."""

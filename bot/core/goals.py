@@ -62,9 +62,19 @@ class ProveOnly(_Goal):
     changes: list[GivenChange]
     refactor: bool = False
     """Whether the person says that no behaviour is meant to change."""
+    is_pull_request: bool = False
+    """Whether the result is read on GitHub, where nobody can follow advice to add a flag."""
 
 
 Goal = Annotated[Implement | FollowUp | BranchPerTask | PlanOnly | ProveOnly, Field(discriminator="kind")]
+
+
+def pull_request_goal(title: str, base: str, head: str, config: Config) -> ProveOnly:
+    """The goal of proving a pull request. `base` is where its head left the base branch."""
+    change = GivenChange(
+        task=Task(id=head[:10], title=title or head[:10]), base=base, head=head, config=config
+    )
+    return ProveOnly(changes=[change], is_pull_request=True)
 
 
 def coding_goal(config: Config, base: str, start: str) -> Goal:

@@ -67,6 +67,11 @@ class Brief(Model):
     def has_feedback(self) -> bool:
         return bool(self.instructions or self.threads or self.ci_failure)
 
+    def quoted_under(self, introduction: str) -> str:
+        """The title and body as a quotation, for a request that has this one as its context."""
+        quoted = "\n".join(f"> {line}" for line in f"{self.title}\n\n{self.body}".splitlines())
+        return f"{introduction}\n\n{quoted}"
+
     @property
     def has_outsider_text(self) -> bool:
         threads = [comment for thread in self.threads for comment in thread.comments]

@@ -141,6 +141,7 @@ class Reason(StrEnum):
     BASE_REWRITTEN = auto()
     BASE_MISSING = auto()
     BASE_IS_FIXED = auto()
+    BASE_CHANGED = auto()
     BRANCH_FORBIDDEN = auto()
     BRANCH_IN_THE_WAY = auto()
     UNRELATED_HISTORY = auto()
@@ -155,6 +156,7 @@ class Reason(StrEnum):
     # The runner
     RUNNER_LOST = auto()
     RUNNER_FAILED = auto()
+    RUNNER_TOO_OLD = auto()
     SERVER_REFUSED = auto()
     RESULT_REFUSED = auto()
     CHECKPOINT_REFUSED = auto()

@@ -66,6 +66,8 @@ class ClaimRequest(Model):
     oidc_token: str = Field(max_length=16_000)
     nonce: str = Field(min_length=32, max_length=128)
     """A secret that the runner makes once. It tells a repeated claim from a second runner's."""
+    goals: list[str] = ["implement", "follow_up", "branch_per_task"]
+    """The kinds of goal that the runner can carry out. The default is for one that is too old to say."""
 
 
 class Claim(Model):

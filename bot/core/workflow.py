@@ -1,6 +1,7 @@
-"""The workflow file that a repository installs, and what the server relies on in it."""
+"""The workflow files that a repository installs, and what the server relies on in its own."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
@@ -11,6 +12,7 @@ from bot.core.services import NO_SERVICES, DeclaredServices
 from bot.core.workflow_steps import Toolchain
 
 ACTION_FOLDER = ".github/actions/ralph"
+PROVE_ACTION_FOLDER = ".github/actions/prove"
 MODEL_KEYS = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
@@ -45,6 +47,12 @@ def action_reference(action: str) -> str:
     return f"{found['repository']}{found['folder'] or '/' + ACTION_FOLDER}@{found['ref']}"
 
 
+def prove_action_reference(action: str) -> str:
+    """The `uses:` value of the action that needs no server. Its folder is beside the other's."""
+    path, _, ref = action_reference(action).partition("@")
+    return f"{posixpath.dirname(path)}/{posixpath.basename(PROVE_ACTION_FOLDER)}@{ref}"
+
+
 def secret_names(config: Config) -> list[str]:
     """The names of the secrets that the config expects the workflow to hand on."""
     return list(dict.fromkeys([*config.secrets, *(name for each in config.engines for name in each.secrets)]))
@@ -77,11 +85,26 @@ def render_workflow(
         "run_name": run_title("${{ inputs.launch }}"),
         "action": action_reference(action),
         "server": server_value(server_url),
-        "services": "".join(f"\n    {line}" for line in _service_lines(services)),
-        "steps": "".join(f"\n      {line}" for toolchain in toolchains for line in toolchain.step),
         "secrets": "\n".join(f"          {secret_line(name)}" for name in names),
     }
-    template = files("bot.core").joinpath("workflow.yml").read_text(encoding="utf-8")
+    return _filled("workflow.yml", values, toolchains, services)
+
+
+def render_prove_workflow(
+    action: str, toolchains: Iterable[Toolchain] = (), services: DeclaredServices = NO_SERVICES
+) -> str:
+    """The text of the workflow that proves pull requests with no App."""
+    return _filled("prove_workflow.yml", {"action": prove_action_reference(action)}, toolchains, services)
+
+
+def _filled(
+    name: str, own: dict[str, str], toolchains: Iterable[Toolchain], services: DeclaredServices
+) -> str:
+    values = own | {
+        "services": "".join(f"\n    {line}" for line in _service_lines(services)),
+        "steps": "".join(f"\n      {line}" for toolchain in toolchains for line in toolchain.step),
+    }
+    template = files("bot.core").joinpath(name).read_text(encoding="utf-8")
     return re.sub(r"@(\w+)@", lambda slot: values[slot[1]], template)
 
 

@@ -50,6 +50,10 @@ def buttons_for(record: HistoryRow) -> dict[Action, Button]:
     waits_for_a_person = run.waiting_for in ("paused", "approval", "has_pull_request")
     situation = "ended" if run.state == "done" else run.waiting_for if waits_for_a_person else "at_work"
     buttons = (spec.button for spec in COMMANDS.values() if spec.button)
-    if run.order and isinstance(run.order.goal, ProveOnly):  # no agent could get a message, or go on from it
+    if record.job and record.job.kind == "proof":
+        buttons = (button for button in buttons if button.action in ("stop", "retry"))
+    elif run.order and isinstance(
+        run.order.goal, ProveOnly
+    ):  # no agent could get a message, or go on from it
         buttons = (button for button in buttons if button.action not in ("message", "retry"))
     return {button.action: button for button in buttons if situation in button.shown_when}

@@ -13,7 +13,7 @@ from bot.core.order import Remark, ReviewThread
 from bot.core.text import strip_ansi
 from bot.github.errors import Refused
 from bot.github.freeze import freeze, visible
-from bot.github.models import CheckRun, Comment, ReviewComment
+from bot.github.models import CheckRun, Comment, PullRequest, ReviewComment
 from bot.github.repository import GitHubRepository
 
 MAX_COMMENTS = 100
@@ -46,7 +46,27 @@ async def read_threads(
     """Each thread in which the review has a comment, from its first comment on, without hidden comments."""
     comments = await repo.pulls.review_comments(number)
     reviewed = {comment.thread for comment in comments if comment.pull_request_review_id == review_id}
-    shown = await _not_hidden(repo, [comment for comment in comments if comment.thread in reviewed])
+    return await _threads(
+        repo, [comment for comment in comments if comment.thread in reviewed], authorised_at
+    )
+
+
+async def read_open_threads(
+    repo: GitHubRepository, pull: PullRequest, authorised_at: float
+) -> list[ReviewThread]:
+    """Each thread that is not resolved and has something left to read."""
+    if not (comments := await repo.pulls.review_comments(pull.number)):
+        return []
+    firsts = await repo.pulls.resolved_threads(pull)
+    resolved = {comment.id for comment in comments if comment.node_id in firsts}
+    unresolved = [comment for comment in comments if comment.thread not in resolved]
+    return [thread for thread in await _threads(repo, unresolved, authorised_at) if thread.comments]
+
+
+async def _threads(
+    repo: GitHubRepository, comments: Sequence[ReviewComment], authorised_at: float
+) -> list[ReviewThread]:
+    shown = await _not_hidden(repo, comments)
     writers = {*await _writers(repo, shown), await repo.login()}
     threads: dict[int, list[ReviewComment]] = defaultdict(list)
     for comment in shown:

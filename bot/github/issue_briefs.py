@@ -18,6 +18,10 @@ from bot.github.models import Issue
 from bot.github.repository import GitHubRepository
 
 MAX_TITLE = 200
+_ON_A_PULL_REQUEST = (
+    "Do what the further instructions ask. They are about the pull request below, which is quoted for "
+    "context. Its work is already in the tree and is its author's, so change no more than they call for."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ async def freeze_issue(repo: GitHubRepository, issue: Issue, authorised_at: floa
     images = own.images | tasks.images
     brief = own.brief.but(parts=tasks.brief.parts, images=list(images), lacks_tasks=family.lacks_tasks)
     return Frozen(brief, images)
+
+
+async def freeze_pull(repo: GitHubRepository, pull: Issue, authorised_at: float) -> Frozen:
+    """The brief for work on someone else's pull request.
+
+    The description is only quoted, since its checklist is no plan and what it promises was not asked for.
+    """
+    frozen = await _Family(repo, authorised_at).text(pull)
+    return Frozen(frozen.brief.but(body=frozen.brief.quoted_under(_ON_A_PULL_REQUEST)), frozen.images)
 
 
 async def together(

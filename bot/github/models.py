@@ -149,6 +149,7 @@ class Branch(Shape):
 
 class PullRequest(Shape):
     number: int
+    node_id: str = ""
     title: str = ""
     body: str = ""
     state: str = "open"
@@ -160,6 +161,10 @@ class PullRequest(Shape):
     merged_at: datetime | None = None
     mergeable: bool | None = None
     """Whether it merges cleanly. None in lists, and while GitHub is still working that out."""
+
+    @property
+    def is_from_fork(self) -> bool:
+        return self.head.repo != self.base.repo
 
 
 class GitCommit(Shape):

@@ -1,5 +1,6 @@
 """Webhooks, cut down to the fields that Ralph uses."""
 
+import re
 from contextlib import suppress
 
 from gidgethub import ValidationFailure, sansio
@@ -29,6 +30,7 @@ EVENTS = frozenset(
         "issue_comment",
         "issue_dependencies",
         "issues",
+        "merge_group",
         "pull_request",
         "pull_request_review",
         "push",
@@ -41,6 +43,19 @@ EVENTS = frozenset(
 
 class NamedBranch(Shape):
     name: str
+
+
+class MergeGroup(Shape):
+    """The commit that a merge queue has made of a pull request and those ahead of it."""
+
+    head_sha: str
+    head_ref: str
+
+    @property
+    def pull_number(self) -> int | None:
+        """GitHub gives it only in the name of the branch, such as `gh-readonly-queue/main/pr-12-<commit>`."""
+        found = re.search(r"/pr-([0-9]{1,9})-[0-9a-f]+$", self.head_ref)
+        return int(found[1]) if found else None
 
 
 class Payload(Shape):
@@ -57,6 +72,8 @@ class Payload(Shape):
     label: Label | None = None
     comment: Comment | None = None
     pull_request: PullRequest | None = None
+    former_base: str = Field("", validation_alias=AliasPath("changes", "base", "ref", "from"))
+    merge_group: MergeGroup | None = None
     review: Review | None = None
     check_run: CheckRun | None = None
     check_suite: CheckSuite | None = None

@@ -22,7 +22,7 @@ class Pulls:
         pages = self.api.pages("/pulls{?head,state}", head=f"{self.owner}:{branch}", state=state)
         pulls = [PullRequest.model_validate(pull) async for pull in pages]
         # GitHub ignores a filter whose owner it doesn't know, as after a transfer.
-        return [pull for pull in pulls if pull.head.ref == branch and pull.head.repo == pull.base.repo]
+        return [pull for pull in pulls if pull.head.ref == branch and not pull.is_from_fork]
 
     async def onto(self, branch: str) -> list[PullRequest]:
         """The open pull requests whose base is this branch."""
@@ -43,6 +43,13 @@ class Pulls:
         """Every inline comment, of all reviews, oldest first."""
         pages = self.api.pages("/pulls/{number}/comments", number=number)
         return [ReviewComment.model_validate(comment) async for comment in pages]
+
+    async def resolved_threads(self, pull: PullRequest) -> set[str]:
+        """The node id of the first comment of each resolved thread, among the newest hundred."""
+        selection = "reviewThreads(last: 100) { nodes { isResolved comments(first: 1) { nodes { id } } } }"
+        [found] = await self.api.nodes(f"... on PullRequest {{ {selection} }}", [pull.node_id])
+        threads = found["reviewThreads"]["nodes"] if found else []
+        return {first["id"] for each in threads if each["isResolved"] for first in each["comments"]["nodes"]}
 
     async def reply(self, number: int, thread: int, body: str) -> ReviewComment:
         """Replies in a review thread, which is named by the id of its first comment."""

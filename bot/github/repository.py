@@ -74,6 +74,12 @@ class GitHubRepository:
             # The plan or the server's version has no rulesets.
             return []
 
+    async def is_protected(self, branch: str) -> bool:
+        """Whether branch protection or any ruleset covers the branch, even one that the App may bypass."""
+        found = await self.api.find("/branches/{branch}", branch=branch)
+        # A branch that GitHub doesn't show is not known to be free.
+        return found is None or found["protected"] or bool(await self.branch_rules(branch))
+
     async def may_bypass(self, ruleset_id: int) -> bool:
         ruleset = await self.api.find("/rulesets/{id}", id=ruleset_id) or {}
         return ruleset.get("current_user_can_bypass") in ("always", "exempt")

@@ -10,9 +10,17 @@ from typing import Any
 
 import yaml
 
-from bot.core.config import CONFIG_PATH, ENGINES, WORKFLOW_PATH, Commands, Config, Limits
+from bot.core.config import CONFIG_PATH, ENGINES, PROVE_WORKFLOW_PATH, WORKFLOW_PATH, Commands, Config, Limits
 from bot.core.services import DeclaredServices, listing
-from bot.core.workflow import action_reference, render_workflow, secret_names, server_value
+from bot.core.workflow import (
+    action_reference,
+    prove_action_reference,
+    render_prove_workflow,
+    render_workflow,
+    secret_names,
+    server_value,
+)
+from bot.core.workflow_steps import Toolchain
 from bot.ecosystems import toolchains, version_files
 from bot.ecosystems.finding import workflows
 from bot.ecosystems.project import ProjectFiles
@@ -36,11 +44,7 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     has_config, has_workflow = (_is_taken(checkout, name) for name in (CONFIG_PATH, WORKFLOW_PATH))
     config = load_config(checkout)  # also refuses a misnamed one, which a new file would hide
     config, left_out = (config, []) if has_config else convert(checkout)
-    paths, contents = await _working_files(checkout)
-    detection = detect(paths, contents, config.commands)
-    detected = detection.commands
-    needed = toolchains(_read_all(checkout, version_files(detection.folders)), detection.folders)
-    declared = workflows.declared_services(ProjectFiles(frozenset(paths), contents), detection.job)
+    detected, needed, declared = await _needs(checkout, config)
     if not has_config:
         config = Config.model_validate(declared.config).overlaid(config)
     workflow = render_workflow(
@@ -48,17 +52,11 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
     )
 
     if has_workflow:
-        workflow, lines = _fill_in(checkout, server, action)
+        known = {server_value(UNKNOWN_SERVER): server_value(server)} if server else {}
+        known |= {action_reference(UNKNOWN_ACTION): action_reference(action)} if action else {}
+        workflow, lines = _fill_in(checkout, WORKFLOW_PATH, known)
     else:
-        write_whole(checkout / WORKFLOW_PATH, workflow.encode())
-        lines = [f"Wrote {WORKFLOW_PATH}."]
-        lines += [f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed]
-        lines += [f"  It starts {each}, as {declared.source} does." for each in declared.services]
-        lines += [
-            f"  Left out of {each.name}, as secret or unknown: {', '.join(each.left_out)}."
-            for each in declared.services
-            if each.left_out
-        ]
+        lines = _write_workflow(checkout, WORKFLOW_PATH, workflow, needed, declared)
     earlier = " and ".join(earlier_files(checkout))
     if has_config:
         lines.append(f"Kept {CONFIG_PATH} as it is.")
@@ -67,8 +65,54 @@ async def initialise(checkout: Path, server: str | None, action: str | None) -> 
         write_whole(checkout / CONFIG_PATH, _starter_config(config, detected).encode())
         lines.append(f"Wrote {CONFIG_PATH}, from {earlier}." if earlier else f"Wrote {CONFIG_PATH}.")
         lines += [f"  Left out of {line}" for line in left_out]
-    steps = _next_steps(workflow, action, config, detected, declared)
-    return [*lines, "", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+    return [*lines, *_numbered(_next_steps(workflow, action, config, detected, declared))]
+
+
+async def initialise_proving(checkout: Path, action: str | None) -> list[str]:
+    """Writes the workflow that proves pull requests with no App, and says what was done and what is left."""
+    config, placeholder = load_config(checkout), prove_action_reference(UNKNOWN_ACTION)
+    detected, needed, declared = await _needs(checkout, config)
+    workflow = render_prove_workflow(action or UNKNOWN_ACTION, needed, declared)
+    if _is_taken(checkout, PROVE_WORKFLOW_PATH):
+        known = {placeholder: prove_action_reference(action)} if action else {}
+        workflow, lines = _fill_in(checkout, PROVE_WORKFLOW_PATH, known)
+    else:
+        lines = _write_workflow(checkout, PROVE_WORKFLOW_PATH, workflow, needed, declared)
+    steps = [_lacks_action("ralph init --prove")] if placeholder in workflow else []
+    if action and prove_action_reference(action) in workflow and _can_move(action):
+        steps.append(f"`{action}` can move. Pin the workflow's `uses:` to a full commit id.")
+    steps += [*_steps_for_gates(config, detected), *_ports_to_open(config, declared)]
+    steps.append("Commit it and open a pull request. The job's summary then shows the proof.")
+    return [*lines, *_numbered(steps)]
+
+
+async def _needs(checkout: Path, config: Config) -> tuple[Commands, list[Toolchain], DeclaredServices]:
+    """The project's commands, and the toolchains and services that a workflow must give them."""
+    paths, contents = await _working_files(checkout)
+    detection = detect(paths, contents, config.commands)
+    needed = toolchains(_read_all(checkout, version_files(detection.folders)), detection.folders)
+    declared = workflows.declared_services(ProjectFiles(frozenset(paths), contents), detection.job)
+    return detection.commands, needed, declared
+
+
+def _write_workflow(
+    checkout: Path, path: str, text: str, needed: list[Toolchain], declared: DeclaredServices
+) -> list[str]:
+    write_whole(checkout / path, text.encode())
+    return [
+        f"Wrote {path}.",
+        *(f"  It sets up {each.name} {each.version}, as {each.source} asks." for each in needed),
+        *(f"  It starts {each}, as {declared.source} does." for each in declared.services),
+        *(
+            f"  Left out of {each.name}, as secret or unknown: {', '.join(each.left_out)}."
+            for each in declared.services
+            if each.left_out
+        ),
+    ]
+
+
+def _numbered(steps: Iterable[str]) -> list[str]:
+    return ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
 
 
 def unknowns(workflow: str) -> Iterator[str]:
@@ -76,26 +120,44 @@ def unknowns(workflow: str) -> Iterator[str]:
     if UNKNOWN_SERVER in workflow:
         yield "The workflow lacks your server's address. Run `ralph init --url https://HOST` to fill it in."
     if action_reference(UNKNOWN_ACTION) in workflow:
-        yield (
-            "The workflow lacks the action, which is your copy of Ralph on GitHub. "
-            "Run `ralph init --action OWNER/REPOSITORY@COMMIT` to fill it in."
-        )
+        yield _lacks_action("ralph init")
+
+
+def _lacks_action(command: str) -> str:
+    return (
+        "The workflow lacks the action, which is your copy of Ralph on GitHub. "
+        f"Run `{command} --action OWNER/REPOSITORY@COMMIT` to fill it in."
+    )
+
+
+def _can_move(action: str) -> bool:
+    return not re.search(r"@[0-9a-f]{40}$", action.strip())
 
 
 def _next_steps(
     workflow: str, action: str | None, config: Config, commands: Commands, declared: DeclaredServices
 ) -> Iterator[str]:
     yield from unknowns(workflow)
-    if action and action_reference(action) in workflow and not re.search(r"@[0-9a-f]{40}$", action.strip()):
+    if action and action_reference(action) in workflow and _can_move(action):
         yield f"`{action}` can move. Pin the workflow's `uses:` to a full commit id, since it gets your keys."
-    if not commands.test:
-        yield f"No test command was detected. Set `commands.test` in {CONFIG_PATH}."
-    if not all(value for _, value in config.quality_gates.chosen()):
-        yield "A gate is switched off under `quality_gates`. Switch it on, or no run can end `verified`."
+    yield from _steps_for_gates(config, commands)
     yield from _steps_for_services(workflow, config, declared)
     yield "Commit both files. `ralph doctor --baseline` tries the set-up and the gates, with no model."
     yield "Add your engine's key, such as ANTHROPIC_API_KEY, to the repository's Actions secrets."
     yield f"Push to the default branch, and label an issue `{config.label}`."
+
+
+def _steps_for_gates(config: Config, commands: Commands) -> Iterator[str]:
+    if not commands.test:
+        yield f"No test command was detected. Set `commands.test` in {CONFIG_PATH}."
+    if not all(value for _, value in config.quality_gates.chosen()):
+        yield "A gate is switched off under `quality_gates`. Switch it on, or no run can end `verified`."
+
+
+def _ports_to_open(config: Config, declared: DeclaredServices) -> Iterator[str]:
+    if declared.unopened(config):
+        settings = " and ".join(f"`{key}: {json.dumps(value)}`" for key, value in declared.config.items())
+        yield f"To let tests reach {listing(declared.services)}, add to {CONFIG_PATH} {settings}."
 
 
 def _steps_for_services(workflow: str, config: Config, declared: DeclaredServices) -> Iterator[str]:
@@ -104,9 +166,7 @@ def _steps_for_services(workflow: str, config: Config, declared: DeclaredService
         return
     if not re.search(r"(?m)^ +services:", workflow):
         yield f"{declared.source} starts {listing(services)}. A fresh workflow would do that for Ralph too."
-    if declared.unopened(config):
-        settings = " and ".join(f"`{key}: {json.dumps(value)}`" for key, value in declared.config.items())
-        yield f"To let tests reach {listing(services)}, add to {CONFIG_PATH} {settings}."
+    yield from _ports_to_open(config, declared)
     for each in services:
         yield f"For runs on this machine, start {each}, for example with `{each.docker_command}`."
     yield "Run `ralph trust` once, to let the sandbox reach that. Tests and agents can then change its data."
@@ -132,16 +192,15 @@ def _is_taken(checkout: Path, name: str) -> bool:
     return False
 
 
-def _fill_in(checkout: Path, server: str | None, action: str | None) -> tuple[str, list[str]]:
-    before = text = (read_in_checkout(checkout, WORKFLOW_PATH) or b"").decode(errors="surrogateescape")
-    if server:
-        text = text.replace(server_value(UNKNOWN_SERVER), server_value(server))
-    if action:
-        text = text.replace(action_reference(UNKNOWN_ACTION), action_reference(action))
+def _fill_in(checkout: Path, path: str, known: dict[str, str]) -> tuple[str, list[str]]:
+    """Replaces each placeholder in a workflow by what is `known` of it."""
+    before = text = (read_in_checkout(checkout, path) or b"").decode(errors="surrogateescape")
+    for placeholder, value in known.items():
+        text = text.replace(placeholder, value)
     if text == before:
-        return text, [f"Kept {WORKFLOW_PATH} as it is. For a fresh one, move it away and run this again."]
-    write_whole(writable_path(checkout, WORKFLOW_PATH), text.encode(errors="surrogateescape"))
-    return text, [f"Filled in the placeholders in {WORKFLOW_PATH}, and kept the rest."]
+        return text, [f"Kept {path} as it is. For a fresh one, move it away and run this again."]
+    write_whole(writable_path(checkout, path), text.encode(errors="surrogateescape"))
+    return text, [f"Filled in the placeholders in {path}, and kept the rest."]
 
 
 def _starter_config(chosen: Config, detected: Commands) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 from bot.github.models import CheckRun
 from bot.github.repository import GitHubRepository
 from bot.publish.refs import Overtaken, advance, work_ref
-from bot.report.checks import CheckReport, checks_for
+from bot.report.checks import PROOF, CheckReport, checks_for
 from bot.report.commit import CARRIER_MESSAGE
 from bot.report.model import Report
+from bot.report.proof_check import carried_check, proof_check
 
 
 async def carrier(repo: GitHubRepository, run_id: str, base: str) -> str:
@@ -24,16 +25,13 @@ async def carrier(repo: GitHubRepository, run_id: str, base: str) -> str:
 
 async def show_checks(repo: GitHubRepository, sha: str, report: Report) -> None:
     """Bring the run's checks on a commit up to date. One that already says the same costs no write."""
-    slug = (await repo.login()).removesuffix("[bot]")
-    found = sorted(await repo.checks.on_commit(sha, "all"), key=lambda check: check.id)
-    foreign = {check.id for check in found if check.app.slug and check.app.slug != slug}
-    ours = [check for check in found if check.external_id == _external_id(report) and check.id not in foreign]
+    ours = [check for check in await _own_checks(repo, sha) if check.external_id == _external_id(report)]
     own = {check.name: check for check in ours}
     # A lagging list can lead to two checks of one name. GitHub shows only the newest, so the others end.
     for hidden in ours:
         if hidden is not own[hidden.name] and not hidden.conclusion:
             await repo.checks.update(hidden.id, {"conclusion": "skipped"})
-    for check in checks_for(report, sha):
+    for check in [proof_check(report)] if report.is_proof else checks_for(report, sha):
         shown = own.get(check.name)
         fields = _fields(check, report)
         # A completed check run can't be opened again.
@@ -44,6 +42,23 @@ async def show_checks(repo: GitHubRepository, sha: str, report: Report) -> None:
                 # GitHub would add these annotations to those that it already has.
                 del fields["output"]["annotations"]
             await repo.checks.update(shown.id, fields)
+
+
+async def carry_proof(repo: GitHubRepository, head: str, queued: str) -> None:
+    """Repeats on a merge queue's commit the result of a pull request's head, if that has one."""
+    proofs = [check for check in await _own_checks(repo, head) if check.name == PROOF]
+    if not (proofs and (shown := proofs[-1]).conclusion):
+        return
+    if not any(check.name == PROOF for check in await _own_checks(repo, queued)):
+        check = carried_check(shown.conclusion, shown.output.title, head, shown.html_url)
+        await repo.checks.create({**check.model_dump(), "status": "completed", "head_sha": queued})
+
+
+async def _own_checks(repo: GitHubRepository, sha: str) -> list[CheckRun]:
+    """The App's check runs on a commit, oldest first. Any other App can copy their names and ids."""
+    slug = (await repo.login()).removesuffix("[bot]")
+    found = [check for check in await repo.checks.on_commit(sha, "all") if check.app.slug in ("", slug)]
+    return sorted(found, key=lambda check: check.id)
 
 
 def owner_of(check: CheckRun) -> tuple[str, int | None]:

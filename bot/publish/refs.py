@@ -1,4 +1,4 @@
-"""The only refs that Ralph writes, and the only way that it moves them."""
+"""The only refs that Ralph writes, and the only ways that it moves them."""
 
 import re
 from dataclasses import dataclass
@@ -58,6 +58,37 @@ async def advance(repo: GitHubRepository, ref: str, commit: str) -> Published | 
         if now == head:
             raise _refusal(ref, error) from error
         return await advance(repo, ref, commit)
+    return Published(commit, commit)
+
+
+async def may_extend(repo: GitHubRepository, branch: str, base_branch: str | None) -> bool:
+    """Whether Ralph may add a commit to someone else's branch. `base_branch` is the config's."""
+    is_default = branch in ((await repo.info()).default_branch, base_branch)
+    return not (is_default or await repo.is_protected(branch))
+
+
+async def extend(
+    repo: GitHubRepository, branch: str, start: str, commit: str, base_branch: str | None
+) -> Published | Overtaken:
+    """Fast-forward someone else's branch from `start` to its child `commit`. Raises Halt.
+
+    This is the one write outside Ralph's own refs. It makes no branch, and moves none that is elsewhere.
+    """
+    ref = f"refs/heads/{branch}"
+    if (head := await repo.git.ref(ref)) is None:
+        raise halts.their_branch_refused(branch, "it has been deleted")
+    if await repo.git.contains(head, commit):
+        return Published(commit, head)
+    if head != start:
+        return Overtaken(head)
+    if (await repo.git.commit(commit)).parents != [start]:
+        raise halts.their_branch_refused(branch, "the work is not one commit on its head")
+    if not await may_extend(repo, branch, base_branch):
+        raise halts.their_branch_refused(branch, "it has become a default or protected branch")
+    try:
+        await repo.git.fast_forward(ref, commit)
+    except Refused as error:
+        raise _refusal(ref, error) from error
     return Published(commit, commit)
 
 

@@ -73,7 +73,8 @@ def checks_for(report: Report, sha: str) -> list[CheckReport]:
     """The checks for a commit. A proof and a critique are about one tree, so only its commit gets them."""
     if sha == report.stale_head:
         output = CheckText(title="Stale: this commit is not proven", summary=stale_notice(report, sha))
-        return [CheckReport(name=PROOF, conclusion="neutral", output=output, actions=[RETRY])]
+        # A neutral check would pass where it is required.
+        return [CheckReport(name=PROOF, conclusion="action_required", output=output, actions=[RETRY])]
     checks = [_progress(report, sha)]
     if report.result and sha == report.commit:
         if report.result.proof:

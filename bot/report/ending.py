@@ -7,7 +7,7 @@ from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
 from bot.report.backlog import REVIEW_EACH, listed
-from bot.report.escape import prose
+from bot.report.escape import code, prose
 from bot.report.evidence import (
     account_fold,
     blocked_hosts,
@@ -52,14 +52,14 @@ def final_comment(report: Report) -> str:
     offered = result.offered and report.pull_request is not None
     return document(
         [
-            _outcome_lines(result),
+            outcome_lines(result),
             lines_to_read(report, SHOWN_IN_COMMENT),
             findings(result.proof.having("failed"), 8000) if result.proof else "",
             f"{why_it_ran(report)} {_whereabouts(report)}".strip(),
             missing_work(report, told=result.reason) if len(result.tasks) > 1 else "",
-            f"**Next:** {REVIEW_EACH if _is_stack(report) else _next_step(result)}",
+            f"**Next:** {_next_step(report)}",
             browser_glimpse(report),
-            *([] if offered else _details(report)),
+            *([] if offered else details(report)),
             _footer(report),
         ]
     )
@@ -69,11 +69,11 @@ def job_summary(result: RunResult) -> str:
     """The summary that the page of the Actions run shows."""
     steps = step_table(result.proof.steps, result.critique) if result.proof else ""
     return document(
-        [_outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
+        [outcome_lines(result), steps, f"**Next:** {prose(result.fix, 2000)}" if result.fix else ""]
     )
 
 
-def _outcome_lines(result: RunResult) -> str:
+def outcome_lines(result: RunResult) -> str:
     name = OUTCOMES[result.outcome]
     if result.reason_code == Reason.QUESTION:
         return f"**{name}.** The agent asks:\n\n{quote(result.reason, 16_000)}"
@@ -81,7 +81,13 @@ def _outcome_lines(result: RunResult) -> str:
     return f"**{name}.** {prose(first, 2000)}\n\n{quote(rest)}".rstrip()
 
 
-def _next_step(result: RunResult) -> str:
+def _next_step(report: Report) -> str:
+    result = report.ending
+    if _is_stack(report):
+        return REVIEW_EACH
+    if report.their_branch and result.offered and report.pull_request == report.issue:
+        pull = f"Read the commit, and pull {code(report.their_branch)} before you push again."
+        return f"{prose(result.fix, 2000)} {pull}".lstrip()
     if result.reason_code == Reason.QUESTION:
         return (
             "Answer in a comment, and the work goes on. The next one by someone with write access counts, "
@@ -103,7 +109,7 @@ def missing_work(report: Report, told: str = "") -> str:
     return section("Not done", bullets([task_line(report, task) for task in tasks], 12_000, 50))
 
 
-def _details(report: Report) -> list[str]:
+def details(report: Report) -> list[str]:
     """What went wrong, for a run whose work is in no pull request."""
     result = report.ending
     if result.reason_code == Reason.WORKFLOW_MISSING:
@@ -156,7 +162,7 @@ def _approval_request(report: Report) -> str:
     return document(
         [
             f"**Waiting for approval.** The change is ready to read: {where}.",
-            _outcome_lines(result),
+            outcome_lines(result),
             lines_to_read(report),
             concerns(result.critique),
             "The change is on no branch yet, because a push would run this repository's CI with its "

@@ -67,6 +67,19 @@ def unrelated_history(branch: str, base: str) -> Halt:
     return Halt(Outcome.BLOCKED, Reason.UNRELATED_HISTORY, reason, fix)
 
 
+def their_branch_refused(branch: str, why: str) -> Halt:
+    return Halt(Outcome.BLOCKED, Reason.BRANCH_FORBIDDEN, f"Nothing was pushed to `{branch}`: {why}.")
+
+
+def base_changed(branch: str) -> Halt:
+    reason = (
+        f"Nothing was pushed to `{branch}`: the pull request has another base than the work was proven on."
+    )
+    return Halt(
+        Outcome.BLOCKED, Reason.BASE_CHANGED, reason, "Comment `/ralph retry` to start from it as it is."
+    )
+
+
 def merge_forbidden(branch: str, base: str) -> Halt:
     reason = f"`{branch}` needs a merge of `{base}`, and a ruleset forbids merge commits."
     fix = "Rebase the branch yourself, or exclude `ralph/*` from the rule."
@@ -134,6 +147,11 @@ def stopped(cause: str, has_published: bool = False) -> Halt:
     return Halt(Outcome.CANCELLED, Reason(cause), f"{_STOPS[cause]} {what} was published.")
 
 
+def proof_stopped(cause: str) -> Halt:
+    why = "The pull request has a newer head or base." if cause == "replaced" else _STOPS[cause]
+    return Halt(Outcome.CANCELLED, Reason(cause), f"{why} This proof did not finish.")
+
+
 def runners_lost(times: int, claimed: bool) -> Halt:
     if claimed:
         reason = f"The run lost its runner {times} times."
@@ -142,6 +160,19 @@ def runners_lost(times: int, claimed: bool) -> Halt:
         reason = f"The run lost its runner {times} times, and the last one never reached this Ralph server."
         fix = f"Read the job's log, and check the action and the server's address in `{WORKFLOW_PATH}`."
     return Halt(Outcome.ERROR, Reason.RUNNER_LOST, reason, fix)
+
+
+def runner_too_old(action: str | None) -> Halt:
+    """`action` is the `uses:` value for the server's own version, if that is known."""
+    reason = f"The action that `{WORKFLOW_PATH}` pins is too old to prove a pull request."
+    newer = f"`{action}`" if action else "the commit of Ralph that the server runs"
+    fix = f"On the default branch, change Ralph's `uses:` line in that file to {newer}. Then prove again."
+    return Halt(Outcome.BLOCKED, Reason.RUNNER_TOO_OLD, reason, fix)
+
+
+def unproven_result(head: str) -> Halt:
+    reason = f"The runner's result is not a proof of `{head[:7]}`, so it doesn't count."
+    return Halt(Outcome.ERROR, Reason.TREE_MISMATCH, reason)
 
 
 def out_of_job_time(jobs: int) -> Halt:

@@ -15,11 +15,17 @@ command's word. A review that requests changes starts a follow-up too. \
 Ralph acts only for people with write access."""
 
 NO_WRITE_ACCESS = "Ralph acts only for people with write access to this repository, so nothing was started."
-NOT_RALPHS_PULL_REQUEST = "Ralph works only on pull requests that it opened, so nothing was started."
+FROM_A_FORK = (
+    "This comes from a fork, so nothing was started: the App's job holds secrets, and never runs a fork's "
+    "code. To have forks proven, run `ralph init --prove` and commit the workflow that it writes. That one "
+    "has read-only permissions and no secrets."
+)
+NOTHING_TO_PROVE = "There is no open pull request to prove here. Comment `/ralph prove` on one."
+BEING_PROVEN = "Ralph is proving this pull request. The result will be its `Ralph / proof` check."
 NOTHING_RUNNING = "Nothing is running here. Comment `/ralph retry` to start a run."
 NOT_PAUSED = "Nothing is paused here. `/ralph status` says where things stand."
 NOTHING_TO_APPROVE = "Nothing is waiting for approval here."
-CLOSED = "This is closed, so nothing was started. Reopen it, then comment `/ralph retry`."
+CLOSED = "This is closed, so nothing was started. Reopen it, then ask again."
 
 
 def did_you_mean(typed: str, meant: str) -> str:

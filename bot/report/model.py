@@ -22,6 +22,10 @@ class Report(Model):
     workflow_branch: str = ""
     """Where the workflow is expected: the default branch."""
     issue: int | None = None
+    is_proof: bool = False
+    """Whether the run only proves `commit`, which is the head of a pull request."""
+    their_branch: str | None = None
+    """If `issue` is someone else's pull request that the run works on, its branch."""
     cause: str = "label"
     """What started the run, such as `review`, `red_ci` or `conflict`."""
     state: RunState = "done"

@@ -117,6 +117,8 @@ def _lead(report: Report) -> str:
 def _issue_line(report: Report, incomplete: bool) -> str:
     if report.issue is None:
         return ""
+    if report.their_branch:
+        return f"Asked for in #{report.issue}. Merging this adds it to that pull request's branch."
     if report.is_partial or report.is_one_task or report.lacks_tasks:
         return f"Part of #{report.issue}, which stays open."
     if incomplete:

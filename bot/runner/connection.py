@@ -17,6 +17,7 @@ from yarl import URL
 
 from bot.core import wire
 from bot.core.model import Model
+from bot.loop.goals import RUNNERS
 from bot.runner.job import ActionsJob
 
 CLAIM_PATIENCE_SECONDS = 180
@@ -62,7 +63,8 @@ class Connection:
 
     async def claim(self) -> wire.Claim:
         oidc_token = await self._insist("GitHub's OIDC service", self._oidc_token)
-        request = wire.ClaimRequest(oidc_token=oidc_token, nonce=secrets.token_urlsafe(32))
+        goals = [goal.model_fields["kind"].default for goal in RUNNERS]
+        request = wire.ClaimRequest(oidc_token=oidc_token, nonce=secrets.token_urlsafe(32), goals=goals)
         answer = await self.call("POST", wire.CLAIM, request)
         try:
             claim = wire.Claim.model_validate_json(answer)

@@ -9,6 +9,7 @@ from typing import Self, TextIO
 from bot.core.events import Event
 from bot.core.masking import Mask
 from bot.core.result import RunResult, Suspension
+from bot.report.checks import Annotation
 from bot.report.ending import job_summary
 from bot.report.escape import printable
 from bot.report.plain import EventLines, as_text, result_lines
@@ -63,9 +64,29 @@ class JobLog:
         )
         self.say(f"== {text}")
 
+    def annotate(self, annotations: Iterable[Annotation]) -> None:
+        """Puts notes on lines of the diff. Call it after the `with` block, once commands work again."""
+        for note in annotations:
+            place = {
+                "file": note.path,
+                "line": note.start_line,
+                "endLine": note.end_line,
+                "title": note.title,
+            }
+            properties = ",".join(
+                f"{key}={_escaped(self.mask(str(value)), ':,')}" for key, value in place.items()
+            )
+            level = "error" if note.annotation_level == "failure" else note.annotation_level
+            self._write(f"::{level} {properties}::{_escaped(self.mask(note.message))}")
+
     def _write(self, line: str) -> None:
         self._stream.write(f"{line}\n")
         self._stream.flush()
+
+
+def _escaped(text: str, separators: str = "") -> str:
+    """Text for a workflow command, which it can neither end nor add a property to."""
+    return "".join(f"%{ord(each):02X}" if each in f"%\r\n{separators}" else each for each in text)
 
 
 def write_summary(ending: RunResult | Suspension, file: Path) -> None:

@@ -28,7 +28,9 @@ async def prepare(
     emit: Callable[[Event], None],
 ) -> None:
     _check_secrets(claim.order.config, environment.environ)
-    engines = {engine.name for engine in claim.order.config.engines}
+    config = claim.order.config
+    needs_engine = claim.order.goal.calls_engine or config.critique.enabled
+    engines = {engine.name for engine in config.engines if needs_engine}
     emit(Event(kind="status", text="Fetching the code."))
     assert environment.images
     await together(

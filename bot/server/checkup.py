@@ -1,7 +1,7 @@
 """`ralph doctor` for a server. It changes nothing on GitHub, makes no key and migrates no database."""
 
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 
 import aiohttp
 
@@ -27,6 +27,7 @@ from bot.store.tables import REVISION
 SHOWN_REPOSITORIES = 20
 _SIGNS = ("GITHUB_APP_ID", "GITHUB_PRIVATE_KEY", "GITHUB_WEBHOOK_SECRET", "RALPH_SECRET_KEY", "DYNO")
 _LEVELS = ("", "read", "write", "admin")
+_FOR_MERGE_QUEUES = ("merge_queues", "merge_group")
 _ABOUT_THE_APP = ("Credentials", "Permissions", "Webhook")
 
 
@@ -126,15 +127,15 @@ def _refusal(settings: Settings, error: GitHubError) -> Diagnosis:
     return Diagnosis("Credentials", "fault", f"{settings.api_url} did not answer: {error}.", fix)
 
 
-def _lacking(grant: github.AppPermissions) -> str:
+def _lacking(grant: github.AppPermissions, spared: Collection[str] = _FOR_MERGE_QUEUES) -> str:
     wanted = github.shipped_manifest()
     permissions = [
         f"`{name}: {level}`"
         for name, level in wanted["default_permissions"].items()
-        if grant.permissions.get(name, "") in _LEVELS[: _LEVELS.index(level)]
+        if name not in spared and grant.permissions.get(name, "") in _LEVELS[: _LEVELS.index(level)]
     ]
     # GitHub sends these two to any App that may write checks.
-    events = {*wanted["default_events"]} - {*grant.events, "check_run", "check_suite"}
+    events = {*wanted["default_events"]} - {*grant.events, "check_run", "check_suite", *spared}
     return ", ".join([*permissions, *(f"the `{event}` event" for event in sorted(events))])
 
 
@@ -142,6 +143,9 @@ def _permissions(own: github.AppDetails) -> Diagnosis:
     where = "under Permissions & events in the App's settings"
     if lacking := _lacking(own):
         return Diagnosis("Permissions", "fault", f"The App lacks {lacking}.", f"Add that {where}.")
+    if lacking := _lacking(own, spared=()):
+        text = f"The App lacks {lacking}, so a merge queue that requires `Ralph / proof` would wait in vain."
+        return Diagnosis("Permissions", "warning", text, f"If you use one, add that {where}.")
     if extra := sorted(own.permissions.keys() - github.shipped_manifest()["default_permissions"].keys()):
         text = f"The App has more than Ralph needs: {', '.join(extra)}."
         return Diagnosis("Permissions", "warning", text, f"Remove that {where}.")

@@ -22,7 +22,7 @@ _FIRST_WORD = re.compile(
     rf"(?:(?:{_COURTESY})[\s,]+)*[-*_]{{0,2}}([^\W\d_]+)[*_]{{0,2}}(?![\w'/-]|\.\w)", re.I
 )
 # Words that leave a command's meaning as it is.
-_FILLER = rf"(?:\s+(?:{_COURTESY}|it|thanks|for now|(?:the|this) (?:run|work|change)|this))*"
+_FILLER = rf"(?:\s+(?:{_COURTESY}|it|thanks|for now|(?:the|this) (?:run|work|change|pull request|pr)|this))*"
 _NOTHING_MORE = re.compile(_FILLER + r"\s*(?:$|[^\w\s`\"'/#@<\[.\u201c-]|[.-]+(?:\s|$))", re.I)
 _ONLY_FILLER = re.compile(rf",?{_FILLER}[\s.!?]*", re.I)
 _NAMED = "|".join([*KEYWORDS, *_SYNONYMS])

@@ -26,7 +26,7 @@ from bot.github.sign_in import SignIn, Writable
 from bot.server.services import Services
 from bot.store.hints import JobHint, store_hints
 from bot.store.history import HistoryRow
-from bot.store.records import IssueText, Request
+from bot.store.records import IssueText, JobKind, Request
 
 OFFERED_BLOCKERS = 100
 
@@ -59,7 +59,8 @@ class ServerControls:
         if action == "message" and not words:
             raise InputError("The message has no visible text.")
         place = _writable(viewer, record.run.repository)
-        await self._request(viewer, place, record.job.number, text=command, words=words, run_id=record.run.id)
+        fields = {"text": command, "words": words, "run_id": record.run.id}
+        await self._request(viewer, place, record.job.number, record.job.kind, **fields)
 
     async def repositories(self, viewer: Viewer) -> dict[str, str]:
         return dict(sorted((viewer.repository_names or {}).items(), key=lambda pair: pair[1].casefold()))
@@ -81,20 +82,23 @@ class ServerControls:
             )
         text = IssueText(title=issue.title, body=issue.body, author=issue.user.login)
         place = _writable(viewer, task.repository)
-        await self._request(viewer, place, issue.number, text="retry", engine=task.engine, issue=text)
+        await self._request(viewer, place, issue.number, "work", text="retry", engine=task.engine, issue=text)
 
     def _as_viewer(self, viewer: Viewer, repository: str) -> GitHubRepository:
         github = self.services.github
         name = _writable(viewer, repository).full_name
         return user_repository(github.session, viewer.secret, name, github.api_url)
 
-    async def _request(self, viewer: Viewer, place: Writable, number: int, **fields: Any) -> None:
+    async def _request(
+        self, viewer: Viewer, place: Writable, number: int, job_kind: JobKind, **fields: Any
+    ) -> None:
         now = time.time()
         hint = JobHint(
             place.id,
             place.installation_id,
             place.full_name,
             number=number,
+            kind=job_kind,
             request=Request(kind="button", sender=viewer.login, at=now, received_at=now, **fields),
             key=f"dashboard {secrets.token_hex(16)}",
             opens_job=True,

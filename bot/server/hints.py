@@ -1,7 +1,7 @@
 """What each webhook means to Ralph."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from bot.core.workflow import run_title
@@ -13,6 +13,8 @@ from bot.publish.tasks import issue_of_task_branch
 from bot.store.hints import JobHint
 from bot.store.records import IssueText, Request
 
+_BRING_A_HEAD = ("opened", "reopened", "synchronize", "ready_for_review")
+
 
 def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterator[JobHint]:
     """The jobs that a webhook concerns. A hint's request is acted on once; others mean: look again."""
@@ -20,6 +22,7 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
         return
     repository = payload.repository
     hint = partial(JobHint, repository.id, payload.installation.id, repository.full_name, key=delivery)
+    proof_hint = partial(hint, kind="proof")
     now = time.time()
     request = partial(Request, sender=payload.sender.login, at=now, received_at=now, delivery=delivery)
     by_person = not payload.sender.is_bot
@@ -27,6 +30,9 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
 
     if event in ("issues", "pull_request") and payload.action in ("closed", "deleted", "transferred"):
         yield from (hint(blocker=gone.number) for gone in (issue, pull) if gone)
+
+    if event == "pull_request" and pull:
+        yield from _for_proof(proof_hint(number=pull.number), payload, pull, request)
 
     match event, payload.action:
         case "issue_dependencies", "blocked_by_added" | "blocked_by_removed" if (
@@ -49,7 +55,8 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
                 kind="comment",
                 text=comment.body,
                 place=issue.number,
-                issue=_text(issue),
+                issue=None if issue.pull_request else _text(issue),
+                pull_text=_text(issue) if issue.pull_request else None,
                 source_id=comment.id,
                 at=comment.created_at.timestamp(),
             )
@@ -60,15 +67,20 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
                 kind="review",
                 text=review.body,
                 place=pull.number,
+                pull_text=_text(pull),
                 source_id=review.id,
                 wants_changes=review.state == "changes_requested",
                 at=review.submitted_at.timestamp(),
             )
             key = f"review {repository.id} {review.id}"
             number = issue_of_pull(pull) or pull.number
-            yield hint(number=number, request=said, key=key, opens_job=said.names_ralph)
+            # On someone else's pull request, the first command may be in a comment on a line.
+            may_hold_command = said.names_ralph or (number == pull.number and not pull.is_from_fork)
+            yield hint(number=number, request=said, key=key, opens_job=may_hold_command)
         case "pull_request", "closed" | "reopened" | "synchronize" | "edited" if pull:
-            if pull.head.repo == pull.base.repo:
+            if payload.action == "closed":
+                yield hint(number=pull.number)
+            if not pull.is_from_fork:
                 yield from _for_branch(hint(), pull.head.ref)
                 if payload.action in ("closed", "reopened") and (home := issue_of_task_branch(pull.head.ref)):
                     yield hint(number=home)
@@ -81,6 +93,10 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
         case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
             clicked = hint(request=request(kind="button", text="retry"))
             yield from _for_branch(clicked, suite.head_branch) or [clicked._replace(commit=suite.head_sha)]
+            yield clicked._replace(commit=suite.head_sha, kind="proof", key=f"proof {delivery}")
+        case "merge_group", "checks_requested" if (group := payload.merge_group) and group.pull_number:
+            queued = request(kind="merge_group", place=group.pull_number, commit=group.head_sha)
+            yield proof_hint(number=group.pull_number, request=queued, opens_job=True)
         case "check_run" | "check_suite", "completed":
             source = check.check_suite if check else suite
             if source and source.app.id != app_id:
@@ -99,6 +115,21 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
             yield hint(base_branch=branch)
 
 
+def _for_proof(
+    hint: JobHint, payload: Payload, pull: PullRequest, request: Callable[..., Request]
+) -> Iterator[JobHint]:
+    """What an event of a pull request means for the job that proves it."""
+    has_moved = payload.former_base or payload.action in _BRING_A_HEAD
+    if payload.action == "labeled" and payload.label and not payload.sender.is_bot:
+        label = request(kind="label", text=payload.label.name, place=pull.number)
+        yield hint._replace(request=label, opens_job=True)
+    elif has_moved and not pull.is_from_fork:
+        push = request(kind="push", text=pull.base.ref, place=pull.number, commit=pull.head.sha)
+        yield hint._replace(request=push, opens_job=not pull.draft)
+    elif payload.action in ("closed", "unlabeled"):
+        yield hint
+
+
 def _for_branch(hint: JobHint, branch: str) -> list[JobHint]:
     """The hint, addressed to the job that owns the branch. Nothing if the branch is not Ralph's."""
     if number := issue_of_branch(branch):
@@ -110,10 +141,8 @@ def _for_branch(hint: JobHint, branch: str) -> list[JobHint]:
 
 def issue_of_pull(pull: PullRequest) -> int | None:
     """The issue whose branch this pull request comes from. A fork's branch of that name doesn't count."""
-    return issue_of_branch(pull.head.ref) if pull.head.repo == pull.base.repo else None
+    return None if pull.is_from_fork else issue_of_branch(pull.head.ref)
 
 
-def _text(issue: Issue) -> IssueText | None:
-    if issue.pull_request:
-        return None
+def _text(issue: Issue | PullRequest) -> IssueText:
     return IssueText(title=issue.title, body=issue.body, author=issue.user.login)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, select, update
 from bot.store import queue
 from bot.store.database import take_turns, upsert
 from bot.store.jobs import due_by
-from bot.store.records import Request
+from bot.store.records import JobKind, Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
@@ -36,6 +36,8 @@ class JobHint(NamedTuple):
     """What identifies the request, so that a second copy is dropped."""
     opens_job: bool = False
     """Whether to create the job. Otherwise the hint is dropped unless Ralph knows the issue."""
+    kind: JobKind = "work"
+    """The kind of job that `number` or `commit` names."""
 
 
 def store_hints(db: Connection, hints: Sequence[JobHint]) -> bool:
@@ -60,12 +62,13 @@ def store_hints(db: Connection, hints: Sequence[JobHint]) -> bool:
 
 def _jobs_numbered(db: Connection, hint: JobHint) -> Sequence[int]:
     """The job that a pull request of this number belongs to, or else the number's own job."""
-    ours = select(jobs.c.id).where(jobs.c.repository_id == hint.repository_id)
+    ours = select(jobs.c.id).where(jobs.c.repository_id == hint.repository_id, jobs.c.kind == hint.kind)
     is_own = jobs.c.number == hint.number
     found = db.scalars(ours.where(jobs.c.pull_number == hint.number, ~is_own)).all()
     if (found := found or db.scalars(ours.where(is_own)).all()) or not hint.opens_job:
         return found
-    row = {name: getattr(hint, name) for name in ("repository_id", "number", "installation_id", "repository")}
+    names = ("repository_id", "number", "kind", "installation_id", "repository")
+    row = {name: getattr(hint, name) for name in names}
     return db.scalars(insert(jobs).returning(jobs.c.id), row).all()
 
 
@@ -85,7 +88,7 @@ def _jobs_described(db: Connection, hint: JobHint) -> Sequence[int]:
         its_job = select(runs.c.job_id).where(runs.c.id == hint.run_id)
         return db.scalars(ours.where(jobs.c.id.in_(its_job))).all()
     if hint.commit:
-        return db.scalars(ours.where(jobs.c.checks_on == hint.commit)).all()
+        return db.scalars(ours.where(jobs.c.checks_on == hint.commit, jobs.c.kind == hint.kind)).all()
     if hint.base_branch:
         return db.scalars(ours.where(jobs.c.base_branch == hint.base_branch)).all()
     return []

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_, update
 
 from bot.store.database import clock, take_turns, upsert
-from bot.store.records import Job, JobState, Request
+from bot.store.records import Job, JobKind, JobState, Request
 from bot.store.tables import jobs, launches, requests, runs
 
 
@@ -60,13 +60,29 @@ def open_for_task(db: Connection, job: Job) -> None:
     fields = {name: getattr(job, name) for name in job.model_fields_set - {"id"}} | {"due_at": time.time()}
     taken = {**fields, "fence": jobs.c.fence + 1, "leased_until": None}
     new = upsert(db, jobs).values(fields)
-    db.execute(new.on_conflict_do_update(index_elements=["repository_id", "number"], set_=taken))
+    db.execute(new.on_conflict_do_update(index_elements=["repository_id", "number", "kind"], set_=taken))
 
 
 def state_of(db: Connection, repository_id: int, number: int) -> JobState:
     its = select(jobs.c.memory).where(jobs.c.repository_id == repository_id, jobs.c.number == number)
-    job_state: JobState = db.execute(its).scalar_one()
+    job_state: JobState = db.execute(its.where(jobs.c.kind == "work")).scalar_one()
     return job_state
+
+
+def of_pull(db: Connection, repository_id: int, number: int, kind: JobKind) -> Job | None:
+    """The job that proves a pull request, or the one whose work opened it."""
+    column = jobs.c.number if kind == "proof" else jobs.c.pull_number
+    its = select(jobs.c.id).where(
+        jobs.c.repository_id == repository_id, jobs.c.kind == kind, column == number
+    )
+    job_id = db.scalar(its)
+    return get(db, job_id) if job_id else None
+
+
+def is_busy(db: Connection, job: Job) -> bool:
+    """Whether the job has a run, or something waiting that may start one."""
+    active = db.scalar(select(runs.c.id).where(runs.c.active_job_id == job.id))
+    return bool(active or job.memory.asks or next_request(db, job.id))
 
 
 def get(db: Connection, job_id: int) -> Job:

@@ -1,4 +1,4 @@
-"""A repository's runs that hold a runner, and the queue of those that wait for one."""
+"""A repository's runs that hold a runner, and those that wait for one. Each kind of job has its own queue."""
 
 import time
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select, update
 
 from bot.core.holds import QueueHold
-from bot.store.records import RunHandling
+from bot.store.records import JobKind, RunHandling
 from bot.store.tables import jobs, runs
 
 
@@ -47,9 +47,9 @@ class Queue:
         return holds
 
 
-def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
+def read(db: Connection, repository_id: int, kind: JobKind, as_seen_by: int = 0) -> Queue:
     """The repository's queue. Unread requests of jobs older than `as_seen_by` keep their place in it."""
-    ours = jobs.c.repository_id == repository_id
+    ours = (jobs.c.repository_id == repository_id) & (jobs.c.kind == kind)
     is_due = jobs.c.leased_until.is_not(None) | (jobs.c.due_at <= time.time())
     unread = (jobs.c.id < as_seen_by, jobs.c.run_id.is_(None), jobs.c.failures == 0, is_due)
     arriving = db.scalars(select(jobs.c.id).where(ours, *unread)).all()
@@ -70,9 +70,9 @@ def read(db: Connection, repository_id: int, as_seen_by: int = 0) -> Queue:
     return Queue(running, open_pulls + coming, [*unseen, *waiters], len(unseen))
 
 
-def move_up(db: Connection, repository_id: int) -> None:
+def move_up(db: Connection, repository_id: int, kind: JobKind) -> None:
     """Wakes the waiting jobs that may start, or that have a new position to show."""
-    queue = read(db, repository_id)
+    queue = read(db, repository_id, kind)
     told = {each.job_id: each.hold for each in queue.waiters if each.hold and each.hold.reason == "queue"}
     if not told:
         return

@@ -15,7 +15,19 @@ from bot.core.spend import Spend
 from bot.core.tasks import Task
 
 LaunchState = Literal["new", "dispatched", "claimed", "finished", "fenced"]
-Cause = Literal["label", "retry", "answer", "instruction", "review", "red_ci", "conflict", "base_rewritten"]
+JobKind = Literal["work", "proof"]
+Cause = Literal[
+    "label",
+    "retry",
+    "answer",
+    "instruction",
+    "review",
+    "red_ci",
+    "conflict",
+    "base_rewritten",
+    "prove",
+    "push",
+]
 StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
 
 
@@ -26,18 +38,23 @@ class IssueText(Model):
 
 
 class Request(Model):
-    """A label, comment, review or click, as it was when its webhook came."""
+    """A label, comment, review or click, or a pull request's new commit, as it was when its webhook came."""
 
     id: int = 0
-    kind: Literal["label", "comment", "review", "button"]
+    kind: Literal["label", "comment", "review", "button", "push", "merge_group"]
+    """A `push` is any event that gives a pull request a head or a base that may need a proof."""
     sender: str
     place: int = 0
     """The issue or pull request where it was made. A click has none."""
     at: float
     received_at: float
     text: str = ""
-    """The label's name, the body of the comment or review, or the button's identifier."""
+    """The label's name, the body of the comment or review, the button's identifier, or a push's base."""
     issue: IssueText | None = None
+    pull_text: IssueText | None = None
+    """The title and description of the pull request where it was made."""
+    commit: str = ""
+    """The head of a push, or the merge queue's commit."""
     source_id: int = 0
     """The id of the comment or review."""
     wants_changes: bool = False
@@ -148,6 +165,8 @@ class JobState(Model):
     albums: dict[str, str] = {}
     """The refs that hold screenshots, each with its run."""
     prune_at: float | None = None
+    merge_groups: list[str] = []
+    """The merge queue's commits that wait for the result of the pull request's proof."""
 
     @property
     def open_task_pulls(self) -> int:
@@ -155,9 +174,14 @@ class JobState(Model):
 
 
 class Job(Model):
-    """An issue with its branch and pull request or, with `branch_per_task`, one task's pull request."""
+    """What has at most one run at a time.
+
+    A `work` job is an issue with its branch and pull request, one task's own pull request, or someone
+    else's pull request. A `proof` job is any pull request that is proven as it is.
+    """
 
     id: int
+    kind: JobKind = "work"
     repository_id: int
     number: int
     installation_id: int
@@ -168,6 +192,8 @@ class Job(Model):
     task_of: int | None = None
     """For a task's pull request, the issue."""
     task_branch: str | None = None
+    checks_on: str | None = None
+    """The commit that carries its newest check runs."""
     run_id: str | None = None
     """The newest run."""
     memory: JobState = JobState()
@@ -205,6 +231,10 @@ class RunHandling(Model):
     base_branch: str = ""
     branch_head: str | None = None
     """Where the branch was when the work began. None if it did not exist."""
+    their_branch: str | None = None
+    """For work on someone else's pull request, its branch."""
+    pushes_there: bool = False
+    """Whether the work goes onto that branch. Otherwise it gets a pull request onto it."""
     bridged_tip: str | None = None
     """If the order's base is a bridge, the commit of the base branch that it stands for."""
     bridges: dict[str, str] = {}
@@ -225,7 +255,7 @@ class RunHandling(Model):
     checks_on: list[str] = []
     """The commits that carry its check runs."""
     commit: str | None = None
-    """GitHub's copy of the work."""
+    """GitHub's copy of the work, or the commit that a proof is about."""
     ref: str = ""
     kept: dict[str, str] = {}
     """GitHub's copy of each task's own commit."""
@@ -283,6 +313,11 @@ class Run(Model):
         return {
             task.id: kept[task.change.commit] for task in tasks if task.change and task.change.commit in kept
         }
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it has ended with its change on a branch."""
+        return self.state == "done" and self.result is not None and self.result.offered
 
     @property
     def needs_approval(self) -> bool:

@@ -14,7 +14,7 @@ from bot.core.recipe import Recipe
 from bot.core.result import RunResult
 from bot.store import blobs, budget
 from bot.store.records import Run, SentSignal
-from bot.store.tables import events, runs, signals
+from bot.store.tables import events, jobs, runs, signals
 
 RECENT_RUNS = 5
 MAX_KEYWORDS = 500
@@ -117,8 +117,14 @@ def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
 
 
 def last_recipe(db: Connection, repository: str) -> Recipe | None:
-    """The newest commands that one of the repository's last runs found to work."""
-    ended = select(runs.c.result).where(runs.c.repository == repository, runs.c.result.is_not(None))
+    """The newest commands that one of the repository's last runs found to work.
+
+    Proofs of pull requests don't count: they can be on any old base, and a burst would hide all other runs.
+    """
+    is_proof = select(jobs.c.id).where(jobs.c.id == runs.c.job_id, jobs.c.kind == "proof").exists()
+    ended = select(runs.c.result).where(
+        runs.c.repository == repository, runs.c.result.is_not(None), ~is_proof
+    )
     results: Iterable[RunResult] = db.scalars(
         ended.order_by(runs.c.created_at.desc()).limit(RECENT_RUNS)
     ).all()

@@ -28,7 +28,7 @@ from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.store.records import JobState, Request, RunHandling
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration."""
 
 
@@ -81,7 +81,8 @@ jobs = Table(
     Column("in_doubt_until", Double, nullable=False, default=0),
     # The App has been suspended in its repository, or removed from it.
     Column("is_locked_out", Boolean, nullable=False, default=False),
-    UniqueConstraint("repository_id", "number", name="one_job_per_issue"),
+    Column("kind", Text, nullable=False, server_default="work"),
+    UniqueConstraint("repository_id", "number", "kind", name="one_job_of_each_kind"),
     Index("ix_jobs_pull", "repository_id", "pull_number"),
     Index("ix_jobs_tasks", "repository_id", "task_of"),
     Index("ix_jobs_base", "repository_id", "base_branch"),

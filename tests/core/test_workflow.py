@@ -8,9 +8,16 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.core.config import WORKFLOW_PATH, Config
+from bot.core.config import PROVE_WORKFLOW_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import InputError
-from bot.core.workflow import ACTION_FOLDER, action_reference, render_workflow, run_title, secret_names
+from bot.core.workflow import (
+    ACTION_FOLDER,
+    action_reference,
+    render_prove_workflow,
+    render_workflow,
+    run_title,
+    secret_names,
+)
 from bot.engines.registry import PROGRAMS
 from tests.support.tools import ROOT, tool
 
@@ -37,6 +44,20 @@ def test_the_job_can_write_nothing_and_hands_back_before_its_limit():
     job = yaml.safe_load(text)["jobs"]["ralph"]
     assert job["permissions"] == {"contents": "read", "id-token": "write"}
     assert step_of(text)["with"]["hand-back-minutes"] < job["timeout-minutes"]
+
+
+def test_the_job_that_runs_a_fork_s_code_can_only_read_and_has_no_secret():
+    text = render_prove_workflow(ACTION)
+    workflow = yaml.safe_load(text)
+    [job] = workflow["jobs"].values()
+    assert (list(workflow[True]), job["permissions"]) == (
+        ["pull_request", "merge_group"],
+        {"contents": "read"},
+    )
+    assert (job["steps"][0]["uses"], "secrets." in text) == (
+        f"acme/ralph/.github/actions/prove@{COMMIT}",
+        False,
+    )
 
 
 def test_the_configs_secrets_are_handed_on_once_each():
@@ -82,9 +103,10 @@ def test_a_bad_setting_is_named(action, server, named):
 
 @pytest.fixture
 def workflows(tmp_path):
-    """The project's own workflow and action, beside the workflow that users install."""
+    """The project's own workflow and actions, beside the workflows that users install."""
     shutil.copytree(ROOT / ".github", tmp_path / ".github")
     (tmp_path / WORKFLOW_PATH).write_text(render_workflow(ACTION, SERVER, ["STRIPE_TEST_KEY"]))
+    (tmp_path / PROVE_WORKFLOW_PATH).write_text(render_prove_workflow(ACTION))
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     return tmp_path
 
@@ -99,9 +121,9 @@ def assert_clean(folder, *command):
 @pytest.mark.slow
 def test_actionlint_finds_nothing(workflows):
     # It checks a step's inputs against the action only if that is local.
-    installed = (workflows / WORKFLOW_PATH).read_text()
-    local = installed.replace(action_reference(ACTION), f"./{ACTION_FOLDER}")
-    (workflows / ".github/workflows/local.yml").write_text(local)
+    for path in (WORKFLOW_PATH, PROVE_WORKFLOW_PATH):
+        local = (workflows / path).read_text().replace("acme/ralph/", "./").replace(f"@{COMMIT}", "")
+        (workflows / path).with_suffix(".local.yml").write_text(local)
     assert_clean(workflows, tool("actionlint"))
 
 

@@ -26,6 +26,8 @@ async def test_each_query_fits_githubs_schema(github, shop, repo):
     issue.comment("Keep the API")
     await read_comments(repo, issue.number, time.time())
     await repo.issues.last_edit(await repo.issues.get(issue.number))
+    shop.push("fix", {"NEWS": "More.\n"})
+    await repo.pulls.resolved_threads(await repo.pulls.get(shop.open_pull("fix", "News").number))
     queries = [request.body["query"] for request in github.requests if request.path == "/api/graphql"]
     misspelt = queries[0].replace("isMinimized", "isMinimised")
     command = [
@@ -37,8 +39,8 @@ async def test_each_query_fits_githubs_schema(github, shop, repo):
         *queries,
         misspelt,
     ]
-    hidden, edited, [complaint] = json.loads(subprocess.check_output(command))
-    assert (hidden, edited, "isMinimised" in complaint) == ([], [], True)
+    *valid, [complaint] = json.loads(subprocess.check_output(command))
+    assert (valid, "isMinimised" in complaint) == ([[]] * 3, True)
 
 
 @pytest.mark.parametrize(("editor", "unvouched"), [(None, False), ("maintainer", False), ("outsider", True)])

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.core.config import CONFIG_PATH, WORKFLOW_PATH, Config
+from bot.core.config import CONFIG_PATH, PROVE_WORKFLOW_PATH, WORKFLOW_PATH, Config
 from bot.core.errors import InputError
 from bot.core.workflow import render_workflow
 from bot.core.yaml_file import parse_config
 from bot.local.consent import NotAgreed, require_agreement
-from bot.local.init import initialise
+from bot.local.init import initialise, initialise_proving
 from bot.local.request import SUPER_RALPHY, TYPESCRIPT, load_config
 from bot.local.settings import add_rule
 from tests.support.repos import commit, git, write_files
@@ -242,6 +242,23 @@ async def test_the_services_of_ci_go_into_both_files_and_are_not_agreed_to(check
     assert said.index("ralph trust") < said.index("ralph doctor")
     with pytest.raises(NotAgreed):
         require_agreement(checkout, config, Config())
+
+
+async def test_prove_writes_one_workflow_with_the_project_s_needs_and_fills_in_its_action_later(checkout):
+    write_files(checkout, NODE | SERVICES)
+    said = "\n".join(await initialise_proving(checkout, None))
+    assert "ralph init --prove --action" in said and "To let tests reach PostgreSQL" in said
+    assert not any((checkout / path).exists() for path in (CONFIG_PATH, WORKFLOW_PATH))
+
+    file = checkout / PROVE_WORKFLOW_PATH
+    file.write_text(f"{file.read_text()}# Mine.\n")
+    assert "--action" not in "\n".join(await initialise_proving(checkout, ACTION))
+    job = yaml.safe_load(file.read_text())["jobs"]["prove"]
+    assert [step["uses"].partition("@")[0] for step in job["steps"]] == [
+        "actions/setup-node",
+        "acme/ralph/.github/actions/prove",
+    ]
+    assert (list(job["services"]), file.read_text().endswith("# Mine.\n")) == (["db", "cache"], True)
 
 
 async def test_files_that_are_kept_get_advice_on_services(checkout):

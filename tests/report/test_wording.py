@@ -457,7 +457,7 @@ def test_checks_of_each_kind_of_run():
                 "Ralph / proof: success: 5 steps passed []",
                 "Ralph / critique: success: 2 of 2 points met []",
             ],
-            "stale": ["Ralph / proof: neutral: Stale: this commit is not proven ['Retry']"],
+            "stale": ["Ralph / proof: action_required: Stale: this commit is not proven ['Retry']"],
         }
     )
 

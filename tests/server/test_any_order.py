@@ -5,8 +5,11 @@ from contextlib import suppress
 
 import pytest
 
+from bot.core.config import CONFIG_PATH
+from bot.core.goals import ProveOnly
 from bot.core.result import RunResult, Suspension
-from tests.support.server import Refused, Runner, open_checks
+from bot.report.checks import PROOF
+from tests.support.server import Refused, Runner, open_checks, their_pull
 
 COMMANDS = ["retry", "retry", "stop", "pause", "resume", "approve", "status", "use decimals", "retyr"]
 STARTING = ("retry", "use decimals")
@@ -69,6 +72,8 @@ class Story:
                 match self.random.choice(
                     ["works", "succeeds", "succeeds", "succeeds", "fails", "waits", "dies"]
                 ):
+                    case "succeeds" if isinstance(runner.order.goal, ProveOnly):
+                        await runner.finish(runner.proof())
                     case "succeeds":
                         await runner.finish(await runner.proven({"cart.py": f"# {job.id}\n"}))
                     case "fails":
@@ -104,6 +109,64 @@ class Story:
             job.finish("cancelled")
         await self.ralph.settled()
         await self.check()
+
+
+class TheirStory(Story):
+    """The same on a colleague's pull request, which they push to and move while Ralph proves and works."""
+
+    def __init__(self, ralph, repo, seed, people):
+        super().__init__(ralph, repo, seed, people)
+        repo.push("main", {CONFIG_PATH: "prove: all\n"})
+        repo.push("next", {"NEWS": "Next.\n"})
+        self.issue = their_pull(repo)
+        self.bases = {name: repo.head(name) for name in ("main", "next")}
+        self.their_commits = [self.issue.head_sha]
+
+    def someone_acts(self):
+        choose, pull, repo = self.random.choice, self.issue, self.repo
+        by = choose(self.people)
+        match choose(
+            ["push", "push", "comment", "comment", "comment", "label", "retarget", "close", "re-run"]
+        ):
+            case "push":
+                files = {f"theirs-{len(self.their_commits)}": "Mine.\n"}
+                self.their_commits.append(repo.push(pull.head, files, by="colleague"))
+            case "label":
+                (pull.unlabel if pull.labels else pull.label)("ralph", by=by)
+            case "retarget":
+                pull.retarget("next" if pull.base == "main" else "main")
+            case "close":
+                pull.close()
+                pull.reopen()
+            case "re-run" if repo.check_runs:
+                choose(repo.check_runs).rerun(by=by)
+            case _:
+                pull.comment(f"/ralph {choose(['prove', 'stop', 'retry', *[f'do as {by} says'] * 3])}", by=by)
+
+    async def check(self):
+        runs, repo = await self.ralph.runs(), self.repo
+        active = [run.job_id for run in runs if run.state != "done"]
+        assert len(active) == len(set(active))
+        assert {run.terms.sender for run in runs} <= {"maintainer", "colleague"}
+        assert {name: repo.head(name) for name in self.bases} == self.bases
+        on_branch = {commit.sha for commit in self.issue.commits}
+        assert on_branch >= set(self.their_commits)
+        for run in (run for run in runs if run.order and run.terms.commit in on_branch):
+            assert {remark.author for remark in run.order.brief.instructions} <= {"colleague"}
+        assert (self.issue.title, len(self.open_pulls) <= 2) == ("Count every price", True)
+
+
+async def test_someone_else_s_branch_keeps_their_commits_and_gets_only_their_wishes(ralph, repo):
+    story = TheirStory(ralph, repo, 1, ["maintainer", "colleague", "colleague", "outsider"])
+    await story.play(rounds=16)
+    runs = await ralph.runs()
+    assert ({run.state for run in runs}, open_checks(repo)) == ({"done"}, [])
+    assert {run.terms.their_branch for run in runs} == {None, "fix"}
+    vouched_for = {run.terms.commit for run in runs if run.result.outcome == "verified"}
+    green = {
+        check.head_sha for check in repo.check_runs if (check.name, check.conclusion) == (PROOF, "success")
+    }
+    assert set() < green <= vouched_for
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -8,22 +8,34 @@ import logging
 import random
 import re
 from collections import Counter
+from contextlib import asynccontextmanager
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.exc import OperationalError
 
 from bot.core.events import Event
 from bot.demo.github.faults import Disconnect
 from bot.store import jobs, runs, tables
 from bot.store.database import Database, open_database
-from tests.support.server import FILES, FIX, PatientRunner, leftovers, running_ralph
+from tests.support.server import (
+    FILES,
+    FIX,
+    PatientRunner,
+    leftovers,
+    open_checks,
+    proofs,
+    running_ralph,
+    said,
+    their_pull,
+)
 
 SEED = 9
 HANDS = 4
 QUICK = {"sweep": 0.3, "longest_retry": 0.02, "settle": 0.01}
 GITHUB_WRITES = [
     *("POST .*/dispatches", "POST .*/git/trees", "POST .*/git/commits", "POST .*/git/refs"),
+    "PATCH .*/git/refs/",
     *("POST .*/pulls$", "POST .*/check-runs$", "PATCH .*/check-runs/"),
     *("POST .*/comments$", "PATCH .*/comments/", "POST .*/reactions"),
 ]
@@ -87,7 +99,17 @@ class Crashes:
         if database in self._dead:
             raise _outage()
 
-    async def restart_after_each(self, ralph, observer):
+    @asynccontextmanager
+    async def restarting(self, ralph, observer):
+        task = asyncio.create_task(self._restart_after_each(ralph, observer))
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    async def _restart_after_each(self, ralph, observer):
         while True:
             self.server = ralph.database
             await self._has_died.wait()
@@ -103,7 +125,12 @@ def _outage():
     return OperationalError("", None, ConnectionError("the server is dead"))
 
 
-async def whole_run(github, ralph, crashes, observer):
+def _requests_of(db, repo):
+    stored = select(tables.requests.c.body).join(tables.jobs)
+    return db.scalars(stored.where(tables.jobs.c.repository_id == repo.id)).all()
+
+
+async def labelled_issue(github, ralph, crashes, observer):
     """Each step waits until GitHub shows the one before, so every run makes the same writes."""
     repo = github.create_repository(f"acme/shop-{len(github.repositories)}", FILES)
     issue = repo.open_issue("The total misses the first price")
@@ -112,9 +139,7 @@ async def whole_run(github, ralph, crashes, observer):
         await github.until(lambda: any(word in comment.body for comment in issue.app_comments), 200)
         await ralph.settled(observer)
 
-    restarting = asyncio.create_task(crashes.restart_after_each(ralph, observer))
-    try:
-        await asyncio.sleep(0)
+    async with crashes.restarting(ralph, observer):
         issue.label("ralph")
         await shown("Starting")
         runner = PatientRunner(ralph, repo.runs[0])
@@ -131,9 +156,6 @@ async def whole_run(github, ralph, crashes, observer):
         await shown("Trying again")
         await runner.finish(await runner.proven())
         await shown("ralph:end")
-    finally:
-        restarting.cancel()
-        await asyncio.gather(restarting, return_exceptions=True)
 
     assert leftovers(issue) == {}
     assert (len(repo.runs), repo.files(repo.pulls[0].head)) == (1, FILES | FIX)
@@ -142,13 +164,63 @@ async def whole_run(github, ralph, crashes, observer):
     assert len(await observer.read(runs.signals_after, run_id)) == 1
 
 
+async def their_pull_request(github, ralph, crashes, observer):
+    """A colleague's pull request is proven, gets a commit that they ask for, and enters a merge queue."""
+    repo = github.create_repository(f"acme/shop-{len(github.repositories)}", FILES)
+    pull = their_pull(repo)
+    head = pull.head_sha
+
+    async def shown(condition):
+        await github.until(condition, 200)
+        await ralph.settled(observer)
+
+    def has_check(title):
+        return any(check.output["title"] == title for check in repo.check_runs)
+
+    async def push_is_heard():
+        """GitHub shows nothing for a push that needs no proof, and its webhook may have met a dead server."""
+        async with asyncio.timeout(200):
+            while pull.head_sha not in [r.commit for r in await observer.read(_requests_of, repo)]:
+                await asyncio.sleep(0.02)
+        await ralph.settled(observer)
+
+    async with crashes.restarting(ralph, observer):
+        await push_is_heard()
+        pull.comment("/ralph prove")
+        await shown(lambda: has_check("Starting"))
+        prover = PatientRunner(ralph, repo.runs[0])
+        await prover.claim()
+        await shown(lambda: has_check("Proving"))
+        await prover.finish(prover.proof("needs_review"))
+        await shown(lambda: not open_checks(repo))
+        pull.comment("/ralph add news", by="colleague")
+        await shown(lambda: pull.app_comments)
+        worker = PatientRunner(ralph, repo.runs[1])
+        await worker.claim()
+        await shown(lambda: "Setting up" in pull.app_comments[0].body)
+        await worker.finish(await worker.proven({"NEWS": "More.\n"}))
+        await shown(lambda: said(pull))
+        await push_is_heard()
+        queued = pull.enqueue()
+        await shown(lambda: proofs(repo, queued))
+
+    assert [proofs(repo, sha) for sha in (head, pull.head_sha, queued)] == [
+        ["neutral"],
+        ["success"],
+        ["neutral"],
+    ]
+    assert (len(repo.check_runs[0].annotations), repo.git.commit(pull.head_sha).parents) == (1, [head])
+    assert (len(repo.runs), len(pull.app_comments), open_checks(repo)) == (2, 2, [])
+
+
+@pytest.mark.parametrize("whole_run", [labelled_issue, their_pull_request])
 @pytest.mark.parametrize(
     ("hand", "database_url"),
     [*((hand, "sqlite") for hand in range(HANDS - 1)), (HANDS - 1, "postgresql")],
     indirect=["database_url"],
 )
 async def test_a_crash_at_any_write_loses_and_doubles_nothing(
-    github, monkeypatch, caplog, database_url, hand
+    github, monkeypatch, caplog, database_url, hand, whole_run
 ):
     caplog.set_level(logging.CRITICAL, "bot")
     async with running_ralph(github, **QUICK) as ralph, open_database(database_url) as observer:

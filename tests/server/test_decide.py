@@ -255,14 +255,12 @@ def test_a_request(facts, expected):
         "resume": (told(RUNNING, "/ralph resume"), "Nothing is paused"),
         "approve": (told(NEW, "/ralph approve"), "Nothing is waiting"),
         "plan": (told(NEW, "/ralph plan"), "has no `/ralph plan`"),
-        "prove": (told(OFFERED, "/ralph prove it again"), "has no `/ralph prove`"),
+        "prove with no pull request": (told(NEW, "/ralph prove"), "no open pull request"),
+        "prove with more words": (told(OFFERED, "/ralph prove that it ends"), "More words follow"),
+        "status during a proof": (told(vary(NEW, is_being_proven=True), "/ralph status"), "is proving"),
         "remember": (told(RUNNING, "/ralph remember to use decimals"), '`/ralph "remember ..."`'),
         "a slip": (told(NEW, "/ralph retyr"), "Did you mean `/ralph retry`?"),
         "a closed issue": (told(vary(NEW, issue=CLOSED), "/ralph retry"), "Reopen it"),
-        "a person's pull request": (
-            told(vary(NEW, issue=ISSUE.but(pull_request=PULL)), "/ralph retry"),
-            "pull requests that it opened",
-        ),
     }
 )
 def test_a_command_that_starts_nothing_is_answered(facts, expected):

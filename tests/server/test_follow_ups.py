@@ -212,7 +212,7 @@ async def test_a_person_s_commit_makes_the_proof_stale_until_it_is_proven_again(
         repo.report_ci(sha, "failure")
     assert await ralph.outcomes() == ["verified"]
     stale = checks(repo, theirs)["proof"]
-    assert (stale.conclusion, "stale" in pull.body.lower()) == ("neutral", True)
+    assert (stale.conclusion, "stale" in pull.body.lower()) == ("action_required", True)
     assert "Proof is stale" in status(issue)
 
     stale.press("retry")
@@ -255,7 +255,7 @@ async def test_a_commit_just_after_ralph_s_is_kept_and_marked(github, ralph, rep
     await runner.succeed()
     [pull] = repo.pulls
     assert repo.files(pull.head) == FILES | FIX | {"NEWS": "Mine.\n"}
-    assert checks(repo, pull.head_sha)["proof"].conclusion == "neutral"
+    assert checks(repo, pull.head_sha)["proof"].conclusion == "action_required"
 
 
 async def test_a_commit_that_a_person_took_off_the_branch_does_not_come_back(ralph, repo, pull):

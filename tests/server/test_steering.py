@@ -235,18 +235,6 @@ async def test_an_outsider_is_answered_once_and_steers_nothing(ralph, issue, run
     assert (await runner.signal()).text == "carry on as you were"
 
 
-async def test_a_command_on_another_s_pull_request_gets_one_line(ralph, repo):
-    repo.push("feature", {"NEWS": "new\n"})
-    theirs = repo.open_pull("feature", "A feature")
-    theirs.review("changes_requested", "Not like this.", by="outsider")
-    theirs.comment("/ralph retry")
-    await ralph.settled()
-    theirs.review("changes_requested", "This is for its author.")
-    assert await ralph.outcomes() == []
-    [answer] = said(theirs)
-    assert "pull requests that it opened" in answer
-
-
 async def test_what_was_asked_while_the_config_was_broken_is_not_lost(ralph, repo, pull):
     repo.push("main", {CONFIG_PATH: "limts: {}\n"})
     pull.comment("/ralph round the total")

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bot.core.config import PROVE_WORKFLOW_PATH
+from bot.demo.github import FakeWorkflowRun
 from tests.support.repos import make_repo, write_files
 from tests.support.tools import ROOT, path_with, tool
 
@@ -37,12 +39,12 @@ class Machine:
         for part in (".github", "bot", "requirements"):
             shutil.copytree(ROOT / part, folder / "action" / part, ignore=compiled)
 
-    async def play(self, run, secrets):
-        """Runs a dispatched job with these Actions secrets, and gives its conclusion."""
+    async def play(self, run, secrets, event=None):
+        """Runs a job with these Actions secrets, and gives its conclusion. By default it was dispatched."""
         variables = run.environment()
         files = {
             "workflow.yml": run.repo.files(run.sha)[run.path],
-            "event.json": json.dumps({"inputs": run.inputs}),
+            "event.json": json.dumps(event or {"inputs": run.inputs}),
             "secrets": _dotenv({**secrets, "GITHUB_TOKEN": variables.pop("GITHUB_TOKEN")}),
             "variables": _dotenv(variables),
         }
@@ -51,7 +53,7 @@ class Machine:
         )
         write_files(job, files)
         command = [
-            *(self.act, "workflow_dispatch", "--workflows", job / "workflow.yml"),
+            *(self.act, run.event, "--workflows", job / "workflow.yml"),
             *(
                 "--eventpath",
                 job / "event.json",
@@ -76,6 +78,24 @@ class Machine:
         ]
         # act hands its own environment on to the steps. GitHub gives them the token only when asked.
         return await run.execute(list(map(str, command)), {**self.environ, "GITHUB_TOKEN": ""}, cwd=job)
+
+    async def play_for(self, pull):
+        """Runs the workflow that `ralph init --prove` writes on a pull request, and gives the job."""
+        repo = pull.repo
+        run = FakeWorkflowRun(
+            repo,
+            PROVE_WORKFLOW_PATH,
+            "Ralph prove",
+            "prove",
+            "pull_request",
+            pull.head,
+            pull.head_sha,
+            "outsider",
+        )
+        repo.ci_runs.append(run)
+        run.queue()
+        run.finish(await self.play(run, {}, {"number": pull.number, "pull_request": pull.json()}))
+        return run
 
 
 def _dotenv(values):

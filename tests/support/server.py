@@ -18,7 +18,7 @@ from bot.core.config import CONFIG_PATH, WORKFLOW_PATH
 from bot.core.critique import Critique
 from bot.core.events import Event, Progress
 from bot.core.goals import FollowUp
-from bot.core.proof import Proof, Step
+from bot.core.proof import Finding, Proof, Step
 from bot.core.result import RunResult, Suspension
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
@@ -165,9 +165,8 @@ class Runner:
 
     async def claim(self, audience=None, **claims):
         oidc_token = self.job.oidc_token(audience or wire.audience(self.launch), **claims)
-        answer = await self.call(
-            "POST", wire.CLAIM, wire.ClaimRequest(oidc_token=oidc_token, nonce=self.nonce)
-        )
+        request = wire.ClaimRequest(oidc_token=oidc_token, nonce=self.nonce)
+        answer = await self.call("POST", wire.CLAIM, request.but(goals=[*request.goals, "prove_only"]))
         self.claimed = wire.Claim.model_validate_json(answer)
         self.token, self.order, self.inbox_read = (
             self.claimed.token,
@@ -241,6 +240,19 @@ class Runner:
         )
         return result.but(**more)
 
+    def proof(self, outcome="verified", **more):
+        """The result of proving the order's head as it is."""
+        status = {"verified": "passed"}.get(outcome, outcome)
+        findings = [] if outcome == "verified" else [Finding(message="Look.", path="cart.py", line=2)]
+        step = Step(name="test", status=status, summary="3 ran", command="pytest", findings=findings)
+        proof = Proof(tree=self.git.commit(self.order.start).tree, base=self.order.base, steps=[step])
+        return RunResult(outcome=outcome, reason_code="some_cause", reason="So it is.", proof=proof).but(
+            **more
+        )
+
+    async def prove(self, outcome="verified", **more):
+        await self.hand_in(self.proof(outcome, **more))
+
     async def finish(self, ending):
         await self.call("POST", wire.FINISH, wire.Finish(ending=ending, inbox_read=self.inbox_read))
         self.job.finish("success")
@@ -294,6 +306,19 @@ def checks(repo, sha=None):
     """Ralph's newest check run of each name."""
     ours = [check for check in repo.check_runs if check.name.startswith("Ralph / ")]
     return {check.name.removeprefix("Ralph / "): check for check in ours if sha in (None, check.head_sha)}
+
+
+def their_pull(repo, branch="fix", files=FIX, by="colleague", **more):
+    """A pull request that someone with write access, or a bot, has opened from a branch of the repository."""
+    if not by.endswith("[bot]"):
+        repo.add_person(by, "write")
+    repo.push(branch, files, by=by)
+    return repo.open_pull(branch, "Count every price", "The first was left out.\n\n- [ ] Docs", by=by, **more)
+
+
+def proofs(repo, sha):
+    """The conclusion of each `Ralph / proof` on a commit, oldest first."""
+    return [c.conclusion for c in repo.check_runs if (c.name, c.head_sha) == ("Ralph / proof", sha)]
 
 
 def open_checks(repo):

@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
 # Installs what `ralph work` needs, then becomes it. The engine comes later, when the order has named it.
+# `start.sh prove` becomes `ralph prove --pull-request` instead, for the action beside this one.
 # `start.sh browser` is called back by the first browser check. It adds Playwright, and prints its folder.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
 cache=$RUNNER_TOOL_CACHE/ralph
+subcommand=(work)
+[[ ${1:-} != prove ]] || subcommand=(prove --pull-request)
 
 # Only on GitHub's throwaway machines: a self-hosted runner's system is its owner's to change.
 prepare_sandbox() {
@@ -81,8 +84,8 @@ sandbox=$!
   [[ -e $venv/.installed && -x $venv/bin/python ]] || install_libraries
 ) 9>"$venv.lock"
 
-# Without a sandbox Ralph refuses to work, and says so on the issue.
+# Without a sandbox Ralph refuses to work, and says so in its result.
 wait "$sandbox" || echo "::warning::Could not set up bubblewrap."
 
 # -I keeps out PYTHON* variables and the working folder, which are the repository's.
-exec "$venv/bin/python" -I -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import bot.__main__' "$checkout" work
+exec "$venv/bin/python" -I -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import bot.__main__' "$checkout" "${subcommand[@]}"

@@ -107,6 +107,10 @@ class BareGit:
             self.run("update-ref", ref, sha)
             self.refs[ref] = sha
 
+    def copy_ref(self, source: "BareGit", theirs: str, ours: str) -> None:
+        self.run("fetch", "--quiet", str(source.path), theirs)
+        self.set_ref(ours, source.refs[theirs])
+
     def blob(self, sha: str) -> bytes:
         if sha not in self._blobs:
             self._blobs[sha] = self.run("cat-file", "blob", sha)

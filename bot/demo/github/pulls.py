@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, identity, invalid, timestamp
+from bot.demo.github.common import MAINTAINER, ErrorResponse, Json, identity, invalid, node_id, timestamp
 from bot.demo.github.git import Commit
 from bot.demo.github.issues import FakeIssue
 from bot.demo.github.reviews import FakeReview, FakeReviewComment, Inline
+from bot.demo.github.shapes import simple_commit
 
 if TYPE_CHECKING:
     from bot.demo.github.repository import FakeRepository
@@ -20,19 +21,34 @@ class FakePullRequest(FakeIssue):
     head_sha: str
     base: str
     base_sha: str
+    fork: "FakeRepository | None" = None
+    """The repository of its head, if that is another."""
 
     def __init__(
-        self, repo: "FakeRepository", title: str, body: str | None, by: str, head: str, base: str, draft: bool
+        self,
+        repo: "FakeRepository",
+        title: str,
+        body: str | None,
+        by: str,
+        head: str,
+        base: str,
+        draft: bool,
+        fork: "FakeRepository | None" = None,
     ) -> None:
         super().__init__(repo, title, body, by)
-        for field, branch in (("head", head), ("base", base)):
-            if branch not in repo.branches:
+        self.fork, source = fork, fork or repo
+        for field, branch, holder in (("head", head, source), ("base", base, repo)):
+            if branch not in holder.branches:
                 raise invalid("PullRequest", code="invalid", field=field)
-        if any((pull.head, pull.base, pull.state) == (head, base, "open") for pull in repo.pulls):
+        if any(
+            (pull.fork, pull.head, pull.base, pull.state) == (fork, head, base, "open") for pull in repo.pulls
+        ):
             raise invalid("PullRequest", f"A pull request already exists for {repo.owner.login}:{head}.")
         if draft and not repo.allows_drafts:
             raise invalid("PullRequest", "Draft pull requests are not supported in this repository.")
-        self.head, self.head_sha = head, repo.head(head)
+        if fork:
+            repo.git.copy_ref(fork.git, f"refs/heads/{head}", f"refs/pull/{self.number}/head")
+        self.head, self.head_sha = head, source.head(head)
         self.base, self.base_sha = base, repo.head(base)
         if not repo.git.merge_base(self.base_sha, self.head_sha):
             raise invalid("PullRequest", f"The {head} branch has no history in common with {base}")
@@ -79,9 +95,11 @@ class FakePullRequest(FakeIssue):
 
     def follow(self, branch: str, sha: str | None, by: str) -> None:
         """React to a branch that moved or was deleted. `base_sha` lags the base, as it does on GitHub."""
+        if self.fork and branch != self.base:
+            return  # a branch of the same name as the fork's is another
         if sha is None and branch in (self.head, self.base):
             self.close(by=by)
-        elif sha and branch == self.head:
+        elif sha and branch == self.head and not self.fork:
             before, self.head_sha, self.base_sha = self.head_sha, sha, self.repo.head(self.base)
             self.repo.git.set_ref(f"refs/pull/{self.number}/head", sha)
             self.announce("synchronize", by, before=before, after=sha)
@@ -92,6 +110,35 @@ class FakePullRequest(FakeIssue):
         changes = {"base": {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}}
         self.base, self.base_sha = base, self.repo.head(base)
         self.announce("edited", by, changes=changes)
+
+    def mark_ready(self, *, by: str = MAINTAINER) -> None:
+        self.draft = False
+        self.announce("ready_for_review", by)
+
+    def enqueue(self, *, by: str = MAINTAINER) -> str:
+        """Adds it to an empty merge queue, and gives the commit on which GitHub then awaits the checks."""
+        repo, base = self.repo, self.repo.head(self.base)
+        tree, person = repo.git.merged_tree(base, self.head_sha), self.github.account(by).signature
+        if tree is None:
+            raise ErrorResponse(405, "Pull Request is not mergeable")
+        sha = repo.git.write_commit(tree, [base], f"{self.title} (#{self.number})", person, person)
+        ref = f"refs/heads/gh-readonly-queue/{self.base}/pr-{self.number}-{base}"
+        repo.move_ref(ref, sha, by)
+        group = {"head_sha": sha, "head_ref": ref, "base_sha": base, "base_ref": f"refs/heads/{self.base}"}
+        group_commit = simple_commit(repo.git.commit(sha))
+        repo.announce(
+            "merge_group", "checks_requested", by, merge_group={**group, "head_commit": group_commit}
+        )
+        return sha
+
+    def thread_nodes(self) -> Json:
+        """What GraphQL tells of its review threads."""
+        threads = [
+            {"isResolved": first.is_resolved, "comments": {"nodes": [{"id": node_id(first.kind, first.id)}]}}
+            for first in self.review_comments
+            if first.parent is None
+        ]
+        return {"reviewThreads": {"nodes": threads}}
 
     def review(
         self, state: str, body: str | None = None, comments: Sequence[Inline] = (), *, by: str = MAINTAINER
@@ -155,10 +202,9 @@ class FakePullRequest(FakeIssue):
     def simple_json(self) -> Json:
         """The shape in lists and review webhooks, which says nothing of merging or size."""
 
-        def side(branch: str, sha: str) -> Json:
-            owner = self.repo.owner
-            label = f"{owner.login}:{branch}"
-            return {"label": label, "ref": branch, "sha": sha, "user": owner.json(), "repo": self.repo.json()}
+        def side(repo: "FakeRepository", branch: str, sha: str) -> Json:
+            label = f"{repo.owner.login}:{branch}"
+            return {"label": label, "ref": branch, "sha": sha, "user": repo.owner.json(), "repo": repo.json()}
 
         links = {
             "html": self.html_url,
@@ -179,8 +225,8 @@ class FakePullRequest(FakeIssue):
             **self._diff_links(),
             "_links": {name: {"href": link} for name, link in {**links, "self": self.url}.items()},
             "url": self.url,
-            "head": side(self.head, self.head_sha),
-            "base": side(self.base, self.base_sha),
+            "head": side(self.fork or self.repo, self.head, self.head_sha),
+            "base": side(self.repo, self.base, self.base_sha),
             "merged_at": issue["pull_request"]["merged_at"],
             "merge_commit_sha": self.merge_commit_sha,
             "auto_merge": None,

@@ -38,6 +38,8 @@ class FakeRepository:
         self.roles = {MAINTAINER: "maintain", "triager": "triage"}
         self.signed_commits: set[str] = set()
         self.rules: list[FakeRule] = []
+        self.protected: set[str] = set()
+        """The branches that have a classic protection rule, which lets the App push."""
         self.disabled_workflows: set[str] = set()
         self.labels: dict[str, Json] = {}
         self.issues: dict[int, FakeIssue] = {}
@@ -142,8 +144,15 @@ class FakeRepository:
         base: str | None = None,
         draft: bool = False,
         by: str = MAINTAINER,
+        fork: "FakeRepository | None" = None,
     ) -> FakePullRequest:
-        return FakePullRequest(self, title, body, by, head, base or self.default_branch, draft).open()
+        return FakePullRequest(self, title, body, by, head, base or self.default_branch, draft, fork).open()
+
+    def fork(self, owner: str) -> "FakeRepository":
+        """Someone's copy of the default branch, without the App."""
+        fork = FakeRepository(self.github, self.github.account(owner), self.name, self.default_branch, False)
+        fork.git.copy_ref(self.git, f"refs/heads/{self.default_branch}", f"refs/heads/{self.default_branch}")
+        return fork
 
     def push(
         self,

@@ -89,6 +89,8 @@ class FakeReviewComment(Post):
         super().__init__(review.pull.repo, review.author.login)
         check_body("PullRequestReviewComment", inline.body)
         self.review, self.pull, self.inline, self.parent = review, review.pull, inline, parent
+        self.is_resolved = False
+        """Whether a person has resolved the thread that it opens."""
         self.commit: str = parent.commit if parent else review.commit
         self.hunk: str = (
             parent.hunk

@@ -25,9 +25,11 @@ from bot.workspace.detection import recipes_at
 EMPTY = Ending(outcome=Outcome.NO_CHANGE, reason_code=Reason.NO_CHANGE, reason="It changes no file.")
 REFACTORING = "You said, with --refactor, that no behaviour is meant to change."
 ADD_A_TEST = "Add a test that fails without the change. If no behaviour is meant to change, use --refactor."
+ADD_A_TEST_ON_GITHUB = "Add a test that fails without the change, unless no behaviour is meant to change."
 BASE_CONFIG_COUNTS = (
     "The base's config counts here, so to try a setting now, give it in a file with --config."
 )
+MERGED_CONFIG_COUNTS = "A pull request can't change its own settings, so merge that by itself first."
 
 
 class _ProofResult(ResultBuilder):
@@ -86,7 +88,7 @@ class ProveOnlyRunner(GoalRunner):
                         ending = await self._prove(change, goal.refactor)
                     except Halt as halt:  # a later commit may have mended the set-up or the gate
                         ending = halt.ending
-                record.status, record.ending = "ended", _for_a_person(ending)
+                record.status, record.ending = "ended", _for_a_person(ending, goal)
                 journal.save_soon()
 
     async def _prove(self, change: GivenChange, refactor: bool) -> Ending:
@@ -130,8 +132,12 @@ class ProveOnlyRunner(GoalRunner):
         self._run = replace(run, order=order, workspace=workspace)
 
 
-def _for_a_person(ending: Ending) -> Ending:
-    """The ending with a next step that works for `ralph prove`."""
+def _for_a_person(ending: Ending, goal: ProveOnly) -> Ending:
+    """The ending with a next step that works where the person reads it."""
     if ending.reason_code == Reason.NOTHING_FAILS_BEFORE:
-        return ending.but(fix=ADD_A_TEST)
-    return ending.but(fix=f"{ending.fix} {BASE_CONFIG_COUNTS}") if CONFIG_PATH in ending.fix else ending
+        return ending.but(fix=ADD_A_TEST_ON_GITHUB if goal.is_pull_request else ADD_A_TEST)
+    if CONFIG_PATH not in ending.fix:
+        return ending
+    return ending.but(
+        fix=f"{ending.fix} {MERGED_CONFIG_COUNTS if goal.is_pull_request else BASE_CONFIG_COUNTS}"
+    )

@@ -13,7 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.core.host import Signal
 from bot.github.errors import GitHubError
-from bot.server.decision.requests import answer
+from bot.server.decision.decide import answer
 from bot.server.decision.steps import SaveChanges
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.fetch import with_issue, with_request

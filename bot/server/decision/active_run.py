@@ -22,9 +22,12 @@ def advance(facts: Facts, run: Run) -> NextStep | None:
     if run.terms.stopped_by in (None, "replaced") and (cause := facts.withdrawn(run)):
         return replace(stop(facts, run, cause), job_state=facts.job_state.but(asks=[]))
     if cause := run.terms.stopped_by:
-        if run.result:
+        is_proof = facts.job.kind == "proof"
+        if run.result and not is_proof:
             return steps.StopPublishing(run, run.result, cause)
-        return _show(facts, run) if _is_saving(facts, run) else SaveChanges(halted(run, halts.stopped(cause)))
+        if _is_saving(facts, run):
+            return _show(facts, run)
+        return SaveChanges(halted(run, halts.proof_stopped(cause) if is_proof else halts.stopped(cause)))
     if facts.launch:
         return _follow_launch(facts, run, facts.launch) or _show(facts, run)
     if run.state == "publishing" and run.result:

@@ -2,18 +2,18 @@
 
 from bot.github.errors import GitHubError
 from bot.report import halts, messages
-from bot.server.decision import active_run, pull_request, steps
+from bot.server.decision import active_run, proofs, pull_request, steps
 from bot.server.decision.facts import Facts
-from bot.server.decision.requests import answer
+from bot.server.decision.requests import RequestHandler
 from bot.server.decision.steps import NextStep, SaveChanges, halted, with_outbox
-from bot.store.records import PendingReply
+from bot.store.records import PendingReply, Request
 
 
 def decide(facts: Facts) -> NextStep:
     """People's requests come first, then the active run, then what the job needs between runs."""
     if facts.request:
         return answer(facts, facts.request)
-    step = pull_request.restack(facts)
+    step = proofs.follow_head(facts) if facts.job.kind == "proof" else pull_request.restack(facts)
     if step is None:
         step = active_run.advance(facts, facts.active) if facts.active else _between_runs(facts)
     if isinstance(step, SaveChanges):
@@ -24,6 +24,12 @@ def decide(facts: Facts) -> NextStep:
     return _once_reads_are_current(facts, step) if step else steps.Rest(_next_look(facts))
 
 
+def answer(facts: Facts, request: Request) -> NextStep:
+    """What follows from one request."""
+    handler = proofs.ProofRequestHandler if facts.job.kind == "proof" else RequestHandler
+    return handler(facts, request).answer()
+
+
 def _between_runs(facts: Facts) -> NextStep | None:
     if facts.run and not facts.run.terms.announced:
         return steps.Show(facts.run)
@@ -31,6 +37,8 @@ def _between_runs(facts: Facts) -> NextStep | None:
         return step
     if facts.job_state.asks:
         return SaveChanges(job_state=facts.job_state.but(asks=[])) if facts.is_closed else steps.Start()
+    if facts.given_pull and facts.job_state.merge_groups:
+        return steps.CarryProof(facts.given_pull.head.sha, facts.job_state.merge_groups[0])
     return _expire_pictures(facts)
 
 
@@ -81,7 +89,7 @@ def set_aside(facts: Facts, error: Exception) -> SaveChanges:
     if facts.active:
         return SaveChanges(halted(facts.active, halts.set_aside(cause)))
     if not job_state.asks:
-        return SaveChanges()
+        return SaveChanges(job_state=job_state.but(merge_groups=[]))
     if run and not run.terms.announced:
         return SaveChanges(run.with_handling(announced=True))
     return SaveChanges(

@@ -24,6 +24,8 @@ class ParsedRequest:
     threads: list[ReviewThread] = field(default_factory=list)
     home: int | None = None
     """The issue that it belongs to, if it was stored under the number of Ralph's pull request."""
+    proves_all: bool = False
+    """For a push: whether the config and the sender call for a proof that nobody has asked for."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,16 @@ class Facts:
     """The oldest request that has not been consumed."""
     issue_stopped_at: float | None = None
     """For a task's pull request: when a writer last said stop on its issue."""
+    is_being_proven: bool = False
+    """Whether the pull request that the request is about has a proof under way, in the job for that."""
 
     # From GitHub, each only where the situation calls for it.
     parsed: ParsedRequest = ParsedRequest()
     issue: Issue | None = None
     pull: PullRequest | None = None
+    """The pull request that the job's work opened."""
+    given_pull: PullRequest | None = None
+    """The pull request that the job is about: one to prove, or someone else's to work on."""
     actions_runs: list[WorkflowRun] | None = None
     branch: PullHead | None = None
     hold: QueueHold | None = None
@@ -100,10 +107,32 @@ class Facts:
         if self.pull and self.pull.number == handling.pull_number and self.pull.state != "open":
             return "pull_request_closed"
         if self.issue and handling.issue_open and self.issue.state != "open":
-            return "issue_closed"
+            return "pull_request_closed" if self.given_pull else "issue_closed"
         if self.issue and handling.label and not self.issue.has_label(handling.label):
             return "label_removed"
         return None
+
+    def place_of(self, request: Request) -> int:
+        """Where a request is answered. A click was made in no conversation."""
+        if request.place:
+            return request.place
+        if self.given_pull and self.run:
+            return self.run.terms.place
+        return self.open_pull.number if self.open_pull else self.job.number
+
+    def pull_meant_by(self, request: Request) -> int | None:
+        """The pull request where a request was made or, for one on an issue, Ralph's open one."""
+        place = self.place_of(request)
+        if self.given_pull or place != self.job.issue:
+            return place
+        return self.open_pull.number if self.open_pull else None
+
+    def may_push_for(self, sender: str, place: int) -> bool:
+        """Whether a wish is one that may go straight onto the branch of someone else's pull request."""
+        pull = self.given_pull
+        if not (pull and pull.state == "open" and place == pull.number):
+            return False
+        return pull.user.is_bot or pull.user.login == sender
 
     def is_answer(self, comment: Request) -> bool:
         """Whether a plain comment follows the agent's question. Other endings ask for `/ralph retry`."""
@@ -122,6 +151,8 @@ class Facts:
             repository_url=self.repository_url,
             workflow_branch=handling.workflow_branch,
             issue=self.job.issue,
+            is_proof=self.job.kind == "proof",
+            their_branch=handling.their_branch,
             cause=handling.cause,
             state=run.state,
             wait=run.waiting_for

@@ -17,29 +17,35 @@ from bot.server.decision.steps import Forward, NextStep, Rest, SaveChanges, move
 from bot.store.records import Cause, IssueText, PendingReply, Reaction, Request, Run, Trigger
 
 
-def answer(facts: Facts, request: Request) -> NextStep:
-    parsed = facts.parsed
-    if parsed.home:
-        return Forward(request, parsed.home)
-    if not parsed.meant:
-        return SaveChanges(consumed=request)
-    settled_at = request.received_at + facts.timing.settle
-    if facts.is_closed and not facts.active and facts.now < settled_at:
-        # GitHub's answers may not yet show that it has just been opened.
-        return Rest(settled_at)
-    if request.kind == "label" and facts.issue and not facts.issue.has_label(request.text):
-        # Either it has been removed again, or GitHub's answer is older than its webhook.
-        return Rest(settled_at) if facts.now < settled_at else SaveChanges(consumed=request)
-    handler = RequestHandler(facts, request)
-    return replace(handler.writer() if parsed.by_writer else handler.outsider(), consumed=request)
-
-
 @dataclass(frozen=True)
 class RequestHandler:
     """Decides about one request. Each row of `COMMANDS` names one of its methods."""
 
     facts: Facts
     request: Request
+
+    def answer(self) -> NextStep:
+        facts, request, parsed = self.facts, self.request, self.facts.parsed
+        if parsed.home:
+            return Forward(request, parsed.home)
+        if not parsed.meant:
+            return SaveChanges(consumed=request)
+        settled_at = request.received_at + facts.timing.settle
+        if facts.now < settled_at and self._reads_may_lag:
+            return Rest(settled_at)
+        if self._is_label_gone:
+            return SaveChanges(consumed=request)
+        return replace(self.writer() if parsed.by_writer else self.outsider(), consumed=request)
+
+    @property
+    def _reads_may_lag(self) -> bool:
+        """Whether GitHub's answers may be older than the webhook: it was just opened, say, or labelled."""
+        return (self.facts.is_closed and not self.facts.active) or self._is_label_gone
+
+    @property
+    def _is_label_gone(self) -> bool:
+        issue = self.facts.issue
+        return self.request.kind == "label" and issue is not None and not issue.has_label(self.request.text)
 
     def outsider(self) -> SaveChanges:
         addressed = self.request.kind == "label" or self.facts.parsed.command
@@ -49,11 +55,6 @@ class RequestHandler:
         return SaveChanges(job_state=with_outbox(self.facts.job_state, reply).but(told_outsider=True))
 
     def writer(self) -> SaveChanges:
-        if self.facts.issue and self.facts.issue.pull_request:
-            # A review of a person's pull request is for that person.
-            return (
-                self._reply(messages.NOT_RALPHS_PULL_REQUEST) if self.facts.parsed.command else SaveChanges()
-            )
         command = self.facts.parsed.command
         match self.request.kind:
             case "label":
@@ -97,7 +98,8 @@ class RequestHandler:
     def _asks_for_work(self, command: Command | Mistake | None) -> bool:
         if not isinstance(command, Command):
             # A doubtful command in the review's own text is asked about. One on a line is a remark.
-            return command is None or (self.request.wants_changes and not self.request.names_ralph)
+            is_remark = self.request.wants_changes and not self.request.names_ralph
+            return command is None or (is_remark and not self._is_on_given_pull)
         # A bare "/ralph" is a call for help in a comment, and "see to this" in a review.
         has_content = self.request.wants_changes or self.facts.parsed.threads or self.request.text.split()[1:]
         is_bare = command.name == "help" and "/ralph help" not in self.request.text.lower()
@@ -105,15 +107,29 @@ class RequestHandler:
 
     def _review(self) -> SaveChanges:
         pull = self.facts.open_pull
-        if not pull or pull.number != self.request.place:
+        if not (self._is_on_given_pull or (pull and pull.number == self.request.place)):
             return self._reply(messages.CLOSED)
         return self._trigger("review", freeze(self.request.text))
 
     def retry(self, command: Command) -> SaveChanges:
+        run = self.facts.run
+        has_work_left = self.facts.job_state.asks or (
+            run and not (run.terms.pushes_there and run.is_published)
+        )
+        if self._is_on_given_pull and not (command.text or has_work_left):
+            # No instruction is left to try again, so this is about the pull request's check.
+            return self.prove(command)
         options = {"engine": command.engine, "model": command.model, "base": command.base}
         return self._trigger("retry", command.text, replacing=True, **options)
 
+    def prove(self, _: Command) -> SaveChanges:
+        if (number := self.facts.pull_meant_by(self.request)) is None:
+            return self._reply(messages.NOTHING_TO_PROVE)
+        return SaveChanges(for_proof=self._as_click("prove", number))
+
     def status(self, _: Command) -> SaveChanges:
+        if self.facts.is_being_proven and not self.facts.active:
+            return self._reply(messages.BEING_PROVEN)
         return self._reply(self._status(self.facts.run))
 
     def help(self, _: Command) -> SaveChanges:
@@ -124,19 +140,27 @@ class RequestHandler:
 
     def instruct(self, command: Command) -> SaveChanges:
         run, text = self._live, command.text
+        if run and run.terms.pushes_there and not self.facts.may_push_for(self.request.sender, self._place):
+            # What the author has not asked for stays off their branch, so it gets a run of its own.
+            return self._trigger("instruction", text)
         if run and run.result is None:
             return SaveChanges(signal=Signal(kind="message", text=text))
         # Work that waits for approval has just been found wanting.
         return self._trigger("instruction", text, replacing=bool(run and run.waiting_for == "approval"))
 
     def stop(self, _: Command) -> SaveChanges:
+        number = self.facts.pull_meant_by(self.request)
+        for_proof = self._as_click("stop", number) if number and self.facts.is_being_proven else None
+        return replace(self._stop_own_runs(), for_proof=for_proof)
+
+    def _stop_own_runs(self) -> SaveChanges:
         facts = self.facts
         job_state = facts.job_state.but(
             asks=[], unmet=[], halted=True, stopped_at=max(facts.job_state.stopped_at, self.request.at)
         )
         if facts.active:
             return replace(stop(facts, facts.active, "stopped"), job_state=job_state)
-        if facts.job_state.asks or facts.job_state.open_task_pulls:
+        if facts.job_state.asks or facts.job_state.open_task_pulls or facts.is_being_proven:
             return SaveChanges(job_state=job_state)
         return SaveChanges(job_state=with_outbox(job_state, self._said(messages.NOTHING_RUNNING)))
 
@@ -176,12 +200,14 @@ class RequestHandler:
             return SaveChanges()
         if facts.is_closed:
             return self._reply(messages.CLOSED)
+        if facts.given_pull and facts.given_pull.is_from_fork:
+            return self._reply(messages.FROM_A_FORK)
         trigger = Trigger(
             cause=cause,
             sender=request.sender,
             place=self._place,
             at=request.at,
-            issue=request.issue or self._issue_now,
+            issue=(request.pull_text if self._is_on_given_pull else request.issue) or self._issue_now,
             instruction=Remark(author=request.sender, text=text) if text else None,
             threads=facts.parsed.threads,
         ).but(**options)
@@ -205,6 +231,9 @@ class RequestHandler:
         reaction = Reaction(comment_id=self.request.source_id, content="eyes" if understood else "confused")
         return replace(record, job_state=job_state.but(outbox=[reaction, *job_state.outbox]))
 
+    def _as_click(self, command: str, pull_number: int) -> Request:
+        return self.request.but(kind="button", text=command, place=pull_number, issue=None, pull_text=None)
+
     def _reply(self, body: str) -> SaveChanges:
         return SaveChanges(job_state=with_outbox(self.facts.job_state, self._said(body)))
 
@@ -224,8 +253,11 @@ class RequestHandler:
 
     @property
     def _place(self) -> int:
-        pull = self.facts.open_pull
-        return self.request.place or (pull.number if pull else self.facts.job.number)
+        return self.facts.place_of(self.request)
+
+    @property
+    def _is_on_given_pull(self) -> bool:
+        return self.facts.given_pull is not None and self._place == self.facts.job.number
 
     @property
     def _issue_now(self) -> IssueText | None:

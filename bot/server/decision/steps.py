@@ -39,6 +39,8 @@ class SaveChanges(NextStep):
     """The run that proved the pull request, if that has just been seen to be merged."""
     task_job: Job | None = None
     """The job to open for a task's new pull request."""
+    for_proof: Request | None = None
+    """A command to hand to the job that proves the pull request at its `place`."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,14 @@ class MarkStale(NextStep):
 
     proven_by: str
     head: str
+
+
+@dataclass(frozen=True)
+class CarryProof(NextStep):
+    """Give the merge queue's commit the result that the pull request's head has."""
+
+    head: str
+    queued: str
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from bot.server.decision.facts import Facts
 from bot.server.decision.steps import NextStep, SaveChanges
 from bot.server.effects.dispatch import admit, dispatch
 from bot.server.effects.pictures import prune
+from bot.server.effects.proofs import carry_to_queue, end_proof, show_proof, start_proof
 from bot.server.effects.publish import publish, stop_publishing
-from bot.server.effects.record import record, write
+from bot.server.effects.record import hand_on, record, write
 from bot.server.effects.start_run import start_run
 from bot.server.effects.status import dispensable, mark_stale, show
 from bot.server.effects.task_pulls import restack
 from bot.server.fetching.context import JobContext
 from bot.store import launches
-from bot.store.hints import JobHint, store_hints
 from bot.store.records import Cancellation, OutboxItem, PendingReply, Reaction, Request, Trigger
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 async def apply(context: JobContext, facts: Facts, step: NextStep) -> None:
     change: SaveChanges | None = None
+    is_proof = facts.job.kind == "proof"
     match step:
         case SaveChanges():
             change = step
@@ -38,7 +39,7 @@ async def apply(context: JobContext, facts: Facts, step: NextStep) -> None:
                 await _send(context, item)
             change = SaveChanges(job_state=facts.job_state.but(outbox=facts.job_state.outbox[1:]))
         case steps.Start():
-            await start_run(context, facts)
+            await (start_proof if is_proof else start_run)(context, facts)
         case steps.Admit(run):
             await admit(context, facts, run)
         case steps.Restack():
@@ -46,13 +47,15 @@ async def apply(context: JobContext, facts: Facts, step: NextStep) -> None:
         case steps.Dispatch(run):
             await dispatch(context, facts, run)
         case steps.Publish(run, result):
-            change = await publish(context, facts, run, result)
+            change = await (end_proof if is_proof else publish)(context, facts, run, result)
         case steps.StopPublishing(run, result, cause):
             change = await stop_publishing(context, facts, run, result, cause)
         case steps.Show(run):
-            change = await show(context, facts, run)
+            change = await (show_proof if is_proof else show)(context, facts, run)
         case steps.MarkStale(proven_by, head):
             change = await mark_stale(context, facts, proven_by, head)
+        case steps.CarryProof(head, queued):
+            change = await carry_to_queue(context, facts, head, queued)
         case steps.Prune():
             change = await prune(context, facts)
         case steps.Repair(checks):
@@ -62,17 +65,7 @@ async def apply(context: JobContext, facts: Facts, step: NextStep) -> None:
 
 
 def _forward(db: Connection, facts: Facts, request: Request, issue: int) -> None:
-    job = facts.job
-    hint = JobHint(
-        job.repository_id,
-        job.installation_id,
-        job.repository,
-        number=issue,
-        request=request,
-        key=f"forwarded {request.id}",
-        opens_job=True,
-    )
-    store_hints(db, [hint])
+    hand_on(db, facts.job, request, issue, "work")
     write(db, facts, SaveChanges(consumed=request))
 
 

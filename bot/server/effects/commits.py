@@ -33,6 +33,8 @@ async def with_first_commits(context: JobContext, run: Run, causes: Sequence[Cau
         raise halts.unrelated_history(branch, base_branch)
     foreign = await foreign_commits(context, base_branch, tip, head)
     is_feedback = run.terms.pull_number and all(cause in ("review", "instruction") for cause in causes)
+    if run.terms.their_branch and run.terms.place == context.job.number:
+        is_feedback = False  # it is about their pull request as that is now
     if not foreign and (shared == tip or is_feedback):
         return _on(run, shared, head)
     if not await forbids_merges(context.repo, branch):
@@ -40,6 +42,21 @@ async def with_first_commits(context: JobContext, run: Run, causes: Sequence[Cau
     if foreign or "conflict" in causes:
         raise halts.merge_forbidden(branch, base_branch)
     return _on(run, shared, head)
+
+
+async def fork_point(context: JobContext, base_branch: str, branch: str, head: str) -> str:
+    """Where a pull request's head left its base branch, from which GitHub shows its diff. Raises Halt."""
+    if (tip := await context.repo.git.branch_head(base_branch)) is None:
+        raise halts.missing_base(base_branch)
+    if (shared := (await context.repo.git.compare(tip, head)).merge_base) is None:
+        raise halts.unrelated_history(branch, base_branch)
+    return shared
+
+
+async def on_their_head(context: JobContext, run: Run, branch: str, head: str) -> Run:
+    """The run on the head of someone else's branch, with nothing to merge into it. Raises Halt."""
+    base = await fork_point(context, run.terms.base_branch, branch, head)
+    return _on(run.with_handling(branch_head=head), base, head)
 
 
 async def on_tip(context: JobContext, run: Run, tip: str) -> Run:

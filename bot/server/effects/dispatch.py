@@ -51,7 +51,8 @@ async def admit(context: JobContext, facts: Facts, run: Run) -> None:
     def store(db: Connection) -> None:
         # Counting and taking are one turn, so two replicas can't both take the last place.
         take_turns(db, "jobs")
-        if job.id in queue.read(db, job.repository_id, job.id).holds(limits.max_runs, limits.max_open_prs):
+        waiting = queue.read(db, job.repository_id, job.kind, job.id)
+        if job.id in waiting.holds(limits.max_runs, limits.max_open_prs):
             raise jobs.Outdated
         write(
             db, facts, SaveChanges(admitted.with_handling(admitted=True, hold=None, needs_fresh_base=False))
@@ -111,11 +112,16 @@ async def _why_refused(context: JobContext, run: Run, error: Refused) -> Halt:
     return await _missing_workflow(context.services.settings, context.repo, branch, run.ordered.config)
 
 
+async def servers_action(settings: Settings) -> str | None:
+    """The action that fits this server's version, if that is known."""
+    return settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)
+
+
 async def _missing_workflow(settings: Settings, repo: GitHubRepository, branch: str, config: Config) -> Halt:
     """Offers the workflow as `ralph init` writes it, if the server knows its own address and action."""
     if not settings.ralph_url:
         return halts.missing_workflow(branch)
-    if not (action := settings.ralph_action or await asyncio.to_thread(own_action, settings.server_url)):
+    if not (action := await servers_action(settings)):
         return halts.missing_workflow(branch)
     paths = set(VERSION_FILES).intersection(item.name for item in await repo.folder("", branch))
     folder = posixpath.dirname(WORKFLOW_PATH)

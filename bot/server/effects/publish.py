@@ -13,6 +13,7 @@ from bot.server.decision.steps import SaveChanges, ended, halted, moved
 from bot.server.effects.pictures import with_screenshots
 from bot.server.effects.replay import on_new_base, on_new_head, require_base, rewound
 from bot.server.effects.task_pulls import next_task_change, publish_tasks, publisher
+from bot.server.effects.their_pull import push_there
 from bot.server.fetching.context import JobContext
 from bot.store.records import Run, StopCause
 
@@ -27,7 +28,8 @@ async def stop_publishing(
     context: JobContext, facts: Facts, run: Run, result: RunResult, cause: StopCause
 ) -> SaveChanges:
     """Ends a run that is stopped while it publishes. Work that a pull request shows is published in full."""
-    branch, change = next_task_change(context, run, result) or (context.branch, result.change)
+    target = run.terms.their_branch if run.terms.pushes_there else None
+    branch, change = next_task_change(context, run, result) or (target or context.branch, result.change)
     head = await context.repo.git.branch_head(branch)
     is_pushed = False
     if change and head and head != run.terms.branch_head and not run.needs_approval:
@@ -50,6 +52,8 @@ async def _publish_work(context: JobContext, facts: Facts, run: Run, result: Run
             return SaveChanges(ended(await _kept(context, facts, run, change), result))
         if run.needs_approval:
             return SaveChanges(moved(await _kept(context, facts, run, change), "waiting", "approval"))
+        if run.terms.pushes_there:
+            return await push_there(context, facts, await _kept(context, facts, run, change), result)
         return await _offer(context, facts, run, result, change)
     except Halt as halt:
         if again := await on_new_base(context, run, halt):

@@ -9,7 +9,8 @@ from bot.server.decision.steps import SaveChanges, with_outbox
 from bot.server.fetching.context import JobContext
 from bot.store import blobs, history, jobs, launches, queue, runs
 from bot.store.database import take_turns
-from bot.store.records import Cancellation, Run
+from bot.store.hints import JobHint, store_hints
+from bot.store.records import Cancellation, Job, JobKind, Request, Run
 
 # The other columns are the runner's, and may have changed since they were read.
 _COLUMNS = ("state", "waiting_for", "until", "launch_id", "terms", "order", "result")
@@ -40,7 +41,7 @@ def write(db: Connection, facts: Facts, change: SaveChanges) -> None:
         job_state = with_outbox(job_state, Cancellation(launch_id=fenced.id))
     moves_queue = _moves_queue(facts, change)
     stops_tasks = job_state.open_task_pulls and job_state.stopped_at > facts.job_state.stopped_at
-    if moves_queue or stops_tasks:
+    if moves_queue or stops_tasks or change.for_proof:
         # It wakes other jobs, so it must not hold its own row while another waits for that.
         take_turns(db, "jobs")
     jobs.change(db, facts.job, memory=job_state, **change.job)
@@ -56,10 +57,18 @@ def write(db: Connection, facts: Facts, change: SaveChanges) -> None:
         jobs.open_for_task(db, change.task_job)
     if stops_tasks:
         jobs.wake_tasks(db, facts.job)
+    if click := change.for_proof:
+        hand_on(db, facts.job, click, click.place, "proof")
     if change.consumed:
         jobs.consume(db, change.consumed.id)
     if moves_queue:
-        queue.move_up(db, facts.job.repository_id)
+        queue.move_up(db, facts.job.repository_id, facts.job.kind)
+
+
+def hand_on(db: Connection, job: Job, request: Request, number: int, kind: JobKind) -> None:
+    """Stores one of the job's requests for another job of its repository."""
+    hint = JobHint(job.repository_id, job.installation_id, job.repository, number, kind=kind, opens_job=True)
+    store_hints(db, [hint._replace(request=request, key=f"forwarded {request.id}")])
 
 
 def _moves_queue(facts: Facts, change: SaveChanges) -> bool:

@@ -23,7 +23,7 @@ async def rewound(context: JobContext, run: Run) -> Overtaken | None:
 
 async def on_new_head(context: JobContext, run: Run, head: str) -> Run:
     """The run, queued again on a head that a person has pushed. Raises Halt."""
-    return _again(await on_head(context, run, head)).with_handling(relaunched_for="overtaken")
+    return queued_again(await on_head(context, run, head)).with_handling(relaunched_for="overtaken")
 
 
 async def require_base(context: JobContext, run: Run) -> None:
@@ -36,14 +36,14 @@ async def require_base(context: JobContext, run: Run) -> None:
 async def on_new_base(context: JobContext, run: Run, refusal: Halt) -> Run | None:
     """The run, queued again on the newest base, if that can lift the refusal."""
     can_help = refusal.ending.reason_code in (Reason.WORKFLOW_MOVED, Reason.BASE_REWRITTEN)
-    if not can_help or run.terms.new_bases >= MAX_NEW_BASES:
+    if not can_help or run.terms.pushes_there or run.terms.new_bases >= MAX_NEW_BASES:
         return None
     tip = await context.repo.git.branch_head(run.terms.base_branch)
     if tip is None or tip == run.built_on:
         return None
-    run = _again(await on_tip(context, run, tip))
+    run = queued_again(await on_tip(context, run, tip))
     return run.with_handling(relaunched_for="base_moved", new_bases=run.terms.new_bases + 1)
 
 
-def _again(run: Run) -> Run:
+def queued_again(run: Run) -> Run:
     return moved(run, "queued").but(result=None).with_handling(commit=None, kept={})

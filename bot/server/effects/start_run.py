@@ -13,19 +13,20 @@ from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
-from bot.github.issue_briefs import freeze_issue
+from bot.github.issue_briefs import freeze_issue, freeze_pull
 from bot.github.models import Issue, User
 from bot.publish.rules import check_branch_rules
 from bot.report import halts
 from bot.report.commit import foreseen_messages
 from bot.server.decision.facts import Facts
-from bot.server.effects.commits import with_first_commits
+from bot.server.effects import their_pull
+from bot.server.effects.commits import on_their_head, with_first_commits
 from bot.server.effects.pictures import standing_checks
 from bot.server.effects.task_pulls import listed_tasks, without_offered_tasks
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
 from bot.store import blobs, jobs, runs
-from bot.store.records import Run, RunHandling, Trigger
+from bot.store.records import Cause, Run, RunHandling, Trigger
 
 _FREEZING = ("label", "retry", "answer")
 """The causes by which a writer vouches for the issue's text as it then stands."""
@@ -49,7 +50,10 @@ async def start_run(context: JobContext, facts: Facts) -> None:
     )
     refusal = None
     try:
-        run = await _ordered(context, facts, run, triggers, earlier, told)
+        config = await checked_config(context, run.terms)
+        if facts.given_pull:
+            run, earlier = await their_pull.placed(context, facts, run, triggers, earlier, config)
+        run = await _ordered(context, facts, run, config, triggers, earlier, told)
     except Halt as halt:
         refusal = RunResult.of(halt.ending)
     renewed = any(trigger.cause in _FREEZING for trigger in triggers)
@@ -83,7 +87,9 @@ def _earlier_run(
     goes_on = run.terms.stopped_by == "replaced" or any(
         trigger.cause in _FREEZING or trigger.is_late for trigger in triggers
     )
-    if not (goes_on or _succeeded(run)) and facts.open_pull and facts.job_state.proven_by:
+    # What went onto the author's branch is no part of the pull request that Ralph has opened beside it.
+    is_elsewhere = run.terms.pushes_there and any(trigger.place != job.number for trigger in triggers)
+    if (is_elsewhere or not (goes_on or _succeeded(run))) and facts.open_pull and facts.job_state.proven_by:
         run = run_of(db, job, facts.job_state.proven_by)
     return run, [sent.remark for sent in runs.messages(db, run.id)]
 
@@ -111,27 +117,26 @@ async def _ordered(
     context: JobContext,
     facts: Facts,
     run: Run,
+    config: Config,
     triggers: Sequence[Trigger],
     earlier: Run | None,
     told: list[Remark],
 ) -> Run:
     """The run with its order. Raises Halt, before anything is spent, if it could not end well."""
-    config = await _config(context, run.terms)
-    base_branch = await _base_branch(context, facts, config, triggers, earlier)
+    base_branch = await _base_branch(context, facts, run, config, triggers, earlier)
     if (tip := await context.repo.git.branch_head(base_branch)) is None:
         raise halts.missing_base(base_branch)
     brief = await _brief(context, facts, run.id, triggers, earlier, told)
     recipe = await context.services.database.read(runs.last_recipe, run.repository)
     order = Order(run_id=run.id, brief=brief, config=config, base=tip, start=tip, recipe=recipe)
-    run = run.but(order=order, title=brief.title).with_handling(base_branch=base_branch)
+    order = their_pull.as_one_task(order) if facts.given_pull else order
+    run = run.but(order=order, title=order.brief.title).with_handling(base_branch=base_branch)
     causes = [trigger.cause for trigger in triggers]
-    run = await with_first_commits(context, run, causes)
-    order = run.ordered.but(browser_checks=await standing_checks(context, facts))
-    order = without_offered_tasks(order, facts.job_state)
-    if earlier and facts.job.task_of:
-        order = order.but(plan=earlier.ordered.plan)
-    await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
-    run, outsider_text = run.but(order=order), brief.has_outsider_text
+    if run.terms.pushes_there and (pull := facts.given_pull):
+        run = await on_their_head(context, run, pull.head.ref, pull.head.sha)
+    else:
+        run = await _on_own_branch(context, facts, run, causes, earlier)
+    order, outsider_text = run.ordered, brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
         run = run.but(order=order.but(notes=_notes(earlier), after_stall=stalled))
@@ -141,10 +146,24 @@ async def _ordered(
         outsider_text |= inherits and earlier.terms.outsider_text and not earlier.terms.approved
     labelled = any(trigger.cause == "label" for trigger in facts.job_state.asks)
     labelled |= facts.issue is not None and facts.issue.has_label(config.label)
+    labelled &= facts.given_pull is None  # on a pull request, the label asks only for a proof
     return run.with_handling(label=config.label if labelled else None, outsider_text=outsider_text)
 
 
-async def _config(context: JobContext, handling: RunHandling) -> Config:
+async def _on_own_branch(
+    context: JobContext, facts: Facts, run: Run, causes: Sequence[Cause], earlier: Run | None
+) -> Run:
+    run = await with_first_commits(context, run, causes)
+    order = run.ordered.but(browser_checks=await standing_checks(context, facts))
+    order = without_offered_tasks(order, facts.job_state)
+    if earlier and facts.job.task_of:
+        order = order.but(plan=earlier.ordered.plan)
+    await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
+    return run.but(order=order)
+
+
+async def checked_config(context: JobContext, handling: RunHandling) -> Config:
+    """The config for a new run. Raises Halt if it is broken."""
     try:
         config = await context.config()
         # Ignoring a misnamed config would drop its limits and forbidden paths.
@@ -157,13 +176,23 @@ async def _config(context: JobContext, handling: RunHandling) -> Config:
 
 
 async def _base_branch(
-    context: JobContext, facts: Facts, config: Config, triggers: Sequence[Trigger], earlier: Run | None
+    context: JobContext,
+    facts: Facts,
+    run: Run,
+    config: Config,
+    triggers: Sequence[Trigger],
+    earlier: Run | None,
 ) -> str:
     chosen = next((trigger.base for trigger in reversed(triggers) if trigger.base), None)
-    if pull := facts.open_pull:
+    given, pull = facts.given_pull, facts.given_pull if run.terms.pushes_there else facts.open_pull
+    if pull:
         if chosen not in (None, pull.base.ref):
             raise halts.base_is_fixed(pull.number, pull.base.ref)
         return pull.base.ref
+    if given:
+        if chosen not in (None, given.head.ref):
+            raise halts.base_is_fixed(given.number, given.base.ref)
+        return given.head.ref
     if earlier and not any(trigger.cause in ("label", "retry") for trigger in triggers):
         return earlier.terms.base_branch
     return chosen or config.base_branch or (await context.info()).default_branch
@@ -216,7 +245,7 @@ async def _brief(
         brief = earlier.ordered.brief
         brief = brief.but(images=[name for name in brief.images if name in kept])
     else:
-        brief = await _frozen_issue(context, run_id, (vouching or triggers)[-1])
+        brief = await _frozen_issue(context, facts, run_id, (vouching or triggers)[-1])
 
     instructions = [trigger.instruction for trigger in triggers if trigger.instruction]
     threads: list[ReviewThread] = [thread for trigger in triggers for thread in trigger.threads]
@@ -237,16 +266,20 @@ async def _brief(
 
 def _vouching(facts: Facts, triggers: Sequence[Trigger]) -> list[Trigger]:
     """The triggers that freeze the issue's text afresh. A task keeps the text of its plan."""
-    return [] if facts.job.task_of else [trigger for trigger in triggers if trigger.cause in _FREEZING]
+    if facts.job.task_of:
+        return []
+    # Someone else's pull request is read afresh for each instruction that is given on it.
+    theirs = facts.job.number if facts.given_pull else None
+    return [each for each in triggers if each.cause in _FREEZING or (each.place == theirs and each.issue)]
 
 
-async def _frozen_issue(context: JobContext, run_id: str, trigger: Trigger) -> Brief:
+async def _frozen_issue(context: JobContext, facts: Facts, run_id: str, trigger: Trigger) -> Brief:
     if trigger.issue is None:
         raise ValueError(f"a {trigger.cause} came without the issue's text")
     text = trigger.issue
     issue = Issue(number=context.job.number, title=text.title, body=text.body, user=User(login=text.author))
     try:
-        frozen = await freeze_issue(context.repo, issue, trigger.at)
+        frozen = await (freeze_pull if facts.given_pull else freeze_issue)(context.repo, issue, trigger.at)
     except InputError as error:
         raise halts.no_plan(str(error)) from error
     for name, content in frozen.images.items():

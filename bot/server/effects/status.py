@@ -16,6 +16,7 @@ from bot.server.decision.facts import Facts
 from bot.server.decision.steps import SaveChanges
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.task_run import run_of
+from bot.store import jobs
 from bot.store.records import Run
 
 TRIES_WHEN_REFUSED = 3
@@ -42,7 +43,8 @@ async def show(context: JobContext, facts: Facts, run: Run) -> SaveChanges:
     if run.order and not (report.hold or run.terms.checks_on or run.terms.stopped_by or run.state == "done"):
         # Stored before the check is opened, so that whatever happens next, it is closed.
         async with dispensable(context):
-            head = run.terms.branch_head if run.terms.pull_number else None
+            # A run that fails must leave no red check on someone else's commit.
+            head = run.terms.branch_head if run.terms.pull_number and not run.terms.pushes_there else None
             return _checked_on(run, head or await carrier(repo, run.id, run.order.base))
     if report.commit and report.commit not in run.terms.checks_on:
         return _checked_on(run, report.commit)
@@ -63,8 +65,9 @@ async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: st
     run = await context.services.database.read(run_of, facts.job, proven_by)
     stale_head = None if head == facts.job_state.proven else head
     report = facts.report(run).but(stale_head=stale_head)
-    async with dispensable(context):
-        await show_checks(context.repo, head, report)
+    if not (stale_head and await _gets_own_proof(context, facts, stale_head)):
+        async with dispensable(context):
+            await show_checks(context.repo, head, report)
     if run.id == facts.job.run_id:
         async with dispensable(context):
             await show_status(context.repo, facts.job.number, report, facts.job_state.status_comment)
@@ -74,14 +77,31 @@ async def mark_stale(context: JobContext, facts: Facts, proven_by: str, head: st
     return SaveChanges(job_state=facts.job_state.but(marked_stale=stale_head))
 
 
+async def _gets_own_proof(context: JobContext, facts: Facts, head: str) -> bool:
+    """Whether a person's commit is proven as it is. A stale mark of the same name could hide that check."""
+    if (pull := facts.open_pull) is None:
+        return False
+    proof = await context.services.database.read(jobs.of_pull, facts.job.repository_id, pull.number, "proof")
+    return bool(proof and proof.checks_on == head) or (
+        not pull.draft and await context.setting("prove") == "all"
+    )
+
+
 def _checked_on(run: Run, sha: str) -> SaveChanges:
     return SaveChanges(run.with_handling(checks_on=[*run.terms.checks_on, sha]), job={"checks_on": sha})
 
 
 async def _tell(context: JobContext, facts: Facts, run: Run, report: Report) -> None:
     threads = [thread.id for thread in run.order.brief.threads] if run.order else []
-    if threads and report.pull_request and run.state == "done" and not run.terms.stopped_by:
+    place = report.pull_request
+    if run.terms.their_branch and run.terms.place == facts.job.number:
+        # There the agent got every open thread, also those that nobody meant for it.
+        place, threads = (
+            run.terms.place,
+            [each for each in threads if run.result and each in run.result.replies],
+        )
+    if threads and place and run.state == "done" and not run.terms.stopped_by:
         async with dispensable(context):
-            await answer_threads(context.repo, report.pull_request, report, threads)
+            await answer_threads(context.repo, place, report, threads)
     async with dispensable(context):
         await announce(context.repo, run.terms.place, report)

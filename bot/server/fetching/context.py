@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from sqlalchemy import Connection
 
@@ -26,8 +26,6 @@ from bot.store.jobs import Lease
 from bot.store.records import Job, Launch, Run
 
 T = TypeVar("T")
-
-_LABEL_LINE = re.compile(r"""^label:[ \t]*["']?([^"'#\r\n]+)""", re.MULTILINE | re.IGNORECASE)
 
 
 class JobContext:
@@ -116,16 +114,17 @@ class JobContext:
             issue_stopped_at=issue.stopped_at if issue else None,
         )
 
-    async def label(self) -> str:
-        try:
-            return (await self.config()).label
-        except InputError:
-            # A broken config is reported to whoever applies the label that it seems to name.
-            try:
-                named = _LABEL_LINE.search((await self._config_file()).decode("utf-8-sig", errors="replace"))
-            except InputError:
-                named = None
-            return named[1].strip() if named else Config().label
+    async def setting(self, key: Literal["label", "prove"]) -> str:
+        """A setting that starts runs. A broken config gives what it seems to say, for a run to report."""
+        with suppress(InputError):
+            return str(getattr(await self.config(), key))
+        with suppress(InputError):
+            text = (await self._config_file()).decode("utf-8-sig", errors="replace")
+            if named := re.search(
+                rf"""^{key}:[ \t]*["']?([^"'#\r\n]+)""", text, re.MULTILINE | re.IGNORECASE
+            ):
+                return named[1].strip()
+        return str(getattr(Config(), key))
 
     async def _config_file(self) -> bytes:
         branch = (await self.info()).default_branch

@@ -3,17 +3,23 @@
 import asyncio
 from dataclasses import replace
 
+from sqlalchemy import Connection
+
+from bot.core.commands import INSTRUCTION
 from bot.core.holds import QueueHold
-from bot.github.briefs import read_threads
+from bot.github.briefs import read_open_threads, read_threads
 from bot.github.links import blocker_hold, pull_request_hold
-from bot.github.models import CheckRun, PullRequest
+from bot.github.models import CheckRun, PullRequest, User
 from bot.server.commands import Command, Mistake, parse_command, stray_command
 from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.history import foreign_commits
+from bot.server.fetching.task_run import run_of
 from bot.server.hints import issue_of_pull
-from bot.store import queue
-from bot.store.records import Launch, Request, Run
+from bot.store import jobs, queue
+from bot.store.records import Job, Launch, Request, Run
+
+_STARTING = (INSTRUCTION, "retry")
 
 
 async def fetch_facts(context: JobContext) -> Facts | None:
@@ -26,7 +32,7 @@ async def fetch_facts(context: JobContext) -> Facts | None:
     has_news = job.hinted_at + facts.timing.settle > job.looked_at
     if launch and _is_at_work(facts, launch) and not has_news:
         return facts
-    if run or facts.job_state.asks or job.pull_number:
+    if run or facts.job_state.asks or facts.job_state.merge_groups or job.pull_number:
         facts = await with_issue(context, facts)
     # While a run opens its tasks' pull requests one by one, reading them all each time would add up.
     is_opening = run is not None and run.result is not None and run.state != "waiting"
@@ -44,19 +50,30 @@ async def fetch_facts(context: JobContext) -> Facts | None:
 
 async def with_request(context: JobContext, facts: Facts, request: Request) -> Facts:
     facts = replace(facts, request=request, parsed=await _parse(context, facts, request))
-    return await with_issue(context, facts) if facts.parsed.meant else facts
+    if not facts.parsed.meant:
+        return facts
+    facts = await with_issue(context, facts)
+    if facts.job.kind == "work" and (number := facts.pull_meant_by(request)):
+        is_being_proven = await context.services.database.read(_is_being_proven, facts.job, number)
+        return replace(facts, is_being_proven=is_being_proven)
+    return facts
 
 
 async def with_issue(context: JobContext, facts: Facts) -> Facts:
-    number = facts.job.pull_number
-    return replace(facts, issue=await context.issue(), pull=await context.pull(number) if number else None)
+    issue, number = await context.issue(), facts.job.pull_number
+    return replace(
+        facts,
+        issue=issue,
+        pull=await context.pull(number) if number else None,
+        given_pull=await context.pull(issue.number) if issue.pull_request else None,
+    )
 
 
 async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedRequest:
     command = parse_command(request.text) if request.kind in ("comment", "review") else None
     match request.kind:
         case "label":
-            meant = request.text.casefold() == (await context.label()).casefold()
+            meant = request.text.casefold() == (await context.setting("label")).casefold()
         case "comment":
             meant = command is not None or facts.is_answer(request)
             command = command or stray_command(request.text)  # as an answer, it would start work
@@ -65,18 +82,54 @@ async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedR
             meant = command is not None or request.wants_changes
         case "button":
             meant = True
+        case "push":
+            return await _parse_push(context, facts, request)
+        case "merge_group":
+            return ParsedRequest(meant=True, by_writer=True)  # only a writer can add to the queue
     if not meant:
         return ParsedRequest()
-    if (await context.issue()).pull_request:
+    theirs = None
+    if facts.job.kind == "work" and (await context.issue()).pull_request:
         pull = await context.pull(facts.job.number)
         if pull.user.login == await context.repo.login() and (home := issue_of_pull(pull)):
             return ParsedRequest(home=home)
+        theirs = pull if request.place == pull.number else None
+    if theirs and request.kind == "review" and not command:
+        return ParsedRequest()  # it is for the author
     if not await context.can_write(request.sender):
         return ParsedRequest(meant=True, command=command)
     threads = []
-    if request.kind == "review":
+    may_start_work = request.kind == "review" or (isinstance(command, Command) and command.name in _STARTING)
+    if theirs and may_start_work:
+        threads = await read_open_threads(context.repo, theirs, request.at)
+    elif request.kind == "review":
         threads = await read_threads(context.repo, request.place, request.source_id, request.at)
     return ParsedRequest(meant=True, by_writer=True, command=command, threads=threads)
+
+
+async def _parse_push(context: JobContext, facts: Facts, push: Request) -> ParsedRequest:
+    """A push never speaks for an outsider: it can only renew a proof, or start one that the config wants."""
+    proves_all = (
+        (await context.setting("prove")).lower() == "all"
+        # Ralph's own commits come with their proof.
+        and push.sender != await context.repo.login()
+        and not await context.services.database.read(_has_proof_from_work, facts.job, push)
+        # Anyone can open a pull request between two branches of a public repository.
+        and (User(login=push.sender).is_bot or await context.can_write(push.sender))
+    )
+    return ParsedRequest(meant=proves_all or facts.run is not None, by_writer=True, proves_all=proves_all)
+
+
+def _has_proof_from_work(db: Connection, proof: Job, push: Request) -> bool:
+    work = jobs.of_pull(db, proof.repository_id, proof.number, "work")
+    if not (work and work.memory.proven == push.commit and work.memory.proven_by):
+        return False
+    return run_of(db, work, work.memory.proven_by).terms.base_branch == push.text
+
+
+def _is_being_proven(db: Connection, work: Job, pull_number: int) -> bool:
+    proof = jobs.of_pull(db, work.repository_id, pull_number, "proof")
+    return proof is not None and jobs.is_busy(db, proof)
 
 
 async def _inline_command(context: JobContext, review: Request) -> Command | Mistake | None:
@@ -87,21 +140,21 @@ async def _inline_command(context: JobContext, review: Request) -> Command | Mis
 
 async def _with_hold(context: JobContext, facts: Facts, run: Run) -> Facts:
     """What holds the run back: a pull request that closes its issue, a blocker, or the queue."""
-    handling, brief = run.terms, run.ordered.brief
+    job, handling, brief = facts.job, run.terms, run.ordered.brief
     if handling.hold and handling.hold.reason == "has_pull_request":
         return replace(facts, hold=handling.hold)
 
     async def blockers() -> QueueHold | None:
         # Blockers hold back only work that has no pull request yet, so reviews are still answered.
-        if handling.pull_number or handling.task_pulls:
+        if handling.pull_number or handling.task_pulls or handling.their_branch:
             return None
         return await context.once((run.id, "blockers"), lambda: blocker_hold(context.repo, brief))
 
     if not run.awaits_turn:
         return replace(facts, hold=await blockers())
     limits = (await context.current_config(run)).limits
-    waiting = await context.services.database.read(queue.read, facts.job.repository_id, facts.job.id)
-    place = waiting.holds(limits.max_runs, limits.max_open_prs).get(facts.job.id)
+    waiting = await context.services.database.read(queue.read, job.repository_id, job.kind, job.id)
+    place = waiting.holds(limits.max_runs, limits.max_open_prs).get(job.id)
 
     async def rivals() -> QueueHold | None:
         is_first_launch = handling.cause == "label" and not (handling.pull_number or handling.workflow_branch)

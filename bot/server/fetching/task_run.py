@@ -42,10 +42,9 @@ def _share_of(run: Run, origin: TaskOrigin, pull_number: int) -> Run:
 def _brief_of(task: Task, issue: Brief) -> Brief:
     """The issue's brief cut down to one task, since a critic judges the whole request."""
     part = next((part for part in issue.parts if part.task.id == task.id), None)
-    quoted = "\n".join(f"> {line}" for line in f"{issue.title}\n\n{issue.body}".splitlines())
     return issue.but(
         title=task.title,
-        body=f"{task.description}\n\n{_CONTEXT}\n\n{quoted}".lstrip(),
+        body=f"{task.description}\n\n{issue.quoted_under(_CONTEXT)}".lstrip(),
         trusted=issue.trusted and (part is None or part.trusted),
         comments=[*issue.comments, *(part.comments if part else [])],
         parts=[],

@@ -6,10 +6,14 @@ from sqlalchemy import Connection
 
 from bot.core import wire
 from bot.core.config import WORKFLOW_PATH
+from bot.core.errors import Halt
 from bot.core.order import Remark
-from bot.core.workflow import run_title
+from bot.core.result import RunResult
+from bot.core.workflow import action_reference, run_title
 from bot.github.errors import Unavailable
 from bot.github.oidc import BadToken, JobClaims
+from bot.report import halts
+from bot.server.effects.dispatch import servers_action
 from bot.server.services import Services
 from bot.store import blobs, jobs, launches, runs
 from bot.store.records import Job, Launch, Run
@@ -26,6 +30,13 @@ async def claim(services: Services, launch_id: str, request: wire.ClaimRequest) 
     await _check(services, claims, launch, run, job)
     # The token follows from the runner's secret, so a repeated claim gets it again though it isn't stored.
     token = token_hash(f"{launch.id} {request.nonce}")
+    if run.ordered.goal.kind not in request.goals:
+        # It would ignore the goal, and set an agent to work.
+        action = await servers_action(services.settings)
+        too_old = halts.runner_too_old(action and action_reference(action))
+        await services.database.write(_end_unclaimed, launch, claims, token, too_old)
+        services.jobs_due.wake()
+        raise wire.RequestRefused("fenced", str(too_old))
     answer = await services.database.write(_bind, launch, claims, token)
     services.jobs_due.wake()
     return answer
@@ -55,6 +66,11 @@ def _launched(db: Connection, launch_id: str) -> tuple[Launch, Run, Job]:
     return launch, run, jobs.get(db, run.job_id)
 
 
+def _end_unclaimed(db: Connection, launch: Launch, claims: JobClaims, token: str, halt: Halt) -> None:
+    launch = launches.claim(db, launch, claims.run_id, claims.run_attempt, token_hash(token))
+    launches.finish(db, launch, wire.Finish(ending=RunResult.of(halt.ending)))
+
+
 def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire.Claim:
     is_repeat = launch.state == "claimed"
     launch = launches.claim(db, launch, claims.run_id, claims.run_attempt, token_hash(token))
@@ -66,7 +82,8 @@ def _bind(db: Connection, launch: Launch, claims: JobClaims, token: str) -> wire
         sent.remark for sent in runs.messages(db, run.id) if sent.number <= launch.inbox_after
     ]
     brief = run.ordered.brief.but(instructions=[*run.ordered.brief.instructions, *told])
-    order = run.ordered.but(brief=brief, spend=run.spend)
+    # Only the server reads `prove`, and an older runner would refuse a config that sets it.
+    order = run.ordered.but(brief=brief, spend=run.spend, config=run.ordered.config.but(prove="asked"))
     if run.checkpoint:
         # Its own takes the place of any that it inherited from an earlier run.
         order = order.but(checkpoint=run.checkpoint, reopen=False, guidance="")

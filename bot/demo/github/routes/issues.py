@@ -147,6 +147,9 @@ def _nodes(call: ApiCall) -> Json:
         node_id(post.kind, post.id): {key: value for key, value in post.graphql_only.items() if key in query}
         for post in _visible(call)
     }
+    for repo in call.github.repositories:
+        if call.token.allows(repo, "pull_requests", "read"):
+            known |= {node_id("PullRequest", pull.id): pull.thread_nodes() for pull in repo.pulls}
     errors = [
         {"type": "NOT_FOUND", "message": f"Could not resolve to a node with the global id of '{name}'"}
         for name in ids

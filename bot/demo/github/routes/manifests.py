@@ -22,6 +22,7 @@ EVENTS_OF_PERMISSION = {
     "checks": ("check_run", "check_suite"),
     "contents": ("push",),
     "issues": ("issue_comment", "issue_dependencies", "issues", "sub_issues"),
+    "merge_queues": ("merge_group",),
     "metadata": ("repository",),
     "pull_requests": ("pull_request", "pull_request_review", "pull_request_review_comment"),
     "statuses": ("status",),

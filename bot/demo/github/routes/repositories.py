@@ -81,6 +81,23 @@ def get_content(call: ApiCall) -> object:
     }
 
 
+@route("GET ~/branches/{branch:.+}", "contents:read")
+def get_branch(call: ApiCall) -> Json:
+    """A branch. GitHub calls it protected under a classic rule and under any ruleset."""
+    repo, name = call.repo, call.path["branch"]
+    if name not in repo.branches:
+        raise ErrorResponse(404, "Branch not found")
+    url = f"{repo.url}/branches/{name}"
+    return {
+        "name": name,
+        "commit": commit_json(repo, repo.git.commit(repo.head(name))),
+        "_links": {"self": url, "html": f"{repo.html_url}/tree/{name}"},
+        "protected": name in repo.protected or bool(rules_for(repo, name)),
+        "protection": {"enabled": name in repo.protected},
+        "protection_url": f"{url}/protection",
+    }
+
+
 @route("GET ~/rules/branches/{branch:.+}", "metadata:read")
 def list_rules(call: ApiCall) -> ApiReply:
     return call.page(rules_for(call.repo, call.path["branch"]), lambda rule: rule.json(call.repo))
