@@ -182,6 +182,8 @@ class NamedTask(NamedTuple):
     source: str = ""
     runs_here: bool = True
     """False if the calls must take its place, as for a runner that makes environments of its own."""
+    in_members: Sequence[ShellCall] = ()
+    """For a task that a workspace runs in all of its packages, the call in each."""
 
 
 class Hook(NamedTuple):

@@ -423,6 +423,14 @@ CASES = {
         | ci("npm test --workspaces"),
         {"test": "npm test --workspaces"},
     ),
+    "a workspace whose packages lint in their test scripts": (
+        {"package.json": json.dumps({"workspaces": ["*"], "scripts": {"test": "turbo run test"}})}
+        | {f"{name}/package.json": node(test="eslint . && mocha")["package.json"] for name in "ab"},
+        {
+            "test": both("(cd a && npx mocha)", "(cd b && npx mocha)"),
+            "lint": Holding("cd a && npx eslint", "cd b"),
+        },
+    ),
     "go": (
         {"go.mod": ""} | ci("go test -tags a -coverprofile=c.out ./...", "go test -bench=. ./..."),
         {"test": "go test -tags a ./...", "lint": None},

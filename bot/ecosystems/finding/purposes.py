@@ -98,6 +98,10 @@ class PurposeFinder:
         found: list[Purpose] = []
         is_intact = True
         for task in tasks:
+            # One package's finding would end the run before the other packages' tests.
+            apart = [each for member in task.in_members for each in self._follow(member, depth + 1)[0]]
+            if _tests_and_checks(apart):
+                return apart, False
             inner = [self._follow(each, depth + 1) for each in task.calls if self._calls_left > 0]
             is_intact &= task.runs_here and self._calls_left > 0 and all(intact for _, intact in inner)
             found += _within(task, [each for purposes, _ in inner for each in purposes])
@@ -158,13 +162,18 @@ def _with_tools_apart(found: list[Purpose]) -> list[Purpose]:
     return [replace(each, role="tools") if each.role == "setup" else each for each in found]
 
 
+def _tests_and_checks(found: list[Purpose]) -> bool:
+    roles = {each.role for each in found}
+    return "test" in roles and not roles.isdisjoint({"lint", "typecheck"})
+
+
 def _as_one(call: ShellCall, tasks: Sequence[NamedTask], found: list[Purpose]) -> Purpose | None:
     """The call itself, if all that it starts belongs in one gate of one project."""
     roles = {each.role for each in found}
     readers = {each.reader for each in found if each.reader}
     if not found or roles & {"setup", "tools", "never"} or len(readers) > 1:
         return None
-    if "test" in roles and roles & {"lint", "typecheck"}:
+    if _tests_and_checks(found):
         return None
     if any(each.call.folder != call.folder for each in found if each.reader):
         return None

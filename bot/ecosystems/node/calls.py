@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from bot.ecosystems.calls import UNKNOWN, CallReader, NamedTask, Needs, ShellCall, first_operand, options
-from bot.ecosystems.node import detection
+from bot.ecosystems.node import detection, packages
 from bot.ecosystems.project import Found, ProjectFiles, table
 
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FOLDER_OPTIONS = ("--prefix", "--cwd", "--dir", "-C")
 _MEMBER_OPTIONS = ("--filter", "-F", "--workspace")
 _IN_MEMBERS = re.compile(r"(-r|--recursive|--filter|-F|--workspaces?|-ws|workspaces?)(=.*)?")
+_PICKS_MEMBERS = re.compile(r"(--filter|-F|-w|(--)?workspace|--scope|--include|--exclude|--ignore)(=|$)")
+_MOST_MEMBERS = 12
 _WRAPPERS = ("npx", "bunx", "corepack", "cross-env", "nyc", "c8")
 _WRAPPER_OPTIONS = (
     "-p",
@@ -80,7 +82,7 @@ class NodeCalls(CallReader):
             names = [name for each in patterns for name in _scripts(call, files) if fnmatchcase(name, each)]
             return _each_script(call, names, files)
         if program in ("turbo", "lerna", "nx"):
-            return [NamedTask(" ".join(call.args[1:]), [call.with_words(UNKNOWN)])]
+            return [_across_workspace(call, " ".join(call.args[1:]), files)]
         if any(re.match(rf"(?:{self.roles[role]})(?!\S)|prettier", call.text) for role in ("test", "lint")):
             words = call.words
             if program == "prettier":
@@ -129,6 +131,18 @@ def _each_script(call: ShellCall, names: list[str], files: ProjectFiles) -> list
     return [NamedTask("", calls or [call.with_words(UNKNOWN)])]
 
 
+def _across_workspace(call: ShellCall, name: str, files: ProjectFiles) -> NamedTask:
+    """A call that runs a script in the packages of a workspace. If it picks none out, they are known."""
+    project, script = files.within(call.folder), name.removesuffix(" --parallel").rpartition(" ")[2]
+    calls = [
+        inner.with_args(detection.manager(project), "run", script)
+        for each in packages.packages(project)
+        if each.is_member and each.folder and script in _scripts(inner := call.inside(each.folder), files)
+    ]
+    is_known = len(calls) <= _MOST_MEMBERS and not any(map(_PICKS_MEMBERS.match, call.args))
+    return NamedTask(name, [call.with_words(UNKNOWN)], in_members=calls if is_known else ())
+
+
 def _of_manager(call: ShellCall, files: ProjectFiles) -> list[NamedTask] | None:
     args, with_value = call.args, (*_FOLDER_OPTIONS, *_MEMBER_OPTIONS)
     start = first_operand(args, 1, with_value)
@@ -142,9 +156,7 @@ def _of_manager(call: ShellCall, files: ProjectFiles) -> list[NamedTask] | None:
     name = "test" if verb == "t" else "".join(args[start : start + 1])
     own = args[: args.index("--") if "--" in args else None if args[0] == "npm" else start + 1]
     if any(map(_IN_MEMBERS.fullmatch, own)) or (args[0] == "npm" and "-w" in own):
-        return [
-            NamedTask(" ".join(arg for arg in args[start:] if arg[:1] != "-"), [call.with_words(UNKNOWN)])
-        ]
+        return [_across_workspace(call, " ".join(arg for arg in args[start:] if arg[:1] != "-"), files)]
     inner = call.inside("".join(options(args, *_FOLDER_OPTIONS)[:1]))
     scripts, path = _scripts(inner, files), inner.path("package.json")
     if prefix := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?/", name):
