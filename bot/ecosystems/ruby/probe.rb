@@ -13,7 +13,8 @@ module RalphProbe
     def initialize(runner)
       request = File.read("#{__dir__}/request.json")
       @root = "#{File.realpath(request[/"root": ("(?:[^"\\]|\\.)*")/, 1].undump)}/"
-      @wanted = request.include?('"only": null') ? nil : request.scan(/"(?:[^"\\]|\\.)*"/).group_by(&:itself)
+      ids = request.partition('], "files": ').first
+      @wanted = request.include?('"only": null') ? nil : ids.scan(/"(?:[^"\\]|\\.)*"/).group_by(&:itself)
       @cases, @note = %W[cases #{runner}.started].map { |name| File.open("#{__dir__}/out/#{$$}.#{name}", "a") }
       @cases.sync = @note.sync = true
       @note.write(%({"id": "the rest of #{runner}", "status": "unlisted"}\n))
@@ -34,7 +35,7 @@ module RalphProbe
     end
 
     def wanted?(test)
-      @wanted.nil? || [test[:id], "the rest of #{test[:path]}"].any? { |id| @wanted.key?(quote(id)) }
+      @wanted.nil? || [test[:id], test[:path], "the rest of #{test[:path]}"].any? { |id| @wanted.key?(quote(id)) }
     end
 
     def write(test, status, message = "")
