@@ -59,6 +59,16 @@ HASTY_FIX = work(
     {CODE: code(DIVIDE, "return [share + spare] + [share] * (people - 1)"), TESTS: NEW_TESTS},
 )
 FIX = work(FIX_SUMMARY, FIXED, cue=BROKEN_TEST)
+# Nobody asked for the first line, and no test needs it. Only Ralph's evidence can name it to the agent.
+STRAY = "people = max(people, 1)"
+FIX_WITH_STRAY = work(
+    "The spare cents now go out one at a time. I also tidied up a little.",
+    {CODE: code(STRAY, DIVIDE, SHARE_OUT), TESTS: NEW_TESTS},
+    cue=BROKEN_TEST,
+)
+DROP_STRAY = work(
+    f"{FIX_SUMMARY} I dropped a line that the issue doesn't need.", FIXED, cue=f"{CODE}:3 is `run`"
+)
 POINTS = {
     "The shares add up to the bill": "`divmod` keeps the remainder, and every cent of it is handed out."
 }

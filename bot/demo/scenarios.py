@@ -187,7 +187,7 @@ def _is_in_second_attempt(run: Run) -> bool:
 
 
 SCENARIOS = {
-    "label": Scenario(label, [HASTY_FIX, FIX, APPROVAL]),
+    "label": Scenario(label, [HASTY_FIX, sample.FIX_WITH_STRAY, sample.DROP_STRAY, APPROVAL]),
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
     "review": Scenario(review, REVIEW_SCRIPT),
     "red-ci": Scenario(red_ci, RED_CI_SCRIPT, files=CHANGELOG),

@@ -49,7 +49,7 @@ def in_order(shown, *phrases):
     return True
 
 
-async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
+async def test_label_shows_a_broken_test_and_then_a_stray_line_being_caught(played, github):
     repo, shown = await played("label")
 
     assert in_order(
@@ -60,6 +60,8 @@ async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
         sample.BROKEN_TEST,
         "attempt 2",
         "✓ Tests",
+        f"{sample.CODE}:3",
+        "attempt 3",
         "Issue #1",
         "ralph[bot] commented",
         "Draft pull request #2",
@@ -68,6 +70,8 @@ async def test_label_shows_the_gate_rejecting_the_first_attempt(played, github):
     )
     assert not any(markup in shown for markup in ("<!--", "<details>", "<sub>", "[!NOTE]", "unsandboxed"))
     assert "fails on the base with `AssertionError: 9999 != 10000`" in repo.pulls[0].body
+    assert repo.files(repo.pulls[0].head)[sample.CODE] == sample.FIXED[sample.CODE]
+    assert "2 of 2 changed lines are needed by a test." in repo.pulls[0].body
     assert len(repo.pulls[0].commits) == len(repo.runs) == 1
     assert len(github.writes) <= 20
 
