@@ -39,9 +39,11 @@ class Attempts:
             except Halt as halt:
                 # Money or a key that gives out in a round for better evidence must not cost the proven work.
                 is_lack = halt.ending.outcome in (Outcome.OUT_OF_BUDGET, Outcome.BLOCKED)
-                if not (is_lack and fallback.earlier_work(run.state, record)):
+                if is_lack and fallback.earlier_work(run.state, record):
+                    await self._settle(halt.ending)
+                if not record.has_succeeded:
+                    record.ending = None
                     raise
-                await self._settle(halt.ending)
             await self._judge.prove_kept_work()
         assert record.ending
         return record.ending

@@ -15,7 +15,7 @@ def remember(state: LoopState, record: WorkRecord, commit: str) -> None:
         return
     record.fallback = OfferableWork(
         origin=record.origin,
-        messages=len(state.messages),
+        messages=state.messages_heard,
         commit=commit,
         proof=record.proof,
         critique=record.critique,

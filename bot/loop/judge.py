@@ -219,10 +219,15 @@ class Judge:
         await asyncio.wait([checking], timeout=None if run.config.commands.test_fast else GATES_HEAD_START)
         if _has_failed(checking):
             return Opinion()
+        labelled = await self._prover.label(candidate) if self._record.proves_whole else None
+        if _has_failed(checking) or (labelled and labelled.having("failed")):
+            return Opinion()
         seen = await self._prover.browse(candidate) if self.checks else None
         if seen and seen.having("failed"):
             return Opinion()
-        case = CriticCase(commit, finished, pages=seen.pages if seen else [])
+        case = CriticCase(
+            commit, finished, pages=seen.pages if seen else [], blocks=labelled.blocks if labelled else []
+        )
         opinion = await critic.ask(run, self._assignment, case)
         if opinion.critique and opinion.critique.approves:
             self._approvals[subject] = opinion

@@ -48,7 +48,7 @@ class OfferableWork(Model):
 
     origin: str
     messages: int
-    """How many messages people had sent. The work answers no later one."""
+    """How many messages a worker had read. The work answers no later one."""
     commit: str
     proof: Proof
     critique: Critique | None = None

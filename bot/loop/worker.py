@@ -10,6 +10,7 @@ from bot.loop.answers import WorkerAnswer
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import browser_access
 from bot.loop.context import RunContext
+from bot.loop.evidence_tool import evidence_tool
 from bot.loop.guidance import ROLES
 from bot.loop.prompts import render
 from bot.workspace.worktree import Worktree
@@ -79,6 +80,7 @@ class Worker:
         task = assignment.task.but(agent=role) if delegated else assignment.task
         excerpt, tools = await run.code_map.for_worker(task, self._worktree) if run.code_map else ("", [])
         browser = await browser_access(run, assignment, role)
+        evidence = evidence_tool(run, assignment, self._worktree)
         prompt = render(
             "worker",
             brief=run.order.brief,
@@ -96,6 +98,7 @@ class Worker:
             skills=await run.guidance.skills_for(task),
             excerpt=excerpt,
             browser=browser,
+            has_evidence_tool=bool(evidence),
             read_only=run.order.read_only,
             goal=run.order.goal,
         )
@@ -108,6 +111,6 @@ class Worker:
             read_only=run.order.read_only,
             model=task.model,
             images=run.images,
-            tools=tools if run.engines.worker.has_tools else [],
+            tools=[*tools, *filter(None, [evidence])] if run.engines.worker.has_tools else [],
             chromium=browser.chromium if browser else None,
         )

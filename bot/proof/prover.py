@@ -132,9 +132,12 @@ class Prover:
         return await self._proof(candidate, STEPS, is_final=False)
 
     async def label(self, candidate: Candidate) -> Proof:
-        """The guards, the tests and the evidence for each block, without mutants or the critic's word."""
+        """The guards, the tests and the evidence for each block, without mutants or the critic's word.
+
+        Its steps make no events, since the whole proof has the last word on them.
+        """
         steps = [guards.STEP, setup.STEP, tests.STEP, evidence.LABELS]
-        return await self._proof(candidate, steps, is_final=True)
+        return await self._proof(candidate, steps, is_final=True, tells=False)
 
     async def prove(self, candidate: Candidate) -> Proof:
         """The whole proof. What an earlier call has run on the same tree is not run again."""
@@ -145,12 +148,14 @@ class Prover:
         tree = await self._workspace.repository.tree_of(commit)
         return await try_counterexample(self._tools, self._first_commits.setdefault(tree, commit), example)
 
-    async def _proof(self, candidate: Candidate, steps: Sequence[ProofStep], *, is_final: bool) -> Proof:
+    async def _proof(
+        self, candidate: Candidate, steps: Sequence[ProofStep], *, is_final: bool, tells: bool = True
+    ) -> Proof:
         tree = await self._workspace.repository.tree_of(candidate.commit)
         # The first commit that was seen with a tree stands for all, so that they share set-up and results.
         candidate = replace(candidate, commit=self._first_commits.setdefault(tree, candidate.commit))
         context = ProofContext(self._tools, candidate, is_final=is_final)
-        results = await run_steps(steps, context, lambda step: self._tell(tree, step))
+        results = await run_steps(steps, context, lambda step: self._tell(tree, step) if tells else None)
         proof = Proof(
             tree=tree,
             base=self._base,

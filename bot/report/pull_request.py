@@ -20,7 +20,7 @@ from bot.report.evidence import (
 from bot.report.facts import commit_link
 from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, quote, section, table
 from bot.report.line_links import line_notes, lines_to_read
-from bot.report.lines import without_repeats
+from bot.report.lines import STEP, without_repeats
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.words import OUTCOMES, cost, dollars, duration
@@ -128,8 +128,11 @@ def _issue_line(report: Report, incomplete: bool) -> str:
 
 def _points_to_review(report: Report, proof: Proof) -> str:
     steps = proof.having("needs_review")
-    fixes = [prose(fix) for fix in dict.fromkeys([*(step.fix for step in steps), report.ending.fix]) if fix]
-    return document([findings(without_repeats(proof, steps)), *([] if report.is_partial else fixes)], 20_000)
+    # The lines to read stand at the top, and advice on them would make no sense down here.
+    above = {step.fix for step in steps if step.name == STEP and proof.blocks}
+    fixes = dict.fromkeys([*(step.fix for step in steps), report.ending.fix])
+    advice = [] if report.is_partial else [prose(fix) for fix in fixes if fix not in above]
+    return document([findings(without_repeats(proof, steps)), *advice], 20_000)
 
 
 def _cost_fold(report: Report) -> str:

@@ -146,3 +146,21 @@ def test_ctrl_c_ends_a_proof_as_cancelled(tmp_path):
         "cancelled",
         "cancelled",
     )
+
+
+def test_the_diff_is_printed_with_marks_and_a_failing_test_by_the_critic_needs_review(tmp_path):
+    critic = """
+    write("tests/test_text.py", read("tests/test_calc.py").replace("(2) == 4", "('a') == 'aa'"))
+    reply(done=True, counterexamples=["tests/test_text.py"])
+    """
+    checkout = project(tmp_path, agent(tmp_path, "sys.exit(1)", critic))
+    commit(checkout, FIX | {"calc.py": FIXED.replace("a * 2", "int(a) * 2")}, "Make add add")
+
+    done = ralph(checkout, "prove", "HEAD", "--critic")
+
+    assert done.returncode == 3
+    assert "✓     2 +     return a + b\n" in done.stdout
+    assert "!     6 +     return int(a) * 2\n" in done.stdout
+    assert (
+        "Needs review: The critic wrote a test that passes on the base and fails on the change" in done.stdout
+    )

@@ -95,6 +95,7 @@ async def test_a_failing_test_by_the_critic_goes_to_the_worker_and_must_then_pas
     assert result.proof.steps[-1].summary == "The change passes 1 test file that the critic wrote."
     assert "passes on the base and fails on the change: `assert 1 == -1`" in bench.prompts("coder")[1]
     assert "Use tabs." in bench.prompts("critic")[0]
+    assert "calc.py:2 is `needed`" in bench.prompts("critic")[0]
 
 
 @pytest.mark.slow

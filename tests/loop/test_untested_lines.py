@@ -4,9 +4,11 @@ import pytest
 
 from bot.core.critique import Critique
 from bot.core.proof import Block, Finding, Proof, Step
+from bot.engines.base import Engine, Reply
 from bot.loop.fallback import earlier_work, is_worse, remember
 from bot.loop.feedback import judge
 from bot.loop.state import LoopState, WorkRecord
+from tests.support.agents import FIXED, NEW_TEST, Bench, agent
 
 SHA = "a" * 40
 LINES, NO_WITNESS, CRITICS = "untested_lines", "nothing_fails_before", "counterexample"
@@ -75,3 +77,56 @@ def test_earlier_work_is_in_the_checkpoint_and_answers_no_later_message_or_move(
     assert "b" * 40 in state.commits
     assert not earlier_work(state.model_copy(update={"messages": ["In euros"]}), record)
     assert not earlier_work(state, record.model_copy(update={"origin": "d" * 40}))
+
+
+STRAY = FIXED.replace("a * 2", "round(a) * 2")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("limits", "cause"), [({"max_retries": 1}, "Gave up after 2 attempts"), ({"usd_per_run": 1}, "has spent")]
+)
+async def test_a_round_that_goes_wrong_does_not_cost_the_proven_work(tmp_path, limits, cause):
+    worker = f"""
+    fix()
+    write("calc.py", {STRAY!r})
+    if "calc.py:6 is `run`" in prompt:
+        write("calc.py", "broken")
+        answer(summary="Broke it.", cost_usd=2)
+    """
+    bench = Bench(tmp_path)
+    result = await bench.run(agent(tmp_path, worker), {"limits": limits, "critique": False})
+
+    assert (result.outcome, result.reason_code, result.attempts) == ("needs_review", LINES, 2)
+    assert (result.offered, result.summary, result.proof.tree) == (True, "Did it.", result.change.tree)
+    assert await bench.read(result.change, "calc.py") == STRAY
+    assert cause in result.reason
+
+
+@pytest.mark.slow
+async def test_the_worker_can_ask_for_the_evidence_and_the_critic_can_vouch_for_a_block(
+    tmp_path, monkeypatch
+):
+    told = []
+
+    class Agents(Engine):
+        has_tools = True
+
+        async def call(self, call):
+            if call.is_critic:
+                kept = [{"path": "./calc.py", "line": 6, "reason": "Doubling is adding."}]
+                return Reply(answer=call.answer(done=True, keeps_behaviour=kept))
+            call.worktree.files.write("calc.py", FIXED.replace("a * 2", "a + a"))
+            call.worktree.files.write("tests/test_add.py", NEW_TEST)
+            [tool] = call.tools
+            told.append(await tool.run(tool.parameters()))
+            return Reply(answer=call.answer(status="done"))
+
+    monkeypatch.setattr("bot.loop.calls.open_engine", lambda *_, **__: Agents())
+    bench = Bench(tmp_path)
+    result = await bench.run({"name": "claude"})
+
+    assert told[0].startswith("- calc.py:6 is `run`.")
+    assert (result.outcome, result.attempts) == ("verified", 1)
+    assert result.proof.blocks[-1].note == "The critic found that it keeps behaviour. Doubling is adding."
+    assert len(list(bench.artifacts.glob("gates/*-test-*"))) == 2  # the base's run, and the tool's

@@ -32,7 +32,9 @@ HEADLINE = "41 of 46 changed lines are needed by a test. Read these 5"
 
 def report(blocks=BLOCKS):
     repeat = Finding(message="Said again.", level="warning", path="my cart.py", line=50)
-    step = Step(name="evidence", status="needs_review", summary="Untested.", findings=[repeat])
+    step = Step(
+        name="evidence", status="needs_review", summary="Untested.", fix="Test these.", findings=[repeat]
+    )
     result = reports.result(
         Outcome.NEEDS_REVIEW,
         proof=reports.proof([*reports.STEPS, step], blocks=blocks),
@@ -91,6 +93,7 @@ def test_mutants_concerns_and_lines_that_do_not_decide_are_shown():
     done = report([*BLOCKS, kept])
     body = Page(pull_request_body(done)).text
 
+    assert "What needs a look" not in body
     assert "my cart.py:70: The critic found that it keeps behaviour." in body
     for text in (body, as_text(result_lines(done.result)).replace("`", "")):
         assert "my cart.py:3: No test fails if this line reads if n <= 0:" in text

@@ -27,6 +27,7 @@ NEW_TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5
 PROJECT = {"calc.py": BUGGY, "tests/test_calc.py": OLD_TEST}
 # Loading this project's own pytest plugins would make each run four times as long.
 PYTEST = {"test": "python -m pytest -q -p no:cacheprovider --disable-plugin-autoload", "setup": "true"}
+NO_MUTANTS = {"evidence": {"mutants": 0}}  # they decide nothing, and each costs a run
 NO_GATES = {"quality_gates": {"enabled": False}, "commands": {"setup": "true"}}
 
 PRELUDE = f"""
@@ -82,7 +83,7 @@ def agent(folder, worker, critic="", planner="", resolver="", setup=""):
 def project(folder, engine, files=None, **config):
     """A checkout of the sample project, with its config committed."""
     tool("bwrap")
-    settings = yaml.safe_dump({"engine": engine, "commands": PYTEST, **config})
+    settings = yaml.safe_dump({"engine": engine, "commands": PYTEST, **NO_MUTANTS, **config})
     return make_repo(folder / "checkout", {**PROJECT, ".github/ralph.yml": settings, **(files or {})})
 
 
@@ -151,7 +152,9 @@ class Bench:
             await self.repository.unbundle(self.artifacts / "in.bundle")
         order = Order(
             run_id="run",
-            config=Config.model_validate({"engine": engine, "commands": PYTEST, **(config or {})}),
+            config=Config.model_validate(
+                {"engine": engine, "commands": PYTEST, **NO_MUTANTS, **(config or {})}
+            ),
             base=base,
             start=await self.repository.resolve("HEAD"),
             **{"brief": Brief(title="Make add add"), **order},
