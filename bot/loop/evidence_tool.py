@@ -8,6 +8,7 @@ from bot.loop import feedback
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import checks_of
 from bot.loop.context import RunContext
+from bot.loop.own_lines import own_to_review
 from bot.proof.pipeline import Candidate
 from bot.workspace import Worktree
 
@@ -34,7 +35,9 @@ def evidence_tool(run: RunContext, assignment: Assignment, worktree: Worktree) -
         try:
             tree, title = await worktree.snapshot(), assignment.task.title
             commit = await run.repository.commit(tree, assignment.parents, title)
-            return feedback.on_request(await prover.label(Candidate(commit, checks_of(run, assignment))))
+            labelled = await prover.label(Candidate(commit, checks_of(run, assignment)))
+            own = await own_to_review(run.repository, run.order.start, commit, labelled.blocks)
+            return feedback.on_request(labelled, own)
         except Halt as halt:
             return run.journal.mask(f"{halt.ending.reason} {halt.ending.fix}".strip())
 

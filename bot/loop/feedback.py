@@ -19,7 +19,8 @@ LINE_CODES = (Reason.UNTESTED_LINES, Reason.LINES_UNCHECKED)
 TEST_OR_DROP = (
     "`run` means that tests execute a block but pass without it, and `not_run` that none executes it. For "
     "each block listed, add a test that fails without it, or drop it if the request doesn't need it. Don't "
-    "drop what the request needs: if that can't be tested, leave it and say why, and a person will read it."
+    "drop what the request needs: if that can't be tested, leave it and say why, and a person will read it. "
+    "Leave any other line as it is, and so too what the branch had before this run."
 )
 MEND_OR_DISPUTE = (
     "Mend the code, so that the critic's test passes. Ralph keeps that file and runs it again, whatever your "
@@ -57,7 +58,7 @@ def judge(
     *,
     critic_on: bool,
     may_ask_for_test: bool,
-    may_ask_about_lines: bool = False,
+    to_ask_about: Sequence[Block] = (),
     may_send_critics_tests: bool = False,
 ) -> Ending | Feedback:
     """What the agent can mend goes back to it. Any other verdict is the ending."""
@@ -74,8 +75,8 @@ def judge(
     doubts = steps.keys() - {Reason.NO_GATE, *LINE_CODES}
     if doubts == {Reason.NOTHING_FAILS_BEFORE}:
         return ASK_FOR_TEST if may_ask_for_test else ending
-    if may_ask_about_lines and (step := steps.get(Reason.UNTESTED_LINES)):
-        details = labels([block for block in proof.blocks if block.needs_review])
+    if to_ask_about and (step := steps.get(Reason.UNTESTED_LINES)):
+        details = labels(to_ask_about)
         advice = f"{TEST_OR_DROP} {WHOLE_SUMMARY}"
         return Feedback(code=step.code, headline=step.summary, details=details, advice=advice)
     return ending
@@ -182,14 +183,14 @@ def _label(block: Block) -> str:
     return " ".join(filter(None, [f"- {block.place} is `{block.evidence}`.", removal, block.note, tests]))
 
 
-def on_request(labelled: Proof) -> str:
+def on_request(labelled: Proof, to_review: Sequence[Block]) -> str:
     """The answer to a worker that asks for the evidence."""
     if failed := labelled.having("failed"):
         return "\n\n".join(_describe(step, is_headline=False) for step in failed)
-    if to_review := [block for block in labelled.blocks if block.needs_review]:
+    if to_review:
         return f"{labels(to_review)}\n\n{TEST_OR_DROP}"
     if found := labels(labelled.blocks):
-        return f"No line needs review.\n\n{found}"
+        return f"None of your lines needs review.\n\n{found}"
     doubts = (step.summary for step in labelled.having("needs_review"))
     return " ".join(["No line was checked.", *doubts])
 

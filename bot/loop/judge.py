@@ -18,6 +18,7 @@ from bot.loop import browsing, critic, fallback, feedback, stop_rules
 from bot.loop.assignment import Assignment
 from bot.loop.context import RunContext
 from bot.loop.critic import CriticCase, Opinion
+from bot.loop.own_lines import own_to_review
 from bot.loop.state import Feedback, WorkerClaim
 from bot.proof import counterexamples
 from bot.proof.guards import Unpublishable
@@ -90,13 +91,14 @@ class Judge:
         finished = await assignment.finish(commit) if assignment.finish else commit
         proof, critique = await self.examine(commit, finished)
         may_go_on = stop_rules.may_go_on(record, run.config.limits)
+        own = await own_to_review(run.repository, run.order.start, finished, proof.blocks)
         stands_by_its_work = bool(record.fallback and record.attempts_without_new_tree)
         judgement = feedback.judge(
             proof,
             critique,
             critic_on=self._critic_on,
             may_ask_for_test=may_go_on and not record.asked_for_test,
-            may_ask_about_lines=may_go_on and not record.asked_about_lines,
+            to_ask_about=own if may_go_on and not record.asked_about_lines else [],
             may_send_critics_tests=may_go_on and not stands_by_its_work,
         )
         if isinstance(judgement, Ending):

@@ -7,8 +7,11 @@ from bot.core.proof import Block, Finding, Proof, Step
 from bot.engines.base import Engine, Reply
 from bot.loop.fallback import earlier_work, is_worse, remember
 from bot.loop.feedback import judge
+from bot.loop.own_lines import own_to_review
 from bot.loop.state import LoopState, WorkRecord
+from bot.workspace import Repository
 from tests.support.agents import FIXED, NEW_TEST, Bench, agent
+from tests.support.repos import change, make_repo
 
 SHA = "a" * 40
 LINES, NO_WITNESS, CRITICS = "untested_lines", "nothing_fails_before", "counterexample"
@@ -43,7 +46,7 @@ def test_what_goes_back_to_the_worker(proof, may, wanted):
         Critique(done=True),
         critic_on=True,
         may_ask_for_test="test" in may.split(),
-        may_ask_about_lines="lines" in may,
+        to_ask_about=proof.blocks if "lines" in may else [],
         may_send_critics_tests="tests" in may,
     )
     is_feedback = hasattr(judged, "headline")
@@ -77,6 +80,19 @@ def test_earlier_work_is_in_the_checkpoint_and_answers_no_later_message_or_move(
     assert "b" * 40 in state.commits
     assert not earlier_work(state.model_copy(update={"messages": ["In euros"]}), record)
     assert not earlier_work(state, record.model_copy(update={"origin": "d" * 40}))
+
+
+async def test_a_worker_is_not_asked_about_lines_that_the_branch_already_had(tmp_path):
+    files = {"a.py": "theirs\nold\nkept\nkept\ngone\nlast\n", "b.py": "theirs\n", "c.py": "gone\n"}
+    repository = await Repository.from_checkout(make_repo(tmp_path / "checkout", files), tmp_path / "copy")
+    start = await repository.resolve("HEAD")
+    commit = await change(repository, start, {"a.py": "theirs\nnew\nkept\nkept\nlast\n", "c.py": None})
+    places = [("a.py", 1), ("a.py", 2), ("a.py", 3), ("a.py", 5), ("b.py", 1), ("c.py", 1)]
+    blocks = [Block(path=path, start=n, end=n, evidence="run", needs_review=True) for path, n in places]
+
+    own = await own_to_review(repository, start, commit, blocks)
+
+    assert [block.place for block in own] == ["a.py:2", "a.py:5", "c.py:1"]
 
 
 STRAY = FIXED.replace("a * 2", "round(a) * 2")
