@@ -2,14 +2,12 @@
 
 For the action that needs no server, from the job's start to the first test of a pull request.
 
-The shipped workflow runs under act. Cold is a machine with nothing of Ralph's on it, so that figure
+The shipped workflows run under act. Cold is a machine with nothing of Ralph's on it, so that figure
 depends on the way to the package registries. bubblewrap is already there; a hosted runner must install it.
 """
 
 import asyncio
 import json
-import re
-import shlex
 import statistics
 import tempfile
 import time
@@ -26,6 +24,14 @@ from tests.support.chain import PATIENCE, Chain
 
 WARM_JOBS = 3
 ACTION_STARTS = "Run Main Work"
+CALLING_TEST = """\
+import socket, unittest
+
+class Began(unittest.TestCase):
+    def test_began(self):
+        with socket.create_connection(("127.0.0.1", {port})) as connection:
+            connection.sendall(b"!")
+"""
 
 
 async def one_job(chain: Chain, model: ScriptedModel) -> tuple[float, float]:
@@ -52,17 +58,30 @@ async def one_job(chain: Chain, model: ScriptedModel) -> tuple[float, float]:
 
 
 async def first_test(folder: Path) -> float:
-    """Seconds until a test runs. The sandbox shares only the clock, so a failing test says when it began."""
-    machine = Machine(folder / "proving machine")
-    stamp = "import time; raise SystemExit(f'began {time.time()}')"
-    config = {"commands": {"test": f"python3 -c {shlex.quote(stamp)}"}}
-    own = {CONFIG_PATH: json.dumps(config), PROVE_WORKFLOW_PATH: render_prove_workflow(ACTION)}
-    async with StandIn(folder / "proving github") as github:
+    """Seconds until a test runs. From inside its sandbox, the test says so on a port."""
+    machine, heard = Machine(folder / "proving-machine"), []
+
+    async def listen(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if await reader.read(1):
+            heard.append(time.perf_counter())
+        writer.close()
+
+    async with (
+        StandIn(folder / "proving-github") as github,
+        await asyncio.start_server(listen, "127.0.0.1", 0) as server,
+    ):
+        port = server.sockets[0].getsockname()[1]
+        own = {
+            "test_began.py": CALLING_TEST.format(port=port),
+            CONFIG_PATH: json.dumps(sample.CONFIG | {"network": {"ports": [port]}}),
+            PROVE_WORKFLOW_PATH: render_prove_workflow(ACTION),
+        }
         repo = github.create_repository(sample.NAME, sample.FILES | own)
         repo.push("fix", sample.FIXED)
-        pull, started = repo.open_pull("fix", sample.TITLE), time.time()
+        pull, started = repo.open_pull("fix", sample.TITLE), time.perf_counter()
         job = await machine.play_for(pull)
-    return min(map(float, re.findall(r"began (\d+\.\d+)", job.log))) - started
+    assert heard, job.log
+    return heard[0] - started
 
 
 async def measure(folder: Path) -> list[Row]:

@@ -186,6 +186,21 @@ def _is_in_second_attempt(run: Run) -> bool:
     return bool(run.checkpoint and run.progress and run.progress.attempt > 1)
 
 
+UNTESTED = "cents = round(cents)"
+THEIR_FILES = {CODE: code(UNTESTED, DIVIDE, SHARE_OUT), TESTS: sample.NEW_TESTS}
+
+
+async def prove(stage: Stage) -> None:
+    """A person's pull request is proven with no agent. One check points at the line that no test needs."""
+    stage.repo.add_person("colleague", "write")
+    stage.repo.push("spare-cents", THEIR_FILES, "Hand out the spare cents", by="colleague")
+    description = "The shares now add up to the bill, and half a cent is rounded first."
+    stage.issue = stage.repo.open_pull("spare-cents", "Hand out the spare cents", description, by="colleague")
+    stage.tell("colleague", f"opens pull request #{stage.issue.number}: {stage.issue.title}")
+    comment(stage, "/ralph prove")
+    await stage.run_ends()
+
+
 SCENARIOS = {
     "label": Scenario(label, [HASTY_FIX, sample.FIX_WITH_STRAY, sample.DROP_STRAY, APPROVAL]),
     "retry": Scenario(retry, RETRY_SCRIPT, config={"limits": {"max_retries": 1}}),
@@ -194,5 +209,6 @@ SCENARIOS = {
     "browser": Scenario(browser, web_sample.SCRIPT, config=web_sample.CONFIG, project=web_sample.FILES),
     "plan": Scenario(plan, plan_story.SCRIPT),
     "runner-dies": Scenario(runner_dies, [HASTY_FIX, replace(FIX, seconds=3), APPROVAL]),
+    "prove": Scenario(prove, []),
     "outsider": Scenario(outsider, [HASTY_FIX, FIX, APPROVAL]),
 }

@@ -143,8 +143,9 @@ class NoPullRequest(Exception):
 
 
 def _newest_run(db: Connection) -> tuple[Run | None, int]:
-    """The newest run, and how many times in a row the server has failed at the issue's job."""
-    run_id, failures = db.execute(select(tables.jobs.c.run_id, tables.jobs.c.failures)).first() or (None, 0)
+    """The newest run, and how many times in a row the server has failed at the story's job."""
+    jobs = select(tables.jobs.c.run_id, tables.jobs.c.failures).order_by(tables.jobs.c.run_id.is_(None))
+    run_id, failures = db.execute(jobs).first() or (None, 0)
     return runs.get(db, run_id) if run_id else None, failures
 
 

@@ -18,6 +18,7 @@ from bot.core.result import RunResult
 from bot.core.text import count
 from bot.demo.github import Exchange, FakeIssue, FakePullRequest, FakeRepository
 from bot.demo.github.accounts import FakeAccount
+from bot.report.checks import PROOF
 from bot.report.coloured import coloured
 from bot.report.escape import BREAK, one_line, printable
 from bot.report.plain import EventLines, TerminalLine, verdict_line
@@ -79,6 +80,8 @@ def _describe(write: Exchange) -> str | None:
         return f"comments on #{found[1]}: “{one_line(first_sentence, 100)}”"
     if write.method == "PATCH" and (boxes := re.findall(r"^- \[([ x])\]", body.get("body", ""), re.M)):
         return f"updates the status comment's checklist and graph: {boxes.count('x')} of {len(boxes)} done"
+    if "/check-runs/" in write.path and body.get("name") == PROOF and body.get("conclusion"):
+        return f"ends the check `{PROOF}`: “{one_line(body['output']['title'], 100)}”"
     if write.path.endswith("/replies"):
         return "answers in the review thread"
     if found := re.search(r"/refs/heads/(.+)", f"{write.path}/{body.get('ref', '')}".rstrip("/")):
@@ -129,6 +132,9 @@ def _checks(repo: FakeRepository, sha: str) -> RenderableType:
         buttons = " ".join(f"[{action['label']}]" for action in check.actions)
         title = printable(check.output["title"] or check.conclusion or check.status)
         table.add_row(Text(mark, colour), Text(check.name, "bold"), Text(title), Text(buttons, "cyan"))
+        for note in (note for note in check.annotations if note["annotation_level"] != "notice"):
+            place = f"{note['path']}:{note['start_line']}"
+            table.add_row("", Text(f"  {printable(place)}", "yellow"), Text(printable(note["message"])))
     return _box(table, Text(f"Checks on {sha[:7]}", "bold"))
 
 

@@ -42,6 +42,20 @@ def played(github, tmp_path, console):
     return played
 
 
+async def test_prove_points_at_the_one_untested_line_of_a_person_s_pull_request(github, tmp_path, console):
+    tool("bwrap")
+    stage = await play(SCENARIOS["prove"], github, tmp_path, console)
+    console.print(*pages(stage.repo))
+    [pull], [check] = stage.repo.pulls, stage.repo.check_runs
+    assert (stage.result.outcome, check.conclusion, pull.app_comments) == ("needs_review", "neutral", [])
+    [warning] = [note for note in check.annotations if note["annotation_level"] == "warning"]
+    lines = stage.repo.files(pull.head)[warning["path"]].splitlines()
+    assert lines[warning["start_line"] - 1 : warning["end_line"]] == [f"    {scenarios.UNTESTED}"]
+    assert in_order(
+        console.file.getvalue(), "/ralph prove", "Ralph / proof", f"{sample.CODE}:{warning['start_line']}"
+    )
+
+
 def in_order(shown, *phrases):
     for phrase in phrases:
         _, found, shown = shown.partition(phrase)

@@ -31,7 +31,6 @@ from tests.support.server import (
 )
 
 SEED = 9
-HANDS = 4
 QUICK = {"sweep": 0.3, "longest_retry": 0.02, "settle": 0.01}
 GITHUB_WRITES = [
     *("POST .*/dispatches", "POST .*/git/trees", "POST .*/git/commits", "POST .*/git/refs"),
@@ -213,10 +212,16 @@ async def their_pull_request(github, ralph, crashes, observer):
     assert (len(repo.runs), len(pull.app_comments), open_checks(repo)) == (2, 2, [])
 
 
-@pytest.mark.parametrize("whole_run", [labelled_issue, their_pull_request])
+HANDS = {labelled_issue: 4, their_pull_request: 2}
+
+
 @pytest.mark.parametrize(
-    ("hand", "database_url"),
-    [*((hand, "sqlite") for hand in range(HANDS - 1)), (HANDS - 1, "postgresql")],
+    ("whole_run", "hand", "database_url"),
+    [
+        (whole_run, hand, "postgresql" if hand == hands - 1 else "sqlite")
+        for whole_run, hands in HANDS.items()
+        for hand in range(hands)
+    ],
     indirect=["database_url"],
 )
 async def test_a_crash_at_any_write_loses_and_doubles_nothing(
@@ -234,7 +239,8 @@ async def test_a_crash_at_any_write_loses_and_doubles_nothing(
             for side in ("before", "after")
         ]
         # Each moment's hand depends on itself alone, so the hands agree though each makes its own list.
-        crashes.moments = {m for m in moments if random.Random(f"{SEED} {m}").randrange(HANDS) == hand}
+        hands = HANDS[whole_run]
+        crashes.moments = {m for m in moments if random.Random(f"{SEED} {m}").randrange(hands) == hand}
         assert len(crashes.moments) > 10
         crashes.done.clear()
         await whole_run(github, ralph, crashes, observer)
