@@ -182,7 +182,8 @@ def _paired(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pai
         if old[i].is_inert != new[j].is_inert:
             return -1
         kinds = [unit.node and unit.node.kind() for unit in (old[i], new[j])]
-        share = len(old_words[i] & new_words[j]) / (len(old_words[i] | new_words[j]) or 1)
+        kept = len(old_words[i] & new_words[j])
+        share = kept / (len(old_words[i]) or 1) + 0.3 * kept / (len(new_words[j]) or 1)
         return (0.01 + share + 0.2 * (kinds[0] == kinds[1])) * (0.01 if old[i].is_inert else 1)
 
     best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]

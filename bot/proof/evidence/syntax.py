@@ -16,7 +16,9 @@ from bot.proof.sources import syntax_tree
 WORD = re.compile(r"[\w$]+")
 
 _LINE_END = re.compile(r"[\s,;]*($|#|//|/\*)")
-_TEXT = re.compile(r"string_(content|fragment|literal|value)|heredoc|char(acter)?_literal|jsx_text|encapsed")
+_TEXT = re.compile(
+    r"string_(content|fragment|literal|value)|heredoc|char\w*_literal|jsx_text|encapsed|format_spec"
+)
 """The kinds of node in which white space counts, and whose children don't cover all the text."""
 _CALL = re.compile(r"(\w+)!?\(")
 _HARMLESS_CALL = re.compile(r"len|str|repr|type|format|join|name|String|Error|stringify|toString|Sprintf")
@@ -119,6 +121,8 @@ class ParsedSource:
         while True:
             if not (children := _children(node)):
                 return [] if node.kind() in self.rules.bodies or not node.parent() else [node]
+            if _visible(node) != "".join(map(_visible, children)):  # it has text of its own
+                return [node]
             if node.kind() in self.rules.wrappers:
                 children = [child for child in children if child.is_named() and not self.is_inert(child)][:1]
             parts: list[SgNode] = []
@@ -242,6 +246,10 @@ class ParsedSource:
 
 def _children(node: SgNode) -> list[SgNode]:
     return [] if _TEXT.search(node.kind()) else node.children()
+
+
+def _visible(node: SgNode) -> str:
+    return "".join(node.text().lstrip("\ufeff").split())
 
 
 def _without_quotes(token: SgNode) -> str:
