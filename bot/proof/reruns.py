@@ -1,4 +1,4 @@
-"""Every test run on the new code but the gate's own. Each holds a canary, so none is believed on its word.
+"""The test runs after the gate's. Those that vouch for the new code hold a canary, so none is just believed.
 
 Code that forges results may be able to tell these runs from the gate's. That gains it nothing: where it
 forges, the canary passes, and where it doesn't, the failures that it hid show.
