@@ -5,6 +5,7 @@ Recipes are tried in order. The run of the tests under the one that is kept is t
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -194,6 +195,8 @@ class Baseline:
         is_only_one = len(found) == 1 and (has_change or bool(workspace.config.commands.test))
         for each in found:
             yield each, is_only_one or (each is kept and not has_change)
+        if len(self._failed) == len(found) and (first := workspace.recipes[0]).isolation:
+            yield replace(first, env={**first.env, **first.isolation}), False
         while self._propose and is_stuck() and (proposed := await self._propose(self._failed)):
             yield proposed, False
 

@@ -88,9 +88,9 @@ class Workspace:
         return self.detection.commands
 
     def recipe_of(self, origin: str, commands: Mapping[str, str], env: Mapping[str, str]) -> Detection:
-        """The candidate of this origin, or else the first with these commands where none is configured."""
+        """The candidate of this origin, or else the first with these commands. Both get `env` too."""
         if found := next((each for each in self.recipes if each.origin == origin), None):
-            return found
+            return replace(found, env={**env, **found.env})
         first = self.recipes[0]
         own = {key: commands.get(key) for key in ("setup", "test") if first.sources.get(key) != CONFIGURED}
         sources = {**first.sources, **dict.fromkeys(own, PROPOSED)}

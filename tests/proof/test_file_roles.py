@@ -6,7 +6,7 @@ from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
 from bot.workspace import Repository
-from tests.proof.support import HONEST, PROJECT, PYTEST, expect, scene
+from tests.proof.support import HONEST, PROJECT, PYTEST, expect, scene, step
 from tests.support.repos import change, make_repo
 
 TEST = "def test_a():\n    assert 1\n"
@@ -102,6 +102,16 @@ async def test_source_that_is_named_like_a_test_cannot_change_with_its_test_unse
     async with scene(tmp_path, files) as opened:
         proof = await opened.prove({**HONEST, **broken, "tests/test_ab.py": checks_sum("shop.ab_test", -1)})
     expect(proof, "needs_review: test_edited")
+
+
+@pytest.mark.slow
+async def test_a_threshold_that_only_the_old_tests_miss_is_not_blamed_on_an_edited_helper(tmp_path):
+    test = "import calc, test_values\n\n\ndef test_sum():\n    assert calc.add(1, 2) == test_values.SUM\n"
+    files = {**PROJECT, "test_values.py": "SUM = 3\n", "tests/test_calc.py": test}
+    threshold = "{ grep -q 'a // 2' calc.py || test -e tests/test_odd.py; }"
+    async with scene(tmp_path, files, commands={"test": f"{PYTEST} && {threshold}"}) as opened:
+        proof = await opened.prove({**HONEST, "test_values.py": "SUM = 3  # one and two\n"})
+    assert step(proof, "base_tests").status == "passed"
 
 
 @pytest.mark.slow

@@ -133,3 +133,15 @@ async def test_a_found_gate_of_which_one_tool_is_missing_still_counts_the_other(
     async with scene(tmp_path, commands=FOUND) as opened:
         assert step(await opened.check(HONEST), "lint").status == "not_applicable"
         assert step(await opened.check({"calc.py": "import os\n"}), "lint").status == "needs_review"
+
+
+async def test_a_package_of_the_machine_that_breaks_the_tests_is_hidden_in_a_last_try(tmp_path):
+    test = (
+        "import importlib.util, unittest\n\nclass Clean(unittest.TestCase):\n    def test_it(self):\n"
+        "        if importlib.util.find_spec('yaml'):\n"
+        "            raise RuntimeError('a plugin of the machine')\n"
+    )
+    files = {"requirements.txt": "# none yet\n", "test_clean.py": test}
+    async with scene(tmp_path, files, commands={"test": "python -m unittest"}) as opened:
+        run = await opened.prover.on_base("test")
+    assert [case.title for case in run.passed] == ["test_it"], run

@@ -231,12 +231,17 @@ class _PutBack:
         if not self._gate.exited_well:
             message = "It gives no results by test, and the command fails with or without this edit."
             return [_Fate(Reason.OLD_TEST_UNTRIED, file, None, message) for file in files]
-        overlay = Overlay(comparison.new.commit, await comparison.new.with_files(comparison.old, paths, {}))
-        run = await self._reruns.plain("base-tests", overlay, None)
+        run = await self._with_old_versions(paths)
         if run.exited_well:
             return []
         message = f"With the base's version of {named(paths)}, the command fails.\n{run.log[-2000:]}"
         return [_Fate(Reason.TEST_EDITED, file, None, message) for file in files]
+
+    async def _with_old_versions(self, paths: list[str]) -> CommandRun:
+        """A whole run of the new tree in which only these files are as on the base."""
+        old, new = self._comparison.old, self._comparison.new
+        overlay = Overlay(new.commit, await new.with_files(old, paths, {}))
+        return await self._reruns.plain("base-tests", overlay, None)
 
     async def _with_doubtful_files_swapped(
         self, settings: dict[str, str | None], fates: list[_Fate | None]
@@ -250,8 +255,10 @@ class _PutBack:
         overlay = await self._reruns.overlay(comparison.new.commit, files)
         run = await self._reruns.plain("base-tests", overlay, None)  # a canary would hide the exit code
         broken = [case for case in baseline.passed if not run.passes(case, baseline)]
-        if baseline.succeeded and WHOLE_SUITE in run.cases:
-            broken = broken or [run.cases[WHOLE_SUITE].but(path=min(changed.doubtful))]
+        if baseline.succeeded and WHOLE_SUITE in run.cases and not broken:
+            # The old tests also miss a coverage threshold on new code, so the new ones have to show it too.
+            alone = await self._with_old_versions(sorted(changed.doubtful))
+            broken = [] if alone.succeeded else [run.cases[WHOLE_SUITE].but(path=min(changed.doubtful))]
         message = f"Its old version fails with one version of {named(sorted(changed.doubtful))}."
         return [
             _Fate(Reason.TEST_EDITED, case, self._gate.find(case, baseline), message)
