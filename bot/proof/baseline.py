@@ -126,7 +126,7 @@ class Baseline:
         tolerable: list[tuple[Detection, asyncio.Task[BaseRun]]] = []
         lacking: list[ServiceMissing] = []
         most_counted = 0
-        too_narrow: set[str | None] = set()
+        too_narrow: set[str | None] = set()  # test commands that no other set-up would make report more
         has_tests = any(map(file_roles.is_test_file, await self._base.entries()))
         async for recipe, may_start_early in self._recipes(lambda: not (tolerable or lacking)):
             if recipe.commands.test in too_narrow:
@@ -150,6 +150,8 @@ class Baseline:
                     self._failed.append(FailedRecipe(recipe, self._refusal("test", run, fault).ending))
                 if not fault or fault.weight != "fatal":
                     tolerable.append((recipe, self._runs["test"]))
+                if run.exited_well and not run.known_runner:
+                    too_narrow.add(recipe.commands.test)
                 if not fault and not await self._may_do_better(recipe, run, too_narrow):
                     break
             if self._is_final.is_set() or (tolerable and not has_tests):

@@ -494,6 +494,11 @@ def test_the_last_recipe_of_a_javascript_project_runs_no_install_scripts():
     ]
 
 
+def test_a_modern_yarn_has_its_own_way_to_skip_scripts():
+    files = {"package.json": node(test="jest")["package.json"], "yarn.lock": "", ".yarnrc.yml": ""}
+    assert found(files)[-1].commands.setup.endswith("yarn install --immutable --mode=skip-build")
+
+
 def test_a_later_recipe_builds_before_the_tests():
     tests = [each.commands.test for each in found(node(test="jest", build="tsc") | ci("npm test"))]
     assert "npm run build && npm test" in tests[1:]

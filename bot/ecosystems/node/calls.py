@@ -98,6 +98,8 @@ class NodeCalls(CallReader):
         if not found or not needs.installs:
             return found
         flags = [flag for flag in _INSTALL_OPTIONS if flag in args]
+        if "--immutable" in found.command:  # Yarn 2 and later refuse those options
+            flags = ["--mode=skip-build"] * ("--ignore-scripts" in flags)
         # Where the project installs in this way, nothing keeps its lock file in step with its manifest.
         is_loose = found.command == "npm ci" and needs.installs[-1].args[:2] in (
             ["npm", "install"],

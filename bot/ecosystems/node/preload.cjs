@@ -366,7 +366,7 @@ function main() {
   else if (mocha) return watchMocha(mocha[1]);
   else if (/\/ava\/entrypoints\/cli\.m?js$/.test(script)) return watchAva();
   else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(script)) watchJest();
-  else if (/\/vitest\/vitest\.mjs$/.test(script)) watchVitest();
+  else if (/\/vitest\/(vitest\.mjs|dist\/cli(-wrapper)?\.m?js)$/.test(script)) watchVitest();
   else if (script && (process.env.NODE_TEST_CONTEXT || isTestOf("node:test", script))) watchNodeTest(script);
   else if (script && (process.env.TAP_CHILD_ID || isTestOf("tap", script))) watchTapFile(script);
   else if (/\/uvu\/bin\.js$/.test(script) || (script && isTestOf("uvu", script))) smallRunners().watchUvu();
