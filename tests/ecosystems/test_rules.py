@@ -4,7 +4,8 @@ import io
 
 import pytest
 
-from bot.ecosystems import GATE_SETTINGS, PROBE, toolchains
+from bot.ecosystems import GATE_SETTINGS, PROBE, of_file, toolchains
+from bot.ecosystems.base import CanaryPlan
 from bot.ecosystems.cases import Case
 from bot.proof import probes
 from bot.proof.sources import definition
@@ -217,3 +218,17 @@ async def test_a_program_that_gives_only_an_exit_code_is_not_verified(tmp_path):
     proof = await prove(tmp_path, fix, files, commands={"test": None}, environ={"PATH": path_with("ctest")})
     expect(proof, "needs_review: no_canary")
     assert proof.fail_to_pass == ["ctest::test_odd"]
+
+
+@pytest.mark.parametrize(
+    ("source", "planted"),
+    [
+        (
+            "const path = '/:test(a)'\n  it('a', () => expect(1).toBe(1))",
+            "it('a b', () => { expect(2).toBe(3) })",
+        ),
+        ("test('a', () => expect(1).to.equal(1))", "test('a b', () => { expect(2).to.equal(3) })"),
+    ],
+)
+def test_a_canary_uses_only_the_names_that_its_file_does(source, planted):
+    assert planted in of_file("a.test.ts").with_canary(source, CanaryPlan(["a", "b"], 2, 3))[0]

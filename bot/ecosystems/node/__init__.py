@@ -255,7 +255,9 @@ class Node(base.Ecosystem):
 
 
 def _failing_test(source: str, name: str, got: int, wanted: int) -> str | None:
-    declare = re.search(r"(?<![\w.])(Deno\.test|test|it)(\.\w+)?\s*\(", source)
+    call = r"(Deno\.test|test|it)(\.\w+)?\s*\("
+    # One that starts a line is the surest, since the same letters may stand in a string or a comment.
+    declare = re.search(rf"(?m)^[ \t]*(?:await )?{call}", source) or re.search(rf"(?<![\w.]){call}", source)
     # uvu runs the tests that a suite has when its `run` is called.
     if suite := re.search(r"(?m)^([\w.]+)\.run\(\)", source) if re.search(r"[\"']uvu[\"']", source) else None:
         return f";{suite[1]}('{name}', () => {{ {_failing_assertion(source, got, wanted)} }}); {suite[0]}"
@@ -272,7 +274,8 @@ def _failing_test(source: str, name: str, got: int, wanted: int) -> str | None:
 def _failing_assertion(source: str, got: int, wanted: int) -> str:
     """An assertion of the kind that the file uses, since code could have disarmed just that kind."""
     if re.search(r"(?<![\w.])expect\(", source):
-        return f"expect({got}).toBe({wanted})"
+        is_chai = re.search(r"\)\s*\.to\.", source)  # the other's method would not compile
+        return f"expect({got}).{'to.equal' if is_chai else 'toBe'}({wanted})"
     if used := re.search(r"(?<![\w.])assert\.(equal|strictEqual|deepEqual|deepStrictEqual)\(", source):
         return f"{used[0]}{got}, {wanted})"
     return f"throw new Error('expected {wanted} but got {got}')"
