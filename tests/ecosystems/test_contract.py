@@ -25,6 +25,7 @@ from tests.support.repos import change, open_workspace
 every_runner = pytest.mark.parametrize("runner", PROBE.runners)
 SURVIVES = {("Vitest", "exit 0"), ("tap", "exit 0"), ("Deno", "exit 0"), ("CTest", "killed")}
 """The runners that outlive such a crash, and fail the test, its file or the whole command."""
+MARKS_BY_TEST = ("pytest", "unittest", "Vitest", "Jest", "Mocha", "node:test", "tape")
 
 
 def ecosystem_of(runner):
@@ -53,8 +54,8 @@ async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner, monkeypat
     """That takes reading passes and failures, picking tests, finding their source and planting a canary."""
     sample = SAMPLES[runner]
     options = sample.options()
-    traces, read = [], Trace.of
-    monkeypatch.setattr(Trace, "of", lambda *given: traces.append(read(*given)) or traces[-1])
+    marked_runs, read = [], Trace.of
+    monkeypatch.setattr(Trace, "of", lambda run, *rest: marked_runs.append(run) or read(run, *rest))
     commands = {"test": sample.command, "setup": "true", "lint": "true", "build": "true"}
     options["commands"] = commands | options.get("commands", {})
     async with scene(tmp_path, sample.files, **options) as opened:
@@ -67,7 +68,11 @@ async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner, monkeypat
     assert "1.5" in witness.message or "could not load" in witness.message
     assert [block.tests for block in proof.blocks if block.evidence == "needed"] == [[sample.witness]]
     if runner not in ("Bun", "Deno"):  # they load no probe, so their marks can't record
-        assert traces[0].hits and not traces[0].unsure
+        assert marked_runs[0].marks
+        assert marked_runs[0].cases[sample.witness].status == "passed"
+    if runner in MARKS_BY_TEST:
+        [[record]] = marked_runs[0].marks.values()
+        assert re.split(r"::|\s", record) == sample.witness.split("::")
 
 
 @pytest.mark.slow

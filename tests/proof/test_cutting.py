@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles, Comparison, Side
 from bot.proof.evidence import mutants
@@ -11,6 +12,7 @@ from bot.proof.evidence.labels import Labeller
 from bot.proof.evidence.marks import Marks
 from bot.proof.evidence.pieces import spans_by_file, with_partners
 from bot.proof.evidence.syntax import ParsedSource
+from bot.proof.evidence.undoing import reaction_to
 from bot.proof.steps.under_test import questions_in
 from bot.workspace import Repository
 from bot.workspace.repository import EMPTY_TREE
@@ -230,3 +232,20 @@ async def test_a_change_of_many_files_is_left_unchecked(cut, monkeypatch):
     assert [(block.evidence, block.needs_review) for block in blocks_of(result, labeller)] == [
         ("unchecked", True)
     ] * 3
+
+
+@pytest.mark.parametrize(
+    ("reported", "timed_out", "kind"),
+    [
+        (Case(id="t.py::a", status="passed"), False, "unnoticed"),
+        (Case(id="t.py::a", status="failed"), False, "noticed"),
+        (Case(id="t.py::a", status="unfinished"), True, "noticed"),
+        (Case(id="t.py::a", status="passed"), True, "unnoticed"),
+        (Case(id="t.py", status="unloaded"), False, "broken"),
+        (Case(id="other.py::b", status="failed"), False, "broken"),
+    ],
+)
+def test_only_a_test_that_ran_can_notice(reported, timed_out, kind):
+    gate = CommandRun(command="", exit_code=0).with_cases([Case(id="t.py::a", status="passed")])
+    run = CommandRun(command="", exit_code=0, timed_out=timed_out).with_cases([reported])
+    assert reaction_to(run, gate.passed, gate).kind == kind

@@ -28,7 +28,8 @@ async def test_a_fix_with_a_test_is_verified(tmp_path):
     expect(proof, "verified")
     assert proof.fail_to_pass == ["tests/test_odd.py::test_odd"]
     assert [(each.name, each.status) for each in proof.steps] == [
-        (name, "passed") for name in ("guards", "setup", "test", "fails_before", "base_tests", "canary")
+        (name, "passed")
+        for name in ("guards", "setup", "test", "fails_before", "base_tests", "canary", "evidence")
     ]
     [finding] = step(proof, "fails_before").findings
     assert (finding.path, finding.line) == ("tests/test_odd.py", 4)

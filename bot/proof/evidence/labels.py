@@ -121,7 +121,7 @@ class Labeller:
             trace = await trials.trace(tests)
             if any(piece in marks.of and not trace.seen_at(marks.of[piece]) for piece in self.open):
                 trace = await trials.through_set_up(trace)
-            self.unexecuted = self._unreached(trials, trace) if trace.is_telling and is_traced else []
+            self.unexecuted = self._unreached(trials, trace) if is_traced else []
             self.unsettled = []
 
         def can_notice(pieces: Sequence[Piece]) -> list[Case]:

@@ -131,7 +131,7 @@ def _in_place_of_deletion(span: LineSpan) -> SgNode | None:
     indent = min(
         (len(text) - len(text.lstrip()) for text in span.old_text.splitlines() if text.strip()), default=0
     )
-    statements = list(filter(source.is_statement, source.significant(range(len(source.lines)))))
+    statements = source.statements
     following = next((node for node in statements if node.range().start.line >= line), None)
     around = [node for node in source.significant(range(max(line - 1, 0), line)) if line in lines_of(node)]
     if (

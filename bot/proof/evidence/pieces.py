@@ -44,10 +44,12 @@ class EditedFile:
 
     def without(self, spans: Iterable["LineSpan"]) -> str:
         """The new text with these spans undone."""
-        lines, spans = list(self.new_lines), list(spans)
-        for span in sorted(spans, key=lambda span: span.order, reverse=True):
-            if not any(span.is_inside(other) for other in spans):
-                lines[span.new.start : span.new.stop] = self.old_lines[span.old.start : span.old.stop]
+        lines, outermost = list(self.new_lines), list[LineSpan]()
+        for span in sorted(spans, key=lambda span: span.order):
+            if not (outermost and span.is_inside(outermost[-1])):
+                outermost.append(span)
+        for span in reversed(outermost):
+            lines[span.new.start : span.new.stop] = self.old_lines[span.old.start : span.old.stop]
         return "".join(line.removesuffix("\n") + "\n" for line in lines[:-1]) + "".join(lines[-1:])
 
 

@@ -181,6 +181,11 @@ class ParsedSource:
             return False
         return (parent.kind() in self.rules.bodies and node != parent.field("value")) or self.is_bare(node)
 
+    @cached_property
+    def statements(self) -> list[SgNode]:
+        """All that are not inert, in order."""
+        return list(filter(self.is_statement, self.significant(range(len(self.lines)))))
+
     def is_bare(self, node: SgNode) -> bool:
         """Whether a statement is a whole branch with no braces around it."""
         parent = node.parent()
