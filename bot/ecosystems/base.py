@@ -188,6 +188,8 @@ class StatementRules:
 
     Each line there is a number, or a number, a test's file and its name with tabs between them.
     """
+    has_comma_operator: bool = False
+    """Whether `(mark, expression)` can stand for an expression that is a function's whole body."""
     runs_top_level: bool = False
     """Whether statements may stand outside functions."""
 

@@ -127,6 +127,7 @@ async def test_a_piece_is_undone_with_those_that_need_its_names(cut, old, new, w
     [
         ("a.py", '@d\ndef f(a):\n "Doc."\n if a: return 1\n match a:\n  case 1:\n   g()\n', 4),
         ("a.ts", "export const f = (a) => {\nif (a) return 1\nelse g()\nswitch (a) { case 1: h() }\n}\n", 5),
+        ("a.js", "const f = (a) => ({ a })\n", 1),
         ("a.go", GO, 2),
         ("a.rs", "fn f(a: i32) -> i32 {\n    let b = a;\n    b\n}\n", 2),
         ("A.java", "class A {\n  int f(int a) {\n    if (a > 1) return 2;\n    return a;\n  }\n}\n", 3),

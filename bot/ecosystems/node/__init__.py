@@ -194,6 +194,7 @@ class Node(base.Ecosystem):
         logging=r"(console\.(debug|trace)|debug|(this\.)?[_#]?(log|logger)\.(trace|debug|info|warn|error))\(",
         comment="//",
         mark=";globalThis.process.ralphMark(NUMBER, globalThis);",
+        has_comma_operator=True,
         runs_top_level=True,
     )  # fmt: skip
 

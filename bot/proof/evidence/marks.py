@@ -79,7 +79,12 @@ def _with_marks(file: EditedFile, numbers: Mapping[SgNode, int]) -> str:
     insertions = []
     for node, number in numbers.items():
         start, end, mark = node.range().start, node.range().end, ecosystem.mark(file.path, number)
-        if source.is_bare(node):
+        if not source.is_statement(node):  # a function's body that is one expression
+            insertions += [
+                (start.line, start.column, 1, f"({mark.strip(';')}, "),
+                (end.line, end.column, -1, ")"),
+            ]
+        elif source.is_bare(node):
             insertions += [(start.line, start.column, 1, f"{{{mark} "), (end.line, end.column, 0, "}")]
         else:
             indent = lines[start.line][: start.column].lstrip("\ufeff")
@@ -117,6 +122,8 @@ def _function_defined_by(source: ParsedSource, node: SgNode) -> SgNode | None:
 
 def _first_statement(source: ParsedSource, function: SgNode) -> SgNode | None:
     body = function.field("body")
+    if body and body.kind() not in source.rules.bodies and source.rules.has_comma_operator:
+        return body
     while body and body.kind() in source.rules.bodies:
         inner = [node for node in body.named_children() if not source.is_inert(node)]
         if first := next(filter(source.is_statement, inner), None):
