@@ -33,8 +33,9 @@ def pytest_configure():
     for name in list(filter(AMBIENT.fullmatch, os.environ)):
         del os.environ[name]
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GIT_TERMINAL_PROMPT="0")
-    # A script's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+    # A background job ignores Ctrl-C and `nohup` a hang-up, which the programs under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
