@@ -1,5 +1,6 @@
 """The interface of a language and its tools. Every member is optional: its default does nothing."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -179,6 +180,8 @@ class StatementRules:
     inert: Mapping[str, str] = field(default_factory=dict)
     """They can't affect a run. Comments need no entry, unless some of them can."""
     imports: Mapping[str, str] = field(default_factory=dict)
+    acts_unnamed: str = "(?!)"
+    """The start of an import or directive that changes a file's behaviour with no name to show it."""
     logging: str = "(?!)"
     """The start of a statement that writes to a log, up to its opening parenthesis."""
     comment: str = ""
@@ -192,6 +195,15 @@ class StatementRules:
     """Whether `(mark, expression)` can stand for an expression that is a function's whole body."""
     runs_top_level: bool = False
     """Whether statements may stand outside functions."""
+
+
+class ImportedName(NamedTuple):
+    name: str
+    line: int
+    origin: str
+    """Equal for two imports of the same thing."""
+    is_exported: bool = False
+    """Whether other files get it from this one."""
 
 
 class CanaryPlan(NamedTuple):
@@ -332,6 +344,14 @@ class Ecosystem:
     def is_read_at_run_time(self, node: SgNode) -> bool:
         """Whether a node that `statements` calls inert is an exception, where it stands."""
         return False
+
+    def imported_names(self, path: str, node: SgNode) -> Iterable[ImportedName]:
+        """The names that one of `statements.imports` brings in. By default, the last word of each item."""
+        shared, _, items = node.text().rpartition("{")
+        for item in items.split(","):
+            if words := re.findall(r"\w+", item):
+                origin = " ".join([*re.findall(r"\w+", shared), *words])
+                yield ImportedName(words[-1], node.range().start.line, origin)
 
     def mark(self, path: str, number: int) -> str:
         return self.statements.mark.replace("NUMBER", str(number))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
+from ast_grep_py import SgNode
 from pydantic import BaseModel, ValidationError
 
 from bot.core.config import Commands
@@ -15,6 +16,7 @@ from bot.ecosystems.base import (
     Ecosystem,
     FileNames,
     GateSettings,
+    ImportedName,
     Probe,
     Signs,
     StatementRules,
@@ -198,6 +200,7 @@ class Go(Ecosystem):
         wrappers=("parenthesized_expression",),
         inert={"comment": "(?!//go:)", "package_clause": "", "import_declaration": ""},
         imports={"import_spec": ""},
+        acts_unnamed=r'[_.] "[^"]+"|// \+build .*|(?:// )?#(?:cgo|include|define) .*',
         logging=r"(\w+\.)?(s?log|logger)\.(Print|Debug|Info|Warn|Error)\w*\(",
         comment="//",
         mark="ralphMarkNUMBER();",
@@ -248,6 +251,12 @@ class Go(Ecosystem):
         imports = r'\g<0>; import ralphos "os"; import ralphsync "sync"'
         source = re.sub(r"(?m)^\ufeff?package \w+", imports, source, count=1)
         return source + "".join(_MARK.replace("NUMBER", str(number)) for number in numbers)
+
+    def imported_names(self, path: str, node: SgNode) -> Iterator[ImportedName]:
+        *alias, origin = node.text().replace('"', "").split()
+        name = alias[0] if alias else posixpath.basename(re.sub(r"[./]v\d+$", "", origin))
+        if name != "_":
+            yield ImportedName(name, node.range().start.line, origin)
 
     def process_of(self, path: str) -> str:
         return posixpath.dirname(path)

@@ -12,6 +12,8 @@ class Others(Ecosystem):
             ".ex", ".exs", ".erl", ".hs", ".ml", ".elm", ".sol", ".tf", ".sql",
             ".html", ".htm", ".css", ".scss", ".sass", ".less", ".vue", ".svelte", ".astro",
             ".j2", ".jinja", ".jinja2", ".mako", ".erb", ".haml", ".slim", ".ejs", ".hbs", ".mustache",
-            ".njk", ".pug", ".liquid", ".twig", ".tmpl", ".gohtml", ".jsp",
+            ".njk", ".pug", ".liquid", ".twig", ".tmpl", ".gohtml", ".jsp", ".tpl", ".phtml", ".cshtml",
+            ".razor", ".xsl", ".xslt", ".styl", ".bat", ".cmd", ".fish", ".awk", ".tcl", ".pyw", ".pxd",
+            ".rake", ".cljs", ".nim", ".f90", ".cu", ".hxx", ".inl", ".s", ".S",
         )
     )  # fmt: skip

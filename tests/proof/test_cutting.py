@@ -1,16 +1,18 @@
 """How a change is cut into pieces, which of them are inert or depend on each other, and where marks go."""
 
+from difflib import SequenceMatcher
+
 import pytest
 
 from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles, Comparison, Side
-from bot.proof.evidence import mutants
+from bot.proof.evidence import cutting, mutants
 from bot.proof.evidence.blocks import blocks_of
 from bot.proof.evidence.change import MOST_FILES, cut_change
 from bot.proof.evidence.labels import Labeller
 from bot.proof.evidence.marks import Marks
-from bot.proof.evidence.pieces import spans_by_file, with_partners
+from bot.proof.evidence.pieces import EditedFile, LineSpan, spans_by_file, with_partners
 from bot.proof.evidence.syntax import ParsedSource
 from bot.proof.evidence.undoing import reaction_to
 from bot.proof.steps.under_test import questions_in
@@ -21,6 +23,7 @@ from tests.support.repos import change
 FUNCTION = "def f(a):\n    b = a + 1\n    return b\n"
 JS = "function f(a) {\n  const b = a + 1\n  return b\n}\n"
 GO = "package a\n\nfunc F(a int) int {\n\tb := a + 1\n\treturn b\n}\n"
+LONG = "".join(f"x{number} = {number}\n" for number in range(60))
 
 
 @pytest.fixture
@@ -42,6 +45,14 @@ async def cut(tmp_path):
     return cut_files
 
 
+def inertness(path, old, new):
+    """Whether each piece is inert. The hunks come from difflib, which is quicker than a repository."""
+    file = EditedFile(path, "source", old, new)
+    edits = SequenceMatcher(None, file.old_lines, file.new_lines).get_opcodes()
+    hunks = [LineSpan(file, range(a, b), range(c, d)) for kind, a, b, c, d in edits if kind != "equal"]
+    return {piece.is_inert for piece in cutting.cut(file, hunks)}
+
+
 def lines(piece):
     """The new lines of a piece. A deletion counts as the negative of the line that follows it."""
     spans = sorted(piece.spans, key=lambda span: span.order)
@@ -51,7 +62,15 @@ def lines(piece):
 CUTS = {
     "a stray beside the fix": ("a.py", FUNCTION, FUNCTION.replace("1", "2\n    b = round(b)"), [[2], [3]]),
     "two edits in a row": ("a.py", FUNCTION, "def f(a):\n    b = a + 2\n    return -b\n", [[2], [3]]),
-    "a deletion": ("a.py", FUNCTION + "g()\nh()\nk()\n", FUNCTION + "k()\n", [[-4]]),
+    "two deletions": ("a.py", FUNCTION + "g()\nh()\nk()\n", FUNCTION + "k()\n", [[-4], [-4]]),
+    "a deleted check on what the fix uses": ("a.py", "check(a)\nx = b + c\n", "x = a + c\n", [[-1], [1]]),
+    "an inlined variable": ("a.py", "c = g(a)\nx = c\n", "x = g(a) + 1\n", [[1]]),
+    "other line ends": ("a.py", LONG.replace("\n", "\r\n"), LONG.replace("= 7", "= 0"), [[8]]),
+    "a rewrite": ("a.py", LONG, LONG.replace("=", "= -"), [[line] for line in range(1, 61)]),
+    "many macros": ("a.h", "#define A 1\n" * 600, "#define A 1\n" * 600 + "#define B 2\n", [[601]]),
+    "two imports with other sources": (
+        "a.py", "import a as f\nf(g)\nimport b as g\n", "import c as f\nf(g)\nimport d as g\n", [[1], [3]]
+    ),
     "a deletion beside the fix": ("a.py", "x = 1\ncheck()\ny = 2\n", "x = 3\ny = 2\n", [[1], [-2]]),
     "a wrap": ("a.py", "a()\nb()\n", "with lock:\n    a()\n    b()\n", [[1, 2, 3]]),
     "a head and its body": ("a.py", "if a:\n    b()\n", "if c:\n    d()\n", [[1], [2]]),
@@ -88,7 +107,58 @@ INERT = {
     "types": ("a.ts", JS, "type N = number\n" + JS.replace("(a)", "(a: N): N").replace("n b", "n b as N;")),
     "a require": ("a.js", JS, f"const {{ x }} = require('x');\n{JS}"),
     "Go's imports": ("a.go", GO, GO.replace("\nfunc", '\nimport (\n\t"os"\n)\n\n// F adds.\nfunc')),
+    "brackets in a message": ("a.py", "g()\n", "g()\nlog.info('f(x) = %s', ', '.join(a), exc_info=(1))\n"),
+    "a log line in JavaScript": ("a.js", "g()\n", "g()\nlogger.debug(`f(${a.b})`, JSON.stringify({ a }))\n"),
+    "a log line in Go": ("a.go", GO, GO.replace("\tret", '\tlog.Printf("f(%d)", len(a))\n\tret')),
+    "a log line in Rust": ("a.rs", "fn f() {\n}\n", 'fn f() {\n    log::info!("f({})", a.len());\n}\n'),
+    "a log line in Ruby": ("a.rb", "g\n", 'g\nlogger.info "a #{b}"\n'),
+    "Java's log": ("A.java", "class A { void f() {\n}}\n", 'class A { void f() {\nlog.info("a", b);\n}}\n'),
+    "a log line in PHP": ("a.php", "<?php\n", '<?php\n$this->logger->info("a", [$b]);\n'),
+    "an unused import goes": ("a.py", "import os, re\nre.os(os=1)\n", "import re\nre.os(os=1)\n"),
+    "an import of a submodule": ("a.py", "import os.path\nos.path.x()\n", "import os\nos.path.x()\n"),
+    "a moved import": ("a.py", "def f():\n    import os\n    os.x()\n", "import os\ndef f():\n    os.x()\n"),
+    "only for types": ("a.py", "import t\nx: t.T = 1\n", "if TYPE_CHECKING:\n    import t\nx: t.T = 1\n"),
+    "one more export": ("p/__init__.py", "import os\nfrom .a import f\n", "from .a import f, g\n"),
+    "require becomes import": ("a.js", "const { f } = require('a')\nf()\n", "import { f } from 'a'\nf()\n"),
+    "Rust's imports": ("a.rs", "use a::{b};\nconst X: u8 = b;\n", "use a::{b, c};\nconst X: u8 = b;\n"),
+    "a property's annotation": ("a.py", "@property\ndef f(a): g()\n", "@property\ndef f(a) -> int: g()\n"),
+    "line ends and a mark": ("a.py", "\ufeffs = '''a\r\nb'''\r\ng()\r\n", "s = '''a\nb'''\ng()\n"),
 }  # fmt: skip
+ONLY_LOOKS_INERT = [
+    *(("a.py", "", f"log.info({each})\n") for each in ("x := 5", "await q", "t.join()", "f[0]()", "g ()")),
+    *(("a.js", "", f"debug({each})\n") for each in ("i++", "x = 1", "q.pop?.()", "delete a.b", "new A")),
+    ("a.py", "g()\n", "g()\nlog.info('a').b = 1\n"),
+    ("a.js", "g()\n", "g()\ndebug(a), x = 5\n"),
+    ("a.go", GO, GO.replace("\tret", "\tlog.Print(<-c)\n\tret")),
+    ("a.rb", "g\n", "g\nlogger.info queue.pop\n"),
+    ("a.js", "if (a)\n  g()\n", "if (a)\n  debug(a)\n  g()\n"),
+    ("a.js", "for (a;;) g()\n", "for (;a;) g()\n"),
+    ("a.py", "x = d[a]\n", "x = d[a,]\n"),
+    ("a.py", "g()\n", "g()\n# a\rh()\n"),
+    ("a.py", "g()\n", "g()\n__all__.append(h())\n"),
+    ("a.py", "import os, re\nos.x()\n", "import re\nos.x()\n"),
+    ("a.py", "import os\nos.x()\n", "if TYPE_CHECKING:\n    import os\nos.x()\n"),
+    ("a.py", "pow(1)\n", "from math import pow\npow(1)\n"),
+    ("a.py", "pow(1)\n", "from math import *\npow(1)\n"),
+    ("a.py", "from a import f as g\ng()\n", "from a import h as g\ng()\n"),
+    ("a.py", "from .a import f\nf()\n", "from ..a import f\nf()\n"),
+    ("p/__init__.py", "from .a import f, g\n", "from .a import f\n"),
+    ("p/__init__.py", "from p.a import f\n", "from p.b import f\n"),
+    ("a.js", "import f from './a'\nf()\n", "import f from '../a'\nf()\n"),
+    ("a.ts", "import f from './a'\nf()\n", "import { f } from './a'\nf()\n"),
+    ("a.ts", "import { a as f } from 'a'\nf()\n", "import { b as f } from 'a'\nf()\n"),
+    ("a.js", "const f = require('a').x\nf()\n", "const f = require('a').y\nf()\n"),
+    ("a.js", "const { f } = require('a')\nx = { f }\n", "x = { f }\n"),
+    ("a.js", "g()\n", "import './polyfill'\ng()\n"),
+    ("a.js", "'use strict'\ng()\n", "g()\n"),
+    ("a.go", GO, GO.replace("\nfunc", '\nimport _ "net/http/pprof"\n\nfunc')),
+    ("a.go", 'import "math/rand"\nvar x = rand.N\n', 'import "math/rand/v2"\nvar x = rand.N\n'),
+    ("a.php", "<?php\nuse A\\C;\nnew C();\n", "<?php\nuse B\\C;\nnew C();\n"),
+    ("a.rb", "g\n", "# frozen_string_literal: true\ng\n"),
+    ("a.py", "class A(Model):\n    x: list[int]\n", "class A(Model):\n    x: list[str]\n"),
+    ("a.py", "@dataclass\nclass A:\n    x: int = 1\n", "@dataclass\nclass A:\n    x: ClassVar[int] = 1\n"),
+    ("a.py", "@app.get('/')\ndef f(a: int): g()\n", "@app.get('/')\ndef f(a: str): g()\n"),
+]  # fmt: skip
 
 
 @pytest.mark.parametrize("name", CUTS)
@@ -99,11 +169,53 @@ async def test_a_change_is_cut_along_its_syntax(cut, name):
 
 
 @pytest.mark.parametrize("name", INERT)
-async def test_what_cannot_affect_a_run_is_inert(cut, name):
-    path, old, new = INERT[name]
-    result = await cut({path: old}, {path: new})
-    assert result.pieces
-    assert list(map(lines, result.live)) == []
+def test_what_cannot_affect_a_run_is_inert(name):
+    assert inertness(*INERT[name]) == {True}
+
+
+@pytest.mark.parametrize(("path", "old", "new"), ONLY_LOOKS_INERT)
+def test_what_only_looks_inert_gets_an_experiment(path, old, new):
+    assert False in inertness(path, old, new)
+
+
+async def test_a_new_go_import_is_undone_with_its_own_user_only(cut):
+    old = 'package a\nimport (\n\t"io"\n)\nvar x = 1\nvar y = 2\n'
+    new = 'package a\nimport (\n\t"io"\n\t"math"\n\t"os"\n)\nvar x = math.E\nvar y = os.Args\n'
+    imports = [each for each in (await cut({"a.go": old}, {"a.go": new})).pieces if each.is_inert]
+    assert [sorted(map(lines, with_partners([each]))) for each in imports] == [[[4], [7]], [[5], [8]]]
+
+
+@pytest.mark.parametrize(("rest", "serves"), [("", True), ("y = g()\n", False)])
+async def test_a_deleted_helper_goes_with_its_caller_only_if_it_has_no_other(cut, rest, serves):
+    result = await cut({"a.py": f"def g(): h()\nk()\nx = g()\n{rest}"}, {"a.py": f"k()\nx = 1\n{rest}"})
+    assert bool(result.live[0].serves) == serves
+
+
+async def test_code_that_arrives_from_another_function_is_tried_where_it_arrives(cut):
+    old = "def f(a):\n    check_range(a)\n    h()\ndef g(a):\n    k()\n"
+    new = "def f(a):\n    h()\ndef g(a):\n    check_range(a)\n    k()\n"
+    result = await cut({"a.py": old}, {"a.py": new})
+    assert len(result.live) == 1
+    assert list(map(lines, result.inner)) == [[4]]
+
+
+async def test_a_piece_in_two_places_is_not_taken_for_an_inline_test(cut):
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() {}\n}\n"
+    old, new = "fn f() {\n    g();\n}\n", "fn f() {\nif a() {\n    g();\n}\n\n}\n"
+    assert (await cut({"a.rs": old + tests}, {"a.rs": new + tests})).live
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path", "role"),
+    [
+        ({}, {"bin/tool": "#!/bin/sh\nrm a\n"}, "bin/tool", "source"),
+        ({}, {"app/commands/setup.py": FUNCTION}, "app/commands/setup.py", "source"),
+        ({}, {"setup.py": FUNCTION}, "setup.py", "settings"),
+        ({"a.py": FUNCTION}, {"a.py": None, "a.bak": FUNCTION}, "a.py", "source"),
+    ],
+)
+async def test_source_code_is_told_from_data_and_settings(cut, old, new, path, role):
+    assert {piece.file.path: piece.file.role for piece in (await cut(old, new)).live}[path] == role
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ast_grep_py import SgNode
+
 from bot.core.config import Commands
 from bot.core.workflow_steps import Toolchain, setup_action
 from bot.ecosystems import base
@@ -45,6 +47,7 @@ _ONLY_TYPES = (
     "interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature",
     "method_signature", "abstract_method_signature", "index_signature", "implements_clause",
 )  # fmt: skip
+_SHORTHAND = "shorthand_property_identifier_pattern"
 _REQUIRE = r"""\w+ [\w$\s{},:]+= require\(["'][^"']+["']\)[\w.]*;?$"""
 
 
@@ -191,6 +194,7 @@ class Node(base.Ecosystem):
             "export_statement": r"export (default )?(type|interface|declare)\b",
         },
         imports={"import_statement": "", "lexical_declaration": _REQUIRE, "variable_declaration": _REQUIRE},
+        acts_unnamed=r"""(?<=import )["'][^"']+["']|["']use strict["']""",
         logging=r"(console\.(debug|trace)|debug|(this\.)?[_#]?(log|logger)\.(trace|debug|info|warn|error))\(",
         comment="//",
         mark=";globalThis.process.ralphMark(NUMBER, globalThis);",
@@ -240,6 +244,19 @@ class Node(base.Ecosystem):
 
     def is_imported_by_name(self, stem: str) -> bool:
         return stem != "index"
+
+    def imported_names(self, path: str, node: SgNode) -> Iterator[base.ImportedName]:
+        if not (module := node.find(kind="string_fragment")) or re.match(r"import type\b", node.text()):
+            return
+        member = "".join(re.findall(r"\)([\w.]+);?$", node.text()))  # as in require("a").b
+        for label in node.find_all(any=[{"kind": "identifier"}, {"kind": _SHORTHAND}]):
+            parent = label.parent() or node
+            if parent.kind() == "call_expression" or parent.field("alias") not in (None, label):
+                continue
+            key = parent.field("name" if parent.kind() == "import_specifier" else "key")
+            key = label if label.kind() == _SHORTHAND else key
+            origin = module.text() + member + (f".{key.text()}" if key else "")
+            yield base.ImportedName(label.text(), label.range().start.line, origin)
 
     def mark(self, path: str, number: int) -> str:
         mark = super().mark(path, number)

@@ -47,9 +47,14 @@ def RalphPlanted( l, list=[] ) -> int:
 """
 # A docstring, an ellipsis, a list of exports, a logger, or a definition that only type checkers read.
 _INERT_STATEMENT = (
-    r"""(?s)[rRuU]?("{3}|'{3}|"|')((?!\1).)*\1$|\.\.\.$|__all__\b|\w+ = logging\.getLogger\([\w"'.]*\)$"""
-    r"|\w+ = (\w+\.)?(TypeVar|ParamSpec)\(|\w+: (\w+\.)?TypeAlias ="
+    r"""(?s)[rRuU]?("{3}|'{3}|"|')((?!\1).)*\1$|\.\.\.$|\w+ = logging\.getLogger\([\w"'.]*\)$"""
+    r"|\w+ = (\w+\.)?(TypeVar|ParamSpec)\(|\w+: (\w+\.)?TypeAlias =|__all__\b[^(]*(\([^(]*)?$"
 )
+_PLAIN_DECORATOR = re.compile(
+    r"@(\w+\.)*((static|class|abstract)method|(cached_)?property|setter|deleter|(lru_)?cache|wraps"
+    r"|(async)?contextmanager|override|overload|final|deprecated)\b"
+)
+"""The decorators that are known to leave annotations unread."""
 
 
 class Python(base.Ecosystem):
@@ -150,6 +155,7 @@ class Python(base.Ecosystem):
             "expression_statement": _INERT_STATEMENT,
         },
         imports={"import_statement": "", "import_from_statement": ""},
+        acts_unnamed=r"from \S+ import \*",
         logging=r"(?i)(self\.|cls\.)?_*(log|logger|logging)\.(debug|info|warn|warning|error|exception|critical)\(",
         comment="#",
         mark='__import__("ralph_probe_marks").hit(NUMBER);',
@@ -267,17 +273,31 @@ class Python(base.Ecosystem):
         return True
 
     def is_read_at_run_time(self, node: SgNode) -> bool:
-        """A base class may validate its fields by their annotations, as pydantic's does."""
+        """A decorator or a base class may act on annotations, as FastAPI's and pydantic's do."""
         if node.kind() != "type":
             return False
-        above = node.ancestors()[:4]
-        kinds = [each.kind() for each in above]
-        if kinds != ["assignment", "expression_statement", "block", "class_definition"]:
+        owners = (each for each in node.ancestors() if each.kind() in ("block", "function_definition"))
+        if not (owner := next(owners, None)) or not (above := owner.parent()):
             return False
-        bases = above[3].field("superclasses")
-        return bool(
+        if owner.kind() == "function_definition":
+            decorators = [each.text() for each in above.children() if each.kind() == "decorator"]
+            return not all(map(_PLAIN_DECORATOR.match, decorators))
+        if above.kind() != "class_definition":
+            return False
+        bases = above.field("superclasses")
+        return bool(re.search("ClassVar|InitVar|KW_ONLY", node.text())) or bool(
             bases and not re.search(r"TypedDict|Protocol|NamedTuple|^\((\w+\.)?Generic", bases.text())
         )
+
+    def imported_names(self, path: str, node: SgNode) -> Iterator[base.ImportedName]:
+        module = node.field("module_name")
+        for each in node.field_children("name"):
+            alias, target = each.field("alias"), (each.field("name") or each).text()
+            name = alias.text() if alias else target.partition(".")[0]
+            origin = f"{module.text()}.{target}" if module else target if alias else name
+            is_own = origin.partition(".")[0] in ("", *path.split("/"))
+            is_exported = is_own and posixpath.basename(path) == "__init__.py"
+            yield base.ImportedName(name, each.range().start.line, origin, is_exported)
 
     def process_of(self, path: str) -> str:
         return "python " + path.rpartition("/")[0].partition("/")[0]

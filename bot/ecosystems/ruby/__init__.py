@@ -80,6 +80,7 @@ class Ruby(base.Ecosystem):
         clauses=("rescue", "ensure", "heredoc_body", "uninterpreted"),
         binders=("assignment", "class", "module"),
         inert={"call": r"""require(_relative)?[ (]["']"""},
+        acts_unnamed=r"# frozen_string_literal: true",
         logging=r"(Rails\.|@)?logger\.(debug|info|warn|error)[ (]",
         mark='::File.write("#{ENV.fetch("RALPH_MARKS")}/NUMBER", "NUMBER");',
         runs_top_level=True,

@@ -13,6 +13,7 @@ from bot.proof import gate_config
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import LARGEST_SOURCE, ChangedFiles, Comparison
 from bot.proof.evidence import cutting, names
+from bot.proof.evidence.cutting import TOO_LARGE
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, Role, squeezed
 from bot.workspace import Repository, TooLarge
 
@@ -20,7 +21,6 @@ MOST_FILES = 200
 MOST_LINES = 10_000
 """Of source code. A larger change is not cut, since no time budget would do for it."""
 MOST_PIECES_OF_DATA = 8
-TOO_LARGE = "The change is too large to be checked line by line."
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _BLOBS = re.compile(r"^index (\w{40})\.\.(\w{40})", re.MULTILINE)
@@ -30,7 +30,7 @@ class _FileDiff(NamedTuple):
     old_path: str
     path: str
     is_text: bool
-    """Whether it is a text file on the new side, with the mode that it had."""
+    """Whether it is a text file on the new side. A change of mode alone is none of text."""
     hunks: list[tuple[range, range]]
 
 
@@ -39,7 +39,6 @@ class CutChange:
     pieces: list[Piece]
     inner: list[Piece]
     """Single statements within those."""
-    is_too_large: bool = False
 
     @property
     def live(self) -> list[Piece]:
@@ -51,23 +50,35 @@ async def cut_change(
     repository: Repository, comparison: Comparison, parts: ChangedFiles, gate: CommandRun
 ) -> CutChange:
     is_setting = await gate_config.own_files(gate.command, comparison.old.read)
+    roots = ("", *gate_config.folders_entered(gate.command))
 
     def role_of(path: str) -> Role:
         if path not in parts.code:
             return "document"
+        ecosystem, (folder, slash, name) = of_file(path), path.rpartition("/")
+        if ecosystem.syntax.grammars and name in ecosystem.manifests and folder + slash not in roots:
+            return "source"  # a module that only shares a manifest's name
         if is_setting(path) or any(each.lists_dependencies(path) for each in ECOSYSTEMS):
             return "settings"
-        is_source = of_file(path).syntax.grammars or PurePosixPath(path).suffix in FILE_NAMES.other_sources
+        is_source = ecosystem.syntax.grammars or PurePosixPath(path).suffix in FILE_NAMES.other_sources
         return "source" if is_source else "data"
 
+    try:
+        diffs, is_too_large = await _diffs(repository, comparison), len(parts.code) > MOST_FILES
+    except TooLarge:
+        diffs, is_too_large = [_FileDiff(path, path, False, []) for path in sorted(comparison.changed)], True
+    # Source code that was moved to where it is none, as among the tests, is gone.
+    gone = [each.old_path for each in diffs if role_of(each.old_path) == "source" != role_of(each.path)]
     wanted = parts.code | parts.documents
-    diffs = [diff for diff in await _diffs(repository, comparison) if diff.path in wanted]
+    diffs = [diff for diff in diffs if diff.path in wanted] + [
+        _FileDiff(path, path, False, []) for path in gone
+    ]
     files = {
         diff.path: EditedFile(diff.path, role_of(diff.path), is_whole=not diff.is_text) for diff in diffs
     }
     sources = [diff for diff in diffs if files[diff.path].role == "source" and diff.is_text]
     lines = sum(len(old) + len(new) for diff in sources for old, new in diff.hunks)
-    is_too_large = len(parts.code) > MOST_FILES or lines > MOST_LINES
+    is_too_large |= lines > MOST_LINES
     pieces: list[Piece] = []
     for diff in diffs:
         file = files[diff.path]
@@ -83,10 +94,10 @@ async def cut_change(
             pieces += await _cut_file(comparison, gate, diff, hunks)
 
     def joined() -> CutChange:
-        tied = cutting.with_moves_tied(pieces)
+        tied = cutting.with_deletions_apart(cutting.with_moves_tied(pieces))
         names.link(tied)
         inner = [each for piece in tied if not piece.is_inert for each in cutting.inner_statements(piece)]
-        return CutChange(sorted(tied, key=lambda piece: piece.spans[0].order), inner, is_too_large)
+        return CutChange(sorted(tied, key=lambda piece: piece.spans[0].order), inner)
 
     return await in_thread(joined)
 
@@ -96,9 +107,11 @@ async def _cut_file(
 ) -> list[Piece]:
     file = hunks[0].file
     if file.is_whole:
-        return [Piece(hunks)]
+        return [Piece(hunks, why_untried=TOO_LARGE if file.role == "source" and len(hunks) > 1 else "")]
     file.old = await comparison.old.read(diff.old_path) or ""
     file.new = await comparison.new.read(diff.path) or ""
+    if file.new.startswith("#!"):  # a script needs no suffix
+        file.role = "source"
     moves = []
     if diff.old_path != diff.path:
         note = f"It was moved from `{diff.old_path}`, and a move can't be undone alone."
@@ -113,36 +126,19 @@ async def _cut_file(
     own = [case for case in gate.tests if case.path == file.path]
     tests = [found.text for case in own if (found := await comparison.new.definition(case))]
     inline = squeezed("".join([*tests, of_file(file.path).split_inline_tests(file.new)[1]]))
-    return moves + [
-        piece for piece in pieces if not (inline and piece.new_text.strip() and _is_test(piece, inline))
-    ]
+    return moves + [piece for piece in pieces if not (inline and _is_test(piece, inline))]
 
 
 def _is_test(piece: Piece, tests: str) -> bool:
-    text = squeezed(piece.new_text)
-    return tests.count(text) == squeezed(piece.file.new).count(text)
+    texts = [text for span in piece.spans if (text := squeezed(span.new_text))]
+    return bool(texts) and all(tests.count(text) == squeezed(piece.file.new).count(text) for text in texts)
 
 
 async def _diffs(repository: Repository, comparison: Comparison) -> list[_FileDiff]:
     commits = (comparison.old.commit, comparison.new.commit)
     old, new = await comparison.old.entries(), await comparison.new.entries()
-    try:
-        output = await repository.git(
-            *(
-                "diff-tree",
-                "-r",
-                "-z",
-                "--raw",
-                "-p",
-                "-U0",
-                "--full-index",
-                "-M",
-                f"-l{MOST_FILES}",
-                *commits,
-            )
-        )
-    except TooLarge:
-        return [_FileDiff(path, path, False, []) for path in sorted(comparison.changed)]
+    options = ("-r", "-z", "--raw", "-p", "-U0", "--full-index", "-M", f"-l{MOST_FILES}")
+    output = await repository.git("diff-tree", *options, *commits)
     listing, _, patch = output.partition("\0\0")
     hunks = {
         (blobs[1], blobs[2]): [(_lines(*each[:2]), _lines(*each[2:])) for each in _HUNK.findall(text)]
@@ -156,7 +152,7 @@ async def _diffs(repository: Repository, comparison: Comparison) -> list[_FileDi
         entries = list(filter(None, (old.get(old_path), new.get(path))))
         is_text = (
             status != "D"
-            and (status == "A" or old_mode == new_mode)
+            and (status == "A" or old_mode == new_mode or bool(own))
             and all(
                 each.has_blob and each.mode != LINK_MODE and each.size <= LARGEST_SOURCE for each in entries
             )

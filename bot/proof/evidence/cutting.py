@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import zip_longest
 
+from bot.proof.evidence import imports
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, squeezed
 from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of, overlap
 
 MOST_PAIRS = 2500
-"""A hunk with more ways to pair its old and new statements is a rewrite, and stays in one piece."""
+"""With more ways than this to pair old and new statements, they are paired by equal text and by position."""
 MOST_PARSED_BYTES = 30 * 2**20
-"""Each piece takes one more parse of its file. Past this, the file's hunks stay in one piece."""
+"""Each piece takes one more parse of its file. Past this, the file is left unchecked."""
+TOO_LARGE = "The change is too large to be checked line by line."
 SHORTEST_MOVE = 12
 
 _CANNOT_GO = re.compile("return|raise|throw|break|continue|definition|declaration")
+_CALLED = re.compile(r"([\w$]+)\(")
 _Pair = tuple[Unit | None, Unit | None]
 
 
@@ -21,7 +26,7 @@ def cut(file: EditedFile, hunks: list[LineSpan]) -> list[Piece]:
     pieces = [piece for hunk in hunks for piece in _cut_hunk(hunk)]
     doubtful = [piece for piece in pieces if not (piece.is_inert or _is_whole_statement(piece))]
     if len(doubtful) * len(file.new) > MOST_PARSED_BYTES:
-        return [Piece(hunks)]
+        return [Piece(hunks, why_untried=TOO_LARGE)]
     halves: list[Piece] = []
     for piece in doubtful:
         if _settle(piece):
@@ -60,15 +65,34 @@ def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
     return [piece for piece in pieces if piece not in moved]
 
 
+def with_deletions_apart(pieces: list[Piece]) -> list[Piece]:
+    """Gives each of several deleted statements its own piece, unless they were moved or rewritten."""
+
+    def is_whole(span: LineSpan) -> bool:
+        nodes = [unit.node for unit in span.file.before.units(span.old)]
+        return len(nodes) == 1 and nodes[0] is not None and "clause" not in nodes[0].kind()
+
+    def parts(piece: Piece) -> list[Piece]:
+        is_several = len(piece.spans) > 1 and piece.file.has_syntax and not piece.new_text
+        if is_several and not (piece.is_inert or piece.why_untried) and all(map(is_whole, piece.spans)):
+            return [Piece([span]) for span in piece.spans]
+        return [piece]
+
+    return [part for piece in pieces for part in parts(piece)]
+
+
 def inner_statements(piece: Piece) -> Iterator[Piece]:
     """The statements in a new branch or loop that could be left out, each as a piece within this one.
 
     A new function counts as a whole. So does a statement that ends its branch or that names something new.
+    Code that arrives from another function is such a piece too, as a test may only need it gone from there.
     """
     old = squeezed(piece.old_text)
     for span in piece.spans:
         if not span.file.has_syntax:
             continue
+        if not span.old and squeezed(span.new_text) in old and _is_in_another_function(span, piece.spans[0]):
+            yield Piece([span], within=piece)
         source, taken = span.file.after, range(0)
         for node in reversed(list(filter(source.is_statement, source.significant(span.new)))):
             lines, around = lines_of(node), source.functions_around(node)
@@ -86,6 +110,15 @@ def inner_statements(piece: Piece) -> Iterator[Piece]:
             ):
                 taken = lines
                 yield Piece([inner], within=piece)
+
+
+def _is_in_another_function(span: LineSpan, origin: LineSpan) -> bool:
+    source = span.file.after
+    node = source.units(span.new)[0].node if span.new else None
+    if not (around := source.functions_around(node) if node else []):
+        return False
+    lines = lines_of(around[-1])
+    return span.file is not origin.file or not lines.start < origin.new.start <= lines.stop
 
 
 def _names_something(source: ParsedSource, lines: range) -> bool:
@@ -129,26 +162,33 @@ def _is_whole_statement(piece: Piece) -> bool:
 def _cut_hunk(hunk: LineSpan, *, opened: bool = False) -> list[Piece]:
     file = hunk.file
     old, new = file.before.units(hunk.old, opened=opened), file.after.units(hunk.new, opened=opened)
-    if len(old) * len(new) > MOST_PAIRS:
-        return [Piece([hunk])]
     if squeezed(hunk.old_text) == squeezed(hunk.new_text) and not opened:
         return [Piece([hunk])]  # only the layout differs, though in some languages that counts
     pieces: list[Piece] = []
     at_old, at_new = hunk.old.start, hunk.new.start
-    for was, now in _paired(file, old, new):
+    for was, now in (_paired if len(old) * len(new) <= MOST_PAIRS else _anchored)(file, old, new):
         span = LineSpan(
             file, was.lines if was else range(at_old, at_old), now.lines if now else range(at_new, at_new)
         )
         at_old, at_new = span.old.stop, span.new.stop
         is_inert = all(unit.is_inert for unit in (was, now) if unit)
         last = pieces[-1] if pieces else None
-        if was and now and _can_be_opened(file, was, now) and not (opened and len(old) == len(new) == 1):
+        if _without_line_ends(span.old_text) == _without_line_ends(span.new_text):
+            pieces.append(Piece([span], is_inert=True))
+        elif is_inert and not was and imports.is_one_a_line(span):
+            # Go refuses an unused import, so each must be able to go with its own users.
+            pieces += [Piece([LineSpan(file, span.old, range(n, n + 1))], is_inert) for n in span.new]
+        elif was and now and _can_be_opened(file, was, now) and not (opened and len(old) == len(new) == 1):
             pieces += _cut_hunk(span, opened=True)
         elif last and not (now or last.new_text) and last.is_inert == is_inert:
             last.spans.append(span)  # statements that were deleted in a row
         else:
             pieces.append(Piece([span], is_inert))
     return _with_leftovers_tied(pieces)
+
+
+def _without_line_ends(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _can_be_opened(file: EditedFile, was: Unit, now: Unit) -> bool:
@@ -167,6 +207,18 @@ def _can_be_opened(file: EditedFile, was: Unit, now: Unit) -> bool:
             for source, unit in ((file.before, was), (file.after, now))
         )
     )
+
+
+def _anchored(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pair]:
+    """Pairs the units of a long hunk, such as a whole file that got other line ends."""
+    old_texts, new_texts = (
+        [squeezed("".join(lines[unit.lines.start : unit.lines.stop])) for unit in units]
+        for lines, units in ((file.old_lines, old), (file.new_lines, new))
+    )
+    for kind, i, i_end, j, j_end in SequenceMatcher(None, old_texts, new_texts).get_opcodes():
+        was, now = old[i:i_end], new[j:j_end]
+        is_short = kind != "equal" and len(was) * len(now) <= MOST_PAIRS
+        yield from _paired(file, was, now) if is_short else zip_longest(was, now)
 
 
 def _paired(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pair]:
@@ -218,7 +270,9 @@ def _with_leftovers_tied(pieces: list[Piece]) -> list[Piece]:
             else:
                 gained = set(WORD.findall(pair.new_text)) - set(WORD.findall(pair.spans[0].old_text))
                 kept = words & set(WORD.findall(pair.new_text))
-                belongs = bool(words & gained) and 2 * len(kept) >= len(words)
+                calls = set(_CALLED.findall(piece.old_text))
+                keeps_a_call = not calls or bool(calls & kept)
+                belongs = bool(words & gained) and 2 * len(kept) >= len(words) and keeps_a_call
             if belongs:
                 pair.spans += piece.spans
                 pieces.remove(piece)
@@ -227,21 +281,21 @@ def _with_leftovers_tied(pieces: list[Piece]) -> list[Piece]:
 
 
 def _with_changed_imports(file: EditedFile, pieces: list[Piece]) -> list[Piece]:
-    """An import is not inert if it gives a name that is in use another source."""
-    old, new = file.before.import_sources(), file.after.import_sources()
-    names = {name for name in old.keys() & new.keys() if old[name] != new[name] and file.after.uses(name)}
-    if not names:
-        return pieces
-    old_lines, new_lines = (
-        {each.line for each in side.bindings(names)} for side in (file.before, file.after)
-    )
-    chosen = [
-        piece
-        for piece in pieces
-        if piece.is_inert
-        if any(old_lines.intersection(span.old) or new_lines.intersection(span.new) for span in piece.spans)
-    ]
-    if chosen:
-        pieces = _tied(pieces, chosen)
-        pieces[-1].is_import = True
+    """Takes the label `inert` from the imports and directives that change what other lines do."""
+    for name in imports.rebound_names(file):
+        old, new = (
+            {each.line for each in side.imports if each.name == name} for side in (file.before, file.after)
+        )
+        if chosen := [
+            piece
+            for piece in pieces
+            if piece.is_inert or piece.is_import
+            if any(old.intersection(span.old) or new.intersection(span.new) for span in piece.spans)
+        ]:
+            pieces = _tied(pieces, chosen)
+            pieces[-1].is_import = True
+    if changed := imports.changed_directives(file):
+        for piece in pieces:
+            if changed & imports.directives_in(file, f"{piece.old_text}\n{piece.new_text}"):
+                piece.is_inert = False
     return pieces

@@ -11,6 +11,7 @@ from bot.core.concurrency import together
 from bot.core.proof import Evidence
 from bot.ecosystems.cases import Case
 from bot.proof.evidence.change import CutChange
+from bot.proof.evidence.cutting import TOO_LARGE
 from bot.proof.evidence.marks import MarkedStatement, Trace
 from bot.proof.evidence.pieces import Piece, with_partners
 from bot.proof.evidence.trials import Trials
@@ -47,7 +48,7 @@ class Labeller:
                 self.labels[piece] = PieceLabel("inert")
             elif piece.why_untried:
                 self.labels[piece] = PieceLabel(
-                    "unchecked", note=piece.why_untried, is_doubtful=change.is_too_large
+                    "unchecked", note=piece.why_untried, is_doubtful=piece.why_untried == TOO_LARGE
                 )
 
     @property

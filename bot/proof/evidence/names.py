@@ -32,9 +32,11 @@ def link(pieces: list[Piece]) -> None:
                     continue
                 giver = owners[home]
                 giver.binds.add(binding.name.removeprefix("."))
-                users = _users(binding, file, index, is_new, is_import=giver.is_inert) if is_first else ()
+                is_import = giver.is_inert or giver.is_import
+                users = _users(binding, file, index, is_new, is_import=is_import) if is_first else ()
+                is_missed = not (is_new or binding.function) and file.after.uses(binding.name)
                 for user in {owners[each] for each in users} - {giver}:
-                    giver.serves.add(user)
+                    giver.serves |= set() if is_missed else {user}
                     if is_new:
                         giver.goes_with.add(user)
                     else:

@@ -1,7 +1,6 @@
 """What one version of a source file says: its statements and names, and which parts can't affect a run."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
@@ -11,6 +10,7 @@ from ast_grep_py import SgNode
 
 from bot.codemap.languages import without_long_comments
 from bot.ecosystems import of_file
+from bot.ecosystems.base import ImportedName
 from bot.proof.sources import syntax_tree
 
 WORD = re.compile(r"[\w$]+")
@@ -20,8 +20,9 @@ _TEXT = re.compile(
     r"string_(content|fragment|literal|value)|heredoc|char\w*_literal|jsx_text|encapsed|format_spec"
 )
 """The kinds of node in which white space counts, and whose children don't cover all the text."""
-_CALL = re.compile(r"(\w+)!?\(")
 _HARMLESS_CALL = re.compile(r"len|str|repr|type|format|join|name|String|Error|stringify|toString|Sprintf")
+_EFFECT = re.compile(r"assignment|^(:=|\+\+|--|<-|await|yield|delete|new)$")
+"""The kinds of node that do more than compute a value, other than calls."""
 
 
 class Unit(NamedTuple):
@@ -60,10 +61,11 @@ def overlap(one: range, other: range) -> range:
 class ParsedSource:
     def __init__(self, path: str, text: str) -> None:
         self._ecosystem = of_file(path)
+        self._path = path
         self._text = text
         self.rules = self._ecosystem.statements
         self.lines = split_lines(text)
-        self.root = syntax_tree(path, without_long_comments(text))
+        self.root = syntax_tree(path, without_long_comments(text) if self.rules.comment == "#" else text)
 
     @cached_property
     def faults(self) -> int:
@@ -73,15 +75,17 @@ class ParsedSource:
 
     def is_inert(self, node: SgNode) -> bool:
         """Whether a node is a comment, an annotation, an import or the like, or only writes to a log."""
-        kind = node.kind()
+        kind, is_inert = node.kind(), False
         if (pattern := self.rules.inert.get(kind, self.rules.imports.get(kind))) is not None:
-            if re.match(pattern, node.text()):
-                return not self._ecosystem.is_read_at_run_time(node)
+            is_inert = bool(re.match(pattern, node.text())) and not self._ecosystem.is_read_at_run_time(node)
         elif kind.endswith("comment"):
-            return True
-        if kind in ("expression_statement", "call") and (call := re.match(self.rules.logging, node.text())):
-            return all(map(_HARMLESS_CALL.fullmatch, _CALL.findall(node.text(), call.end())))
-        return False
+            return not re.search(r"\r[^\n]", node.text())  # a lone CR ends a line, though not for git
+        if not is_inert and kind in ("expression_statement", "call"):
+            is_inert = bool(re.match(self.rules.logging, node.text())) and _only_logs(node)
+        if is_inert and (kind.endswith("_statement") or kind == "call"):
+            # As a whole branch or a part of an expression, it decides what else runs.
+            return (parent := node.parent()) is not None and parent.kind() in self.rules.bodies
+        return is_inert
 
     def significant(self, lines: range) -> Iterator[SgNode]:
         """The nodes that touch these lines and are in nothing inert, each before its children."""
@@ -129,7 +133,7 @@ class ParsedSource:
             for child in children:
                 is_dropped = self.is_inert(child)
                 last = parts[-1].kind() if parts else ""
-                if (last == "," and child.kind() in (")", "]", "}")) or (
+                if (last == "," and child.kind() in (")", "]", "}") and node.kind() != "subscript") or (
                     is_dropped and child.kind() == "type" and last in (":", "->")
                 ):
                     parts.pop()
@@ -200,44 +204,46 @@ class ParsedSource:
 
     def bindings(self, names: set[str]) -> list[Binding]:
         """Where the file binds any of these names, in order."""
-        found = [Binding(name, line, None) for name, line, _ in self._imports if name in names]
+        imported = [Binding(each.name, each.line, None) for each in self.imports if each.name in names]
+        return sorted(imported + self.definitions(*names), key=lambda binding: binding.line)
+
+    def definitions(self, *names: str) -> list[Binding]:
+        """The bindings that are no imports."""
+        found, wanted = [], set(names)
         for node in self._find((*self._ecosystem.syntax.functions, *self.rules.binders)):
             for label, is_parameter in _labels(node):
-                if bound := [name for name in _names_in(label.text()) if name in names]:
+                if bound := [name for name in _names_in(label.text()) if name in wanted]:
                     around = [node] * is_parameter + self.functions_around(node)
                     outermost = around[-1] if around and not bound[0].startswith(".") else None
                     found += [Binding(name, label.range().start.line, outermost) for name in bound]
-        return sorted(found, key=lambda binding: binding.line)
-
-    def import_sources(self) -> dict[str, set[str]]:
-        """By each imported name, where it comes from."""
-        sources = defaultdict(set)
-        for name, _, source in self._imports:
-            sources[name].add(source)
-        return sources
+        return found
 
     def uses(self, name: str) -> bool:
-        """Whether anything but inert code mentions a name."""
-        mentions = self.root.find_all(regex=f"^{re.escape(name)}$")
-        return any(not any(map(self.is_inert, node.ancestors())) for node in mentions)
+        """Whether anything but inert code has a variable of this name."""
+        mentions = self.root.find_all(regex=f"^{re.escape(name)}$") if name in self._text else []
+        return any(
+            node.is_named_leaf()
+            and not _TEXT.search(node.kind())
+            and not ((before := node.prev()) and before.kind() == ".")
+            and not ((parent := node.parent()) and parent.kind() == "keyword_argument" and not before)
+            and not any(map(self.is_inert, node.ancestors()))
+            for node in mentions
+        )
 
     @cached_property
-    def _imports(self) -> list[tuple[str, int, str]]:
-        """Each imported name, with its line and its source."""
-        found = []
-        for node in filter(self.is_inert, self._find(self.rules.imports)):
-            source = node.field("module_name") or node.find(regex=r"""^["'][^"']*["']$""") or node
-            labels = [
-                each
-                for each in node.find_all(regex=r"^[\w$]+$")
-                if each.is_named_leaf() and source not in (each, *each.ancestors())
-                if (parent := each.parent()) and "call" not in parent.kind()
-            ]
-            names = [(each.text(), each.range().start.line) for each in labels]
-            words = WORD.findall(source.text())
-            for name, line in names or [(word, node.range().start.line) for word in words[-1:]]:
-                found.append((name, line, " ".join(words)))
-        return found
+    def import_nodes(self) -> list[SgNode]:
+        """Those that run, as one that is only for a type checker doesn't."""
+        return [
+            node
+            for node in filter(self.is_inert, self._find(self.rules.imports))
+            if not any(self.is_inert(each) and "import" not in each.kind() for each in node.ancestors())
+        ]
+
+    @cached_property
+    def imports(self) -> list[ImportedName]:
+        return [
+            name for node in self.import_nodes for name in self._ecosystem.imported_names(self._path, node)
+        ]
 
     def _find(self, kinds: Iterable[str]) -> list[SgNode]:
         # A rule on a kind that the grammar lacks is refused, and one ecosystem can have several grammars.
@@ -247,6 +253,31 @@ class ParsedSource:
     @cached_property
     def _named_nodes(self) -> list[SgNode]:
         return self.root.find_all(pattern="$A")
+
+
+def _only_logs(statement: SgNode) -> bool:
+    """Whether a statement is one call, whose arguments change nothing."""
+    call = statement if statement.kind() == "call" else statement.named_children()[0]
+    if not re.search("call|invocation", call.kind()):
+        return False
+    tokens: list[SgNode] = []
+    waiting = [call.field("arguments") or call.children()[-1]]
+    if "(" in call.text().removesuffix(waiting[0].text()):  # it goes on from the logger's answer
+        return False
+    while waiting:
+        node = waiting.pop()
+        method = node.field("method")  # Ruby calls with no parentheses
+        if _EFFECT.search(node.kind()) or (method and not _HARMLESS_CALL.fullmatch(method.text())):
+            return False
+        tokens += [] if node.children() else [node]
+        waiting += reversed(node.children())
+    texts = [token.text() for token in tokens if not _TEXT.search(token.kind())]
+    return all(
+        (_HARMLESS_CALL.fullmatch(before) and (before, after) != ("join", ")"))
+        or not re.search(r"[\w$)\].>]$", before)
+        for before, token, after in zip(texts, texts[1:], texts[2:], strict=False)
+        if token == "("
+    )
 
 
 def _children(node: SgNode) -> list[SgNode]:

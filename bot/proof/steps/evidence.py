@@ -14,7 +14,7 @@ from bot.core.text import count, named
 from bot.ecosystems.cases import Case
 from bot.proof.evidence import mutants
 from bot.proof.evidence.blocks import blocks_of
-from bot.proof.evidence.change import TOO_LARGE
+from bot.proof.evidence.cutting import TOO_LARGE
 from bot.proof.evidence.labels import OUT_OF_TIME, UNNOTICED, Labeller
 from bot.proof.evidence.pieces import Piece, with_partners
 from bot.proof.evidence.syntax import WORD
