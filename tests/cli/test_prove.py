@@ -40,10 +40,9 @@ def test_a_branch_with_uncommitted_work_is_verified_and_nothing_in_the_checkout_
 
     assert on_disk(checkout) == before
     assert (code, result["outcome"], result["branch"], result["attempts"]) == (0, "verified", None, 0)
-    assert (result["proof"]["fail_to_pass"], result["proof"]["blocks"]) == (
-        ["tests/test_add.py::test_add"],
-        [],
-    )
+    [block] = result["proof"]["blocks"]
+    assert (block["path"], block["start"], block["end"], block["evidence"]) == ("calc.py", 2, 2, "needed")
+    assert block["tests"] == result["proof"]["fail_to_pass"] == ["tests/test_add.py::test_add"]
     git(checkout, "add", "--all")
     assert result["proof"]["tree"] == git(checkout, "write-tree")
     assert "1 commit and uncommitted work" in said
