@@ -52,8 +52,7 @@ def buttons_for(record: HistoryRow) -> dict[Action, Button]:
     buttons = (spec.button for spec in COMMANDS.values() if spec.button)
     if record.job and record.job.kind == "proof":
         buttons = (button for button in buttons if button.action in ("stop", "retry"))
-    elif run.order and isinstance(
-        run.order.goal, ProveOnly
-    ):  # no agent could get a message, or go on from it
+    elif run.order and isinstance(run.order.goal, ProveOnly):
+        # No agent could get a message, or go on from it.
         buttons = (button for button in buttons if button.action not in ("message", "retry"))
     return {button.action: button for button in buttons if situation in button.shown_when}

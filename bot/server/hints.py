@@ -91,7 +91,7 @@ def hints_of(event: str, payload: Payload, delivery: str, app_id: int) -> Iterat
             click = request(kind="button", text=payload.button or "retry", run_id=run_id)
             yield hint(number=task_pull, run_id=run_id, request=click)
         case "check_suite", "rerequested" if suite and suite.app.id == app_id and by_person:
-            clicked = hint(request=request(kind="button", text="retry"))
+            clicked = hint(request=request(kind="button", text="retry", commit=suite.head_sha))
             yield from _for_branch(clicked, suite.head_branch) or [clicked._replace(commit=suite.head_sha)]
             yield clicked._replace(commit=suite.head_sha, kind="proof", key=f"proof {delivery}")
         case "merge_group", "checks_requested" if (group := payload.merge_group) and group.pull_number:
@@ -125,7 +125,7 @@ def _for_proof(
         yield hint._replace(request=label, opens_job=True)
     elif has_moved and not pull.is_from_fork:
         push = request(kind="push", text=pull.base.ref, place=pull.number, commit=pull.head.sha)
-        yield hint._replace(request=push, opens_job=not pull.draft)
+        yield hint._replace(request=push.but(is_by_bot=payload.sender.is_bot), opens_job=not pull.draft)
     elif payload.action in ("closed", "unlabeled"):
         yield hint
 

@@ -79,6 +79,12 @@ def of_pull(db: Connection, repository_id: int, number: int, kind: JobKind) -> J
     return get(db, job_id) if job_id else None
 
 
+def has_proof_on(db: Connection, repository_id: int, commit: str) -> bool:
+    """Whether the newest run of any `proof` job is about this commit."""
+    proofs = select(jobs.c.id).where(jobs.c.repository_id == repository_id, jobs.c.kind == "proof")
+    return db.scalar(proofs.where(jobs.c.checks_on == commit)) is not None
+
+
 def is_busy(db: Connection, job: Job) -> bool:
     """Whether the job has a run, or something waiting that may start one."""
     active = db.scalar(select(runs.c.id).where(runs.c.active_job_id == job.id))

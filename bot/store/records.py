@@ -54,7 +54,9 @@ class Request(Model):
     pull_text: IssueText | None = None
     """The title and description of the pull request where it was made."""
     commit: str = ""
-    """The head of a push, or the merge queue's commit."""
+    """The head of a push, the merge queue's commit, or the one on which all checks are to run again."""
+    is_by_bot: bool = False
+    """For a push. The sender's name doesn't tell: Copilot's has no `[bot]`."""
     source_id: int = 0
     """The id of the comment or review."""
     wants_changes: bool = False
@@ -315,9 +317,9 @@ class Run(Model):
         }
 
     @property
-    def is_published(self) -> bool:
-        """Whether it has ended with its change on a branch."""
-        return self.state == "done" and self.result is not None and self.result.offered
+    def is_on_their_branch(self) -> bool:
+        """Whether it has ended with its commit on the branch of someone else's pull request."""
+        return self.terms.pushes_there and self.state == "done" and bool(self.result and self.result.offered)
 
     @property
     def needs_approval(self) -> bool:

@@ -10,10 +10,11 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from bot.core.checkpoint import Checkpoint
 from bot.core.events import Event
 from bot.core.host import Signal
+from bot.core.outcomes import Outcome
 from bot.core.recipe import Recipe
 from bot.core.result import RunResult
 from bot.store import blobs, budget
-from bot.store.records import Run, SentSignal
+from bot.store.records import JobKind, Run, RunHandling, SentSignal
 from bot.store.tables import events, jobs, runs, signals
 
 RECENT_RUNS = 5
@@ -114,6 +115,16 @@ def signals_after(db: Connection, run_id: str, after: int = 0) -> list[SentSigna
 
 def messages(db: Connection, run_id: str, after: int = 0) -> list[SentSignal]:
     return [sent for sent in signals_after(db, run_id, after) if sent.signal.kind == "message"]
+
+
+def ended_for_pull(
+    db: Connection, repository_id: int, number: int
+) -> list[tuple[JobKind, Outcome, RunHandling]]:
+    """The ended runs of the jobs that opened, work on or prove a pull request, oldest first."""
+    ended = select(jobs.c.kind, runs.c.outcome, runs.c.terms).join(jobs, jobs.c.id == runs.c.job_id)
+    its = (jobs.c.repository_id == repository_id, (jobs.c.number == number) | (jobs.c.pull_number == number))
+    rows = db.execute(ended.where(*its, runs.c.outcome.is_not(None)).order_by(runs.c.created_at))
+    return [(row.kind, Outcome(row.outcome), row.terms) for row in rows]
 
 
 def last_recipe(db: Connection, repository: str) -> Recipe | None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from bot.core.outcomes import Outcome
 from bot.github.models import Identified, User
 from bot.server.decision.decide import decide
 from bot.server.decision.facts import PullHead
@@ -45,17 +44,21 @@ def proof(facts, **changes):
 def push(facts, proves_all=False, **fields):
     pull = facts.given_pull
     facts = told(facts, pull.base.ref, "push", **{"commit": pull.head.sha, **fields})
-    return replace(facts, parsed=replace(facts.parsed, proves_all=proves_all))
+    bases = {OURS: "main"} if facts.run and facts.run.result else {}
+    return replace(facts, parsed=replace(facts.parsed, proves_all=proves_all, proven_bases=bases))
 
 
 UNPROVEN, PROVING, PROVEN = proof(NEW), proof(RUNNING), proof(ENDED, result=VERIFIED)
-CANCELLED = VERIFIED.but(outcome=Outcome.CANCELLED)
 
 
 @table(
     {
         "a command": (told(UNPROVEN, "prove", "button"), "next run: prove"),
         "a command during the proof": (told(PROVING, "prove", "button"), "nothing"),
+        "a command during the label's proof": (
+            told(vary(PROVING, cause="label", label="ralph"), "prove", "button"),
+            "label=None",
+        ),
         "re-run": (told(PROVEN, "retry", "button"), "next run: prove"),
         "re-run by an outsider": (told(PROVEN, "retry", "button", by_writer=False), "nothing"),
         "the label": (told(UNPROVEN, "ralph", "label"), "next run: label"),
@@ -75,7 +78,6 @@ CANCELLED = VERIFIED.but(outcome=Outcome.CANCELLED)
             "nothing",
         ),
         "a proven head again": (push(PROVEN, True), "nothing"),
-        "a head whose proof was cancelled": (push(vary(PROVEN, result=CANCELLED), True), "next run: push"),
         "another base under a result": (push(vary(PROVEN, given_pull=RETARGETED)), "next run: prove"),
         "another base and no result": (push(vary(UNPROVEN, given_pull=RETARGETED)), "nothing"),
         "nothing has moved": (PROVING, "Rest"),
@@ -91,6 +93,15 @@ CANCELLED = VERIFIED.but(outcome=Outcome.CANCELLED)
         ),
         "a merge group waits for the proof": (vary(PROVING, merge_groups=[THEIRS]), "Rest"),
         "a merge group after it": (vary(PROVEN, merge_groups=[THEIRS]), "CarryProof"),
+        "a merge group, while GitHub may not show the result yet": (
+            vary(PROVEN, merge_groups=[THEIRS], shown_at=NOW),
+            "PutOff",
+        ),
+        "screenshots of an open one": (vary(PROVEN, albums={"ref": "run"}, prune_at=1), "nothing"),
+        "screenshots of a closed one": (
+            vary(PROVEN, albums={"ref": "run"}, prune_at=1, given_pull=GIVEN.but(state="closed")),
+            "Prune",
+        ),
     }
 )
 def test_when_a_proof_starts_and_stops(facts, expected):

@@ -110,9 +110,27 @@ async def test_all_proves_each_push_to_a_pull_request_that_is_no_draft(ralph, re
     draft.close()
     draft.reopen()
     assert await ralph.outcomes() == ["verified"]
-    pushed = repo.push(draft.head, {"NEWS": "Still more.\n"}, by="dependabot[bot]")
+    repo.github.account("Copilot", "Bot")
+    pushed = repo.push(draft.head, {"NEWS": "Still more.\n"}, by="Copilot")
     await (await ralph.runner(repo)).prove()
     assert (proofs(repo, pushed), draft.app_comments) == (["success"], [])
+
+
+async def test_all_proves_a_head_again_whose_proof_was_cancelled(ralph, repo, proves_all):
+    pull = their_pull(repo)
+    runner = await ralph.runner(repo)
+    pull.close()
+    await runner.obey_stop()
+    pull.reopen()
+    assert (await ralph.runner(repo)).order.start == pull.head_sha
+
+
+async def test_another_base_renews_the_proof_that_came_with_ralph_s_own_commit(ralph, repo, pull):
+    repo.push("next", MORE)
+    pull.retarget("next")
+    pull.mark_ready()
+    await (await ralph.runner(repo)).prove("failed")
+    assert proofs(repo, pull.head_sha) == ["success", "failure"]
 
 
 async def test_a_burst_of_proofs_has_its_own_queue(ralph, repo, issue):
@@ -161,6 +179,9 @@ async def test_ralph_s_own_commit_is_not_proven_twice_and_a_person_s_on_top_is(r
     pushed = repo.push(pull.head, MORE)
     await (await ralph.runner(repo)).prove()
     assert proofs(repo, pushed) == ["success"]
+    checks(repo, pushed)["proof"].rerun_all()
+    await (await ralph.runner(repo)).prove()
+    assert await ralph.outcomes() == ["verified"] * 3
     issue.comment("/ralph prove")
     assert (await ralph.runner(repo)).order.start == pushed
 

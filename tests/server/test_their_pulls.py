@@ -126,6 +126,25 @@ async def test_the_author_s_push_is_kept_and_the_work_is_proven_on_top(ralph, re
     assert repo.git.commit(repo.head("fix")).parents == [pushed]
 
 
+@pytest.mark.parametrize("event", ["retarget", "re-run"])
+async def test_the_pushed_commit_is_proven_again_whatever_was_asked_since(ralph, repo, theirs, helper, event):
+    await helper.succeed(TEST)
+    theirs.comment("/ralph add news", by="colleague")
+    await (await ralph.runner(repo)).end("failed")
+    repo.push("next", MORE)
+    theirs.retarget("next") if event == "retarget" else checks(repo, theirs.head_sha)["proof"].rerun()
+    prover = await ralph.runner(repo)
+    assert (type(prover.order.goal), prover.order.start) == (ProveOnly, theirs.head_sha)
+
+
+async def test_a_proof_of_ralph_s_part_does_not_pass_for_the_whole_pull_request(ralph, repo, theirs):
+    theirs.comment("/ralph add a test")
+    await (await ralph.runner(repo)).succeed(TEST)
+    repo.move_ref("refs/heads/fix", repo.pulls[-1].head_sha, "colleague")
+    await (await ralph.runner(repo)).prove("failed")
+    assert proofs(repo, theirs.head_sha) == ["success", "failure"]
+
+
 async def test_a_deleted_branch_stops_the_run_and_is_not_made_again(ralph, repo, theirs, helper):
     repo.delete_branch("fix")
     assert (await helper.signal()).kind == "stop"

@@ -45,7 +45,8 @@ def _between_runs(facts: Facts) -> NextStep | None:
 def _expire_pictures(facts: Facts) -> NextStep | None:
     """Deletes the job's screenshots some time after its last pull request has closed."""
     job_state = facts.job_state
-    if not job_state.albums or facts.open_pull or job_state.open_task_pulls:
+    is_given_open = facts.given_pull is not None and facts.given_pull.state == "open"
+    if not job_state.albums or facts.open_pull or is_given_open or job_state.open_task_pulls:
         return SaveChanges(job_state=job_state.but(prune_at=None)) if job_state.prune_at else None
     if job_state.prune_at is None:
         return SaveChanges(job_state=job_state.but(prune_at=facts.now + facts.timing.keep_pictures))
@@ -55,7 +56,7 @@ def _expire_pictures(facts: Facts) -> NextStep | None:
 def _once_reads_are_current(facts: Facts, effect: NextStep) -> NextStep:
     """Puts an effect off until GitHub's reads show earlier writes, since it looks before it acts."""
     safe_at = facts.job.in_doubt_until
-    if isinstance(effect, steps.Show | steps.MarkStale):
+    if isinstance(effect, steps.Show | steps.MarkStale | steps.CarryProof):
         safe_at = max(safe_at, facts.job_state.shown_at + facts.timing.settle)
     return effect if facts.now >= safe_at else steps.PutOff(safe_at)
 

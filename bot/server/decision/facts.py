@@ -26,6 +26,10 @@ class ParsedRequest:
     """The issue that it belongs to, if it was stored under the number of Ralph's pull request."""
     proves_all: bool = False
     """For a push: whether the config and the sender call for a proof that nobody has asked for."""
+    proven_bases: dict[str, str] = field(default_factory=dict)
+    """For a push: the pull request's commits that have a result, each with the base branch of that."""
+    clicked: Run | None = None
+    """The run on whose check or page a click was made."""
 
 
 @dataclass(frozen=True)

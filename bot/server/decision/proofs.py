@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from bot.core.outcomes import Outcome
 from bot.github.models import PullRequest
 from bot.server.commands import Command
 from bot.server.decision.active_run import stop
@@ -66,17 +65,17 @@ class ProofRequestHandler(RequestHandler):
         return SaveChanges(job_state=job_state)
 
     def _push(self) -> SaveChanges:
-        pull, run = self.facts.given_pull, self.facts.run
+        pull, parsed = self.facts.given_pull, self.facts.parsed
         if pull is None or self.facts.is_closed:
             return SaveChanges()
-        if run and run.terms.commit == pull.head.sha and run.result and not run.terms.stopped_by:
-            if run.terms.base_branch != pull.base.ref:
-                # The head's check would go on vouching for another change than the one to be merged.
-                return self._ask("prove")
-            if run.result.outcome is not Outcome.CANCELLED:
-                return SaveChanges()
-        return self._ask("push") if self.facts.parsed.proves_all and not pull.draft else SaveChanges()
+        if base := parsed.proven_bases.get(pull.head.sha):
+            # On another base, the head's check would go on vouching for a change that is not to be merged.
+            return SaveChanges() if base == pull.base.ref else self._ask("prove")
+        return self._ask("push") if parsed.proves_all and not pull.draft else SaveChanges()
 
     def _ask(self, cause: Cause) -> SaveChanges:
         """Asks for a proof, unless one is under way. `follow_head` keeps that one on the newest commit."""
-        return SaveChanges() if self._live else self._trigger(cause)
+        if (run := self._live) is None:
+            return self._trigger(cause)
+        # Once it has been asked for outright, it no longer depends on the label or on `prove: all`.
+        return SaveChanges(run.with_handling(cause=cause, label=None) if cause == "prove" else None)

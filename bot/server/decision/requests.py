@@ -90,6 +90,10 @@ class RequestHandler:
         run, button = self._live, self.request.text
         if button == "approve" and run and run.id == self.request.run_id:
             return SaveChanges(run.with_handling(approved=True))
+        clicked = self.facts.parsed.clicked
+        if button == "retry" and clicked and clicked.is_on_their_branch and not self.request.words:
+            # Its check is the pull request's own, whatever has been asked for since.
+            return SaveChanges(for_proof=self._as_click("prove", self.facts.job.number))
         is_at_work = run and run.waiting_for not in ("approval", "has_pull_request")
         if button not in COMMANDS or button == "approve" or (button == "retry" and is_at_work):
             return SaveChanges()
@@ -113,9 +117,7 @@ class RequestHandler:
 
     def retry(self, command: Command) -> SaveChanges:
         run = self.facts.run
-        has_work_left = self.facts.job_state.asks or (
-            run and not (run.terms.pushes_there and run.is_published)
-        )
+        has_work_left = self.facts.job_state.asks or (run and not run.is_on_their_branch)
         if self._is_on_given_pull and not (command.text or has_work_left):
             # No instruction is left to try again, so this is about the pull request's check.
             return self.prove(command)

@@ -30,7 +30,7 @@ async def start_proof(context: JobContext, facts: Facts) -> None:
     job, pull, triggers = facts.job, facts.given_pull, facts.job_state.asks
     assert pull and not pull.is_from_fork, "no trigger is made for a fork"
     handling = RunHandling(
-        cause=triggers[-1].cause,
+        cause="prove" if any(each.cause == "prove" for each in triggers) else triggers[-1].cause,
         sender=triggers[-1].sender,
         place=pull.number,
         asked_at=triggers[-1].at,

@@ -81,10 +81,9 @@ async def _gets_own_proof(context: JobContext, facts: Facts, head: str) -> bool:
     """Whether a person's commit is proven as it is. A stale mark of the same name could hide that check."""
     if (pull := facts.open_pull) is None:
         return False
-    proof = await context.services.database.read(jobs.of_pull, facts.job.repository_id, pull.number, "proof")
-    return bool(proof and proof.checks_on == head) or (
-        not pull.draft and await context.setting("prove") == "all"
-    )
+    if not pull.draft and await context.setting("prove") == "all":
+        return True
+    return await context.services.database.read(jobs.has_proof_on, facts.job.repository_id, head)
 
 
 def _checked_on(run: Run, sha: str) -> SaveChanges:

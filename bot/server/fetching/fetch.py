@@ -3,21 +3,19 @@
 import asyncio
 from dataclasses import replace
 
-from sqlalchemy import Connection
-
 from bot.core.commands import INSTRUCTION
 from bot.core.holds import QueueHold
 from bot.github.briefs import read_open_threads, read_threads
 from bot.github.links import blocker_hold, pull_request_hold
-from bot.github.models import CheckRun, PullRequest, User
+from bot.github.models import CheckRun, PullRequest
 from bot.server.commands import Command, Mistake, parse_command, stray_command
 from bot.server.decision.facts import Facts, ParsedRequest, PullHead
 from bot.server.fetching.context import JobContext
 from bot.server.fetching.history import foreign_commits
-from bot.server.fetching.task_run import run_of
+from bot.server.fetching.proofs import is_being_proven, proven_bases
 from bot.server.hints import issue_of_pull
-from bot.store import jobs, queue
-from bot.store.records import Job, Launch, Request, Run
+from bot.store import jobs, queue, runs
+from bot.store.records import Launch, Request, Run
 
 _STARTING = (INSTRUCTION, "retry")
 
@@ -32,7 +30,7 @@ async def fetch_facts(context: JobContext) -> Facts | None:
     has_news = job.hinted_at + facts.timing.settle > job.looked_at
     if launch and _is_at_work(facts, launch) and not has_news:
         return facts
-    if run or facts.job_state.asks or facts.job_state.merge_groups or job.pull_number:
+    if run or job.memory.asks or job.memory.merge_groups or job.memory.albums or job.pull_number:
         facts = await with_issue(context, facts)
     # While a run opens its tasks' pull requests one by one, reading them all each time would add up.
     is_opening = run is not None and run.result is not None and run.state != "waiting"
@@ -54,8 +52,8 @@ async def with_request(context: JobContext, facts: Facts, request: Request) -> F
         return facts
     facts = await with_issue(context, facts)
     if facts.job.kind == "work" and (number := facts.pull_meant_by(request)):
-        is_being_proven = await context.services.database.read(_is_being_proven, facts.job, number)
-        return replace(facts, is_being_proven=is_being_proven)
+        is_busy = await context.services.database.read(is_being_proven, facts.job, number)
+        return replace(facts, is_being_proven=is_busy)
     return facts
 
 
@@ -81,7 +79,8 @@ async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedR
             command = command or await _inline_command(context, request)
             meant = command is not None or request.wants_changes
         case "button":
-            meant = True
+            # "Re-run all checks" reaches both kinds of job. Where it renews a proof, it starts no agent.
+            meant = facts.job.kind == "proof" or not await _has_proof_run(context, request.commit)
         case "push":
             return await _parse_push(context, facts, request)
         case "merge_group":
@@ -104,7 +103,8 @@ async def _parse(context: JobContext, facts: Facts, request: Request) -> ParsedR
         threads = await read_open_threads(context.repo, theirs, request.at)
     elif request.kind == "review":
         threads = await read_threads(context.repo, request.place, request.source_id, request.at)
-    return ParsedRequest(meant=True, by_writer=True, command=command, threads=threads)
+    clicked = await context.services.database.read(runs.find, request.run_id) if request.run_id else None
+    return ParsedRequest(meant=True, by_writer=True, command=command, threads=threads, clicked=clicked)
 
 
 async def _parse_push(context: JobContext, facts: Facts, push: Request) -> ParsedRequest:
@@ -113,23 +113,16 @@ async def _parse_push(context: JobContext, facts: Facts, push: Request) -> Parse
         (await context.setting("prove")).lower() == "all"
         # Ralph's own commits come with their proof.
         and push.sender != await context.repo.login()
-        and not await context.services.database.read(_has_proof_from_work, facts.job, push)
         # Anyone can open a pull request between two branches of a public repository.
-        and (User(login=push.sender).is_bot or await context.can_write(push.sender))
+        and (push.is_by_bot or await context.can_write(push.sender))
     )
-    return ParsedRequest(meant=proves_all or facts.run is not None, by_writer=True, proves_all=proves_all)
+    bases = await context.services.database.read(proven_bases, facts.job)
+    meant = proves_all or bool(bases) or facts.run is not None
+    return ParsedRequest(meant=meant, by_writer=True, proves_all=proves_all, proven_bases=bases)
 
 
-def _has_proof_from_work(db: Connection, proof: Job, push: Request) -> bool:
-    work = jobs.of_pull(db, proof.repository_id, proof.number, "work")
-    if not (work and work.memory.proven == push.commit and work.memory.proven_by):
-        return False
-    return run_of(db, work, work.memory.proven_by).terms.base_branch == push.text
-
-
-def _is_being_proven(db: Connection, work: Job, pull_number: int) -> bool:
-    proof = jobs.of_pull(db, work.repository_id, pull_number, "proof")
-    return proof is not None and jobs.is_busy(db, proof)
+async def _has_proof_run(context: JobContext, commit: str) -> bool:
+    return await context.services.database.read(jobs.has_proof_on, context.job.repository_id, commit)
 
 
 async def _inline_command(context: JobContext, review: Request) -> Command | Mistake | None:
