@@ -27,6 +27,7 @@ Cause = Literal[
     "base_rewritten",
     "prove",
     "push",
+    "other_base",
 ]
 StopCause = Literal["stopped", "replaced", "label_removed", "issue_closed", "pull_request_closed"]
 

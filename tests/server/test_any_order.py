@@ -158,6 +158,10 @@ class TheirStory(Story):
 
 async def test_someone_else_s_branch_keeps_their_commits_and_gets_only_their_wishes(ralph, repo):
     story = TheirStory(ralph, repo, 1, ["maintainer", "colleague", "colleague", "outsider"])
+    # Timing steers the dice too, so a proof and a piece of work are not left to chance.
+    await (await ralph.runner(repo)).prove()
+    story.issue.comment("/ralph add a test", by="colleague")
+    await ralph.settled()
     await story.play(rounds=16)
     runs = await ralph.runs()
     assert ({run.state for run in runs}, open_checks(repo)) == ({"done"}, [])
@@ -167,6 +171,11 @@ async def test_someone_else_s_branch_keeps_their_commits_and_gets_only_their_wis
         check.head_sha for check in repo.check_runs if (check.name, check.conclusion) == (PROOF, "success")
     }
     assert set() < green <= vouched_for
+    pull, bases = story.issue, {run.id: run.terms.base_branch for run in runs}
+    on_head = [check for check in repo.check_runs if (check.name, check.head_sha) == (PROOF, pull.head_sha)]
+    assert {bases[check.external_id] for check in on_head[-1:] if check.conclusion == "success"} <= {
+        pull.base
+    }
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.github.models import Identified, User
 from bot.server.decision.decide import decide
 from bot.server.decision.facts import PullHead
+from bot.store.records import Trigger
 from tests.server.test_decide import (
     ENDED,
     ISSUE,
@@ -49,6 +50,7 @@ def push(facts, proves_all=False, **fields):
 
 
 UNPROVEN, PROVING, PROVEN = proof(NEW), proof(RUNNING), proof(ENDED, result=VERIFIED)
+WAITING = [Trigger(cause=cause, place=1, at=NOW) for cause in ("push", "other_base")]
 
 
 @table(
@@ -69,6 +71,10 @@ UNPROVEN, PROVING, PROVEN = proof(NEW), proof(RUNNING), proof(ENDED, result=VERI
         ),
         "a stop": (told(PROVING, "stop", "button"), STOPS),
         "a stop that comes too late": (told(PROVEN, "stop", "button"), "nothing"),
+        "a stop before a renewal": (
+            told(vary(PROVEN, asks=WAITING), "stop", "button"),
+            "next run: other_base",
+        ),
         "a push, if asked": (push(vary(PROVEN, given_pull=PUSHED)), "nothing"),
         "a push, if all": (push(vary(PROVEN, given_pull=PUSHED), True), "next run: push"),
         "a push to a draft": (push(vary(PROVEN, given_pull=DRAFT), True), "nothing"),
@@ -78,7 +84,7 @@ UNPROVEN, PROVING, PROVEN = proof(NEW), proof(RUNNING), proof(ENDED, result=VERI
             "nothing",
         ),
         "a proven head again": (push(PROVEN, True), "nothing"),
-        "another base under a result": (push(vary(PROVEN, given_pull=RETARGETED)), "next run: prove"),
+        "another base under a result": (push(vary(PROVEN, given_pull=RETARGETED)), "next run: other_base"),
         "another base and no result": (push(vary(UNPROVEN, given_pull=RETARGETED)), "nothing"),
         "nothing has moved": (PROVING, "Rest"),
         "a new head during the proof": (vary(PROVING, given_pull=PUSHED), REPLACES + "prove"),

@@ -59,7 +59,9 @@ class ProofRequestHandler(RequestHandler):
         return self._ask("prove")
 
     def stop(self, _: Command) -> SaveChanges:
-        job_state = self.facts.job_state.but(asks=[])
+        # Without its renewal, a check about another base would stay as it is.
+        renewals = [each for each in self.facts.job_state.asks if each.cause == "other_base"]
+        job_state = self.facts.job_state.but(asks=renewals)
         if run := self.facts.active:
             return replace(stop(self.facts, run, "stopped"), job_state=job_state)
         return SaveChanges(job_state=job_state)
@@ -70,7 +72,7 @@ class ProofRequestHandler(RequestHandler):
             return SaveChanges()
         if base := parsed.proven_bases.get(pull.head.sha):
             # On another base, the head's check would go on vouching for a change that is not to be merged.
-            return SaveChanges() if base == pull.base.ref else self._ask("prove")
+            return SaveChanges() if base == pull.base.ref else self._ask("other_base")
         return self._ask("push") if parsed.proves_all and not pull.draft else SaveChanges()
 
     def _ask(self, cause: Cause) -> SaveChanges:
