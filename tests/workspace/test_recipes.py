@@ -409,6 +409,13 @@ CASES = {
             "typecheck": "npx tsc --noEmit",
         },
     ),
+    "a build for browsers before the tests": (
+        node(
+            test="npm run build:browser && mocha && npm run test:browser",
+            **{"build:browser": "rollup", "test:browser": "x"},
+        ),
+        {"test": both("npm run build:browser", "npx mocha")},
+    ),
     "a build that only the type tests need": (
         node(test="node --test && tsc && tsd", posttest="npx npm@'>=10' audit"),
         {"test": "node --test", "typecheck": both("npx tsc", "npx tsd")},

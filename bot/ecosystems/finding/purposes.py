@@ -15,10 +15,12 @@ MOST_CALLS = 20_000
 """For one commit, counted with every task written out."""
 _DEEPEST_TASK = 12
 
+_ELSEWHERE = r"browsers?|deno|bun|headless|chrom(e|ium)|firefox|safari|webkit"
+"""Places where Ralph runs no tests. A build for one needs nothing special."""
 _NAMES = {
-    "never": r"publish|deploy|release|upload|e2e|browsers?|bench\w*|perf\w*|fuzz\w*|docs?|docker|size"
-    r"|downstream|autofix|watch|examples?|mutation|deno|bun|karma|sauce|playwright|cypress|codspeed|codeql"
-    r"|headless|chrom(e|ium)|firefox|safari|webkit",
+    "never": r"publish|deploy|release|upload|e2e|bench\w*|perf\w*|fuzz\w*|docs?|docker|size"
+    r"|downstream|autofix|watch|examples?|mutation|karma|sauce|playwright|cypress|codspeed|codeql"
+    rf"|{_ELSEWHERE}",
     "typecheck": r"types?|typing|typecheck|typescript|tsc|mypy|pyright",
     "lint": r"lint\w*|eslint|style|flake8|ruff",
     "test": r"tests?|unit|unittests?|spec|pytest",
@@ -51,6 +53,8 @@ class Purpose:
 
 def role_of_name(name: str) -> str | None:
     words = re.findall(r"[a-z\d]+", name.lower())
+    if words[:1] == ["build"]:
+        words = [each for each in words if not re.fullmatch(_ELSEWHERE, each)]
     return next(
         (role for role, names in _NAMES.items() if any(re.fullmatch(names, each) for each in words)), None
     )

@@ -140,7 +140,8 @@ class Statements:
         first = sources[min(sources, key=ORIGINS.index)]
         # The tests may load what another job builds.
         builds = next(filter(None, (each.having("build") for each in (gates, *runners))), [])
-        if builds and not first.before_tests("build"):
+        done = {each.call.text for each in first.before_tests("build") + first.having("test")}
+        if builds := [each for each in builds if each.call.text not in done]:
             sources["after a build"] = replace(first, purposes=[*builds, *first.purposes])
         if install := ShellCall(folder=place.folder).script(place.ecosystem.calls.other_install):
             sources["other install"] = replace(
