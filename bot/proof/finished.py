@@ -32,9 +32,9 @@ class FullRun:
         self._command = command
         self._overlay = overlay
         self._side = Side(runner.repository, overlay.files)
-        self._runs: dict[frozenset[tuple[str, str]], CommandRun] = {}
+        self._runs: dict[frozenset[tuple[str, str | None]], CommandRun] = {}
 
-    async def run(self, edits: Mapping[str, str] | None = None) -> CommandRun:
+    async def run(self, edits: Mapping[str, str | None] | None = None) -> CommandRun:
         key = frozenset((edits or {}).items())
         if key not in self._runs:
             files = await keep_going.scripts(self._command, self._side) | dict(key)
@@ -94,11 +94,16 @@ class FullRun:
         """Whether a program fails on these files with all others emptied, and so is meant to check them."""
         kinds = {_kind(path) for path, _, _ in (await self.failures())[place].diagnostics}
         others = [path for path in await self._side.entries() if _kind(path) in kinds and not is_own(path)]
-        result = await self._program(place, dict.fromkeys(others, "") | files)
+        edits: dict[str, str | None] = {**dict.fromkeys(others, ""), **files}
+        result = await self._program(place, edits)
+        # Some rules find fault with an empty file, as for want of a docstring. Such files go altogether.
+        blamed = {path for path, _, _ in result.diagnostics if not is_own(path)}
+        if blamed and blamed.isdisjoint(files):
+            result = await self._program(place, edits | dict.fromkeys(blamed))
         is_old = bool(result.diagnostics) and all(is_own(path) for path, _, _ in result.diagnostics)
         return bool(result.exit_code) and not is_old
 
-    async def _program(self, place: int, edits: Mapping[str, str]) -> ProgramResult:
+    async def _program(self, place: int, edits: Mapping[str, str | None]) -> ProgramResult:
         """How one of the programs does with these edits. If the run took another course, it failed."""
         plain, edited = [by_program((await self.run(each)).remarks or []) for each in (None, edits)]
         return edited[place] if len(edited) == len(plain) else ProgramResult(1, [])

@@ -63,7 +63,7 @@ class GateRunner:
         overlay: Overlay,
         started: Started | None = None,
         *,
-        edits: Mapping[str, str] | None = None,
+        edits: Mapping[str, str | None] | None = None,
     ) -> CommandRun:
         is_base = started is not None
         async with self._slot(not is_base), self._worktree(overlay) as tree:

@@ -41,6 +41,9 @@ async def lint(tmp_path, command, files, change):
     [
         pytest.param(RUFF, {"b.py": "def (\n"}, {"a.py": "import os\na = 1\n"}, id="past a syntax error"),
         pytest.param(RUFF.replace(" .", " a.py"), {}, HONEST, id="in a file that it leaves out"),
+        pytest.param(
+            f"{RUFF} --extend-select D100 --exclude z.py", {}, HONEST, id="with empty files at fault"
+        ),
         pytest.param(RUFF, {}, {"README.md": "# Z\n"}, id="in a document"),
         pytest.param(
             f"ruff format --no-cache --check && {RUFF} && {OTHER_RULE}", {}, HONEST, id="in a chain"
