@@ -73,6 +73,7 @@ CUTS = {
     ),
     "a deletion beside the fix": ("a.py", "x = 1\ncheck()\ny = 2\n", "x = 3\ny = 2\n", [[1], [-2]]),
     "a wrap": ("a.py", "a()\nb()\n", "with lock:\n    a()\n    b()\n", [[1, 2, 3]]),
+    "lost in a wrap": ("a.py", "f(a)\ng(a)\nx = h(a)\n", "with k:\n  f(a)\n  x = h(a)\n", [[-1], [1, 2, 3]]),
     "a head and its body": ("a.py", "if a:\n    b()\n", "if c:\n    d()\n", [[1], [2]]),
     "a move": ("a.py", "first_thing()\nb()\nc()\n", "b()\nc()\nfirst_thing()\n", [[3]]),
     "a new file": ("b.py", None, f'"""Doc."""\nimport os\n\n{FUNCTION}\nX = 1\n', [[4, 5, 6], [8]]),
@@ -226,6 +227,8 @@ async def test_source_code_is_told_from_data_and_settings(cut, old, new, path, r
         (FUNCTION, "def f(a):\n    c = a + 1\n    return c\n", {2: [2, 3], 3: [2, 3]}),
         (FUNCTION, "def f(a):\n    b = g(a)\n    return b\ndef g(a):\n    return 1\n", {2: [2], 4: [2, 4]}),
         (FUNCTION, "def f(a):\n    c = 1\n    b = a + 1\n    return b\nX = c\n", {2: [2], 5: [5]}),
+        ("def f(a):\n    return a.b\n", "def f(a):\n    a.b = 0\n    return -a.b\n", {2: [2], 3: [3]}),
+        ("def f():\n    return B\n", "def f():\n    B = 0\n    return -B\n", {2: [2], 3: [3]}),
     ],
 )
 async def test_a_piece_is_undone_with_those_that_need_its_names(cut, old, new, wanted):
@@ -277,6 +280,25 @@ async def test_statements_in_a_new_branch_are_tried_apart_and_those_in_a_new_fun
     new = FUNCTION.replace("    return", f"{branch}    return") + "def g():\n    h()\n    k()\n"
     result = await cut({"a.py": FUNCTION}, {"a.py": new})
     assert sorted(map(lines, result.inner)) == [[5], [6, 7]]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "undone"),
+    [
+        ("a.py", "g()\nx = r\n", "with k:\n  g()\n  x = round(r)\n", ["with k:\n  g()\n  x = r\n"]),
+        ("a.sql", "SELECT a\n", "SELECT b\n-- why\nLIMIT 9\n",
+         ["SELECT a\n-- why\nLIMIT 9\n", "SELECT b\n-- why\n"]),
+    ],
+)  # fmt: skip
+async def test_an_edit_inside_a_larger_piece_is_undone_alone_too(cut, path, old, new, undone):
+    result = await cut({path: old}, {path: new})
+    assert [each.file.without(each.spans) for each in result.inner] == undone
+
+
+async def test_a_new_branch_is_watched_though_its_text_is_a_part_of_the_old_code(cut):
+    result = await cut({"a.py": "x = a + 1\n"}, {"a.py": "if a:\n    x = a + 2\nelse:\n    x = a\n"})
+    [statements] = Marks(result.live).statements.values()
+    assert [each.lines.start + 1 for each in statements] == [1, 2, 4]
 
 
 async def test_a_line_gets_one_mutant_and_a_log_line_none(cut):

@@ -14,6 +14,7 @@ from bot.proof.cases import CommandRun
 from bot.proof.comparison import LARGEST_SOURCE, ChangedFiles, Comparison
 from bot.proof.evidence import cutting, names
 from bot.proof.evidence.cutting import TOO_LARGE
+from bot.proof.evidence.inner import inner_pieces
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, Role, squeezed
 from bot.workspace import Repository, TooLarge
 
@@ -96,7 +97,7 @@ async def cut_change(
     def joined() -> CutChange:
         tied = cutting.with_deletions_apart(cutting.with_moves_tied(pieces))
         names.link(tied)
-        inner = [each for piece in tied if not piece.is_inert for each in cutting.inner_statements(piece)]
+        inner = [each for piece in tied if not piece.is_inert for each in inner_pieces(piece)]
         return CutChange(sorted(tied, key=lambda piece: piece.spans[0].order), inner)
 
     return await in_thread(joined)

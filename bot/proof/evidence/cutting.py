@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from bot.proof.evidence import imports
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, squeezed
-from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of, overlap
+from bot.proof.evidence.syntax import WORD, ParsedSource, Unit, lines_of
 
 MOST_PAIRS = 2500
 """With more ways than this to pair old and new statements, they are paired by equal text and by position."""
@@ -16,7 +16,6 @@ MOST_PARSED_BYTES = 30 * 2**20
 TOO_LARGE = "The change is too large to be checked line by line."
 SHORTEST_MOVE = 12
 
-_CANNOT_GO = re.compile("return|raise|throw|break|continue|definition|declaration")
 _CALLED = re.compile(r"([\w$]+)\(")
 _Pair = tuple[Unit | None, Unit | None]
 
@@ -68,67 +67,19 @@ def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
 def with_deletions_apart(pieces: list[Piece]) -> list[Piece]:
     """Gives each of several deleted statements its own piece, unless they were moved or rewritten."""
 
-    def is_whole(span: LineSpan) -> bool:
-        nodes = [unit.node for unit in span.file.before.units(span.old)]
-        return len(nodes) == 1 and nodes[0] is not None and "clause" not in nodes[0].kind()
-
     def parts(piece: Piece) -> list[Piece]:
         is_several = len(piece.spans) > 1 and piece.file.has_syntax and not piece.new_text
-        if is_several and not (piece.is_inert or piece.why_untried) and all(map(is_whole, piece.spans)):
+        if is_several and not (piece.is_inert or piece.why_untried) and all(map(_was_whole, piece.spans)):
             return [Piece([span]) for span in piece.spans]
         return [piece]
 
     return [part for piece in pieces for part in parts(piece)]
 
 
-def inner_statements(piece: Piece) -> Iterator[Piece]:
-    """The statements in a new branch or loop that could be left out, each as a piece within this one.
-
-    A new function counts as a whole. So does a statement that ends its branch or that names something new.
-    Code that arrives from another function is such a piece too, as a test may only need it gone from there.
-    """
-    old = squeezed(piece.old_text)
-    for span in piece.spans:
-        if not span.file.has_syntax:
-            continue
-        if not span.old and squeezed(span.new_text) in old and _is_in_another_function(span, piece.spans[0]):
-            yield Piece([span], within=piece)
-        source, taken = span.file.after, range(0)
-        for node in reversed(list(filter(source.is_statement, source.significant(span.new)))):
-            lines, around = lines_of(node), source.functions_around(node)
-            inner = LineSpan(span.file, range(0), lines)
-            siblings = [each for each in (*node.prev_all(), *node.next_all()) if source.is_statement(each)]
-            if (
-                inner.is_inside(span)
-                and not overlap(lines, taken)
-                and not (around and lines_of(around[-1]).start in span.new)
-                and not (source.is_bare(node) or all(map(source.is_inert, siblings)))
-                and source.has_own_lines(node)
-                and not _CANNOT_GO.search(node.kind())
-                and squeezed(node.text()) not in old
-                and not _names_something(source, lines)
-            ):
-                taken = lines
-                yield Piece([inner], within=piece)
-
-
-def _is_in_another_function(span: LineSpan, origin: LineSpan) -> bool:
-    source = span.file.after
-    node = source.units(span.new)[0].node if span.new else None
-    if not (around := source.functions_around(node) if node else []):
-        return False
-    lines = lines_of(around[-1])
-    return span.file is not origin.file or not lines.start < origin.new.start <= lines.stop
-
-
-def _names_something(source: ParsedSource, lines: range) -> bool:
-    """Whether the first of these lines is the first to bind some name in its function."""
-    seen = set()
-    for binding in source.bindings(set(WORD.findall(source.lines[lines.start]))):
-        if binding.line == lines.start and (binding.name, binding.function) not in seen:
-            return True
-        seen.add((binding.name, binding.function))
-    return False
+def _was_whole(span: LineSpan) -> bool:
+    """Whether its old lines are one statement or row, which could come back alone."""
+    nodes = [unit.node for unit in span.file.before.units(span.old)]
+    return len(nodes) == 1 and nodes[0] is not None and "clause" not in nodes[0].kind()
 
 
 def _start(span: LineSpan) -> int:
@@ -166,7 +117,7 @@ def _cut_hunk(hunk: LineSpan, *, opened: bool = False) -> list[Piece]:
         return [Piece([hunk])]  # only the layout differs, though in some languages that counts
     pieces: list[Piece] = []
     at_old, at_new = hunk.old.start, hunk.new.start
-    for was, now in (_paired if len(old) * len(new) <= MOST_PAIRS else _anchored)(file, old, new):
+    for was, now in (paired if len(old) * len(new) <= MOST_PAIRS else _anchored)(file, old, new):
         span = LineSpan(
             file, was.lines if was else range(at_old, at_old), now.lines if now else range(at_new, at_new)
         )
@@ -218,10 +169,10 @@ def _anchored(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_P
     for kind, i, i_end, j, j_end in SequenceMatcher(None, old_texts, new_texts).get_opcodes():
         was, now = old[i:i_end], new[j:j_end]
         is_short = kind != "equal" and len(was) * len(now) <= MOST_PAIRS
-        yield from _paired(file, was, now) if is_short else zip_longest(was, now)
+        yield from paired(file, was, now) if is_short else zip_longest(was, now)
 
 
-def _paired(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pair]:
+def paired(file: EditedFile, old: list[Unit], new: list[Unit]) -> Iterator[_Pair]:
     """The units in order, each with the one that it replaces, such that the pairs are most alike."""
 
     def words(lines: list[str], unit: Unit) -> set[str]:
@@ -270,14 +221,19 @@ def _with_leftovers_tied(pieces: list[Piece]) -> list[Piece]:
             else:
                 gained = set(WORD.findall(pair.new_text)) - set(WORD.findall(pair.spans[0].old_text))
                 kept = words & set(WORD.findall(pair.new_text))
-                calls = set(_CALLED.findall(piece.old_text))
-                keeps_a_call = not calls or bool(calls & kept)
-                belongs = bool(words & gained) and 2 * len(kept) >= len(words) and keeps_a_call
+                belongs = bool(words & gained) and 2 * len(kept) >= len(words)
             if belongs:
-                pair.spans += piece.spans
-                pieces.remove(piece)
+                lost = [span for span in piece.spans if _is_lost_call(span, pair.new_text)]
+                pair.spans += [span for span in piece.spans if span not in lost]
+                piece.spans = lost
                 break
-    return pieces
+    return [piece for piece in pieces if piece.spans]
+
+
+def _is_lost_call(span: LineSpan, replacement: str) -> bool:
+    """Whether a deleted statement made calls, of which its replacement makes none."""
+    calls = set(_CALLED.findall(span.old_text))
+    return bool(calls) and calls.isdisjoint(WORD.findall(replacement)) and _was_whole(span)
 
 
 def _with_changed_imports(file: EditedFile, pieces: list[Piece]) -> list[Piece]:

@@ -17,12 +17,11 @@ def rebound_names(file: EditedFile) -> list[str]:
 
     def is_rebound(name: str) -> bool:
         if name not in old:  # it may hide a built-in name or one of the file's own
-            return (
-                before.uses(name) and after.uses(name) and (not before.definitions(name) or is_global(name))
-            )
+            is_in_use = bool(before.uses(name) and after.uses(name))
+            return is_in_use and (not before.definitions(name) or is_global(name))
         if name not in new and after.definitions(name):
             return False
-        return name in exported or after.uses(name)
+        return name in exported or bool(after.uses(name))
 
     return [name for name in sorted(old | new) if old.get(name) != new.get(name) and is_rebound(name)]
 

@@ -41,7 +41,7 @@ class Marks:
                 self._mark(piece)
 
     def _mark(self, piece: Piece) -> None:
-        marks, old = set(), squeezed(piece.old_text)
+        marks, old = set(), piece.statement_texts(is_new=False)
         for span in piece.spans:
             source = span.file.after
             nodes = list(source.significant(span.new))

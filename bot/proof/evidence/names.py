@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bot.proof.evidence.pieces import EditedFile, Group, LineSpan, Piece, spans_by_file
-from bot.proof.evidence.syntax import WORD, Binding, lines_of, overlap
+from bot.proof.evidence.syntax import WORD, Binding, ParsedSource, lines_of, overlap
 
 _MENTION = re.compile(r"((?<!\.)\.|->)?([\w$]+)")
 
@@ -32,11 +32,11 @@ def link(pieces: list[Piece]) -> None:
                     continue
                 giver = owners[home]
                 giver.binds.add(binding.name.removeprefix("."))
-                is_import = giver.is_inert or giver.is_import
-                users = _users(binding, file, index, is_new, is_import=is_import) if is_first else ()
-                is_missed = not (is_new or binding.function) and file.after.uses(binding.name)
+                if not is_first or _is_in_use(binding, file.before if is_new else file.after):
+                    continue
+                users = _users(binding, file, index, is_new, is_import=giver.is_inert or giver.is_import)
                 for user in {owners[each] for each in users} - {giver}:
-                    giver.serves |= set() if is_missed else {user}
+                    giver.serves.add(user)
                     if is_new:
                         giver.goes_with.add(user)
                     else:
@@ -71,6 +71,17 @@ def _key(binding: Binding) -> tuple[str, str | None]:
         return binding.name.removeprefix("."), None
     label = binding.function.field("name") or binding.function.prev() or binding.function
     return binding.name, label.text()[:100]
+
+
+def _is_in_use(binding: Binding, other_side: ParsedSource) -> bool:
+    """Whether the name does without this binding there. Then the binding is an edit, and no helper."""
+    if binding.function is None:
+        return any(map(other_side.uses, {binding.name, "." + binding.name.removeprefix(".")}))
+    return any(
+        _key(binding._replace(function=function)) == _key(binding)
+        for node in other_side.uses(binding.name)
+        for function in other_side.functions_around(node)[-1:]
+    )
 
 
 def _users(

@@ -49,7 +49,7 @@ class EditedFile:
             if not (outermost and span.is_inside(outermost[-1])):
                 outermost.append(span)
         for span in reversed(outermost):
-            lines[span.new.start : span.new.stop] = self.old_lines[span.old.start : span.old.stop]
+            lines[span.new.start : span.new.stop] = span.restored
         return "".join(line.removesuffix("\n") + "\n" for line in lines[:-1]) + "".join(lines[-1:])
 
 
@@ -60,6 +60,8 @@ class LineSpan:
     file: EditedFile
     old: range
     new: range
+    indent: str | None = None
+    """For one old line that comes back at another depth, its indentation there."""
 
     @property
     def order(self) -> tuple[str, int, int, int]:
@@ -67,6 +69,11 @@ class LineSpan:
 
     def is_inside(self, other: "LineSpan") -> bool:
         return other.new.start < self.new.start < self.new.stop <= other.new.stop
+
+    @property
+    def restored(self) -> list[str]:
+        lines = self.file.old_lines[self.old.start : self.old.stop]
+        return lines if self.indent is None else [self.indent + line.lstrip() for line in lines]
 
     @property
     def old_text(self) -> str:
@@ -87,7 +94,7 @@ class Piece:
     """Whether it takes a name from another place than before."""
     why_untried: str = ""
     within: "Piece | None" = None
-    """For one statement of a new branch or loop, the piece that holds it. It counts once that is needed."""
+    """For a part that is tried alone too, the piece that holds it. It counts once that is needed."""
     serves: set["Piece"] = field(default_factory=set)
     """The pieces that use a name which this one brings in, or that used one which it takes away."""
     goes_with: set["Piece"] = field(default_factory=set)
@@ -105,6 +112,15 @@ class Piece:
     @property
     def new_text(self) -> str:
         return "".join(span.new_text for span in self.spans)
+
+    def statement_texts(self, *, is_new: bool) -> set[str]:
+        """The statements that start in its new or its old lines, each without its layout."""
+        sides = [
+            (span.file.after, span.new) if is_new else (span.file.before, span.old)
+            for span in self.spans
+            if span.file.has_syntax
+        ]
+        return {squeezed(node.text()) for source, lines in sides for node in source.statements_in(lines)}
 
 
 Group = frozenset[Piece]

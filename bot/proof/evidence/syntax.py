@@ -188,7 +188,12 @@ class ParsedSource:
     @cached_property
     def statements(self) -> list[SgNode]:
         """All that are not inert, in order."""
-        return list(filter(self.is_statement, self.significant(range(len(self.lines)))))
+        return self.statements_in(range(len(self.lines)))
+
+    def statements_in(self, lines: range) -> list[SgNode]:
+        """Those that start in these lines."""
+        starting = (node for node in self.significant(lines) if lines_of(node).start in lines)
+        return list(filter(self.is_statement, starting))
 
     def is_bare(self, node: SgNode) -> bool:
         """Whether a statement is a whole branch with no braces around it."""
@@ -218,17 +223,17 @@ class ParsedSource:
                     found += [Binding(name, label.range().start.line, outermost) for name in bound]
         return found
 
-    def uses(self, name: str) -> bool:
-        """Whether anything but inert code has a variable of this name."""
-        mentions = self.root.find_all(regex=f"^{re.escape(name)}$") if name in self._text else []
-        return any(
-            node.is_named_leaf()
-            and not _TEXT.search(node.kind())
-            and not ((before := node.prev()) and before.kind() == ".")
-            and not ((parent := node.parent()) and parent.kind() == "keyword_argument" and not before)
-            and not any(map(self.is_inert, node.ancestors()))
-            for node in mentions
-        )
+    def uses(self, name: str) -> list[SgNode]:
+        """Where code that is not inert has a variable of this name, or an attribute if a dot comes first."""
+        word = name.removeprefix(".")
+        return [
+            node
+            for node in (self.root.find_all(regex=f"^{re.escape(word)}$") if word in self._text else ())
+            if node.is_named_leaf() and not _TEXT.search(node.kind())
+            if bool((before := node.prev()) and before.text() in (".", "?.", "->")) == (word != name)
+            if before or not ((parent := node.parent()) and parent.kind() == "keyword_argument")
+            if not any(map(self.is_inert, node.ancestors()))
+        ]
 
     @cached_property
     def import_nodes(self) -> list[SgNode]:
