@@ -12,7 +12,8 @@ def demo(
     scenario: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="One of label, retry, review, red-ci, plan, browser, runner-dies, outsider."
+            metavar="NAME",
+            help="One of label, retry, review, red-ci, plan, browser, runner-dies, prove, outsider.",
         ),
     ] = "label",
     engine: Annotated[
