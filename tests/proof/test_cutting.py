@@ -18,6 +18,7 @@ from bot.proof.evidence.undoing import reaction_to
 from bot.proof.steps.under_test import questions_in
 from bot.workspace import Repository
 from bot.workspace.repository import EMPTY_TREE
+from tests.ecosystems.samples import SAMPLES
 from tests.support.repos import change
 
 FUNCTION = "def f(a):\n    b = a + 1\n    return b\n"
@@ -31,14 +32,14 @@ async def cut(tmp_path):
     repository = Repository(tmp_path)
     root = await repository.commit(EMPTY_TREE, [], "Start")
 
-    async def cut_files(old, new):
+    async def cut_files(old, new, inline_tests=()):
         base = await change(repository, root, old)
         head = await change(repository, base, new)
         comparison = Comparison(Side(repository, base), Side(repository, head), new)
-        no_run = CommandRun(command="", exit_code=0)
-        result = await cut_change(repository, comparison, ChangedFiles(code=set(new)), no_run)
+        gate = CommandRun(command="", exit_code=0).with_cases(list(inline_tests))
+        result = await cut_change(repository, comparison, ChangedFiles(code=set(new)), gate)
         for file, spans in spans_by_file(result.pieces).items():
-            if file.path in old and not file.is_whole and file.role != "settings":
+            if not inline_tests and file.path in old and not file.is_whole and file.role != "settings":
                 assert file.without(spans) == old[file.path]
         return result
 
@@ -204,6 +205,13 @@ async def test_a_piece_in_two_places_is_not_taken_for_an_inline_test(cut):
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() {}\n}\n"
     old, new = "fn f() {\n    g();\n}\n", "fn f() {\nif a() {\n    g();\n}\n\n}\n"
     assert (await cut({"a.rs": old + tests}, {"a.rs": new + tests})).live
+
+
+async def test_a_new_inline_test_is_no_piece(cut):
+    sample = SAMPLES["cargo test"]
+    case = Case(id=sample.witness, status="passed", path=sample.witness_file)
+    result = await cut(sample.files, sample.fix, [case])
+    assert list(map(lines, result.live)) == [[1]]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from bot.proof.evidence import cutting, names
 from bot.proof.evidence.cutting import TOO_LARGE
 from bot.proof.evidence.inner import inner_pieces
 from bot.proof.evidence.pieces import EditedFile, LineSpan, Piece, Role, squeezed
+from bot.proof.evidence.syntax import lines_of, overlap
 from bot.workspace import Repository, TooLarge
 
 MOST_FILES = 200
@@ -126,13 +127,24 @@ async def _cut_file(
     # A file of code can hold tests too, which are the evidence and need none.
     own = [case for case in gate.tests if case.path == file.path]
     tests = [found.text for case in own if (found := await comparison.new.definition(case))]
-    inline = squeezed("".join([*tests, of_file(file.path).split_inline_tests(file.new)[1]]))
+    module = squeezed(of_file(file.path).split_inline_tests(file.new)[1])
+    inline = "".join(text for text in dict.fromkeys(map(squeezed, tests)) if text not in module) + module
     return moves + [piece for piece in pieces if not (inline and _is_test(piece, inline))]
 
 
 def _is_test(piece: Piece, tests: str) -> bool:
-    texts = [text for span in piece.spans if (text := squeezed(span.new_text))]
-    return bool(texts) and all(tests.count(text) == squeezed(piece.file.new).count(text) for text in texts)
+    """Whether each of its spans, or something around it, is text that only the file's tests have."""
+    source, whole = piece.file.after, squeezed(piece.file.new)
+
+    def is_in_tests(span: LineSpan) -> bool:
+        nodes = source.significant(span.new)
+        around = [node.text() for node in nodes if overlap(lines_of(node), span.new) == span.new]
+        return any(
+            0 < tests.count(text) == whole.count(text) for text in map(squeezed, [span.new_text, *around])
+        )
+
+    spans = [span for span in piece.spans if span.new_text.strip()]
+    return bool(spans) and all(map(is_in_tests, spans))
 
 
 async def _diffs(repository: Repository, comparison: Comparison) -> list[_FileDiff]:
