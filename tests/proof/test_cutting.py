@@ -76,6 +76,7 @@ CUTS = {
     "a wrap": ("a.py", "a()\nb()\n", "with lock:\n    a()\n    b()\n", [[1, 2, 3]]),
     "lost in a wrap": ("a.py", "f(a)\ng(a)\nx = h(a)\n", "with k:\n  f(a)\n  x = h(a)\n", [[-1], [1, 2, 3]]),
     "a head and its body": ("a.py", "if a:\n    b()\n", "if c:\n    d()\n", [[1], [2]]),
+    "two heads in a row": ("a.py", "if a:\n if b:\n  c()\n", "if d:\n if e:\n  c()\n", [[1], [2]]),
     "a move": ("a.py", "first_thing()\nb()\nc()\n", "b()\nc()\nfirst_thing()\n", [[3]]),
     "a new file": ("b.py", None, f'"""Doc."""\nimport os\n\n{FUNCTION}\nX = 1\n', [[4, 5, 6], [8]]),
     "rows of a table": ("a.py", "T = [\n    1,\n]\n", "T = [\n    1,\n    2,\n    3,\n]\n", [[3], [4]]),

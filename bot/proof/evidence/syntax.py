@@ -148,6 +148,7 @@ class ParsedSource:
         """Cuts these lines into units. With `opened`, a node that fills them all is cut too."""
         whole: dict[int, Unit] = {}
         has_code: set[int] = set()
+        heads: set[int] = set()  # where a statement starts that goes on past these lines
         waiting = [self.root]
         while waiting:
             node = waiting.pop()
@@ -157,13 +158,20 @@ class ParsedSource:
             is_container = node.kind() in self.rules.bodies or node is self.root or (opened and own == lines)
             if (children := _children(node)) and (is_container or shared != own):
                 waiting += children
+                if self.is_statement(node) and self.starts_line(node):
+                    heads.add(own.start)
             elif shared == own and node.is_named() and self.has_own_lines(node):
                 whole |= dict.fromkeys(own, Unit(own, node))
             else:
                 has_code.update(shared)
         units = []
-        for (unit, is_code), group in groupby(
-            lines, lambda line: (whole.get(line), line in has_code and line not in whole)
+        for (unit, is_code, _), group in groupby(
+            lines,
+            lambda line: (
+                whole.get(line),
+                line in has_code and line not in whole,
+                sum(head <= line for head in heads),
+            ),
         ):
             first, *rest = group
             units.append(unit or Unit(range(first, first + 1 + len(rest)), is_inert=not is_code))
