@@ -87,7 +87,7 @@ async def test_label_shows_a_broken_test_and_then_a_stray_line_being_caught(play
     assert repo.files(repo.pulls[0].head)[sample.CODE] == sample.FIXED[sample.CODE]
     assert "2 of 2 changed lines are needed by a test." in repo.pulls[0].body
     assert len(repo.pulls[0].commits) == len(repo.runs) == 1
-    assert len(github.writes) <= 20
+    assert len(github.writes) <= 20 + 2  # the usual run has two attempts, and this third edits the status
 
 
 async def test_retry_fails_first_and_then_follows_the_hint(played):

@@ -247,7 +247,11 @@ class _WitnessSearch:
             self._trace = await self._trials.trace(cases)
             if not self._trace.unsure:
                 return self._gate
-        return await self._confirm(cases)
+            # A test that fails because of the marks does so each time.
+            unsure = [case for case in cases if case.id in self._trace.unsure]
+            again = await self._trials.trace(cases)
+            self._reruns.call_flaky(case for case in unsure if case.id not in again.unsure)
+        return await self._confirm(self._steady(cases))
 
     async def _confirm(self, cases: list[Case]) -> CommandRun:
         """Runs the tests again on the new code, where a canary shows whether to believe that they pass."""
