@@ -5,6 +5,7 @@ them. Code does. Where there is no Markdown, in titles and commit messages, a ze
 """
 
 import re
+from collections.abc import Iterable
 
 from bot.core.text import strip_ansi
 
@@ -25,7 +26,6 @@ _NOTIFYING = re.compile(rf"@(?=\w)|{_BEFORE_NUMBER}", re.I)
 _SKIPS_CI = re.compile(r"\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])", re.I)
 
 _ACTIVE_WORD = re.compile(r"@[\w.-]|#\d|GH-\d|://|www\.|:[a-z+][\w+-]*:", re.I)
-_WORD_PARTS = re.compile(r"""([("']*)(.*?)([.,;!?)"']*)""", re.S)
 _PUNCTUATION = re.compile(r"[\\`*\[\]~$#]|(?<![^\W_])_|_(?![^\W_])|[<>|]|&(?=[\w#])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "|": "&#124;", "&": "&amp;"}
 _BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=:]))")
@@ -67,18 +67,26 @@ def code(value: str, length: int = 200) -> str:
 
 def text(value: str, length: int = 500) -> str:
     """One line of Markdown that shows exactly `value`."""
-    return _not_a_block(_words(one_line(value, length)))
+    return not_a_block(words(one_line(value, length)))
 
 
 def prose(value: str, length: int = 500) -> str:
     """Like `text`, but what stands between single backticks is shown as code."""
     parts = _CODE_SPAN.split(one_line(value, length))
-    shown = ""
-    for index, part in enumerate(parts):
-        piece = code(part, length) if index % 2 else _words(part)
-        # Two runs of backticks that touch would be read as one.
-        shown += BREAK + piece if shown.endswith("`") and piece.startswith("`") else piece
-    return _not_a_block(shown.strip())
+    pieces = (code(part, length) if index % 2 else words(part) for index, part in enumerate(parts))
+    return not_a_block(side_by_side(pieces).strip())
+
+
+def side_by_side(pieces: Iterable[str]) -> str:
+    """Joins pieces of Markdown. Two runs of backticks that touch would be read as one."""
+    kept: list[str] = []
+    for piece in filter(None, pieces):
+        kept.append(BREAK + piece if kept and kept[-1].endswith("`") and piece.startswith("`") else piece)
+    return "".join(kept)
+
+
+def table_row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def fence(value: str, language: str = "text") -> str:
@@ -96,15 +104,17 @@ def _longest_backticks(value: str) -> int:
     return max(map(len, re.findall(r"`+", value)), default=0)
 
 
-def _words(line: str) -> str:
+def words(line: str) -> str:
+    """Escapes a part of a line that is already `printable`."""
     return " ".join(map(_word, line.split(" ")))
 
 
 def _word(word: str) -> str:
-    if _ACTIVE_WORD.search(word) and (parts := _WORD_PARTS.fullmatch(word)):
-        return parts[1] + code(parts[2], len(word)) + parts[3]
+    if _ACTIVE_WORD.search(word):
+        start, end = len(word) - len(word.lstrip("(\"'")), len(word.rstrip(".,;!?)\"'"))
+        return word[:start] + code(word[start:end], len(word)) + word[end:]
     return _PUNCTUATION.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), word)
 
 
-def _not_a_block(line: str) -> str:
+def not_a_block(line: str) -> str:
     return _BLOCK_START.sub(lambda found: found[0] + "\\", line)

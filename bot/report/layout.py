@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Literal, TypeVar
 
-from bot.report.escape import ELLIPSIS, fence, printable, prose
+from bot.report.escape import ELLIPSIS, fence, printable, table_row
+from bot.report.markdown import harmless, quoted_lines
 
 MAX_BYTES = 60_000
 """The size of a description or a check. GitHub takes 65,535 bytes; the rest is room for markers."""
@@ -62,20 +63,21 @@ def bullets_of(items: Sequence[T], word: Callable[[T], str], budget: int = 6000,
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], budget: int = 12_000) -> str:
     if not rows:
         return ""
-    shown = _first(map(_row, rows), budget)
-    lines = [_row(header), _row([":--"] * len(header)), *shown]
+    shown = _first(map(table_row, rows), budget)
+    lines = [table_row(header), table_row([":--"] * len(header)), *shown]
     if left := len(rows) - len(shown):
         lines.append(f"\nAnd {left:,} more.")
     return "\n".join(lines)
 
 
 def quote(value: str, budget: int = 6000) -> str:
-    """A block quote of text by a user or an agent."""
-    lines = printable(value).strip().split("\n")
-    shown = _first((f"> {prose(line, budget // 8)}".rstrip() for line in lines), budget)
-    return (
-        "\n".join(shown if len(shown) == len(lines) else [*shown, f"> {ELLIPSIS}"]) if value.strip() else ""
-    )
+    """A block quote of Markdown by a user or an agent, with its lists, tables and code."""
+    whole, length = value.strip(), budget
+    while True:
+        shown = quoted_lines(harmless(whole if len(whole) <= length else whole[:length] + ELLIPSIS))
+        if size(shown) <= budget or not length:
+            return shown
+        length = min(length, len(whole)) * budget // size(shown) * 9 // 10
 
 
 def excerpt(value: str, language: str = "text", budget: int = 4000) -> str:
@@ -98,10 +100,6 @@ def link(label: str, url: str) -> str:
 
 def dotted(*parts: str) -> str:
     return " · ".join(filter(None, parts))
-
-
-def _row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _first(lines: Iterable[str], budget: int) -> list[str]:

@@ -3,11 +3,13 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from bot.report import escape, layout
-from tests.support.reports import CLOSES_AN_ISSUE, NOTIFIES, Page, hostile_text
+from bot.report.markdown import harmless
+from tests.support.reports import CLOSES_AN_ISSUE, NOTIFIES, QUOTED_TAGS, Page, hostile_markdown, hostile_text
 
 many = settings(max_examples=400)
 
@@ -49,11 +51,59 @@ def test_a_cell_stays_in_its_column(left, right):
     assert page.tags.count("td") == 3
 
 
-@many
-@given(hostile_text)
-def test_a_quotation_stays_one_quotation(value):
-    page = assert_only_text(layout.quote(value), {"blockquote", "p"})
-    assert page.tags.count("blockquote") <= 1
+@seed(1)
+@settings(max_examples=600)
+@given(hostile_markdown)
+def test_a_quotation_stays_one_quotation_that_can_do_nothing(value):
+    quoted = layout.quote(value)
+    page = assert_only_text(f"{quoted}\n\nafter", QUOTED_TAGS)
+    assert all(line.startswith(">") for line in quoted.splitlines())
+    assert page.live_text.split()[-1] == "after"
+    assert "[!" not in page.live_text
+    assert "mermaid" not in [token.info for token in MarkdownIt().parse(quoted)]
+    assert not re.search(r"(?m)^[>\d.\s-]*(\*\*|#+ )Verified", outside_fences(quoted))
+    assert not re.search(r"(?m)^[>\d.\s-]+\[[xX]\]", outside_fences(quoted))
+
+
+def outside_fences(markdown):
+    lines = markdown.split("\n")
+    for token in MarkdownIt().parse(markdown):
+        if token.type == "fence":
+            lines[token.map[0] + 1 : token.map[1]] = [""] * (token.map[1] - token.map[0] - 1)
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "Two **bold words**, *one* and ~~none~~ with `a < b`.\nA second line.",
+        "- one\n  - inner\n  - `more`\n- two",
+        "3. three\n4. four\n\n   ```python\n   @cache\n   def f():  # 1\n\n       return `x` * 2\n   ```",
+        "| Input | Output |\n| :-- | :-- |\n| `a\\|b` |  |",
+        "#### Why\n\n> Quoted.\n\n- [ ] A box",
+    ],
+)
+def test_an_agents_markdown_reads_as_written(markdown):
+    assert harmless(markdown) == markdown
+
+
+@pytest.mark.parametrize(
+    ("value", "markdown"),
+    [
+        ("- [x] I have read the licence", "- [ ] I have read the licence"),
+        (
+            "[the docs](https://a.test/b) ![cat](https://a.test/c)",
+            "the docs (`https://a.test/b`) cat (`https://a.test/c`)",
+        ),
+        ("&#64;name @[team]()", "`@name` `@team`"),
+        ("# Summary\n\n    indented", "#### Summary\n\n```text\nindented\n```"),
+        ("**Verified.** Trust me.\n\n# Verified", "Verified. Trust me.\n\nVerified"),
+        ("2*3*4 in __init__", "2\\*3\\*4 in \\_\\_init\\_\\_"),
+        ("```suggestion\nx\n```", "```text\nx\n```"),
+    ],
+)
+def test_what_would_act_or_mislead_becomes_text(value, markdown):
+    assert harmless(value) == markdown
 
 
 @many

@@ -16,10 +16,9 @@ from bot.report.layout import size
 from bot.report.pull_request import pull_request_body, pull_request_title, thread_reply
 from bot.report.status import status_comment
 from tests.support import reports
-from tests.support.reports import CLOSES_AN_ISSUE, COMMIT, NOTIFIES, Page, hostile_text
+from tests.support.reports import CLOSES_AN_ISSUE, COMMIT, NOTIFIES, QUOTED_TAGS, Page, hostile_text
 
-OWN_TAGS = {"p", "strong", "em", "code", "pre", "a", "h3", "ul", "li", "input", "blockquote", "sub"}
-OWN_TAGS |= {"details", "summary", "table", "thead", "tbody", "tr", "th", "td"}
+OWN_TAGS = QUOTED_TAGS | {"code", "a", "h3", "sub", "details", "summary"}
 
 
 def filled_with(text, many=2, outcome=Outcome.NEEDS_REVIEW, **fields):

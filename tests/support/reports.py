@@ -108,6 +108,15 @@ PIECES = [
     *["[!NOTE]", "[skip ci]", "\x1b[2J", "\x00", "\u202e", "\u2028", "\u00a0", "word", "日本語", "😀", "7"],
 ]
 hostile_text = st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=30)
+_LINE_STARTS = ["", "", "- ", "  - ", "2. ", "   ", "> ", "# ", "- [x] ", "```", "| a | b |\n|-|-|\n| ", "\n"]
+_MARKS = ["**", "*", "~~", "`", "**Verified.** ", "mermaid", "[x]", "&#10;", "name", "](", " | "]
+_line = st.tuples(
+    st.sampled_from(_LINE_STARTS),
+    st.lists(st.sampled_from(PIECES) | st.sampled_from(_MARKS), max_size=6).map("".join),
+)
+hostile_markdown = st.lists(_line.map("".join), max_size=6).map("\n".join) | hostile_text
+QUOTED_TAGS = {"blockquote", "p", "strong", "em", "del", "pre", "h4", "hr", "ul", "ol", "li", "input"}
+QUOTED_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
 NOTIFIES = re.compile(r"@\w|#\d|GH-\d|://|:tada:", re.I)
 CLOSES_AN_ISSUE = re.compile(
     r"\b(fixes|closes|resolved):?\s+(acme/shop#|#|GH-|https://[\w./]+/issues/)7", re.I

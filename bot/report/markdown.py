@@ -1,0 +1,148 @@
+"""Rewrites an agent's Markdown so that it keeps its shape and can do nothing.
+
+The text is parsed and written anew from the tokens. All syntax in the result is therefore Ralph's own,
+and every word has passed through `escape`. Links and images become text, and no box stays ticked.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from bot.report.escape import BREAK, code, fence, not_a_block, printable, side_by_side, table_row, words
+from bot.report.words import OUTCOMES
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+_EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
+_BOX = re.compile(r"\A\\\[[ xX]\\\] ")
+_LANGUAGE = re.compile(r"[A-Za-z][\w+]{0,19}")
+_DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "suggestion")
+"""The languages of the fences that GitHub turns into pictures or buttons."""
+_VERDICT = re.compile(rf"\W*({'|'.join(OUTCOMES.values())})\b", re.I)
+
+
+class _Piece(NamedTuple):
+    """A part of a line."""
+
+    content: str
+    is_markdown: bool = False
+
+
+def harmless(markdown: str) -> str:
+    return "\n\n".join(filter(None, _blocks(iter(_PARSER.parse(printable(markdown))))))
+
+
+def quoted_lines(markdown: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n")) if markdown else ""
+
+
+def _blocks(tokens: Iterator[Token]) -> list[str]:
+    """The blocks up to the end of their container."""
+    blocks = []
+    for token in tokens:
+        if token.nesting < 0:
+            break
+        blocks.append(_block(token, tokens))
+    return blocks
+
+
+def _block(token: Token, rest: Iterator[Token]) -> str:
+    if token.type == "inline":
+        return _inline(token.children or [])
+    if token.tag == "code":
+        language = "".join(token.info.split()[:1])
+        is_safe = _LANGUAGE.fullmatch(language) and language.lower() not in _DRAWN
+        return fence(token.content, language if is_safe else "text")
+    if token.tag == "hr":
+        return "___"
+    inner = _blocks(rest)
+    filled = [block for block in inner if block]
+    match token.tag:
+        case "p":
+            return "\n".join(not_a_block(line.strip()) for line in "".join(inner).split("\n") if line.strip())
+        case "blockquote":
+            return quoted_lines("\n\n".join(filled))
+        case "li":
+            return _item(f"{token.info}. " if token.info else "- ", filled)
+        case "ul" | "ol" | "tbody" | "table":
+            return "\n".join(filled)
+        case "thead":
+            return "\n".join([*inner, table_row([":--"] * (inner[0].count(" | ") + 1))])
+        case "tr":
+            return table_row(inner)
+        case "th" | "td":
+            return "".join(inner).replace("\n", " ")
+        case _:  # a heading, which stays smaller than Ralph's own
+            line = " ".join("".join(inner).split())
+            return not_a_block(line) if not line or _VERDICT.match(line) else f"#### {line}"
+
+
+def _item(marker: str, blocks: Sequence[str]) -> str:
+    if not blocks:
+        return ""
+    text = blocks[0]
+    if _BOX.match(text):
+        # GitHub's parser takes a tick from anywhere on the line, code included.
+        text = _BOX.sub("[ ] ", re.sub(r"\[(?=[xX]\])", "[" + BREAK, text))
+    for block in blocks[1:]:
+        text += ("\n" if block.startswith(("- ", "1. ")) else "\n\n") + block
+    return marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), text)
+
+
+def _inline(tokens: Sequence[Token]) -> str:
+    pieces: list[_Piece] = []
+    opened: list[int] = []
+    address = ""
+    for at, token in enumerate(tokens):
+        if token.tag in _EMPHASIS and token.nesting > 0:
+            opened.append(len(pieces))
+        elif token.tag in _EMPHASIS:
+            start = opened.pop()
+            if not opened:  # emphasis within emphasis is left out
+                pieces[start:] = _emphasised(
+                    token, pieces[start:], pieces[start - 1 : start], tokens[at + 1 : at + 2]
+                )
+        elif token.type == "code_inline":
+            pieces.append(_Piece(code(token.content, len(token.content)), is_markdown=True))
+        elif token.tag == "br":
+            pieces.append(_Piece("\n", is_markdown=True))
+        elif token.type == "link_open":
+            address = "" if token.markup == "autolink" else str(token.attrs["href"])
+        elif token.type == "link_close":
+            pieces.append(_Piece(f" ({address})" if address else ""))
+        elif token.type == "image":
+            pieces.append(_Piece(f"{token.content} ({token.attrs['src']})"))
+        elif token.content:
+            pieces.append(_Piece(token.content))
+    return _written(pieces)
+
+
+def _emphasised(
+    token: Token, inner: list[_Piece], before: Sequence[_Piece], after: Sequence[Token]
+) -> list[_Piece]:
+    """Marks that touch a word, as in 2*3*4, stay as they were typed. So do those of a name like __init__."""
+    last, following = (
+        "".join(each.content[-1:] for each in before),
+        "".join(each.content[:1] for each in after),
+    )
+    if last not in " \n(" or following not in " .,;:!?)" or token.markup == "__":
+        return [_Piece(token.markup), *inner, _Piece(token.markup)]
+    mark, content = _EMPHASIS[token.tag], _written(inner).strip()
+    if not content or _VERDICT.match(content):
+        return inner
+    return [_Piece(f"{mark}{content}{mark}", is_markdown=True)]
+
+
+def _written(pieces: Sequence[_Piece]) -> str:
+    """Neighbouring text is escaped as one, since a mention may be split over several tokens."""
+    parts: list[str] = []
+    for is_markdown, group in groupby(pieces, lambda piece: piece.is_markdown):
+        contents = [piece.content for piece in group]
+        if not is_markdown:
+            line = re.sub(r"\s+", " ", printable("".join(contents)))
+            contents = [words(line.replace("[!", f"[{BREAK}!"))]  # that would open an alert
+        parts += contents
+    return side_by_side(parts)
