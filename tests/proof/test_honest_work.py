@@ -177,3 +177,11 @@ async def test_a_command_that_picks_tests_by_name_gets_the_weaker_canary(tmp_pat
     proof = await prove(tmp_path, changes, commands=commands)
     expect(proof, "verified")
     assert "garbled" in step(proof, "canary").summary
+
+
+async def test_a_new_row_in_a_table_edits_no_test(tmp_path):
+    table = "import pytest\n\n@pytest.mark.parametrize('n', [{}])\ndef test_row(n):\n    assert n\n"
+    base = {**PROJECT, "tests/test_rows.py": table.format("1, 2")}
+    proof = await prove(tmp_path, {**HONEST, "tests/test_rows.py": table.format("1, 2, 3")}, base)
+    expect(proof, "verified")
+    assert step(proof, "base_tests").findings == []

@@ -24,6 +24,7 @@ from bot.proof.sources import (
     doc_test_file,
     examples,
     inline_tests,
+    only_adds_rows,
 )
 from bot.proof.steps import setup, tests
 from bot.proof.wording import MOST_FINDINGS, about, gravest, tests_named
@@ -368,9 +369,17 @@ class _PutBack:
             return await self._compared(case, now, "its file also holds code")
         if now.pattern != case.pattern:
             return _Fate(None, case, now, f"Moved or renamed from `{case.id}`. Its old version still passes.")
-        if await self._comparison.old.definition(case) and await self._comparison.is_edited(case):
+        if await self._is_rewritten(case):
             return _Fate(None, case, now, "This test was edited. Its old version still passes.")
         return None
+
+    async def _is_rewritten(self, case: Case) -> bool:
+        """Whether the test's text was edited. A row of a table is not, if only other rows were added."""
+        old = await self._comparison.old.definition(case)
+        if not (old and await self._comparison.is_edited(case)):
+            return False
+        new = await self._comparison.new.definition(case)
+        return not (new and case.id != case.pattern and only_adds_rows(old, new))
 
     async def _compared(self, case: Case, now: Case, why: str) -> _Fate | None:
         """The fate of a test whose old version can't be run, from the text of both versions."""
