@@ -28,6 +28,8 @@ TOKEN_NAMES = ("GITHUB_TOKEN", "GH_TOKEN")
 RATE_LIMIT_PATIENCE = 120
 """Seconds to wait for a rate limit. The one on writes lifts each minute, and a large change meets it."""
 
+_SSH_HOST = re.compile(r"(?:ssh://|(?=[^/]+:(?!//)))(?:[^/@]*@)?(?P<host>\w[\w.-]*)[:/]")
+
 
 @dataclass(frozen=True)
 class GitHubAccount:
@@ -101,10 +103,32 @@ def _repository(checkout: Path, named: str | None, host: str) -> str:
         raise InputError(f"--github takes OWNER/REPO, or its address on {host}.")
     if name := repository_at(ask_git(checkout, "config", "remote.origin.url"), host):
         return name
+    url = ask_git(checkout, "remote", "get-url", "origin")  # with `url.BASE.insteadOf` applied
+    if name := repository_at(url, host) or repository_at(_without_alias(checkout, url), host):
+        return name
     raise InputError(
         f"The checkout's remote `origin` is no repository on {host}. "
         "Set it with `git remote`, or set GITHUB_API_URL for an Enterprise Server."
     )
+
+
+def _without_alias(checkout: Path, url: str) -> str:
+    """An SSH address with the host that the user's SSH settings put in its place. Nothing is connected to."""
+    if not (found := _SSH_HOST.match(url)):
+        return url
+    ssh = os.environ.get("GIT_SSH_COMMAND") or ask_git(checkout, "config", "core.sshCommand") or "ssh"
+    try:
+        settings = subprocess.run(
+            ["sh", "-c", f'{ssh} -G "$1"', "ssh", found["host"]],
+            cwd=checkout,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=10,
+        ).stdout.decode(errors="replace")
+    except subprocess.TimeoutExpired:
+        return url
+    real = re.search(r"(?m)^hostname (\S+)", settings)
+    return url[: found.start("host")] + real[1] + url[found.end("host") :] if real else url
 
 
 def _token(host: str) -> str:
