@@ -47,8 +47,16 @@ class Judge:
     def _candidate(self, commit: str) -> Candidate:
         return Candidate(commit, self.checks, self._run.state.submodules, self._run.state.ignored)
 
+    @property
+    def _follows_resolver(self) -> bool:
+        """Whether the work began on a merge that an agent of this run mended, which may be all it needs."""
+        state = self._run.state
+        has_resolved = any(each.attempts and each.has_succeeded for each in state.repairs.values())
+        return has_resolved and len(state.tasks) == 1 and self._assignment.origin != self._run.order.start
+
     async def attempt(self, commit: str, claim: WorkerClaim) -> Ending | Feedback:
-        if not self._assignment.has_work_in_place and claim.tree == self._record.trees[0]:
+        is_unchanged = not self._assignment.has_work_in_place and claim.tree == self._record.trees[0]
+        if is_unchanged and not (claim.status == "done" and self._follows_resolver):
             return await self._unchanged(commit, claim)
         try:
             if claim.status in ("done", "no_change"):
