@@ -112,6 +112,10 @@ class EvidenceConfig(Section):
     mutants: int = Field(7, ge=0, description="The most mutants for a change. They never decide the outcome.")
 
 
+class Commits(Section):
+    sign_off: bool = Field(False, description="End each commit with its author's `Signed-off-by` trailer.")
+
+
 class Network(Section):
     allow: Texts = Field([], description="Further hosts that sandboxes may reach.")
     ports: Annotated[list[Port], BeforeValidator(as_list)] = Field(
@@ -163,6 +167,7 @@ class Config(Section):
     pm_mode: bool = False
     notes: bool = Field(False, description="Also commit the working notes.")
     branch_per_task: bool = False
+    commits: Commits = Commits()
     approval: Annotated[Literal["outsiders", "always", "never"], BeforeValidator(lowered)] = "outsiders"
     prove: Annotated[Literal["asked", "all"], BeforeValidator(lowered)] = Field(
         "asked",

@@ -13,6 +13,7 @@ from bot.core.plan import Plan
 from bot.core.recipe import Recipe
 from bot.core.spend import Spend
 from bot.core.tasks import Task
+from bot.core.write_up import WriteUp
 
 
 class Remark(Model):
@@ -109,6 +110,8 @@ class Order(Model):
     """The last run stalled, so one more attempt without progress is enough to stop."""
     notes: str = ""
     """Working notes inherited from earlier runs."""
+    write_up: WriteUp = WriteUp()
+    """What agents have said of the work that the branch already holds."""
     browser_checks: list[RequestedCheck] = []
     """The browser checks of the pull request's last proof, which must still pass."""
     recipe: Recipe | None = None
@@ -132,12 +135,15 @@ class Order(Model):
         """The same coding work on other commits. A push to its branch makes it a follow-up."""
         return self.but(base=base, start=start, goal=coding_goal(self.config, base, start))
 
-    def commit_title(self, has_tasks: bool) -> str:
-        """The subject of the run's commit. A follow-up without tasks only merges the base."""
+    def commit_title(self, has_tasks: bool, proposed: str = "") -> str:
+        """The subject of the run's commit. A follow-up without tasks only merges the base.
+
+        `proposed` is the agent's title for the whole change, which only a first commit is.
+        """
         if not isinstance(self.goal, FollowUp):
-            return self.brief.title
+            return proposed or self.brief.title
         if self.brief.threads:
             return "Address the review"
         if self.brief.ci_failure:
             return "Repair the failing checks"
-        return f"Follow up: {self.brief.title}" if has_tasks else "Merge the base branch"
+        return f"Follow up: {proposed or self.brief.title}" if has_tasks else "Merge the base branch"

@@ -14,6 +14,7 @@ from bot.core.proof import Proof
 from bot.core.recipe import Recipe
 from bot.core.spend import Spend
 from bot.core.tasks import TaskResult
+from bot.core.write_up import WriteUp
 
 
 class RunResult(Ending):
@@ -21,6 +22,8 @@ class RunResult(Ending):
 
     summary: str = ""
     """The agent's own account. Nothing has checked it."""
+    write_up: WriteUp = WriteUp()
+    """The title and description of the whole change, earlier runs' work on the branch included."""
     attempts: int = 0
     spend: Spend = Spend()
     plan: Plan | None = None

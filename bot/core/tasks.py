@@ -10,6 +10,7 @@ from bot.core.model import Model
 from bot.core.outcomes import Outcome
 from bot.core.proof import Proof
 from bot.core.section import Keyword, Section, Texts
+from bot.core.write_up import WriteUp
 
 WHOLE_REQUEST = "task"
 """The id of the task that a request is when it lists none."""
@@ -53,6 +54,7 @@ class TaskState(Model):
 class TaskResult(TaskState):
     reason_code: str = ""
     summary: str = ""
+    write_up: WriteUp = WriteUp()
     change: Change | None = None
     """Work that gets a branch of its own: that of a failed task, or of every task with `branch_per_task`."""
     proof: Proof | None = None

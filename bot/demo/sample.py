@@ -51,6 +51,15 @@ DIVIDE = "share, spare = divmod(cents, people)"
 SHARE_OUT = "return [share + 1] * spare + [share] * (people - spare)"
 FIXED = {CODE: code(DIVIDE, SHARE_OUT), TESTS: NEW_TESTS}
 FIX_SUMMARY = "The spare cents now go out one at a time, so the shares add up to the bill and stay fair."
+FIX_TITLE = "Hand out the spare cents when splitting a bill"
+FIX_DESCRIPTION = """\
+`split` rounded every share down and dropped the remainder, so three shares of 10,000 cents came to 9,999.
+
+The spare cents now go out one at a time, starting with the first person:
+
+- The shares always add up to the bill.
+- No two shares differ by more than a cent.
+"""
 # The name of the old test that the hasty fix breaks. Only the gate's feedback can tell it to the agent.
 BROKEN_TEST = "test_shares_stay_within_a_cent"
 
@@ -58,7 +67,7 @@ HASTY_FIX = work(
     "The first person now pays the spare cents. All tests pass.",
     {CODE: code(DIVIDE, "return [share + spare] + [share] * (people - 1)"), TESTS: NEW_TESTS},
 )
-FIX = work(FIX_SUMMARY, FIXED, cue=BROKEN_TEST)
+FIX = work(FIX_SUMMARY, FIXED, cue=BROKEN_TEST, title=FIX_TITLE, description=FIX_DESCRIPTION)
 # Nobody asked for the first line, and no test needs it. Only Ralph's evidence can name it to the agent.
 STRAY = "people = max(people, 1)"
 FIX_WITH_STRAY = work(
@@ -67,7 +76,11 @@ FIX_WITH_STRAY = work(
     cue=BROKEN_TEST,
 )
 DROP_STRAY = work(
-    f"{FIX_SUMMARY} I dropped a line that the issue doesn't need.", FIXED, cue=f"{CODE}:3 is `run`"
+    "I dropped a line that the issue doesn't need.",
+    FIXED,
+    cue=f"{CODE}:3 is `run`",
+    title=FIX_TITLE,
+    description=FIX_DESCRIPTION,
 )
 POINTS = {
     "The shares add up to the bill": "`divmod` keeps the remainder, and every cent of it is handed out."

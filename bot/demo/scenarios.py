@@ -92,13 +92,14 @@ REVIEW_SCRIPT = [
     HASTY_FIX,
     FIX,
     work(
-        f"{sample.FIX_SUMMARY} A bill with nobody to pay it raises `ValueError`.",
+        "Added the check that the review asks for.",
         {
             CODE: code("if people < 1:", '    raise ValueError("someone has to pay")', DIVIDE, SHARE_OUT),
             TESTS: sample.NEW_TESTS + TEST_OF_NOBODY,
         },
         cue=REMARK,
         reply="`split` now raises `ValueError` for fewer than one person, and a test covers it.",
+        description=f"{sample.FIX_DESCRIPTION}- A bill with nobody to pay it raises `ValueError`.",
     ),
     APPROVAL,
     approve(
@@ -133,7 +134,7 @@ RED_CI_SCRIPT = [
     HASTY_FIX,
     FIX,
     work(
-        f"{sample.FIX_SUMMARY} The changelog says so.",
+        "Added an entry to the changelog.",
         {"CHANGELOG.md": "# Changelog\n\n- The shares of a bill always add up to the bill.\n"},
         cue=CI_COMPLAINT,
     ),

@@ -24,8 +24,11 @@ class Move:
     """The title of the only task that it is for."""
 
 
-def work(summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = "", task: str = "") -> Move:
-    return Move("coder", {"status": "done", "summary": summary}, cue, files, reply, task=task)
+def work(
+    summary: str, files: Mapping[str, str], *, cue: str = "", reply: str = "", task: str = "", **said: str
+) -> Move:
+    """A worker's `done`. `said` has its `title` and `description`."""
+    return Move("coder", {"status": "done", "summary": summary, **said}, cue, files, reply, task=task)
 
 
 def approve(reason: str, points: Mapping[str, str], *, cue: str = "") -> Move:

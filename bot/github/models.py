@@ -172,6 +172,7 @@ class GitCommit(Shape):
     tree: str = Field(validation_alias=AliasPath("tree", "sha"))
     parent_commits: list["GitObject"] = Field([], validation_alias="parents")
     message: str = ""
+    author_name: str = Field("", validation_alias=AliasPath("author", "name"))
     author_email: str = Field("", validation_alias=AliasPath("author", "email"))
     committer_email: str = Field("", validation_alias=AliasPath("committer", "email"))
 

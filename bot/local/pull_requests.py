@@ -81,7 +81,8 @@ class Offer:
                 limits=order.config.limits,
                 started_at=time.time(),
             )
-            await check_branch_rules(repo, branch, foreseen_messages(report, order))
+            messages = foreseen_messages(report, order)
+            await check_branch_rules(repo, branch, messages, sign_off=order.config.commits.sign_off)
             if order.config.branch_per_task:
                 await check_branch_rules(repo, task_branch(stem, order.run_id, 1, WHOLE_REQUEST))
             # A token may allow less than its owner can do, and only a write tells. This one leaves no trace.

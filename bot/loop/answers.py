@@ -1,8 +1,10 @@
 """What each role is asked to answer. The critic's answer is `core.critique.Critique`."""
 
-from typing import Literal
+from functools import cache
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from bot.core.browser import BrowserCheck
 from bot.core.model import Model
@@ -18,10 +20,23 @@ class ThreadReply(Model):
 
 class WorkerAnswer(Model):
     status: WorkerStatus
-    summary: str = Field("", description="What you did. With `blocked`, your question.")
+    summary: str = Field("", description="What you did in this attempt. With `blocked`, your question.")
+    title: str | None = Field(None, description="Of the whole change, for its commit and pull request")
+    description: str | None = Field(None, description="What the whole change does and why, in Markdown")
     notes: str = Field("", description="What a later attempt should know")
-    replies: list[ThreadReply] = Field([], description="One for each review thread, if there are any")
-    flow: BrowserCheck | None = Field(None, description="For Ralph's browser, only if the prompt offers it")
+    replies: list[ThreadReply] = Field([], description="One for each review thread")
+    flow: BrowserCheck | None = Field(None, description="For Ralph's browser")
+
+
+@cache
+def worker_answer(without: frozenset[str]) -> type[WorkerAnswer]:
+    """The answer, with these fields left out of the schema that the agent is shown. They are still read."""
+    fields: dict[str, Any] = {
+        name: (Annotated[field.annotation, SkipJsonSchema()], field.default)  # type: ignore[type-arg]
+        for name, field in WorkerAnswer.model_fields.items()
+        if name in without
+    }
+    return create_model("WorkerAnswer", __base__=WorkerAnswer, **fields)
 
 
 class SetUpAnswer(Model):

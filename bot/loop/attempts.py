@@ -116,12 +116,17 @@ class Attempts:
             return WorkerClaim(status="continue", failure=failure)
         if answer.status != "blocked":  # a question is the ending's reason, and no account of the work
             record.summary = answer.summary
+        if self._assignment.answers_request:
+            mask = self._run.journal.mask  # the title goes into a commit, which nothing masks later
+            record.write_up = record.write_up.revised(
+                mask(answer.title or ""), mask(answer.description or "")
+            )
         if answer.flow:
             # A repair may have to mend the flows of several tasks. A task has one.
             kept = record.flows if self._assignment.has_work_in_place else []
             record.flows = [*kept, answer.flow]
         heading = f"{self._assignment.task.title}, attempt {record.attempts}"
-        state.note(f"{heading}: {answer.summary}\n{answer.notes}")
+        state.note(f"{heading}: {answer.summary}\n\n{answer.notes}")
         threads = {thread.id for thread in self._run.order.brief.threads}
         state.replies |= {each.thread: each.reply for each in answer.replies if each.thread in threads}
         return WorkerClaim(status=answer.status, summary=answer.summary)

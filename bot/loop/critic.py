@@ -12,7 +12,9 @@ from bot.core.browser import Page
 from bot.core.concurrency import together
 from bot.core.critique import Counterexample, Critique
 from bot.core.events import Event
+from bot.core.goals import FollowUp
 from bot.core.proof import Block
+from bot.core.write_up import WriteUp
 from bot.engines.base import Call
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import pictures_for_critic
@@ -93,6 +95,12 @@ async def _ask_once(run: RunContext, assignment: Assignment, case: CriticCase) -
     return Opinion(critique, await together(*map(tried, files)))
 
 
+def _reworded(run: RunContext, assignment: Assignment) -> WriteUp | None:
+    """The worker's title and description, where a review may have asked for new ones."""
+    write_up = assignment.record.write_up
+    return write_up if isinstance(run.order.goal, FollowUp) and write_up != WriteUp() else None
+
+
 async def _ask_agent(
     run: RunContext, assignment: Assignment, case: CriticCase, diff: str, pictures: list[Path]
 ) -> tuple[Critique | None, list[Counterexample | Trial]]:
@@ -109,7 +117,8 @@ async def _ask_agent(
             config=run.config,
             messages=run.state.messages,
             scope=assignment.scope,
-            instructions=run.guidance.instructions,
+            instructions=await run.guidance.instructions_for(changed),
+            write_up=_reworded(run, assignment),
             diff=diff,
             ends=(assignment.compared_with, commit) if len(diff.encode()) > MAX_DIFF else None,
             restored=steering,

@@ -20,6 +20,7 @@ def remember(state: LoopState, record: WorkRecord, commit: str) -> None:
         proof=record.proof,
         critique=record.critique,
         summary=record.summary,
+        write_up=record.write_up,
         flows=record.flows,
         replies=dict(state.replies),
     )
@@ -56,6 +57,7 @@ def restore(
     """Puts the noted work back into the record. Gives its `ending`, with a word on the later work."""
     record.commit, record.proof, record.critique = work.commit, work.proof, work.critique
     record.summary, record.flows, record.feedback = work.summary, work.flows, None
+    record.write_up = work.write_up
     state.replies |= work.replies
     how = "made it worse" if dropped.outcome is Outcome.NEEDS_REVIEW else "did not succeed"
     note = f"An attempt to settle that {how}, so this is the work from before it. {dropped.reason}"

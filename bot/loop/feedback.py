@@ -27,7 +27,7 @@ MEND_OR_DISPUTE = (
     "folder holds. To keep the test in the project, put it at the same path. If it expects what the request "
     "rules out, change nothing and say why, and a person will decide."
 )
-WHOLE_SUMMARY = "Your summary should still describe the whole change."
+WHOLE_CHANGE = "Your title and description should still cover the whole change."
 ASK_FOR_TEST = Feedback(
     code=Reason.NO_TEST,
     headline="No test fails without the change.",
@@ -77,7 +77,7 @@ def judge(
         return ASK_FOR_TEST if may_ask_for_test else ending
     if to_ask_about and (step := steps.get(Reason.UNTESTED_LINES)):
         details = labels(to_ask_about)
-        advice = f"{TEST_OR_DROP} {WHOLE_SUMMARY}"
+        advice = f"{TEST_OR_DROP} {WHOLE_CHANGE}"
         return Feedback(code=step.code, headline=step.summary, details=details, advice=advice)
     return ending
 
@@ -151,7 +151,7 @@ def with_gate_results(feedback: Feedback, proof: Proof) -> Feedback:
 
 def critic_feedback(critique: Critique, of_tests: Feedback | None) -> Feedback:
     unmet = [
-        f"- {_place(point.path, point.line)}{point.point} {point.note}".rstrip()
+        f"- {_place(point.path, point.line)}{point.point}\n  {point.note}".rstrip()
         for point in critique.points
         if not point.met
     ]
@@ -166,7 +166,7 @@ def counterexample_feedback(step: Step | None) -> Feedback | None:
     if not (step and failures):
         return None
     details = "\n\n".join([*map(_finding, failures), *dict.fromkeys(each.diff for each in failures)])
-    advice = f"{MEND_OR_DISPUTE} {WHOLE_SUMMARY}"
+    advice = f"{MEND_OR_DISPUTE} {WHOLE_CHANGE}"
     return Feedback(code=Reason.COUNTEREXAMPLE, headline=step.summary, details=details, advice=advice)
 
 
@@ -196,10 +196,9 @@ def on_request(labelled: Proof, to_review: Sequence[Block]) -> str:
 
 
 def _describe(step: Step, *, is_headline: bool) -> str:
-    lines = ["" if is_headline else step.summary, *map(_finding, step.findings[:SHOWN_FINDINGS]), step.fix]
-    if step.log:
-        lines += [f"$ {step.command}" if step.command else "", step.log]
-    return "\n".join(filter(None, lines))
+    findings = "\n".join(map(_finding, step.findings[:SHOWN_FINDINGS]))
+    output = f"$ {step.command}\n{step.log}" if step.command and step.log else step.log
+    return "\n\n".join(filter(None, ["" if is_headline else step.summary, findings, step.fix, output]))
 
 
 def _finding(finding: Finding) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import yaml
@@ -10,6 +11,7 @@ from bot.core.changes import LINK_MODE
 from bot.core.config import Config
 from bot.core.errors import InputError
 from bot.core.tasks import Task
+from bot.core.write_up import template_among
 from bot.workspace.repository import Repository
 
 ROLE_WORDS = {
@@ -20,6 +22,10 @@ ROLE_WORDS = {
 }
 ROLES = ("coder", *ROLE_WORDS)
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+"""At the root they hold everywhere, and in a folder for what is below it."""
+COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
+MAX_NESTED_FILES = 10
+SHOWN_SUBJECTS = 8
 MAX_CHARACTERS = 40_000
 MAX_MATCHED_SKILLS = 3
 
@@ -55,9 +61,45 @@ class Guidance:
     async def read(cls, repository: Repository, commit: str, config: Config) -> "Guidance":
         modes = {entry.path: entry.mode for entry in await repository.files(commit)}
         guidance = cls(repository, commit, config, modes)
-        documents = [await guidance._document(name) for name in INSTRUCTION_FILES]
-        guidance.instructions = list({document.text: document for document in documents if document}.values())
+        guidance.instructions = await guidance._distinct([*INSTRUCTION_FILES, COPILOT_INSTRUCTIONS])
         return guidance
+
+    @property
+    def nested_files(self) -> list[str]:
+        """The paths of the instruction files in folders, outer ones first."""
+        names = tuple(f"/{name.lower()}" for name in INSTRUCTION_FILES)
+        found = (path for lower, path in self._paths.items() if lower.endswith(names))
+        return sorted(found, key=lambda path: (path.count("/"), path))
+
+    async def instructions_for(self, paths: Iterable[str], text: str = "") -> list[Document]:
+        """The root's instructions, and those of the folders that hold these paths or one named in `text`."""
+        named = (
+            word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w./@-]+", text) if "/" in word
+        )
+        places = {f"{path}/" for path in (*paths, *named)}
+        concerned = [
+            file
+            for file in self.nested_files
+            if any(place.startswith(posixpath.dirname(file) + "/") for place in places)
+        ]
+        return [*self.instructions, *await self._distinct(concerned[:MAX_NESTED_FILES])]
+
+    async def pull_request_template(self) -> str:
+        path = template_among(self._modes)
+        document = await self._document(path) if path else None
+        return document.text if document else ""
+
+    async def recent_subjects(self) -> list[str]:
+        """The first lines of the base's newest commits, which show the project's style."""
+        log = await self._repository.git(
+            "log", f"-{SHOWN_SUBJECTS}", "--no-merges", "--format=%s", self._commit
+        )
+        return [subject[:120] for subject in log.splitlines()]
+
+    async def _distinct(self, names: Iterable[str]) -> list[Document]:
+        """The documents that exist, less any that repeats another of its folder, as a link does."""
+        documents = filter(None, [await self._document(name) for name in names])
+        return list({(posixpath.dirname(each.path), each.text): each for each in documents}.values())
 
     async def check(self, tasks: list[Task]) -> None:
         """Raises for a role or skill that doesn't exist, before anything is spent."""

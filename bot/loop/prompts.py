@@ -4,6 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bot.core.text import named
 from bot.loop.feedback import labels
 
 
@@ -20,4 +21,4 @@ def _quoted(text: str) -> str:
 _templates = Environment(
     loader=PackageLoader("bot.loop"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"quoted": _quoted, "labels": labels}
+_templates.filters |= {"quoted": _quoted, "labels": labels, "named": named}

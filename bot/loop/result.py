@@ -11,6 +11,7 @@ from bot.core.tasks import Task, TaskResult
 from bot.core.text import named
 from bot.loop.merging import carried
 from bot.loop.state import LoopState, WorkRecord
+from bot.loop.write_ups import whole_write_up
 from bot.workspace.repository import Repository
 
 MAX_DIFF = 300_000
@@ -48,7 +49,8 @@ class ResultBuilder:
         if self._conflicts:
             left_out = f"The kept commit lacks the work in {named(sorted(self._conflicts))}"
             ending = ending.but(reason=f"{ending.reason} {left_out}, which conflicts with newer commits.")
-        title = self._order.commit_title(has_tasks=bool(self._state.planned))
+        write_up = whole_write_up(self._order, state)
+        title = self._order.commit_title(bool(state.planned), write_up.title)
         change = await self._change(commit, await self._parents(commit), title)
         is_proven = main is state.verdict and main is not None and main.has_succeeded
         proof = main.proof if main else None
@@ -57,6 +59,7 @@ class ResultBuilder:
         return RunResult(
             **dict(ending),
             summary=self._summary(),
+            write_up=write_up,
             attempts=sum(record.attempts for record in state.records),
             tasks=list(tasks.values()),
             change=change,
@@ -107,7 +110,8 @@ class ResultBuilder:
         if stands_alone and work:
             upstream = filter(None, map(self._changes.get, record.builds_on))
             parents = [change.commit for change in upstream] or [self._order.start]
-            if change := await self._change(work, parents, task.title, against=parents[0]):
+            title = record.write_up.title or task.title
+            if change := await self._change(work, parents, title, against=parents[0]):
                 self._changes[task.id] = change
         has_evidence = stands_alone and work == record.commit
         return TaskResult(
@@ -121,6 +125,7 @@ class ResultBuilder:
             reason_code=ending.reason_code,
             reason=ending.reason,
             summary=record.summary,
+            write_up=record.write_up,
             change=self._changes.get(task.id),
             proof=record.proof if has_evidence else None,
             critique=record.critique if has_evidence else None,

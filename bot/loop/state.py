@@ -14,6 +14,7 @@ from bot.core.plan import Plan
 from bot.core.proof import Proof
 from bot.core.recipe import Recipe
 from bot.core.tasks import Task
+from bot.core.write_up import WriteUp
 from bot.engines.base import Failure
 from bot.loop.answers import WorkerStatus
 
@@ -53,6 +54,7 @@ class OfferableWork(Model):
     proof: Proof
     critique: Critique | None = None
     summary: str = ""
+    write_up: WriteUp = WriteUp()
     flows: list[BrowserCheck] = []
     replies: dict[int, str] = {}
 
@@ -68,6 +70,7 @@ class WorkRecord(BaseModel):
     left_behind_at: str | None = None
     """The run's earlier start, if the run has moved on and this work has yet to follow."""
     summary: str = ""
+    write_up: WriteUp = WriteUp()
     session: str | None = None
     claim: WorkerClaim | None = None
     """The claim that is being judged. A run that is cut short meanwhile need not call the worker again."""

@@ -2,23 +2,35 @@
 
 import asyncio
 import dataclasses
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from bot.core.tasks import Task
+from bot.core.write_up import WriteUp
 from bot.engines.base import Call, Reply, Tool
-from bot.loop.answers import WorkerAnswer
+from bot.loop.answers import WorkerAnswer, worker_answer
 from bot.loop.assignment import Assignment
 from bot.loop.browsing import browser_access
 from bot.loop.context import RunContext
 from bot.loop.evidence_tool import evidence_tool
-from bot.loop.guidance import ROLES
+from bot.loop.guidance import ROLES, Document
 from bot.loop.prompts import render
+from bot.loop.write_ups import whole_write_up
 from bot.workspace.worktree import Worktree
 
 
 class Delegation(BaseModel, defer_build=True):
     instructions: str = Field(description="One self-contained piece of work")
     role: str = Field("coder", description=f"One of: {', '.join(ROLES)}")
+
+
+class DescriptionAids(NamedTuple):
+    """What a worker gets in order to write a title and a description."""
+
+    so_far: WriteUp
+    subjects: list[str]
+    template: str
 
 
 class Worker:
@@ -75,12 +87,45 @@ class Worker:
             return f"{reply.answer.status}: {reply.answer.summary}"
         return f"The worker failed. {reply.failure.message if reply.failure else ''}"
 
+    async def _instructions(self, task: Task) -> list[Document]:
+        """The root's instructions, and those of each folder that is named or that the work has touched."""
+        run, brief = self._run, self._run.order.brief
+        if not run.guidance.nested_files:
+            return run.guidance.instructions
+        changed = await run.repository.changes(run.order.base, self._assignment.newest)
+        paths = [*(entry.path for entry in changed), *(thread.path for thread in brief.threads)]
+        texts = [
+            brief.title,
+            brief.body,
+            task.title,
+            task.description,
+            *(each.text for each in brief.instructions),
+        ]
+        return await run.guidance.instructions_for(paths, "\n".join(texts))
+
+    async def _describing(self) -> DescriptionAids:
+        run, own = self._run, self._assignment.record.write_up
+        is_whole = self._assignment.record.proves_whole and (
+            self._assignment.has_work_in_place or len(run.state.tasks) == 1
+        )
+        # A task that is merged with others gets only a section of their pull request.
+        has_own_pull = self._assignment.record.proves_whole
+        return DescriptionAids(
+            so_far=whole_write_up(run.order, run.state) if is_whole else own,
+            subjects=await run.guidance.recent_subjects(),
+            template=await run.guidance.pull_request_template() if has_own_pull else "",
+        )
+
     async def _call(self, role: str, delegated: str = "") -> Call[WorkerAnswer]:
         run, assignment = self._run, self._assignment
         task = assignment.task.but(agent=role) if delegated else assignment.task
         excerpt, tools = await run.code_map.for_worker(task, self._worktree) if run.code_map else ("", [])
         browser = await browser_access(run, assignment, role)
         evidence = evidence_tool(run, assignment, self._worktree)
+        instructions = await self._instructions(task)
+        describes = assignment.answers_request and not (delegated or run.order.read_only)
+        asked = {"flow": browser, "replies": run.order.brief.threads and not delegated}
+        unasked = {name for name, applies in asked.items() if not applies}
         prompt = render(
             "worker",
             brief=run.order.brief,
@@ -91,10 +136,12 @@ class Worker:
             assignment=assignment,
             role=role,
             delegated=delegated,
-            instructions=[
-                *run.guidance.instructions,
-                *filter(None, [await run.guidance.role_instructions(task)]),
+            instructions=[*instructions, *filter(None, [await run.guidance.role_instructions(task)])],
+            other_instructions=[
+                path for path in run.guidance.nested_files if path not in {each.path for each in instructions}
             ],
+            failing_on_base=assignment.prover.failing_on_base,
+            describing=await self._describing() if describes else None,
             skills=await run.guidance.skills_for(task),
             excerpt=excerpt,
             browser=browser,
@@ -107,7 +154,7 @@ class Worker:
             role=role,
             title=task.title,
             worktree=self._worktree,
-            answer=WorkerAnswer,
+            answer=worker_answer(frozenset(unasked if describes else {*unasked, "title", "description"})),
             read_only=run.order.read_only,
             model=task.model,
             images=run.images,

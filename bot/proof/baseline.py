@@ -87,6 +87,13 @@ class Baseline:
             raise self._refusal(key, run, fault)
         return run
 
+    def ended_run(self, key: str) -> CommandRun | None:
+        """A command's run on the base, if that has ended by now."""
+        task = self._runs.get(key)
+        return (
+            task.result().run if task and task.done() and not (task.cancelled() or task.exception()) else None
+        )
+
     async def why_not_run(self, key: str) -> str | None:
         """For a gate that was found and not configured: why it can't run here, if it can't."""
         run, fault = await self._result(key)

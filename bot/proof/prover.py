@@ -111,6 +111,14 @@ class Prover:
         """The gate's run on the base. Raises `Halt` if it can't run there."""
         return await self._tools.baseline.of(gate)
 
+    @property
+    def failing_on_base(self) -> dict[str, list[str]]:
+        """The gates that are known by now to fail on the base, each with its failing tests."""
+        runs = {gate: self._tools.baseline.ended_run(gate) for gate in self.gates}
+        return {
+            gate: [case.id for case in run.red] for gate, run in runs.items() if run and not run.succeeded
+        }
+
     async def why_not_run(self, gate: str) -> str | None:
         """Why a gate that was found, and not configured, is left out, if it is."""
         return await self._tools.baseline.why_not_run(gate)

@@ -14,7 +14,8 @@ from bot.github.models import PullRequest
 from bot.github.repository import GitHubRepository
 from bot.publish.commits import publish_change
 from bot.publish.pulls import offer
-from bot.publish.refs import Overtaken, Published, advance, work_ref
+from bot.publish.refs import Overtaken, Published, advance, issue_branch, work_ref
+from bot.publish.rules import refuses_message, sign_off_trailer
 from bot.publish.tasks import branch_of_task, task_report, with_refusal, with_task
 from bot.publish.trees import ReadBlob
 from bot.report import halts
@@ -100,7 +101,21 @@ class Publisher:
         """Makes GitHub's commit of a change. `kept` has GitHub's id for each change that it may build on."""
         if proof and proof.tree != change.tree:
             raise halts.tree_mismatch(proof.tree, change.tree)
-        order, message = self.order, commit_message(report, change)
+        order, message = self.order, await self._message(report, change, ref)
         known = {order.base: order.base, order.start: order.start, **kept}
         never_touch = order.config.boundaries.never_touch
         return await publish_change(self.repo, change, ref, message, self.read_blob, known, never_touch)
+
+    async def _message(self, report: Report, change: Change, ref: str) -> str:
+        """The commit's message. The agent's title gives way to the request's where a ruleset refuses it."""
+        order, result = self.order, report.ending
+        trailer = await sign_off_trailer(self.repo) if order.config.commits.sign_off else ""
+        message = commit_message(report, change) + trailer
+        if not (result.write_up.title and change == result.change):
+            return message
+        is_kept = order.brief.issue and not ref.startswith("refs/heads/")
+        branch = issue_branch(order.brief.issue or 0) if is_kept else ref.removeprefix("refs/heads/")
+        if not await refuses_message(self.repo, branch, message):
+            return message
+        change = change.but(title=order.commit_title(has_tasks=bool(result.tasks)))
+        return commit_message(report.but(result=result.but(change=change)), change) + trailer

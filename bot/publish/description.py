@@ -1,29 +1,32 @@
 """A pull request's description: Ralph's report between two markers, and around it what people own.
 
 The closing marker lists a checksum for each line that Ralph wrote, so a line that a person adds or
-changes between the markers is told apart and kept.
+changes between the markers is told apart and kept. It also has the checksum of Ralph's last title.
+
+The agent's words stand within the report, between markers of their own. Once a person has edited them,
+they stay as that person left them.
 """
 
 import asyncio
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from zlib import crc32
 
-from bot.github.models import FolderItem
+from bot.core.write_up import TEMPLATE_NAME, TEMPLATE_PLACES, template_among
 from bot.github.repository import GitHubRepository
 from bot.report.escape import inert
 from bot.report.layout import size
 
 MAX_BODY_BYTES = 65_000
 MAX_TEMPLATE_BYTES = 30_000
-TEMPLATE_PLACES = (".github", "", "docs")
-TEMPLATE_NAME = "pull_request_template"
-TEMPLATE_CHOICES = ("ralph", "default", TEMPLATE_NAME)
-"""The names that are preferred, in this order, in a folder of several templates."""
 
 _BEGIN = "<!-- ralph:description -->"
-_END = re.compile(r"<!-- /ralph:description (?P<extent>whole|partial) (?P<sums>[0-9a-f]*) -->")
+_END = re.compile(
+    r"<!-- /ralph:description (?P<extent>whole|partial) (?P<sums>[0-9a-f]*)(?: title:(?P<title>\w+))? -->"
+)
+_WORDS_BEGIN = "<!-- ralph:words -->"
+_WORDS_END = re.compile(r"<!-- /ralph:words (?P<sum>\w+) -->")
+_TICK = re.compile(r"\[[xX]\]")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Description:
     below: str = ""
     partial: bool = False
     """Whether the last report said that tasks are missing."""
+    words: str = ""
+    """The agent's words as they stand, with their markers."""
+    title_sum: str = ""
+    """The checksum of the last title that Ralph gave. Empty if that is not known."""
 
     @classmethod
     def read(cls, body: str) -> "Description":
@@ -44,23 +51,71 @@ class Description:
         above, begin, report = body[: end.start()].partition(_BEGIN)
         if not begin:
             above, report = "", above
+        words = _words_in(report)
         sums = set(re.findall(".{6}", end["sums"]))
-        added = "\n".join(line if _checksum(line) not in sums else "" for line in report.split("\n"))
+        lines = report.replace(words, "", 1).split("\n")
+        added = "\n".join(line if checksum(line) not in sums else "" for line in lines)
         below = [re.sub(r"\n{3,}", "\n\n", added).strip("\n"), body[end.end() :].strip("\n")]
-        return cls(above.strip("\n"), _joined(*below), end["extent"] == "partial")
+        return cls(above.strip("\n"), _joined(*below), end["extent"] == "partial", words, end["title"] or "")
 
     @property
     def room(self) -> int:
         return MAX_BODY_BYTES - size(self.above) - size(self.below)
 
-    def around(self, report: str, partial: bool) -> str:
-        sums = "".join(dict.fromkeys(_checksum(line) for line in report.split("\n") if line.strip()))
-        end = f"<!-- /ralph:description {'partial' if partial else 'whole'} {sums} -->"
+    @property
+    def has_persons_words(self) -> bool:
+        """Whether a person has edited the agent's words, or ticked a box in them."""
+        return self._is_reworded or bool(self._ticked)
+
+    @property
+    def _is_reworded(self) -> bool:
+        end = _WORDS_END.search(self.words)
+        return end is not None and end["sum"] != _sum_of_words(self.words[len(_WORDS_BEGIN) : end.start()])
+
+    @property
+    def _ticked(self) -> dict[str, str]:
+        """Each line whose box a person has ticked, by the line as it was."""
+        lines = (line for line in self.words.split("\n") if re.match(r"[>\d.\s-]+\[[xX]\]", line))
+        return {_TICK.sub("[ ]", line, 1): line for line in lines}
+
+    def worded(self, words: str) -> str:
+        """These words of the agent's with their markers, or the present ones if a person's edit would go."""
+        lines, ticked = words.split("\n"), self._ticked
+        if not words or self._is_reworded or not ticked.keys() <= set(lines):
+            return self.words
+        kept = "\n".join(ticked.get(line, line) for line in lines)
+        return f"{_WORDS_BEGIN}\n{kept}\n\n<!-- /ralph:words {_sum_of_words(words)} -->"
+
+    def around(self, report: str, partial: bool, title_sum: str) -> str:
+        lines = report.replace(_words_in(report), "", 1).split("\n")
+        sums = "".join(dict.fromkeys(checksum(line) for line in lines if line.strip()))
+        end = _end_marker("partial" if partial else "whole", sums, title_sum)
         return _joined(self.above, f"{_BEGIN}\n{report}", end, self.below)
 
 
-def _checksum(line: str) -> str:
+def reworded(body: str, words: str, title_sum: str) -> str:
+    """The body with newer words of the agent's, and its report as it is."""
+    body, old = body.replace("\r\n", "\n"), Description.read(body)
+    body = body.replace(old.words, old.worded(words), 1)
+    return _END.sub(lambda end: _end_marker(end["extent"], end["sums"], title_sum), body, 1)
+
+
+def checksum(line: str) -> str:
     return f"{crc32(line.strip().encode()):08x}"[:6]
+
+
+def _end_marker(extent: str, sums: str, title_sum: str) -> str:
+    return f"<!-- /ralph:description {extent} {sums}{f' title:{title_sum}' if title_sum else ''} -->"
+
+
+def _words_in(report: str) -> str:
+    start = report.find(_WORDS_BEGIN)
+    end = _WORDS_END.search(report, start) if start >= 0 else None
+    return report[start : end.end()] if end else ""
+
+
+def _sum_of_words(words: str) -> str:
+    return checksum(_TICK.sub("[ ]", words))
 
 
 def _joined(*parts: str) -> str:
@@ -68,30 +123,16 @@ def _joined(*parts: str) -> str:
 
 
 async def template(repo: GitHubRepository) -> str:
-    """The repository's template, left for a person to fill in. Empty if there is none, or no clear choice."""
+    """The repository's template, for a person to fill in where no agent has. Empty if there is none."""
     branch = (await repo.info()).default_branch
     listings = await asyncio.gather(*(repo.folder(place, branch) for place in TEMPLATE_PLACES))
-    named = [item for listing in listings for item in listing if _stem(item) == TEMPLATE_NAME]
-    files = [item for item in named if item.type != "dir"]
-    if named and not files:
-        files = _chosen([item for item in await repo.folder(named[0].path, branch) if item.type != "dir"])
-    if not files or files[0].size > MAX_TEMPLATE_BYTES:
+    items = [item for listing in listings for item in listing]
+    for folder in [item for item in items if item.type == "dir" and item.name.lower() == TEMPLATE_NAME]:
+        items += await repo.folder(folder.path, branch)
+    sizes = {item.path: item.size for item in items if item.type != "dir"}
+    path = template_among(sizes)
+    if path is None or sizes[path] > MAX_TEMPLATE_BYTES:
         return ""
-    text = (await repo.file(files[0].path, branch) or b"").decode("utf-8-sig", errors="replace")
+    text = (await repo.file(path, branch) or b"").decode("utf-8-sig", errors="replace")
     # A sample such as "Fixes #123" would close that issue.
     return f"---\n\n{inert(text).strip()}".replace("\r\n", "\n") if text.strip() else ""
-
-
-def _chosen(items: list[FolderItem]) -> list[FolderItem]:
-    texts = [item for item in items if _stem(item) not in ("", "readme")]
-    return (
-        texts
-        if len(texts) == 1
-        else [item for name in TEMPLATE_CHOICES for item in texts if _stem(item) == name]
-    )
-
-
-def _stem(item: FolderItem) -> str:
-    """A file's name without its suffix, in lower case. Empty unless the file is Markdown or plain text."""
-    path = PurePosixPath(item.name.lower())
-    return path.stem if path.suffix in ("", ".md", ".txt") else ""

@@ -23,15 +23,31 @@ _WANT_RESULTS_FIRST = {
 }
 
 
-async def check_branch_rules(repo: GitHubRepository, branch: str, messages: Sequence[str] = ()) -> None:
+async def check_branch_rules(
+    repo: GitHubRepository, branch: str, messages: Sequence[str] = (), *, sign_off: bool = False
+) -> None:
     """Raises Halt if GitHub would refuse the branch, or Ralph's commit whichever of `messages` it has."""
     folder = branch.partition("/")[0]
     rules, is_taken = await asyncio.gather(repo.branch_rules(branch), repo.git.branch_head(folder))
     if is_taken:
         raise halts.branch_in_the_way(branch, folder)
+    if sign_off and any(rule.type == "commit_message_pattern" for rule in rules):
+        trailer = await sign_off_trailer(repo)
+        messages = [message + trailer for message in messages]
     for rule in rules:
         if (why := await _objection(repo, branch, rule, messages)) and await _binds(repo, rule):
             raise halts.branch_forbidden(branch, why)
+
+
+async def refuses_message(repo: GitHubRepository, branch: str, message: str) -> bool:
+    rules = [rule for rule in await repo.branch_rules(branch) if rule.type == "commit_message_pattern"]
+    return any([await _binds(repo, rule) for rule in rules if not _allows(rule, message)])
+
+
+async def sign_off_trailer(repo: GitHubRepository) -> str:
+    """The line to add to a message. It names the author that GitHub will give, as a DCO check wants."""
+    commit = await _sample_commit(repo)
+    return f"\nSigned-off-by: {commit.author_name} <{commit.author_email}>"
 
 
 async def forbids_merges(repo: GitHubRepository, branch: str) -> bool:

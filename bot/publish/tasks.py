@@ -52,6 +52,7 @@ def task_result(whole: RunResult, task: TaskResult, commits: Mapping[str, str]) 
         reason_code=Reason.TASK,
         reason=task.reason,
         summary=task.summary,
+        write_up=task.write_up,
         attempts=task.attempts,
         spend=whole.spend,
         change=task.change,

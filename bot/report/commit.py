@@ -18,7 +18,7 @@ CARRIER_MESSAGE = "Carry Ralph's check runs\n\nThis commit is empty and on no br
 def commit_message(report: Report, change: Change) -> str:
     result = report.ending
     owner = next((task for task in result.tasks if task.change == change and change != result.change), result)
-    paragraphs = [_subject(change.title)]
+    paragraphs = [commit_subject(change.title)]
     if owner.proof and owner.proof.tree == change.tree and (tests := owner.proof.fail_to_pass):
         lines = [f"- {plain(test, 200)}" for test in tests[:SHOWN_TESTS]]
         more = [f"- and {len(tests) - SHOWN_TESTS:,} more"] if len(tests) > SHOWN_TESTS else []
@@ -37,14 +37,14 @@ def foreseen_messages(report: Report, order: Order) -> list[str]:
     if order.config.branch_per_task:
         return []
     return [
-        "\n\n".join([_subject(order.commit_title(has_tasks)), *tests, _trailers(report, outcome)])
+        "\n\n".join([commit_subject(order.commit_title(has_tasks)), *tests, _trailers(report, outcome)])
         for has_tasks in (True, False)
         for tests in ([], [f"{_TESTS}\n- test"])
         for outcome in (Outcome.VERIFIED, Outcome.NEEDS_REVIEW)
     ]
 
 
-def _subject(title: str) -> str:
+def commit_subject(title: str) -> str:
     return plain(title, WIDTH) or "Change by Ralph"
 
 

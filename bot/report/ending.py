@@ -77,8 +77,16 @@ def outcome_lines(result: RunResult) -> str:
     name = OUTCOMES[result.outcome]
     if result.reason_code == Reason.QUESTION:
         return f"**{name}.** The agent asks:\n\n{quote(result.reason, 16_000)}"
+    if answer := _answer(result):
+        reason = prose(result.reason.removesuffix(result.summary.strip()), 2000)
+        return document([f"**{name}.** {reason}", "The agent says:", answer])
     first, _, rest = result.reason.strip().partition("\n")
     return f"**{name}.** {prose(first, 2000)}\n\n{quote(rest)}".rstrip()
+
+
+def _answer(result: RunResult) -> str:
+    """What an agent that changed nothing has to say, such as the answer to a question."""
+    return quote(result.summary, 16_000) if result.outcome is Outcome.NO_CHANGE else ""
 
 
 def _next_step(report: Report) -> str:
@@ -129,7 +137,7 @@ def details(report: Report) -> list[str]:
         *outputs,
         concerns(result.critique),
         critique_fold(result.critique),
-        account_fold(result),
+        "" if _answer(result) else account_fold(result),
     ]
 
 

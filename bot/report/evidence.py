@@ -18,6 +18,7 @@ MARKS: dict[Status, str] = {
     "not_applicable": "\N{HEAVY MINUS SIGN}",
     "not_run": "\N{HEAVY MINUS SIGN}",
 }
+NO_SANDBOX = "**No sandbox:** the agent and these commands had full access to the machine."
 SHOWN_DIFFS = 5
 SHOWN_WITNESSES = 3
 
@@ -77,7 +78,7 @@ def not_checked(result: RunResult, proof: Proof, *, with_steps: bool = True) -> 
     if proof.blocked_hosts:
         gaps.append(blocked_hosts(proof))
     if not proof.sandboxed:
-        gaps.append("**No sandbox:** the agent and these commands had full access to the machine.")
+        gaps.append(NO_SANDBOX)
     gaps.append("Design, and any behaviour that no test covers.")
     return bullets(gaps, budget=10_000)
 

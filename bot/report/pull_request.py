@@ -7,6 +7,7 @@ from bot.report.backlog import listed
 from bot.report.ending import missing_work
 from bot.report.escape import code, plain, prose, text
 from bot.report.evidence import (
+    NO_SANDBOX,
     account_fold,
     concerns,
     critique_fold,
@@ -18,41 +19,82 @@ from bot.report.evidence import (
     steps_that_ran,
 )
 from bot.report.facts import commit_link
-from bot.report.layout import MAX_BYTES, alert, document, dotted, excerpt, fold, link, quote, section, table
+from bot.report.layout import (
+    MAX_BYTES,
+    alert,
+    document,
+    dotted,
+    excerpt,
+    fold,
+    link,
+    quote,
+    section,
+    size,
+    table,
+)
 from bot.report.line_links import line_notes, lines_to_read
 from bot.report.lines import STEP, without_repeats
 from bot.report.model import Report
 from bot.report.pictures import browser_section
 from bot.report.words import OUTCOMES, cost, dollars, duration
 
+IN_PART = " (in part)"
+SHORT_WORDS = 14
+"""The most lines of the agent's that may stand above the verdict without pushing it off the screen."""
 
-def pull_request_title(report: Report) -> str:
-    title = plain(report.title, 120) or "Change by Ralph"
-    return f"{title} (in part)" if report.is_partial else title
+
+def pull_request_title(report: Report, incomplete: bool = False, standing: str = "") -> str:
+    """The agent's title, or else the `standing` one, or else the request's."""
+    title = (
+        plain(report.ending.write_up.title, 120) or standing.removesuffix(IN_PART) or request_title(report)
+    )
+    return title + IN_PART if report.is_partial or incomplete else title
 
 
-def pull_request_body(report: Report, budget: int = MAX_BYTES, incomplete: bool = False) -> str:
-    """The description. `incomplete` says that an earlier run left tasks undone."""
+def request_title(report: Report) -> str:
+    return plain(report.title, 120) or "Change by Ralph"
+
+
+def agents_words(description: str) -> str:
+    """The agent's description, set apart from all that Ralph vouches for."""
+    quoted = quote(description, 20_000)
+    return f"<sub>In the agent's words, which Ralph has not checked:</sub>\n\n{quoted}" if quoted else ""
+
+
+def pull_request_body(
+    report: Report, budget: int = MAX_BYTES, incomplete: bool = False, words: str | None = None
+) -> str:
+    """The description. `incomplete` says that an earlier run left tasks undone.
+
+    `words` stand in place of `agents_words`.
+    """
     result = report.ending
     proof = result.proof
+    if words is None:
+        words = agents_words(result.write_up.description or result.summary)
+    leads = words.count("\n") < SHORT_WORDS and size(words) < min(2500, budget // 4)
     blocks = [
+        words if leads else "",
         _lead(report),
         lines_to_read(report),
+        NO_SANDBOX if proof and not proof.sandboxed else "",
         _issue_line(report, incomplete),
         " ".join(f"Closes #{number}." for number in report.closes),
         f"Merge it after {listed([f'#{n}' for n in report.builds_on])}." if report.builds_on else "",
         missing_work(report) if report.is_partial else "",
+        section("What needs a look", _points_to_review(report, proof)) if proof else "",
+        section("Worth knowing", *line_notes(report, proof), concerns(result.critique)) if proof else "",
+        "" if leads else words,
     ]
     if proof:
         ran = step_table(steps_that_ran(proof), result.critique)
         blocks += [
-            section("What needs a look", _points_to_review(report, proof)),
-            section("Worth knowing", *line_notes(report, proof), concerns(result.critique)),
-            section("What Ralph ran", ran_on(report, proof), ran),
             browser_section(report, proof),
-            section("Not checked", not_checked(result, proof)),
+            fold("What Ralph ran", ran_on(report, proof), _witness_line(proof), ran),
+            fold("Not checked", not_checked(result, proof)),
         ]
-    blocks += [account_fold(result), critique_fold(result.critique)]
+    is_told = quote(result.summary, 20_000) in words
+    blocks += ["" if is_told else account_fold(result), critique_fold(result.critique)]
     if proof:
         blocks += [notes_fold(proof), reproduce_fold(report, proof)]
     return document([*blocks, _cost_fold(report)], budget)
@@ -82,7 +124,7 @@ def reproduce_fold(report: Report, proof: Proof) -> str:
 
 
 def _lead(report: Report) -> str:
-    """The opening alert, with the one thing that a reviewer must check."""
+    """The opening alert, which has the verdict in one line."""
     result = report.ending
     if report.stale_head:
         return alert("WARNING", f"**The proof is stale.** {stale_notice(report, report.stale_head)}")
@@ -99,19 +141,22 @@ def _lead(report: Report) -> str:
     seen = [page.asked for page in result.proof.pages if page.is_evidence] if result.proof else []
     if seen and len(seen) == len(tests):
         whose = " that the agent proposed" if all(each.source == "worker" for each in seen) else ""
-        check = (
-            f"Check first that the page is what was asked for: Ralph saw a browser check{whose} fail "
-            "without this change and pass with it."
-        )
+        check = f"Ralph saw a browser check{whose} fail without this change and pass with it."
     elif not tests:
-        check = "Check first that the diff does what was asked, since no test fails without it."
+        check = "No test fails without this change, so check that the diff does what was asked."
     else:
-        check = f"Check first that {names(tests)} " + (
-            "expects the right thing: Ralph saw it fail without this change and pass with it."
-            if len(tests) == 1
-            else "expect the right thing: Ralph saw them fail without this change and pass with it."
-        )
+        check = f"Ralph saw {count(len(tests), 'test')} fail without this change and pass with it."
     return alert("NOTE", f"**Verified.** {check}")
+
+
+def _witness_line(proof: Proof) -> str:
+    """Names the tests that fail without the change, unless the table of steps does."""
+    has_rows = any(step.name == "fails_before" and step.findings for step in proof.having("passed"))
+    return (
+        f"Failing without the change: {names(proof.fail_to_pass)}."
+        if proof.fail_to_pass and not has_rows
+        else ""
+    )
 
 
 def _issue_line(report: Report, incomplete: bool) -> str:

@@ -86,6 +86,11 @@ async def test_label_shows_a_broken_test_and_then_a_stray_line_being_caught(play
     assert "fails on the base with `AssertionError: 9999 != 10000`" in repo.pulls[0].body
     assert repo.files(repo.pulls[0].head)[sample.CODE] == sample.FIXED[sample.CODE]
     assert "2 of 2 changed lines are needed by a test." in repo.pulls[0].body
+    assert (
+        repo.pulls[0].title
+        == repo.git.commit(repo.pulls[0].head_sha).message.splitlines()[0]
+        == sample.FIX_TITLE
+    )
     assert len(repo.pulls[0].commits) == len(repo.runs) == 1
     assert len(github.writes) <= 20 + 2  # the usual run has two attempts, and this third edits the status
 

@@ -2,13 +2,14 @@
 
 import pytest
 
+from bot.core.write_up import WriteUp
 from bot.demo.github import Inline
 from bot.github.app import user_repository
 from bot.github.errors import Unavailable
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, answer_threads, say, show_status
-from bot.publish.description import template
-from bot.publish.pulls import offer
+from bot.publish.description import checksum, template
+from bot.publish.pulls import describe, offer, reword
 from tests.support import reports
 from tests.support.reports import running, verified
 
@@ -141,7 +142,7 @@ async def test_a_plan_without_drafts_and_a_persons_token(github, session, shop, 
 async def test_what_a_person_wrote_survives_each_update(github, shop, repo, head):
     await offer(repo, BRANCH, "main", verified())
     [pull] = shop.pulls
-    inside = pull.body.replace("### Not checked", "Tried it by hand.\n\n### Not checked")
+    inside = pull.body.replace("Closes #12.", "Tried it by hand.\n\nCloses #12.")
     pull.edit(
         title="A better title", body=f"Above\n\n{inside}\n\nBelow".replace("\n", "\r\n"), by="maintainer"
     )
@@ -151,12 +152,47 @@ async def test_what_a_person_wrote_survives_each_update(github, shop, repo, head
     assert pull.title == "A better title"
     assert pull.body.startswith("Above\n\n")
     assert pull.body.endswith("-->\n\nTried it by hand.\n\nBelow")
-    assert (pull.body.count("### Not checked"), "stale" in pull.body, "Verified" in pull.body) == (
+    assert (pull.body.count("Not checked"), "stale" in pull.body, "Verified" in pull.body) == (
         1,
         True,
         False,
     )
     assert len(github.writes) == 3
+
+
+def saying(title, description, **fields):
+    return verified(result=reports.result(write_up=WriteUp(title=title, description=description)), **fields)
+
+
+async def test_the_title_and_description_follow_the_work_until_a_person_edits_them(shop, repo, head):
+    shop.push("main", {"pull_request_template.md": "## Blank"})
+    await offer(repo, BRANCH, "main", saying("One", "First.\n\n- [x] I ran it"))
+    [pull] = shop.pulls
+    assert (pull.title, "Blank" in pull.body, "[x]" in pull.body) == ("One", False, False)
+
+    pull.edit(body=pull.body.replace("[ ]", "[x]").replace("\n", "\r\n"), by="maintainer")
+    await offer(repo, BRANCH, "main", saying("Two", "Second.\n\n- [ ] I ran it"))
+    assert (pull.title, "First." in pull.body) == ("Two", False)
+    assert "> Second.\n>\n> - [x] I ran it" in pull.body
+
+    await reword(repo, pull.number, saying("Three", "Third.\n\n- [ ] I ran it"))
+    await describe(repo, pull.number, saying("Two", "Second.\n\n- [ ] I ran it", stale_head=head))
+    assert (pull.title, "Third." in pull.body, "Second." in pull.body) == ("Three", True, False)
+
+    pull.edit(title="Mine", body=pull.body.replace("Third.", "My words."), by="maintainer")
+    for _ in range(2):
+        await offer(repo, BRANCH, "main", saying("Four", "Fourth.\n\n- [ ] I ran it"))
+    assert (pull.title, pull.body.count("My words."), "Fourth." in pull.body) == ("Mine", 1, False)
+    assert "**Verified.**" in pull.body
+
+
+@pytest.mark.parametrize(("title", "then"), [("Discounts are applied after tax", "New"), ("Mine", "Mine")])
+async def test_a_pull_request_of_the_released_version_is_taken_up(shop, repo, head, title, then):
+    body = "<!-- ralph:description -->\nOld\n\n<!-- /ralph:description whole " + checksum("Old") + " -->"
+    pull = shop.open_pull(BRANCH, title)
+    pull.edit(body=body, by="maintainer")
+    await offer(repo, BRANCH, "main", saying("New", "Why."))
+    assert (pull.title, "Why." in pull.body, "Old" in pull.body) == (then, True, False)
 
 
 async def test_the_report_gives_way_to_a_persons_long_text(shop, repo, head):

@@ -69,7 +69,7 @@ def test_a_report_on_github_leads_with_the_lines_to_read_and_links_them(markdown
     text = markdown(report())
     page = Page(text)
 
-    assert HEADLINE in "".join(text.split("\n\n")[:2])
+    assert HEADLINE in "".join(text[text.index("**") :].split("\n\n")[:2])  # after the agent's words
     assert page.links[0] == f"https://github.com/acme/shop/blob/{COMMIT}/my%20cart.py?plain=1#L50-L52"
     assert page.links[1].startswith(f"https://github.com/acme/shop/compare/{BASE}...{COMMIT}#diff-")
     assert "my cart.py:60: 2 lines removed here. Tests run it, but none fails without it." in page.text

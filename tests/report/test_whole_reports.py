@@ -9,6 +9,7 @@ from bot.core.critique import Critique, Point
 from bot.core.outcomes import Outcome
 from bot.core.proof import Block, Finding, Mutant, Step
 from bot.core.tasks import TaskResult
+from bot.core.write_up import WriteUp
 from bot.report.checks import checks_for
 from bot.report.commit import commit_message
 from bot.report.ending import final_comment, job_summary
@@ -61,6 +62,7 @@ def filled_with(text, many=2, outcome=Outcome.NEEDS_REVIEW, **fields):
     proof = reports.proof(steps, fail_to_pass=names, flaky=names, failing_on_base=names, blocked_hosts=names)
     proof = proof.but(blocks=blocks)
     texts = dict.fromkeys(["reason", "fix", "log", "summary"], text)
+    texts["write_up"] = WriteUp(title=text, description=f"Why:\n{text}")
     result = reports.result(
         outcome, proof=proof, critique=critique, tasks=tasks, replies={1: text}, **texts | fields
     )

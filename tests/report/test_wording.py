@@ -12,6 +12,7 @@ from bot.core.proof import Finding
 from bot.core.result import RunResult
 from bot.core.run_states import RelaunchReason, WaitReason
 from bot.core.spend import Spend
+from bot.core.write_up import WriteUp
 from bot.report import halts
 from bot.report.checks import checks_for
 from bot.report.commit import commit_message
@@ -31,19 +32,27 @@ def short(markdown):
 
 
 def opening(markdown):
-    return short(markdown).partition("\n\n### What Ralph ran")[0]
+    return short(markdown).partition("\n\n<details>")[0]
 
 
 def test_a_verified_pull_request():
     assert short(pull_request_body(verified())) == snapshot("""\
+<sub>In the agent's words, which Ralph has not checked:</sub>
+
+> Moved the discount ahead of the tax in `total()`.
+> Added a test.
+
 > [!NOTE]
-> **Verified.** Check first that `tests/test_cart.py::test_discount_before_tax` expects the right thing: Ralph saw it fail without this change and pass with it.
+> **Verified.** Ralph saw 1 test fail without this change and pass with it.
 
 Closes #12.
 
-### What Ralph ran
+<details>
+<summary>What Ralph ran</summary>
 
 On commit [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbbbbbb).
+
+Failing without the change: `tests/test_cart.py::test_discount_before_tax`.
 
 | Step | Result |
 | :-- | :-- |
@@ -54,16 +63,13 @@ On commit [`ccccccc`](/commit/ccccccc), against the base [`bbbbbbb`](/commit/bbb
 | ✅ Canary | A planted failure was reported. |
 | ✅ Critic | A second agent compared the change with the request: 2 of 2 points met. |
 
-### Not checked
+</details>
+
+<details>
+<summary>Not checked</summary>
 
 - **Lint:** No command was found. Set `commands.lint`.
 - Design, and any behaviour that no test covers.
-
-<details>
-<summary>The agent's account (unverified)</summary>
-
-> Moved the discount ahead of the tax in `total()`.
-> Added a test.
 
 </details>
 
@@ -106,8 +112,48 @@ pytest
 """)
 
 
+def test_the_agents_title_and_description_lead_a_short_first_screen():
+    said = WriteUp(title="Take the discount off first", description="Tax was charged on the full price.")
+    done = verified(result=result(write_up=said))
+    first_screen, _, folded = pull_request_body(done).partition("<details>")
+    assert pull_request_title(done) == said.title
+    assert first_screen.index(said.description) < first_screen.index("**Verified.**")
+    assert len(first_screen.splitlines()) <= 20
+    assert [
+        word
+        for word in ("Canary", "pytest", "$0.42", "Added a test")
+        if word in first_screen or word not in folded
+    ] == []
+
+
+def test_a_long_description_does_not_push_the_verdict_down():
+    said = WriteUp(description="\n\n".join(f"## Part {number}" for number in range(20)))
+    body = pull_request_body(verified(result=result(write_up=said)))
+    assert (
+        body.index("**Verified.**") < body.index("Part 0") < body.index("Part 19") < body.index("<details>")
+    )
+
+
+@pytest.mark.parametrize(
+    "ending", ["the critic agrees. It is a question.", "no critic checked that. Use `a`:\n\n- so"]
+)
+def test_the_answer_to_a_question_is_in_plain_view_once(ending):
+    reason = f"The agent found nothing to change, and {ending}"
+    answered = RunResult(
+        outcome=Outcome.NO_CHANGE, reason_code="no_change", reason=reason, summary="Use `a`:\n\n- so"
+    )
+    comment = final_comment(report(result=answered))
+    assert "The agent says:\n\n> Use `a`:\n>\n> - so" in comment
+    assert ("<details>" in comment, comment.count("Use `a`")) == (False, 1)
+
+
 def test_a_pull_request_leads_with_the_point_to_review():
     assert opening(pull_request_body(reports.needs_review())) == snapshot("""\
+<sub>In the agent's words, which Ralph has not checked:</sub>
+
+> Moved the discount ahead of the tax in `total()`.
+> Added a test.
+
 > [!IMPORTANT]
 > **Needs review.** Check this first: `test_total` was edited to expect 108, and its old version fails.
 
@@ -128,6 +174,11 @@ Closes #12.
 def test_part_of_a_plan_says_what_is_missing_and_closes_nothing():
     assert pull_request_title(reports.partial()) == "Discounts are applied after tax (in part)"
     assert opening(pull_request_body(reports.partial())) == snapshot("""\
+<sub>In the agent's words, which Ralph has not checked:</sub>
+
+> Moved the discount ahead of the tax in `total()`.
+> Added a test.
+
 > [!WARNING]
 > **Partly done: 1 of 3 tasks.** Check first that this part is of use without the rest.
 
@@ -142,6 +193,11 @@ Part of #12, which stays open.
 
 def test_a_stale_proof_no_longer_says_verified():
     assert opening(pull_request_body(verified(stale_head="e" * 40))) == snapshot("""\
+<sub>In the agent's words, which Ralph has not checked:</sub>
+
+> Moved the discount ahead of the tax in `total()`.
+> Added a test.
+
 > [!WARNING]
 > **The proof is stale.** Ralph checked [`ccccccc`](/commit/ccccccc), and the branch has since moved to [`eeeeeee`](/commit/eeeeeee). Comment `/ralph retry` to have the new head proven.
 
@@ -170,7 +226,7 @@ def test_every_gap_is_named():
         flaky=["test_a"], failing_on_base=["test_b"], blocked_hosts=["a.test"], sandboxed=False
     )
     body = pull_request_body(verified(result=result(proof=proof, critique=None)))
-    assert body.partition("### Not checked\n\n")[2].partition("\n\n")[0] == snapshot("""\
+    assert body.partition("Not checked</summary>\n\n")[2].partition("\n\n")[0] == snapshot("""\
 - **Lint:** No command was found. Set `commands.lint`.
 - **Already failing on the base:** `test_b`.
 - **Flaky, so no evidence either way:** `test_a`.

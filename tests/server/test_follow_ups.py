@@ -4,6 +4,7 @@ import pytest
 
 from bot.core import wire
 from bot.core.outcomes import Outcome
+from bot.core.write_up import WriteUp
 from bot.demo.github import Inline
 from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
@@ -68,6 +69,15 @@ async def test_what_arrives_during_a_run_forms_one_follow_up(ralph, repo, issue,
     assert (follow_up.instructions, len(follow_up.brief.threads)) == (["First.", "Second.", "Third."], 2)
     await follow_up.end("no_change")
     assert await ralph.outcomes() == ["verified", "verified", "no_change"]
+
+
+async def test_a_review_can_change_the_title_alone_and_the_next_run_knows_it(ralph, repo, pull):
+    head, words = pull.head_sha, WriteUp(title="Count every price", description="The slice skipped one.")
+    pull.review("changes_requested", "Say what it does.")
+    await (await ralph.runner(repo)).end("no_change", write_up=words)
+    assert (pull.head_sha, pull.title, words.description in pull.body) == (head, words.title, True)
+    pull.review("changes_requested", "Round it.")
+    assert (await ralph.runner(repo)).order.write_up == words
 
 
 async def test_a_failed_follow_up_leaves_the_branch_and_its_retry_has_the_review(ralph, repo, pull):

@@ -9,6 +9,7 @@ from bot.core.critique import Critique
 from bot.core.events import Event
 from bot.core.outcomes import Outcome
 from bot.core.spend import Spend
+from bot.core.write_up import WriteUp
 from bot.store import jobs, runs
 from tests.support.server import FILES, FIX, checks, open_checks, said, status
 
@@ -223,6 +224,21 @@ async def test_rulesets_that_ralph_s_commit_meets(ralph, repo, issue):
     await (await ralph.runner(repo)).succeed()
     assert await ralph.outcomes() == ["verified"]
     assert len(repo.pulls) == 1
+
+
+async def test_a_commit_is_signed_off_by_its_author_and_its_title_meets_the_rules(ralph, repo, issue):
+    repo.push("main", {".github/ralph.yml": "commits: {sign_off: true}"})
+    repo.add_rule("commit_message_pattern", operator="contains", pattern="Signed-off-by: ")
+    repo.add_rule("commit_message_pattern", operator="starts_with", pattern="WIP", negate=True)
+    issue.label("ralph")
+    runner = await ralph.runner(repo)
+    result = await runner.proven(FIX, write_up=WriteUp(title="WIP: count"))
+    await runner.hand_in(result.but(change=result.change.but(title="WIP: count")))
+    [pull] = repo.pulls
+    made = repo.git.commit(pull.head_sha)
+    lines = made.message.splitlines()
+    assert (pull.title, lines[0]) == ("WIP: count", issue.title)
+    assert lines[-1] == "Signed-off-by: {name} <{email}>".format(**made.author)
 
 
 async def test_failed_work_is_kept_on_no_branch(repo, issue, runner):

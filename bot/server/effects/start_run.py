@@ -13,6 +13,7 @@ from bot.core.order import Brief, Order, Remark, ReviewThread
 from bot.core.outcomes import Outcome
 from bot.core.reasons import Reason
 from bot.core.result import RunResult
+from bot.core.write_up import WriteUp
 from bot.github.issue_briefs import freeze_issue, freeze_pull
 from bot.github.models import Issue, User
 from bot.publish.rules import check_branch_rules
@@ -139,15 +140,26 @@ async def _ordered(
     order, outsider_text = run.ordered, brief.has_outsider_text
     if earlier:
         stalled = earlier.result is not None and earlier.result.outcome is Outcome.STALLED
-        run = run.but(order=order.but(notes=_notes(earlier), after_stall=stalled))
+        is_described = order.start != order.base and not run.terms.pushes_there
+        said = _standing_write_up(earlier) if is_described else WriteUp()
+        run = run.but(order=order.but(notes=_notes(earlier), after_stall=stalled, write_up=said))
         run = run if "label" in causes else await _with_kept_work(context, run, earlier)
         # Notes and kept work can pass on what an outsider wrote, even if that text has since been deleted.
-        inherits = bool(run.ordered.notes or run.bundle)
+        inherits = bool(run.ordered.notes or run.bundle or said.description)
         outsider_text |= inherits and earlier.terms.outsider_text and not earlier.terms.approved
     labelled = any(trigger.cause == "label" for trigger in facts.job_state.asks)
     labelled |= facts.issue is not None and facts.issue.has_label(config.label)
     labelled &= facts.given_pull is None  # on a pull request, the label asks only for a proof
     return run.with_handling(label=config.label if labelled else None, outsider_text=outsider_text)
+
+
+def _standing_write_up(earlier: Run) -> WriteUp:
+    """What the pull request says of the branch after that run."""
+    result, before = earlier.result, earlier.ordered.write_up
+    if not (result and (result.offered or result.outcome is Outcome.NO_CHANGE)):
+        return before
+    account = result.summary if result.offered and not before.description else ""
+    return before.revised(result.write_up.title, result.write_up.description or account)
 
 
 async def _on_own_branch(
@@ -158,7 +170,8 @@ async def _on_own_branch(
     order = without_offered_tasks(order, facts.job_state)
     if earlier and facts.job.task_of:
         order = order.but(plan=earlier.ordered.plan)
-    await check_branch_rules(context.repo, context.branch, foreseen_messages(facts.report(run), order))
+    messages = foreseen_messages(facts.report(run), order)
+    await check_branch_rules(context.repo, context.branch, messages, sign_off=order.config.commits.sign_off)
     return run.but(order=order)
 
 

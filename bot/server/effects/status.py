@@ -6,10 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.core.errors import Halt
+from bot.core.outcomes import Outcome
+from bot.core.write_up import WriteUp
 from bot.github.errors import Refused
 from bot.publish.checks import carrier, show_checks
 from bot.publish.comments import announce, answer_threads, show_status
-from bot.publish.pulls import describe
+from bot.publish.pulls import describe, reword
 from bot.report.model import Report
 from bot.report.status import milestone
 from bot.server.decision.facts import Facts
@@ -102,5 +104,15 @@ async def _tell(context: JobContext, facts: Facts, run: Run, report: Report) -> 
     if threads and place and run.state == "done" and not run.terms.stopped_by:
         async with dispensable(context):
             await answer_threads(context.repo, place, report, threads)
+    if facts.open_pull and _only_rewords(run):
+        async with dispensable(context):
+            await reword(context.repo, facts.open_pull.number, report)
     async with dispensable(context):
         await announce(context.repo, run.terms.place, report)
+
+
+def _only_rewords(run: Run) -> bool:
+    """Whether the run changed no file, but the title or description of Ralph's own pull request."""
+    if not (run.order and run.result and run.result.outcome is Outcome.NO_CHANGE) or run.terms.pushes_there:
+        return False
+    return run.result.write_up not in (run.order.write_up, WriteUp())
