@@ -18,6 +18,10 @@ from bot.core.reasons import Reason
 from bot.core.text import named
 from bot.user_git import UserGitError, ask_git, user_git
 from bot.workspace import Repository
+from bot.workspace.git import IDENTITY
+
+SIGNING_SECONDS = 300
+"""How long a signing program may wait for a passphrase or a touch."""
 
 _OPERATIONS = {
     "rebase-merge": "a rebase",
@@ -70,6 +74,27 @@ class Checkout:
         await asyncio.to_thread(self._git, "bundle", "unbundle", str(bundle))
         steps = "".join(f"create {ref} {commit}\n" for ref, commit in heads.items())
         await asyncio.to_thread(self._git, "update-ref", "--stdin", stdin=steps)
+
+    def as_users(self, change: Change, subject: str, *, sign_off: bool, may_sign: bool) -> Change:
+        """The same change, committed with the user's identity and, if their settings ask, their signature.
+
+        Where git knows no identity, the commit stays Ralph's.
+        """
+        is_known = all(ask_git(self._folder, "var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER"))
+        env = {} if is_known else IDENTITY
+        committer = self._git("var", "GIT_COMMITTER_IDENT", env=env).rpartition(">")[0]
+        message = f"{subject}\n\nSigned-off-by: {committer}>\n" if sign_off else f"{subject}\n"
+        flags = [flag for parent in change.parents for flag in ("-p", parent)]
+        # `commit-tree` doesn't read this setting itself.
+        signs = may_sign and ask_git(self._folder, "config", "--type=bool", "commit.gpgSign") == "true"
+        flags += ["--gpg-sign"] if signs else []
+        timeout = SIGNING_SECONDS if signs else None
+        return change.but(
+            commit=self._git("commit-tree", *flags, change.tree, stdin=message, env=env, timeout=timeout)
+        )
+
+    def move_branch(self, name: str, old: str, new: str) -> None:
+        self._git("update-ref", f"refs/heads/{name}", new, old)
 
     def position(self) -> Position:
         """Where HEAD is, unless git is in the middle of something."""
@@ -191,11 +216,20 @@ class Checkout:
             self._git("update-index", "-z", "--index-info", stdin="".join(listing), index=index)
             yield index
 
-    def _git(self, *args: str, stdin: str = "", index: Path | None = None) -> str:
+    def _git(
+        self,
+        *args: str,
+        stdin: str = "",
+        index: Path | None = None,
+        env: Mapping[str, str] = {},
+        timeout: float | None = None,
+    ) -> str:
         settings = [word for each in _PLAIN_INDEX for word in ("-c", each)] if index else []
-        env = {"GIT_INDEX_FILE": str(index)} if index else {}
+        env = {**env, "GIT_INDEX_FILE": str(index)} if index else env
         try:
-            return user_git(self._folder, *settings, *args, stdin=os.fsencode(stdin), env=env)
+            return user_git(
+                self._folder, *settings, *args, stdin=os.fsencode(stdin), env=env, timeout=timeout
+            )
         except UserGitError as error:
             reason = f"Git refused in {self._folder}: {error}"
             raise Halt(Outcome.ERROR, Reason.CHECKOUT_REFUSED, reason) from None

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.core.changes import Change
 from bot.core.errors import Halt
 from bot.core.order import Order
 from bot.core.outcomes import Outcome
@@ -17,6 +18,7 @@ from bot.local.history import continuation
 from bot.local.request import LocalRequest
 from bot.local.result import Result
 from bot.proof.browser.pictures import export
+from bot.report.commit import commit_subject
 from bot.report.escape import printable
 from bot.store import blobs
 from bot.store.database import Database
@@ -66,14 +68,21 @@ class Deliverer:
         if details.change:
             branches[name] = details.change.commit
         if not branches:
-            # A read-only run leaves only what the agent found.
-            return result.with_remark(printable(details.summary)) if self._order.read_only else result
+            # A read-only run, or a question, leaves only what the agent found.
+            is_answer = details.outcome is Outcome.NO_CHANGE and details.summary not in details.reason
+            is_shown = self._order.read_only or is_answer
+            return result.with_remark(printable(details.summary)) if is_shown else result
         try:
             await self._checkout.add_branches(self._repository, branches, self._order.start)
         except (Halt, OSError) as error:
             return self._undelivered(result, _as_failure(error), branches)
 
         result = replace(result, branch=name if details.change else None, delivered="branch")
+        if self._order.config.commits.sign_off:
+            try:
+                result = await asyncio.to_thread(self._signed_off, result, name, own)
+            except Halt as halt:
+                return result.ended_by(halt, f"The work is on {', '.join(branches)}, but not signed off.")
         if self._began_at:
             result = await self._take_in(result, name, self._began_at)
         in_main = [task.id for task in details.tasks if task.merged or len(details.tasks) == 1]
@@ -82,6 +91,29 @@ class Deliverer:
             [only] = own.values()
             result = replace(result, branch=only)
         return replace(result, task_branches=task_branches)
+
+    def _signed_off(self, result: Result, name: str, own: dict[str, str]) -> Result:
+        """Makes each branch's commit anew with the trailer, after those that it builds on."""
+        made: dict[str, str] = {}
+
+        def anew(change: Change | None, branch: str) -> Change | None:
+            if change is None:
+                return None
+            parents = [made.get(parent, parent) for parent in change.parents]
+            moved = change.but(parents=parents, against=made.get(change.against, change.against))
+            mine = self._commit_as_user(moved, branch, may_sign=False)
+            made[change.commit] = mine.commit
+            return mine
+
+        details = result.details
+        tasks = [task.but(change=anew(task.change, own.get(task.id, ""))) for task in details.tasks]
+        return replace(result, details=details.but(tasks=tasks, change=anew(details.change, name)))
+
+    def _commit_as_user(self, change: Change, branch: str, *, may_sign: bool) -> Change:
+        subject, sign_off = commit_subject(change.title), self._order.config.commits.sign_off
+        mine = self._checkout.as_users(change, subject, sign_off=sign_off, may_sign=may_sign)
+        self._checkout.move_branch(branch, change.commit, mine.commit)
+        return mine
 
     def _undelivered(self, result: Result, halt: Halt, branches: dict[str, str]) -> Result:
         """Keeps the work where it is, which takes no room: the checkpoint may have failed too."""
@@ -105,7 +137,9 @@ class Deliverer:
             )
         try:
             if merges:
-                await asyncio.to_thread(self._checkout.fast_forward, details.change, began_at)
+                mine = await asyncio.to_thread(self._commit_as_user, details.change, branch, may_sign=True)
+                result = replace(result, details=details.but(change=mine))
+                await asyncio.to_thread(self._checkout.fast_forward, mine, began_at)
                 return replace(result, delivered="merge").with_remark("The work is merged into your branch.")
             await asyncio.to_thread(self._checkout.apply, details.change, began_at, branch)
         except (Halt, OSError) as error:

@@ -164,7 +164,7 @@ class Session:
         await asyncio.to_thread(self._folder.make_room)
         result = Result(run_id=self.run_id, details=details, folder=self.folder)
         result = await delivery.deliver(await with_pictures(result, repository, database))
-        if publication and result.details is details:
+        if publication and result.reason == details.reason:  # else the delivery has ended the run
             return await publication.publish(result, repository, approved=request.approved)
         return result
 

@@ -313,3 +313,40 @@ def test_a_task_file_that_nobody_named_is_not_read_through_a_link(checkout, tmp_
 
     with pytest.raises(InputError, match="link out of the checkout"):
         read_work(checkout, load_config(checkout))
+
+
+def as_user(checkout, **settings):
+    for key, value in {"user.name": "A User", "user.email": "user@example.com", **settings}.items():
+        git(checkout, "config", key, str(value))
+
+
+async def test_a_merged_commit_has_the_users_identity_and_signature(checkout, tmp_path):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    as_user(checkout, **{"gpg.format": "ssh", "user.signingKey": tmp_path / "key", "commit.gpgSign": "yes"})
+
+    result = await (await begin(checkout, "merge"))()
+
+    made = git(checkout, "cat-file", "commit", "HEAD")
+    assert (made.count("A User <user@example.com>"), "SSH SIGNATURE" in made) == (2, True)
+    assert git(checkout, "rev-parse", "HEAD", result.branch).split() == [result.details.change.commit] * 2
+
+
+async def test_work_that_cannot_be_signed_is_not_merged_and_stays_on_its_branch(checkout):
+    as_user(checkout, **{"gpg.program": "false", "commit.gpgSign": "true"})
+    before = users_things(checkout)
+
+    result = await (await begin(checkout, "merge"))()
+
+    assert (result.outcome, result.delivered, users_things(checkout)) == ("error", "branch", before)
+    assert git(checkout, "show", f"{result.branch}:calc.py") == "a + b"
+
+
+@pytest.mark.parametrize("way", ["branch", "merge"])
+async def test_sign_off_names_the_commits_author(checkout, way):
+    commit(checkout, {".github/ralph.yml": "commits: {sign_off: true}"})
+    as_user(checkout)
+
+    result = await (await begin(checkout, way))()
+
+    shown = git(checkout, "log", "-1", "--format=%an <%ae>%n%B", result.branch).splitlines()
+    assert shown == ["A User <user@example.com>", "Fix", "", "Signed-off-by: A User <user@example.com>"]
