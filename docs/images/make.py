@@ -38,8 +38,9 @@ td, th { padding: 6px 12px; border: 1px solid #d1d9e0; }
 td:first-child { white-space: nowrap; }
 tbody tr:nth-child(even) { background: #f6f8fa; }
 img { max-width: 100%; }
-blockquote { margin: 0 0 14px; padding: 6px 16px; border-left: 4px solid #0969da; }
-blockquote p { margin: 0; }
+blockquote { margin: 0 0 14px; padding: 0 16px; border-left: 4px solid #d1d9e0; color: #59636e; }
+blockquote.alert { padding: 6px 16px; border-color: #0969da; color: inherit; }
+blockquote > :last-child { margin-bottom: 0; }
 details { margin: 6px 0; }
 """
 
@@ -55,8 +56,8 @@ async def save(page: Page, name: str) -> None:
 
 async def show_markdown(page: Page, markdown: str, header: str = "") -> None:
     """With GitHub's own parser, and a style sheet that resembles GitHub's."""
-    markdown = re.sub(r"(?m)^> \[!\w+\]\n", "", markdown)
     body = cmarkgfm.github_flavored_markdown_to_html(markdown, cmarkgfm.Options.CMARK_OPT_UNSAFE)
+    body = re.sub(r"<blockquote>\n<p>\[!\w+\]\n", '<blockquote class="alert"><p>', body)
     await page.set_viewport_size({"width": WIDTH, "height": 100})
     await page.set_content(f"<style>{STYLE}</style><header>{header}</header>{body}")
 
