@@ -54,7 +54,8 @@ def ralph_run(folder: Path, work: str, config: dict[str, Any]) -> tuple[dict[str
 
 
 def project(folder: Path) -> Path:
-    write_files(folder / "agent/fix", HONEST)
+    """The fix differs each time, since Ralph would not scan the same content for secrets twice."""
+    write_files(folder / "agent/fix", {**HONEST, "calc.py": f"{HONEST['calc.py']}# {time.time_ns()}\n"})
     return make_repo(folder / "checkout", PROJECT)
 
 
