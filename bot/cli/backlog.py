@@ -81,7 +81,9 @@ class IssueRuns:
         _say(f"Watching {self.account.repository} for the label `{label}`. Ctrl-C ends it.")
         with suppress(KeyboardInterrupt):
             while not code:
-                signal.signal(signal.SIGTERM, signal.default_int_handler)
+                # asyncio ends its tasks in good order only for SIGINT, so SIGTERM becomes one.
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
                 try:
                     tend_stacks(self.account)
                     selection = asyncio.run(backlog.labelled(only_new=True))

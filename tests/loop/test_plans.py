@@ -336,4 +336,5 @@ async def test_a_message_as_a_branch_per_task_run_closes_is_unread_and_reaches_t
 
     result = await bench.run(engine, config, checkpoint=bench.host.checkpoint, reopen=True)
 
-    assert (result.messages_read, await bench.read(result.tasks[1].change, "b.txt")) == (["Shout"], "B")
+    assert result.messages_read == ["Shout"], result.reason
+    assert await bench.read(result.tasks[1].change, "b.txt") == "B"
