@@ -72,12 +72,15 @@ class WorktreeContext:
         self._detections = {self.base: recipe}
 
     async def set_up_command(self, commit: str) -> str | None:
-        """A commit's set-up command. It is detected anew, since a change can add the first dependency."""
+        return (await self._recipe_at(commit)).commands.setup
+
+    async def _recipe_at(self, commit: str) -> Detection:
+        """A commit's recipe. It is detected anew, since a change can add the first dependency."""
         if commit not in self._detections:
             origin = self.recipe.origin
             fixed = self.recipe.commands if origin == PROPOSED else self.config.commands
             self._detections[commit] = await detect_at(self.repository, commit, fixed, origin)
-        return self._detections[commit].commands.setup
+        return self._detections[commit]
 
     async def needs_set_up(self, commit: str) -> bool:
         """Whether the base's set-up can't serve `commit`."""
@@ -86,7 +89,7 @@ class WorktreeContext:
         if command != await self.set_up_command(self.base):
             return True
         changes = await self.repository.changes(self.base, commit)
-        return self._detections[commit].needs_set_up(entry.path for entry in changes)
+        return (await self._recipe_at(commit)).needs_set_up(entry.path for entry in changes)
 
     async def may_drop_dependency(self, commit: str) -> bool:
         """Whether what the base's set-up installed could stand in for something that the commit's leaves out.

@@ -255,3 +255,16 @@ async def test_a_worktree_looks_like_an_ordinary_clone(tmp_path, monkeypatch):
     async with open_workspace(tmp_path, None) as workspace, workspace.worktree("HEAD") as tree:
         done = await tree.run(script)
     assert done.output.split() == ["v1.0", "https://example.com/acme/shop.git", "Ralph", "Tester"]
+
+
+async def test_a_second_prover_may_set_the_recipe_while_a_worktree_is_asked_for(tmp_path, monkeypatch):
+    async with open_workspace(tmp_path, FILES, {"commands": {"setup": "true"}}) as workspace:
+        commit = await change(workspace.repository, workspace.base, {"app.py": "VALUE = 2\n"})
+        changes = workspace.repository.changes
+
+        async def interrupted(*ends):
+            await workspace.use(workspace.detection)
+            return await changes(*ends)
+
+        monkeypatch.setattr(workspace.repository, "changes", interrupted)
+        assert (await output(workspace, commit, "cat app.py", exact=True)).strip() == "VALUE = 2"
