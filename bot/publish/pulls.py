@@ -13,6 +13,7 @@ from bot.report.pull_request import (
     pull_request_body,
     pull_request_title,
     request_title,
+    words_of_run,
 )
 
 SMALLEST_REPORT = 400
@@ -27,7 +28,7 @@ async def offer(
     # An agent that writes a description has been given the template to fill in.
     blank = "" if report.ending.write_up.description else await template(repo)
     title = pull_request_title(report)
-    body = _body(Description(below=blank), report, _words(report), checksum(title))
+    body = _body(Description(below=blank), report, words_of_run(report), checksum(title))
     try:
         return await _create(repo, branch, base, title, body, draft)
     except Refused as error:
@@ -75,7 +76,7 @@ async def _update(
         _title(pull, description, report) if has_new_work else (pull.title, description.title_sum)
     )
     # Without new work, the words that stand may be newer than the report's.
-    words = _words(report) if has_new_work or not description.words else ""
+    words = words_of_run(report) if has_new_work or not description.words else ""
     return await _edit(repo, pull, title, _body(description, report, words, title_sum), base)
 
 
@@ -98,10 +99,6 @@ def _title(pull: PullRequest, description: Description, report: Report) -> tuple
         return pull.title, description.title_sum
     title = pull_request_title(report, _is_incomplete(description, report), pull.title)
     return title, checksum(title)
-
-
-def _words(report: Report) -> str:
-    return agents_words(report.ending.write_up.description or report.ending.summary)
 
 
 def _is_incomplete(description: Description, report: Report) -> bool:

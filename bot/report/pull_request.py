@@ -61,17 +61,22 @@ def agents_words(description: str) -> str:
     return f"<sub>In the agent's words, which Ralph has not checked:</sub>\n\n{quoted}" if quoted else ""
 
 
+def words_of_run(report: Report) -> str:
+    """The agent's description or, if it gave none, its summary."""
+    return agents_words(report.ending.write_up.description or report.ending.summary)
+
+
 def pull_request_body(
     report: Report, budget: int = MAX_BYTES, incomplete: bool = False, words: str | None = None
 ) -> str:
     """The description. `incomplete` says that an earlier run left tasks undone.
 
-    `words` stand in place of `agents_words`.
+    `words` stand in place of `words_of_run`.
     """
     result = report.ending
     proof = result.proof
     if words is None:
-        words = agents_words(result.write_up.description or result.summary)
+        words = words_of_run(report)
     leads = words.count("\n") < SHORT_WORDS and size(words) < min(2500, budget // 4)
     blocks = [
         words if leads else "",

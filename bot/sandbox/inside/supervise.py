@@ -3,7 +3,7 @@
 Runs the command, and ends all that it started: when it exits, or when Ralph's end of the lifeline closes.
 """
 
-# The C modules, since importing `signal`, `threading` and `contextlib` would double the start-up time.
+# The C modules, since `signal`, `threading` and `contextlib` would add a third to the start-up time.
 import _signal  # type: ignore[import-not-found]
 import _thread
 import ctypes
