@@ -35,6 +35,8 @@ class Case(Model):
     message: str = ""
     failures: int = 1
     """How many failures were reported under this id, as by subtests or by tests of the same name."""
+    skips: int = 0
+    """How many skips were reported under this id besides its own result."""
     saw_end: bool = True
     """False for a program that is known to have passed only by its exit code."""
 
@@ -112,15 +114,20 @@ An `unlisted` case whose id is its path stands for every test of that file.
 
 
 def by_id(cases: Iterable[Case]) -> dict[str, Case]:
-    """The cases by id. Of two results under one id the worse is kept, and two failures are joined."""
+    """The cases by id. Of two results under one id the worse is kept, with both failures and any skip."""
     rank = get_args(CaseStatus).index
     found: dict[str, Case] = {}
     for case in cases:
-        if not (known := found.get(case.id)) or rank(case.status) > rank(known.status):
+        if not (known := found.get(case.id)):
             found[case.id] = case
-        elif known.status == case.status == "failed":
+            continue
+        kept, other = (case, known) if rank(case.status) > rank(known.status) else (known, case)
+        if known.status == case.status == "failed":
             message = f"{known.message}\n{case.message}"[:MERGED_MESSAGE_LENGTH]
-            found[case.id] = known.but(message=message, failures=known.failures + case.failures)
+            kept = kept.but(message=message, failures=known.failures + case.failures)
+        if skips := other.skips + (other.status == "skipped"):
+            kept = kept.but(skips=kept.skips + skips)
+        found[case.id] = kept
     return found
 
 

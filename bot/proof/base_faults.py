@@ -141,7 +141,7 @@ def cannot_start(case: Case, code: set[str]) -> bool:
 
     An error in one of the files named in `code` counts as a bug that the test has found.
     """
-    if _MISSING_NAME.search(case.message if case.status == "unloaded" else case.headline):
+    if _MISSING_NAME.search(case.error if case.status == "unloaded" else case.headline):
         return False
     if case.status == "unloaded":
         return case.id != WHOLE_SUITE or "assert" not in case.message.lower()

@@ -18,6 +18,7 @@ BUG = ("failed", "E   ZeroDivisionError: division by zero\nshop/cart.py:3: ZeroD
 NO_VARIABLE = ("failed", "E   KeyError: 'SETTINGS'\n<frozen os>:679: KeyError")
 IN_SET_UP = ("failed", "    def setUp(self):\nE   KeyError: 'SETTINGS'\nshop/cart.py:3: KeyError")
 NO_SETTINGS = ("unloaded", "E   django.core.exceptions.ImproperlyConfigured: settings are not configured")
+QUOTES_A_NAME = ("unloaded", "    # else: cannot import name 'x'\nE   KeyError: 'SETTINGS'")
 NO_PACKAGE = ("unloaded", "E   ModuleNotFoundError: No module named 'yaml'")
 NO_DOCUMENT = ("failed", "TypeError: Cannot read properties of undefined\n    at tests/a.test.js:3")
 PYTEST_CRASH = '  File "/lib/pytest/__init__.py", line 5, in <module>\nImportError: cannot import name py'
@@ -50,6 +51,7 @@ async def weight(results, exit_code=0, files=FILES, log="", is_configured=False,
         ([IN_SET_UP], "fatal"),
         ([NO_DOCUMENT], "fatal"),
         ([NO_SETTINGS], "fatal"),
+        ([QUOTES_A_NAME], "fatal"),
         ([BUG] * 9, "fatal"),
         ([SKIP] * 9, "fatal"),
         ([PASS, IN_SET_UP, IN_SET_UP], "fatal"),

@@ -297,11 +297,12 @@ function watchTape({ prototype }) {
   process.prependListener("exit", () => (isExiting = true));
   const watch = (test, report) => {
     test.on("result", (result) => {
-      if (typeof result === "string" || result.ok || result.todo) return;
+      if (result.skip || result.todo) return report("skipped");
+      if (typeof result === "string" || result.ok) return;
       const values = "expected" in result ? `: expected ${inspect(result.expected)}, got ${inspect(result.actual)}` : "";
       report("failed", `AssertionError: ${result.name}${values}\n${described(result.error)}`);
     });
-    test.on("test", (subtest) => watch(subtest, report));
+    test.on("test", (subtest) => (subtest._skip ? report("skipped") : watch(subtest, report)));
   };
   const { push } = prototype;
   prototype.push = function (test) {

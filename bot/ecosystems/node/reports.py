@@ -67,7 +67,7 @@ def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
     rows = lines(file)
     path = next(rows, "").rstrip("\n")
     failed: Case | None = None
-    said, points, planned = "", 0, None
+    said, points, skips, planned = "", 0, 0, None
     for line in rows:
         point = _TAP_POINT.match(line)
         points += bool(point)
@@ -79,12 +79,15 @@ def read_tap(file: IO[bytes], root: str) -> Iterator[Case]:
             failed, said = None, ""
         if point:
             status: CaseStatus = "skipped" if point[3] in ("SKIP", "TODO") else "passed"
-            case = Case(id=f"{path}::{point[2]}", status=status, path=path)
+            case = Case(id=f"{path}::{point[2]}", status=status, path=path, skips=skips)
+            skips = 0
             if point[1] and status == "passed":
                 failed = case.but(status="failed")
             else:
                 said = ""
                 yield case
+        elif (inner := _TAP_POINT.match(line.lstrip())) and inner[3] in ("SKIP", "TODO"):
+            skips += 1
         elif said or failed or line.lstrip().startswith(("not ok", "Bail out!")):
             said = (said + line.removeprefix("Bail out! ").lstrip(" "))[:MESSAGE_LENGTH]
     if failed:

@@ -300,6 +300,8 @@ class _PutBack:
             return Fate(
                 kind, case, now, f"The base's version of this test fails on the new code.\n{then.account}"
             )
+        if case.status == "passed" and max(now.skips, then.skips) > case.skips:
+            return Fate(Reason.TEST_SKIPPED, case, now, "More of its subtests are skipped than on the base.")
         if await self._is_mixed_with_code(case):
             return await self._compared(case, now, "its file also holds code")
         if now.pattern != case.pattern:

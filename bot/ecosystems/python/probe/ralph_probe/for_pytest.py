@@ -155,7 +155,10 @@ class Reporter:
         if report.failed:
             self._failures += 1
             self._write(report.nodeid, "failed", line, report.longreprtext)
-        elif not hasattr(report, "context") and (report.skipped or (report.passed and report.when == "call")):
+        elif hasattr(report, "context"):  # a subtest
+            if report.skipped:
+                self._write(report.nodeid, "skipped", line)
+        elif report.skipped or (report.passed and report.when == "call"):
             self._outcomes.setdefault(report.nodeid, report.outcome)
         if report.when == "teardown" and (outcome := self._outcomes.pop(report.nodeid, None)):
             self._write(report.nodeid, outcome, line)

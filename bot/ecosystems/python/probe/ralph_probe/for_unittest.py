@@ -126,14 +126,14 @@ def prune(suite: Any) -> bool:
 
 
 def watch(result: Any, report: ResultFile, groups: Groups) -> Any:
-    subtests: set[str] = set()
+    subtests: list[str] = []
     """The outcomes of the running test's subtests. If one is skipped, unittest gives the test no outcome."""
 
     def reporting(name: str, original: Any) -> Any:
         def method(test: Any, *details: Any) -> Any:
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if not error and (name == "addSubTest" or type(test).__name__ == "_SubTest"):
-                subtests.add("passed" if name == "addSubTest" else "skipped")
+                subtests.append("passed" if name == "addSubTest" else "skipped")
             elif error or not is_unloaded(test):
                 message = result._exc_info_to_string(error, test) if error else ""
                 status = "unloaded" if is_unloaded(test) else OUTCOMES[name]
@@ -153,7 +153,8 @@ def watch(result: Any, report: ResultFile, groups: Groups) -> Any:
         original(test)
         if "skipped" in subtests:  # a failure that was reported before outranks this
             case, path = identify(test)
-            report.write(case, "passed" if "passed" in subtests else "skipped", path)
+            for status in subtests:
+                report.write(case, status, path)
         subtests.clear()
         note_running("")
 
