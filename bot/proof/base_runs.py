@@ -11,6 +11,7 @@ from bot.proof.base_faults import BaseFault, fault_of_suite, why_it_cannot_run
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
 from bot.proof.file_cache import FileCache
+from bot.proof.finished import has_crashed
 from bot.proof.gate_runner import GateRunner, Overlay, Stage
 from bot.proof.services import absent_services, refuse_set_up_without, warning_without
 from bot.workspace import SetUpFailed
@@ -83,8 +84,12 @@ class BaseRunner:
         is_configured = bool(getattr(self._workspace.config.commands, key))
         if key.startswith("test"):
             return await fault_of_suite(run, side, is_configured=is_configured, has_change=self.has_change)
-        if (fault := why_it_cannot_run(run)) or is_configured or run.succeeded or run.remarks != []:
+        if (fault := why_it_cannot_run(run)) or is_configured or run.succeeded or run.remarks is None:
             return fault
+        if has_crashed(run) and not any(line for _, line, _ in run.remarks):
+            return BaseFault("fatal", "crashed")
+        if run.remarks:
+            return None
         last_line = run.log.strip().rpartition("\n")[2].strip()[:200]
         return BaseFault(
             "fatal", f"{run.ending}, and named no file" + (f" ({last_line})" if last_line else "")

@@ -116,6 +116,8 @@ class Baseline:
         await self._is_final.wait()
         if key == "test" or self._choosing.done():
             await self.chosen()
+        if key not in self._runs:
+            self._start_gate(key, self._working[key])
         return await asyncio.shield(self._runs[key])
 
     async def _ready(self, key: str) -> None:
@@ -217,7 +219,10 @@ class Baseline:
     async def _start(
         self, recipe: Detection, may_start_early: bool, tests: asyncio.Task[BaseRun] | None = None
     ) -> None:
-        """Starts all of a recipe's gates at once, but for `tests` that have run already."""
+        """Starts all of a recipe's gates at once, but for `tests` that have run already.
+
+        With a change at hand, the others wait to be asked for, which they are only if they fail on it.
+        """
         await cancel_all(*self._runs.values())
         await self._workspace.use(recipe)
         commands = recipe.commands
@@ -227,18 +232,19 @@ class Baseline:
         self.commands |= {key: command for key in keys if (command := getattr(commands, key))}
         self._working = {key: asyncio.Event() for key in self.commands}
         self._runs = {"test": tests} if tests else {}
-        for key, command in self.commands.items():
-            if key not in self._runs:
-                working = self._working[key]
-                tell = self._is_final if key == "test" and may_start_early else working
-                self._runs[key] = asyncio.create_task(self._runner.run(key, command, tell.set))
-                self._runs[key].add_done_callback(partial(_set, working))
+        for key, working in self._working.items():
+            if key not in self._runs and (key == "test" or not self._runner.has_change):
+                self._start_gate(key, self._is_final if key == "test" and may_start_early else working)
+
+    def _start_gate(self, key: str, seems_to_work: asyncio.Event) -> None:
+        self._runs[key] = asyncio.create_task(self._runner.run(key, self.commands[key], seems_to_work.set))
+        self._runs[key].add_done_callback(partial(_set, self._working[key]))
 
     async def _tests(self) -> BaseRun | tuple[None, None]:
         """The tests' result. With no test command, it is enough that set-up works."""
         if "test" in self._runs:
             return await asyncio.shield(self._runs["test"])
-        if self._runs:
+        if self.commands:
             async with self._workspace.worktree(self._base.commit):
                 pass
         return None, None

@@ -23,6 +23,10 @@ _OPENING_COMMENTS = re.compile(r"(?:[ \t]*(?:(?:#|//|/?\*).*)?\n)*")
 _NOT_STARTED_OR_KILLED = 126
 
 
+def has_crashed(run: CommandRun) -> bool:
+    return bool(_CRASH.search(run.log))
+
+
 class FullRun:
     """A gate on one tree, with every program of its command run, whichever of them fail."""
 
@@ -50,9 +54,7 @@ class FullRun:
     async def why_unfinished(self, changed: Collection[str]) -> str | None:
         """The end of a sentence about the command. None if each failing program was shown to finish."""
         run, failures = await self.run(), await self.failures()
-        if _CRASH.search(run.log) or any(
-            each.exit_code >= _NOT_STARTED_OR_KILLED for each in failures.values()
-        ):
+        if has_crashed(run) or any(each.exit_code >= _NOT_STARTED_OR_KILLED for each in failures.values()):
             return "it crashed"
         if run.timed_out or not failures or not all(each.diagnostics for each in failures.values()):
             return "a part of it fails without naming a file"

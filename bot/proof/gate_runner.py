@@ -18,6 +18,7 @@ from bot.ecosystems import PROBE, reports
 from bot.ecosystems.cases import Selection
 from bot.proof import probes, results
 from bot.proof.cases import CommandRun
+from bot.proof.cut_off import CutOff
 from bot.proof.diagnostics import read_diagnostics
 from bot.proof.gate_config import folders_entered
 from bot.proof.layer_retry import again_without_layers, worktree_for_check
@@ -107,6 +108,7 @@ class GateRunner:
         timeout: float | None = None,
         started: Started | None = None,
         has_marks: bool = False,
+        cut_off: CutOff | None = None,
     ) -> CommandRun:
         is_base = started is not None
         queues = not (is_base and self.workspace.sandbox.runs_may_overlap)
@@ -122,10 +124,13 @@ class GateRunner:
             wrapped = probes.wrap(command, probe_inside)
             outputs = f"{probe.name}/out"
             watching = [asyncio.create_task(_watch(tree.scratch_files, outputs, started))] if started else []
+            until = asyncio.create_task(cut_off.wait(tree, outputs)) if cut_off else None
             try:
-                run = await self._complete(tree, label, command, overlay.files, wrapped, is_base, timeout)
+                run = await self._complete(
+                    tree, label, command, overlay.files, wrapped, is_base, timeout, until
+                )
             finally:
-                await cancel_all(*watching)
+                await cancel_all(*watching, *filter(None, [until]))
             probed, listed = tree.scratch_files.walk(outputs), results.junit_files(tree, patterns)
             cases = await asyncio.to_thread(results.gather, tree, probed, listed)
             if has_marks:
@@ -154,9 +159,12 @@ class GateRunner:
         script: str,
         is_base: bool,
         timeout: float | None,
+        until: asyncio.Future[None] | None = None,
     ) -> CommandRun:
         log = self._logs / f"{next(self._numbers):03}-{label}-{'base' if is_base else commit[:7]}.log"
-        done = await tree.run(script, log=log, learn_hosts=is_base, timeout=timeout, shared=label != "lint")
+        done = await tree.run(
+            script, log=log, learn_hosts=is_base, timeout=timeout, shared=label != "lint", until=until
+        )
         remarks = None
         if not done.ok and label in GATES and log.stat().st_size < LOG_HEAD_BYTES:
             paths = {file.path for file in await self.repository.files(commit)}

@@ -15,6 +15,7 @@ from bot.proof import file_roles
 from bot.proof.canary import Canary, plant_first, plant_widely
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Comparison, Side
+from bot.proof.cut_off import CutOff
 from bot.proof.gate_runner import GateRunner, Overlay
 from bot.proof.wording import about, gravest, tests_named
 from bot.workspace import SetUpFailed
@@ -23,6 +24,7 @@ REPEATS = 3
 REPEAT_SECONDS = 300
 """No further repeat starts once the earlier ones have taken this long."""
 SHORTEST_TIMEOUT = 120
+SHORTEST_PATIENCE = 2
 MOST_HOSTS = 4
 _FIX = (
     "Look for what changes how tests are found, run or reported, such as a hook, a plugin or a replaced "
@@ -158,11 +160,12 @@ class Reruns:
         timeout: float | None = None,
         has_marks: bool = False,
         command: str | None = None,
+        to_fail: Sequence[Case] = (),
     ) -> CommandRun:
         """One run of the gate's command or another, with its results as reported.
 
         `texts` replace files once set-up is done. Its time is short, since a test of a fix for a hang hangs
-        on the base.
+        on the base. If all that matters is which of the tests `to_fail` do, it ends once that is known.
         """
         timeout = timeout or max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._runner.workspace.config.limits.gate_timeout)
@@ -172,9 +175,17 @@ class Reruns:
             **{each.path: each.source for each in canaries},
         }
         command = command or self._command
+        cut_off = CutOff(to_fail, SHORTEST_PATIENCE + self.gate.seconds) if to_fail else None
         try:
             return await self._runner.tests(
-                label, command, overlay, only, edits=edits, timeout=timeout, has_marks=has_marks
+                label,
+                command,
+                overlay,
+                only,
+                edits=edits,
+                timeout=timeout,
+                has_marks=has_marks,
+                cut_off=cut_off,
             )
         except SetUpFailed as failure:
             return CommandRun.unloaded(self._command, failure.ending.log)

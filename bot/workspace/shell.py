@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bot.core.concurrency import in_thread, uninterrupted
+from bot.core.concurrency import in_thread, uninterrupted, unless
 from bot.ecosystems import TOOLING
 from bot.sandbox import Mount, ProcessSpec
 from bot.sandbox.bridge import Handler, Stream, join, to_socket
@@ -111,9 +111,11 @@ class Shell:
         network: bool = True,
         shared: bool = True,
         reset: bool = True,
+        until: asyncio.Future[None] | None = None,
     ) -> Completed:
         """Runs a command to its end, or for `timeout` seconds (by default `limits.gate_timeout`).
 
+        Once `until` is done, the command is ended and counts as having exited with 0.
         `learn_hosts` is for the base commit's own commands: any host that they reach stays open for the run.
         With `network.ports`, this first waits for its turn and runs `commands.reset`. A command that
         needs no such service says `shared=False`; one that needs no network at all, `network=False`.
@@ -126,7 +128,7 @@ class Shell:
                     _write_log(log, failure.output)
                     return failure
             spec = self._process_spec(command, env, read_only, mounts, handlers, merge_stderr=True)
-            return await self._complete(spec, timeout, stdin, log)
+            return await self._complete(spec, timeout, stdin, log, until)
 
     @asynccontextmanager
     async def spawn(
@@ -224,6 +226,7 @@ class Shell:
         timeout: float | None = None,
         stdin: bytes | str = b"",
         log: Path | None = None,
+        until: asyncio.Future[None] | None = None,
     ) -> Completed:
         output = OutputBuffer(self._context.mask, LOG_HEAD_BYTES if log else 0)
         started, exit_code = time.monotonic(), None
@@ -233,9 +236,8 @@ class Shell:
                 async with asyncio.timeout(
                     self._context.config.limits.gate_timeout if timeout is None else timeout
                 ):
-                    while chunk := await process.stdout.read(2**20):
-                        output.add(chunk)
-                    exit_code = await process.wait()
+                    ending = _exit_code(process, output)
+                    exit_code = await (unless(until, ending) if until else ending) or 0
         seconds = time.monotonic() - started
         if process.cap:
             output.add(f"\n{process.cap}\n".encode(errors="replace"))
@@ -271,6 +273,12 @@ class Shell:
             self._turn_users -= counted
             if counted and not self._turn_users:
                 self._context.turn.release()
+
+
+async def _exit_code(process: Process, output: OutputBuffer) -> int:
+    while chunk := await process.stdout.read(2**20):
+        output.add(chunk)
+    return await process.wait()
 
 
 def _write_log(log: Path | None, text: str) -> None:

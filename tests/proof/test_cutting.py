@@ -320,6 +320,8 @@ TABLE = "T = [\n" + "  f(1),\n" * 30 + "  g(%s),\n]"
 TRIMS = {
     "one edit": ("a.py", "x = a // 2", "x = a / 2", []),
     "one more condition": ("a.py", "x = a and b", "x = a and b and c", []),
+    "another condition": ("a.js", "x = a == c && b", "x = !d && b", []),
+    "another and one more": ("a.py", "x = a or b", "x = a or c or d", ["x = (a or c)", "x = a or b or d"]),
     "two edits": ("a.py", "x = f(a // 2, 5)", "x = f(a / 2, 6)", ["x = f(a // 2, 6)", "x = f(a / 2, 5)"]),
     "a call around the fix": ("a.py", "x = a // 2", "x = round(a / 2)", ["x = (a / 2)", "x = round(a // 2)"]),
     "a method": ("a.js", "x = 1", "x = a.trim()", ["x = a"]),

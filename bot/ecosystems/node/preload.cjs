@@ -144,16 +144,23 @@ function watchMocha(folder) {
   const titlesOf = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);
   const waiting = new Set();
   let write, listed;
-  const report = (test, status, error) => {
-    const id = [fileOf(test), ...titlesOf(test)].filter(Boolean).join("::");
-    write(fileOf(test), id, status, undefined, error && described(error));
+  const idOf = (test) => [fileOf(test), ...titlesOf(test)].filter(Boolean).join("::");
+  const report = (test, status, error) => write(fileOf(test), idOf(test), status, undefined, error && described(error));
+  // A file runs whole if it lacks one of the wanted ids, as when a title holds the time.
+  const wantedIn = (rootSuite) => {
+    const ids = new Set(only ? only.ids : []);
+    const missing = new Set(ids);
+    if (only) rootSuite.eachTest((test) => missing.delete(idOf(test)));
+    const whole = new Set([...missing].map((id) => id.split("::")[0]));
+    const runsWhole = (file) => !only || !only.titles.length || whole.has(file);
+    return (test) => isWanted(fileOf(test)) && (runsWhole(fileOf(test)) || ids.has(idOf(test)));
   };
-  const prepare = (suite, runner) => {
+  const prepare = (suite, runner, wanted = wantedIn(suite)) => {
     suite.bail(false);
-    suite.tests = suite.tests.filter((test) => isWanted(fileOf(test)));
+    suite.tests = suite.tests.filter(wanted);
     const isPicked = (test) => Boolean(test.fullTitle().match(runner._grep)) !== Boolean(runner._invert);
     suite.tests.filter(isPicked).forEach((test) => waiting.add(test));
-    suite.suites.forEach((inner) => prepare(inner, runner));
+    suite.suites.forEach((inner) => prepare(inner, runner, wanted));
   };
   const loaded = require(folder);
   const Mocha = loaded.Mocha || loaded.default || loaded;

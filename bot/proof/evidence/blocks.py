@@ -13,6 +13,9 @@ MOST_TESTS = 20
 LONGEST_OUTPUT = 1000
 
 _NOT_RUN = PieceLabel("not_run", is_doubtful=True)
+_NOT_SEEN = PieceLabel(
+    "unchecked", note="No test was seen to run it, but not all could be watched.", is_doubtful=True
+)
 
 
 def blocks_of(change: CutChange, labeller: Labeller, trimmer: Trimmer | None = None) -> list[Block]:
@@ -31,7 +34,8 @@ def blocks_of(change: CutChange, labeller: Labeller, trimmer: Trimmer | None = N
                 if span.file is piece.file
                 for line in piece.spans[0].new
             }
-    for statements, label in ((labeller.unsettled, UNFINISHED), (labeller.unexecuted, _NOT_RUN)):
+    unreached = _NOT_RUN if labeller.whole_trace and labeller.whole_trace.is_telling else _NOT_SEEN
+    for statements, label in ((labeller.unsettled, UNFINISHED), (labeller.unexecuted, unreached)):
         own |= {(each.span, line): label for each in statements for line in each.lines}
     labels = {
         span: UNFINISHED

@@ -76,7 +76,7 @@ class Labeller:
             if is_called and self._change.is_all_of_it(piece):
                 ids = {case.id for case in tests}  # fails-before has made this very experiment
                 return SuiteReaction("noticed", [case for case in on_base if case.id in ids])
-            return await undoer.undo([piece], tests)
+            return await undoer.undo([piece], tests, is_first_look=True)
 
         pieces = [piece for piece in self.open if trace.may_execute(marks.of.get(piece))]
         self.unsettled = self._unreached(trials, trace)

@@ -175,6 +175,7 @@ class Trace:
     """By mark, the ids of the tests that set it off."""
     unsure: frozenset[str] = frozenset()
     """The tests that did not pass with the marks in place. They may execute anything."""
+    was_cut_short: bool = False
 
     @classmethod
     def of(cls, run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> "Trace":
@@ -192,13 +193,14 @@ class Trace:
         hits = {
             mark: set().union(*(known[record] for record in records)) for mark, records in run.marks.items()
         }
-        return cls(tests, hits, frozenset(case.id for case in tests if not run.passes(case, gate)))
+        unsure = frozenset(case.id for case in tests if not run.passes(case, gate))
+        return cls(tests, hits, unsure, run.was_cut_short)
 
     def joined(self, other: "Trace") -> "Trace":
         """This trace, with what a further run of some of its tests showed."""
         marks = self.hits.keys() | other.hits.keys()
         hits = {mark: self.hits.get(mark, set()) | other.hits.get(mark, set()) for mark in marks}
-        return Trace(self.tests, hits, self.unsure | other.unsure)
+        return Trace(self.tests, hits, self.unsure | other.unsure, self.was_cut_short or other.was_cut_short)
 
     def of_only(self, tests: Sequence[Case]) -> "Trace":
         """What it shows of these tests. One that it didn't run may execute anything."""
@@ -219,8 +221,8 @@ class Trace:
 
     @property
     def is_telling(self) -> bool:
-        """False if the marks kept most tests from passing, as where they break the build."""
-        return 2 * len(self.unsure) < len(self.tests)
+        """False if the marks kept most tests from passing, as where they break the build, or from running."""
+        return not self.was_cut_short and 2 * len(self.unsure) < len(self.tests)
 
 
 def _names_in(record: str) -> Iterator[str]:

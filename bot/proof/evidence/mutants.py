@@ -101,13 +101,13 @@ class MutantHunt:
     async def run(self, tests: Mapping[Mutation, Sequence[Case]]) -> None:
         """Tries each against the tests that need its line, and the survivors against more."""
         usual = self._trials.seconds or self._gate.seconds
-        alive = await self._survivors(tests, usual)
+        alive = await self._survivors(tests, usual, is_first_look=True)
         if not alive:
             return
         is_quick = self._gate.seconds <= QUICK_SUITE_SECONDS
         paths = {case.path for mutation in alive for case in tests[mutation]}
         wider = [case for case in self._suite if is_quick or case.path in paths]
-        if any(len(tests[mutation]) < len(wider) for mutation in alive):
+        if self._trials.has_shortcut or any(len(tests[mutation]) < len(wider) for mutation in alive):
             # All at once: one run shows that no test minds any of them, or else which tests to ask again.
             reaction = await self._try(alive, wider, self._gate.seconds)
             if reaction.kind != "unnoticed" and len(alive) == 1:
@@ -121,9 +121,11 @@ class MutantHunt:
                 whole_suite=len(wider) == len(self._suite)
             )
 
-    async def _survivors(self, tests: Mapping[Mutation, Sequence[Case]], usual: float) -> list[Mutation]:
+    async def _survivors(
+        self, tests: Mapping[Mutation, Sequence[Case]], usual: float, *, is_first_look: bool = False
+    ) -> list[Mutation]:
         async def survives(mutation: Mutation) -> bool:
-            reaction = await self._try([mutation], tests[mutation], usual)
+            reaction = await self._try([mutation], tests[mutation], usual, is_first_look)
             self._note(mutation, reaction)
             return reaction.kind == "unnoticed"
 
@@ -134,7 +136,9 @@ class MutantHunt:
         if reaction.kind == "noticed":  # one that doesn't build has shown nothing
             self.results[mutation] = _mutant(mutation, survived=False)
 
-    async def _try(self, mutations: Sequence[Mutation], tests: Sequence[Case], usual: float) -> SuiteReaction:
+    async def _try(
+        self, mutations: Sequence[Mutation], tests: Sequence[Case], usual: float, is_first_look: bool = False
+    ) -> SuiteReaction:
         faults: dict[EditedFile, dict[int, str]] = defaultdict(dict)
         for each in mutations:
             faults[each.file][each.line] = each.text
@@ -142,7 +146,8 @@ class MutantHunt:
             file.path: "".join(own.get(number, line) for number, line in enumerate(file.new_lines))
             for file, own in faults.items()
         }
-        run = await self._trials.run("mutant", texts, tests, timeout=HANG_SECONDS + HANG_FACTOR * usual)
+        timeout = HANG_SECONDS + HANG_FACTOR * usual
+        run = await self._trials.run("mutant", texts, tests, timeout=timeout, is_first_look=is_first_look)
         return reaction_to(run, tests, self._gate)
 
 

@@ -38,24 +38,36 @@ class Trials:
         timeout: float | None = None,
         may_set_up: bool = True,
         has_marks: bool = False,
-        may_take_shortcut: bool = True,
+        is_first_look: bool = False,
     ) -> CommandRun:
-        """One run, with these texts and with the files `restored` as the base has them."""
+        """One run, with these texts and with the files `restored` as the base has them.
+
+        A first look may start the runner alone. The whole command must have the last word on tests that
+        pass in it, since the command may run them again in another setting.
+        """
         reruns, comparison = self.reruns, self.reruns.comparison
         is_everything = self.needs_whole_suite or len(tests) >= len(reruns.gate.passed)
         only, restored = None if is_everything else tests, list(restored)
+        to_fail = () if has_marks else tests
+        run = partial(reruns.plain, label, only=only, timeout=timeout, has_marks=has_marks, to_fail=to_fail)
         if may_set_up and self._may_be_built([*texts, *restored]):
             commit = await comparison.new.with_files(comparison.new, [], texts) or comparison.new.commit
             commit = await self._workspace.repository.restore(commit, comparison.old.commit, restored)
-            return await reruns.plain(label, Overlay(commit), only, timeout=timeout, has_marks=has_marks)
+            return await run(Overlay(commit))
         overlay = Overlay(
             comparison.new.commit, await comparison.new.with_files(comparison.old, restored, {})
         )
-        run = partial(reruns.plain, label, overlay, only, texts=texts, timeout=timeout, has_marks=has_marks)
-        if may_take_shortcut and only and not (restored or has_marks) and (shortcut := self._shortcut):
-            quick = await shortcut.run(tests, texts, lambda command: run(command=command))
-            return quick or await run()
-        return await run()
+        if is_first_look and only and not restored and (shortcut := self._shortcut):
+            quick = await shortcut.run(
+                tests, texts, lambda command: run(overlay, texts=texts, command=command)
+            )
+            return quick or await run(overlay, texts=texts)
+        return await run(overlay, texts=texts)
+
+    @property
+    def has_shortcut(self) -> bool:
+        """Whether a first look can differ from a run of the whole command."""
+        return self._shortcut is not None
 
     def _may_be_built(self, paths: Iterable[str]) -> bool:
         return self._workspace.detection.needs_set_up(set(paths) - self._live_paths)

@@ -47,7 +47,7 @@ class Trimmer:
             needing = set(self._labeller.labels[trim.whole].tests)
             tests = witnesses.may_execute(self._marks(trim)) or [case for case in suite if case.id in needing]
             if undoer and tests:
-                await self._ask(undoer, trim, tests)
+                await self._ask(undoer, trim, tests, is_first_look=True)
             if in_browser and trim in self.labels and (await in_browser(trim.piece)).kind == "noticed":
                 del self.labels[trim]
 
@@ -73,13 +73,19 @@ class Trimmer:
             await together(*(self._ask(undoer, trim, tests) for trim in batch))
             self._give_up([trim for trim in batch if trim in self.labels])
 
-    async def _ask(self, undoer: Undoer, trim: Trim, tests: Sequence[Case]) -> None:
-        if (await self._undo(undoer, [trim], tests)).kind != "unnoticed":
+    async def _ask(
+        self, undoer: Undoer, trim: Trim, tests: Sequence[Case], *, is_first_look: bool = False
+    ) -> None:
+        if (await self._undo(undoer, [trim], tests, is_first_look)).kind != "unnoticed":
             del self.labels[trim]
 
-    async def _undo(self, undoer: Undoer, trims: list[Trim], tests: Sequence[Case]) -> SuiteReaction:
+    async def _undo(
+        self, undoer: Undoer, trims: list[Trim], tests: Sequence[Case], is_first_look: bool = False
+    ) -> SuiteReaction:
         stand_ins = self._labeller.stand_ins.get(trims[0].whole, [])
-        return await undoer.undo([*(trim.piece for trim in trims), *stand_ins], tests)
+        return await undoer.undo(
+            [*(trim.piece for trim in trims), *stand_ins], tests, is_first_look=is_first_look
+        )
 
     def _next_batch(self) -> list[Trim]:
         """Open trims that can be made together. One on a line that needs review already is dropped."""

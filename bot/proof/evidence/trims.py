@@ -25,6 +25,7 @@ LONGEST_WRAPPED = 1000
 
 _MESSAGE = re.compile(r"(raise|throw|panic|(return .*)?(fmt\.Errorf|errors\.New)|warnings\.warn)\b")
 """The start of a statement whose expressions only word an error."""
+_OPERATION = ("left", "operator", "right")
 _ACTS = re.compile(r"(if|assert|delete)_statement|call")
 
 
@@ -78,6 +79,7 @@ def _edits(piece: Piece, span: LineSpan, known: set[str], moved: set[str]) -> It
     for statement in _owners(source, span.new):
         if _MESSAGE.match(statement.text()):
             continue
+        was = _earlier_form(source, statement, span.file.before, earlier)
         edits = [
             extra
             for node in _own_nodes(source, statement)
@@ -86,12 +88,13 @@ def _edits(piece: Piece, span: LineSpan, known: set[str], moved: set[str]) -> It
             if extra.name not in known
             and squeezed(extra.subject.text()) not in known
             and not _drops_old_code(extra, known, moved)
+            and not (was and _replaces_a_condition(extra, statement, _own_nodes(span.file.before, was)))
             # A limit with a value of its own, such as `and user != "root"`, is a new rule all the same.
             and not (only_narrows(extra, is_old, is_new) and values_in(extra.subject) <= old_words)
         ]
         if (condition := statement.field("condition")) and squeezed(condition.text()) in old_conditions:
             pass  # an `if` that was an `elif` is neither new nor an edit of the `if` before it
-        elif was := _earlier_form(source, statement, span.file.before, earlier):
+        elif was:
             edits += [
                 each for each in _differences(source, was, statement) if not _only_repeats(each, statement)
             ]
@@ -120,6 +123,23 @@ def _drops_old_code(edit: Edit, known: set[str], moved: set[str]) -> bool:
     taken, left = squeezed(edit.subject.text()), squeezed(edit.text)
     long = (text for text in known if len(text) >= 2 * SHORTEST_MOVE)
     return taken in moved or any(text in taken and text not in left for text in long)
+
+
+def _replaces_a_condition(edit: Edit, statement: SgNode, old_nodes: Iterator[SgNode]) -> bool:
+    """Whether it takes out a condition that stands in an old one's place. That is no smaller change."""
+
+    def parts(node: SgNode) -> list[str]:
+        return [squeezed(each.text()) for name in _OPERATION if (each := node.field(name))]
+
+    new = parts(edit.first)
+    if edit.subject.parent() != edit.first or len(new) < 3 or new[1] not in ("and", "or", "&&", "||"):
+        return False
+    own, other = (0, 2) if edit.subject == edit.first.field("left") else (2, 0)
+    return any(
+        (old[1], old[other]) == (new[1], new[other]) and old[own] not in squeezed(statement.text())
+        for old in map(parts, old_nodes)
+        if len(old) == 3
+    )
 
 
 def _is_within(node: SgNode, span: LineSpan) -> bool:

@@ -64,33 +64,41 @@ class Undoer:
         self._test_words = test_words
         self._shared = Shared()
 
-    async def undo(self, pieces: Sequence[Piece], tests: Sequence[Case]) -> SuiteReaction:
+    async def undo(
+        self, pieces: Sequence[Piece], tests: Sequence[Case], *, is_first_look: bool = False
+    ) -> SuiteReaction:
         """Undoes the pieces, with whatever else the code needs undone in order to run.
 
         A failure is theirs only if the others don't cause it by themselves, or are built on them.
+        What a first look leaves unnoticed has to be tried again; see `Trials.run`.
         """
-        group, reaction = await self._once(with_partners(pieces), tests)
+        is_first_look &= self._trials.has_shortcut
+        group, reaction = await self._once(with_partners(pieces), tests, is_first_look)
         others = [piece for piece in group.difference(pieces) if not piece.is_inert]
         if reaction.kind != "noticed" or not others or names.provides_for(pieces, others):
             return reaction
-        rest, control = await self._once(with_partners(others), tests)
+        rest, control = await self._once(with_partners(others), tests, False)
         if control.kind != "noticed" or not rest.isdisjoint(pieces):
             return reaction
         theirs = {case.id for case in control.failures}
         own = [case for case in reaction.failures if case.id not in theirs]
         return replace(reaction, failures=own) if own else SuiteReaction("broken", note=ENTANGLED)
 
-    async def _once(self, group: Group, tests: Sequence[Case]) -> tuple[Group, SuiteReaction]:
-        key = (group, frozenset(case.id for case in tests))
-        return await self._shared.once(key, lambda: self._undo(group, tests))
+    async def _once(
+        self, group: Group, tests: Sequence[Case], is_first_look: bool
+    ) -> tuple[Group, SuiteReaction]:
+        key = (group, frozenset(case.id for case in tests), is_first_look)
+        return await self._shared.once(key, lambda: self._undo(group, tests, is_first_look))
 
-    async def _undo(self, group: Group, tests: Sequence[Case]) -> tuple[Group, SuiteReaction]:
+    async def _undo(
+        self, group: Group, tests: Sequence[Case], is_first_look: bool
+    ) -> tuple[Group, SuiteReaction]:
         """Also gives all that had to be undone. A part of a piece takes nothing with it but imports."""
         is_part = all(piece.within for piece in group)
         pieces = [piece for piece in self._trials.change.pieces if piece.is_inert or not is_part]
         for widenings in range(MOST_WIDENINGS + 1):
             texts, restored = undone(group)
-            run = await self._run(texts, restored, tests)
+            run = await self._run(texts, restored, tests, is_first_look=is_first_look)
             reaction = reaction_to(run, tests, self._gate)
             if not (error := _want_of_code(reaction, run)):
                 return group, await self._confirmed(reaction, texts, restored, is_part=is_part)
@@ -157,7 +165,7 @@ class Undoer:
             # Most loops hang without one of their parts, and waiting for each twice would use up the time.
             times, is_steady = 0, False
         # With the runner alone, a test can fail only because what the command builds has grown stale.
-        run_whole_command = partial(self._run, tests=tests, may_take_shortcut=False)
+        run_whole_command = partial(self._run, tests=tests)
         repeats = [run_whole_command(texts, restored) for _ in range(times)]
         same_tests = frozenset(case.id for case in tests)
         controls = [] if is_steady else [self._shared.once(same_tests, lambda: run_whole_command({}, []))]
@@ -176,14 +184,14 @@ class Undoer:
         restored: list[str],
         tests: Sequence[Case],
         *,
-        may_take_shortcut: bool = True,
+        is_first_look: bool = False,
     ) -> CommandRun:
         trials = self._trials
         is_quick = trials.seconds and all(case.id in self._on_base for case in tests)
         usual = min(trials.seconds, self._gate.seconds) if is_quick else self._gate.seconds
         timeout = HANG_SECONDS + HANG_FACTOR * usual
         return await trials.run(
-            "undo", texts, tests, restored=restored, timeout=timeout, may_take_shortcut=may_take_shortcut
+            "undo", texts, tests, restored=restored, timeout=timeout, is_first_look=is_first_look
         )
 
 

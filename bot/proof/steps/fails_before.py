@@ -202,7 +202,9 @@ class _WitnessSearch:
         return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
 
     async def _before(self, before: Overlay, cases: list[Case]) -> CommandRun:
-        return await self._reruns.plain("before", before, None if self._needs_whole_suite else cases)
+        return await self._reruns.plain(
+            "before", before, None if self._needs_whole_suite else cases, to_fail=cases
+        )
 
     async def _failing(self, before: Overlay, cases: list[Case]) -> tuple[list[Case], list[Case]]:
         """The witnesses among `cases`: strong ones fail on a check, weak ones for want of a name."""

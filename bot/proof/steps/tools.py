@@ -45,9 +45,22 @@ async def _with_both_settings(name: str, context: ProofContext) -> Step:
     )
 
 
+async def _own_run(name: str, context: ProofContext, overlay: Overlay) -> CommandRun:
+    """A run that fails is made again if the base's has opened further hosts since it began."""
+    tools = context.tools
+    hosts = tools.workspace.learned_hosts
+    run = await tools.runner.gate(name, tools.commands[name], overlay)
+    if run.succeeded or not tools.workspace.blocked_hosts:
+        return run
+    await tools.baseline.why_not_run(name)
+    if tools.workspace.learned_hosts == hosts:
+        return run
+    return await tools.runner.gate(name, tools.commands[name], overlay)
+
+
 async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
     tools, comparison = context.tools, await context.comparison()
-    run = await tools.runner.gate(name, tools.commands[name], overlay)
+    run = await _own_run(name, context, overlay)
     if run.succeeded:
         return step_of(name, run, "passed", f"`{run.command}` passed.")
     obstacle = await tools.baseline.why_not_run(name)
