@@ -18,8 +18,8 @@ UNKNOWN = "${UNKNOWN}"
 """Stands for a value that the files don't tell."""
 LONGEST_SCRIPT = 50_000
 UNUSUAL = re.compile(
-    r"pypy|graal|nightly|canary|experimental|lowest|oldest|minimal|\d-dev|\.\d+t\b|main\b|master\b"
-    r"|\b(beta|next|min|pre|arm|arm64)\b",
+    r"pypy|graal|nightly|canary|experimental|lowest|oldest|minim(al|um)|\d-dev|\.\d+t\b|main\b|master\b"
+    r"|\b(beta|next|min_?(deps|reqs|versions?)?|pre|arm|arm64)\b",
     re.IGNORECASE,
 )
 """Words that mark an entry of a matrix, or an environment, as a special case."""

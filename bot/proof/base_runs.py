@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.core.digest import digest_of
 from bot.core.model import Model
+from bot.ecosystems import of_file
 from bot.proof.base_faults import BaseFault, fault_of_suite, why_it_cannot_run
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import Side
@@ -86,7 +87,9 @@ class BaseRunner:
             return await fault_of_suite(run, side, is_configured=is_configured, has_change=self.has_change)
         if (fault := why_it_cannot_run(run)) or is_configured or run.succeeded or run.remarks is None:
             return fault
-        if has_crashed(run) and not any(line for _, line, _ in run.remarks):
+        if has_crashed(run) and not any(
+            line and of_file(path).syntax.grammars for path, line, _ in run.remarks
+        ):
             return BaseFault("fatal", "crashed")
         if run.remarks:
             return None

@@ -113,6 +113,19 @@ async def test_pytest_runs_a_picked_test_with_no_other_file_and_no_workers(tmp_p
 
 
 @pytest.mark.slow
+async def test_mocha_runs_a_picked_test_alone_unless_its_title_has_changed(tmp_path):
+    files = {"test/a.js": "it('one', () => {})\nit('two', () => {})\n", "package.json": "{}"}
+    config = SAMPLES["Mocha"].options()
+    environ = config.pop("environ")
+    async with open_workspace(tmp_path, files, config, environ) as workspace:
+        gates = GateRunner(workspace, Mask(), tmp_path / "logs")
+        for title, wanted in (("two", ["two"]), ("gone", ["one", "two"])):
+            picked = Case(id=f"test/a.js::{title}", status="passed", path="test/a.js")
+            run = await gates.tests("test", "mocha", Overlay(workspace.base), [picked])
+            assert [case.title for case in run.tests] == wanted, run.log
+
+
+@pytest.mark.slow
 async def test_gradle_runs_only_the_picked_test_and_its_canary(tmp_path):
     """One start stands for a whole proof, which would take ten."""
     sample = SAMPLES["Gradle"]

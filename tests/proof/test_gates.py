@@ -79,6 +79,16 @@ async def test_lint_findings_are_compared_with_the_bases(tmp_path):
     assert (finding.path, finding.line, "`sys`" in finding.message) == ("calc.py", 2, True)
 
 
+async def test_a_found_linter_that_crashes_on_the_base_is_left_out(tmp_path):
+    files = {**PROJECT, "Makefile": "lint:\n\t@python -c \"raise ImportError('calc.py')\"\n"}
+    async with scene(tmp_path, files) as opened:
+        lint = step(await opened.check(HONEST), "lint")
+    assert (lint.status, lint.summary) == (
+        "not_applicable",
+        "Not run. `make lint` can't run here: on the base it crashed.",
+    )
+
+
 async def test_a_gate_that_passes_only_by_its_new_settings_needs_review(tmp_path):
     loose = {"ruff.toml": 'exclude = ["calc.py"]\n'}
     async with scene(tmp_path, commands=RUFF, quality_gates={"test": False}) as opened:

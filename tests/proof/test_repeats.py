@@ -85,6 +85,26 @@ async def test_the_base_tests_that_start_beside_the_gate_are_not_run_again(tmp_p
     assert len(list(tmp_path.glob("logs/*-base-tests-*"))) == 1
 
 
+async def test_an_experiment_ends_once_its_test_has_failed(tmp_path):
+    """On the old code, this test leaves a thread behind that keeps the runner from exiting."""
+    test = (
+        "import threading, calc\n\ndef test_odd():\n    timer = threading.Timer(999, print)\n"
+        "    timer.start()\n    assert calc.half(3) == 1.5\n    timer.cancel()\n"
+    )
+    proof = await prove(tmp_path, {**HONEST, "tests/test_odd.py": test})
+    expect(proof, "verified")
+    assert "slow" not in step(proof, "fails_before").summary
+
+
+async def test_for_a_persons_change_the_base_is_linted_only_if_the_change_fails(tmp_path):
+    async with scene(
+        tmp_path, commands={"lint": "! grep -n TODO calc.py /dev/null"}, by_person=True
+    ) as opened:
+        assert step(await opened.check(HONEST), "lint").status == "passed"
+        assert not list(tmp_path.glob("logs/*-lint-base.log"))
+        assert step(await opened.check({"calc.py": f"{CALC}# TODO\n"}), "lint").status == "failed"
+
+
 async def test_attempts_run_the_fast_tests_only(tmp_path, counter):
     files = {**PROJECT, **counted("slow")}
     commands = {"test_fast": f"{PYTEST} tests/test_calc.py"}

@@ -106,6 +106,11 @@ CASES = {
         ),
         {"test": f"pytest --on=ubuntu-22.04-3.{MINOR}+1"},
     ),
+    "the entry with an empty value before a special case": (
+        PYTHON
+        | ci("pytest ${{ matrix.how }}", strategy={"matrix": {"how": [""], "include": [{"how": "--odd"}]}}),
+        {"test": both("pytest", "pytest --odd")},
+    ),
     "a matrix of tasks": (
         node(unit="jest a", api="jest b", lint="eslint .")
         | ci("npm run ${{ matrix.task }}", strategy={"matrix": {"task": ["lint", "api", "unit"]}}),

@@ -247,7 +247,7 @@ def _values(entry: object) -> list[str]:
 
 def _kind(entry: object) -> frozenset[str]:
     """Equal for entries that differ only in versions and systems."""
-    return frozenset(each for each in _values(entry) if not _PLATFORM.match(each))
+    return frozenset(each for each in _values(entry) if each and not _PLATFORM.match(each))
 
 
 def _misfit(entry: object) -> tuple[bool, int, int]:
