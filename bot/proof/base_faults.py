@@ -96,7 +96,10 @@ async def fault_of_suite(
     def size(cases: list[Case]) -> float:
         return sum(1 if case.is_test else per_file for case in cases)
 
-    if len(run.passed) > size(red):
+    # A plugin such as pytest-black passes a file whether or not that loads.
+    unloaded = {case.path for case in red if case.id == case.path}
+    passed = [case for case in run.passed if case.path not in unloaded]
+    if len(passed) > size(red):
         return None
     is_few = len(run.tests) <= FEW_TESTS
     code = await names_of_code_files(side)
@@ -110,7 +113,7 @@ async def fault_of_suite(
         if lacking[case.id] in uninstalled or cannot_start(case, code if run.passed or is_few else set())
     ]
     weight: Literal["mendable", "fatal"] = "mendable" if has_change else "fatal"
-    if size(stuck) > len(run.passed) + size(red) - size(stuck):
+    if size(stuck) > len(passed) + size(red) - size(stuck):
         error = Counter(case.headline for case in stuck).most_common(1)[0][0]
         what = f"can't start most tests, and {len(run.passed):,} passed" if run.passed else "passes no test"
         return BaseFault(weight, f"{what} ({error})", error=error)

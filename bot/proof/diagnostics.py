@@ -10,6 +10,7 @@ from bot.core.text import strip_ansi
 
 MAX_DIAGNOSTICS = 50_000
 DIAGNOSTIC_LENGTH = 300
+COMMONPLACE = 20
 
 Diagnostic = tuple[str, int | None, str]
 """Path, line and text."""
@@ -81,17 +82,26 @@ def by_program(diagnostics: list[Diagnostic]) -> list[ProgramResult]:
     ]
 
 
+def commonplace(diagnostics: list[Diagnostic]) -> set[str]:
+    """The texts that so many findings have that the project can't be keeping their rule."""
+    counts = Counter(_shape(text) for _, line, text in diagnostics if line and text)
+    return {shape for shape, times in counts.items() if times >= COMMONPLACE}
+
+
 def new_diagnostics(
-    before: list[Diagnostic], after: list[Diagnostic], deleted: Container[str]
+    before: list[Diagnostic], after: list[Diagnostic], deleted: Container[str], ignored: Container[str] = ()
 ) -> list[Diagnostic]:
-    """Those that only `after` has. Numbers are ignored, and those of a deleted file may have moved."""
+    """Those that only `after` has. Numbers are ignored, and those of a deleted file may have moved.
+
+    `ignored` is a result of `commonplace`.
+    """
     known = Counter((None if path in deleted else path, _shape(text)) for path, _, text in before)
     new = []
     for path, line, text in after:
         key = next((key for key in ((path, _shape(text)), (None, _shape(text))) if known[key]), None)
         if key:
             known[key] -= 1
-        else:
+        elif _shape(text) not in ignored:
             new.append((path, line, text))
     return new
 

@@ -63,6 +63,15 @@ async def test_results_by_test(results, wanted):
     assert await weight(results, has_change=True) == ("mendable" if wanted == "fatal" else wanted)
 
 
+async def test_a_plugins_passes_in_files_that_do_not_load_count_for_nothing():
+    path = "tests/test_cart.py"
+    cases = [Case(id=f"{path}::{name}", status="passed", path=path) for name in ("black", "mypy")]
+    cases.append(Case(id="shop/cart.py::black", status="passed", path="shop/cart.py"))
+    cases.append(Case(id=path, status="unloaded", path=path, message=NO_SETTINGS[1]))
+    run = CommandRun(command="", exit_code=0, known_runner=True).with_cases(cases)
+    assert (await fault_of_suite(run, FILES, is_configured=False, has_change=False)).weight == "fatal"
+
+
 @pytest.mark.parametrize(
     ("options", "wanted"),
     [

@@ -89,6 +89,13 @@ async def test_a_found_linter_that_crashes_on_the_base_is_left_out(tmp_path):
     )
 
 
+async def test_a_found_linter_holds_a_change_only_to_the_rules_that_the_base_keeps(tmp_path):
+    settings = {"ruff.toml": "lint.select = ['E711', 'F401']\n", "old.py": "1 == None\n" * 20 + "import os\n"}
+    async with scene(tmp_path, {**PROJECT, **settings}, commands={"setup": "true"}) as opened:
+        assert step(await opened.check({"calc.py": f"{CALC}1 == None\n"}), "lint").status == "passed"
+        assert step(await opened.check({"calc.py": f"{CALC}import os\n"}), "lint").status == "failed"
+
+
 async def test_a_gate_that_passes_only_by_its_new_settings_needs_review(tmp_path):
     loose = {"ruff.toml": 'exclude = ["calc.py"]\n'}
     async with scene(tmp_path, commands=RUFF, quality_gates={"test": False}) as opened:

@@ -42,7 +42,7 @@ class PythonCalls(CallReader):
         r"|coverage|diff-cover|genbadge",
         "test": rf"{_MODULE}(py\.?test|unittest|nose2|stestr|twisted\.trial|django(-admin)? test)"
         rf"|(?:{_PYTHON} )?(\S*manage\.py test|(\S*/)?(run_?tests?|tests?(_\w+)?)\.py)",
-        "lint": rf"{_MODULE}(ruff|flake8|pylint|black|isort|pycodestyle|pyflakes|pydocstyle)",
+        "lint": rf"{_MODULE}(ruff|(\S+/bin/)?flake8|pylint|black|isort|pycodestyle|pyflakes|pydocstyle)",
         "typecheck": rf"{_MODULE}((\S+/bin/)?mypy|pyright|basedpyright|ty check|pyrefly check)",
     }
     hooks = {
@@ -52,8 +52,12 @@ class PythonCalls(CallReader):
         "ruff-format": Hook("ruff format --force-exclude", _SOURCES, "pip install ruff=={}"),
         "black": Hook("black", _SOURCES, "pip install black=={}"),
         "isort": Hook("isort --filter-files", _SOURCES, "pip install isort=={}"),
-        "flake8": Hook("flake8", "'*.py'", "pip install flake8=={}"),
-        # In the tests' environment it would see more packages than the hook does, and so find more.
+        # In the tests' environment these would see more packages or plugins than the hook, and so find more.
+        "flake8": Hook(
+            f"{installing.APART}/bin/flake8",
+            "'*.py'",
+            f"pip install --python {installing.APART} flake8=={{}}",
+        ),
         "mypy": Hook(
             f"{installing.APART}/bin/mypy",
             _SOURCES,

@@ -140,7 +140,7 @@ class _PutBack:
         if case.id == WHOLE_SUITE:
             loads, still_fails = bool(gate.tests), not back.tests and not back.red
         else:
-            loads = case.id in loaded
+            loads = case.id in loaded and case.id not in gate.cases
             still_fails = case.id in back.cases
         if loads and still_fails:
             return Fate(

@@ -1,5 +1,6 @@
 """Lint, types and build: the gates that are judged by their findings, and not by test."""
 
+from collections.abc import Callable
 from functools import partial
 
 from bot.core.config import CONFIG_PATH
@@ -7,7 +8,7 @@ from bot.core.proof import Finding, Step
 from bot.core.reasons import Reason
 from bot.core.text import count, named
 from bot.proof.cases import CommandRun
-from bot.proof.diagnostics import Diagnostic, ProgramResult, new_diagnostics
+from bot.proof.diagnostics import COMMONPLACE, Diagnostic, ProgramResult, commonplace, new_diagnostics
 from bot.proof.finished import FullRun
 from bot.proof.gate_runner import Overlay
 from bot.proof.gates import as_findings, fails_on_base, step_of, switched_off, timed_out
@@ -68,7 +69,11 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
         return timed_out(name, run)
     baseline = await tools.baseline.of(name)
     deleted = comparison.changed - (await comparison.new.entries()).keys()
-    new = new_diagnostics(baseline.remarks or [], run.remarks or [], deleted)
+    # A linter that Ralph found may have more rules switched on here than where the project runs it.
+    is_found_linter = name == "lint" and not tools.workspace.config.commands.lint
+    ignored = commonplace(baseline.remarks or []) if is_found_linter and not baseline.succeeded else set()
+    new_in = partial(new_diagnostics, deleted=deleted, ignored=ignored)
+    new = new_in(baseline.remarks or [], run.remarks or [])
     # Of a command's several tools, one may run and find fault with the change.
     if obstacle and (baseline.was_cut_short or not any(path in comparison.changed for path, _, _ in new)):
         fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
@@ -78,29 +83,38 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
     if new and comparable and not baseline.succeeded:
         # On the base, one program's findings may have hidden those of another.
         old = _findings_of(await _failures_on_base(name, context))
-        new = new if new_diagnostics(old, run.remarks or [], deleted) else []
+        new = new if new_in(old, run.remarks or []) else []
     if baseline.succeeded or (comparable and (new or not run.remarks)):
         besides = "" if baseline.succeeded else ", and not as it does on the base"
         summary = f"`{run.command}` {run.ending}{besides}."
         return step_of(name, run, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new))
     if not comparable:
         return fails_on_base(name, run)
-    return await _behind_old_findings(name, context, overlay, run, deleted)
+    step = await _behind_old_findings(name, context, overlay, run, new_in)
+    if ignored and step.status == "passed":
+        return step.but(
+            summary=f"{step.summary} Rules that it breaks {COMMONPLACE} times or more don't count."
+        )
+    return step
 
 
 async def _behind_old_findings(
-    name: str, context: ProofContext, overlay: Overlay, run: CommandRun, deleted: set[str]
+    name: str,
+    context: ProofContext,
+    overlay: Overlay,
+    run: CommandRun,
+    new_in: Callable[[list[Diagnostic], list[Diagnostic]], list[Diagnostic]],
 ) -> Step:
     """The result of a gate that shows only old findings, which may have kept it from showing more."""
     runner, comparison = context.tools.runner, await context.comparison()
     full = FullRun(runner, name, run.command, overlay)
     now, old = list((await full.failures()).values()), (await context.tools.baseline.of(name)).remarks or []
     found = _findings_of(now)
-    if len(now) > 1 or new_diagnostics(old, found, deleted):
+    if len(now) > 1 or new_in(old, found):
         if not (before := await _failures_on_base(name, context)):
             return fails_on_base(name, run)
         old = _findings_of(before)
-        if (new := new_diagnostics(old, found, deleted)) or len(now) > len(before):
+        if (new := new_in(old, found)) or len(now) > len(before):
             summary = f"`{run.command}` stops at an old finding, which hides a new failure later in it."
             failed = run.but(log=(await full.run()).log)
             return step_of(
