@@ -24,7 +24,6 @@ REPEATS = 3
 REPEAT_SECONDS = 300
 """No further repeat starts once the earlier ones have taken this long."""
 SHORTEST_TIMEOUT = 120
-SHORTEST_PATIENCE = 2
 MOST_HOSTS = 4
 _FIX = (
     "Look for what changes how tests are found, run or reported, such as a hook, a plugin or a replaced "
@@ -160,12 +159,12 @@ class Reruns:
         timeout: float | None = None,
         has_marks: bool = False,
         command: str | None = None,
-        to_fail: Sequence[Case] = (),
+        cut_off: CutOff | None = None,
     ) -> CommandRun:
         """One run of the gate's command or another, with its results as reported.
 
         `texts` replace files once set-up is done. Its time is short, since a test of a fix for a hang hangs
-        on the base. If all that matters is which of the tests `to_fail` do, it ends once that is known.
+        on the base.
         """
         timeout = timeout or max(SHORTEST_TIMEOUT, 10 * max(self.baseline.seconds, self.gate.seconds))
         timeout = min(timeout, self._runner.workspace.config.limits.gate_timeout)
@@ -175,7 +174,6 @@ class Reruns:
             **{each.path: each.source for each in canaries},
         }
         command = command or self._command
-        cut_off = CutOff(to_fail, SHORTEST_PATIENCE + self.gate.seconds) if to_fail else None
         try:
             return await self._runner.tests(
                 label,

@@ -162,6 +162,22 @@ async def test_a_stray_hides_neither_in_the_fix_nor_in_a_new_function_nor_behind
     }
 
 
+async def test_a_few_old_tests_confirm_a_block_and_two_blocks_share_their_control_run(tmp_path):
+    old = CALC + "\n\ndef one():\n    return half(3)\n\n\ndef two():\n    return half(5)\n"
+    new = old.replace("//", "/").replace("half(3)", "1").replace("half(5)", "2")
+    rows = "import calc, pytest\n\n@pytest.mark.parametrize('n', range(9))\ndef test_whole(n):\n"
+    files = {
+        **PROJECT,
+        "calc.py": old,
+        "tests/test_rows.py": f"{rows}    assert calc.one() + calc.two() == 3\n",
+    }
+    proof = await prove(tmp_path, {**NEW_TEST, "calc.py": new}, files)
+    expect(proof, "verified")
+    assert [len(block.tests) for block in proof.blocks] == [1, 5, 5]
+    # Picking one row runs all nine.
+    assert sum("9 passed" in log.read_text() for log in tmp_path.glob("logs/*-undo-*.log")) == 1
+
+
 async def test_a_block_without_which_a_test_hangs_is_needed(tmp_path, monkeypatch):
     monkeypatch.setattr("bot.proof.evidence.undoing.HANG_SECONDS", 1)
     waits = "b = a // 2\n    int(a)\n    sleep(999 * (b % 1))\n    return b"

@@ -147,7 +147,10 @@ class MutantHunt:
             for file, own in faults.items()
         }
         timeout = HANG_SECONDS + HANG_FACTOR * usual
-        run = await self._trials.run("mutant", texts, tests, timeout=timeout, is_first_look=is_first_look)
+        enough = 1 if len(mutations) == 1 else None
+        run = await self._trials.run(
+            "mutant", texts, tests, timeout=timeout, is_first_look=is_first_look, enough=enough
+        )
         return reaction_to(run, tests, self._gate)
 
 

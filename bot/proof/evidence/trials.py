@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.ecosystems.cases import Case
 from bot.proof.cases import CommandRun
+from bot.proof.cut_off import CutOff
 from bot.proof.evidence.change import CutChange
 from bot.proof.evidence.marks import Marks, Trace
 from bot.proof.evidence.shortcut import Shortcut
@@ -39,17 +40,18 @@ class Trials:
         may_set_up: bool = True,
         has_marks: bool = False,
         is_first_look: bool = False,
+        enough: int | None = None,
     ) -> CommandRun:
         """One run, with these texts and with the files `restored` as the base has them.
 
         A first look may start the runner alone. The whole command must have the last word on tests that
-        pass in it, since the command may run them again in another setting.
+        pass in it, since the command may run them again in another setting. `enough` is `CutOff`'s.
         """
         reruns, comparison = self.reruns, self.reruns.comparison
         is_everything = self.needs_whole_suite or len(tests) >= len(reruns.gate.passed)
         only, restored = None if is_everything else tests, list(restored)
-        to_fail = () if has_marks else tests
-        run = partial(reruns.plain, label, only=only, timeout=timeout, has_marks=has_marks, to_fail=to_fail)
+        cut_off = None if has_marks else CutOff.of(tests, reruns.gate, enough)
+        run = partial(reruns.plain, label, only=only, timeout=timeout, has_marks=has_marks, cut_off=cut_off)
         if may_set_up and self._may_be_built([*texts, *restored]):
             commit = await comparison.new.with_files(comparison.new, [], texts) or comparison.new.commit
             commit = await self._workspace.repository.restore(commit, comparison.old.commit, restored)

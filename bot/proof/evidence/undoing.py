@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.core.concurrency import together
 from bot.ecosystems import SIGNS, any_of, of_file
@@ -22,6 +22,8 @@ HANG_SECONDS = 10
 HANG_FACTOR = 4
 """A run hangs if it takes `HANG_SECONDS` more than this many times its usual time."""
 MOST_WIDENINGS = 3
+ENOUGH_FAILURES = 5
+"""More would tell no more, and a runner can take longer to word a failure than to run a test."""
 ENTANGLED = "It can only be undone with other blocks, and the same tests fail without those alone."
 _HANGS = "Without it, the test hangs."
 
@@ -34,6 +36,16 @@ class SuiteReaction:
     failures: Sequence[Case] = ()
     """How each test failed, under the id that the gate gave it."""
     note: str = ""
+
+
+class _Tried(NamedTuple):
+    """One undoing, before its failures are confirmed."""
+
+    group: Group
+    """All that had to be undone."""
+    reaction: SuiteReaction
+    edits: tuple[Mapping[str, str], list[str]] | None = None
+    """What repeats it, as `undone` gives it. None if there is nothing to confirm."""
 
 
 def reaction_to(run: CommandRun, tests: Sequence[Case], gate: CommandRun) -> SuiteReaction:
@@ -73,60 +85,74 @@ class Undoer:
         What a first look leaves unnoticed has to be tried again; see `Trials.run`.
         """
         is_first_look &= self._trials.has_shortcut
-        group, reaction = await self._once(with_partners(pieces), tests, is_first_look)
-        others = [piece for piece in group.difference(pieces) if not piece.is_inert]
-        if reaction.kind != "noticed" or not others or names.provides_for(pieces, others):
+        tried = await self._once(with_partners(pieces), tests, is_first_look)
+        failures = tried.reaction.failures
+        others = [piece for piece in tried.group.difference(pieces) if not piece.is_inert]
+        if tried.reaction.kind == "noticed" and others and not names.provides_for(pieces, others):
+            asked = tests if self._are_witnesses(tests) else self._tests_of(failures)
+            control = await self._once(with_partners(others), asked, False)
+            if control.reaction.kind == "noticed" and control.group.isdisjoint(pieces):
+                theirs = {case.id for case in control.reaction.failures}
+                if not (failures := [case for case in failures if case.id not in theirs]):
+                    return SuiteReaction("broken", note=ENTANGLED)
+        reaction = replace(tried.reaction, failures=failures)
+        if reaction.kind != "noticed" or tried.edits is None:
             return reaction
-        rest, control = await self._once(with_partners(others), tests, False)
-        if control.kind != "noticed" or not rest.isdisjoint(pieces):
-            return reaction
-        theirs = {case.id for case in control.failures}
-        own = [case for case in reaction.failures if case.id not in theirs]
-        return replace(reaction, failures=own) if own else SuiteReaction("broken", note=ENTANGLED)
+        edits, key = tried.edits, ("confirmed", tried.group, *(case.id for case in failures))
+        return await self._shared.once(key, lambda: self._confirmed(reaction, *edits, _is_part(tried.group)))
 
-    async def _once(
-        self, group: Group, tests: Sequence[Case], is_first_look: bool
-    ) -> tuple[Group, SuiteReaction]:
+    async def _once(self, group: Group, tests: Sequence[Case], is_first_look: bool) -> _Tried:
         key = (group, frozenset(case.id for case in tests), is_first_look)
         return await self._shared.once(key, lambda: self._undo(group, tests, is_first_look))
 
-    async def _undo(
-        self, group: Group, tests: Sequence[Case], is_first_look: bool
-    ) -> tuple[Group, SuiteReaction]:
-        """Also gives all that had to be undone. A part of a piece takes nothing with it but imports."""
-        is_part = all(piece.within for piece in group)
+    async def _undo(self, group: Group, tests: Sequence[Case], is_first_look: bool) -> _Tried:
+        """A part of a piece takes nothing with it but imports."""
+        is_part = _is_part(group)
         pieces = [piece for piece in self._trials.change.pieces if piece.is_inert or not is_part]
         for widenings in range(MOST_WIDENINGS + 1):
-            texts, restored = undone(group)
-            run = await self._run(texts, restored, tests, is_first_look=is_first_look)
-            reaction = reaction_to(run, tests, self._gate)
+            edits = undone(group)
+            run = await self._run(*edits, tests, is_first_look=is_first_look)
+            reaction = self._reaction_to(run, tests)
             if not (error := _want_of_code(reaction, run)):
-                return group, await self._confirmed(reaction, texts, restored, is_part=is_part)
+                return _Tried(group, reaction, edits)
             others = names.named_in(error, group, pieces)
             if not others or widenings == MOST_WIDENINGS:
                 break
             group = with_partners([*group, *others])
         if is_part:  # the rest of its piece can't do without it
-            return group, replace(reaction, kind="noticed")
-        return group, await self._without_names(group, tests, reaction, error)
+            return _Tried(group, replace(reaction, kind="noticed"))
+        return await self._without_names(group, tests, reaction, error)
 
     async def _without_names(
         self, group: Group, tests: Sequence[Case], reaction: SuiteReaction, error: str
-    ) -> SuiteReaction:
+    ) -> _Tried:
         """For code that is missed by the tests themselves. New functions stay, and do nothing."""
         texts, restored = undone(group)
         files = [file for file in spans_by_file(group) if file.has_syntax]
         stubs = {file.path: stubbed(file.path, texts[file.path], file.new) for file in files}
         is_wanted = any(piece.binds & self._test_words for piece in group)
         if is_wanted and any(stubs[file.path] != file.new for file in files):
-            emptied = reaction_to(await self._run(stubs, [], tests), tests, self._gate)
+            emptied = self._reaction_to(await self._run(stubs, [], tests), tests)
             if emptied.kind != "broken":
-                return await self._confirmed(emptied, stubs, [])
+                return _Tried(group, emptied, (stubs, []))
         if reaction.kind == "noticed":
-            return await self._confirmed(reaction, texts, restored)
+            return _Tried(group, reaction, (texts, restored))
         if self._is_as_on_base(reaction) and self._lacks_only(group, error):
-            return SuiteReaction("noticed", reaction.failures, "Without it, the test does not load.")
-        return reaction
+            reaction = SuiteReaction("noticed", reaction.failures, "Without it, the test does not load.")
+        return _Tried(group, reaction)
+
+    def _reaction_to(self, run: CommandRun, tests: Sequence[Case]) -> SuiteReaction:
+        """Of tests other than witnesses, only the first failures count, since the run ends after those."""
+        reaction = reaction_to(run, tests, self._gate)
+        if reaction.kind != "noticed" or self._are_witnesses(tests):
+            return reaction
+        return replace(reaction, failures=reaction.failures[:ENOUGH_FAILURES])
+
+    def _are_witnesses(self, tests: Sequence[Case]) -> bool:
+        return all(case.id in self._on_base for case in tests)
+
+    def _tests_of(self, failures: Sequence[Case]) -> list[Case]:
+        return [self._gate.cases[case.id] for case in failures]
 
     def _lacks_only(self, group: Group, error: str) -> bool:
         """Whether tests don't load for want of a name from this group, or just as on the base."""
@@ -139,11 +165,9 @@ class Undoer:
         return any(case.id in self._on_base for case in reaction.failures)
 
     async def _confirmed(
-        self, reaction: SuiteReaction, texts: Mapping[str, str], restored: list[str], *, is_part: bool = False
+        self, reaction: SuiteReaction, texts: Mapping[str, str], restored: list[str], is_part: bool
     ) -> SuiteReaction:
         """Keeps the failures that are no chance. A witness that fails as on the base needs no repeat."""
-        if reaction.kind != "noticed":
-            return reaction
         failures = reaction.failures
         if known := [
             case
@@ -158,7 +182,7 @@ class Undoer:
                     *(case for case in failures if case.id in self._on_base and case not in known),
                 ],
             )
-        tests = [self._gate.cases[case.id] for case in failures]
+        tests = self._tests_of(failures)
         is_steady = all(case.id in self._on_base and case.status == "failed" for case in failures)
         times = 1 if is_steady or reaction.note else 2
         if is_part and reaction.note == _HANGS:
@@ -187,12 +211,23 @@ class Undoer:
         is_first_look: bool = False,
     ) -> CommandRun:
         trials = self._trials
-        is_quick = trials.seconds and all(case.id in self._on_base for case in tests)
+        are_witnesses = self._are_witnesses(tests)
+        is_quick = trials.seconds and are_witnesses
         usual = min(trials.seconds, self._gate.seconds) if is_quick else self._gate.seconds
         timeout = HANG_SECONDS + HANG_FACTOR * usual
         return await trials.run(
-            "undo", texts, tests, restored=restored, timeout=timeout, is_first_look=is_first_look
+            "undo",
+            texts,
+            tests,
+            restored=restored,
+            timeout=timeout,
+            is_first_look=is_first_look,
+            enough=None if are_witnesses else ENOUGH_FAILURES,
         )
+
+
+def _is_part(group: Group) -> bool:
+    return all(piece.within for piece in group)
 
 
 def undone(group: Group) -> tuple[dict[str, str], list[str]]:

@@ -13,6 +13,7 @@ from bot.ecosystems.cases import Case
 from bot.proof import file_roles
 from bot.proof.cases import CommandRun
 from bot.proof.comparison import ChangedFiles
+from bot.proof.cut_off import CutOff
 from bot.proof.evidence.change import cut_change
 from bot.proof.evidence.marks import Trace
 from bot.proof.evidence.trials import Trials
@@ -202,9 +203,8 @@ class _WitnessSearch:
         return [case for case in others if (found := run.find(case, self._gate)) and found.status == "failed"]
 
     async def _before(self, before: Overlay, cases: list[Case]) -> CommandRun:
-        return await self._reruns.plain(
-            "before", before, None if self._needs_whole_suite else cases, to_fail=cases
-        )
+        only = None if self._needs_whole_suite else cases
+        return await self._reruns.plain("before", before, only, cut_off=CutOff.of(cases, self._gate))
 
     async def _failing(self, before: Overlay, cases: list[Case]) -> tuple[list[Case], list[Case]]:
         """The witnesses among `cases`: strong ones fail on a check, weak ones for want of a name."""
