@@ -126,6 +126,19 @@ async def test_mocha_runs_a_picked_test_alone_unless_its_title_has_changed(tmp_p
 
 
 @pytest.mark.slow
+async def test_ava_runs_a_picked_test_alone(tmp_path):
+    tests = "import test from 'ava'\ntest('one', (t) => t.pass())\ntest('!two (2)', (t) => t.pass())\n"
+    config = SAMPLES["AVA"].options()
+    environ, picked = config.pop("environ"), Case(id="test.mjs::!two (2)", status="passed", path="test.mjs")
+    async with open_workspace(
+        tmp_path, {"test.mjs": tests, "package.json": "{}"}, config, environ
+    ) as workspace:
+        gates = GateRunner(workspace, Mask(), tmp_path / "logs")
+        run = await gates.tests("test", "ava", Overlay(workspace.base), [picked])
+    assert run.tests == [picked], run.log
+
+
+@pytest.mark.slow
 async def test_gradle_runs_only_the_picked_test_and_its_canary(tmp_path):
     """One start stands for a whole proof, which would take ten."""
     sample = SAMPLES["Gradle"]

@@ -248,7 +248,9 @@ function watchNodeTest(script) {
 }
 
 function watchAva() {
-  process.argv.push("--no-fail-fast", ...wantedFiles());
+  // In AVA's patterns only `*` is special. A command with its own would run those tests besides.
+  const titles = only && !process.argv.some((word) => /^(-m|--match)\b/.test(word)) ? only.titles : [];
+  process.argv.push("--no-fail-fast", ...wantedFiles(), ...titles.map((title) => `--match=${title.replace(/\W+/g, "*")}`));
   exitWellIfExplained();
 }
 

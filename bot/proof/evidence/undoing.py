@@ -98,7 +98,7 @@ class Undoer:
         reaction = replace(tried.reaction, failures=failures)
         if reaction.kind != "noticed" or tried.edits is None:
             return reaction
-        edits, key = tried.edits, ("confirmed", tried.group, *(case.id for case in failures))
+        edits, key = tried.edits, (tried.group, frozenset(case.id for case in failures))
         return await self._shared.once(key, lambda: self._confirmed(reaction, *edits, _is_part(tried.group)))
 
     async def _once(self, group: Group, tests: Sequence[Case], is_first_look: bool) -> _Tried:
