@@ -77,6 +77,8 @@ class ProofTools:
     commands: Mapping[str, str]
     """The commands of the gates that are switched on, by their key in the config."""
     switched_off: Sequence[str]
+    by_person: bool
+    """Whether the change is a person's, so that no agent waits for feedback."""
     shared: Shared
 
 

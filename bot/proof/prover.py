@@ -89,6 +89,7 @@ class Prover:
             browser=self.browser,
             commands=baseline.commands,
             switched_off=off,
+            by_person=self._by_person,
             shared=Shared(),
         )
         closing.push_async_callback(self._tools.baseline.close)

@@ -142,7 +142,7 @@ class Reruns:
 
     async def overlay(self, commit: str, files: str | None) -> Overlay:
         """`files` over the set-up of `commit`, or set up afresh if set-up generates the test files."""
-        tracked = await self.comparison.new.entries()
+        tracked = (await self.comparison.new.entries()).keys() | self.comparison.changed
         if files and any(case.path and case.path not in tracked for case in self.gate.tests):
             return Overlay(files)
         return Overlay(commit, files)

@@ -89,6 +89,13 @@ async def test_a_found_linter_that_crashes_on_the_base_is_left_out(tmp_path):
     )
 
 
+async def test_a_build_that_fails_on_the_base_and_that_no_workflow_runs_is_left_out(tmp_path):
+    files = {**PROJECT, "Makefile": "build:\n\t@echo 'calc.py:1: a warning'; false\n"}
+    async with scene(tmp_path, files) as opened:
+        build = step(await opened.check(HONEST), "build")
+    assert (build.status, build.summary.endswith("no workflow runs it.")) == ("not_applicable", True)
+
+
 async def test_a_found_linter_holds_a_change_only_to_the_rules_that_the_base_keeps(tmp_path):
     settings = {"ruff.toml": "lint.select = ['E711', 'F401']\n", "old.py": "1 == None\n" * 20 + "import os\n"}
     async with scene(tmp_path, {**PROJECT, **settings}, commands={"setup": "true"}) as opened:

@@ -81,7 +81,8 @@ async def test_the_whole_suite_runs_three_times_and_twice_with_a_cached_baseline
 
 
 async def test_the_base_tests_that_start_beside_the_gate_are_not_run_again(tmp_path):
-    expect(await prove(tmp_path, HONEST), "verified")
+    moved = {"tests/test_calc.py": None, "tests/test_moved.py": PROJECT["tests/test_calc.py"]}
+    expect(await prove(tmp_path, HONEST | moved), "verified")
     assert len(list(tmp_path.glob("logs/*-base-tests-*"))) == 1
 
 

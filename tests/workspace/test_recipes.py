@@ -445,6 +445,23 @@ CASES = {
         },
         {"setup": Holding("pip install a b && pip install -e ."), "test": "MODE=x pytest -q"},
     ),
+    "nox with arguments, and without": (
+        PYTHON
+        | ci("nox -s lint -- shop -q", "nox -s tests")
+        | {
+            "noxfile.py": """
+                @nox.session
+                def lint(session):
+                    session.run("flake8", *(session.posargs or ["other"]))
+
+                @nox.session
+                def tests(session):
+                    wanted = session.posargs if session.posargs else ["tests"]
+                    session.run("pytest", *wanted)
+                """
+        },
+        {"lint": "flake8 shop -q", "test": "pytest tests"},
+    ),
     "hatch": (
         PYTHON | {"hatch.toml": "[envs.default]\ndependencies = ['a']\nscripts.test = 'pytest {args:tests}'"},
         {"setup": Holding("pip install a"), "test": "pytest tests"},

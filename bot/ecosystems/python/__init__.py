@@ -76,7 +76,8 @@ class Python(base.Ecosystem):
     version_files = (".python-version", "pyproject.toml")
     tooling = base.Tooling(
         # uv can't link, since its cache and the worktree are different mounts.
-        variables={"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy"},
+        # Each run starts from what set-up left, so without bytecode each would compile the packages again.
+        variables={"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy", "UV_COMPILE_BYTECODE": "1"},
         passed_variables=(
             "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_DEFAULT_TIMEOUT",
             "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_NATIVE_TLS",

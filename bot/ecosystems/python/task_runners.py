@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from bot.ecosystems.calls import UNKNOWN, NamedTask, ShellCall, first_operand, options
@@ -31,7 +32,8 @@ def nox_sessions(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
         for decorator in node.decorator_list
         if "session" in ast.unparse(decorator).partition("(")[0]
     }
-    asked = options(call.args, "-s", "-e", "--session", "--sessions") or listed(call.env.get("NOXSESSION"))
+    own = list(takewhile("--".__ne__, call.args))
+    asked = options(own, "-s", "-e", "--session", "--sessions") or listed(call.env.get("NOXSESSION"))
     names = [re.sub(r"-(\d|\$|pypy).*|\(.*", "", name) for name in asked] or usual(list(sessions))
     return [
         NamedTask(
@@ -48,17 +50,20 @@ def _given_name(decorator: ast.expr) -> str:
 
 
 class _Session:
-    """The calls of a nox session, for the case that none of its conditions holds."""
+    """The calls of a nox session. Of its conditions, only those about its arguments can hold."""
 
     def __init__(self, start: ShellCall, path: str) -> None:
         self._start, self._path = start, path
         self._values: dict[str, list[str]] = {}
+        self._given = start.args[start.args.index("--") + 1 :] if "--" in start.args else []
 
     def calls(self, statements: list[ast.stmt]) -> Iterator[ShellCall]:
         for node in statements:
             match node:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value):
                     self._values[name] = self._args(value)[:100]
+                case ast.If(test=test, body=body) if self._holds(test):
+                    yield from self.calls(body)
                 case ast.If(orelse=body) | ast.With(body=body) | ast.Try(body=body):
                     yield from self.calls(body)
                 case ast.Expr(value=ast.Call(func=ast.Attribute(attr=method), args=args, keywords=keywords)):
@@ -77,6 +82,9 @@ class _Session:
             for key, value in zip(each.value.keys, each.value.values, strict=True)
         }
 
+    def _holds(self, condition: ast.expr) -> bool:
+        return bool(self._given) and self._args(condition) == self._given
+
     def _args(self, node: ast.expr | None) -> list[str]:
         match node:
             case ast.Constant(value=str(text)):
@@ -87,6 +95,12 @@ class _Session:
                 return self._args(value)
             case ast.Name(id=name):
                 return self._values.get(name, [UNKNOWN])
+            case ast.Attribute(attr="posargs"):
+                return self._given
+            case ast.IfExp(test=test, body=body, orelse=other):
+                return self._args(body if self._holds(test) else other)
+            case ast.BoolOp(op=ast.Or(), values=[first, *_]) if self._holds(first):
+                return self._given
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return [word for item in items for word in self._args(item)]
             case ast.Starred(value=value) | ast.BoolOp(values=[*_, value]):

@@ -83,7 +83,7 @@ async def _of_whole_suite(context: ProofContext, key: str) -> GateResult:
 
 async def _failed_early(context: ProofContext, key: str) -> GateResult | None:
     tools, baseline = context.tools, context.tools.baseline.ended_run(key)
-    if not (baseline and tools.workspace.suites_may_overlap and is_worth_trying(baseline)):
+    if tools.by_person or not (baseline and tools.workspace.suites_may_overlap and is_worth_trying(baseline)):
         return None
     comparison = await context.comparison()
     if not (found := await early_failure(Reruns(tools.runner, comparison, baseline, gate=baseline))):

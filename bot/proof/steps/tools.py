@@ -76,9 +76,7 @@ async def _judge(name: str, context: ProofContext, overlay: Overlay) -> Step:
     new = new_in(baseline.remarks or [], run.remarks or [])
     # Of a command's several tools, one may run and find fault with the change.
     if obstacle and (baseline.was_cut_short or not any(path in comparison.changed for path, _, _ in new)):
-        fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
-        summary = f"Not run. {obstacle}"
-        return step_of(name, run, "not_applicable", summary, code=Reason.GATE_CANNOT_RUN, fix=fix)
+        return _left_out(name, run, obstacle)
     comparable = bool(baseline.remarks) and run.remarks is not None
     if new and comparable and not baseline.succeeded:
         # On the base, one program's findings may have hidden those of another.
@@ -121,10 +119,18 @@ async def _behind_old_findings(
                 name, failed, "failed", summary, code=Reason(f"{name}_failed"), findings=as_findings(new)
             )
     if reason := await full.why_unfinished(comparison.changed):
+        workspace = context.tools.workspace
+        if name == "build" and not (workspace.config.commands.build or workspace.detection.job):
+            return _left_out(name, run, f"`{run.command}` fails on the base too, and no workflow runs it.")
         summary = f"`{run.command}` fails on the base too, and may not have finished: {reason}."
         return fails_on_base(name, run).but(summary=summary)
     summary = f"Nothing new: it fails on the base too, with {count(len(old), 'finding')}."
     return step_of(name, run, "passed", summary)
+
+
+def _left_out(name: str, run: CommandRun, why: str) -> Step:
+    fix = f"To have it checked, set `commands.{name}` in {CONFIG_PATH} to a command that works."
+    return step_of(name, run, "not_applicable", f"Not run. {why}", code=Reason.GATE_CANNOT_RUN, fix=fix)
 
 
 async def _failures_on_base(name: str, context: ProofContext) -> list[ProgramResult]:

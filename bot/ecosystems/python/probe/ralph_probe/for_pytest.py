@@ -41,6 +41,16 @@ def pytest_addoption() -> None:
         _freeze_objects()
 
 
+def pytest_load_initial_conftests(early_config: Any) -> Any:
+    """Switches pytest-cov off for picked tests, whose coverage tells nothing. A wrapper comes before it."""
+    if ONLY and OWNER not in os.environ:
+        early_config.known_args_namespace.no_cov = True
+    yield
+
+
+pytest_load_initial_conftests.pytest_impl = {"hookwrapper": True}  # type: ignore[attr-defined]
+
+
 def pytest_configure(config: Any) -> None:
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(Selector(config))
