@@ -103,6 +103,14 @@ def from_conda(name: str) -> None:
         )
 
     install_once(name, CONDA[name].encode(), fill)
+    if name == "go":
+        install_once("go/cache", CONDA[name].encode(), fill_go_cache)
+
+
+def fill_go_cache(folder: Path) -> None:
+    """Compiles what any Go test links to. Each test of Ralph's would spend half a minute on that."""
+    go = ["env", f"GOCACHE={folder}", "CGO_ENABLED=0", str(TOOLS / "go/bin/go")]
+    run(*go, "build", "testing", "testing/internal/testdeps")
 
 
 def from_npm(name: str) -> None:

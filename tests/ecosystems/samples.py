@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.ecosystems import of_file
 from tests.proof.support import CALC, FIXED, HONEST, PROJECT
 from tests.support.repos import PATH
-from tests.support.tools import path_with, tool, unavailable
+from tests.support.tools import go_set_up, path_with, tool, unavailable
 
 CRASHES = {
     ".py": ("a + b", {"killed": "__import__('os').abort()", "exit 0": "__import__('os')._exit(0)"}),
@@ -127,7 +127,7 @@ def go():
         "calc_test.go",
         "go test -vet=off $(go list ./...)",
         lambda: {
-            "commands": {"setup": "go test -vet=off -run NONE ./..."},
+            "commands": {"setup": go_set_up()},
             "environ": {"PATH": path_with("go")},
             "env": {"CGO_ENABLED": "0"},
         },

@@ -328,6 +328,10 @@ TRIMS = {
     "a module's function": ("a.py", "import m\nx = 1", "import m\nx = m.floor(a)", ["import m\nx = a"]),
     "conditions": ("a.js", "g()", "g()\nx = a > 1 || b", ["g()\nx = (a > 1)", "g()\nx = b"]),
     "a guard": ("a.js", "g()", "g()\nx = a !== null && a.b", ["g()\nx = (a !== null)"]),
+    "guards of an old condition": (
+        "a.js", "x = a.b", "x = a !== null && a instanceof C && a.b",
+        ["x = (a !== null) && a.b", "x = (a instanceof C) && a.b"],
+    ),
     "no guard": ("a.py", "g()", "g()\nx = len(a) < 99 and a.b", ["g()\nx = len(a) < 99", "g()\nx = a.b"]),
     "an option": ("a.py", "f(a)", "f(b, c=1)", ["f(b)", "f(a, c=1)"]),
     "a lost argument": ("a.js", "f(a, b, c)", "g(a, b)", ["f(a, b)", "g(a, b , c)"]),

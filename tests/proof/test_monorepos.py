@@ -7,7 +7,7 @@ import pytest
 from bot.proof.pipeline import Candidate
 from tests.proof.support import PYTEST, expect, prove, scene, step
 from tests.support.repos import PATH
-from tests.support.tools import path_with, tool
+from tests.support.tools import go_set_up, path_with, tool
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +51,7 @@ def go():
     for name in NAMES:
         files |= suite(name, "Old")
         files[f"{name}/a.go"] = f"package {name}\n" + 'import _ "example.test/shop/core"\n' * (name == "cart")
-    commands = {"setup": "go test -vet=off -run NONE ./...", "test": "go test -vet=off ./..."}
+    commands = {"setup": go_set_up(), "test": "go test -vet=off ./..."}
     options = {"commands": commands, "environ": {"PATH": path_with("go")}, "env": {"CGO_ENABLED": "0"}}
     return files, suite("core", "New"), options
 

@@ -54,6 +54,12 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
+def go_set_up():
+    """A set-up command that builds a Go project's tests, starting from the compiled standard library."""
+    copy = f"mkdir -p ~/.cache/go-build && cp -Rn {tool('go').parents[1]}/cache/. ~/.cache/go-build"
+    return f"{copy}; go test -vet=off -run NONE ./..."
+
+
 def path_with(*names):
     """A PATH with these tools, the pinned Node and the system's programs, and nothing of the user's."""
     folders = [str(tool(name).parent) for name in (*names, "node")]

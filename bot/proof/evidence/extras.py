@@ -58,6 +58,8 @@ class Edit(NamedTuple):
     """Equal for two extras that do the same job, such as calls of one function."""
     built_as: str = ""
     """A form of `text` that still has its names, for a compiler that refuses unused ones."""
+    guarded: tuple[SgNode, ...] = ()
+    """The later conditions that the subject keeps from raising an error."""
 
 
 def extras_of(source: ParsedSource, node: SgNode) -> Iterator[Edit]:
@@ -121,9 +123,9 @@ def _conditions(
     source: ParsedSource, node: SgNode, left: SgNode, operator: str, right: SgNode
 ) -> Iterator[Edit]:
     for operand, other in ((right, left), (left, right))[: 1 if _operator(left) == operator else 2]:
-        if _guards(operand, operator) or (operand is right and right.text().startswith(f"{left.text()}.")):
+        if operand is right and right.text().startswith(f"{left.text()}."):
             continue  # `a && a.b` is one condition
-        edit = _keeping(node, other, operand)
+        edit = _keeping(node, other, operand)._replace(guarded=_guarded_by(operand, operator))
         if form := source.rules.switched_off.get(operator):
             sides = [
                 form.replace("CODE", each.text()) if each is operand else each.text()
@@ -167,27 +169,24 @@ def _operator(node: SgNode) -> str:
     return operator.text() if (operator := node.field("operator")) else ""
 
 
-def _later_operands(operand: SgNode, operator: str) -> str:
-    texts = []
+def _later_operands(operand: SgNode, operator: str) -> Iterator[SgNode]:
     while (parent := operand.parent()) and _operator(parent) == operator:
         if (right := parent.field("right")) and right != operand:
-            texts.append(right.text())
+            yield right
         operand = parent
-    return " ".join(texts)
 
 
-def _guards(operand: SgNode, operator: str) -> bool:
-    """Whether a condition only keeps later ones from raising an error. It is then a helper of theirs."""
+def _guarded_by(operand: SgNode, operator: str) -> tuple[SgNode, ...]:
     text = " ".join(operand.text().split())
     if not (found := _CHECK.fullmatch(text)) or bool(_DENIAL.search(text)) != (operator in _OR):
-        return False
+        return ()
     value = re.escape(found[found.lastgroup or 0])
     use = (
         rf"\[{value}\b"
         if found.lastgroup == "index"
         else rf"(?<![\w$.]){value}[.\[(]|(\w\(|, | in |\*){value}\b"
     )
-    return bool(re.search(use, _later_operands(operand, operator)))
+    return tuple(each for each in _later_operands(operand, operator) if re.search(use, each.text()))
 
 
 def _wrapping_call(source: ParsedSource, call: SgNode, arguments: SgNode) -> Iterator[Edit]:

@@ -88,6 +88,8 @@ def _edits(piece: Piece, span: LineSpan, known: set[str], moved: set[str]) -> It
             if extra.name not in known
             and squeezed(extra.subject.text()) not in known
             and not _drops_old_code(extra, known, moved)
+            # A guard is a helper of a new condition. Before an old one, it changes what that lets through.
+            and all(map(is_old, extra.guarded))
             and not (was and _replaces_a_condition(extra, statement, _own_nodes(span.file.before, was)))
             # A limit with a value of its own, such as `and user != "root"`, is a new rule all the same.
             and not (only_narrows(extra, is_old, is_new) and values_in(extra.subject) <= old_words)
