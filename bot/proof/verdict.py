@@ -50,5 +50,5 @@ def _why_verified(proof: Proof) -> str:
     noun = "check" if any(page.is_evidence for page in proof.pages) else "test"
     verb = "passes" if witnesses == 1 else "pass"
     is_weak = any(step.code == Reason.WEAKER_EVIDENCE for step in proof.steps)
-    how = "that could not load on the base" if is_weak else "only with this change"
+    how = "that could not load or call the code on the base" if is_weak else "only with this change"
     return f"Ralph's own checks pass, and {count(witnesses, noun)} {verb} {how}."

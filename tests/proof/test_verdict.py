@@ -53,7 +53,10 @@ def test_the_outcome(results, critique, critic_on, wanted):
 
 @pytest.mark.parametrize(
     ("result", "said"),
-    [("passed", "only with this change"), ("passed weaker_evidence", "that could not load on the base")],
+    [
+        ("passed", "only with this change"),
+        ("passed weaker_evidence", "that could not load or call the code on the base"),
+    ],
 )
 def test_the_reason_says_how_strong_the_evidence_is(result, said):
     assert verdict(proof_of(result).but(fail_to_pass=["a", "b"])).reason.endswith(f"2 tests pass {said}.")
