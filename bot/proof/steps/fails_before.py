@@ -310,7 +310,8 @@ class _WitnessSearch:
         if strong:
             summary = f"Failed on the base's code and passed on the new: {tests_named(strong)}."
         else:
-            summary = f"Weaker evidence: {tests_named(weak)} passed, and could not load or call the code on the base."
+            summary = f"Weaker evidence: {tests_named(weak)} passed, and "
+            summary += "could not load or call the code on the base."
         if self._runs_before == 1:
             summary += " The run on the base's code was slow, so it was made once, not three times."
         findings = [self._witness(case, "It passes now, and fails on the base") for case in strong]
