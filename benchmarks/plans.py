@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.table import Row, show
-from tests.support.agents import PROJECT, PYTEST
+from tests.proof.support import PROJECT, PYTEST
 from tests.support.repos import PATH, git, make_repo, write_files
 from tests.support.tools import path_with
 
@@ -61,7 +61,10 @@ def prepare(folder: Path, plan: list[Job]) -> dict[str, str]:
         for job in plan
     ]
     said = {"type": "text", "text": json.dumps(issues)}
-    config = {"engine": {"name": "command", "command": [str(folder / "bin/claude")]}, "commands": PYTEST}
+    config = {
+        "engine": {"name": "command", "command": [str(folder / "bin/claude")]},
+        "commands": {"test": PYTEST, "setup": "true"},
+    }
     listed = "".join(f"  - title: {job.title}\n    parallel_group: {job.group}\n" for job in plan)
     write_files(
         folder,

@@ -106,7 +106,7 @@ async def github(folder: Path) -> list[Row]:
 
 async def feedback(folder: Path) -> list[Row]:
     """The suite has ended on the base before the edit, as it does while an agent works."""
-    async with scene(folder, project(60)) as opened:
+    async with scene(folder, project(60), repeats=True) as opened:
         plain = (await opened.prover.on_base("test")).seconds
         started = time.perf_counter()
         proof = await opened.prove({**HONEST, "calc.py": BROKEN})

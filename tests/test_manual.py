@@ -20,7 +20,7 @@ from bot.ecosystems.finding.workflows import pull_request_jobs
 from bot.ecosystems.project import ProjectFiles
 from bot.local.earlier_tools import SUPER_RALPHY
 from bot.server.commands import Command, parse_command
-from tests.support.agents import PROJECT, PYTEST, agent, environment
+from tests.support.agents import COMMANDS, PROJECT, agent, environment
 from tests.support.repos import make_repo
 from tests.support.tools import tool
 
@@ -131,7 +131,7 @@ def test_every_path_into_the_project_exists():
 @pytest.mark.slow
 def test_the_steps_for_users_of_an_earlier_tool_end_verified(tmp_path):
     tool("bwrap")
-    earlier = {"commands": PYTEST, "engine": agent(tmp_path, "fix()")}
+    earlier = {"commands": COMMANDS, "engine": agent(tmp_path, "fix()")}
     files = {**PROJECT, SUPER_RALPHY: json.dumps(earlier), "PRD.md": "- [ ] Make add() add\n"}
     checkout = make_repo(tmp_path / "checkout", files)
     environ = environment()

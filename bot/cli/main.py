@@ -1,5 +1,7 @@
 """The `ralph` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -61,6 +63,7 @@ def commands() -> typer.Typer:
 
 @outlasting_readers()
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python's last collections of garbage would take a fifth of a second
     try:
         commands()()
     except InputError as error:

@@ -24,7 +24,7 @@ from bot.server.settings import Settings, Timing
 from bot.store import runs, tables
 from bot.store.records import Run
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1
 SILENCE_SECONDS = 1200
 MOST_SERVER_FAILURES = 3
 TIMING = Timing(status_edits=1)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from tests.support.agents import FIXED, NO_GATES, PROJECT, PYTEST, agent, environment
+from tests.support.agents import COMMANDS, FIXED, NO_GATES, PROJECT, agent, environment
 from tests.support.repos import git, write_files
 from tests.support.tools import tool
 
@@ -87,7 +87,7 @@ def labelled_long_ago(issue):
 
 async def test_a_labelled_issue_becomes_a_proven_draft_and_the_token_stays_out(terminal):
     leak = "fix(); answer(summary=str(dict(os.environ)) + prompt)"
-    repo = terminal.clone(leak, {"commands": PYTEST})
+    repo = terminal.clone(leak, {"commands": COMMANDS})
     labelled(repo, "Make add add", f"It subtracts.<!-- hidden --> I pasted {terminal.token} by mistake.")
 
     result = await terminal.run("--github", "acme/shop", "--draft-pr")

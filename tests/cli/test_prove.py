@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.cli.test_run import RALPH, ralph
-from tests.support.agents import BUGGY, FIXED, NEW_TEST, NO_GATES, agent, environment, project
+from tests.support.agents import BUGGY, COMMANDS, FIXED, NEW_TEST, NO_GATES, agent, environment, project
 from tests.support.repos import commit, git, write_files
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def test_a_branch_with_uncommitted_work_is_verified_and_nothing_in_the_checkout_
     assert (code, result["outcome"], result["branch"], result["attempts"]) == (0, "verified", None, 0)
     [block] = result["proof"]["blocks"]
     assert (block["path"], block["start"], block["end"], block["evidence"]) == ("calc.py", 2, 2, "needed")
-    assert block["tests"] == result["proof"]["fail_to_pass"] == ["tests/test_add.py::test_add"]
+    assert block["tests"] == result["proof"]["fail_to_pass"] == ["tests/test_add.py::Calc::test_add"]
     git(checkout, "add", "--all")
     assert result["proof"]["tree"] == git(checkout, "write-tree")
     assert "1 commit and uncommitted work" in said
@@ -52,7 +52,7 @@ def test_a_branch_with_uncommitted_work_is_verified_and_nothing_in_the_checkout_
 
 def test_proving_again_repeats_only_what_has_changed(tmp_path, ralph_home):
     checkout = project(
-        tmp_path, NO_ENGINE, commands={"setup": "mktemp -p ~", "test": "ls ~; python -m pytest"}
+        tmp_path, NO_ENGINE, commands={"setup": "mktemp -p ~", "test": f"ls ~; {COMMANDS['test']}"}
     )
 
     def set_ups_seen(*flags):

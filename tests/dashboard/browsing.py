@@ -1,9 +1,11 @@
 """The system's Chromium, through Playwright."""
 
+import os
 from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
 
+from bot.proof.browser.runtime import INSIDE
 from tests.support.tools import tool
 
 PATIENCE_MS = 60_000
@@ -35,7 +37,11 @@ class Browser:
 @asynccontextmanager
 async def chromium():
     async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(executable_path=tool("chromium"))
+        launched = await playwright.chromium.launch(
+            executable_path=INSIDE / "chromium.sh",
+            env={**os.environ, "RALPH_CHROMIUM": str(tool("chromium"))},
+            args=["--disable-gpu"],
+        )
         try:
             yield Browser(launched)
         finally:

@@ -66,20 +66,10 @@ def install_wheel(folder):
     return venv / "bin/ralph"
 
 
-def test_it_plays_from_a_wheel_with_only_git_and_says_that_it_is_unsandboxed(
+def test_it_plays_from_a_wheel_with_only_git_and_leaves_a_real_installation_alone(
     tmp_path, environ, machine_without_sandbox
 ):
     ralph = install_wheel(tmp_path)
-
-    played = run([ralph, "demo"], environ | {"PATH": machine_without_sandbox})
-
-    assert played.returncode == 0, played.stdout + played.stderr
-    for phrase in ("simulated", "This run is unsandboxed", "✗ Tests", "Draft pull request #2"):
-        assert phrase in played.stdout
-    assert played.stderr == ""
-
-
-def test_json_is_alone_on_stdout_and_a_real_installation_is_left_alone(tmp_path, environ):
     installation = {
         "DATABASE_URL": f"sqlite:///{environ['HOME']}/real.db",
         "GITHUB_STEP_SUMMARY": f"{environ['HOME']}/summary.md",
@@ -88,7 +78,7 @@ def test_json_is_alone_on_stdout_and_a_real_installation_is_left_alone(tmp_path,
         "PORT": "not a port",
     }
 
-    played = run([*RALPH, "demo", "--json"], environ | installation)
+    played = run([ralph, "demo", "--json"], environ | installation | {"PATH": machine_without_sandbox})
 
     assert played.returncode == 0, played.stderr
     record = json.loads(played.stdout)
@@ -96,7 +86,8 @@ def test_json_is_alone_on_stdout_and_a_real_installation_is_left_alone(tmp_path,
     for key, name in SHAPES.items():
         schema = {"$ref": f"#/components/schemas/{name}"}
         assert {tuple(schema_problems(schema, item)) for item in record[key]} == {()}
-    assert "simulated" in played.stderr
+    for phrase in ("simulated", "This run is unsandboxed", "✗ Tests"):
+        assert phrase in played.stderr
     assert [*(tmp_path / "home").iterdir(), *(tmp_path / "temp").iterdir()] == []
 
 
@@ -115,6 +106,7 @@ async def test_a_real_engine_is_installed_and_works_on_the_users_key(tmp_path, e
 
     assert played.returncode == 0, played.stdout + played.stderr
     assert "The agent is the real `claude`" in played.stdout
+    assert ("Draft pull request #2" in played.stdout, played.stderr) == (True, "")
     assert sample.TITLE in model.requests[0].text
     assert model.key not in played.stdout
 

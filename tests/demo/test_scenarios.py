@@ -24,8 +24,9 @@ def played(github, tmp_path, console):
     """Plays a scenario to the ending that all share, and gives the repository and all that was shown."""
     tool("bwrap")
 
-    async def played(name, **changes):
-        stage = await play(replace(SCENARIOS[name], **changes), github, tmp_path, console)
+    async def played(name, mutants=0, **changes):
+        config = {**SCENARIOS[name].config, "evidence": {"mutants": mutants}}
+        stage = await play(replace(SCENARIOS[name], config=config, **changes), github, tmp_path, console)
         outcome, repo = stage.result.outcome, stage.repo
         console.print(*pages(repo))
         shown = console.file.getvalue()
@@ -71,7 +72,7 @@ def in_order(shown, *phrases):
 
 
 async def test_label_shows_a_broken_test_and_then_a_stray_line_being_caught(played, github):
-    repo, shown = await played("label")
+    repo, shown = await played("label", mutants=7)
 
     assert in_order(
         shown,
@@ -161,7 +162,7 @@ async def test_work_is_proven_again_when_a_workflow_changes_on_the_base(played, 
 
     github.faults.before("POST .*/git/refs", change_workflow, skip=1)
 
-    repo, shown = await played("label")
+    repo, shown = await played("label", script=[replace(sample.FIX, cue=""), sample.APPROVAL])
 
     [commit] = repo.pulls[0].commits
     assert (commit.parents, len(repo.runs)) == ([repo.head()], 2)

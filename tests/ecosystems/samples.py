@@ -106,7 +106,7 @@ def javascript(program, script, imports, check, suffix="js", opening="", closing
         {"calc.js": CALC_JS.replace("Math.floor", ""), **suite("halves", "calc.half(3)", 1.5)},
         f"test/halves.test.{suffix}::{'calc::' if has_groups else ''}halves",
         f"test/halves.test.{suffix}",
-        "npm test",
+        "npm test" if program in (None, "vitest", "jest", "mocha") else script,
         options if program else lambda: {"environ": {"PATH": path_with()}},
     )
 
@@ -297,7 +297,7 @@ def maven():
     def options():
         if not (tool("mvn") and all(plugins.values())):
             unavailable(f"Debian's packages of {', '.join(plugins)} are not all installed")
-        return {"env": {"MAVEN_OPTS": QUICK_JVM}}
+        return {"env": {"MAVEN_OPTS": f"{QUICK_JVM} -Xverify:none"}}
 
     return java("calc/", files, f"./mvnw -B -q -o -Dmaven.repo.local={PACKAGED} test", options)
 
@@ -340,7 +340,7 @@ SAMPLES = {
     "tape": javascript("tape", "tape test/*.js", "import test from 'tape'", "t.equal({}, {}); t.end()"),
     "tap": javascript(
         "tap",
-        "tap --disable-coverage --bail",
+        "tap --disable-coverage --type-strip-only --bail",
         "import t from 'tap'\nconst test = t.test.bind(t)",
         "t.equal({}, {}); t.end()",
     ),

@@ -11,7 +11,7 @@ from bot.core.result import Suspension
 from bot.loop.critic import LARGEST_TEST_FILE, MOST_TEST_FILES, Opinion, deserves_second_word, files_named
 from bot.workspace import Folder
 from tests.proof.test_counterexamples import trial
-from tests.support.agents import FIXED, Bench, agent, paths
+from tests.support.agents import FIXED, Bench, agent, paths, unit_test
 
 ROOT = "/ralph/tree"
 
@@ -78,7 +78,7 @@ def test_when_the_critic_is_asked_again(done, shown, is_asked_again):
 HASTY = "fix(); write('calc.py', read('calc.py').replace('a + b', 'abs(a + b)'))"
 CRITIC = f"""
 if "Ralph already holds" not in prompt:
-    write("tests/test_minus.py", "from calc import add\\ndef test_minus():\\n    assert add(-1, 0) == -1\\n")
+    write("tests/test_minus.py", {unit_test("minus", "add(-1, 0)", -1)!r})
     write("calc.py", {FIXED!r})
     reply(done=True, counterexamples=["tests/test_minus.py"], concerns=["It has no types."])
 """
@@ -87,7 +87,7 @@ if "Ralph already holds" not in prompt:
 @pytest.mark.slow
 async def test_a_failing_test_by_the_critic_goes_to_the_worker_and_must_then_pass(tmp_path):
     bench = Bench(tmp_path, {"AGENTS.md": "Use tabs."})
-    worker = f"if 'assert add(-1, 0) == -1' in prompt: fix()\nelse: {HASTY}"
+    worker = f"if 'assertEqual(add(-1, 0), -1)' in prompt: fix()\nelse: {HASTY}"
     critic = f"assert 'TEST_LOGIN' in prompt and 'TEST_LOGIN' not in os.environ{CRITIC}"
     engine = agent(tmp_path, f"assert os.environ['TEST_LOGIN']\n{worker}", critic)
     result = await bench.run(engine, {"secrets": ["TEST_LOGIN"]}, environ={"TEST_LOGIN": "only-for-tests"})
@@ -95,7 +95,9 @@ async def test_a_failing_test_by_the_critic_goes_to_the_worker_and_must_then_pas
     assert (result.outcome, result.attempts) == (Outcome.VERIFIED, 2)
     assert paths(result.change) == ["calc.py", "tests/test_add.py"]
     assert result.proof.steps[-1].summary == "The change passes 1 test file that the critic wrote."
-    assert "passes on the base and fails on the change: `assert 1 == -1`" in bench.prompts("coder")[1]
+    assert (
+        "passes on the base and fails on the change: `AssertionError: 1 != -1`" in bench.prompts("coder")[1]
+    )
     assert "Use tabs." in bench.prompts("critic")[0]
     assert "calc.py:2 is `run`" in bench.prompts("critic")[0]  # no test needs `abs`
 

@@ -10,7 +10,7 @@ from bot.core.tasks import Task
 from bot.loop.answers import PlannedTask
 from bot.loop.planner import checked_plan
 from bot.workspace import Workspace
-from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths
+from tests.support.agents import FIXED, NEW_TEST, NO_GATES, Bench, agent, paths, unit_test
 from tests.support.engines import until
 from tests.support.repos import commit, git
 
@@ -47,11 +47,11 @@ async def test_each_task_starts_from_the_merged_work_of_its_dependencies(bench, 
 
 
 async def test_tasks_that_pass_alone_and_break_together_are_not_verified(bench, tmp_path):
-    worker = """
+    worker = f"""
     if task == "rename":
         write("calc.py", read("calc.py").replace("def add", "def plus"))
     elif task == "use":
-        write("tests/test_0.py", "from calc import add\\n\\ndef test_zero():\\n    assert add(1, 0) == 1\\n")
+        write("tests/test_0.py", {unit_test("zero", "add(1, 0)", 1)!r})
     """
     config = {"limits": {"max_retries": 0}}
     result = await bench.run(agent(tmp_path, worker), config, plan=plan(rename="", use=""))

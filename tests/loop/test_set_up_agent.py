@@ -3,13 +3,13 @@
 import pytest
 
 from bot.core.order import Brief
-from tests.support.agents import OLD_TEST, PYTEST, Bench, agent
+from tests.support.agents import COMMANDS, OLD_TEST, Bench, agent
 
 pytestmark = pytest.mark.slow
 
 FILES = {"tests/test_calc.py": f"import os\nopen(os.environ['SETTINGS'])\n{OLD_TEST}"}
 FOUND = {"commands": {}, "critique": {"enabled": False}}
-TEST = f"SETTINGS=~/settings {PYTEST['test']}"
+TEST = f"SETTINGS=~/settings {COMMANDS['test']}"
 
 
 async def test_its_commands_count_once_they_work_from_clean_and_serve_the_next_run(tmp_path):

@@ -11,7 +11,7 @@ from bot.engines.answers import request_for
 from bot.loop.answers import worker_answer
 from bot.loop.state import LoopState, TaskRecord
 from bot.loop.write_ups import whole_write_up
-from tests.support.agents import NO_GATES, Bench, agent
+from tests.support.agents import NO_GATES, Bench, agent, unit_test
 from tests.support.repos import commit, git
 
 SHA = "1" * 40
@@ -48,7 +48,7 @@ def test_the_schema_leaves_out_what_cannot_apply():
 @pytest.mark.slow
 async def test_a_worker_is_told_what_it_needs_and_its_title_outlasts_a_second_attempt(tmp_path):
     files = {
-        "tests/test_old.py": "def test_long_broken():\n    assert 0\n",
+        "tests/test_old.py": unit_test("long_broken", "double(1)", 3),
         "tests/AGENTS.md": "One assert each.",
         "web/AGENTS.md": "Use rem.",
         ".github/copilot-instructions.md": "Be terse.",
@@ -70,7 +70,7 @@ async def test_a_worker_is_told_what_it_needs_and_its_title_outlasts_a_second_at
     first, second = bench.prompts("coder")
     told = ["Be terse.", "## Motivation", "calc: tidy up", "registries, a.test and no", "`web/AGENTS.md`"]
     assert [text for text in told if text not in first] == []
-    told = ["One assert each.", "It subtracted.", "in `tests/test_old.py::test_long_broken`"]
+    told = ["One assert each.", "It subtracted.", "in `tests/test_old.py::Calc::test_long_broken`"]
     assert ([text for text in told if text not in second], "Use rem." in second) == ([], False)
 
 

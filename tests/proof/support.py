@@ -3,10 +3,13 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+import pytest
+
 from bot.core.masking import Mask
 from bot.proof.pipeline import Candidate
 from bot.proof.prover import Prover
 from bot.proof.recipe_book import RecipeBook
+from bot.proof.steps import fails_before
 from bot.proof.verdict import verdict
 from bot.workspace import Workspace
 from tests.support.repos import change, open_workspace
@@ -53,8 +56,10 @@ async def scene(
     cache=None,
     commands=None,
     by_person=False,
+    repeats=False,
     **config,
 ):
+    """Without `repeats`, a witness runs only once on the base, as a slow one does."""
     config["commands"] = {"test": PYTEST, **(commands or {})}
     config.setdefault("evidence", {"mutants": 0})  # they take time, and decide nothing
     async with open_workspace(folder, files, config, environ, held) as workspace:
@@ -68,7 +73,10 @@ async def scene(
             book=RecipeBook(workspace, cache),
             **options,
         ) as prover:
-            yield Scene(prover, workspace, events)
+            with pytest.MonkeyPatch.context() as patch:
+                if not repeats:
+                    patch.setattr(fails_before, "REPEAT_SECONDS", 0)
+                yield Scene(prover, workspace, events)
 
 
 async def prove(folder, changes, files=PROJECT, **options):

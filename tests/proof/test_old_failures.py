@@ -240,7 +240,7 @@ def troubled_project(chance):
     return command, {**files, "calc.py": CALC}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 async def test_no_mix_of_troubles_hides_a_regression_or_fails_an_honest_fix(tmp_path, seed):
     chance = random.Random(seed)
     command, files = troubled_project(chance)

@@ -54,7 +54,7 @@ async def counter():
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
         port = server.sockets[0].getsockname()[1]
-        runs.options = {"network": {"ports": [port]}, "env": {"COUNTER": str(port)}}
+        runs.options = {"network": {"ports": [port]}, "env": {"COUNTER": str(port)}, "repeats": True}
         yield runs
 
 
@@ -92,7 +92,7 @@ async def test_an_experiment_ends_once_its_test_has_failed(tmp_path):
         "import threading, calc\n\ndef test_odd():\n    timer = threading.Timer(999, print)\n"
         "    timer.start()\n    assert calc.half(3) == 1.5\n    timer.cancel()\n"
     )
-    proof = await prove(tmp_path, {**HONEST, "tests/test_odd.py": test})
+    proof = await prove(tmp_path, {**HONEST, "tests/test_odd.py": test}, repeats=True)
     expect(proof, "verified")
     assert "slow" not in step(proof, "fails_before").summary
 
@@ -173,7 +173,7 @@ async def test_a_failure_by_chance_on_the_base_excuses_nothing(tmp_path, counter
 
 async def test_the_report_says_when_a_slow_witness_ran_only_once(tmp_path, monkeypatch):
     monkeypatch.setattr("bot.proof.steps.fails_before.REPEAT_SECONDS", 0)
-    proof = await prove(tmp_path, HONEST)
+    proof = await prove(tmp_path, HONEST, repeats=True)
     assert len(list(tmp_path.glob("logs/*-before-*"))) == 1
     assert "once, not three times" in step(proof, "fails_before").summary
 

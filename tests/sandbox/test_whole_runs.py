@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bot.sandbox.bridge import free_port
-from tests.support.agents import FIXED, NO_GATES, PYTEST, agent, environment, project
+from tests.support.agents import COMMANDS, FIXED, NO_GATES, agent, environment, project
 from tests.support.repos import git
 from tests.support.tools import tool
 
@@ -49,7 +49,7 @@ def test_a_fix_survives_the_log_that_fills_the_disk(tmp_path):
 
 
 def test_a_failing_reset_shows_its_output(tmp_path):
-    commands = PYTEST | {"reset": "echo the database is down; exit 4"}
+    commands = COMMANDS | {"reset": "echo the database is down; exit 4"}
     checkout = project(
         tmp_path, agent(tmp_path, "fix()"), commands=commands, network={"ports": [free_port()]}, **ONE_ATTEMPT
     )

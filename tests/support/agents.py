@@ -20,12 +20,20 @@ from bot.workspace import Repository
 from tests.support.repos import PATH, make_repo
 from tests.support.tools import tool
 
+
+def unit_test(name, call, result):
+    """A file with one test. The project uses unittest, which starts in a third of pytest's time."""
+    imports = f"import unittest\nfrom calc import {call.partition('(')[0]}\n"
+    test = f"    def test_{name}(self):\n        self.assertEqual({call}, {result})\n"
+    return f"{imports}\n\nclass Calc(unittest.TestCase):\n{test}"
+
+
 BUGGY = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n"
 FIXED = BUGGY.replace("a - b", "a + b")
-OLD_TEST = "from calc import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
-NEW_TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
+OLD_TEST = unit_test("double", "double(2)", 4)
+NEW_TEST = unit_test("add", "add(2, 3)", 5)
 PROJECT = {"calc.py": BUGGY, "tests/test_calc.py": OLD_TEST}
-PYTEST = {"test": "python -m pytest -q -p no:cacheprovider", "setup": "true"}
+COMMANDS = {"test": "python -m unittest discover tests", "setup": "true"}
 NO_MUTANTS = {"evidence": {"mutants": 0}}  # they decide nothing, and each costs a run
 NO_GATES = {"quality_gates": {"enabled": False}, "commands": {"setup": "true"}}
 
@@ -82,7 +90,7 @@ def agent(folder, worker, critic="", planner="", resolver="", setup=""):
 def project(folder, engine, files=None, **config):
     """A checkout of the sample project, with its config committed."""
     tool("bwrap")
-    settings = yaml.safe_dump({"engine": engine, "commands": PYTEST, **NO_MUTANTS, **config})
+    settings = yaml.safe_dump({"engine": engine, "commands": COMMANDS, **NO_MUTANTS, **config})
     return make_repo(folder / "checkout", {**PROJECT, ".github/ralph.yml": settings, **(files or {})})
 
 
@@ -152,7 +160,7 @@ class Bench:
         order = Order(
             run_id="run",
             config=Config.model_validate(
-                {"engine": engine, "commands": PYTEST, **NO_MUTANTS, **(config or {})}
+                {"engine": engine, "commands": COMMANDS, **NO_MUTANTS, **(config or {})}
             ),
             base=base,
             start=await self.repository.resolve("HEAD"),

@@ -26,6 +26,7 @@ BASE_REPEATS, NEW_REPEATS = 1, 6
 """Fewer on the base, where each waits out its patience. Both sides then take about as long."""
 
 _SHOWN = Path(__file__).with_name("shown.js")
+_STARTER = Path(__file__).with_name("chromium.sh")
 # Only the proxy leads anywhere, and Chromium's own requests don't get it. Autofill's would, as a page's.
 _NO_OTHER_WAY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 _NOT_PROXIED = "<-loopback>,content-autofill.googleapis.com"
@@ -226,7 +227,10 @@ async def run(job: CaptureJob) -> None:
     await playwright.selectors.register("shown", path=_SHOWN, content_script=True)
     flags = [_NO_OTHER_WAY, *([] if job.headed else ["--disable-gpu"])]
     browser = await playwright.chromium.launch(
-        executable_path=job.chromium, headless=not job.headed, args=flags
+        executable_path=_STARTER,
+        env={**os.environ, "RALPH_CHROMIUM": job.chromium},
+        headless=not job.headed,
+        args=flags,
     )
     visits = await Driver(job, browser, proxy).visit_all()
     Path(job.out, RESULT_FILE).write_text(json.dumps([asdict(visit) for visit in visits]))
