@@ -168,6 +168,12 @@ def options(args: Sequence[str], *names: str) -> list[str]:
     return spaced + [arg.partition("=")[2] for arg in args if "=" in arg and arg.partition("=")[0] in names]
 
 
+def own_and_passed_on(args: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The arguments before `--`, and those after it, which a task runner hands to its tasks."""
+    end = args.index("--") if "--" in args else len(args)
+    return list(args[:end]), list(args[end + 1 :])
+
+
 def first_operand(args: Sequence[str], start: int, with_value: Sequence[str] = ()) -> int:
     """The index of the first argument from `start` on that is neither an option nor an option's value."""
     while start < len(args) and args[start].startswith("-"):

@@ -135,6 +135,15 @@ async def test_experiments_leave_out_a_build_only_if_the_tests_ignore_it(tmp_pat
     assert built == {builds_again}
 
 
+async def test_code_that_a_run_with_marks_never_reached_is_not_called_untested(tmp_path):
+    """The last test might execute `add`, but it ends the process if it finds marks."""
+    crash = "import os\n\ndef test_last():\n    'RALPH_MARKS' in os.environ and os._exit(0)\n"
+    without_add = PROJECT["tests/test_calc.py"].replace("calc.add(1, 2)", "3")
+    files = {**PROJECT, "tests/test_calc.py": without_add, "tests/test_z.py": crash}
+    proof = await prove(tmp_path, {**HONEST, "calc.py": FIXED.replace("a + b", "b + a")}, files)
+    assert labels(proof) == {"calc.py:2": "unchecked", "calc.py:6": "needed"}
+
+
 async def test_lines_for_which_time_ran_out_need_review(tmp_path):
     changes = {**HONEST, "calc.py": FIXED.replace("a + b", "b + a")}
     proof = await prove(tmp_path, changes, evidence={"timeout": 0.001})

@@ -332,7 +332,7 @@ CASES = {
     ),
     "a hook in a collection with versions of its own": (
         PYTHON | {HOOKS: "repos: [{repo: a/many-hooks, rev: v2.1.0, hooks: [{id: flake8}]}]"},
-        {"setup": Holding("install flake8 ")},
+        {"setup": Holding("pip --python $HOME/.ralph/hook install flake8 ")},
     ),
     "types that are checked after a build": (
         node(test="jest", build="tsup", lint="eslint .", types="tsc dist/a.d.ts")

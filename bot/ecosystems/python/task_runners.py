@@ -3,10 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any
 
-from bot.ecosystems.calls import UNKNOWN, NamedTask, ShellCall, first_operand, options
+from bot.ecosystems.calls import UNKNOWN, NamedTask, ShellCall, first_operand, options, own_and_passed_on
 from bot.ecosystems.project import ProjectFiles, listed, table
 from bot.ecosystems.python.tox import CHECK_NAME
 
@@ -32,7 +31,7 @@ def nox_sessions(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
         for decorator in node.decorator_list
         if "session" in ast.unparse(decorator).partition("(")[0]
     }
-    own = list(takewhile("--".__ne__, call.args))
+    own, _ = own_and_passed_on(call.args)
     asked = options(own, "-s", "-e", "--session", "--sessions") or listed(call.env.get("NOXSESSION"))
     names = [re.sub(r"-(\d|\$|pypy).*|\(.*", "", name) for name in asked] or usual(list(sessions))
     return [
@@ -55,7 +54,7 @@ class _Session:
     def __init__(self, start: ShellCall, path: str) -> None:
         self._start, self._path = start, path
         self._values: dict[str, list[str]] = {}
-        self._given = start.args[start.args.index("--") + 1 :] if "--" in start.args else []
+        _, self._given = own_and_passed_on(start.args)
 
     def calls(self, statements: list[ast.stmt]) -> Iterator[ShellCall]:
         for node in statements:

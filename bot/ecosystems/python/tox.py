@@ -10,7 +10,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from bot.ecosystems.calls import UNKNOWN, UNUSUAL, NamedTask, ShellCall, options, split_words
+from bot.ecosystems.calls import (
+    UNKNOWN,
+    UNUSUAL,
+    NamedTask,
+    ShellCall,
+    options,
+    own_and_passed_on,
+    split_words,
+)
 from bot.ecosystems.project import ProjectFiles, listed, table
 
 OWN_VERSION = re.compile(rf"(?<![\d.])3\.?{sys.version_info.minor}(?![\dt])")
@@ -30,9 +38,7 @@ _CONSTANTS = {
 
 def tasks(call: ShellCall, files: ProjectFiles) -> list[NamedTask]:
     settings = _Settings(call, files)
-    own, given = call.args, list[str]()
-    if "--" in own:
-        own, given = own[: own.index("--")], own[own.index("--") + 1 :]
+    own, given = own_and_passed_on(call.args)
     if "--notest" in own or not settings.path:
         return []
     asked = options(own, "-e") or [arg[2:] for arg in own if re.match(r"-e\w", arg)]

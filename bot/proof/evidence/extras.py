@@ -165,6 +165,23 @@ def values_in(node: SgNode) -> set[str]:
     return {word for each in literals for word in WORD.findall(each.text()) if len(word) > 1}
 
 
+def replaces_a_condition(edit: Edit, statement: SgNode, old_nodes: Iterator[SgNode]) -> bool:
+    """Whether it takes out a condition that stands in an old one's place. That is no smaller change."""
+
+    def side(node: SgNode, name: str) -> str:
+        return squeezed(operand.text()) if (operand := node.field(name)) else ""
+
+    new, operator = edit.first, _operator(edit.first)
+    if edit.subject.parent() != new or operator not in (*_AND, *_OR):
+        return False
+    own, other = ("left", "right") if edit.subject == new.field("left") else ("right", "left")
+    return any(
+        side(old, other) == side(new, other) and side(old, own) not in squeezed(statement.text())
+        for old in old_nodes
+        if _operator(old) == operator
+    )
+
+
 def _operator(node: SgNode) -> str:
     return operator.text() if (operator := node.field("operator")) else ""
 

@@ -13,7 +13,15 @@ from typing import NamedTuple
 from ast_grep_py import SgNode
 
 from bot.proof.evidence.cutting import SHORTEST_MOVE
-from bot.proof.evidence.extras import Edit, extras_of, only_narrows, quoted, values_in, without_member
+from bot.proof.evidence.extras import (
+    Edit,
+    extras_of,
+    only_narrows,
+    quoted,
+    replaces_a_condition,
+    values_in,
+    without_member,
+)
 from bot.proof.evidence.inner import can_go
 from bot.proof.evidence.pieces import LineSpan, Piece, squeezed
 from bot.proof.evidence.syntax import WORD, ParsedSource, lines_of, overlap, parts_of
@@ -25,7 +33,6 @@ LONGEST_WRAPPED = 1000
 
 _MESSAGE = re.compile(r"(raise|throw|panic|(return .*)?(fmt\.Errorf|errors\.New)|warnings\.warn)\b")
 """The start of a statement whose expressions only word an error."""
-_OPERATION = ("left", "operator", "right")
 _ACTS = re.compile(r"(if|assert|delete)_statement|call")
 
 
@@ -90,7 +97,7 @@ def _edits(piece: Piece, span: LineSpan, known: set[str], moved: set[str]) -> It
             and not _drops_old_code(extra, known, moved)
             # A guard is a helper of a new condition. Before an old one, it changes what that lets through.
             and all(map(is_old, extra.guarded))
-            and not (was and _replaces_a_condition(extra, statement, _own_nodes(span.file.before, was)))
+            and not (was and replaces_a_condition(extra, statement, _own_nodes(span.file.before, was)))
             # A limit with a value of its own, such as `and user != "root"`, is a new rule all the same.
             and not (only_narrows(extra, is_old, is_new) and values_in(extra.subject) <= old_words)
         ]
@@ -125,23 +132,6 @@ def _drops_old_code(edit: Edit, known: set[str], moved: set[str]) -> bool:
     taken, left = squeezed(edit.subject.text()), squeezed(edit.text)
     long = (text for text in known if len(text) >= 2 * SHORTEST_MOVE)
     return taken in moved or any(text in taken and text not in left for text in long)
-
-
-def _replaces_a_condition(edit: Edit, statement: SgNode, old_nodes: Iterator[SgNode]) -> bool:
-    """Whether it takes out a condition that stands in an old one's place. That is no smaller change."""
-
-    def parts(node: SgNode) -> list[str]:
-        return [squeezed(each.text()) for name in _OPERATION if (each := node.field(name))]
-
-    new = parts(edit.first)
-    if edit.subject.parent() != edit.first or len(new) < 3 or new[1] not in ("and", "or", "&&", "||"):
-        return False
-    own, other = (0, 2) if edit.subject == edit.first.field("left") else (2, 0)
-    return any(
-        (old[1], old[other]) == (new[1], new[other]) and old[own] not in squeezed(statement.text())
-        for old in map(parts, old_nodes)
-        if len(old) == 3
-    )
 
 
 def _is_within(node: SgNode, span: LineSpan) -> bool:
