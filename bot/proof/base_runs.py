@@ -23,7 +23,7 @@ CACHE_SECONDS = 24 * 3600
 """How long a result is reused. Tools and unpinned dependencies change under an unchanged tree."""
 
 CACHE_FOLDER = "baselines"
-CACHE_FORMAT = 3
+CACHE_FORMAT = 4
 """Rises when a stored run would mean something else. Older entries then expire unread."""
 
 

@@ -170,7 +170,7 @@ def test_ctrl_c_ends_a_proof_as_cancelled(tmp_path):
 
 def test_the_diff_is_printed_with_marks_and_a_failing_test_by_the_critic_needs_review(tmp_path):
     critic = """
-    write("tests/test_text.py", read("tests/test_calc.py").replace("(2) == 4", "('a') == 'aa'"))
+    write("tests/test_text.py", read("tests/test_calc.py").replace("(2), 4", "('a'), 'aa'"))
     reply(done=True, counterexamples=["tests/test_text.py"])
     """
     checkout = project(tmp_path, agent(tmp_path, "sys.exit(1)", critic))

@@ -6,6 +6,7 @@ import yaml
 from bot.core.config import CONFIG_PATH
 from bot.sandbox.bridge import free_port
 from tests.cli.test_run import ralph, run_json
+from tests.proof.support import PYTEST
 from tests.support.agents import BUGGY, COMMANDS, agent
 from tests.support.postgres import running_postgres
 from tests.support.repos import commit, make_repo
@@ -46,7 +47,7 @@ def test_ralph_names_the_service_to_start_and_then_uses_it(tmp_path):
     }
     checkout = make_repo(tmp_path / "checkout", files)
     assert f"start PostgreSQL on port {port}" in ralph(checkout, "init").stdout
-    more = yaml.safe_dump({"engine": agent(tmp_path, "fix()"), "commands": COMMANDS})
+    more = yaml.safe_dump({"engine": agent(tmp_path, "fix()"), "commands": COMMANDS | {"test": PYTEST}})
     commit(checkout, {CONFIG_PATH: (checkout / CONFIG_PATH).read_text() + more})
 
     assert "ralph trust" in ralph(checkout, "run", "Fix add").stderr

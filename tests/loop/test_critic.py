@@ -115,7 +115,7 @@ async def test_a_failing_test_by_the_critic_outlasts_a_checkpoint_a_new_critic_a
 
     assert (result.outcome, result.reason_code, result.attempts) == ("needs_review", "counterexample", 3)
     assert (result.critique.approves, result.offered) == (True, True)
-    assert "+    assert add(-1, 0) == -1" in result.proof.steps[-1].findings[0].diff
+    assert "+        self.assertEqual(add(-1, 0), -1)" in result.proof.steps[-1].findings[0].diff
     assert [each.path for each in result.counterexamples] == ["tests/test_minus.py"]
 
     later = await bench.run(

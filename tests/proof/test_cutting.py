@@ -24,6 +24,7 @@ from tests.support.repos import change
 
 FUNCTION = "def f(a):\n    b = a + 1\n    return b\n"
 JS = "function f(a) {\n  const b = a + 1\n  return b\n}\n"
+STRAY_JS = JS.replace("  return", "  k()\n  return")
 GO = "package a\n\nfunc F(a int) int {\n\tb := a + 1\n\treturn b\n}\n"
 LONG = "".join(f"x{number} = {number}\n" for number in range(60))
 
@@ -101,6 +102,16 @@ CUTS = {
     "a tuple": ("a.py", "x = (a)\n", "x = (a,)\n", [[1]]),
     "spaces in a string": ("a.py", "x = 'a\\n b'\n", "x = 'a\\n  b'\n", [[1]]),
     "braces far apart": ("a.js", JS, f"try {{\n{JS}}} finally {{ g() }}\n", [[1, 6]]),
+    "strays between two new last rows": (
+        "a.js", f"x = [\n  1\n]\ng()\nh()\n{JS}y = [\n  3\n]\n",
+        f"x = [\n  1,\n  2\n]\ng()\n{STRAY_JS}y = [\n  3,\n  4\n]\n",
+        [[2, 3], [-6], [8], [12, 13]],
+    ),
+    "a stray between far braces, after a new last row": (
+        "a.js", f"x = [\n  1\n]\n{JS}",
+        f"x = [\n  1,\n  2\n]\ntry {{\n{STRAY_JS}}} finally {{ g() }}\n",
+        [[2, 3], [5, 11], [8]],
+    ),
     "statements in JavaScript": ("a.js", JS, JS.replace("+ 1", "+ 2\n  g(b)"), [[2], [3]]),
     "statements in Go": ("a.go", GO, GO.replace("+ 1", "+ 2\n\tb++"), [[4], [5]]),
     "a directive": ("a.go", GO, f"//go:build linux\n\n{GO}", [[1]]),

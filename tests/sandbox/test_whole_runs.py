@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from bot.sandbox.bridge import free_port
+from tests.proof.support import PYTEST
 from tests.support.agents import COMMANDS, FIXED, NO_GATES, agent, environment, project
 from tests.support.repos import git
 from tests.support.tools import tool
@@ -61,7 +62,10 @@ def test_a_failing_reset_shows_its_output(tmp_path):
 
 def test_no_piece_of_a_printed_secret_is_shown_or_stored(tmp_path):
     worker = f"fix(); write('tests/test_login.py', {PRINTS_THE_SECRET!r})"
-    checkout = project(tmp_path, agent(tmp_path, worker), secrets=["PAYMENT"], **ONE_ATTEMPT)
+    commands = COMMANDS | {"test": PYTEST}  # it shortens the values that it prints
+    checkout = project(
+        tmp_path, agent(tmp_path, worker), commands=commands, secrets=["PAYMENT"], **ONE_ATTEMPT
+    )
 
     _, shown = ralph_run(checkout, PAYMENT=SECRET)
 

@@ -37,20 +37,39 @@ def cut(file: EditedFile, hunks: list[LineSpan]) -> list[Piece]:
             continue
         # It is one half of something, such as an opening brace, and waits for the other.
         halves.append(piece)
-        if len(halves) > 1 and _settle(whole := Piece([span for each in halves for span in each.spans])):
+        if len(halves) > 1 and _settle(whole := _joined(halves)):
             pieces = [*(each for each in pieces if each not in halves), whole]
             halves = []
-    if halves:
-        first, last = min(halves[0].spans, key=_start), max(halves[-1].spans, key=_start)
-        touched = [hunk for hunk in hunks if hunk.new.stop >= _start(first) and _start(hunk) <= _start(last)]
-        inside = [
-            piece
-            for piece in pieces
-            if any(_start(touched[0]) <= _start(span) <= touched[-1].new.stop for span in piece.spans)
-        ]
-        pieces = _tied(pieces, inside)
-        _settle(pieces[-1])
-    return _with_changed_imports(file, pieces)
+    if halves and len(pieces) * len(file.new) > MOST_PARSED_BYTES:
+        return [Piece(hunks, why_untried=TOO_LARGE)]
+    return _with_changed_imports(file, _with_halves_completed(pieces, halves, hunks))
+
+
+def _with_halves_completed(pieces: list[Piece], halves: list[Piece], hunks: list[LineSpan]) -> list[Piece]:
+    """Ties each half to pieces that are valid alone, as a new comma is to the row after it.
+
+    Those are sought in its own hunk first. Only the ones that it needs are tied, or a stray could hide there.
+    """
+
+    def around(chosen: list[Piece]) -> list[Piece]:
+        starts = [_start(span) for piece in chosen for span in piece.spans]
+        touched = [hunk for hunk in hunks if hunk.new.stop >= min(starts) and _start(hunk) <= max(starts)]
+        lines = range(_start(touched[0]), touched[-1].new.stop + 1)
+        return [piece for piece in pieces if any(_start(span) in lines for span in piece.spans)]
+
+    def with_fewest_tied(chosen: list[Piece]) -> list[Piece]:
+        for piece in reversed(chosen):
+            rest = [each for each in chosen if each is not piece]
+            if piece not in halves and _settle(_joined(rest)):
+                chosen = rest
+        _settle((tied := _tied(pieces, chosen))[-1])
+        return tied
+
+    for half in halves:
+        if half in pieces and _settle(_joined(near := around([half]))):
+            pieces = with_fewest_tied(near)
+    left = [half for half in halves if half in pieces]
+    return with_fewest_tied(around(left)) if left else pieces
 
 
 def with_moves_tied(pieces: list[Piece]) -> list[Piece]:
@@ -91,9 +110,12 @@ def _start(span: LineSpan) -> int:
     return span.new.start
 
 
+def _joined(pieces: list[Piece]) -> Piece:
+    return Piece([span for piece in pieces for span in piece.spans])
+
+
 def _tied(pieces: list[Piece], chosen: list[Piece]) -> list[Piece]:
-    whole = Piece([span for piece in chosen for span in piece.spans])
-    return [*(piece for piece in pieces if piece not in chosen), whole]
+    return [*(piece for piece in pieces if piece not in chosen), _joined(chosen)]
 
 
 def _settle(piece: Piece) -> bool:

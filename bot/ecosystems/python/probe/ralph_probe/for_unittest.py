@@ -31,6 +31,8 @@ OUTCOMES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+WRAPPER = re.compile(r"\AImportError: Failed to import test module: .*\n")
+"""What unittest puts before any error in loading a module. It would pass for a missing name."""
 
 if TYPE_CHECKING:
     Groups = dict[str, list[tuple[str, str | None]]]
@@ -135,7 +137,7 @@ def watch(result: Any, report: ResultFile, groups: Groups) -> Any:
             if not error and (name == "addSubTest" or type(test).__name__ == "_SubTest"):
                 subtests.append("passed" if name == "addSubTest" else "skipped")
             elif error or not is_unloaded(test):
-                message = result._exc_info_to_string(error, test) if error else ""
+                message = WRAPPER.sub("", result._exc_info_to_string(error, test)) if error else ""
                 status = "unloaded" if is_unloaded(test) else OUTCOMES[name]
                 # When `setUpClass` or `setUpModule` fails or skips, none of its tests is started.
                 set_up = re.fullmatch(r"setUp(?:Class|Module) \((.+)\)", test.id())
