@@ -17,7 +17,6 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from bot.core.errors import InputError
 from bot.core.home import ralph_home
-from bot.store.migrations import upgrade
 from bot.store.tables import REVISION
 
 READERS = 2
@@ -181,6 +180,8 @@ def revision(db: Connection) -> str | None:
 
 
 def _bring_up_to_date(db: Connection) -> None:
+    from bot.store.migrations import upgrade  # Alembic is slow to load, and seldom needed
+
     if db.dialect.name == "postgresql":
         db.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
     take_turns(db, "migrations")

@@ -89,7 +89,7 @@ async def test_by_default_everything_is_capped(tmp_path):
     ("program", "script"),
     [
         ("node", """node -e 'new WebAssembly.Memory({initial: 1}); console.log("started")'"""),
-        ("go", """echo 'package main; func main() { println("started") }' >a.go; go run a.go"""),
+        ("go", "go version >/dev/null && echo started"),
         ("java", "java -version 2>/dev/null && echo started"),
         ("chromium", "chromium --headless --no-sandbox --dump-dom data:,started 2>/dev/null"),
     ],

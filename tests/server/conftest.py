@@ -1,7 +1,10 @@
 import logging
+import shutil
 
 import pytest
+from sqlalchemy import create_engine
 
+from bot.store.migrations import upgrade
 from tests.support.server import FILES, running_ralph
 
 
@@ -17,8 +20,21 @@ def failures():
     assert not logged, logged[0]
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """A migrated SQLite file, since migrating would take a tenth of each test's time."""
+    home = tmp_path_factory.mktemp("migrated")
+    engine = create_engine(f"sqlite:///{home}/ralph.db")
+    with engine.begin() as db:
+        upgrade(db)
+    engine.dispose()
+    return home / "ralph.db"
+
+
 @pytest.fixture
-async def ralph(github, failures, database_url):
+async def ralph(github, failures, database_url, empty_database, ralph_home):
+    if not database_url:
+        shutil.copy(empty_database, ralph_home)
     async with running_ralph(github) as server:
         yield server
 

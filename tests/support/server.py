@@ -90,7 +90,7 @@ class Ralph:
                 sent = len(self.github.webhooks.sent)
                 if not await database.read(_busy_jobs) and sent == len(self.github.webhooks.sent):
                     return
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.025)
 
     async def runs(self):
         def read(db):

@@ -6,7 +6,9 @@ import subprocess
 import tempfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from bot.demo.github.common import Json, timestamp
@@ -66,6 +68,8 @@ class BareGit:
         self._commits: dict[str, Commit] = {}
         self._trees: dict[str, dict[str, StoredEntry]] = {}
         self._blobs: dict[str, bytes] = {}
+        self._about_ids = cache(self.text)
+        """For questions that name commits by their ids, whose answers never change."""
         path.mkdir(parents=True)
         self.run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
 
@@ -187,20 +191,24 @@ class BareGit:
         return self.commit(self.text("commit-tree", tree, *options, stdin=message.encode(), env=env)).sha
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self.try_text("merge-base", one, other)
+        with suppress(BareGitError):
+            return self._about_ids("merge-base", one, other)
+        return None
 
     def commits_between(self, base: str | None, head: str) -> list[Commit]:
         """Commits of `head` that `base` lacks, oldest first."""
-        shas = self.text("rev-list", "--reverse", "--topo-order", head, *([f"^{base}"] if base else []))
+        shas = self._about_ids("rev-list", "--reverse", "--topo-order", head, *([f"^{base}"] if base else []))
         return [self.commit(sha) for sha in shas.split()]
 
     def merged_tree(self, one: str, other: str) -> str | None:
         """The tree of a merge, or None when it conflicts."""
-        return self.try_text("merge-tree", "--write-tree", "--no-messages", one, other)
+        with suppress(BareGitError):
+            return self._about_ids("merge-tree", "--write-tree", "--no-messages", one, other)
+        return None
 
     def changed_lines(self, old: str, new: str) -> list[tuple[int, int]]:
         """How many lines each changed file has gained and lost. A binary file counts none."""
-        lines = self.text("diff", "--numstat", "--no-renames", "-z", old, new).split("\0")[:-1]
+        lines = self._about_ids("diff", "--numstat", "--no-renames", "-z", old, new).split("\0")[:-1]
         counts = (line.replace("-", "0").split("\t") for line in lines)
         return [(int(added), int(removed)) for added, removed, *_ in counts]
 
