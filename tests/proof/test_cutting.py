@@ -356,6 +356,15 @@ TRIMS = {
         "a.py", "if a is b:\n g()\nelif a in c:\n h()", "if a is b:\n g()\nwith k:\n if a in c:\n  h()", []
     ),
     "a lost check": ("a.py", "check(a)", "x = b", ["check(a)\nx = b"]),
+    "a check lost to one with its words": (
+        "a.py", "check(a, b)", "if a > b: c", ["check(a, b)\nif a > b: c"]
+    ),
+    "a check lost to another": (
+        "a.py", "if a:\n g()", "if b:\n h()", ["if a:\n g()\nif b:\n h()", "if b:\n g()\n h()"]
+    ),
+    "a stray in the place of a deletion": (
+        "a.py", "del a\ng()", "x.y = b\ng()", ["pass\ng()", "del a\nx.y = b\ng()"]
+    ),
     "limits on a new branch": ("a.py", "g()", "g()\nif a and b > 0: h()", []),
     "a limit with its own value": ("a.py", "g()", "g()\nif a and b < 99: h()", ["g()\nif a: h()"]),
     "ways into a new branch": ("a.py", "g()", "g()\nif a or b: h()", ["g()\nif a: h()", "g()\nif b: h()"]),

@@ -21,7 +21,7 @@ SHORTEST_MOVE = 12
 MOST_REWRAPPED = 12
 """More lines than this of one statement are the rows of a table."""
 
-_CALLED = re.compile(r"([\w$]+)\(")
+CALLED = re.compile(r"([\w$]+)\(")
 _Pair = tuple[Unit | None, Unit | None]
 
 
@@ -291,7 +291,7 @@ def _statement_holding(piece: Piece) -> SgNode | None:
 
 def _is_lost_call(span: LineSpan, replacement: str) -> bool:
     """Whether a deleted statement made calls, of which its replacement makes none."""
-    calls = set(_CALLED.findall(span.old_text))
+    calls = set(CALLED.findall(span.old_text))
     return bool(calls) and calls.isdisjoint(WORD.findall(replacement)) and _was_whole(span)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from bot.proof.evidence.cutting import SHORTEST_MOVE
+from bot.proof.evidence.cutting import CALLED, SHORTEST_MOVE
 from bot.proof.evidence.extras import (
     Edit,
     extras_of,
@@ -33,7 +33,7 @@ LONGEST_WRAPPED = 1000
 
 _MESSAGE = re.compile(r"(raise|throw|panic|(return .*)?(fmt\.Errorf|errors\.New)|warnings\.warn)\b")
 """The start of a statement whose expressions only word an error."""
-_ACTS = re.compile(r"(if|assert|delete)_statement|call")
+_CHECK = re.compile(r"(if|assert|delete)_statement")
 
 
 class Trim(NamedTuple):
@@ -121,7 +121,7 @@ def _without_effect(
         always = "(1 == 1)" if condition.text().startswith("(") else "1 == 1"
         always = switched_off.get("&&", always).replace("CODE", f"({condition.text()})")
         yield Edit(condition, condition, always, condition, "if this condition is always true")
-    elif _is_left_to_a_trim(source, statement, span):
+    elif _is_left_to_a_trim(source, statement, span, known):
         nothing = "{}" if source.is_bare(statement) else source.rules.empty_statement
         built_as = switched_off.get("", "").replace("CODE", f"{statement.text()}\n").strip()
         what = f"without {quoted(statement.text())}"
@@ -285,13 +285,15 @@ def _has_old_code(source: ParsedSource, branch: SgNode | None, known: set[str]) 
     return any(squeezed(each.text()) in known for each in inside)
 
 
-def _is_left_to_a_trim(source: ParsedSource, statement: SgNode, span: LineSpan) -> bool:
-    """Whether a statement shares a line with another, or is all of one branch among several."""
+def _is_left_to_a_trim(source: ParsedSource, statement: SgNode, span: LineSpan, known: set[str]) -> bool:
+    """Whether no piece undoes a statement alone: it shares a line with another, stands in the place of an
+    old one, or is all of one branch among several."""
     lines, parent = lines_of(statement), statement.parent()
     if not (parent and source.is_statement(statement) and can_go(source, statement)):
         return False
     if siblings := source.statements_beside(statement):
-        return any(overlap(lines_of(each), lines) for each in siblings)
+        is_in_place = lines.start == span.new.start and not _has_old_code(source, statement, known)
+        return is_in_place or any(overlap(lines_of(each), lines) for each in siblings)
     around = source.statement_around(parent)
     if around is None or lines.start == span.new.start:
         return False
@@ -306,23 +308,41 @@ def _lost_statements(
 ) -> Iterator[tuple[SgNode, Edit]]:
     """Puts back a call or a check for which the piece has nothing, though new lines stand in its place."""
     before, source = span.file.before, span.file.after
-    first = next(iter(source.statements_in(span.new)), None)
-    if first is None or not source.starts_line(first):
+    news = source.statements_in(span.new)
+    if not (news and source.starts_line(first := news[0])):
         return
-    words, indent = (
-        set(WORD.findall(piece.new_text)),
-        source.lines[lines_of(first).start][: first.range().start.column],
-    )
+    indent = source.lines[lines_of(first).start][: first.range().start.column]
     end = 0
     for node in before.statements_in(span.old):
-        if lines_of(node).start < end or lines_of(node).stop > span.old.stop:
+        if lines_of(node).start < end:
             continue
-        end, own = lines_of(node).stop, set(WORD.findall(node.text())) - {"if", "self", "this", "return"}
-        inner = node.named_children()[0] if node.kind() == "expression_statement" else node
-        is_kept = 2 * len(own & words) >= len(own) or any(
-            squeezed(node.text()) in squeezed(each.new_text) for each in change
-        )
-        if _ACTS.match(inner.kind()) and not is_kept:
+        if lines_of(node).stop <= span.old.stop:
+            replacement = piece.new_text
+        elif _has_another_body(node, first):  # the two heads were paired, and so were the bodies
+            replacement = first.text()
+        else:
+            continue
+        end = lines_of(node).stop
+        is_moved = any(squeezed(node.text()) in squeezed(each.new_text) for each in change)
+        has_new_form = any(_earlier_form(source, each, before, [node]) for each in news)
+        if not is_moved and _is_dropped(node, set(WORD.findall(replacement)), has_new_form=has_new_form):
             text = re.sub(rf"\n[ \t]{{{node.range().start.column}}}", f"\n{indent}", node.text())
             what = f"if {quoted(node.text())} is put back before it"
             yield first, Edit(first, first, f"{text}\n{indent}{first.text()}", first, what)
+
+
+def _has_another_body(old: SgNode, new: SgNode) -> bool:
+    """Whether both are checks, with neither condition nor body in common."""
+    parts = [(old.field(name), new.field(name)) for name in ("condition", "consequence")]
+    return all(was and now and squeezed(was.text()) != squeezed(now.text()) for was, now in parts)
+
+
+def _is_dropped(old: SgNode, new_words: set[str], *, has_new_form: bool) -> bool:
+    """Whether a statement is a call or a check, and the new code is no edit of it."""
+    kind = (old.named_children()[0] if old.kind() == "expression_statement" else old).kind()
+    own = set(WORD.findall(old.text())) - {"if", "self", "this", "return"}
+    kept = len(own & new_words)
+    if kind.startswith("call"):
+        is_still_called = not new_words.isdisjoint(CALLED.findall(old.text())[:1])
+        return 2 * kept < len(own) or not (is_still_called or has_new_form)
+    return bool(_CHECK.match(kind)) and 2 * kept <= len(own)
