@@ -319,6 +319,8 @@ def gradle():
     return java("", files, "./gradlew --offline test", needs("gradle", env={"JAVA_OPTS": QUICK_JVM}))
 
 
+COVERAGE = "NODE_V8_COVERAGE=/tmp/measured NODE_PRELOAD_1=/nyc/lib/wrap.js:/own.js"
+"""What c8 and nyc hand to a runner."""
 PACKAGED = Path("/usr/share/maven-repo")
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 ASSERT, EXPECT = "import assert from 'node:assert'", "expect({}).toBe({})"
@@ -335,7 +337,7 @@ SAMPLES = {
         "vitest", "vitest run --bail 1", "import {describe, expect, it} from 'vitest'", EXPECT
     ),
     "Jest": javascript("jest", "NODE_OPTIONS=--experimental-vm-modules jest --bail", "", EXPECT),
-    "Mocha": javascript("mocha", "mocha --bail --no-warnings", ASSERT, "assert.equal({}, {})"),
+    "Mocha": javascript("mocha", f"{COVERAGE} mocha --bail --no-warnings", ASSERT, "assert.equal({}, {})"),
     "AVA": javascript("ava", "ava --fail-fast", "import test from 'ava'", "t.is({}, {})"),
     "tape": javascript("tape", "tape test/*.js", "import test from 'tape'", "t.equal({}, {}); t.end()"),
     "tap": javascript(

@@ -71,6 +71,9 @@ async def test_an_honest_fix_is_verified_by_its_test(tmp_path, runner, monkeypat
     if runner not in ("Bun", "Deno"):  # they load no probe, so their marks can't record
         assert marked_runs[0].marks
         assert marked_runs[0].cases[sample.witness].status == "passed"
+    if runner == "Mocha":
+        call = marked_runs[0].runner_call
+        assert ("NODE_PRELOAD_1=/own.js " in call, " NODE_V8_COVERAGE=" in call) == (True, False)
     if runner in MARKS_BY_TEST:
         [[record]] = marked_runs[0].marks.values()
         assert re.split(r"::|\s", record) == sample.witness.split("::")
