@@ -54,7 +54,7 @@ class Runners:
         self._ralph, self._chaos = ralph, chaos
         self._deaths: Counter[str] = Counter()
         self.events: Counter[str] = Counter()
-        """Those that the server has acknowledged, by run."""
+        """By run, those that the server has acknowledged, and its own for each lost runner."""
 
     async def play(self, job: FakeWorkflowRun) -> str:
         runner = PatientRunner(self._ralph, job)
@@ -80,6 +80,7 @@ class Runners:
             if self._deaths[run_id] < 2 and self._chaos.random.random() < RUNNER_DEATHS:
                 self._deaths[run_id] += 1
                 self._chaos.counts["Runners killed"] += 1
+                self.events[run_id] += 1
                 return "failure"
             await step()
         return "success"
