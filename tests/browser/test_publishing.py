@@ -20,10 +20,10 @@ from bot.core.browser import (
 )
 from bot.core.critique import Counterexample
 from bot.store import blobs
-from tests.server.conftest import failures, issue, ralph, repo, runner
+from tests.server.conftest import empty_database, failures, issue, ralph, repo, runner
 from tests.support.server import Refused, checks, said
 
-__all__ = ["failures", "issue", "ralph", "repo", "runner"]
+__all__ = ["empty_database", "failures", "issue", "ralph", "repo", "runner"]
 
 DOUBT = Counterexample(path="test_a.py", source="assert False")
 ASKED = RequestedCheck(check=BrowserCheck(url="/cart", elements=["#total"]), source="task")
