@@ -171,9 +171,8 @@ async def test_a_failure_by_chance_on_the_base_excuses_nothing(tmp_path, counter
     assert "passed when it was repeated" in step(proof, "test").findings[0].message
 
 
-async def test_the_report_says_when_a_slow_witness_ran_only_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("bot.proof.steps.fails_before.REPEAT_SECONDS", 0)
-    proof = await prove(tmp_path, HONEST, repeats=True)
+async def test_the_report_says_when_a_slow_witness_ran_only_once(tmp_path):
+    proof = await prove(tmp_path, HONEST, repeats=False)
     assert len(list(tmp_path.glob("logs/*-before-*"))) == 1
     assert "once, not three times" in step(proof, "fails_before").summary
 

@@ -95,6 +95,12 @@ class BareGit:
         except BareGitError:
             return None
 
+    def _try_about_ids(self, *arguments: str) -> str | None:
+        """A failure is not kept, since a missing commit may yet arrive."""
+        with suppress(BareGitError):
+            return self._about_ids(*arguments)
+        return None
+
     def resolve(self, name: str, kind: str = "commit") -> str | None:
         for ref in (name, f"refs/{name}", f"refs/heads/{name}", f"refs/tags/{name}"):
             name = self.refs.get(ref, name)
@@ -191,9 +197,7 @@ class BareGit:
         return self.commit(self.text("commit-tree", tree, *options, stdin=message.encode(), env=env)).sha
 
     def merge_base(self, one: str, other: str) -> str | None:
-        with suppress(BareGitError):
-            return self._about_ids("merge-base", one, other)
-        return None
+        return self._try_about_ids("merge-base", one, other)
 
     def commits_between(self, base: str | None, head: str) -> list[Commit]:
         """Commits of `head` that `base` lacks, oldest first."""
@@ -202,9 +206,7 @@ class BareGit:
 
     def merged_tree(self, one: str, other: str) -> str | None:
         """The tree of a merge, or None when it conflicts."""
-        with suppress(BareGitError):
-            return self._about_ids("merge-tree", "--write-tree", "--no-messages", one, other)
-        return None
+        return self._try_about_ids("merge-tree", "--write-tree", "--no-messages", one, other)
 
     def changed_lines(self, old: str, new: str) -> list[tuple[int, int]]:
         """How many lines each changed file has gained and lost. A binary file counts none."""

@@ -312,20 +312,21 @@ def _lost_statements(
     if not (news and source.starts_line(first := news[0])):
         return
     indent = source.lines[lines_of(first).start][: first.range().start.column]
-    end = 0
+    end, piece_words = 0, set(WORD.findall(piece.new_text))
     for node in before.statements_in(span.old):
         if lines_of(node).start < end:
             continue
         if lines_of(node).stop <= span.old.stop:
-            replacement = piece.new_text
+            words = piece_words
         elif _has_another_body(node, first):  # the two heads were paired, and so were the bodies
-            replacement = first.text()
+            words = set(WORD.findall(first.text()))
         else:
             continue
         end = lines_of(node).stop
-        is_moved = any(squeezed(node.text()) in squeezed(each.new_text) for each in change)
-        has_new_form = any(_earlier_form(source, each, before, [node]) for each in news)
-        if not is_moved and _is_dropped(node, set(WORD.findall(replacement)), has_new_form=has_new_form):
+        new_forms = (each for each in news if _earlier_form(source, each, before, [node]))
+        if _is_dropped(node, words, new_forms) and not any(
+            squeezed(node.text()) in squeezed(each.new_text) for each in change
+        ):
             text = re.sub(rf"\n[ \t]{{{node.range().start.column}}}", f"\n{indent}", node.text())
             what = f"if {quoted(node.text())} is put back before it"
             yield first, Edit(first, first, f"{text}\n{indent}{first.text()}", first, what)
@@ -337,12 +338,15 @@ def _has_another_body(old: SgNode, new: SgNode) -> bool:
     return all(was and now and squeezed(was.text()) != squeezed(now.text()) for was, now in parts)
 
 
-def _is_dropped(old: SgNode, new_words: set[str], *, has_new_form: bool) -> bool:
-    """Whether a statement is a call or a check, and the new code is no edit of it."""
+def _is_dropped(old: SgNode, new_words: set[str], new_forms: Iterator[SgNode]) -> bool:
+    """Whether a statement is a call or a check, and the new code is no edit of it.
+
+    `new_forms` are the new statements that resemble it. They are slow to find, so they are asked for last.
+    """
     kind = (old.named_children()[0] if old.kind() == "expression_statement" else old).kind()
     own = set(WORD.findall(old.text())) - {"if", "self", "this", "return"}
     kept = len(own & new_words)
     if kind.startswith("call"):
         is_still_called = not new_words.isdisjoint(CALLED.findall(old.text())[:1])
-        return 2 * kept < len(own) or not (is_still_called or has_new_form)
+        return 2 * kept < len(own) or not (is_still_called or any(new_forms))
     return bool(_CHECK.match(kind)) and 2 * kept <= len(own)
